@@ -1,0 +1,1 @@
+"""Values and their algebra. Nothing here touches a file or reads the clock."""

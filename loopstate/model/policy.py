@@ -1,0 +1,126 @@
+"""What people have laid down: the loops, their limits and their order."""
+
+from __future__ import annotations
+
+from datetime import tzinfo
+
+from loopstate.model import clock
+from loopstate.model.cadence import Cadence, Window
+from loopstate.model.denylist import DenyRule
+from loopstate.model.names import PATTERNS, STATE_FILE, loop_id
+from loopstate.model.record import Record
+from loopstate.model.source import LoopstateError, Place, Problem
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+class Statement(Record):
+    """One thing that one line says, about a loop or (with no `loop`) about all of them."""
+
+    key: str
+    value: Any
+    place: Place
+    loop: str | None = None
+    exact: bool = False  # it stands in front matter
+
+
+class Loop(Record):
+    id: str
+    name: str
+    declared: bool = True
+    level: str | None = None
+    cadence: Cadence | None = None
+    cadence_text: str = ""
+    active_hours: Window | None = None
+    window_name: str | None = None
+    needs_green_main: bool | None = None
+    enabled: bool = True
+    daily_tokens: int | None = None
+    max_runs_per_day: int | None = None
+    max_tokens_per_run: int | None = None
+    state_file: str | None = None
+    command: str | list[str] | None = None
+    timeout: float = 4 * clock.HOUR
+    worktree: bool = False
+    after: list[str] = []
+    targets: list[str] = []
+    paths: list[str] = []
+    places: dict[str, Place] = {}  # for each key above, and for "loop" itself
+
+    @property
+    def only_reports(self) -> bool:
+        return (self.level or ("L1" if self.id == "daily-triage" else "L2")) <= "L1"
+
+    @property
+    def notes_file(self) -> str:
+        """The state file that is this loop's alone."""
+        if self.state_file and self.state_file.lower() != STATE_FILE.lower():
+            return self.state_file
+        return PATTERNS[self.id].state_file if self.id in PATTERNS else f"{self.id}-state.md"
+
+    def place(self, key: str = "loop") -> Place:
+        return self.places.get(key) or self.places["loop"]
+
+
+class Policy(Record):
+    loops: dict[str, Loop] = {}
+    undeclared: dict[str, Loop] = {}  # standard patterns, known once their state file exists
+    aliases: dict[str, str] = {}
+    timezone: str = "UTC"
+    daily_tokens: int | None = None
+    priority: list[str] = []
+    denylist: list[DenyRule] = []
+    auto_merge_allowlist: list[str] = []
+    max_files: int | None = None
+    branch_cooldown: float = clock.HOUR
+    max_attempts: int = 3
+    max_like_failures: int = 3
+    max_failures: int = 5
+    main_branch: str | None = None
+    verify: str | list[str] | None = None
+    store: str = "local"
+    remote: str = "origin"
+    ref: str = "refs/loopstate/ledger"
+    github: bool = False
+    github_ignore: list[str] = []
+    lint_disable: list[str] = []
+    linked_files: list[str] = []  # files that a denylist links to
+    places: dict[str, Place] = {}
+    problems: list[Problem] = []
+
+    @property
+    def tz(self) -> tzinfo:
+        return clock.zone(self.timezone)
+
+    @property
+    def main_names(self) -> set[str]:
+        return {self.main_branch.casefold()} if self.main_branch else {"main", "master"}
+
+    @property
+    def aggregate(self) -> int | None:
+        if self.daily_tokens is not None:
+            return self.daily_tokens
+        caps = [loop.daily_tokens for loop in self.loops.values()]
+        return sum(cap or 0 for cap in caps) if caps and None not in caps else None
+
+    def resolve(self, name: str) -> str:
+        """The id that a name stands for, whether or not such a loop is known."""
+        id = loop_id(name)
+        return self.aliases.get(id, id)
+
+    def loop(self, name: str) -> Loop:
+        if found := self.loops.get(self.resolve(name)):
+            return found
+        known = ", ".join(self.loops) or "none"
+        raise LoopstateError(
+            f"unknown loop {name!r}. Known loops: {known}. Declare it in LOOP.md to use it."
+        )
+
+    def rank(self, holder: str) -> int:
+        """0 is the top. Owners that are not loops share the last rank."""
+        return self.priority.index(holder) if holder in self.priority else len(self.priority)
+
+    def by_priority(self) -> list[Loop]:
+        return [self.loops[id] for id in self.priority]

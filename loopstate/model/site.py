@@ -1,0 +1,17 @@
+"""Where a repository's loop files, work and ledger are."""
+
+from __future__ import annotations
+
+from loopstate.model.record import Record
+
+
+class Site(Record):
+    root: str  # the loop files that govern: the main worktree's, unless --root says otherwise
+    here: str  # the same folder in the caller's own worktree
+    state_dir: str
+    top: str | None = None  # the caller's worktree; None outside git
+    git_dir: str | None = None  # git's common directory
+    prefix: str = ""  # from the top of a worktree to the root
+
+    def path(self, name: str) -> str:
+        return f"{self.root}/{name}"
