@@ -6,6 +6,7 @@ A target is `#318` for a pull request or issue, or a bare name for a branch or a
 from __future__ import annotations
 
 from loopstate.model import globs
+from loopstate.model.clock import iso_or_none
 from loopstate.model.record import Record
 from loopstate.model.source import Place
 
@@ -31,6 +32,17 @@ class Claim(Record):
 
     def live(self, now: float) -> bool:
         return self.expires is None or now < self.expires
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "loop": self.holder,
+            "targets": self.targets,
+            "paths": self.paths,
+            "kind": self.kind,
+            "since": iso_or_none(self.since),
+            "expires_at": iso_or_none(self.expires),
+            "written_at": str(self.place) if self.place else None,
+        }
 
 
 class Links:

@@ -133,7 +133,10 @@ def _shared(left: list[str], right: list[str]) -> str | None:
             yield i, j + 1, ""
         if x and y and (name := _shared_name(x, y)):
             yield i + (x != "**"), j + (y != "**"), name + "/"
-            for last, other, rest in ((i + 1 == len(a), y, b[j + 1 :]), (j + 1 == len(b), x, a[i + 1 :])):
+            for last, other, rest in (
+                (i + 1 == len(a), y, b[j + 1 :]),
+                (j + 1 == len(b), x, a[i + 1 :]),
+            ):
                 if last and WILDCARDS.isdisjoint(other):
                     beneath = [_shared_name(s, "*") or "" for s in rest if s != "**"]
                     yield len(a), len(b), "/".join([name, *beneath])

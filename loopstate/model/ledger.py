@@ -23,12 +23,16 @@ class Lease(Claim):
     brief: bool = False  # no claim and no renewal yet, so the agent's own log entry ends it
     seen: list[str] = []  # the agent's log entries that predate the run
     dropped: list[str] = []  # targets that it held earlier; they cool down too
+    claims_changed: bool = False
     driver: str = ""  # "run" or "hook", when loopstate itself will finish the run
     result: Result | None = None  # what a supervised command told `finish`
 
     @property
     def started(self) -> float:
         return self.since or 0
+
+    def as_json(self) -> dict[str, object]:
+        return {**super().as_json(), "lease": self.number}
 
 
 class Wait(Claim):
@@ -42,6 +46,7 @@ class Tick(Record):
     slot: float | None = None
     logged: list[str] = []  # reasons already logged for that slot
     retry_at: float | None = None
+    active_hours: str = ""  # as they were then; after an edit, the retry time no longer holds
 
 
 class Ledger(Record):

@@ -41,7 +41,9 @@ def front_matter_end(lines: list[bytes]) -> int | None:
 
 def appearance(lease: Lease | None) -> str | None:
     """What the mirror shows of a lease. One without claims has no mirror."""
-    return f"{lease.id} {int(lease.expires or 0)} {lease.things}" if lease and lease.things else None
+    return (
+        f"{lease.id} {int(lease.expires or 0)} {lease.things}" if lease and lease.things else None
+    )
 
 
 def add(data: bytes | None, lease: Lease) -> bytes:
@@ -76,10 +78,8 @@ def remove(data: bytes) -> tuple[bytes | None, Lease | None]:
     if _PREFIX not in data:
         return data, None
     bom, lines, _ = split_lines(data)
-    for index, line in enumerate(lines):
-        if line.startswith(_PREFIX) and (found := _parse(line[len(_PREFIX) :])):
-            break
-    else:
+    index = next((i for i, line in enumerate(lines) if line.startswith(_PREFIX)), None)
+    if index is None or not (found := _parse(lines[index][len(_PREFIX) :])):
         return data, None
     lease, made = found
     del lines[index]
@@ -96,13 +96,17 @@ def remove(data: bytes) -> tuple[bytes | None, Lease | None]:
 
 def _value(lease: Lease) -> bytes:
     things = lease.things
-    return b": " + json.dumps(things[0] if len(things) == 1 else things, ensure_ascii=False).encode()
+    return (
+        b": " + json.dumps(things[0] if len(things) == 1 else things, ensure_ascii=False).encode()
+    )
 
 
 def _parse(text: bytes) -> tuple[Lease, str] | None:
     try:
         facts = json.loads(text)
-        since, expires = (datetime.fromisoformat(facts[k]).timestamp() for k in ("since", "expires"))
+        since, expires = (
+            datetime.fromisoformat(facts[k]).timestamp() for k in ("since", "expires")
+        )
         lease = Lease(
             holder=str(facts["loop"]),
             targets=[str(target) for target in facts["targets"]],

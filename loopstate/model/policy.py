@@ -24,6 +24,19 @@ class Statement(Record):
     place: Place
     loop: str | None = None
     exact: bool = False  # it stands in front matter
+    period: int = 0  # of a cadence: 0 if it has none, and -1 if it cannot be read
+
+
+CAPS = ("daily_tokens", "max_runs_per_day", "max_tokens_per_run")
+
+
+def prevailing(statements: list[Statement]) -> Statement:
+    """Of several statements about one setting: the one in front matter, or else the strictest."""
+    if exact := [statement for statement in statements if statement.exact]:
+        return exact[0]
+    if statements[0].key in (*CAPS, "level", "enabled", "max_files"):
+        return min(statements, key=lambda statement: statement.value)
+    return max(statements, key=lambda statement: statement.period)
 
 
 class Loop(Record):

@@ -38,10 +38,17 @@ class Run(Record):
     also: str = ""  # the run_id under which the agent logged this run itself
     unlogged: bool = False  # the agent's entry is the run's only line
     in_table: bool = False
+    claims_changed: bool = False  # it did not hold all of its claims throughout
+    own_pause: bool = False  # for a `paused` refusal: the kill switch was not the cause
 
     @property
     def key(self) -> str:
         return (self.replaces or self.id) if self.lease is not None and self.id else f":{self.line}"
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """What stays the same when an entry moves to another line or file."""
+        return self.loop, self.at, self.tokens, self.outcome, self.id
 
     @property
     def end(self) -> float:
@@ -104,7 +111,9 @@ def _merge(old: Run, new: Run) -> Run | None:
         # Agents round their times, and log just after `finish` as well as just before it.
         within = old.at - old.at % MINUTE <= new.at <= old.end + MINUTE
         return with_own_entry(old, new) if (old.also == new.stamp if old.also else within) else None
-    if new.lease is not None and (new.also == old.stamp if new.also else new.at < old.at <= new.end):
+    if new.lease is not None and (
+        new.also == old.stamp if new.also else new.at < old.at <= new.end
+    ):
         return with_own_entry(new, old)
     return None
 

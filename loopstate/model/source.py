@@ -34,5 +34,13 @@ class LoopstateError(Exception):
     """Bad input or a broken environment. The message names the cause and the fix."""
 
 
-class LeaseLost(LoopstateError):
+class Refused(LoopstateError):
+    """A sound request that the rules do not allow."""
+
+
+class LeaseLost(Refused):
     """The lease has expired, was cancelled or finished, or was never granted."""
+
+
+class Deferred(LoopstateError):
+    """Not now, but the same call may succeed later."""

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 # C0 and C1 controls but newline and tab, line separators, and the marks that reorder text.
 _CONTROLS = dict.fromkeys(
     [*range(9), *range(11, 32), *range(127, 160), *range(0x2028, 0x202F), *range(0x2066, 0x206A)],
@@ -37,3 +41,10 @@ def one_line(text: str, limit: int = 500) -> str:
 def markdown_text(text: str) -> str:
     """One line that Markdown shows as it is, and that mentions nobody."""
     return one_line(text, 2000).translate(_MARKUP)
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    """A clause that suggests the name that was probably meant, or nothing."""
+    from difflib import get_close_matches
+
+    return "".join(f"; did you mean `{n}`?" for n in get_close_matches(name, list(known), 1, 0.7))

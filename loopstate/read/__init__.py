@@ -1,0 +1,1 @@
+"""Files to model: the only part that knows Markdown, YAML and how people spell things."""

@@ -1,0 +1,73 @@
+"""Parsed files, kept by content in the user's cache folder.
+
+The cache is never a source of truth. An entry counts only if its checksum matches both its own
+bytes and the key asked for, and any failure to read or write one is a miss.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+
+from xxhash import xxh3_128_hexdigest
+
+from loopstate import __version__
+from loopstate.model.clock import DAY
+from loopstate.model.record import decode, encode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_UNUSED_FOR = 30 * DAY
+# A reinstall may change the reader without changing the version.
+_BUILD = f"{__version__} {os.stat(__file__).st_mtime_ns} "
+
+
+def digest(data: bytes | str) -> str:
+    return xxh3_128_hexdigest(
+        data if isinstance(data, bytes) else data.encode(errors="surrogatepass")
+    )
+
+
+class Cache:
+    def __init__(self, root: str) -> None:
+        home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+        self._home = os.path.join(home, "loopstate")
+        self._folder = os.path.join(self._home, digest(root))
+        self._on = os.path.isabs(home) and not os.environ.get("LOOPSTATE_NO_CACHE")
+
+    def load(self, name: str, key: str) -> Any:
+        if not self._on:
+            return None
+        try:
+            with open(f"{self._folder}/{digest(name)}", "rb", buffering=0) as file:
+                checksum, _, body = file.read().partition(b"\n")
+        except OSError:
+            return None
+        return decode(body) if checksum == _checksum(key, body) else None
+
+    def save(self, name: str, key: str, value: object) -> None:
+        if not self._on:
+            return
+        body = encode(value).encode()
+        try:
+            if not os.path.isdir(self._folder):
+                os.makedirs(self._folder, mode=0o700, exist_ok=True)
+                self._evict()
+            # No temporary file is needed: a reader that meets half an entry has a miss.
+            with open(f"{self._folder}/{digest(name)}", "wb") as file:
+                file.write(_checksum(key, body) + b"\n" + body)
+        except OSError:
+            pass
+
+    def _evict(self) -> None:
+        for entry in os.scandir(self._home):
+            if entry.stat().st_mtime < time.time() - _UNUSED_FOR:
+                import shutil
+
+                shutil.rmtree(entry.path, ignore_errors=True)
+
+
+def _checksum(key: str, body: bytes) -> bytes:
+    return digest(_BUILD + key + digest(body)).encode()

@@ -1,0 +1,32 @@
+"""Which loop a line is about, in a file that speaks of several."""
+
+from __future__ import annotations
+
+import re
+
+from loopstate.model.names import loop_id
+from loopstate.read.declaration import clean_name
+from loopstate.read.markdown import Line
+
+
+class Subjects:
+    def __init__(self, names: dict[str, str]) -> None:
+        self._names = names  # each known spelling's id, to its loop's id
+        self._seen: dict[Line, str | None] = {}
+
+    def named(self, text: str) -> str | None:
+        return self._names.get(loop_id(clean_name(text)))
+
+    def of(self, line: Line) -> str | None:
+        """The loop that the line, its list item or its section starts by naming."""
+        for above in filter(
+            None, (line, line.lead if not line.level else None, *line.parents, *line.headings)
+        ):
+            if above not in self._seen:
+                start = re.split(r"[:：|]", above.text.lstrip("| "))[0]
+                self._seen[above] = self.named(start) or (
+                    self.named(above.text) if above.level else None
+                )
+            if found := self._seen[above]:
+                return found
+        return None
