@@ -1,0 +1,1 @@
+"""Effects on disk: the ledger's stores, log appends, and splices into state files."""

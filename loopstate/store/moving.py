@@ -1,0 +1,48 @@
+"""Carry the ledger from one store into another, keeping what either of them knows."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from loopstate.model.evidence import Artifact
+from loopstate.model.ledger import Ledger
+from loopstate.model.operation import Operation
+from loopstate.store.records import LEDGER, LINES, RUNS, Records
+
+
+def export(records: Records) -> dict[str, Any]:
+    return {key: records.get(key) for key in records.names() if key not in ("format", "commits")}
+
+
+def absorb(records: Records, old: dict[str, Any]) -> None:
+    """Absorbing the same records twice changes nothing."""
+    for key, value in old.items():
+        current = records.get(key)
+        if key == RUNS:
+            value = list({run.id: run for run in value + (current or [])}.values())
+        elif key.startswith(LINES):
+            value = list(dict.fromkeys((current or []) + value))
+        elif isinstance(current, Artifact):
+            value = current.joined(value)
+        elif isinstance(current, Operation):
+            value = value if value.changed_at > current.changed_at else current
+        elif current is not None:
+            continue
+        records.put(key, value)
+    if LEDGER in old:
+        ended = {run.key for run in records.get(RUNS) or []}
+        records.put(LEDGER, _joined(records.get(LEDGER), old[LEDGER], ended))
+
+
+def _joined(new: Ledger, old: Ledger, ended: set[str]) -> Ledger:
+    leases = {lease.id: lease for lease in old.leases + new.leases if lease.id not in ended}
+    return new.but(
+        counter=max(new.counter, old.counter),
+        leases=list(leases.values()),
+        waits=list({wait.holder: wait for wait in old.waits + new.waits}.values()),
+        paused=list(dict.fromkeys(old.paused + new.paused)),
+        resumed=old.resumed | new.resumed,
+        excused=list(dict.fromkeys(old.excused + new.excused)),
+        told=old.told | new.told,
+        ticks=old.ticks | new.ticks,
+    )
