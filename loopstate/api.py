@@ -1,0 +1,145 @@
+"""The Python API: the same gate as the command line."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+
+from loopstate import gate
+from loopstate.decide.situation import Request
+from loopstate.gate import Decision
+from loopstate.model.source import LeaseLost, LoopstateError
+from loopstate.read import targets as spellings
+from loopstate.read.site import find_site
+from loopstate.repository import Clock, Repository
+
+__all__ = ["Decision", "Gate", "GatedRun", "LeaseLost", "LoopstateError"]
+
+
+class Gate:
+    """A repository's gate. Each call reads the files afresh. Errors raise LoopstateError."""
+
+    def __init__(
+        self, root: str | os.PathLike[str] | None = None, *, now: datetime | None = None
+    ) -> None:
+        self._site = find_site(None if root is None else os.fspath(root))
+        self._clock = Clock(now.timestamp() if now else None)
+
+    def check(
+        self,
+        loop: str,
+        *,
+        targets: Iterable[str] = (),
+        paths: Iterable[str] = (),
+        tokens: int | None = None,
+        ttl: timedelta | None = None,
+        manual: bool = False,
+        dry_run: bool = False,
+    ) -> Decision:
+        """Decide, and take a lease or log the refusal."""
+        lists = ([each] if isinstance(each, str) else each for each in (targets, paths))
+        claim = spellings.asked(loop, next(lists), next(lists), self._site.here)
+        request = Request(claim, _count(tokens), _seconds(ttl), manual)
+        return gate.check(self._repository(), request, dry_run)
+
+    def renew(self, loop: str, lease: int, *, ttl: timedelta | None = None) -> None:
+        """Extend a lease, or raise LeaseLost."""
+        gate.renew(self._repository(), loop, lease, _seconds(ttl))
+
+    def finish(
+        self,
+        loop: str,
+        lease: int,
+        *,
+        outcome: str | None = None,
+        tokens: int | None = None,
+        error: str | None = None,
+        items_found: int = 0,
+        actions_taken: int = 0,
+        escalations: int = 0,
+    ) -> None:
+        """End the run and log it. A late result is logged as superseded, and raises LeaseLost."""
+        counters: dict[str, object] = {
+            "items_found": items_found,
+            "actions_taken": actions_taken,
+            "escalations": escalations,
+        }
+        gate.finish(
+            self._repository(), loop, lease, gate.told(outcome, _count(tokens), error, counters)
+        )
+
+    @contextlib.contextmanager
+    def run(
+        self,
+        loop: str,
+        *,
+        targets: Iterable[str] = (),
+        paths: Iterable[str] = (),
+        tokens: int | None = None,
+        ttl: timedelta | None = None,
+        manual: bool = False,
+    ) -> Iterator[GatedRun]:
+        """`check` on entry and `finish` on exit, as `failed` after an exception.
+
+        The block runs whatever the decision is, so test the value first: `if run: ...`.
+        """
+        run = GatedRun(
+            self,
+            self.check(loop, targets=targets, paths=paths, tokens=tokens, ttl=ttl, manual=manual),
+        )
+        try:
+            yield run
+        except BaseException as error:
+            if not (isinstance(error, SystemExit) and not error.code):
+                run.outcome, run.error = "failed", f"{type(error).__name__}: {error}"
+            with contextlib.suppress(LeaseLost):  # the block's own exception says more
+                run._finish()
+            raise
+        run._finish()
+
+    def _repository(self) -> Repository:
+        return Repository(self._site, self._clock)
+
+
+class GatedRun:
+    """True if the gate granted it. Set its attributes to say how the run went."""
+
+    def __init__(self, gate: Gate, decision: Decision) -> None:
+        self._gate, self.decision = gate, decision
+        self.outcome: str | None = None
+        self.tokens: int | None = None
+        self.error: str | None = None
+        self.items_found = self.actions_taken = self.escalations = 0
+
+    def __bool__(self) -> bool:
+        return bool(self.decision)
+
+    def renew(self, ttl: timedelta | None = None) -> None:
+        self._gate.renew(self.decision.loop, self.decision.lease or 0, ttl=ttl)
+
+    def _finish(self) -> None:
+        if self.decision.lease is not None:
+            self._gate.finish(
+                self.decision.loop,
+                self.decision.lease,
+                outcome=self.outcome,
+                tokens=self.tokens,
+                error=self.error,
+                items_found=self.items_found,
+                actions_taken=self.actions_taken,
+                escalations=self.escalations,
+            )
+
+
+def _count(tokens: int | None) -> int | None:
+    if tokens is not None and tokens < 0:
+        raise LoopstateError(f"tokens cannot be negative, and {tokens} is")
+    return tokens
+
+
+def _seconds(ttl: timedelta | None) -> float | None:
+    if ttl is not None and ttl <= timedelta():
+        raise LoopstateError(f"ttl must be positive, and {ttl} is not")
+    return None if ttl is None else ttl.total_seconds()

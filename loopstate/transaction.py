@@ -1,0 +1,92 @@
+"""One decision's view of the files and the ledger, and the changes that it makes."""
+
+from __future__ import annotations
+
+from loopstate.decide.breaker import forget_stale_excuses
+from loopstate.decide.situation import Situation
+from loopstate.model.clock import DAY, iso
+from loopstate.model.history import History
+from loopstate.model.ledger import Ledger
+from loopstate.model.mirror import appearance
+from loopstate.model.notes import Project
+from loopstate.model.runs import CANCELLED, UNREPORTED, Run
+from loopstate.read.cache import digest
+from loopstate.store.log import log_line
+from loopstate.store.records import LEDGER, LINES, RUNS, Records, pending_lines
+
+_LATE_RESULTS, _TOLD = 7 * DAY, 30 * DAY  # how long the ledger remembers each
+
+
+def inbox_tag(kind: str, key: str) -> str:
+    return f"{kind}:{digest(key)[:12]}"
+
+
+class Transaction(Situation):
+    def __init__(self, project: Project, records: Records, history: History, now: float) -> None:
+        super().__init__(project, records.get(LEDGER) or Ledger(), history, now)
+        self.records = records
+        self.shared = False
+        self.shown = {lease.holder: appearance(lease) for lease in self.ledger.runs}
+        self.granted: list[str] = []
+        self.backlog: list[str] = []  # lines that earlier transactions left unwritten
+        self.past_runs = records.get(RUNS) or []
+        self.inbox: list[tuple[str, str]] = []  # items to write: text and tag
+        self.closed: list[str] = []
+        self.unlock_peer: list[str] = []  # owners whose loop-worktree lock is to go
+        self.lines: list[str] = []
+        # The log may lag behind: a checkout swaps it, and other machines' lines come late.
+        for run in self.past_runs:
+            history.add(run)
+
+    def tell(self, kind: str, key: str, text: str) -> None:
+        """Put an item in the Human Inbox, unless the same one has been there before."""
+        tag = inbox_tag(kind, key)
+        if tag not in self.ledger.told:
+            self.ledger.told[tag] = self.now
+            self.inbox.append((text, tag))
+
+    def withdraw_grants(self, records: Records) -> None:
+        """In a later transaction, take back the leases that this one's caller never heard of."""
+        if ledger := records.get(LEDGER):
+            ledger.leases = [lease for lease in ledger.leases if lease.id not in self.granted]
+            records.put(LEDGER, ledger)
+
+    def close_items(self, kind: str) -> None:
+        """Tick off the inbox items of a kind, and let them be told again."""
+        self.ledger.told = {
+            tag: at for tag, at in self.ledger.told.items() if not tag.startswith(kind)
+        }
+        self.closed.append(kind)
+
+    def unwritten_lines(self) -> list[str]:
+        """Every line that the log may lack, this transaction's included."""
+        return pending_lines(self.records) + self._own_lines()
+
+    def _own_lines(self) -> list[str]:
+        return [log_line(run, extra) for run, extra in self.ended if not run.unlogged]
+
+    def save(self) -> None:
+        if self.ledger.excused and not self.shared:  # other clones' files may still hold it
+            forget_stale_excuses(self)
+        self.ledger.told = {k: at for k, at in self.ledger.told.items() if at > self.now - _TOLD}
+        self.records.put(LEDGER, self.ledger)
+        if started := [run for run, _ in self.ended if run.started]:
+            self.records.put(RUNS, self._pruned(self.past_runs + started))
+        self.lines = self._own_lines()
+        if self.lines:
+            key = LINES + iso(self.now)[:13]  # by the hour, so that a push carries a small record
+            self.records.put(key, (self.records.get(key) or []) + self.lines)
+
+    def _pruned(self, runs: list[Run]) -> list[Run]:
+        """Today's spend, the breaker's evidence, and runs whose result may still come."""
+        latest = {run.key: run for run in runs}
+        recent = {run.key for runs in self.history.recent.values() for run in runs}
+        changed_since = self.now - max(DAY, self.policy.branch_cooldown)
+        return [
+            run
+            for run in latest.values()
+            if run.at >= self.history.day_start
+            or run.key in recent
+            or (run.targets and run.end > changed_since)
+            or (run.kind in (UNREPORTED, CANCELLED) and run.at > self.now - _LATE_RESULTS)
+        ]
