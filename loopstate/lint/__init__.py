@@ -1,0 +1,1 @@
+"""The linter. Rules yield findings, and never print."""

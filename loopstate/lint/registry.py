@@ -1,0 +1,57 @@
+"""The rules, by group, and running them."""
+
+from __future__ import annotations
+
+from functools import cache
+from importlib import import_module
+
+from loopstate.lint.findings import WARNING, Context, Finding
+
+GROUPS = {
+    "Claims": (
+        "collision", "priority-inversion", "stale-claim", "report-only-claim", "denied-claim",
+        "attempts-over-limit", "unquoted-hash", "halted",
+    ),
+    "Policy": (
+        "priority-conflict", "unknown-loop", "dependency-cycle", "denylist-mismatch",
+        "dead-pattern", "root-only-pattern", "missing-denylist", "conflicting-values",
+        "unknown-key", "bad-value", "ci-local-store",
+    ),
+    "Budget": (
+        "no-cap", "unreadable-cap", "orphan-budget-row", "cap-above-aggregate", "cadence-over-cap",
+        "over-budget", "unknown-spender",
+    ),
+    "Schedule": (
+        "unreadable-cadence", "never-fires", "undefined-window", "same-minute",
+    ),
+    "Files": (
+        "conflict-marker", "bad-yaml", "unreadable-file", "unclosed-block", "broken-table",
+        "placeholder", "broken-log-entry", "future-log-entry", "unlogged-run", "log-rewritten",
+    ),
+}  # fmt: skip
+NAMES = [name for names in GROUPS.values() for name in names]
+
+
+class Rule:
+    def __init__(self, name: str) -> None:
+        module = import_module(f"loopstate.lint.rules.{name.replace('-', '_')}")
+        summary, _, reason = (module.__doc__ or "").partition("\n")
+        self.name, self.summary, self.reason = name, summary, " ".join(reason.split())
+        self.severity: str = module.SEVERITY
+        self.timely: bool = getattr(module, "TIMELY", False)
+        self.before: dict[str, str] = module.BEFORE
+        self.after: dict[str, str] = module.AFTER
+        self.committed: dict[str, str] = getattr(module, "COMMITTED", {})
+        self._check = module.check
+
+    def findings(self, context: Context) -> list[Finding]:
+        found: list[Finding] = list(self._check(context))
+        for finding in found:
+            finding.rule, finding.timely = self.name, finding.timely or self.timely
+            finding.severity = WARNING if finding.timely else finding.severity or self.severity
+        return found
+
+
+@cache
+def rules() -> list[Rule]:
+    return [Rule(name) for name in NAMES]

@@ -1,0 +1,12 @@
+"""Front matter or gate.yaml is not valid YAML.
+
+Its limits and claims are unknown, so the gate stops. Duplicate keys and aliases count as invalid.
+"""
+
+from loopstate.lint.findings import ERROR, found_by_reader
+
+SEVERITY = ERROR
+BEFORE = {"LOOP.md": "---\ndenylist: [**/secrets/**]\n---\n"}
+AFTER = {"LOOP.md": '---\ndenylist: ["**/secrets/**"]\n---\n'}
+
+check = found_by_reader(__name__)

@@ -1,0 +1,12 @@
+"""A file has an unresolved merge conflict.
+
+Nobody can tell which side holds, so the gate stops. In the log, both sides' entries count.
+"""
+
+from loopstate.lint.findings import ERROR, found_by_reader
+
+SEVERITY = ERROR
+BEFORE = {"STATE.md": "<<<<<<< ours\npaused: true\n=======\npaused: false\n>>>>>>> theirs\n"}
+AFTER = {"STATE.md": "paused: false\n"}
+
+check = found_by_reader(__name__)

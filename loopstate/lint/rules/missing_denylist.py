@@ -1,0 +1,12 @@
+"""The denylist is said to be in a file that does not exist.
+
+Whatever that file was meant to protect is not protected.
+"""
+
+from loopstate.lint.findings import WARNING, found_by_reader
+
+SEVERITY = WARNING
+BEFORE = {"LOOP.md": "Denylist: see docs/safety.md\n"}
+AFTER = {"LOOP.md": "Denylist: see docs/safety.md\n", "docs/safety.md": "## Denylist\n\n- `.env`\n"}
+
+check = found_by_reader(__name__)

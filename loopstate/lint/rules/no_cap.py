@@ -1,0 +1,19 @@
+"""A loop has no daily token cap, and no aggregate binds it.
+
+Nothing stops it if it spins.
+"""
+
+from loopstate.lint.examples import budget
+from loopstate.lint.findings import WARNING, Context, Finding, Findings
+
+SEVERITY = WARNING
+BEFORE = budget("CI Sweeper | 96 | —")
+AFTER = budget("CI Sweeper | 96 | 1M")
+
+
+def check(c: Context) -> Findings:
+    for loop in c.loops if c.s.policy.aggregate is None else ():
+        if loop.daily_tokens is None and loop.declared:
+            yield Finding(
+                loop.place(), f"{loop.id} has no daily token cap; give it a row in loop-budget.md"
+            )

@@ -1,0 +1,13 @@
+"""A cadence, its hours or its time zone cannot be read.
+
+A loop whose cadence is unreadable counts as manual: `check` always finds it due, and `tick` never
+does.
+"""
+
+from loopstate.lint.findings import WARNING, found_by_reader
+
+SEVERITY = WARNING
+BEFORE = {"LOOP.md": "- CI Sweeper: /loop fairly often\n"}
+AFTER = {"LOOP.md": "- CI Sweeper: /loop 15m\n"}
+
+check = found_by_reader(__name__)
