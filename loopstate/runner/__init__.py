@@ -1,0 +1,1 @@
+"""Run the loops' commands under their leases, on time."""

@@ -1,0 +1,166 @@
+"""The coming schedule, simulated through the scheduler's and the gate's own rules."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+
+from loopstate.decide import budget, leases, scheduling, table
+from loopstate.decide.situation import RUN, Situation
+from loopstate.model import clock
+from loopstate.model.history import History
+from loopstate.model.ledger import ACT, Tick
+from loopstate.model.names import PATTERNS
+from loopstate.model.policy import Loop
+from loopstate.model.runs import ESTIMATE, Result
+from loopstate.model.source import LoopstateError
+from loopstate.read.cron import find_cron
+
+MAX_EVENTS = 500_000
+ALL_LOOPS = "all loops"
+
+
+@dataclass
+class Event:
+    at: float
+    loop: str
+    decision: str
+    reason: str
+    mode: str = ACT
+    tokens: int | None = None
+
+
+@dataclass
+class Forecast:
+    tokens: int | None  # for each run
+    duration: float
+    basis: str
+
+
+@dataclass
+class Plan:
+    start: float
+    end: float
+    forecasts: dict[str, Forecast]
+    events: list[Event] = field(default_factory=list)
+    peaks: dict[str, int] = field(default_factory=dict)  # the most tokens in any one day
+    runs_out: dict[str, float] = field(default_factory=dict)  # when each cap is first used up
+
+
+def forecast(s: Situation, loop: Loop) -> Forecast:
+    past = s.history.past(loop.id, s.now)
+    durations = [
+        run.duration for run in past if run.duration is not None and run.source != ESTIMATE
+    ]
+    period = loop.cadence.every if loop.cadence else clock.DAY
+    duration = sum(durations) / len(durations) if durations else min(clock.MINUTE, period / 2)
+    if (usual := budget.usual_tokens(s, loop)) is not None:
+        return Forecast(usual, duration, "history")
+    if loop.id not in PATTERNS:
+        return Forecast(None, duration, "unknown")
+    # A loop that looks every few minutes mostly finds nothing; a rarer one has something to report.
+    idle, report, _ = PATTERNS[loop.id].tokens
+    return Forecast(1000 * (idle if period < 6 * clock.HOUR else report), duration, "standard")
+
+
+def simulate(s: Situation, end: float) -> Plan:
+    """Changes `s`. Files stay as they are now: a red main stays red."""
+    loops = [loop for loop in s.policy.by_priority() if loop.cadence]
+    if sum((end - s.now) / loop.cadence.every for loop in loops if loop.cadence) > MAX_EVENTS:
+        raise LoopstateError(f"that is over {MAX_EVENTS:,} slots; plan a shorter period")
+    plan = Plan(s.now, end, {loop.id: forecast(s, loop) for loop in loops})
+    ends: dict[str, float] = {}
+    upcoming = dict.fromkeys(plan.forecasts, s.now)  # when each loop is next worth asking
+    for loop in loops:
+        s.ledger.ticks.setdefault(loop.id, Tick(s.now))
+    while s.now < end:
+        for id in [id for id, at in ends.items() if at <= s.now]:
+            if lease := s.ledger.run_of(id):
+                leases.end(s, lease, Result(tokens=lease.reserved, source=ESTIMATE), ends[id])
+            del ends[id]
+        leases.settle(s)
+        for loop in loops:
+            if upcoming[loop.id] <= s.now and loop.cadence:
+                granted = scheduling.is_due(s, loop) and _ask(s, loop, plan)
+                if granted:
+                    ends[loop.id] = s.now + max(1, plan.forecasts[loop.id].duration)
+                if granted or not scheduling.is_due(s, loop):
+                    retry = s.ledger.ticks[loop.id].retry_at or 0
+                    upcoming[loop.id] = (
+                        retry if retry > s.now else loop.cadence.following(s.now, s.tz) or end
+                    )
+        s.ended.clear()
+        waiting = [loop for loop in loops if upcoming[loop.id] <= s.now]
+        _advance(
+            s,
+            min(
+                scheduling.next_event(s, waiting),
+                *ends.values(),
+                *(at for at in upcoming.values() if at > s.now),
+                end,
+            ),
+        )
+    return plan
+
+
+def _ask(s: Situation, loop: Loop, plan: Plan) -> bool:
+    request, expected = scheduling.request_for(loop), plan.forecasts[loop.id]
+    if refusal := table.decide(s, loop, request):
+        if scheduling.note_refusal(s, loop, refusal):
+            plan.events.append(Event(s.now, loop.id, refusal.decision, refusal.reason))
+        return False
+    request.tokens, request.ttl = expected.tokens or 0, expected.duration + clock.HOUR
+    lease = leases.grant(s, loop, request, f"plan-{len(plan.events)}")
+    plan.events.append(Event(s.now, loop.id, RUN, "ok", lease.mode, expected.tokens))
+    for name, id, cap in (
+        (loop.id, loop.id, loop.daily_tokens),
+        (ALL_LOOPS, None, s.policy.aggregate),
+    ):
+        spent = budget.spent(s, id)
+        plan.peaks[name] = max(plan.peaks.get(name, 0), spent)
+        if cap is not None and spent >= cap:
+            plan.runs_out.setdefault(name, s.now)
+    return True
+
+
+def _advance(s: Situation, to: float) -> None:
+    s.now = to
+    if to >= s.history.day_end:
+        start = clock.day_start(to, s.tz)
+        s.history = History(
+            start,
+            clock.day_start(to, s.tz, 1),
+            start - clock.DAY,
+            s.history.keep,
+            recent=s.history.recent,
+            attempts=s.history.attempts,
+        )
+        for attempts in s.history.attempts.values():
+            for key in [
+                key
+                for key, (end, _, _) in attempts.items()
+                if end < start - clock.DAY - s.policy.branch_cooldown
+            ]:
+                del attempts[key]
+
+
+def shifted(loop: Loop, minutes: int) -> str:
+    """The loop's cadence as its author wrote it, starting some minutes later."""
+    assert loop.cadence
+    text, cadence = loop.cadence_text, loop.cadence
+    starts = [(at // clock.MINUTE + minutes) for at in cadence.times or [cadence.phase]]
+    if cron := find_cron(text):
+        later = ",".join(map(str, sorted({start % 60 for start in starts})))
+        return " ".join([later, *cron.split()[1:]])
+    if cadence.timed:
+        if not re.search(r"\d:\d\d", text):
+            text = re.sub(r"(?i)(\d) ?([ap]m)", r"\1:00\2", text)
+        return re.sub(
+            r"(\d\d?):(\d\d)",
+            lambda m: "{:02}:{:02}".format(
+                *divmod((int(m[1]) * 60 + int(m[2]) + minutes) % 1440, 60)
+            ),
+            text,
+        )
+    period, bracket, conditions = re.sub(r" (?:at )?:\d\d", "", text).partition(" (")
+    return f"{period} at :{starts[0] % 60:02}{bracket}{conditions}"

@@ -1,0 +1,1 @@
+"""What concurrent loops share besides tasks: the workspace, the outside world, and results."""

@@ -1,0 +1,223 @@
+"""Run a command at most once for its key, across loops and machines."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shlex
+import subprocess
+import time
+from base64 import b64decode, b64encode
+from dataclasses import dataclass
+from functools import partial
+
+from loopstate.model import operation as states
+from loopstate.model.operation import Operation
+from loopstate.model.source import Deferred, LoopstateError, Refused
+from loopstate.repository import Repository
+from loopstate.runner.child import EXITED, Alarm, Child, Sink, on_signals
+from loopstate.store.log import new_id
+from loopstate.store.records import OPERATIONS
+from loopstate.transaction import Transaction
+from loopstate.work.caller import Caller
+from loopstate.work.operations import (
+    fingerprint,
+    inbox_kind,
+    keep_private,
+    load,
+    private_file,
+    record_name,
+    save,
+    settle,
+)
+
+MAX_OUTPUT = 1 << 16  # bytes kept of each stream
+_LIFE = 60  # seconds without a sign of life, after which other machines call an operation unknown
+
+
+@dataclass
+class Once:
+    repo: Repository
+    caller: Caller
+    key: str
+    command: list[str]
+    out: Sink
+    err: Sink
+    conflict: str | None = None
+    approval: bool = False
+    retry: bool = False
+    probe: str | None = None
+    share_output: bool = False
+
+    def run(self, wait: float) -> tuple[Operation, bool]:
+        """The operation as it ended, and whether this call ran its command."""
+        self.repo.clock.start()
+        token, deadline = new_id(), time.monotonic() + wait
+        alive = self.repo.waiter(token)
+        alive.acquire()
+        op = None
+        try:
+            while not isinstance(op := self.repo.update(partial(self._claim, token)), Operation):
+                if time.monotonic() >= deadline:
+                    raise Deferred(f"{op}; try again later")
+                time.sleep(1 if self.repo.policy.store == "git" else 0.05)
+                self.repo = self.repo.fresh()
+            if op.token == token:
+                return self._execute(op), True
+        finally:
+            alive.release()
+            # While an operation still reads "running", the freed lock is the proof of its crash.
+            if not isinstance(op, Operation) or op.token != token or op.state != states.RUNNING:
+                os.unlink(alive.path)
+        if op.state == states.UNKNOWN and self._probed(op):
+            self.probe = None
+            return self.run(max(0, deadline - time.monotonic()))
+        return self._replay(op), False
+
+    def _claim(self, token: str, t: Transaction) -> Operation | str:
+        """The operation, with our token if we are to run it; or what we must wait for."""
+        self.caller.require_standing(t)
+        salt = new_id()
+        op = load(self.repo, t, self.key) or Operation(
+            self.key, salt, fingerprint(salt, self.command), states.NOT_DONE, t.now
+        )
+        if (mine := fingerprint(op.salt, self.command)) != op.command:
+            if op.state not in (states.AWAITING, states.APPROVED):
+                raise Refused(f"the key {self.key!r} belongs to another command. Use a new key.")
+            op.command, op.state, op.revised = mine, states.AWAITING, True
+        if op.state == states.NOT_DONE and self.approval and not op.needs_approval:
+            op.state, op.needs_approval = states.AWAITING, True
+        if op.state == states.AWAITING:
+            op.by = self.caller.name
+            keep_private(
+                private_file(self.repo, self.key, "command"), os.fsencode(shlex.join(self.command))
+            )
+            save(t, op, states.AWAITING)
+            self._tell(
+                t,
+                op,
+                f"awaits approval. Read it with: loopstate once {shlex.quote(self.key)} --show",
+            )
+        elif op.state == states.RUNNING:
+            return f"{op.by} is running {self.key!r}"
+        elif op.state == states.UNKNOWN:
+            save(t, op)
+            self._tell(
+                t,
+                op,
+                "may or may not have happened. Find out, then run loopstate once with --settle.",
+            )
+        elif op.state == states.DONE or (op.state == states.FAILED and not self.retry):
+            op.repeats += 1
+            save(t, op)
+        elif rival := self._rival(t):
+            return f"{rival.key!r} holds the conflict key {self.conflict!r}"
+        else:
+            op.token, op.by, op.conflict, op.expires = (
+                token,
+                self.caller.name,
+                self.conflict,
+                t.now + _LIFE,
+            )
+            save(t, op, states.RUNNING)
+            if self.conflict:
+                t.records.put(f"conflict/{record_name(self.conflict)}", self.key)
+        return op
+
+    def _rival(self, t: Transaction) -> Operation | None:
+        last = self.conflict and t.records.get(f"conflict/{record_name(self.conflict)}")
+        rival = load(self.repo, t, last) if last else None
+        return rival if rival and rival.state == states.RUNNING else None
+
+    def _tell(self, t: Transaction, op: Operation, what: str) -> None:
+        t.tell(
+            inbox_kind(op.key),
+            f"{op.state} {op.command} {op.token}",
+            f"{op.by}'s operation {op.key} {what}",
+        )
+
+    def _execute(self, op: Operation) -> Operation:
+        alarm, kept = Alarm(), [bytearray(), bytearray()]
+
+        def tee(index: int, sink: Sink, data: bytes) -> None:
+            sink(data)
+            kept[index] += data[: MAX_OUTPUT - len(kept[index])]
+
+        with on_signals(alarm.ring):
+            try:
+                child = Child(
+                    self.command,
+                    None,
+                    {},
+                    partial(tee, 0, self.out),
+                    partial(tee, 1, self.err),
+                    alarm,
+                    _LIFE,
+                )
+            except OSError as error:
+                # Nothing ran, so a first try leaves the key free for the corrected command.
+                self.repo.update(partial(self._conclude, op, states.NOT_DONE))
+                raise LoopstateError(f"the command did not start: {error}") from None
+            try:
+                while not (cause := alarm.wait(_LIFE / 4)):
+                    with contextlib.suppress(LoopstateError):
+                        if self.repo.update(partial(self._conclude, op, states.RUNNING)):
+                            child.allow(_LIFE)
+            finally:
+                code = child.end()
+        for kind, data in zip(("out", "err"), kept, strict=True):
+            keep_private(private_file(self.repo, self.key, kind), bytes(data))
+        op.exit_code = code if cause == EXITED and code >= 0 else None
+        op.output = [b64encode(data).decode() for data in kept] if self.share_output else []
+        state = states.UNKNOWN if op.exit_code is None else states.FAILED if code else states.DONE
+        self.repo.update(partial(self._conclude, op, state))
+        op.state = state
+        return op
+
+    def _conclude(self, op: Operation, state: str, t: Transaction) -> bool:
+        """Record our attempt's state, unless someone has settled the operation meanwhile."""
+        stored = load(self.repo, t, self.key)
+        if (
+            not stored
+            or stored.token != op.token
+            or stored.state not in (states.RUNNING, states.UNKNOWN)
+        ):
+            return False
+        if state == states.NOT_DONE and op.exit_code is None and not op.needs_approval:
+            t.records.put(OPERATIONS + record_name(self.key), None)
+            return True
+        save(t, ours := op.but(expires=t.now + _LIFE), state)
+        if state == states.UNKNOWN:
+            self._tell(t, ours, "was interrupted, and may or may not have happened.")
+        elif state != states.RUNNING:
+            t.close_items(inbox_kind(self.key))
+        return True
+
+    def _probed(self, op: Operation) -> bool:
+        """The probe exits 0 if the effect happened, and 1 if it did not. Others settle nothing."""
+        if not self.probe:
+            return False
+        code = subprocess.run(self.probe, shell=True, stdin=subprocess.DEVNULL, stdout=2).returncode
+        if code in (0, 1):
+            with contextlib.suppress(Refused):  # another caller has settled it first
+                settle(self.repo, self.key, states.NOT_DONE if code else states.DONE, op.token)
+        return code in (0, 1)
+
+    def _replay(self, op: Operation) -> Operation:
+        key = shlex.quote(self.key)
+        if op.state == states.AWAITING:
+            raise Deferred(f"{key} awaits a person's approval: `loopstate once {key} --show`")
+        if op.state == states.UNKNOWN:
+            raise Refused(
+                f"{key} was interrupted, and may or may not have happened\nFind out, "
+                f"then `loopstate once {key} --settle done` or `--settle not-done`."
+            )
+        files = [private_file(self.repo, self.key, kind) for kind in ("out", "err")]
+        output = [b64decode(text) for text in op.output] or [
+            f.read_bytes() for f in files if f.exists()
+        ]
+        if not output:
+            self.repo.warnings.append(f"{key} has already run; its output is not on this machine")
+        for sink, data in zip((self.out, self.err), output, strict=False):
+            sink(data)
+        return op
