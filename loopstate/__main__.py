@@ -1,0 +1,3 @@
+from loopstate.cli.main import script
+
+script()

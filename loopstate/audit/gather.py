@@ -1,0 +1,63 @@
+"""Feed a period's runs to a Tally: from the archives, the log, and lines not yet synced."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from loopstate.audit.tally import Tally
+from loopstate.model import clock
+from loopstate.model.claims import Links
+from loopstate.model.record import decode, encode
+from loopstate.model.runs import Run
+from loopstate.model.source import Problem
+from loopstate.read.cache import digest
+from loopstate.read.log import first_problems
+from loopstate.repository import Repository
+
+_BATCH = 20_000  # runs that are put in order together; logs are not reliably in order
+
+
+def gather(
+    repo: Repository, since: float | None, now: float, unsynced: list[str], marks: bool
+) -> Tally:
+    policy = repo.policy
+    pairs = sorted(pair for notes in repo.project.notes for pair in notes.links)
+    links = Links(pairs)
+    if since is None:
+        tally = Tally(0, 0, marks)
+        context = encode(
+            [pairs, policy.main_branch, [(n.id, n.needs_green_main) for n in policy.loops.values()]]
+        )
+
+        def add(state: Tally, runs: list[Run], found: list[Problem], _: str) -> None:
+            state.add(runs, policy, links)
+            state.problems = first_problems(state.problems, found)
+
+        # The whole history is too long to read each time, so its tally is a cached fold.
+        for log in repo.logs():
+            start = encode(tally)
+            tally = log.fold(f"audit {marks}", digest(context + start), partial(decode, start), add)
+    else:
+        tally = Tally(since, since - (now - since), marks)
+        first, batch = min(tally.compare_since, clock.day_start(since, policy.tz)), []
+        for log in repo.logs():
+            tally.problems += log.index().problems
+            for runs in log.between(first, now + 1):
+                batch += runs
+                if len(batch) > _BATCH:
+                    tally.add(batch, policy, links)
+                    batch = []
+        tally.add(batch, policy, links)
+    late = repo.log.parse("\n".join(unsynced).encode())
+    tally.add(
+        [
+            run.but(line=1)
+            for run in late
+            if since is None or tally.compare_since <= run.at < now + 1
+        ],
+        policy,
+        links,
+    )
+    for loop in list(tally.waiting):
+        tally.end_wait(loop, now)
+    return tally

@@ -1,0 +1,1 @@
+"""Arguments and rendering. Each command's module loads only when it is called."""

@@ -1,0 +1,23 @@
+"""Print a completion script for a shell."""
+
+from __future__ import annotations
+
+from loopstate.cli import output
+from loopstate.cli.arguments import Args, Parser
+
+EXAMPLE = "source <(loopstate completion bash)"
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.add_argument("shell", choices=("bash", "zsh", "fish", "tcsh"), help="which shell")
+
+
+def run(args: Args) -> int:
+    import shtab
+
+    from loopstate.cli.arguments import whole_parser
+    from loopstate.cli.main import COMMANDS
+
+    script = shtab.complete(whole_parser(COMMANDS), args.shell)
+    output.emit({"script": script}) if args.format == "json" else print(script)
+    return 0

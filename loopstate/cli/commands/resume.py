@@ -1,0 +1,39 @@
+"""End a pause, and close the breaker.
+
+With no loop named, it turns the kill switch off if that is on, and otherwise
+resumes every loop.
+"""
+
+from __future__ import annotations
+
+import os
+
+from loopstate import controls
+from loopstate.cli import output
+from loopstate.cli.arguments import Args, Parser
+from loopstate.decide import table
+from loopstate.work.caller import Caller
+
+EXAMPLE = "loopstate resume ci-sweeper"
+
+
+def add_arguments(parser: Parser) -> None:
+    parser.loop()
+
+
+def run(args: Args) -> int:
+    if os.environ.get("LOOPSTATE_LEASE"):
+        Caller(os.environ.get("LOOPSTATE_LOOP") or "a run").require_person("resume a loop")
+    repo, name = args.repository(), args.named_loop()
+    lifted = controls.resume(repo, name)
+    s = repo.fresh().view()
+    loops = [s.policy.loop(name)] if name else s.policy.by_priority()
+    still = {
+        loop.id: pause.message.partition("\n")[0]
+        for loop in loops
+        if (pause := table.paused(s, loop))
+    }
+    lines = [f"lifted {', '.join(lifted)}" if lifted else "there was nothing to lift"]
+    lines += [f"{id} stays stopped: {why}" for id, why in still.items()]
+    output.answer(args, {"lifted": lifted, "still_paused": list(still)}, "\n".join(lines))
+    return 0
