@@ -19,6 +19,10 @@ if TYPE_CHECKING:
     from loopstate.work.caller import Caller
 
 
+# argparse ships no translations, yet looking for them costs 2 ms of each call.
+vars(argparse)["_"] = lambda message: message
+
+
 class Args(argparse.Namespace):
     repo: Repository | None = None
     lease: int | None
@@ -161,7 +165,7 @@ def point_in_time(text: str, repo: Repository, flag: str) -> float:
 
     ago = quantities.duration(text)
     if (
-        at := max(0, repo.clock() - ago) if ago else instants.instant(text, repo.policy.tz)
+        at := max(0, repo.clock() - ago) if ago else instants.instant(text, repo.policy.timezone)
     ) is None:
         raise LoopstateError(
             f"{flag} takes a duration such as 24h or a date such as 2026-06-09, not {text!r}"

@@ -48,5 +48,8 @@ def script() -> None:
     # Collecting while modules load, and taking them apart at exit, is a sixth of a short call.
     gc.set_threshold(100_000)
     code = main(sys.argv[1:])
-    gc.freeze()
-    sys.exit(code)
+    try:
+        sys.stdout.flush()
+        sys.stderr.flush()
+    finally:
+        os._exit(code)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from datetime import tzinfo
 from functools import cached_property
 
 from loopstate.model import clock
@@ -36,12 +37,16 @@ class Refusal(Record):
 
 class Situation:
     def __init__(self, project: Project, ledger: Ledger, history: History, now: float) -> None:
-        self.project, self.policy, self.tz = project, project.policy, project.policy.tz
+        self.project, self.policy = project, project.policy
         self.ledger, self.history, self.now = ledger, history, now
         self.skew = 0.0  # how long past its expiry a lease still keeps others out
         self.peer: list[Claim] = []  # loop-worktree's locks and waits
         self.past_runs: list[Run] = []  # the ledger's own memory of runs
         self.ended: list[tuple[Run, dict[str, object]]] = []  # runs to log, with further fields
+
+    @cached_property
+    def tz(self) -> tzinfo:
+        return self.policy.tz
 
     @property
     def claims(self) -> list[Claim]:

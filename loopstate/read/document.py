@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from loopstate.read.yaml_tree import Node
 
 MAX_BYTES = 1 << 20
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = (
     r"\bYOUR_[A-Z_]+\b|(?<=— )My Project$|(?<![$`])\{\{ ?\w+ ?\}\}|<(?:your"
     r"|insert)[ _-][\w -]+>|\bCHANGE_?ME\b"
 )
@@ -42,9 +42,10 @@ class Document:
             return
         for line, what in unclosed:
             self.report("unclosed-block", line, f"this {what} is never closed; close it")
-        for each in self.lines:
+        cues = ("YOUR_", "My Project", "{{", "<your", "<insert", "CHANGE")
+        for each in self.lines if any(cue in body for cue in cues) else ():
             if (
-                (found := _PLACEHOLDER.search(each.text))
+                (found := re.search(_PLACEHOLDER, each.text))
                 and each.kind != markdown.CODE
                 and not each.example
             ):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from datetime import UTC, datetime, tzinfo
+from datetime import datetime
 
 from loopstate.model import clock
 
@@ -22,20 +22,22 @@ _TIME = (
 _LAST = 4_000_000_000  # in 2096; later dates are mistakes, and overflow arithmetic on days
 
 
-def instant(text: str, tz: tzinfo = UTC) -> float | None:
+def instant(text: str, timezone: str = "UTC") -> float | None:
     """The first date in a text, with its time. `03/04/2026` is ambiguous, and gives None."""
     try:
         try:
             time = datetime.fromisoformat(text)
         except ValueError:
             time = _loosely(text[:200])
-        at = (time if time.tzinfo else time.replace(tzinfo=tz)).timestamp()
+        at = (time if time.tzinfo else time.replace(tzinfo=clock.zone(timezone))).timestamp()
     except (ValueError, OverflowError):
         return None
     return at if 0 <= at < _LAST else None
 
 
 def _loosely(text: str) -> datetime:
+    if not any(map(str.isdigit, text)):
+        raise ValueError("no date")
     from loopstate.read.zones import zone_in
 
     found = [m for pattern in _DATES if (m := re.search(pattern, text.lower()))]

@@ -72,12 +72,10 @@ class Log:
         return self._index
 
     def history(self, now: float) -> History:
-        policy, tz = self._policy, self._policy.tz
-        start = clock.day_start(now, tz)
+        policy = self._policy
+        start, end = self._today(now)
         keep = max(History.keep, 2 * policy.max_failures, 2 * policy.max_like_failures)
-        empty = History(
-            start, clock.day_start(now, tz, 1), start - max(clock.DAY, policy.branch_cooldown), keep
-        )
+        empty = History(start, end, start - max(clock.DAY, policy.branch_cooldown), keep)
         since = start - HISTORY_DAYS * clock.DAY
 
         def add(history: History, runs: list[Run], problems: list[Problem], _: str) -> None:
@@ -89,6 +87,15 @@ class Log:
                     history.add(run)
 
         return self.fold("history", encode(empty), empty.copy, add, since)
+
+    def _today(self, now: float) -> list[float]:
+        """The day's bounds. Remembering them spares the guard and `lock` from loading a zone."""
+        name = self._policy.timezone
+        bounds: list[float] | None = self._cache.load("today", name)
+        if not bounds or not bounds[0] <= now < bounds[1]:
+            bounds = [clock.day_start(now, self._policy.tz, days) for days in (0, 1)]
+            self._cache.save("today", name, bounds)
+        return bounds
 
     def parse(self, data: bytes) -> list[Run]:
         """The runs in some other text of this log."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from datetime import tzinfo
 from functools import lru_cache
 
 from loopstate.model.policy import Policy
@@ -50,7 +49,7 @@ class NotARun(ValueError):
 
 class EntryReader:
     def __init__(self, policy: Policy) -> None:
-        self._tz: tzinfo = policy.tz
+        self._timezone = policy.timezone
         self._resolve = lru_cache(maxsize=1024)(policy.resolve)
         self._sole = next(iter(policy.loops)) if len(policy.loops) == 1 else UNNAMED
 
@@ -91,7 +90,7 @@ class EntryReader:
         for key in TIME_KEYS:
             value: Any = entry.get(key)
             if type(value) is str:
-                if (at := instant(value, self._tz)) is not None:
+                if (at := instant(value, self._timezone)) is not None:
                     return value, at
             elif type(value) in (int, float) and key not in ("run_id", "id"):
                 for seconds in (value, value / 1000):

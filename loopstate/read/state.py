@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from loopstate.model import clock, mirror
+from loopstate.model import mirror
+from loopstate.model.claims import Claim
 from loopstate.model.names import CI_SWEEPER
 from loopstate.model.notes import InboxItem, Notes
 from loopstate.read import targets, written_claims
@@ -14,7 +16,7 @@ from loopstate.read import vocabulary as words
 from loopstate.read.document import Document
 from loopstate.read.instants import instant
 from loopstate.read.main_ci import main_ci
-from loopstate.read.markdown import HEADING, ITEM, TEXT, Line
+from loopstate.read.markdown import ITEM, TEXT, Line
 from loopstate.read.pauses import pauses
 from loopstate.read.subjects import Subjects
 
@@ -28,55 +30,35 @@ def read_state(
     document, subjects = Document(path, data), Subjects(names)
     front = list(_as_lines(document.front, None))
     lines = [line for line in front + document.lines if not line.example and not _resolved(line)]
-    notes = Notes(path, owner)
+    unticked = [line for line in lines if not line.checked]
+    text = unicodedata.normalize("NFKC", " ".join(line.text for line in lines)).lower()
+
+    def mentions(*cues: str) -> bool:
+        """Compiling a reader's patterns costs more than using them, so it runs only on its cue."""
+        return any(cue in text for cue in cues)
+
+    notes = Notes(path, owner, links=list(written_claims.links(document, unticked)))
     for line in lines:
         if line.key in ("loop id", "loop") and not (line.parent or line.headings):
             notes.loop = subjects.named(line.value) or notes.loop
         if line.key in ("last run", "last run id", "上次运行") and not notes.last_run_place:
-            notes.last_run = instant(words.plain(line.value), clock.zone(timezone))
+            notes.last_run = instant(words.plain(line.value), timezone)
             notes.last_run_place = document.place(line)
-        waiting = (
-            line.kind == ITEM and not line.parent and not targets.is_nothing(words.plain(line.text))
-        )
-        if waiting and line.under(r"inbox|escalat\w+|收件箱"):
-            text = re.sub(r"\\(.)|\u200b", r"\1", line.text)
-            notes.inbox.append(InboxItem(text, document.place(line)))
-    notes.pauses = list(pauses(document, lines, scope, subjects))
-    lines = [line for line in lines if not line.checked]
-    notes.claims = list(written_claims.claims(document, lines, notes.loop, subjects))
-    texts = {line.number: line.text for line in lines}
-    for claim in notes.claims:
-        dated = claim.place and re.search(
-            r"(?i)(?:since|started|claimed)\W+(.+)", texts[claim.place.line]
-        )
-        claim.since = instant(dated[1], clock.zone(timezone)) if dated else notes.last_run
-    notes.attempts = list(written_claims.attempts(document, lines, notes.loop, subjects))
-    notes.links = list(written_claims.links(document, lines))
-    # A tool that rewrote the front matter has kept our mirror, but not our spelling of it.
-    if shown := document.front.get(mirror.KEY):
-        leased = {
-            i.text
-            for key in ("targets", "paths")
-            if key in shown.mapping
-            for i in shown.mapping[key].items
-        }
-        notes.claims = (
-            [
-                c
-                for c in notes.claims
-                if not (
-                    c.place and c.place.line <= front[-1].number and leased.issuperset(c.things)
-                )
-            ]
-            if front
-            else notes.claims
-        )
-    if reports := list(main_ci(lines, notes.loop == CI_SWEEPER)):
-        state, line = next((report for report in reports if report[0] == "red"), reports[0])
-        notes.main_ci, notes.main_ci_place = state, document.place(line)
-    if scope and any(
-        words.has(words.DENYLIST, line.label) for line in lines if line.kind == HEADING
-    ):
+    if mentions("inbox", "escalat", "收件箱"):
+        notes.inbox = list(_inbox(document, unticked))
+    if mentions("paus", "kill", "暂停"):
+        notes.pauses = list(pauses(document, lines, scope, subjects))
+    if mentions("acting", "正在处理"):
+        claims = written_claims.claims(document, unticked, notes.loop, subjects)
+        notes.claims = [claim for claim in claims if not _is_mirror(claim, document, front)]
+        _date(notes, lines, timezone)
+    if mentions("attempt", "尝试"):
+        notes.attempts = list(written_claims.attempts(document, unticked, notes.loop, subjects))
+    if mentions("main", "master", "主分支"):
+        for state, line in main_ci(unticked, notes.loop == CI_SWEEPER):
+            if notes.main_ci == "unknown" or (state == "red" != notes.main_ci):
+                notes.main_ci, notes.main_ci_place = state, document.place(line)
+    if scope and any(words.has(words.DENYLIST, line.label) for line in lines if line.level):
         from loopstate.read.deny_rules import deny_rule
         from loopstate.read.denylists import denylists
 
@@ -85,6 +67,30 @@ def read_state(
     # `current-state.md` may be any document. Its damage is ours only if it claims something.
     notes.problems = document.problems if scope or notes.claims else []
     return notes
+
+
+def _inbox(document: Document, lines: list[Line]) -> Iterator[InboxItem]:
+    for line in lines:
+        listed = line.kind == ITEM and not line.parent and line.under(r"inbox|escalat\w+|收件箱")
+        if listed and not targets.is_nothing(words.plain(line.text)):
+            yield InboxItem(re.sub(r"\\(.)|\u200b", r"\1", line.text), document.place(line))
+
+
+def _is_mirror(claim: Claim, document: Document, front: list[Line]) -> bool:
+    """A tool that rewrote the front matter may have kept our mirror, but not our spelling of it."""
+    shown = document.front.get(mirror.KEY)
+    if not (shown and claim.place and any(line.number == claim.place.line for line in front)):
+        return False
+    values = (item.text for node in shown.mapping.values() for item in node.items)
+    return set(values).issuperset(claim.things)
+
+
+def _date(notes: Notes, lines: list[Line], timezone: str) -> None:
+    texts = {line.number: line.text for line in lines}
+    for claim in notes.claims:
+        text = texts[claim.place.line] if claim.place else ""
+        dated = re.search(r"(?i)(?:since|started|claimed)\W+(.+)", text)
+        claim.since = (instant(dated[1], timezone) if dated else None) or notes.last_run
 
 
 def _as_lines(nodes: dict[str, Node], parent: Line | None) -> Iterator[Line]:
