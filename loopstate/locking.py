@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import time
 
@@ -68,9 +67,7 @@ def lock(
         repo.update(lambda t: t.ledger.leave_line(asked.holder))
         raise
     finally:
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(alive.path)
-        alive.release()
+        alive.remove()
 
 
 def _signs_of_change(repo: Repository) -> list[object]:

@@ -133,6 +133,8 @@ class Repository:
                 return result, transaction
 
             result, transaction = store.update(attempt)
+            for sign in transaction.litter:
+                sign.remove()
             if undelivered:
                 os.unlink(self._undelivered_path)
             try:
@@ -184,10 +186,10 @@ class Repository:
                 from loopstate.read.peer import read_locks
 
                 transaction.peer += read_locks(root, self.policy)
-        ledger = transaction.ledger
-        ledger.waits = [
-            w for w in ledger.waits if not (w.token and self.waiter(w.token).abandoned())
-        ]
+        for wait in [wait for wait in transaction.ledger.waits if wait.token]:
+            if (sign := self.waiter(wait.token)).abandoned():
+                transaction.ledger.waits.remove(wait)
+                transaction.litter.append(sign)
         leases.recover(transaction)
         for report in self._undelivered():
             leases.finish(transaction, report)

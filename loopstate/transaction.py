@@ -11,6 +11,7 @@ from loopstate.model.mirror import appearance
 from loopstate.model.notes import Project
 from loopstate.model.runs import CANCELLED, UNREPORTED, Run
 from loopstate.read.cache import digest
+from loopstate.store.locks import Flock
 from loopstate.store.log import log_line
 from loopstate.store.records import LEDGER, LINES, RUNS, Records, pending_lines
 
@@ -33,6 +34,7 @@ class Transaction(Situation):
         self.inbox: list[tuple[str, str]] = []  # items to write: text and tag
         self.closed: list[str] = []
         self.unlock_peer: list[str] = []  # owners whose loop-worktree lock is to go
+        self.litter: list[Flock] = []  # what dead waiters have left
         self.lines: list[str] = []
         # The log may lag behind: a checkout swaps it, and other machines' lines come late.
         for run in self.past_runs:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from functools import partial
 
 from loopstate.audit.tally import Tally
@@ -21,6 +22,7 @@ def gather(
     repo: Repository, since: float | None, now: float, unsynced: list[str], marks: bool
 ) -> Tally:
     policy = repo.policy
+    logs = [log for log in repo.logs() if os.path.isfile(log.path) and os.access(log.path, os.R_OK)]
     pairs = sorted(pair for notes in repo.project.notes for pair in notes.links)
     links = Links(pairs)
     if since is None:
@@ -34,13 +36,13 @@ def gather(
             state.problems = first_problems(state.problems, found)
 
         # The whole history is too long to read each time, so its tally is a cached fold.
-        for log in repo.logs():
+        for log in logs:
             start = encode(tally)
             tally = log.fold(f"audit {marks}", digest(context + start), partial(decode, start), add)
     else:
         tally = Tally(since, since - (now - since), marks)
         first, batch = min(tally.compare_since, clock.day_start(since, policy.tz)), []
-        for log in repo.logs():
+        for log in logs:
             tally.problems += log.index().problems
             for runs in log.between(first, now + 1):
                 batch += runs

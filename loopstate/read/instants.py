@@ -17,7 +17,7 @@ _DATES = (
 )
 _TIME = (
     r"(?:[t_, -]| at ){0,3}(\d\d?)[:-]?(\d\d)(?:[:-]?(\d\d)(?:[.,]\d+)?)? ?([ap]m\b)?"
-    r" ?(z|[+-]\d\d:?\d\d(?![\w-]))?"
+    r" ?(z|[+-]\d\d:\d\d|\+\d{4}|-[01]\d[03]0\b)?"
 )
 _LAST = 4_000_000_000  # in 2096; later dates are mistakes, and overflow arithmetic on days
 

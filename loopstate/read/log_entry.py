@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 
 from loopstate.model.policy import Policy
@@ -53,14 +54,14 @@ class EntryReader:
         self._resolve = lru_cache(maxsize=1024)(policy.resolve)
         self._sole = next(iter(policy.loops)) if len(policy.loops) == 1 else UNNAMED
 
-    def run(self, entry: dict[str, Any], line: int) -> Run:
+    def run(self, entry: dict[str, Any], line: int, may_be_example: bool) -> Run:
         standard = entry.keys() <= _STANDARD
         if "run_id" not in entry:
             entry = {_snake(key): value for key, value in entry.items()}
         name = entry.get("pattern") or _first(entry, _NAME_KEYS)
         outcome = str(entry.get("outcome") or entry.get("result") or entry.get("status") or "")
         stamp, at = self._time(entry)
-        if " | " in outcome or (name and (" | " in str(name) or str(name)[0] == "<")):
+        if may_be_example and _is_placeholder(outcome, str(name)):
             raise NotARun
         if at is None:
             if any(mark in stamp.upper() for mark in ("YYYY", "<", "ISO", "...")):
@@ -132,6 +133,15 @@ class EntryReader:
 def _written(text: str) -> tuple[list[str], list[str]]:
     claim = targets.written(text[:2000])
     return claim.targets, claim.paths
+
+
+def _is_placeholder(*values: str) -> bool:
+    """`no-op | escalated`, or `<pattern>`."""
+    return any(
+        "|" in value or value[:1] + value[-1:] == "<>"
+        for value in values
+        if not re.search(r"[^\w <>|.-]", value)
+    )
 
 
 def _snake(key: str) -> str:

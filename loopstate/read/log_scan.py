@@ -38,6 +38,7 @@ class Position(Record):
     heading: str = ""
     example: int = 0  # the level of the "Format" heading that we are under, if any
     announced: bool = False  # a sentence has just introduced an example
+    begun: bool = False  # past the append marker or a run, so that an odd entry is still a run
     fenced: bool = False
     hidden: list[tuple[int, str]] = []  # the lines of a comment that is still open
     columns: list[str] = []
@@ -79,7 +80,7 @@ class Scanner:
     def skip(self, block: bytes, since: float) -> bool:
         """Pass over a block unparsed, if each line is a one-line entry from before `since`."""
         at = self.position
-        if at.pending or at.hidden or at.announced or b"\0" in block:
+        if not at.begun or at.pending or at.hidden or at.announced or b"\0" in block:
             return False
         days, lines = re.findall(_DATED_LINE, b"\n" + block), block.count(b"\n")
         # Two days' margin covers any zone that a run_id may be written in.
@@ -99,7 +100,7 @@ class Scanner:
                 at.hidden.append((number, text))
                 return
         if at.pending:
-            fresh = text.startswith(("```", "~~~", "#", "<", "=======", "- ")) or (
+            fresh = text.startswith(("```", "~~~", "#", "<", "=======", "- ", '{"run_id"')) or (
                 text.startswith("{")
                 and not indented
                 and not at.pending[-1].endswith((":", "[", "},"))
@@ -114,7 +115,7 @@ class Scanner:
                 at.hidden = [(number, "")]
                 return
             if "append" in comment.lower() or "追加" in comment:
-                at.example, at.announced = 0, False
+                at.example, at.announced, at.begun = 0, False, True
             text = text.strip()
         if text:
             self._content(text, number)
@@ -219,7 +220,7 @@ class Scanner:
         ):
             return
         try:
-            run = self._entries.run(entry, number)
+            run = self._entries.run(entry, number, bool(at.example) or not at.begun)
         except NotARun as error:
             if error.args and not at.example:
                 self._broken(number, error.args[0])
@@ -227,6 +228,7 @@ class Scanner:
             if in_table:
                 run.in_table = True
             self._runs.append(run)
+            at.begun = True
 
     def _broken(self, number: int, why: str) -> None:
         message = f"this entry is not counted: {why}"

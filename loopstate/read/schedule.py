@@ -118,7 +118,7 @@ def _period(text: str) -> float | None:
     text = re.sub(
         rf"(?<![a-z周期])({names})(?= ?(?:{_UNIT}|times)(?![a-z]))", lambda m: _NUMBERS[m[1]], text
     )
-    text = re.sub(r"\btwice\b", "2x", text)
+    text = re.sub(r"\btwice\b", "2x", re.sub(r"(\d)-hourly", r"\1h", text))
     rate = (
         r"(?<![\d.])([1-9]\d{0,2}) ?(?:x|×|times|runs?|次)? ?(?:/|per|an?)? ?(hour|day|daily"
         r"|week)(?:ly)?\b"

@@ -23,9 +23,9 @@ _BRANCH_FOLDERS = (
     "dependabot/", "renovate/", "deps/", "claude/", "codex/", "cursor/", "origin/", "refs/",
 )  # fmt: skip
 _NOTHING = (
-    r"(?i)\W*(?:$|(?:none|null|nil|nothing|n/a|idle|no|false|empty|tbd|todo|unknown|not)(?![\w/-])"
+    r"(?i)[\W_]*(?:$|(?:none|null|nil|nothing|n/a|idle|no|false|empty|tbd|todo|unknown|not)(?![^\W_]|[/-]|_\w)"
     r"|无|暂无|なし)|[<{$].*[>}]$|\[[a-z ]+\]$|(?:branch|pr|target)[-_ ](?:or|name|id|number)\b"
-    r"|(?:pr )?#?(?:x+|n+)$"
+    r"|(?:pr )?(?:#x+|#n+|xxx+)$"
 )
 
 

@@ -81,7 +81,7 @@ def _in_prose(line: Line, subjects: Subjects) -> list[str]:
         return []
     if not value:
         return [child.text for child in line.children if not child.checked]
-    if words.truth(value) and not value.strip().isdigit():
+    if words.label(value) in ("true", "yes", "是"):
         return [", ".join(subject_of(line))]
     return [value]
 

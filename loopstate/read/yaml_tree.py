@@ -53,6 +53,8 @@ def load(text: str, first_line: int) -> Node:
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark if "flow" in (error.context or "") else error.problem_mark
         hint = "quote a value that starts with * or holds a colon, and close each bracket and quote"
+        if "depth" in (error.problem or ""):
+            hint = f"it nests over {MAX_DEPTH} deep; flatten it"
         raise BadYaml(first_line + (mark.line if mark else 0), f"{error.problem}; {hint}") from None
     except yaml.YAMLError as error:
         raise BadYaml(first_line, f"{str(error).splitlines()[0]}; remove it") from None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import fcntl
 import os
 import time
+from contextlib import suppress
 
 from loopstate.model.source import LoopstateError
 
@@ -42,6 +43,11 @@ class Flock:
         if self._fd is not None:
             os.close(self._fd)
             self._fd = None
+
+    def remove(self) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(self.path)
+        self.release()
 
     def abandoned(self) -> bool:
         """Whether the lock's file exists here and its holder is gone."""

@@ -68,7 +68,7 @@ class Once:
             alive.release()
             # While an operation still reads "running", the freed lock is the proof of its crash.
             if not isinstance(op, Operation) or op.token != token or op.state != states.RUNNING:
-                os.unlink(alive.path)
+                alive.remove()
         if op.state == states.UNKNOWN and self._probed(op):
             self.probe = None
             return self.run(max(0, deadline - time.monotonic()))

@@ -109,5 +109,5 @@ def settle(repo: Repository, key: str, state: str, token: str | None = None) -> 
         return op
 
     op = repo.update(decide)
-    Path(repo.waiter(op.token).path).unlink(missing_ok=True)
+    repo.waiter(op.token).remove()
     return op

@@ -12,8 +12,9 @@ from loopstate.lint.findings import WARNING, Context, Finding, Findings
 from loopstate.model.clock import DAY, MINUTE, day_start
 
 SEVERITY = WARNING
-BEFORE = budget("CI Sweeper | 24 | 1M")
-AFTER = budget("CI Sweeper | 96 | 1M")
+_LOOP = {"LOOP.md": "- CI Sweeper: /loop 15m\n"}
+BEFORE = _LOOP | budget("CI Sweeper | 24 | 1M")
+AFTER = _LOOP | budget("CI Sweeper | 96 | 1M")
 
 
 def check(c: Context) -> Findings:

@@ -8,7 +8,7 @@ from loopstate.lint.findings import WARNING, Context, Finding, Findings
 
 SEVERITY = WARNING
 BEFORE = budget("CI Sweeper | 96 | —")
-AFTER = budget("CI Sweeper | 96 | 1M")
+AFTER = budget("CI Sweeper | 96 | 1M", "Total | | 2M")
 
 
 def check(c: Context) -> Findings:

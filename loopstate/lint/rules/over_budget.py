@@ -3,14 +3,14 @@
 The gate skips the loop until tomorrow. Find the run that overshot.
 """
 
-from loopstate.lint.examples import log
+from loopstate.lint.examples import budget, log
 from loopstate.lint.findings import WARNING, Context, Finding, Findings
 from loopstate.model.wording import amount
 
 SEVERITY = WARNING
 TIMELY = True
-BEFORE = log("09:00", tokens=1_200_000)
-AFTER = log("09:00", tokens=200_000)
+BEFORE = budget("CI Sweeper | 96 | 1M") | log("09:00", tokens=1_200_000)
+AFTER = budget("CI Sweeper | 96 | 1M") | log("09:00", tokens=200_000)
 
 
 def check(c: Context) -> Findings:

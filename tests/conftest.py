@@ -1,0 +1,70 @@
+import os
+import shutil
+import sys
+
+import pytest
+from git_server import Server
+from harness import FIXTURES, PROJECT, Repo
+
+
+@pytest.fixture(autouse=True)
+def _isolated(tmp_path, monkeypatch):
+    for name in list(os.environ):
+        if name.startswith(("LOOPSTATE_", "GIT_", "PRE_COMMIT")) or name in (
+            "COLUMNS",
+            "FORCE_COLOR",
+        ):
+            monkeypatch.delenv(name)
+    config = tmp_path / "gitconfig"
+    config.write_text(
+        "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+    )
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(config))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("PATH", f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}")
+    monkeypatch.setenv("PYTHONPATH", str(PROJECT))
+
+
+@pytest.fixture
+def empty(tmp_path):
+    (tmp_path / "repo").mkdir()
+    return Repo(tmp_path / "repo")
+
+
+@pytest.fixture
+def repo(empty):
+    """The five-loops scenario, committed."""
+    shutil.copytree(FIXTURES / "five-loops", empty.root, dirs_exist_ok=True)
+    empty.git("init", "-q")
+    empty.commit()
+    return empty
+
+
+@pytest.fixture
+def server(repo):
+    repo.settings("store: git")
+    repo.commit()
+    server = Server(repo)
+    yield server
+    server.kill()
+
+
+@pytest.fixture(params=["local", "git"])
+def pair(request, repo):
+    """Two places that share one ledger: worktrees on the local store, clones on the git store."""
+    if request.param == "local":
+        return repo, repo.worktree("other")
+    server = request.getfixturevalue("server")
+    return server.clone("one"), server.clone("two")
+
+
+@pytest.fixture
+def parsed(empty):
+    def read(**files):
+        names = {"loop": "LOOP.md", "state": "STATE.md", "budget": "loop-budget.md"}
+        names |= {"ci": "ci-sweeper-state.md", "log": "loop-run-log.md"}
+        for name, text in files.items():
+            empty.write(names.get(name, name), text)
+        return empty.open().project
+
+    return read

@@ -1,0 +1,176 @@
+import json
+import signal
+import tracemalloc
+
+import pytest
+from harness import alive, collect, until
+
+from loopstate.runner.usage import Usage
+
+MODEL = {
+    "inputTokens": 10,
+    "outputTokens": 200,
+    "cacheCreationInputTokens": 3000,
+    "cacheReadInputTokens": 90000,
+    "costUSD": 0.25,
+}
+RESULT = {
+    "type": "result",
+    "usage": {"input_tokens": 1},
+    "modelUsage": {"big": MODEL, "small": MODEL},
+}
+SLEEPER = ("sh", "-c", "sleep 300 & echo $! > ../pid; wait")
+
+
+def message(id, tokens):
+    return {"type": "assistant", "message": {"id": id, "usage": {"output_tokens": tokens}}}
+
+
+def turn(tokens):
+    return {
+        "type": "turn.completed",
+        "usage": {"input_tokens": tokens, "cached_input_tokens": 900, "output_tokens": 5},
+    }
+
+
+def lines(*events):
+    return "".join(json.dumps(event) + "\n" for event in events)
+
+
+def sleeping(repo, *args):
+    process = repo.start("run", "ci-sweeper", "--target", "x", *args, "--", *SLEEPER)
+    pid = repo.root.parent / "pid"
+    return process, int(until(lambda: pid.exists() and pid.read_text()))
+
+
+def test_output_environment_and_one_line(repo):
+    script = (
+        "cat; echo $LOOPSTATE_LOOP $LOOPSTATE_LEASE $LOOPSTATE_MODE; loopstate lock --now "
+        "2026-06-09T14:02Z --target 320 >&2; "
+        "loopstate finish --now 2026-06-09T14:02Z --outcome fix-proposed --tokens 77 >&2"
+    )
+    assert (
+        repo("run", "ci-sweeper", "--", "sh", "-c", script, stdin="in\n").stdout
+        == "in\nci-sweeper 1 act\n"
+    )
+    assert [(e["outcome"], e["tokens_estimate"], e["acting_on"]) for e in repo.entries()] == [
+        ("fix-proposed", 77, ["#320"])
+    ]
+    assert repo("run", "ci-sweeper", "--", "echo", "ran", code=2).stdout == ""
+    repo("run", "pr-babysitter", "--", "true", now="21:00", code=3)
+
+
+def test_failures(repo):
+    repo(
+        "run",
+        "ci-sweeper",
+        "--tokens",
+        "40k",
+        "--",
+        "sh",
+        "-c",
+        "echo token=hunter2 >&2; exit 2",
+        code=1,
+    )
+    repo("run", "pr-babysitter", "--", "./missing", code=1)
+    failed, missing = repo.entries()
+    assert {
+        "outcome": "failed",
+        "exit_code": 2,
+        "tokens_estimate": 40_000,
+        "tokens_source": "estimate",
+    }.items() <= failed.items()
+    assert (missing["reason"], missing["tokens_estimate"]) == (
+        "not-started",
+        0,
+    ) and "hunter2" not in repo.read("loop-run-log.md")
+
+
+def test_only_like_failures_open_the_breaker_at_three(repo):
+    for error in ("disk", "net", "auth 1", "auth 2"):
+        repo("run", "ci-sweeper", "--manual", "--", "sh", "-c", f"echo {error} >&2; exit 1", code=1)
+    for _ in "123":
+        repo(
+            "run", "pr-babysitter", "--manual", "--", "sh", "-c", "echo auth $$ >&2; exit 1", code=1
+        )
+    assert [repo.verdict(n, "--manual") for n in ("ci-sweeper", "pr-babysitter")] == [
+        "run ok",
+        "skip breaker",
+    ]
+
+
+@pytest.mark.parametrize(("text", "tokens", "source"), [
+    (lines(message("a", 5), RESULT), 6420, "measured"), (json.dumps(RESULT, indent=2), 6420, "measured"),
+    (json.dumps([{"x": "y" * 3_000_000}, RESULT]), 6420, "measured"), (lines(turn(1000), turn(2000)), 1105, "measured"),
+    (lines(RESULT | {"session_id": "a"}, RESULT | {"session_id": "b"}), 12840, "measured"),
+    (lines(turn(1000), {"type": "turn.failed"}), 5000, "estimate"), ("plain\n", 5000, "estimate"),
+    (lines({"type": "result", "modelUsage": {"m": 3}, "usage": []}, {"type": "assistant", "message": "usage"}), 5000, "estimate"),
+], ids=range(8))  # fmt: skip
+def test_usage(repo, text, tokens, source):
+    repo.write("../out", text)
+    assert repo("run", "ci-sweeper", "--", "cat", "../out").stdout == text
+    (line,) = repo.entries()
+    assert (line["tokens_estimate"], line["tokens_source"]) == (tokens, source)
+    assert tokens != 6420 or (line["cost_usd"], line["usage"]["cache_read"]) == (0.5, 180_000)
+
+
+def test_usage_takes_constant_memory():
+    usage = Usage()
+    tracemalloc.start()
+    for n in range(1500):
+        usage.feed(
+            lines(message(n + 1, 1), message(n + 1, 2)).encode() + b"x" * 30_000 + b"\n" * (n < 700)
+        )
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert usage.counted > 1400 and peak < 10_000_000
+
+
+def test_a_run_that_passes_its_cap_is_stopped(repo):
+    repo.write("../out", lines(*(message(n + 1, 60_000) for n in range(2))))
+    repo("run", "daily-triage", "--", "sh", "-c", "cat ../out; sleep 300", code=1)
+    assert [(e["outcome"], e["reason"], e["tokens_estimate"]) for e in repo.entries()] == [
+        ("failed", "budget", 120_000)
+    ]
+
+
+@pytest.mark.parametrize(("cause", "code", "outcome", "reason"), [
+    ("timeout", 1, "failed", "timeout"), ("cancel", 2, "cancelled", "cancelled"), ("pause", 2, "cancelled", "paused"), ("signal", 1, "cancelled", "signal"),
+])  # fmt: skip
+def test_the_whole_group_is_stopped(repo, cause, code, outcome, reason):
+    process, grandchild = sleeping(repo, *(["--timeout", "1s"] if cause == "timeout" else []))
+    if cause == "signal":
+        process.terminate()
+    elif cause != "timeout":
+        repo(cause, "ci-sweeper")
+    assert collect(process).returncode == code and not alive(grandchild)
+    assert [(e["outcome"], e["reason"]) for e in repo.entries()] == [(outcome, reason)]
+    assert repo.json("status")["claims"] == []
+
+
+def test_the_lease_is_renewed(repo):
+    repo("run", "ci-sweeper", "--ttl", "2s", "--", "sleep", "3")
+    assert [e["outcome"] for e in repo.entries()] == ["success"]
+
+
+def test_the_command_dies_with_run(repo):
+    process, grandchild = sleeping(repo)
+    process.kill()
+    collect(process)
+    until(lambda: not alive(grandchild))
+    assert repo.verdict("pr-babysitter", "--target", "x") == "skip collision"
+
+
+def test_a_stalled_worker_cannot_disturb_its_successor(repo):
+    repo.now = None
+    process, grandchild = sleeping(repo, "--manual", "--ttl", "2s")
+    lock = repo.open("14:00").lock()
+    with lock:  # so that it is not suspended while it holds the lock
+        process.send_signal(signal.SIGSTOP)
+    until(lambda: not alive(grandchild) and not repo.json("status")["claims"])
+    successor = repo.lease("ci-sweeper", "--target", "x")
+    mirror = repo.read("ci-sweeper-state.md")
+    process.send_signal(signal.SIGCONT)
+    assert collect(process).returncode == 2 and repo.read("ci-sweeper-state.md") == mirror
+    repo("finish", "ci-sweeper", "--lease", successor)
+    assert [e["outcome"] for e in repo.entries()] == ["unreported", "superseded", "success"]
