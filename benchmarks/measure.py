@@ -9,11 +9,14 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 
 from repositories import git, make
 from timing import Job, call, medians
+
+from loopstate import Gate
+from loopstate.read.cache import digest
 
 OURS = str(Path(sys.executable).parent / "loopstate")
 NPM = Path(__file__).parent.parent / ".tools/node_modules/.bin"
@@ -53,8 +56,11 @@ def edit(root):
     return append
 
 
-def forget():
-    shutil.rmtree(os.environ["XDG_CACHE_HOME"], ignore_errors=True)
+def forget(root):
+    def delete_cache():
+        shutil.rmtree(Path(os.environ["XDG_CACHE_HOME"], "loopstate", digest(str(root))), True)
+
+    return delete_cache
 
 
 def append_entry(root):
@@ -96,9 +102,9 @@ def against_peers(new):
     yield "`audit`, long log", ours(long, "audit", before=grown), "`loop status`", status, 0.5
     whole = ours(long, "audit", "--since", "all", before=grown)
     yield "`audit --since all`, long log", whole, "`loop status`", status, 1
-    cold = ours(long, "audit", "--since", "all", before=forget)
+    cold = ours(long, "audit", "--since", "all", before=forget(long))
     yield "The same, with no cache", cold, "`loop status`", status, None
-    yield "`check`, with no cache", check(five, forget), "pre-flight", preflight, None
+    yield "`check`, with no cache", check(five, forget(five)), "pre-flight", preflight, None
 
 
 def against_ourselves(new):
@@ -108,7 +114,7 @@ def against_ourselves(new):
     dense = new("dense", log_lines=100_000, log_days=30)
     yield "The same, all within 30 days", check(dense), base, empty, 1.3
     yield "`check`, 1,000,000 log lines", check(huge), base, empty, 3
-    yield "`check`, 100,000 lines, no cache", check(long, forget), base, empty, None
+    yield "`check`, 100,000 lines, no cache", check(long, forget(long)), base, empty, None
     claimed = new("claims")
     lines = (f"- acting_on: pkg/m{n}/**\n" for n in range(1000))
     (claimed / "pr-babysitter-state.md").write_text("".join(lines))
@@ -126,7 +132,7 @@ def against_ourselves(new):
     lints = [ours(new(f"lint{n}", loops=n), "lint") for n in (10, 100, 1000)]
     yield "`lint`, 100 state files", lints[1], "10 files", lints[0], 10
     yield "`lint`, 1,000 state files", lints[2], "100 files", lints[1], 10
-    cold = [ours(root, "audit", "--since", "all", before=forget) for root in (long, huge)]
+    cold = [ours(root, "audit", "--since", "all", before=forget(root)) for root in (long, huge)]
     yield "`audit --since all`, 1,000,000 lines, no cache", cold[1], "100,000 lines", cold[0], 10
 
 
@@ -136,7 +142,7 @@ def table(rows, rounds, only):
     )
     for name, job, other_name, other, target in rows:
         if only in name:
-            slow = job.before is forget
+            slow = "no cache" in name
             mine, theirs = medians([job, other], 3 if slow else rounds)
             verdict = "" if target is None else f"{target}" + " (missed)" * (mine / theirs > target)
             cells = f"{mine:.0f} | {job.peak_mb():.0f} | {other_name} | {theirs:.0f}"
@@ -145,8 +151,6 @@ def table(rows, rounds, only):
 
 
 def api(new):
-    from loopstate import Gate
-
     gate, times = Gate(new("api")), []
     for _ in range(201):
         start = time.perf_counter()
@@ -177,6 +181,32 @@ def clones(new, folder):
             waits = sorted(wait for waits in pool.map(work, roots) for wait in waits)
         print(f"| {number} | {64 / (time.perf_counter() - start):.1f} | {1000 * waits[32]:.0f} |")
     print()
+
+
+def latency(new):
+    """From a release to the waiter's answer, and from a slot to the start of its command."""
+    root, delays = new("latency", front="loops: {fast: {cadence: 2s, command: date +%s.%N}}\n"), []
+    for _ in range(11):
+        call(root, OURS, "lock", "--owner", "a", "--paths", "x")
+        waiting = [OURS, "lock", "--owner", "b", "--paths", "x", "--wait", "1m"]
+        with subprocess.Popen(waiting, cwd=root, stdout=subprocess.PIPE) as waiter:
+            time.sleep(0.4)
+            start = time.perf_counter()
+            call(root, OURS, "unlock", "--owner", "a")
+            waiter.stdout.readline()
+            delays.append(time.perf_counter() - start)
+        call(root, OURS, "unlock", "--owner", "b")
+    print(f"A waiter has its lock at most {1000 * max(delays):.0f} ms after `unlock` is started.")
+    with subprocess.Popen([OURS, "daemon"], cwd=root, stdout=subprocess.PIPE, text=True) as process:
+        starts = (
+            float(line.split()[1]) % 2 for line in process.stdout if line.startswith("[fast]")
+        )
+        print(
+            f"The daemon starts a command at most {1000 * max(islice(starts, 10)):.0f} "
+            "ms after its slot."
+        )
+        process.terminate()
+        process.communicate()
 
 
 def daemon(new):
@@ -219,7 +249,7 @@ def daemon(new):
 
 
 def main():
-    parts = ("peers", "scale", "api", "clones", "daemon")
+    parts = ("peers", "scale", "api", "clones", "latency", "daemon")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)} (default: all)")
     parser.add_argument("--seed", type=int, default=int(time.time()) % 10_000)
@@ -228,7 +258,7 @@ def main():
     args = parser.parse_args()
     print(f"Seed {args.seed}, medians of {args.rounds} rounds.\n")
     with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
+        folder = Path(name).resolve()
         os.environ.pop("NODE_EXTRA_CA_CERTS", None)  # it slows Node's start
         os.environ["XDG_CACHE_HOME"] = f"{folder}/cache"
 
@@ -240,6 +270,7 @@ def main():
             "scale": lambda: table(against_ourselves(new), args.rounds, args.only),
             "api": lambda: api(new),
             "clones": lambda: clones(new, folder),
+            "latency": lambda: latency(new),
             "daemon": lambda: daemon(new),
         }
         for part in args.parts or parts:

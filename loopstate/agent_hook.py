@@ -17,7 +17,7 @@ from loopstate.model.record import Record, decode, encode
 from loopstate.model.site import Site
 from loopstate.model.source import LeaseLost
 from loopstate.read.cache import digest
-from loopstate.read.site import find_site
+from loopstate.read.site import find_site, seen_from
 from loopstate.repository import Clock, Repository
 from loopstate.store.splice import read_bytes, splice
 
@@ -49,9 +49,8 @@ def handle(
         and (loop := loop or session.loop)
     ):
         given = event["tool_input"].get("file_path") or event["tool_input"]["notebook_path"]
-        change = changes.of_paths(site, [os.path.join(cwd, given)]).but(
-            branches=changes.current_branch(site)
-        )
+        site = seen_from(site, os.path.dirname(given := os.path.join(cwd, given)))
+        change = changes.of_paths(site, [given]).but(branches=changes.current_branch(site))
         found = guard.violations(Repository(site, clock), loop, lease or session.lease, change)
         return (
             "\n".join(f"{loop} may not edit this: {violation.message}" for violation in found)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
 import signal
 import subprocess
 
 from loopstate.model.source import LoopstateError
+from loopstate.model.wording import redact
 
 # A git hook inherits these, and they would point our commands at the hook's own repository.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
@@ -56,8 +56,3 @@ def git_text(folder: str, *args: str, check: bool = True) -> str:
 
 def complaint(result: subprocess.CompletedProcess[bytes]) -> str:
     return redact(" ".join((result.stderr + result.stdout).decode(errors="replace").split()))[:600]
-
-
-def redact(text: str) -> str:
-    """Text without the credentials that a URL may hold."""
-    return re.sub(r"(://[^\s?']+)\?[^\s']+", r"\1", re.sub(r"://[^\s/]+@", "://", text))

@@ -9,9 +9,9 @@ import time
 from typing import Any
 from urllib.parse import quote
 
-from loopstate.git import redact
 from loopstate.model.notes import Project
 from loopstate.model.site import Site
+from loopstate.model.wording import redact
 from loopstate.read.cache import Cache
 
 TIME_LIMIT, CACHE_LIFE = 8, 60  # seconds, for all the calls of one pre-flight together

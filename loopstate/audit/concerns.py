@@ -118,9 +118,7 @@ def _needs_a_person(s: Situation, tally: Tally, log: str) -> Iterator[tuple[str,
 
 def _ungated(s: Situation, tally: Tally, log: str) -> Iterator[tuple[str, Place, str]]:
     # Under `check LOOP && agent`, the agent's entry is the only line, and only the ledger knows.
-    self_logging = {
-        run.loop for run in (*s.past_runs, *(run for run, _ in s.ended)) if run.unlogged
-    }
+    self_logging = {run.loop for run in s.ledger_runs if run.unlogged}
     self_logging |= {lease.holder for lease in s.ledger.runs}
     for id, totals in tally.loops.items():
         if totals.ungated > 0 and id not in self_logging:

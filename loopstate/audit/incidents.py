@@ -16,7 +16,6 @@ from loopstate.model.wording import amount, plural
 MAX_KEPT, MAX_TARGETS = 50, 5000
 _CARRIED = 32  # runs of one batch that the next is compared with
 _UNKNOWN_DURATION = 15 * clock.MINUTE
-_ROUNDING = 1.5  # the log keeps whole seconds, so a clean handover can seem to overlap by one
 _SEVERAL_TIMES = 3
 
 
@@ -59,7 +58,7 @@ class Incidents(Record):
         under_way: list[Run] = []
         for run in sorted(self.carried + acting, key=lambda run: run.at):
             under_way = [
-                other for other in under_way[-_CARRIED:] if _end(other) - _ROUNDING > run.at
+                other for other in under_way[-_CARRIED:] if _end(other) - runs.LOG_ROUNDING > run.at
             ]
             for other in under_way:
                 if other.loop != run.loop and (id(run) in new or id(other) in new):

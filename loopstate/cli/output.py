@@ -6,7 +6,7 @@ import json
 import os
 import sys
 
-from loopstate.model.wording import printable
+from loopstate.model.wording import printable, redact
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def say(text: str, file: TextIO | None = None) -> None:
 
 
 def note(text: str) -> None:
-    say(f"loopstate: {text}", sys.stderr)
+    say(f"loopstate: {redact(text)}", sys.stderr)
 
 
 def verdict(word: str, text: str, file: TextIO | None = None) -> None:

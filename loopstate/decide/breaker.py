@@ -97,7 +97,7 @@ def _in_files(s: Situation) -> list[Trip]:
             default=0,
         )
         fresh = trials[start:]
-        if why := _streak([t.error if t.outcome == "failure" else None for t in fresh], s.policy):
+        if why := _streak([t.error if t.kind == FAILED else None for t in fresh], s.policy):
             trips.append(Trip(loop, _trial_key(loop, len(trials)), f"{why} ({ATTEMPTS_FILE})"))
     return [trip for trip in trips if trip.key not in s.ledger.excused]
 

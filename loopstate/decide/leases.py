@@ -211,7 +211,7 @@ def settle(s: Situation, finishing: int | None = None) -> None:
     # An expired lock blocks nobody. It stays a while so that `locks --sweep` can report it.
     s.ledger.leases = [n for n in s.ledger.leases if n.kind == LEASE or n.live(s.now - 7 * DAY)]
     for lease in s.ledger.runs:
-        lapsed, own = not lease.live(s.now - s.skew), own_entry(s, lease)
+        lapsed, own = not lease.live(s.now - (0 if lease.brief else s.skew)), own_entry(s, lease)
         if lease.number == finishing and not lapsed:
             continue
         if lapsed or (own and lease.brief):

@@ -68,12 +68,12 @@ class Situation:
         main = self.policy.main_names
         return Links(p for p in self.project.live_links + pairs if p[1].casefold() not in main)
 
+    @property
+    def ledger_runs(self) -> list[Run]:
+        return [*self.past_runs, *(run for run, _ in self.ended if run.started)]
+
     def ended_run(self, loop: str, number: int) -> Run | None:
-        runs = [
-            *self.history.recent.get(loop, ()),
-            *self.past_runs,
-            *(run for run, _ in self.ended),
-        ]
+        runs = [*self.history.recent.get(loop, ()), *self.ledger_runs]
         return next((r for r in reversed(runs) if r.loop == loop and r.lease == number), None)
 
     def when(self, at: float) -> str:

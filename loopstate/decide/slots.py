@@ -18,7 +18,8 @@ def slot_for(s: Situation, loop: Loop, request: Request) -> float | None:
 def last_served(s: Situation, loop: Loop) -> float | None:
     """An entry that the agent logged on its own serves the slot in which it lies."""
     lease = s.ledger.run_of(loop.id)
-    runs = s.history.past(loop.id, s.now)
+    # Entries dated ahead can crowd gated runs out of the newest, so the ledger is asked too.
+    runs = s.history.past(loop.id, s.now) + [run for run in s.ledger_runs if run.loop == loop.id]
     times = [lease.slot] if lease else []
     times += [run.slot if run.lease is not None else run.at for run in runs]
     # A slot far ahead was served under a clock that was wrong, and must not silence the loop.

@@ -8,7 +8,7 @@ from loopstate.model.claims import Claim
 from loopstate.model.denylist import denies_all
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.policy import Loop
-from loopstate.model.runs import FAILED, UNFINISHED, Run
+from loopstate.model.runs import FAILED, LOG_ROUNDING, UNFINISHED, Run
 
 
 def decide(s: Situation, loop: Loop, request: Request) -> Refusal | None:
@@ -113,5 +113,7 @@ def _dependency(s: Situation, loop: Loop) -> Refusal | None:
 
 
 def _before(first: Run, second: Run) -> bool:
-    """Whether `second` started after `first` had ended. Lease numbers settle a tie."""
-    return (first.end, first.lease or 0) < (second.at, second.lease or 0)
+    """Whether `second` started after `first` had ended. The log rounds times; leases don't."""
+    if first.lease is None or second.lease is None:
+        return first.end < second.at
+    return first.lease < second.lease and first.end < second.at + LOG_ROUNDING

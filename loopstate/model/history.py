@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from loopstate.model.record import Record
-from loopstate.model.runs import IDLE, UNREPORTED, Run, admit
+from loopstate.model.runs import IDLE, Run, admit
 from loopstate.model.source import Problem
 
 
@@ -24,13 +24,19 @@ class History(Record):
         self.top_lease = max(self.top_lease, run.lease or 0)
         if not run.started or run.at >= self.day_end:
             return
-        run, earlier = admit(self.recent.setdefault(run.loop, []), run, self.keep)
         charges = self.charges.setdefault(run.loop, {})
-        if earlier:
-            charges.pop(earlier.key, None)
-            for target in earlier.targets:
-                self.attempts.get(target.casefold(), {}).pop(earlier.key, None)
-        if run.at >= self.day_start and not (run.kind == UNREPORTED and run.key in charges):
+        if run.lease is None and run.key in charges:
+            run = run.but(repeated=True)
+        recent = self.recent.setdefault(run.loop, [])
+        if run.key in charges and not run.replaces and all(r.key != run.key for r in recent):
+            return
+        run, earlier = admit(recent, run, self.keep)
+        # The agent's own entry may have left the newest runs by now, so it is also found by name.
+        for key in filter(None, (earlier.key if earlier else "", run.also)):
+            charges.pop(key, None)
+            for target in (*run.targets, *(earlier.targets if earlier else ())):
+                self.attempts.get(target.casefold(), {}).pop(key, None)
+        if run.at >= self.day_start:
             charges[run.key] = run.tokens or 0
         if run.targets and run.kind not in IDLE and run.end >= self.attempts_since:
             for target in run.targets:

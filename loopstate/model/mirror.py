@@ -17,6 +17,7 @@ from loopstate.model.clock import iso
 from loopstate.model.ledger import Lease
 
 KEY = "loopstate_lease"
+MARK = b"<!-- loopstate:"  # ends each of our other lines in a state file
 BOM = b"\xef\xbb\xbf"
 _PREFIX = KEY.encode() + b": "
 _SET_ASIDE = b"#loopstate# "

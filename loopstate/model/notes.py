@@ -53,7 +53,7 @@ class Notes(Record):
 class Trial(Record):
     """One attempt in loop-ledger.json."""
 
-    outcome: str
+    kind: str
     error: str = ""
 
 

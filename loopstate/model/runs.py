@@ -10,6 +10,7 @@ SUCCESS, FAILED, CANCELLED, NO_OP, REPORT_ONLY = (
     "success", "failed", "cancelled", "no-op", "report-only",
 )  # fmt: skip
 MEASURED, ESTIMATE = "measured", "estimate"
+LOG_ROUNDING = 1.5  # the log keeps whole seconds, so a clean handover can seem to overlap
 IDLE = (NO_OP, REPORT_ONLY)
 UNFINISHED = (UNREPORTED, SUPERSEDED, CANCELLED)
 
@@ -37,13 +38,16 @@ class Run(Record):
     replaces: str = ""  # the id of the line that this late result replaces
     also: str = ""  # the run_id under which the agent logged this run itself
     unlogged: bool = False  # the agent's entry is the run's only line
+    repeated: bool = False  # an earlier entry of its loop has the same run_id
     in_table: bool = False
     claims_changed: bool = False  # it did not hold all of its claims throughout
     own_pause: bool = False  # for a `paused` refusal: the kill switch was not the cause
 
     @property
     def key(self) -> str:
-        return (self.replaces or self.id) if self.lease is not None and self.id else f":{self.line}"
+        if self.lease is not None and self.id:
+            return self.replaces or self.id
+        return f"{self.stamp} {self.line}" if self.repeated else self.stamp
 
     @property
     def identity(self) -> tuple[object, ...]:

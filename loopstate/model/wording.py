@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -33,8 +35,15 @@ def printable(text: str) -> str:
     return text.translate(_CONTROLS).encode(errors="replace").decode()
 
 
+def redact(text: str) -> str:
+    """Text without the credentials that a URL may hold."""
+    if "://" not in text:
+        return text
+    return re.sub(r"(://[^\s?']{1,500})\?[^\s']+", r"\1", re.sub(r"://[^\s/]+@", "://", text))
+
+
 def one_line(text: str, limit: int = 500) -> str:
-    flat = printable(" ".join(text.split()))
+    flat = printable(redact(" ".join(text[: 8 * limit].split())))
     return flat if len(flat) <= limit else flat[: limit - 1] + "…"
 
 

@@ -11,6 +11,7 @@ from loopstate.read.declaration import clean_name, level_in
 from loopstate.read.document import Document
 from loopstate.read.markdown import CODE, Line
 from loopstate.read.quantities import count
+from loopstate.read.tables import Table
 
 _NAMES = {"daily_tokens": "token cap", "max_runs_per_day": "run cap", "max_tokens_per_run": "cap"}
 
@@ -21,82 +22,107 @@ def cap_named(text: str, in_daily_table: bool = False) -> str | None:
     if words.has(f"{words.ESTIMATE}|{words.PER_OTHER}|sub ?agents?", label) or "$" in text:
         return None
     daily, capped = words.has(words.PER_DAY, label), words.has(words.CAP, label)
-    tokens, runs = words.has(r"tokens?|令牌", label), words.has(r"runs?|次数?|运行", label)
-    if tokens and runs:
-        return "max_tokens_per_run" if capped and not daily else None
-    if not (daily or (in_daily_table and (capped or tokens or runs))):
+    tokens = words.has(r"tokens?|令牌", label)
+    if re.search(r"(?i)(?:/ ?|per[ _-])(?:run|cycle|tick)|[每单]次", text):
+        return "max_tokens_per_run" if tokens and capped else None
+    if not (daily or in_daily_table):
         return None
-    if runs:
+    if not tokens and words.has(r"runs|run (?:caps?|limits?|count)|次数|运行", label):
         return "max_runs_per_day"
-    bare = words.is_a(rf"(?:(?:{words.PER_DAY}|{words.CAP}|per|hard|total|aggregate) ?)+", label)
+    bare = words.is_a(rf"(?:(?:{words.PER_DAY}|{words.CAP}|per|hard|total|aggregate) ?)++", label)
     return "daily_tokens" if tokens or (capped and bare) else None
 
 
 def caps(document: Document, loop_of: Callable[[Line], str | None]) -> Iterator[Statement]:
-    in_tables: set[Line] = set()
-    for table in document.tables:
-        daily = table.header.line.under(words.PER_DAY)
-        columns = {
-            i: key for i, cell in enumerate(table.header.cells) if (key := cap_named(cell, daily))
-        }
-        name = table.column(words.LOOP_COLUMN, words.NAME_COLUMN)
-        if (
-            name is None
-            and 0 not in columns
-            and not words.is_a(words.LEVEL, table.labels[0] if table.labels else "")
-        ):
-            name = 0 if any(loop_of(row.line) for row in table.rows) else None
-        if table.header.line.example:
-            continue
-        for row in table.rows:
-            in_tables.add(row.line)
-            if name is None:
-                yield from _keyed(document, row.line, row[0], row[1], loop_of(row.line))
-                continue
-            total = words.is_a(words.TOTAL, words.label(row[name])) or words.is_a(
-                words.TOTAL, words.label(clean_name(row[name]))
-            )
-            loop = None if total else clean_name(row[name])
-            if loop == "":
-                continue
-            for column, key in columns.items():
-                if not total or key == "daily_tokens":
-                    yield from _cap(document, row.line, key, row[column], loop)
-            if loop and columns and (level := level_in(row[table.column(words.LEVEL)])):
-                yield Statement("budget_level", level, document.place(row.line), loop)
+    for table in (table for table in document.tables if not table.header.line.example):
+        yield from _table(document, table, loop_of)
+    in_tables = {row.line for table in document.tables for row in (table.header, *table.rows)}
     for line in document.lines:
         if line.key and line not in in_tables and not line.example and line.kind != CODE:
             yield from _keyed(document, line, *line.pair, loop_of(line))
+
+
+def _table(
+    document: Document, table: Table, loop_of: Callable[[Line], str | None]
+) -> Iterator[Statement]:
+    header = table.header
+    daily = header.line.under(words.PER_DAY) or words.has(words.PER_DAY, header.line.label)
+    columns = {i: key for i, cell in enumerate(header.cells) if (key := cap_named(cell, daily))}
+    name = table.column(words.LOOP_COLUMN, words.NAME_COLUMN)
+    if (
+        name is None
+        and columns
+        and 0 not in columns
+        and any(loop_of(row.line) for row in table.rows)
+    ):
+        name = 0
+    if name is None:
+        for row in table.rows:
+            yield from _keyed(document, row.line, row[0], row[1], loop_of(row.line))
+        return
+    for cell in header.cells:
+        if (
+            not cap_named(cell, daily)
+            and cap_named(cell, True)
+            and words.has(words.CAP, words.label(cell))
+        ):
+            message = f"is {words.plain(cell)!r} for a day or for a run? Add /day or /run to it"
+            document.report("unreadable-cap", header.line.number, message)
+    level = table.column(words.LEVEL)
+    for row in (row for row in table.rows if columns and clean_name(row[name])):
+        loop = (
+            None
+            if words.is_a(words.TOTAL, words.label(clean_name(row[name])))
+            else clean_name(row[name])
+        )
+        for column, key in columns.items():
+            if loop or key == "daily_tokens":
+                yield from _cap(document, row.line, key, header[column], row[column], loop)
+        if loop and (stated := level_in(row[level])):
+            yield Statement("budget_level", stated, document.place(row.line), loop)
 
 
 def _keyed(
     document: Document, line: Line, key: str, value: str, loop: str | None
 ) -> Iterator[Statement]:
     setting = cap_named(key)
-    if loop and not setting:  # "- CI Sweeper: 1M tokens/day, 96 runs/day"
-        for number, unit in re.findall(
-            r"(?i)(\d[\d,._]* ?[km]?) ((?:tokens|runs) ?(?:/|per |a )day)", words.plain(value)
+    if not setting:
+        # "- CI Sweeper: 1M tokens/day, 96 runs/day". With a ~, that is an estimate.
+        figures = r"(?i)(?<![~\d,._])(\d[\d,._]*+ ?[km]?) ((?:tokens|runs) ?(?:/|per |a )day)"
+        estimated = words.has(words.ESTIMATE, words.label(line.text, remarks=True))
+        for number, unit in (
+            re.findall(figures, words.plain(value)) if loop and not estimated else ()
         ):
-            yield from _cap(document, line, cap_named(unit) or "", number, loop)
-    elif setting and words.has(
-        r"total|aggregate|overall|combined|all loops|global|总", words.label(key, True)
-    ):
+            yield from _cap(document, line, cap_named(unit) or "", unit, number, loop)
+    elif words.has(words.SHARED, words.label(key, remarks=True)):
         if setting == "daily_tokens":
-            yield from _cap(document, line, setting, value, None)
-    elif setting:
-        for statement in _cap(document, line, setting, value, loop):
-            yield statement if loop else statement.but(key=f"default_{setting}")
+            yield from _cap(document, line, setting, key, value, None)
+    else:
+        for statement in _cap(document, line, setting, key, value, loop):
+            yield statement if loop else statement.but(key=f"default_{statement.key}")
 
 
 def _cap(
-    document: Document, line: Line, key: str, cell: str, loop: str | None
+    document: Document, line: Line, key: str, title: str, cell: str, loop: str | None
 ) -> Iterator[Statement]:
-    text = words.plain(cell)
-    money = re.match(r"\W*(?:[$€£¥]|[\d.,]+ ?(?:[$€£¥元]|usd|eur))", text.lower())
-    if not money and (value := count(text)) is not None:
+    text, named = words.plain(cell), words.label(title, remarks=True)
+    if text.startswith(("~", "≈")) and not words.has(words.CAP, named):
+        return  # "Tokens/day: ~23k" is a forecast
+    value = count(text)
+    other_unit = re.match(r"\W*(?:[$€£¥]|[\d.,]+ ?(?:[$€£¥元%]|usd|eur))", text.lower())
+    # "Daily cap: 5 PRs" does not say tokens, and is far too small to mean them.
+    if (
+        key == "daily_tokens"
+        and "token" not in f"{named} {text.lower()}"
+        and 0 < (value or 0) < 1000
+    ):
+        if not words.has("runs?", text.lower()):
+            return
+        key = "max_runs_per_day"
+    if value is not None and not other_unit:
         yield Statement(key, value, document.place(line), loop)
     elif not words.is_a(words.NO_CAP, words.label(text)):
         # A garbled number was meant as a cap, so going on without it would be a wrong "run".
-        garbled = not money and re.match(r"[~≈<≤ -]*\d", text) is not None
+        garbled = not other_unit and re.match(r"[~≈<≤ -]*\d", text) is not None
         message = f"cannot read {text!r} as a {_NAMES[key]}; write a number such as 100k, or —"
         document.report("bad-value" if garbled else "unreadable-cap", line.number, message, garbled)

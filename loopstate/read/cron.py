@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from datetime import UTC
+from functools import lru_cache
 from itertools import pairwise
 
 from loopstate.model.cadence import Cadence
@@ -28,6 +29,7 @@ def find_cron(text: str) -> str | None:
     return match[0] if match else _MACROS.get(text.strip("`\"' "))
 
 
+@lru_cache(maxsize=1024)
 def read_cron(expression: str) -> Cadence:
     from croniter import croniter
 

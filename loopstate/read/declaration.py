@@ -26,6 +26,10 @@ class Declaration:
         self.id = loop_id(self.name)
         self.standard = self.id in PATTERNS
         self.facts: list[tuple[str, str, Line]] = []  # a topic, its text, and where that stands
+        # A translated name often has the pattern's own beside it, and the other files use that.
+        for remark in re.findall(r"\(([^()]*)\)", words.plain(name)):
+            if loop_id(remark) in PATTERNS and not self.name.isascii():
+                self.add(line, id=remark)
 
     @property
     def topics(self) -> set[str]:

@@ -12,7 +12,7 @@ from loopstate.read.tables import Table, find_tables
 if TYPE_CHECKING:
     from loopstate.read.yaml_tree import Node
 
-MAX_BYTES = 1 << 20
+MAX_BYTES, MAX_LINES = 1 << 20, 50_000
 _PLACEHOLDER = (
     r"\bYOUR_[A-Z_]+\b|(?<=— )My Project$|(?<![$`])\{\{ ?\w+ ?\}\}|<(?:your"
     r"|insert)[ _-][\w -]+>|\bCHANGE_?ME\b"
@@ -62,8 +62,9 @@ class Document:
         self.problems.append(Problem(rule, Place(self.path, line), message, blocks))
 
     def _decode(self, data: bytes) -> str:
-        if len(data) > MAX_BYTES:
-            self.report("unreadable-file", 1, "the file is over 1 MiB; move old notes out", True)
+        if len(data) > MAX_BYTES or max(data.count(b"\n"), data.count(b"\r")) > MAX_LINES:
+            message = f"the file is over 1 MiB or {MAX_LINES:,} lines; move old notes out"
+            self.report("unreadable-file", 1, message, True)
             return ""
         try:
             text = data.decode("utf-8-sig")
@@ -74,7 +75,9 @@ class Document:
             line = data.count(b"\n", 0, bad) + 1
             self.report("unreadable-file", line, "this is not UTF-8 text; save it as UTF-8", True)
             return ""
-        return text.replace("\r\n", "\n").replace("\r", "\n")
+        if "\x1b" in text:  # colours, in text pasted from a terminal
+            text = re.sub(r"\x1b\[[\d;]*m", "", text)
+        return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
 
     def _split_front_matter(self, text: str) -> str:
         """Take the front matter off. A leading `---` may also be a rule above ordinary prose."""

@@ -37,6 +37,7 @@ class Position(Record):
     line: int = 0
     heading: str = ""
     example: int = 0  # the level of the "Format" heading that we are under, if any
+    example_seen: bool = False  # so what follows under that heading was appended
     announced: bool = False  # a sentence has just introduced an example
     begun: bool = False  # past the append marker or a run, so that an odd entry is still a run
     fenced: bool = False
@@ -137,6 +138,7 @@ class Scanner:
                     and re.search(_EXAMPLE, text.lower())
                 )
                 at.example = level if example else 0
+            at.example_seen = False
         elif text.startswith("<<<<<<<"):
             message = (
                 "a merge conflict is unresolved; keep both sides' entries and delete the markers"
@@ -153,9 +155,8 @@ class Scanner:
                 self._gather(text[brace.start() :])
         elif not at.fenced:
             at.columns = []
-            at.announced = text.rstrip("*").endswith((":", "：")) and bool(
-                re.search(_EXAMPLE, text.lower())
-            )
+            leads = text.rstrip("*").endswith((":", "："))
+            at.announced = leads and bool(re.search(_EXAMPLE, text.lower()))
 
     def _gather(self, text: str) -> None:
         at = self.position
@@ -191,6 +192,7 @@ class Scanner:
             except (ValueError, RecursionError) as error:
                 if not (self.position.example or self.position.announced):
                     self._broken(number, f"it is not valid JSON ({getattr(error, 'msg', error)})")
+                self.position.example_seen = bool(self.position.example)
                 start = text.find('{"run_id"', start + 1) if len(text) < 10_000 else -1
             else:
                 self._entry(entry, number, lone=text.count("\n") == 0)
@@ -214,10 +216,10 @@ class Scanner:
         self, entry: dict[str, Any], number: int, lone: bool = False, in_table: bool = False
     ) -> None:
         at = self.position
+        under_format = at.example and not at.example_seen
+        at.example_seen = bool(at.example) and not re.search("(?i)examples|samples", at.heading)
         # Appenders write bare lines at the end of the file, whatever its last heading is.
-        if (at.announced and "lease" not in entry) or (
-            at.example and (at.fenced or not lone) and "lease" not in entry
-        ):
+        if (at.announced or (under_format and (at.fenced or not lone))) and "lease" not in entry:
             return
         try:
             run = self._entries.run(entry, number, bool(at.example) or not at.begun)

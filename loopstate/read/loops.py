@@ -40,7 +40,12 @@ def declarations(document: Document) -> list[Declaration]:
     for line in lines:
         if line.kind != HEADING:
             sections.setdefault(line.heading, []).append(line)
-    found = [each for table in tables for each in from_table(table, sure=True)]
+    has_list = any(
+        heading and words.is_a(words.LOOP_LIST, heading.label)
+        for line in lines
+        for heading in line.headings
+    )
+    found = [each for table in tables for each in from_table(table, True, has_list)]
     found += [*_from_headings(sections), *_from_bullets(lines)]
     found = found or [each for table in tables for each in from_table(table, sure=False)]
     found = found or list(_sole_loop(lines, sections))

@@ -36,6 +36,7 @@ class Line:
         self.text = text[4:].strip() if box else text
         self.level = 0  # of a heading
         self.ordered = False
+        self.below_rule = False  # a horizontal rule stands between it and its heading
         self.heading: Line | None = None  # the nearest above; for a heading, the enclosing one
         self.parent: Line | None = None  # the list item that holds it
         self.lead: Line | None = None  # the sentence that introduces its list or fence
@@ -139,7 +140,7 @@ def _prepare(number: int, line: str) -> str:
         raise TooComplex(number, f"the line is over {MAX_LINE:,} characters; break it up")
     # Quotes are read as ordinary text, and runs of spaces are cut: mistune recurses without bound
     # on the first, and is quadratic on the second.
-    line = re.sub(r"^(?: {0,3}> ?)+", "", line).replace("\xa0", " ").replace("\u3000", " ")
+    line = re.sub(r"^(?: {0,3}> ?)+", "", line).replace("\u3000", " ")
     indent = line[: len(line) - len(line.lstrip())].expandtabs(4)[: 6 * MAX_NESTING]
     content = re.sub(r"^[•·] ?", "- ", " ".join(line.split()))
     tagged = re.search(r"[^\W_]|\||<!--|-->", content)
@@ -150,6 +151,7 @@ class _Walk:
     def __init__(self) -> None:
         self.lines: list[Line] = []
         self.heading: Line | None = None
+        self.below_rule = False
         self.unclosed: tuple[int, str] | None = None
 
     def blocks(self, tokens: list[dict[str, Any]], parent: Line | None) -> None:
@@ -163,6 +165,8 @@ class _Walk:
                 if token["unclosed"]:
                     self._note_unclosed(token.get("attrs", {}).get("info", ""), raw, "fence")
                 self._add(raw, CODE, parent, lead)
+            elif kind == "thematic_break":
+                self.below_rule = True
             elif kind == "heading":
                 self._heading(raw, token, parent)
             elif raw:
@@ -188,6 +192,7 @@ class _Walk:
             return
         line, above = lines[0], self.heading
         line.kind, line.level, line.text = HEADING, token["attrs"]["level"], line.text.rstrip("# ")
+        line.below_rule = self.below_rule = False
         line.lead = above  # only the first heading can be the title
         while above and above.level >= line.level:
             above = above.heading
@@ -213,6 +218,7 @@ class _Walk:
 
     def _place(self, line: Line, parent: Line | None, lead: Line | None) -> Line:
         line.heading, line.parent, line.lead = self.heading, parent, lead
+        line.below_rule = self.below_rule
         if owner := lead or parent:
             owner.children.append(line)
         self.lines.append(line)

@@ -27,6 +27,10 @@ _WORDS = {
 @lru_cache(maxsize=1024)
 def outcome_kind(outcome: str) -> str:
     """`collision_skipped` is a skip and `verifier-rejected` a failure. Other words give ""."""
+    if not outcome.isascii():
+        from unicodedata import normalize
+
+        outcome = normalize("NFKC", outcome)
     words = "".join(c if c.isalnum() else " " for c in outcome.lower()).split()
     if kind := _WORDS.get("-".join(words)):
         return kind

@@ -13,6 +13,7 @@ from loopstate.model.notes import Trial
 from loopstate.model.policy import Policy
 from loopstate.model.source import Place, Problem
 from loopstate.read.instants import instant
+from loopstate.read.outcomes import outcome_kind
 
 
 def read_locks(root: str, policy: Policy) -> list[Claim]:
@@ -42,7 +43,10 @@ def read_locks(root: str, policy: Policy) -> list[Claim]:
 def read_trials(data: bytes, policy: Policy, problems: list[Problem]) -> dict[str, list[Trial]]:
     try:
         ledger = json.loads(data.decode("utf-8-sig"))
-        attempts = [Trial(str(a["outcome"]), str(a.get("error") or "")) for a in ledger["attempts"]]
+        attempts = [
+            Trial(outcome_kind(str(each.get("outcome"))), str(each.get("error") or ""))
+            for each in ledger["attempts"]
+        ]
         return {policy.resolve(ledger.get("pattern") or "") or "*": attempts}
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         if b'"attempts"' in data:  # without the key, it is another program's file

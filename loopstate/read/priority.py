@@ -26,7 +26,15 @@ def priorities(document: Document) -> Iterator[Statement]:
         if keyed and not chain[1:]:
             chain = re.split("[,，、]", chain[0])
         if chain[1:] and (keyed or introduced):
-            yield Statement("priority", [_name(part) for part in chain], document.place(line))
+            yield Statement(
+                "priority",
+                [
+                    _name(name)
+                    for part in chain
+                    for name in words.without_remarks(part).split(" / ")
+                ],
+                document.place(line),
+            )
         elif line.ordered and (_about_priority(context) or (introduced and not line.parent)):
             lists.setdefault(context, []).append(line)
     for items in lists.values():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from loopstate.model.cadence import Cadence, Window
 from loopstate.model.clock import DAY, HOUR, MINUTE
@@ -29,11 +30,15 @@ _PERIODS = (
     (r"fortnightly|bi-?weekly", 14 * DAY),
     (
         r"daily|nightly|(?:every|each|per|once a) (?:day|night|morning|evening)"
-        r"|每[天日晚]|毎[日朝晩]",
+        r"|每[天日晚]|毎[日朝晩]|täglich|di[aá]ri[oa]|quotidien|ежедневно|매일",
         DAY,
     ),
-    (r"weekly|(?:every|each|per|once a) week|每周|毎週", 7 * DAY),
-    (r"monthly|(?:every|each|per|once a) month|每月|毎月", _MONTH),
+    (
+        r"weekly|(?:every|each|per|once a) week|每周|毎週|wöchentlich|semanal|hebdomadaire"
+        r"|еженедельно|매주",
+        7 * DAY,
+    ),
+    (r"monthly|of (?:the |each |every )?month|(?:every|each|per|once a) month|每月|毎月", _MONTH),
 )
 _UNSCHEDULED = (
     r"manual(?:ly)?|on|upon|per|after|before|when(?:ever)?|as needed|ad.?hoc|continuous(?:ly)?|each"
@@ -80,6 +85,7 @@ def mentions_green_main(text: str) -> bool:
     return re.search(rf"{skip}|{need}|{main}[^,;.]{{0,12}}{red}.{{0,3}}跳过", text) is not None
 
 
+@lru_cache(maxsize=1024)
 def _read_prose(text: str, zone: str | None) -> Cadence | None:
     clause = re.split(r";|\. |。", text)[0]
     main = re.split(r"\b(?:skip|for|first)\b", words.without_remarks(clause))[0]

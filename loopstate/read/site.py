@@ -13,8 +13,9 @@ _OWN_STATE_FILES = {pattern.state_file for pattern in PATTERNS.values()} - {STAT
 
 
 def find_site(root: str | None = None, cwd: str | None = None, own_worktree: bool = False) -> Site:
+    # A command that `run` started obeys its run's files.
     if root is None and not own_worktree and (governing := os.environ.get("LOOPSTATE_ROOT")):
-        return _under_run(find_site(governing), cwd or os.getcwd())
+        return seen_from(find_site(governing), cwd or os.getcwd())
     start = os.path.realpath(root if root is not None else cwd or os.getcwd())
     if not os.path.isdir(start) or root == "":
         raise LoopstateError(f"{root or start} is not a folder. Give --root the folder of LOOP.md.")
@@ -37,8 +38,8 @@ def find_site(root: str | None = None, cwd: str | None = None, own_worktree: boo
     return Site(found, top + found[len(base) :], state_dir, top, git_dir, prefix)
 
 
-def _under_run(site: Site, cwd: str) -> Site:
-    """A command that `run` started obeys its run's files, in whichever worktree it works."""
+def seen_from(site: Site, cwd: str) -> Site:
+    """The same governing files, for work in whichever of their worktrees holds `cwd`."""
     top = _top(os.path.realpath(cwd))
     if not top or _common_dir(top) != site.git_dir:
         return site

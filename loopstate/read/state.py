@@ -29,9 +29,19 @@ def read_state(
 ) -> Notes:
     document, subjects = Document(path, data), Subjects(names)
     front = list(_as_lines(document.front, None))
-    lines = [line for line in front + document.lines if not line.example and not _resolved(line)]
-    unticked = [line for line in lines if not line.checked]
-    text = unicodedata.normalize("NFKC", " ".join(line.text for line in lines)).lower()
+    everything = front + document.lines
+    lines = [line for line in everything if not line.example and not _resolved(line)]
+    # A flag typed at the end of a file lands in whatever section is last, and still counts.
+    flags = [
+        *lines,
+        *(n for n in everything if n.kind == TEXT and not n.parent and (n.example or _resolved(n))),
+    ]
+    # Our own inbox items quote errors and claims, which must not be read back as new ones.
+    ours = {
+        n for n, line in enumerate(data.splitlines(), 1) if b"] " in line and mirror.MARK in line
+    }
+    unticked = [line for line in lines if not line.checked and line.number not in ours]
+    text = unicodedata.normalize("NFKC", " ".join(line.text for line in flags)).lower()
 
     def mentions(*cues: str) -> bool:
         """Compiling a reader's patterns costs more than using them, so it runs only on its cue."""
@@ -45,9 +55,9 @@ def read_state(
             notes.last_run = instant(words.plain(line.value), timezone)
             notes.last_run_place = document.place(line)
     if mentions("inbox", "escalat", "收件箱"):
-        notes.inbox = list(_inbox(document, unticked))
+        notes.inbox = list(_inbox(document, [line for line in lines if not line.checked]))
     if mentions("paus", "kill", "暂停"):
-        notes.pauses = list(pauses(document, lines, scope, subjects))
+        notes.pauses = list(pauses(document, flags, scope, subjects))
     if mentions("acting", "正在处理"):
         claims = written_claims.claims(document, unticked, notes.loop, subjects)
         notes.claims = [claim for claim in claims if not _is_mirror(claim, document, front)]
@@ -55,7 +65,9 @@ def read_state(
     if mentions("attempt", "尝试"):
         notes.attempts = list(written_claims.attempts(document, unticked, notes.loop, subjects))
     if mentions("main", "master", "主分支"):
-        for state, line in main_ci(unticked, notes.loop == CI_SWEEPER):
+        for state, line in main_ci(
+            [n for n in flags if not n.checked and n.number not in ours], notes.loop == CI_SWEEPER
+        ):
             if notes.main_ci == "unknown" or (state == "red" != notes.main_ci):
                 notes.main_ci, notes.main_ci_place = state, document.place(line)
     if scope and any(words.has(words.DENYLIST, line.label) for line in lines if line.level):
@@ -110,11 +122,10 @@ def _as_lines(nodes: dict[str, Node], parent: Line | None) -> Iterator[Line]:
 
 def _resolved(line: Line) -> bool:
     closed = rf"(?:\w+ )?(?:{words.RESOLVED})(?: .*)?"
+    # "fix/done-button" names a branch, and "Not done" is the opposite.
+    sections = (h for h in line.headings if not re.match(r"not |\S*/|.*acting", h.text.lower()))
     return (
-        any(
-            words.is_a(closed, h.label) and not re.match(r"not |.*/|.*acting", h.text.lower())
-            for h in line.headings
-        )
+        (not line.below_rule and any(words.is_a(closed, heading.label) for heading in sections))
         or any(above.text.startswith("~~") for above in (line, *line.parents, *line.headings))
         or any(parent.checked for parent in line.parents)
     )

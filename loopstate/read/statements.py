@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from loopstate.model.policy import Statement
 from loopstate.read import vocabulary as words
 from loopstate.read.caps import caps
-from loopstate.read.declaration import Declaration, level_in, switched_off
+from loopstate.read.declaration import LEVEL, Declaration, level_in, switched_off
 from loopstate.read.denylists import denylists
 from loopstate.read.document import Document
 from loopstate.read.hours import read_window
@@ -29,7 +29,9 @@ def declared_loops(document: Document) -> Iterator[Statement]:
 
 def _facts(document: Document, declaration: Declaration) -> Iterator[Statement]:
     said: set[str] = set()
-    for topic, text, line in declaration.facts:
+    # "L2" in a heading outranks "report-only for now" in a bullet.
+    facts = sorted(declaration.facts, key=lambda f: f[0] == "level" and not re.search(LEVEL, f[1]))
+    for topic, text, line in facts:
         found: dict[str, object] = {}
         if topic in ("level", "remark"):
             found["level"] = (

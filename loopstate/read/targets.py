@@ -14,9 +14,9 @@ if TYPE_CHECKING:
 
 MAX_CLAIMS = 2000
 _NUMBER = (
-    r"(?i)https?://\S+?/(?:pulls?|issues|merge_requests|pull-requests)/(\d{1,9})[^\s)>,]*"
+    r"(?i)https?://\S{1,200}?/(?:pulls?|issues|merge_requests|pull-requests)/(\d{1,9})[^\s)>,]*"
     r"|(?<![\w/-])(?:pr|pull request|pull|issue|mr)[ _/:-]{0,2}[#＃!]? ?(\d{1,9})(?![\w/-])"
-    r"|(?:[\w.-]{1,99}/[\w.-]{1,99}|(?<![&\w]))[#＃](\d{1,9})(?!\w)"
+    r"|(?:(?<![\w.-])[\w.-]{1,99}+/[\w.-]{1,99}|(?<![&\w]))[#＃](\d{1,9})(?!\w)"
 )
 _BRANCH_FOLDERS = (
     "fix/", "feat/", "feature/", "bugfix/", "hotfix/", "chore/", "release/", "refactor/", "loop/",
@@ -60,7 +60,7 @@ def is_path(word: str) -> bool:
 def mentions(text: str) -> Claim:
     """The numbers, branches and paths that a line of prose names unmistakably."""
     found = Claim(targets=[_number(match) for match in re.finditer(_NUMBER, text)])
-    rest = re.sub(r"\w+://\S+", " ", re.sub(_NUMBER, "#", text))
+    rest = re.sub(r"\b\w++://\S+", " ", re.sub(_NUMBER, "#", text))
     for match in re.finditer(
         r"(?i)(#\W{0,4}\(|\bbranch:? )?`?((?:[\w.*@+/\\-]|\{[^{}\s]*\}"
         r"|\[[^][\s]+\](?!\())+)`?(\)| \(#)?",

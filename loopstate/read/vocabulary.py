@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from functools import lru_cache
 
 
 def plain(text: str) -> str:
@@ -21,6 +22,7 @@ def without_remarks(text: str) -> str:
     return " ".join(re.sub(r"\([^()]*\)", " ", text).split())
 
 
+@lru_cache(maxsize=4096)
 def label(text: str, remarks: bool = False) -> str:
     """A key, column or heading as lower-case words."""
     words = plain(text) if remarks else without_remarks(plain(text))
@@ -62,10 +64,13 @@ EXAMPLE = (
     r"|to (?:pause|stop|claim|halt)|示例|例如|格式|模板"
 )
 RESOLVED = (
-    r"resolved|done|completed?|closed|released|finished|history|archived?|previous|past"
-    r"|recently \w+|已解决|已完成|历史"
+    r"resolved|done|completed?|closed|released|finished|history|archived?|previous|past(?! due)"
+    r"|recently (?:merged|fixed|shipped|published)|已解决|已完成|历史"
 )
-NOT_YET = r"future|planned|candidates?|proposed|roadmap|ideas|retired|deferred|next|计划|未来|候选"
+NOT_YET = (
+    r"future|planned|candidates?|proposed|roadmap|ideas|retired|deferred|next|upcoming"
+    r"|available|possible|potential|suggested|recommended|计划|未来|候选"
+)
 
 LOOP_COLUMN = r"(loop|pattern)s?( (id|name|pattern|type))?|模式|循环(名称?)?|ループ|パターン"
 NAME_COLUMN = r"name|id|job|automation|workflow|agent|task|routine|名称|任务"
@@ -91,7 +96,11 @@ LOOP_NAME = r"(?:(primary|active) )?(loop|pattern)( name)?|name|循环(名称)?|
 WINDOW = r"(?:active|work(?:ing)?|business|office) (?:hours|windows?)|工作时[间段]|活跃时[间段]"
 NAMED_WINDOW = WINDOW + r"|off peak|off hours|market hours|quiet hours"
 TOTAL = r"(?:\w+ )?(total|aggregate|overall|combined)( \w+)*|all( loops)?|sum|global|合计|总计|全部"
-ESTIMATE = r"est|estimated?s?|expected|typical|average|avg|actual|used|spent|current|预估|估算"
+ESTIMATE = (
+    r"est|estimated?s?|expected|typical|average|avg|actual|used|usage|spent|current|today"
+    r"|remaining|left|预估|估算"
+)
+SHARED = r"total|aggregate|overall|combined|all loops|global|总"
 PER_DAY = r"day|daily|24 ?h|每?[日天]"
 PER_OTHER = r"month(?:ly)?|week(?:ly)?|hour(?:ly)?|item|pr|attempts?|spawns?|cost|usd|月|周"
 CAP = r"max(?:imum)?|caps?|limits?|budget|ceiling|上限|最大|最多|预算"

@@ -13,8 +13,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
 
-from loopstate.git import complaint, git, open_git, redact
+from loopstate.git import complaint, git, open_git
 from loopstate.model.source import LoopstateError
+from loopstate.model.wording import redact
 from loopstate.store.records import Records, Unreachable
 
 if TYPE_CHECKING:
@@ -61,11 +62,13 @@ class GitStore:
 
     def update(self, change: Callable[[Records], Value]) -> Value:
         deadline, tip, lost, tries = time.monotonic() + _PATIENCE, self._fetch(), 0, 0
+        sent: dict[str, Value] = {}
         while True:
             started, nonce = time.monotonic(), os.urandom(8).hex()
             result, commit = self._within(tip, change, nonce)
             if not commit:
                 return result
+            sent[nonce] = result
             lease = f"--force-with-lease={self._ref}:{tip or ''}"
             push = self._remote_git(
                 "push",
@@ -87,8 +90,8 @@ class GitStore:
             if contended:  # back off by what a round costs here, so that racers spread out
                 time.sleep(random.uniform(0, (time.monotonic() - started) * min(2**tries, 16)))
             before, tip = tip, self._fetch()
-            if nonce in self._within(tip, _commits)[0]["nonces"]:
-                return result  # the push went through, and only its reply was lost
+            for landed in sent.keys() & self._within(tip, _commits)[0]["nonces"]:
+                return sent[landed]  # a push went through, and only its reply was lost
             lost += tip == before
             if lost > (8 if contended else 1) or time.monotonic() > deadline:
                 advice = "If it takes only branches, set `ref: refs/heads/loopstate` in LOOP.md."

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import re
 
-from loopstate.model.mirror import front_matter_end, split_lines
+from loopstate.model.mirror import MARK, front_matter_end, split_lines
 from loopstate.model.source import Edit
 from loopstate.model.wording import markdown_text
 
 _TITLE = b"# Loop state\n"
-_OURS = b"<!-- loopstate:"
 
 
 def add_inbox_item(data: bytes | None, text: str, tag: str) -> bytes:
     bom, lines, ending = split_lines(data or _TITLE)
-    marker = _OURS + tag.encode() + b" -->"
+    marker = MARK + tag.encode() + b" -->"
     if any(marker in line and line.startswith(b"- [ ]") for line in lines):
         return data or b""
     if lines and not lines[-1].endswith((b"\n", b"\r")):
@@ -34,7 +33,7 @@ def add_inbox_item(data: bytes | None, text: str, tag: str) -> bytes:
 
 
 def close_inbox_items(data: bytes | None, tag_prefix: str) -> bytes | None:
-    marker = re.escape(_OURS + tag_prefix.encode())
+    marker = re.escape(MARK + tag_prefix.encode())
     return data and re.sub(rb"(?<![^\r\n])- \[ \](?=[^\r\n]*" + marker + b")", b"- [x]", data)
 
 
@@ -45,7 +44,7 @@ def add_pause(data: bytes | None, key: str, reason: str) -> bytes:
     if lines[index:] and lines[index].startswith(b"# ") and lines[index].endswith((b"\n", b"\r")):
         index += 1
     remark = f" — {markdown_text(reason)}" if reason else ""
-    lines.insert(index, f"{key}: true{remark} ".encode() + _OURS + b"pause -->" + ending)
+    lines.insert(index, f"{key}: true{remark} ".encode() + MARK + b"pause -->" + ending)
     return bom + b"".join(lines)
 
 
@@ -58,7 +57,7 @@ def apply_edits(data: bytes | None, edits: list[tuple[int, Edit]]) -> bytes | No
         if number > len(lines):
             continue
         line, old = lines[number - 1], edit.old.encode()
-        if _OURS + b"pause" in line:
+        if MARK + b"pause" in line:
             del lines[number - 1]
         elif not old:
             indent = line[: len(line) - len(line.lstrip(b" >"))]

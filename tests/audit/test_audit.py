@@ -19,12 +19,46 @@ def rules(repo, *args):
 
 
 @pytest.mark.parametrize("since", ["24h", "all"])
-@pytest.mark.parametrize(("entries", "top"), [
-    ([entry("14:07", "pr-babysitter", 250_000, "fix-proposed", acting_on="PR #318", duration_s=600),
-      entry("14:02", "ci-sweeper", 200_000, "fix-proposed", acting_on="fix/auth-token-refresh", duration_s=900)], "collision"),
-    ([entry("14:02", "ci-sweeper", 900_000, "fix-proposed", acting_on="main", duration_s=3000),
-      entry("14:20", "dependency-sweeper", 600_000, "merged", duration_s=600)], "red-main"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("entries", "top"),
+    [
+        (
+            [
+                entry(
+                    "14:07",
+                    "pr-babysitter",
+                    250_000,
+                    "fix-proposed",
+                    acting_on="PR #318",
+                    duration_s=600,
+                ),
+                entry(
+                    "14:02",
+                    "ci-sweeper",
+                    200_000,
+                    "fix-proposed",
+                    acting_on="fix/auth-token-refresh",
+                    duration_s=900,
+                ),
+            ],
+            "collision",
+        ),
+        (
+            [
+                entry(
+                    "14:02",
+                    "ci-sweeper",
+                    900_000,
+                    "fix-proposed",
+                    acting_on="main",
+                    duration_s=3000,
+                ),
+                entry("14:20", "dependency-sweeper", 600_000, "merged", duration_s=600),
+            ],
+            "red-main",
+        ),
+    ],
+)
 def test_each_incident_comes_first(repo, entries, top, since):
     repo.now = "16:00"
     repo.append("STATE.md", "- an older worry\n")

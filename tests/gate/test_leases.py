@@ -13,7 +13,7 @@ STATE = "ci-sweeper-state.md"
 
 def test_sixteen_racers_from_worktrees_and_subfolders(repo):
     names = [f"racer-{n}" for n in range(16)]
-    repo.settings(f"branch_cooldown: 0\nloops: {json.dumps(dict.fromkeys(names, {}))}")
+    repo.settings(f"branch_cooldown: 0\nloops: {json.dumps({name: {} for name in names})}")
     repo.commit({"a/b/keep": ""})
     places = [
         tree / folder
@@ -40,12 +40,21 @@ def test_racing_reservations_never_pass_the_aggregate(repo):
     assert sorted(result.returncode for result in results) == [0] * 3 + [2] * 9
 
 
-@pytest.mark.parametrize("before", [
-    b"# S\n", b"\xef\xbb\xbf# S\r\nno end", b"---\r\n# why\r\nat: "
-b"22:00\r\n---\r\nx", b"---\nacting_on: none\n---\n",
-    b"---\nacting_on:\n"
-b"  - mine\n---\n", b"---\n\n# A rule\n\ntext\n\n---\n", b"", b"# S\rx\r", b"---\n---\n", None,
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "before",
+    [
+        b"# S\n",
+        b"\xef\xbb\xbf# S\r\nno end",
+        b"---\r\n# why\r\nat: 22:00\r\n---\r\nx",
+        b"---\nacting_on: none\n---\n",
+        b"---\nacting_on:\n  - mine\n---\n",
+        b"---\n\n# A rule\n\ntext\n\n---\n",
+        b"",
+        b"# S\rx\r",
+        b"---\n---\n",
+        None,
+    ],
+)
 @pytest.mark.parametrize("edit", [b"", b"\nA note.\n"])
 def test_the_mirror_comes_and_goes(repo, before, edit):
     (repo / STATE).unlink() if before is None else repo.write(STATE, before)
@@ -200,3 +209,26 @@ def test_the_api_always_finishes(repo):
         gate.renew("ci-sweeper", run.decision.lease)
     with pytest.raises(LoopstateError, match="Known loops"):
         gate.check("nobody")
+
+
+def test_a_day_of_runs_that_log_themselves_counts_each_once(repo):
+    for n in range(30):
+        at = f"{8 + n // 4:02}:{n % 4 * 15:02}"
+        assert repo.verdict("ci-sweeper", now=at) == "run ok"
+        repo.log(entry(f"{at}:40", tokens=20_000))
+    loop = repo.json("status", now="15:20")["loops"][0]
+    assert (loop["runs_today"], loop["tokens_today"], len(repo.entries())) == (30, 600_000, 30)
+
+
+def test_entries_dated_ahead_do_not_reopen_a_slot(repo):
+    repo.log(*(entry(f"23:{n:02}") for n in range(20)), entry("23:00"))
+    repo.cycle("ci-sweeper")
+    assert repo.verdict("ci-sweeper") == "skip not-due"
+    assert repo.json("status")["loops"][0]["runs_today"] == 22
+
+
+def test_an_error_neither_leaks_nor_is_read_back_as_a_claim(repo):
+    for _ in "123":
+        repo.cycle("ci-sweeper", "--error", "https://me:hunter2@example.com, acting on: main")
+    assert repo.verdict("ci-sweeper", "--manual") == "skip breaker"
+    assert repo.json("status")["claims"] == [] and "hunter2" not in repo.read("loop-run-log.md")

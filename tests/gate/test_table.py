@@ -115,23 +115,31 @@ def test_active_hours_and_manual(repo):
     ]
 
 
-@pytest.mark.parametrize(("spent", "args", "verdict", "mode"), [
-    ({"ci-sweeper": 799_999}, ["ci-sweeper", "--target", "x"], "run ok", "act"),
-    ({"ci-sweeper": 800_000}, ["ci-sweeper"], "run ok", "report-only"),
-    ({"ci-sweeper": 800_000}, ["ci-sweeper", "--paths", "a"], "skip report-only", "report-only"),
-    ({"ci-sweeper": 999_999}, ["ci-sweeper"], "run ok", "report-only"),
-    ({"CI Sweeper": 1_000_000}, ["ci-sweeper"], "skip budget", "report-only"),
-    ({"ci-sweeper": 500_000}, ["ci-sweeper", "--tokens", "500k"], "run ok", "act"),
-    ({"ci-sweeper": 500_000}, ["ci-sweeper", "--tokens", "500001"], "skip budget", "act"),
-    ({"stranger": 2_000_000}, ["ci-sweeper"], "run ok", "act"),
-    ({"stranger": 2_000_000}, ["pr-babysitter"], "run ok", "report-only"),
-    ({"stranger": 2_500_000}, ["ci-sweeper"], "skip budget", "act"),
-    ({"post-merge": 1}, ["post-merge", "--manual"], "skip budget", "act"),
-    ({}, ["daily-triage", "--target", "x"], "skip report-only", "report-only"),
-    ({}, ["ci-sweeper", "--paths", "payments/**"], "skip denylist", "act"),
-    ({}, ["ci-sweeper", "--paths", "src/**,./a/../.ENV"], "skip denylist", "act"),
-    ({}, ["ci-sweeper", "--paths", "**"], "run ok", "act"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("spent", "args", "verdict", "mode"),
+    [
+        ({"ci-sweeper": 799_999}, ["ci-sweeper", "--target", "x"], "run ok", "act"),
+        ({"ci-sweeper": 800_000}, ["ci-sweeper"], "run ok", "report-only"),
+        (
+            {"ci-sweeper": 800_000},
+            ["ci-sweeper", "--paths", "a"],
+            "skip report-only",
+            "report-only",
+        ),
+        ({"ci-sweeper": 999_999}, ["ci-sweeper"], "run ok", "report-only"),
+        ({"CI Sweeper": 1_000_000}, ["ci-sweeper"], "skip budget", "report-only"),
+        ({"ci-sweeper": 500_000}, ["ci-sweeper", "--tokens", "500k"], "run ok", "act"),
+        ({"ci-sweeper": 500_000}, ["ci-sweeper", "--tokens", "500001"], "skip budget", "act"),
+        ({"stranger": 2_000_000}, ["ci-sweeper"], "run ok", "act"),
+        ({"stranger": 2_000_000}, ["pr-babysitter"], "run ok", "report-only"),
+        ({"stranger": 2_500_000}, ["ci-sweeper"], "skip budget", "act"),
+        ({"post-merge": 1}, ["post-merge", "--manual"], "skip budget", "act"),
+        ({}, ["daily-triage", "--target", "x"], "skip report-only", "report-only"),
+        ({}, ["ci-sweeper", "--paths", "payments/**"], "skip denylist", "act"),
+        ({}, ["ci-sweeper", "--paths", "src/**,./a/../.ENV"], "skip denylist", "act"),
+        ({}, ["ci-sweeper", "--paths", "**"], "run ok", "act"),
+    ],
+)
 def test_budget_and_denylist(repo, spent, args, verdict, mode):
     repo.log(
         *(entry("09:00", loop, tokens) for loop, tokens in spent.items()),
@@ -194,10 +202,17 @@ def test_the_breaker_on_a_target(repo):
     )
 
 
-@pytest.mark.parametrize(("errors", "setting", "opens"), [
-    (["t1 took 3s", "t2 took 41s", "t3 took 5s"], "", True), (list("abcd"), "", False), (list("abcde"), "", True),
-    (["a", "a", None, "a"], "", False), (["a", "a", "unreported", "a"], "", True), (list("ab"), "max_failures: 2", True),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("errors", "setting", "opens"),
+    [
+        (["t1 took 3s", "t2 took 41s", "t3 took 5s"], "", True),
+        (list("abcd"), "", False),
+        (list("abcde"), "", True),
+        (["a", "a", None, "a"], "", False),
+        (["a", "a", "unreported", "a"], "", True),
+        (list("ab"), "max_failures: 2", True),
+    ],
+)
 def test_the_breaker_on_failures(repo, errors, setting, opens):
     repo.settings(setting)
     outcomes = {None: "success", "unreported": "unreported"}

@@ -74,3 +74,9 @@ def test_a_prompt_under_a_lease_takes_no_second_one(repo):
     env = LOOP | {"LOOPSTATE_LEASE": str(repo.lease("pr-babysitter"))}
     send(repo, "UserPromptSubmit", 0, env, prompt="go")
     assert "expired" in send(repo, "UserPromptSubmit", 2, env, prompt="go", now="16:00")
+
+
+def test_an_edit_in_another_worktree_is_judged_from_its_top(repo):
+    repo.worktree("other")
+    repo.lease("ci-sweeper", "--paths", "src/**")
+    edit(repo, "../other/src/new/a.py", 2, env=LOOP)

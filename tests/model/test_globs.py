@@ -9,22 +9,43 @@ from loopstate.model.globs import covers, normalise, shared_path, split_commas
 from loopstate.model.source import LoopstateError
 
 
-@pytest.mark.parametrize("pair", [
-    "**/package.json package.json", "src/**/b.ts src/b.ts", "src/[ab].ts src/a.ts", "./a a",
-    "src/ src/a.ts", "src/*.{ts,md} src/a.md", "src/** **/*.md", "app/[id]/x.py app/[id]/x.py",
-    "vendor/next.js vendor/next.js/lib/*.js", "packages/* packages/a/x.ts", "a*b *c*", "** a",
-    "src/**.ts src/a.ts", "[!a]x [!b]x",
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "**/package.json package.json",
+        "src/**/b.ts src/b.ts",
+        "src/[ab].ts src/a.ts",
+        "./a a",
+        "src/ src/a.ts",
+        "src/*.{ts,md} src/a.md",
+        "src/** **/*.md",
+        "app/[id]/x.py app/[id]/x.py",
+        "vendor/next.js vendor/next.js/lib/*.js",
+        "packages/* packages/a/x.ts",
+        "a*b *c*",
+        "** a",
+        "src/**.ts src/a.ts",
+        "[!a]x [!b]x",
+    ],
+)
 def test_overlap_shows_a_path_that_both_cover(pair):
     a, b = map(normalise, pair.split())
     for path in (shared_path(a, b), shared_path(b, a)):
         assert path and covers(a, path) and covers(b, path)
 
 
-@pytest.mark.parametrize("pair", [
-    "src/*.ts src/*.md", "*.md src/a.ts", "docs/api docs/apidocs.md", "**/*.md src/a.ts",
-    "**/*.ts **/*.md", "[a-c] [d-f]", "a/{b,c} a/d",
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "pair",
+    [
+        "src/*.ts src/*.md",
+        "*.md src/a.ts",
+        "docs/api docs/apidocs.md",
+        "**/*.md src/a.ts",
+        "**/*.ts **/*.md",
+        "[a-c] [d-f]",
+        "a/{b,c} a/d",
+    ],
+)
 def test_disjoint(pair):
     a, b = pair.split()
     assert shared_path(a, b) is None and shared_path(b, a) is None

@@ -19,19 +19,32 @@ def read(repo, text):
     return [run for runs in source.between(0, 4e9) for run in runs], source.index().problems
 
 
-@pytest.mark.parametrize("text", [
-    ONE, MANY, f"```json\n{MANY}\n```", f"- {ONE}", f"- `{ONE}`", "<!-- Loop appends below this "
-f"line -->{ONE}",
-    f"## Format\n```json\n{OLD}\n```\n## Runs\n{ONE}", f"Example:\n```\n{OLD}\n```\n{ONE}",
-    f"## Format\n```json\n{OLD}\n"
-f"```\n{ONE}", f"<!--\n{OLD}\n-->\n{ONE}", f"\ufeff{MANY}".replace("\n", "\r\n"),
-    json.dumps(entry("08:00", outcome="no-op | escalated")) + f"\n{ONE}", f'{{"run_id":"<ISO time>"}}\n{ONE}',
-    '{"runId":"2026-06-09T17:00:00+08:00-x","loopId":"CI Sweeper","tokensEstimate":"1k"}',
-    '{"timestamp":1780995600,"loop":"ci_sweeper","tokens":1000.0}', f"[\n{ONE},\n]",
-    "| Date | Loop | Tokens |\n|-|-|-|\n| 2026-06-09 09:00 | CI Sweeper | ~1K |\n| — | — | — |",
-    "## 2026-06-09\n| Time (UTC) | Loop | Tokens Est. |\n|-|-|-|\n| 09:00 | ci-sweeper | 1,000 |",
-    ONE[:-1] + ',"note":"a } and \\" and \u2028"}', f"{OLD[:0]}{ONE}\r",
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "text",
+    [
+        ONE,
+        MANY,
+        f"```json\n{MANY}\n```",
+        f"- {ONE}",
+        f"- `{ONE}`",
+        f"<!-- Loop appends below this line -->{ONE}",
+        f"## Format\n```json\n{OLD}\n```\n## Runs\n{ONE}",
+        f"Example:\n```\n{OLD}\n```\n{ONE}",
+        f"## Format\n```json\n{OLD}\n```\n{ONE}",
+        f"## Format\n```json\n{OLD}\n```\n```json\n{MANY}\n```",
+        f"<!--\n{OLD}\n-->\n{ONE}",
+        f"\ufeff{MANY}".replace("\n", "\r\n"),
+        json.dumps(entry("08:00", outcome="no-op | escalated")) + f"\n{ONE}",
+        f'{{"run_id":"<ISO time>"}}\n{ONE}',
+        '{"runId":"2026-06-09T17:00:00+08:00-x","loopId":"CI Sweeper","tokensEstimate":"1k"}',
+        '{"timestamp":1780995600,"loop":"ci_sweeper","tokens":1000.0}',
+        f"[\n{ONE},\n]",
+        "| Date | Loop | Tokens |\n|-|-|-|\n| 2026-06-09 09:00 | CI Sweeper | ~1K |\n| — | — | — |",
+        "## 2026-06-09\n| Time (UTC) | Loop | Tokens Est. |\n|-|-|-|\n| 09:00 | ci-sweeper | 1,000 |",
+        ONE[:-1] + ',"note":"a } and \\" and \u2028"}',
+        f"{ONE}\r",
+    ],
+)
 def test_each_form_is_one_run(repo, text):
     runs, problems = read(repo, text)
     assert [(run.loop, iso(run.at), run.tokens) for run in runs] == [

@@ -40,24 +40,63 @@ def test_what_overflows_mistune_is_read():
     assert len(markdown.parse("- a\n> b\n" * 2000 + "# x" + " " * 19000 + "y")[0]) == 4001
 
 
-@pytest.mark.parametrize(("data", "words"), [
-    (b"x" * (2 << 20), "1 MiB"), (b"x" * 30000, "20,000"),
-    ("".join("  " * n + "- x\n" for n in range(40)).encode(), "nest"), ("x".encode("utf-16"), "UTF-8"),
-    (b"---\na: " + b"[" * 9999 + b"\n---", "nests"), (b"---\na: &a [x]\nb: *a\n---", "aliases"),
-    (b"---\na: 1\n"
-b"a: 2\n---", "twice"), (b"---\na: 1\n", "never closed"), (b"---\na:1\n---", "space after"),
-], ids=lambda value: value if isinstance(value, str) else "")  # fmt: skip
+@pytest.mark.parametrize(
+    ("data", "words"),
+    [
+        (b"x" * (2 << 20), "1 MiB"),
+        (b"x" * 30000, "20,000"),
+        ("".join("  " * n + "- x\n" for n in range(40)).encode(), "nest"),
+        ("x".encode("utf-16"), "UTF-8"),
+        (b"---\na: " + b"[" * 9999 + b"\n---", "nests"),
+        (b"---\na: &a [x]\nb: *a\n---", "aliases"),
+        (b"---\na: 1\na: 2\n---", "twice"),
+        (b"---\na: 1\n", "never closed"),
+        (b"---\na:1\n---", "space after"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
 def test_limits_and_damage_are_refused_by_name(data, words):
     (problem,) = Document("LOOP.md", data).problems
     assert problem.blocks and words in problem.message
 
 
 PIECES = [
-    *"|`*#-:>\n\n\n"
-" ()[]{}\"'/\\,.~\t\r", "```", "---\n", "<!--", "-->", "acting_on: ", "Denylist: ", "Priority: ", "→", "/loop ",
-    "15m", "0", "99999999999", "25:61", "L1", "CI Sweeper", "| Loop | Cadence |\n", "Max tokens/day: ", "* * * * *", "每", "loops:", "²", "٣",
-    "Attempts: ", "paused", '{"run_id":', "2026-06-09", "Active hours: ", "UTC+99", "\u2028", "main", "1e99", "\n- ", "\n## ", "cadence: ",
-]  # fmt: skip
+    *"|`*#-:>\n\n\n ()[]{}\"'/\\,.~\t\r",
+    "```",
+    "---\n",
+    "<!--",
+    "-->",
+    "acting_on: ",
+    "Denylist: ",
+    "Priority: ",
+    "→",
+    "/loop ",
+    "15m",
+    "0",
+    "99999999999",
+    "25:61",
+    "L1",
+    "CI Sweeper",
+    "| Loop | Cadence |\n",
+    "Max tokens/day: ",
+    "* * * * *",
+    "每",
+    "loops:",
+    "²",
+    "٣",
+    "Attempts: ",
+    "paused",
+    '{"run_id":',
+    "2026-06-09",
+    "Active hours: ",
+    "UTC+99",
+    "\u2028",
+    "main",
+    "1e99",
+    "\n- ",
+    "\n## ",
+    "cadence: ",
+]
 
 
 def mutated(rng, text):

@@ -9,28 +9,34 @@ def loops(project):
     return [(n.id, n.cadence and n.cadence.every, n.level) for n in project.policy.loops.values()]
 
 
-@pytest.mark.parametrize("text", [
-    "| Pattern | Cadence | Status |\n|---|---|---|\n| Docs Drift | 1d | L1 report-only |",
-    "Level | Trigger | Loop ID\n--|--|--\nL1 | daily | `docs_drift`",
-    "Loops\n| LOOP | CADENCE | PHASE |\n| **Docs Drift** (new) | 1d | l1 |\n\n| | | |",
-    "| Our loops | | |\n|-|-|-|\n| Loop | Cadence | Level |\n| 📝 Docs Drift | 1d | L1 |",
-    "| Loop | Cadence | Level | Run |\n|-|-|-|-|\n| [Docs Drift](x.md) | 1d | L1 | `a | b` | x |",
-    "| 模式 | 节奏 | 状态 |\n|---|---|---|\n| Docs Drift | 每天 | L1 仅报告 |",
-    "| Muster | Takt | Stufe |\n|---|---|---|\n| Docs Drift | 1d | L1 |",
-    "| Шаблон | Частота | Уровень |\n|---|---|---|\n| Docs Drift | ежедневно (1d) | L1 |",
-    "# T\n## Active Loops\n### Docs Drift (L1 — note)\n- Cadence: 1d\n- State: STATE.md",
-    "# T\n## 1. Docs Drift\n\n**Cadence:** daily\n**Level**: L1\n## Budget\n- Cadence: 2h",
-    "# T\n- Loop name: `docs-drift`\n- Mode: L1\n\n## Cadence\n\n- Daily at 08:00",
-    "# Loop — Docs Drift\n\n节奏：每天\n级别：L1",
-    "# T\n## Active loops\n- **Docs Drift** — daily, L1\n- Ask before adding more",
-    "* Docs Drift: `/loop 1d` (L1)",
-    "> | Loop | Cadence | Level |\n> |-|-|-|\n> | Docs Drift | 1d | L1 |",
-    "<details>\n<summary>x</summary>\n| Loop | Cadence | Level |\n|-|-|-|\n"
-"| Docs Drift | 1d | L1 |",
-    "---\n\n# T\n\n- Docs Drift: /loop 1d (L1)\n\n---\n",
-    "```\nnever closed\n\n- Docs Drift: /loop 1d (L1)\n",
-    "---\nloops:\n  Docs Drift: {cadence: 1d 22:00, level: 1}\n---\n",
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| Pattern | Cadence | Status |\n|---|---|---|\n| Docs Drift | 1d | L1 report-only |",
+        "Level | Trigger | Loop ID\n--|--|--\nL1 | daily | `docs_drift`",
+        "Loops\n| LOOP | CADENCE | PHASE |\n| **Docs Drift** (new) | 1d | l1 |\n\n| | | |",
+        "| Our loops | | |\n|-|-|-|\n| Loop | Cadence | Level |\n| 📝 Docs Drift | 1d | L1 |",
+        "| Loop | Cadence | Level | Run |\n|-|-|-|-|\n| [Docs Drift](x.md) | 1d | L1 | `a | b` | x |",
+        "| 模式 | 节奏 | 状态 |\n|---|---|---|\n| Docs Drift | 每天 | L1 仅报告 |",
+        "| Muster | Takt | Stufe |\n|---|---|---|\n| Docs Drift | 1d | L1 |",
+        "| Шаблон | Частота | Уровень |\n|---|---|---|\n| Docs Drift | ежедневно (1d) | L1 |",
+        "# T\n## Active Loops\n### Docs Drift (L1 — note)\n- Cadence: 1d\n- State: STATE.md",
+        "# T\n## 1. Docs Drift\n\n**Cadence:** daily\n**Level**: L1\n## Budget\n- Cadence: 2h",
+        "# T\n- Loop name: `docs-drift`\n- Mode: L1\n\n## Cadence\n\n- Daily at 08:00",
+        "# Loop — Docs Drift\n\n节奏：每天\n级别：L1",
+        "# T\n## Active loops\n- **Docs Drift** — daily, L1\n- Ask before adding more",
+        "| 循环 | 频率 | 级别 |\n|-|-|-|\n| Docs Drift | 每天 9:00 | L1 |",
+        "# T\n## Loops\n| # | Name | Schedule | Maturity |\n|-|-|-|-|\n| 1 | Docs Drift | daily | L1 |",
+        "# T\n| Field | Value |\n|-|-|\n| Pattern | Docs Drift |\n| Cadence | 1d |\n| Level | L1 |",
+        "* Docs Drift: `/loop 1d` (L1)",
+        "> | Loop | Cadence | Level |\n> |-|-|-|\n> | Docs Drift | 1d | L1 |",
+        "<details>\n<summary>x</summary>\n| Loop | Cadence | Level |\n|-|-|-|\n"
+        "| Docs Drift | 1d | L1 |",
+        "---\n\n# T\n\n- Docs Drift: /loop 1d (L1)\n\n---\n",
+        "```\nnever closed\n\n- Docs Drift: /loop 1d (L1)\n",
+        "---\nloops:\n  Docs Drift: {cadence: 1d 22:00, level: 1}\n---\n",
+    ],
+)
 @pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
 def test_each_form_declares_the_same_loop(parsed, text, saved):
     project = parsed(loop=saved(text))
@@ -38,39 +44,56 @@ def test_each_form_declares_the_same_loop(parsed, text, saved):
     project.require_sound()
 
 
-@pytest.mark.parametrize("text", [
-    "| Job | Cadence | What |\n|-|-|-|\n| Backup | 1d | x |",
-    "## Budget\n| Loop | Cadence | Est. tokens |\n|-|-|-|\n| Other | 1d | 5k |",
-    "## Future loops\n| Loop | Cadence |\n|-|-|\n| Other | 1d |",
-    "| Level | Description |\n|-|-|\n| L1 | daily reports |",
-    "| Loop | Owner |\n|-|-|\n| Other | me |",
-    "## Example\n- Other: /loop 5m", "<!--\n- Other: /loop 5m\n-->", "- Claude Code: "
-"/loop 1d Run it",
-    "## Weekly review\n- Cadence: weekly",
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| Job | Cadence | What |\n|-|-|-|\n| Backup | 1d | x |",
+        "## Budget\n| Loop | Cadence | Est. tokens |\n|-|-|-|\n| Other | 1d | 5k |",
+        "## Future loops\n| Loop | Cadence |\n|-|-|\n| Other | 1d |",
+        "| Level | Description |\n|-|-|\n| L1 | daily reports |",
+        "| Loop | Owner |\n|-|-|\n| Other | me |",
+        "## Example\n- Other: /loop 5m",
+        "<!--\n- Other: /loop 5m\n-->",
+        "- Claude Code: /loop 1d Run it",
+        "## Rollout\n| Phase | Level | Cadence |\n|-|-|-|\n| Week 1 | L1 | 1d |",
+        "## Available patterns\n| Pattern | Cadence |\n|-|-|\n| Issue Triage | 2h |",
+        "## Weekly review\n- Cadence: weekly",
+    ],
+)
 def test_no_loop_is_invented(parsed, text):
     assert list(parsed(loop=f"# T\n{TWO}\n{text}").policy.loops) == ["ci-sweeper", "docs-drift"]
 
 
-@pytest.mark.parametrize(("status", "on"), [
-    ("OFF", False), ("planned", False), ("L2 — **OFF**", False), ("L1 (paused)", False),
-    ("L2 (auto-merge off)", True), ("L1, L2 planned", True), ("L1 off-peak", True),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("status", "on"),
+    [
+        ("OFF", False),
+        ("planned", False),
+        ("L2 — **OFF**", False),
+        ("L1 (paused)", False),
+        ("L2 (auto-merge off)", True),
+        ("L1, L2 planned", True),
+        ("L1 off-peak", True),
+    ],
+)
 def test_switched_off(parsed, status, on):
     text = f"| Loop | Cadence | Status |\n|-|-|-|\n| A1 | 1d | {status} |"
     assert parsed(loop=text).policy.loops["a1"].enabled is on
 
 
-@pytest.mark.parametrize("text", [
-    "| Loop | Max runs/day | Max tokens/day |\n|-|-|-|\n| Docs Drift | 2 | 100k |",
-    "| Daily token cap | Pattern | Runs per day | Est. tokens/run |\n|-|-|-|-|\n"
-"| 100,000 | docs_drift | 2 | 5k |",
-    "## Daily limits\n| Loop | Max runs | Max tokens |\n| Docs Drift loop | 2 | 100 k | ragged |",
-    "| 循环 | 每日最大运行次数 | 每日 token 上限 |\n|-|-|-|\n| Docs Drift | 2 | 10万 |",
-    "| Schleife | Max runs/day | Max tokens/day |\n|-|-|-|\n| Docs Drift | 2 | 100.000 |",
-    "# B\n## Docs Drift\n- Max runs/day: 2\n- **Max tokens/day:** `100k`",
-    "- Docs Drift: 100k tokens/day, 2 runs/day",
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "text",
+    [
+        "| Loop | Max runs/day | Max tokens/day |\n|-|-|-|\n| Docs Drift | 2 | 100k |",
+        "| Daily token cap | Pattern | Runs per day | Est. tokens/run |\n|-|-|-|-|\n"
+        "| 100,000 | docs_drift | 2 | 5k |",
+        "## Daily limits\n| Loop | Max runs | Max tokens |\n| Docs Drift loop | 2 | 100 k | ragged |",
+        "| 循环 | 每日最大运行次数 | 每日 token 上限 |\n|-|-|-|\n| Docs Drift | 2 | 10万 |",
+        "| Schleife | Max runs/day | Max tokens/day |\n|-|-|-|\n| Docs Drift | 2 | 100.000 |",
+        "# B\n## Docs Drift\n- Max runs/day: 2\n- **Max tokens/day:** `100k`",
+        "- Docs Drift: 100k tokens/day, 2 runs/day",
+    ],
+)
 def test_caps(parsed, text):
     loop = parsed(loop=TWO, budget=text).policy.loops["docs-drift"]
     assert (loop.max_runs_per_day, loop.daily_tokens) == (2, 100_000)
@@ -101,14 +124,17 @@ def test_front_matter_outranks_prose_and_otherwise_the_stricter_holds(parsed):
     )
 
 
-@pytest.mark.parametrize("text", [
-    "Priority: Docs Drift → CI Sweeper", "- **Priority order**: `docs-drift` -> `ci-sweeper`",
-    "## Priority\nDocs Drift > CI Sweeper", "Priority when loops conflict:\n\n1. "
-"Docs Drift - first\n2. "
-"CI Sweeper: next",
-    "| Priority | Loop |\n|-|-|\n| 2 | CI Sweeper |\n"
-"| 1 | Docs Drift |", "优先级：Docs Drift → CI Sweeper",
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Priority: Docs Drift → CI Sweeper",
+        "- **Priority order**: `docs-drift` -> `ci-sweeper`",
+        "## Priority\nDocs Drift > CI Sweeper",
+        "Priority when loops conflict:\n\n1. Docs Drift - first\n2. CI Sweeper: next",
+        "| Priority | Loop |\n|-|-|\n| 2 | CI Sweeper |\n| 1 | Docs Drift |",
+        "优先级：Docs Drift → CI Sweeper",
+    ],
+)
 def test_priority(parsed, text):
     assert parsed(loop=f"{TWO}\n{text}").policy.priority == ["docs-drift", "ci-sweeper"]
 
@@ -118,18 +144,21 @@ def test_high_priority_is_no_order(parsed):
     assert parsed(loop=text).policy.priority == ["ci-sweeper", "docs-drift"]
 
 
-@pytest.mark.parametrize("text", [
-    "Denylist: `.env`, `**/secrets/**`, `__init__.py`",
-    "- Never edit .env, **/secrets/**, or __init__.py. Always run `tests/all.sh`.",
-    "## Denylist\n- `.env` — see `.env.example`\n- **/secrets/**\n- `__init__.py`\n"
-"### Allowed\n- `src/`",
-    "**Denylist:**\n```\n.env  # keys\n**/secrets/**\n__init__.py\n```",
-    "- Never touch `.env`,\n  `**/secrets/**`, `__init__.py`",
-    "禁止修改：`.env`、`**/secrets/**`、`__init__.py`",
-    "## Protected paths\n| Path | Why |\n|-|-|\n| `.env` | a/b |\n"
-"| `**/secrets/**` | |\n| `__init__.py` | |",
-    "---\ndenylist:\n  - .env\n  - '**/secrets/**'\n  - __init__.py\n---",
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Denylist: `.env`, `**/secrets/**`, `__init__.py`",
+        "- Never edit .env, **/secrets/**, or __init__.py. Always run `tests/all.sh`.",
+        "## Denylist\n- `.env` — see `.env.example`\n- **/secrets/**\n- `__init__.py`\n"
+        "### Allowed\n- `src/`",
+        "**Denylist:**\n```\n.env  # keys\n**/secrets/**\n__init__.py\n```",
+        "- Never touch `.env`,\n  `**/secrets/**`, `__init__.py`",
+        "禁止修改：`.env`、`**/secrets/**`、`__init__.py`",
+        "## Protected paths\n| Path | Why |\n|-|-|\n| `.env` | a/b |\n"
+        "| `**/secrets/**` | |\n| `__init__.py` | |",
+        "---\ndenylist:\n  - .env\n  - '**/secrets/**'\n  - __init__.py\n---",
+    ],
+)
 def test_denylists(parsed, text):
     assert [rule.text for rule in parsed(loop=text).policy.denylist] == [
         ".env",
@@ -138,12 +167,17 @@ def test_denylists(parsed, text):
     ]
 
 
-@pytest.mark.parametrize("text", [
-    "- Never edit infrastructure configs without approval", "Denylist: react, next, @co/auth",
-    "Denylist packages: `react`", "Never edit anything outside `src/`", "## Denylisted actions\n"
-"- No `git push`",
-    "- Humans review denylist paths and `docs/x.py`",
-])  # fmt: skip
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- Never edit infrastructure configs without approval",
+        "Denylist: react, next, @co/auth",
+        "Denylist packages: `react`",
+        "Never edit anything outside `src/`",
+        "## Denylisted actions\n- No `git push`",
+        "- Humans review denylist paths and `docs/x.py`",
+    ],
+)
 def test_prose_and_packages_are_not_paths(parsed, text):
     assert parsed(loop=text).policy.denylist == []
 
@@ -164,10 +198,19 @@ def test_every_source_adds_to_the_denylist(parsed, empty):
     assert not denies(rules, "z/1") and not denies(rules, "docs/safety.md")
 
 
-@pytest.mark.parametrize(("pattern", "path"), [
-    ("./a/**", "a/b"), ("*.{pem,key}", "x/Y.KEY"), ("auth/", "AUTH\\x"), (".env", "a/../.env"),
-    ("app/[id]/", "app/[id]/x"), ("keys\\prod", "keys/prod/1"), ("caf\xe9/", "cafe\u0301/x"), ("*.pem", "a\nb.pem"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("pattern", "path"),
+    [
+        ("./a/**", "a/b"),
+        ("*.{pem,key}", "x/Y.KEY"),
+        ("auth/", "AUTH\\x"),
+        (".env", "a/../.env"),
+        ("app/[id]/", "app/[id]/x"),
+        ("keys\\prod", "keys/prod/1"),
+        ("caf\xe9/", "cafe\u0301/x"),
+        ("*.pem", "a\nb.pem"),
+    ],
+)
 def test_patterns_that_pathspec_alone_would_miss(parsed, pattern, path):
     assert denies(parsed(loop=f"Denylist: `{pattern}`").policy.denylist, path)
 
@@ -204,3 +247,20 @@ def test_hours_bind_the_loops_that_name_them_or_else_all_without_a_time(parsed):
 
     assert bound("- A1: /loop 5m (work hours)\n- B1: /loop 6h") == ["a1"]
     assert bound("- A1: /loop 5m\n- B1: /loop 1d 22:00") == ["a1"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Daily\n| Loop | Max files/run | Last run | Tokens today |\n|-|-|-|-|\n| CI Sweeper | 3 | 2026-06-09 | 9k |",
+        "- Daily cap: 5 PRs",
+        "- Daily budget: 80%",
+        "- Tokens/day: ~23k",
+        "- CI Sweeper: about ~400k tokens/day",
+    ],
+)
+def test_other_figures_are_not_caps(parsed, text):
+    project = parsed(loop=TWO, budget=text)
+    loop = project.policy.loops["ci-sweeper"]
+    assert (loop.daily_tokens, loop.max_runs_per_day, project.policy.aggregate) == (None,) * 3
+    project.require_sound()

@@ -99,13 +99,27 @@ def test_only_like_failures_open_the_breaker_at_three(repo):
     ]
 
 
-@pytest.mark.parametrize(("text", "tokens", "source"), [
-    (lines(message("a", 5), RESULT), 6420, "measured"), (json.dumps(RESULT, indent=2), 6420, "measured"),
-    (json.dumps([{"x": "y" * 3_000_000}, RESULT]), 6420, "measured"), (lines(turn(1000), turn(2000)), 1105, "measured"),
-    (lines(RESULT | {"session_id": "a"}, RESULT | {"session_id": "b"}), 12840, "measured"),
-    (lines(turn(1000), {"type": "turn.failed"}), 5000, "estimate"), ("plain\n", 5000, "estimate"),
-    (lines({"type": "result", "modelUsage": {"m": 3}, "usage": []}, {"type": "assistant", "message": "usage"}), 5000, "estimate"),
-], ids=range(8))  # fmt: skip
+@pytest.mark.parametrize(
+    ("text", "tokens", "source"),
+    [
+        (lines(message("a", 5), RESULT), 6420, "measured"),
+        (json.dumps(RESULT, indent=2), 6420, "measured"),
+        (json.dumps([{"x": "y" * 3_000_000}, RESULT]), 6420, "measured"),
+        (lines(turn(1000), turn(2000)), 1105, "measured"),
+        (lines(RESULT | {"session_id": "a"}, RESULT | {"session_id": "b"}), 12840, "measured"),
+        (lines(turn(1000), {"type": "turn.failed"}), 5000, "estimate"),
+        ("plain\n", 5000, "estimate"),
+        (
+            lines(
+                {"type": "result", "modelUsage": {"m": 3}, "usage": []},
+                {"type": "assistant", "message": "usage"},
+            ),
+            5000,
+            "estimate",
+        ),
+    ],
+    ids=range(8),
+)
 def test_usage(repo, text, tokens, source):
     repo.write("../out", text)
     assert repo("run", "ci-sweeper", "--", "cat", "../out").stdout == text
@@ -134,9 +148,15 @@ def test_a_run_that_passes_its_cap_is_stopped(repo):
     ]
 
 
-@pytest.mark.parametrize(("cause", "code", "outcome", "reason"), [
-    ("timeout", 1, "failed", "timeout"), ("cancel", 2, "cancelled", "cancelled"), ("pause", 2, "cancelled", "paused"), ("signal", 1, "cancelled", "signal"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("cause", "code", "outcome", "reason"),
+    [
+        ("timeout", 1, "failed", "timeout"),
+        ("cancel", 2, "cancelled", "cancelled"),
+        ("pause", 2, "cancelled", "paused"),
+        ("signal", 1, "cancelled", "signal"),
+    ],
+)
 def test_the_whole_group_is_stopped(repo, cause, code, outcome, reason):
     process, grandchild = sleeping(repo, *(["--timeout", "1s"] if cause == "timeout" else []))
     if cause == "signal":

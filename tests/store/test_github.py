@@ -111,12 +111,23 @@ def gh(repo, tmp_path, monkeypatch):
     return reply
 
 
-@pytest.mark.parametrize(("runs", "state"), [
-    ([workflow("Docs", "success"), workflow("Tests", "")], "pending"),
-    ([workflow("Docs", "success", "3"), workflow("Tests", "failure")], "red"),
-    ([workflow("Tests", "success"), workflow("Tests", "failure", "1"), workflow("Old", "failure", sha="x")], "green"),
-    ([workflow("CI Sweeper", "failure"), workflow("loopstate sync", "failure")], "unknown"), ({"odd": 1}, "unknown"),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("runs", "state"),
+    [
+        ([workflow("Docs", "success"), workflow("Tests", "")], "pending"),
+        ([workflow("Docs", "success", "3"), workflow("Tests", "failure")], "red"),
+        (
+            [
+                workflow("Tests", "success"),
+                workflow("Tests", "failure", "1"),
+                workflow("Old", "failure", sha="x"),
+            ],
+            "green",
+        ),
+        ([workflow("CI Sweeper", "failure"), workflow("loopstate sync", "failure")], "unknown"),
+        ({"odd": 1}, "unknown"),
+    ],
+)
 def test_mains_real_state(repo, gh, runs, state):
     gh(run=runs)
     assert repo.json("status")["main_ci"] == state

@@ -90,10 +90,14 @@ def test_two_changes_that_pass_alone_and_fail_together(repo, work):
     ).exists()
 
 
-@pytest.mark.parametrize(("meanwhile", "code"), [
-    ("echo mine > {root}/shared", 2), ("git -C {root} commit -q --allow-empty -m Mine", 3),
-    ("loopstate cancel ci-sweeper --root {root} --now 2026-06-09T14:02Z", 2),
-])  # fmt: skip
+@pytest.mark.parametrize(
+    ("meanwhile", "code"),
+    [
+        ("echo mine > {root}/shared", 2),
+        ("git -C {root} commit -q --allow-empty -m Mine", 3),
+        ("loopstate cancel ci-sweeper --root {root} --now 2026-06-09T14:02Z", 2),
+    ],
+)
 def test_what_happens_during_the_merge_survives(repo, work, meanwhile, code):
     land = work("one", "ci-sweeper", shared="2\n")
     repo.write("../hook", meanwhile.format(root=repo.root))
