@@ -15,8 +15,11 @@ from pathlib import Path
 from repositories import git, make
 from timing import Job, call, medians
 
-from loopstate import Gate
+from loopstate import Gate, locking
+from loopstate.model.claims import Claim
 from loopstate.read.cache import digest
+from loopstate.read.site import find_site
+from loopstate.repository import Clock, Repository
 
 OURS = str(Path(sys.executable).parent / "loopstate")
 NPM = Path(__file__).parent.parent / ".tools/node_modules/.bin"
@@ -118,7 +121,12 @@ def against_ourselves(new):
     claimed = new("claims")
     lines = (f"- acting_on: pkg/m{n}/**\n" for n in range(1000))
     (claimed / "pr-babysitter-state.md").write_text("".join(lines))
-    yield "`check`, 1,000 live claims", check(claimed), base, empty, 2
+    locked = new("locks")
+    repo = Repository(find_site(str(locked)), Clock())
+    for n in range(1000):
+        locking.lock(repo, f"o{n}", Claim(targets=[f"b{n}"], paths=[f"src/m{n}/*.py"]), None, None)
+    yield "`check`, 1,000 locks", check(locked), base, empty, 2
+    yield "`check`, 1,000 written claims", check(claimed), base, empty, 2
     yield "`check`, 200 loops", check(new("many", loops=200)), base, empty, None
     tree = new("tree", files=100_000)
     time.sleep(2)  # a folder's listing is remembered only once it has rested

@@ -80,9 +80,8 @@ def enact(t: Transaction, loop: Loop, request: Request, refusal: Refusal | None)
         return answer
     lease = leases.grant(t, loop, request, new_id())
     t.granted.append(lease.id)
-    holding = (
-        f", holding {', '.join(map(t.links.describe, lease.things[:8]))}" if lease.things else ""
-    )
+    t.forget_links()
+    holding = f", holding {t.links.describe_all(lease.things[:8])}" if lease.things else ""
     message = f"lease {lease.number} until {t.when(lease.expires or 0)}{holding}"
     message += f"\n{answer.message}" if lease.mode != ACT else ""
     return answer.but(message=message, lease=lease.number, expires_at=iso_or_none(lease.expires))

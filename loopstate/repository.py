@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from contextlib import nullcontext
 
-from loopstate import effects
 from loopstate.decide import leases
 from loopstate.model.history import History
 from loopstate.model.names import ARCHIVE_FOLDER, PEER_LOCKS, POLICY_FILE, STATE_FILE
@@ -18,9 +16,7 @@ from loopstate.model.site import Site
 from loopstate.model.source import LoopstateError
 from loopstate.read.log import Log
 from loopstate.read.project import Reader
-from loopstate.store import log
 from loopstate.store.choice import open_store
-from loopstate.store.locks import Flock
 from loopstate.store.records import Records, drop_lines, pending_lines
 from loopstate.store.splice import read_bytes, splice
 from loopstate.transaction import Transaction
@@ -30,6 +26,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
     from contextlib import AbstractContextManager
 
+    from loopstate.store.locks import Flock
     from loopstate.store.peer import PeerLocks
     from loopstate.store.records import Store, Value
 
@@ -38,7 +35,7 @@ class Clock:
     """The real time, or the time that `--now` gives. That one stands still until `start`."""
 
     def __init__(self, fixed: float | None = None) -> None:
-        self._fixed = fixed
+        self._fixed, self.pretends = fixed, fixed is not None
         self._started: float | None = None
 
     def start(self) -> None:
@@ -91,8 +88,10 @@ class Repository:
     def store(self) -> Store:
         return open_store(self.site, self.policy)
 
-    def lock(self) -> Flock:
-        return Flock(self.site.state_dir, "lock")
+    def lock(self, name: str = "lock") -> Flock:
+        from loopstate.store.locks import Flock
+
+        return Flock(self.site.state_dir, name)
 
     def look(self, at: Callable[[Transaction], Value]) -> Value:
         """Work on the situation as it stands, and write nothing."""
@@ -122,6 +121,9 @@ class Repository:
 
     def update(self, change: Callable[[Transaction], Value], finishing: int | None = None) -> Value:
         """Commit one transaction, then bring the files into line with it."""
+        from loopstate import effects
+        from loopstate.store import log
+
         with self.lock(), self._peer_mutex() as peer:
             store, undelivered = self.store(), self._undelivered()
 
@@ -154,7 +156,9 @@ class Repository:
 
     def unlogged(self, lines: list[str]) -> list[str]:
         """The lines that are neither in the log nor in its archives."""
-        return log.absent(lines, [each.path for each in self.logs()]) if lines else []
+        from loopstate.store.log import absent
+
+        return absent(lines, [each.path for each in self.logs()]) if lines else []
 
     def logs(self) -> list[Log]:
         """The archives, oldest first, and then the log."""
@@ -198,7 +202,7 @@ class Repository:
 
     def waiter(self, token: str) -> Flock:
         """The lock that a waiting process holds, by which others can tell that it lives."""
-        return Flock(self.site.state_dir, f"wait-{token}")
+        return self.lock(f"wait-{token}")
 
     def _peer_mutex(self) -> AbstractContextManager[PeerLocks | None]:
         """loop-worktree's mutex, in a repository that has its folder or mentions it."""
@@ -211,4 +215,6 @@ class Repository:
             from loopstate.store.peer import PeerLocks
 
             return PeerLocks(self.site.path(PEER_LOCKS))
+        from contextlib import nullcontext
+
         return nullcontext()

@@ -11,9 +11,11 @@ from loopstate.model.mirror import appearance
 from loopstate.model.notes import Project
 from loopstate.model.runs import CANCELLED, UNREPORTED, Run
 from loopstate.read.cache import digest
-from loopstate.store.locks import Flock
-from loopstate.store.log import log_line
 from loopstate.store.records import LEDGER, LINES, RUNS, Records, pending_lines
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from loopstate.store.locks import Flock
 
 _LATE_RESULTS, _TOLD = 7 * DAY, 30 * DAY  # how long the ledger remembers each
 
@@ -65,6 +67,8 @@ class Transaction(Situation):
         return pending_lines(self.records) + self._own_lines()
 
     def _own_lines(self) -> list[str]:
+        from loopstate.store.log import log_line
+
         return [log_line(run, extra) for run, extra in self.ended if not run.unlogged]
 
     def save(self) -> None:

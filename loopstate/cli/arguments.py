@@ -229,6 +229,10 @@ def _configure(parser: Parser, command: Any) -> Parser:
         "--json", dest="format", action="store_const", const="json", help="--format json"
     )
     parser.add_argument(
-        "--now", type=instant, metavar="TIME", help="act as if it were this ISO time"
+        "--now",
+        type=instant,
+        default=os.environ.get("LOOPSTATE_NOW") or None,
+        metavar="TIME",
+        help="act as if it were this ISO time",
     )
     return parser

@@ -72,6 +72,10 @@ class Situation:
     def ledger_runs(self) -> list[Run]:
         return [*self.past_runs, *(run for run, _ in self.ended if run.started)]
 
+    def forget_links(self) -> None:
+        """A new claim may name a pull request and its branch together."""
+        vars(self).pop("links", None)
+
     def ended_run(self, loop: str, number: int) -> Run | None:
         runs = [*self.history.recent.get(loop, ()), *self.ledger_runs]
         return next((r for r in reversed(runs) if r.loop == loop and r.lease == number), None)

@@ -59,6 +59,13 @@ class Links:
         folded = target.casefold()
         return {folded, *(name.casefold() for name in self._partners.get(folded, ()))}
 
+    def describe_all(self, things: Iterable[str]) -> str:
+        """Several things in words, with a pull request and its branch named once."""
+        first: dict[str, str] = {}
+        for thing in things:
+            first.setdefault(min(self.names(thing)), thing)
+        return ", ".join(map(self.describe, first.values()))
+
     def describe(self, target: str) -> str:
         partners = self._partners.get(target.casefold())
         name = f"PR {target}" if target.startswith("#") and partners else target

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from loopstate.model.policy import Policy
 from loopstate.model.runs import Run
-from loopstate.read import quantities, targets
+from loopstate.read import quantities
 from loopstate.read.instants import instant
 from loopstate.read.outcomes import outcome_kind
 
@@ -131,7 +131,9 @@ class EntryReader:
 
 @lru_cache(maxsize=4096)
 def _written(text: str) -> tuple[list[str], list[str]]:
-    claim = targets.written(text[:2000])
+    from loopstate.read.targets import written
+
+    claim = written(text[:2000])
     return claim.targets, claim.paths
 
 

@@ -94,7 +94,7 @@ class Reader:
         context = digest(repr((names, policy.timezone)))
         owners = {(loop.state_file or "").lower(): loop.id for loop in policy.loops.values()}
         for path, id in stems.items():
-            id = owners.get(path.lower(), id)
+            id = id and owners.get(path.lower(), id)  # STATE.md stays everyone's
             if id in policy.loops:
                 owner, scope = id, id
                 policy.loops[id].state_file = policy.loops[id].state_file or path

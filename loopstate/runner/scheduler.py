@@ -13,8 +13,8 @@ from loopstate.gate import Decision
 from loopstate.model.ledger import Lease
 from loopstate.model.policy import Loop
 from loopstate.model.source import LoopstateError
+from loopstate.process.child import Alarm
 from loopstate.repository import Repository
-from loopstate.runner.child import Alarm
 from loopstate.runner.supervisor import Ending, Supervisor
 from loopstate.store.local import LocalStore
 from loopstate.store.splice import require_writable

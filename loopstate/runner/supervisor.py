@@ -10,15 +10,15 @@ from dataclasses import dataclass
 from loopstate import gate
 from loopstate.decide import breaker, budget, leases, table
 from loopstate.model import runs
-from loopstate.model.clock import span
+from loopstate.model.clock import iso, span
 from loopstate.model.ledger import Lease
 from loopstate.model.policy import Loop
 from loopstate.model.runs import Result
 from loopstate.model.source import LeaseLost, LoopstateError
 from loopstate.model.wording import amount
+from loopstate.process.child import EXITED, Alarm, Child, Sink, argv
 from loopstate.read.cache import digest
 from loopstate.repository import Repository
-from loopstate.runner.child import EXITED, Alarm, Child, Sink, argv
 from loopstate.runner.usage import Usage
 from loopstate.transaction import Transaction
 from loopstate.work import worktrees
@@ -102,6 +102,8 @@ class Supervisor:
             "LOOPSTATE_MODE": lease.mode,
             "LOOPSTATE_ROOT": self._repo.site.root,
         }
+        if self._repo.clock.pretends:  # the command's own calls must see the same clock
+            env["LOOPSTATE_NOW"] = iso(lease.started + 0.999)
         if self._left() <= 0:
             raise LoopstateError("its lease ran out first")
         child = Child(

@@ -6,7 +6,7 @@ import os
 import sqlite3
 
 from loopstate.model.source import LoopstateError
-from loopstate.store.records import Records, damaged
+from loopstate.store.records import LEDGER, RUNS, Records, damaged
 from loopstate.store.splice import read_bytes
 
 TYPE_CHECKING = False
@@ -50,15 +50,22 @@ class LocalStore:
     def _within(
         self, db: sqlite3.Connection, work: Callable[[Records], Value], write: bool
     ) -> Value:
-        db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        if write:
+            db.execute("BEGIN IMMEDIATE")
         if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'records'").fetchone():
-            db.execute(
-                f"CREATE {'' if write else 'TEMP'} TABLE records (key TEXT PRIMARY KEY, value TEXT)"
-            )
+            kind = "TABLE" if write else "TEMP TABLE"
+            db.execute(f"CREATE {kind} records (key TEXT PRIMARY KEY, value TEXT)")
+        # A reader takes what must agree in one query, and holds no lock that could stall a writer.
+        query = "SELECT key, value FROM records WHERE key IN (?, ?)"
+        known: dict[str, str | None] = {LEDGER: None, RUNS: None} | dict(
+            db.execute(query, (LEDGER, RUNS))
+        )
 
         def read(key: str) -> str | None:
-            row = db.execute("SELECT value FROM records WHERE key = ?", (key,)).fetchone()
-            return row[0] if row else None
+            if key not in known:
+                row = db.execute("SELECT value FROM records WHERE key = ?", (key,)).fetchone()
+                known[key] = row[0] if row else None
+            return known[key]
 
         def names(prefix: str) -> list[str]:
             query = "SELECT key FROM records WHERE key >= ? AND key < ?"

@@ -73,7 +73,7 @@ class Records:
 
 def pending_lines(records: Records) -> list[str]:
     """Log lines that were committed with their decisions, and may not be in the log yet."""
-    return [line for key in records.names(LINES) for line in records.get(key)]
+    return [line for key in records.names(LINES) for line in records.get(key) or ()]
 
 
 def drop_lines(records: Records, done: set[str] | None) -> None:

@@ -10,10 +10,9 @@ from loopstate import effects, git_changes, guard
 from loopstate.git import complaint, git, git_text
 from loopstate.model.operation import Merge
 from loopstate.model.source import Deferred, LoopstateError, Refused
+from loopstate.process.child import EXITED, Alarm, Child, argv, passing_to
 from loopstate.read.cache import digest
 from loopstate.repository import Repository
-from loopstate.runner.child import EXITED, Alarm, Child, argv, passing_to
-from loopstate.store.locks import Flock
 from loopstate.store.records import MERGES
 from loopstate.transaction import Transaction
 from loopstate.work import worktrees
@@ -40,7 +39,7 @@ class Landing:
         self.repo.look(self.caller.require_standing)
         if not (source := worktrees.commit_of(self.repo.site, self.branch)):
             raise LoopstateError(f"there is no branch {self.branch!r} to land")
-        door = Flock(self.repo.site.state_dir, "land.lock")
+        door = self.repo.lock("land.lock")
         if not door.acquire(_WAIT_FOR_DOOR):
             raise Deferred("another `land` is still at work; try again later")
         try:
@@ -140,7 +139,7 @@ class Landing:
             return
         alarm, limit = Alarm(), self.repo.policy.loop(self.caller.name).timeout or 1e9
         # The project's tests may use loopstate themselves, and must not act as this loop.
-        blank = dict.fromkeys(("LOOPSTATE_LOOP", "LOOPSTATE_LEASE", "LOOPSTATE_ROOT"), "")
+        blank = dict.fromkeys((name for name in os.environ if name.startswith("LOOPSTATE_")), "")
         try:
             child = Child(
                 argv(command),

@@ -14,8 +14,8 @@ from functools import partial
 from loopstate.model import operation as states
 from loopstate.model.operation import Operation
 from loopstate.model.source import Deferred, LoopstateError, Refused
+from loopstate.process.child import EXITED, Alarm, Child, Sink, on_signals
 from loopstate.repository import Repository
-from loopstate.runner.child import EXITED, Alarm, Child, Sink, on_signals
 from loopstate.store.log import new_id
 from loopstate.store.records import OPERATIONS
 from loopstate.transaction import Transaction

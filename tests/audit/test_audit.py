@@ -176,6 +176,8 @@ def test_the_page_in_chromium(marked):
         assert page.evaluate(colour) == light
         page.set_viewport_size({"width": 360, "height": 700})
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        bar = page.locator("tfoot .bar").bounding_box()
+        assert bar["x"] + bar["width"] <= 360
     assert (len(requests), errors) == (1, [])
 
 

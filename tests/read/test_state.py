@@ -194,3 +194,8 @@ def test_attempts(parsed, text, found):
 def test_last_run_is_not_its_duration(parsed):
     notes = parsed(ci="Last run duration: 5m\n- **Last run:** 2026-06-09 14:30 UTC (ok)").notes[0]
     assert (notes.last_run, notes.last_run_place.line) == (1781015400, 2)
+
+
+def test_a_loop_that_keeps_its_notes_in_state_md_does_not_own_its_switch(parsed):
+    front = "---\nloops: {ci-sweeper: {state_file: STATE.md}}\n---\n"
+    assert [pause.loop for pause in parsed(loop=front + LOOP, state="paused: true").pauses] == ["*"]

@@ -47,7 +47,7 @@ def test_output_environment_and_one_line(repo):
     script = (
         "cat; echo $LOOPSTATE_LOOP $LOOPSTATE_LEASE $LOOPSTATE_MODE; loopstate lock --now "
         "2026-06-09T14:02Z --target 320 >&2; "
-        "loopstate finish --now 2026-06-09T14:02Z --outcome fix-proposed --tokens 77 >&2"
+        "loopstate finish --outcome fix-proposed --tokens 77 >&2"
     )
     assert (
         repo("run", "ci-sweeper", "--", "sh", "-c", script, stdin="in\n").stdout

@@ -12,7 +12,7 @@ import sys
 from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser
 from loopstate.cli.progress import Lines, LiveView
-from loopstate.runner.child import on_signals
+from loopstate.process.child import on_signals
 from loopstate.runner.scheduler import Scheduler
 
 EXAMPLE = "loopstate daemon"

@@ -15,7 +15,6 @@ from loopstate.decide.guard import Change
 from loopstate.model.globs import split_commas
 from loopstate.model.source import LoopstateError
 from loopstate.model.wording import plural
-from loopstate.read.targets import target
 from loopstate.repository import Repository
 
 EXAMPLE = "loopstate guard --loop ci-sweeper --staged"
@@ -61,6 +60,8 @@ def _change(args: Args, repo: Repository) -> Change:
         args.action == "auto-merge",
     )
     if args.action != "commit":  # a merge also moves the branch that it goes into
+        from loopstate.read.targets import target
+
         change.branches += [target(args.base)] if args.base else sorted(repo.policy.main_names)
     return change
 

@@ -52,7 +52,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    from loopstate.runner.child import passing_to
+    from loopstate.process.child import passing_to
     from loopstate.work import operations
     from loopstate.work.once import Once
 

@@ -32,7 +32,7 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Args) -> int:
     from loopstate.cli.progress import ending_text
-    from loopstate.runner.child import Alarm, on_signals, passing_to
+    from loopstate.process.child import Alarm, on_signals, passing_to
     from loopstate.runner.supervisor import Supervisor
 
     repo = args.repository()

@@ -49,8 +49,7 @@ def run(args: Args) -> int:
             f"{d['path']}:{d['line']}: {d['message']}" for d in data["damage"]
         ],
         "Claims": [
-            f"{c.holder}: {', '.join(map(s.links.describe, c.things))}, {whereabouts(s, c)}"
-            for c in s.claims
+            f"{c.holder}: {s.links.describe_all(c.things)}, {whereabouts(s, c)}" for c in s.claims
         ],
         "Waiting": [f"{wait.holder}: {', '.join(wait.things)}" for wait in s.waits],
         "Open breakers": [f"{trip['loop']}: {trip['message']}" for trip in data["breakers"]],

@@ -9,8 +9,8 @@ from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser
 from loopstate.cli.progress import Lines
 from loopstate.gate import Decision
+from loopstate.process.child import on_signals
 from loopstate.repository import Repository
-from loopstate.runner.child import on_signals
 from loopstate.runner.scheduler import Scheduler
 from loopstate.runner.supervisor import Ending
 

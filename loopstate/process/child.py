@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from queue import Empty, SimpleQueue
 from typing import IO
 
-from loopstate.runner import keeper
+from loopstate.process import keeper
 
 Sink = Callable[[bytes], object]
 GRACE = 5  # seconds between SIGTERM and SIGKILL

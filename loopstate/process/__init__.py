@@ -1,0 +1,1 @@
+"""Commands in process groups that cannot outlive their right to run."""

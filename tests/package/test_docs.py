@@ -1,0 +1,74 @@
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+from harness import PROJECT
+
+from loopstate.cli.arguments import parse
+from loopstate.cli.main import COMMANDS
+from loopstate.read.settings import LOOP_SETTINGS, SETTINGS
+
+PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "console")], ids=lambda p: p.name)
+def test_each_pages_session(page, request, monkeypatch):
+    place = request.getfixturevalue("empty" if page.name == "README.md" else "repo")
+    monkeypatch.setenv("LOOPSTATE_NOW", "2026-06-09T14:02Z")
+    monkeypatch.setenv("TZ", "UTC")
+    if page.name == "recipes.md":
+        place.settings("verify: test -e fix")
+        place.commit()
+    steps = re.findall(r"(?m)^\$ (.*)\n((?:[^$\n].*\n)*)", "".join(blocks(page, "console")))
+    script = "".join(f"{command}\necho @@\n" for command, _ in steps)
+    result = subprocess.run(
+        ["bash", "-c", script], cwd=place.root, stdout=-1, stderr=subprocess.STDOUT, text=True
+    )
+    assert result.stdout.split("@@\n")[:-1] == [shown for _, shown in steps]
+
+
+def test_the_python_and_settings_examples(repo):
+    (code,) = blocks(PROJECT / "docs/integrations.md", "python")
+    subprocess.run([sys.executable, "-c", code], cwd=repo.root, check=True)
+    assert repo.entries()[0]["tokens_estimate"] == 42_000
+    repo.write("LOOP.md", blocks(PROJECT / "docs/files.md", "yaml")[0])
+    assert repo.open().project.problems == [] and repo.json("status")["daily_tokens"] == 2_500_000
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_help_has_an_example_that_parses(empty, command):
+    examples = empty(command, "--help").stdout.partition("example:\n")[2]
+    lines = re.findall(r"loopstate ([^<>)\n]*)", examples)
+    assert lines and all(parse(shlex.split(line), COMMANDS) for line in lines)
+    assert f"`{command}" in (PROJECT / "docs/commands.md").read_text()
+
+
+def test_each_setting_is_documented_and_each_link_leads_somewhere():
+    text = (PROJECT / "docs/files.md").read_text()
+    assert [key for key in SETTINGS | LOOP_SETTINGS if f"`{key}`" not in text] == []
+    for page in PAGES:
+        for path, anchor in re.findall(
+            r"\]\(([\w./-]+)(?:#([\w-]+))?\)", re.sub(r"(?m)^    .*", "", page.read_text())
+        ):
+            assert (page.parent / path).exists()
+            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in (
+                page.parent / path
+            ).read_text().lower().replace("-", " ")
+
+
+@pytest.mark.parametrize(
+    ("words", "offered"), [("che", "check"), ("check --man", "--manual"), ("export sy", "systemd")]
+)
+def test_bash_completion(empty, words, offered):
+    script = f"""source <(loopstate completion bash)
+    COMP_WORDS=(loopstate {words}); COMP_CWORD={len(words.split())}
+    _shtab_loopstate; echo ${{COMPREPLY[@]}}"""
+    assert subprocess.run(
+        ["bash", "-c", script], capture_output=True, text=True
+    ).stdout.split() == [offered]
