@@ -29,10 +29,15 @@ def own_command() -> list[str]:
     return [script] if os.access(script, os.X_OK) else [sys.executable, "-m", "loopstate"]
 
 
+def _search_path() -> str:
+    """Today's PATH, so that the loops' commands are found. cron limits a line's length."""
+    return "PATH=" + ":".join(dict.fromkeys(filter(os.path.isdir, os.get_exec_path())))
+
+
 def _scheduled(repo: Repository) -> list[Loop]:
     repo.require_files()
     repo.project.require_sound()
-    if not (repo.site.root + os.environ.get("PATH", "")).isprintable():
+    if not (repo.site.root + _search_path()).isprintable():
         raise LoopstateError(
             "the folder's name or PATH has a control character, which no scheduler can quote"
         )
@@ -43,7 +48,7 @@ def cron(repo: Repository) -> dict[str, str]:
     _scheduled(repo)
     words = [
         "env",
-        f"PATH={os.environ.get('PATH', os.defpath)}",
+        _search_path(),
         *own_command(),
         "tick",
         "--root",
@@ -68,7 +73,7 @@ def systemd(repo: Repository) -> dict[str, str]:
         calendar = [
             ",".join(_DAYS[day] for day in days)
             + " " * bool(days)
-            + f"*-*-* {_csv(hours, '02')}:{_csv(minutes, '02')}:00 {zone}"
+            + f"*-*-* {_csv(hours, 24, '02')}:{_csv(minutes, 60, '02')}:00 {zone}"
             for days, hours, minutes in _timetable(
                 loop, repo.policy, clock.zone(zone), repo.clock()
             )
@@ -77,7 +82,7 @@ def systemd(repo: Repository) -> dict[str, str]:
         values = {
             "mark": MARK,
             "loop": loop.id,
-            "path": _unit_word(f"PATH={os.environ.get('PATH', os.defpath)}"),
+            "path": _unit_word(_search_path()),
         }
         start = " ".join(_unit_word(word).replace("$", "$$") for word in words)
         files[f"{name}.service"] = render("export/loop.service", start=start, **values)
@@ -112,8 +117,8 @@ def github(repo: Repository, action: str) -> dict[str, str]:
     files = {}
     for loop in _scheduled(repo):
         crons = [
-            f"{_five_apart(minutes)} {_csv(hours) if len(hours) < 24 else '*'} * * "
-            f"{_csv(sorted((d + 1) % 7 for d in days)) or '*'}"
+            f"{_five_apart(minutes)} {_csv(hours, 24)} * * "
+            f"{_csv(sorted((d + 1) % 7 for d in days), 7) or '*'}"
             for days, hours, minutes in _timetable(loop, repo.policy, UTC, repo.clock())
         ]
         files[f"loopstate-{_file_name(loop)}.yml"] = render(
@@ -121,6 +126,7 @@ def github(repo: Repository, action: str) -> dict[str, str]:
             loop=json.dumps(loop.id),
             name=_file_name(loop),
             crons=crons,
+            live=repo.policy.github,
             **values,
         )
     if files:
@@ -131,7 +137,7 @@ def github(repo: Repository, action: str) -> dict[str, str]:
 def _five_apart(minutes: list[int]) -> str:
     """GitHub runs a schedule at most once in five minutes."""
     close = any(b - a < 5 for a, b in pairwise([*minutes, minutes[0] + 60]))
-    return "*/5" if close else _csv(minutes)
+    return "*/5" if close else _csv(minutes, 60)
 
 
 def replacing(path: str, text: str, old: bytes | None) -> bytes:
@@ -145,8 +151,8 @@ def _file_name(loop: Loop) -> str:
     return loop.id[:80] if loop.id.isascii() else digest(loop.id)[:8]
 
 
-def _csv(numbers: list[int], spec: str = "") -> str:
-    return ",".join(format(number, spec) for number in numbers)
+def _csv(numbers: list[int], of: int, spec: str = "") -> str:
+    return "*" if len(numbers) == of else ",".join(format(number, spec) for number in numbers)
 
 
 def _timetable(

@@ -19,6 +19,10 @@ jobs:
           submodules: true
       # Install the loop's agent here, and give its secrets to the next step.
       - uses: {{ action }}
+{% if live %}
+        env:
+          GH_TOKEN: {% raw %}${{ github.token }}{% endraw +%}
+{% endif %}
         with:
           command: run
           loop: {{ loop }}

@@ -72,7 +72,7 @@ def test_the_actions_steps(server, tmp_path):
 
 def test_actionlint_accepts_the_action_and_the_workflows(repo):
     repo.settings(
-        "store: git\ntimezone: Europe/Berlin\nloops: {daily-triage: {command: "
+        "store: git\ngithub: true\ntimezone: Europe/Berlin\nloops: {daily-triage: {command: "
         "x}, ci-sweeper: {command: y}, fast: {cadence: 2m, command: z}}"
     )
     repo.write(".github/actions/loopstate/action.yml", (PROJECT / "action.yml").read_text())

@@ -1,6 +1,7 @@
 """Run a command at most once for its key, across loops and machines.
 
-A repeat prints the first output, and exits as it did.
+The command follows `--`. A repeat prints the first output, and exits as it
+did.
 """
 
 from __future__ import annotations
