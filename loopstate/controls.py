@@ -11,7 +11,7 @@ from loopstate.model.source import Edit, LoopstateError
 from loopstate.repository import Repository
 from loopstate.store import state_file
 from loopstate.store.splice import splice
-from loopstate.transaction import Transaction, inbox_tag
+from loopstate.transaction import Transaction
 
 
 def _scope(repo: Repository, name: str | None) -> str:
@@ -75,18 +75,15 @@ def resume(repo: Repository, name: str | None) -> list[str]:
 
 
 def _close_breakers(t: Transaction, scope: str) -> list[str]:
-    prefix = "breaker:" if scope == EVERY_LOOP else f"breaker:{scope}:"
-    # Another loop's attempts at a target concern this one too, if they have stopped it.
     trips = [
         trip
         for trip in breaker.all_open(t)
-        if EVERY_LOOP in (scope, trip.loop)
-        or scope == trip.loop
-        or inbox_tag(f"breaker:{scope}", trip.key) in t.ledger.told
+        if scope == trip.loop or EVERY_LOOP in (scope, trip.loop)
     ]
     t.ledger.resumed[scope] = t.now
     t.ledger.excused += [trip.key for trip in trips]
-    t.close_items(prefix)
+    for loop in {scope, EVERY_LOOP}:
+        t.close_items("breaker:" if scope == EVERY_LOOP else f"breaker:{loop}:")
     return [f"the breaker of {trip.target or trip.loop}" for trip in trips]
 
 

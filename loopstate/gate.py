@@ -76,7 +76,7 @@ def enact(t: Transaction, loop: Loop, request: Request, refusal: Refusal | None)
     _tell_of_collisions(t)
     if refusal:
         leases.refuse(t, loop, request.claim, refusal, new_id())
-        tell_of_breaker(t, loop, refusal)
+        tell_of_breaker(t, refusal)
         return answer
     lease = leases.grant(t, loop, request, new_id())
     t.granted.append(lease.id)
@@ -115,14 +115,10 @@ def _tell_of_collisions(t: Transaction) -> None:
         t.tell("collision", f"{high.holder} {low.holder} {sorted(high.things + low.things)}", text)
 
 
-def tell_of_breaker(t: Transaction, loop: Loop, refusal: Refusal) -> None:
-    if refusal.inbox_key:
-        what, _, advice = refusal.message.partition("\n")
-        t.tell(
-            f"breaker:{loop.id}",
-            refusal.inbox_key,
-            f"{loop.id} is stopped, {what}. {advice.replace('`', '')}.",
-        )
+def tell_of_breaker(t: Transaction, refusal: Refusal) -> None:
+    if trip := refusal.trip:
+        text = refusal.message.replace("\n", ". ").replace("`", "")
+        t.tell(f"breaker:{trip.loop}", trip.key, f"{trip.loop}: {text}.")
 
 
 def live_lease(s: Situation, loop: str, number: int) -> Lease:

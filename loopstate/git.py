@@ -12,6 +12,7 @@ from loopstate.model.wording import redact
 
 # A git hook inherits these, and they would point our commands at the hook's own repository.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
 
 def open_git(folder: str, *args: str, env: dict[str, str] | None = None) -> subprocess.Popen[bytes]:

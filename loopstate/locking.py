@@ -120,7 +120,7 @@ def _mid_run_refusal(t: Transaction, run: Lease, asked: Claim) -> Refusal | None
     why = None if run.mode == ACT else budget.why_report_only(t, loop) or "it started that way"
     refusal = table.paused(t, loop) or table.may_claim(t, loop, asked, why)
     if refusal:
-        gate.tell_of_breaker(t, loop, refusal)
+        gate.tell_of_breaker(t, refusal)
     return refusal
 
 

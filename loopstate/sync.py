@@ -7,6 +7,7 @@ from loopstate.repository import Repository
 from loopstate.store import log
 from loopstate.store.records import drop_lines, pending_lines
 from loopstate.transaction import Transaction
+from loopstate.work import operations
 
 
 def sync(repo: Repository) -> int:
@@ -18,6 +19,7 @@ def sync(repo: Repository) -> int:
     repo.require_files()
 
     def collect(t: Transaction) -> list[str]:
+        operations.load_all(repo, t)  # which records the results that only this machine has
         if t.shared and (lines := pending_lines(t.records)):
             published = log.ids_in(_published_log(repo))
             drop_lines(t.records, {line for line in lines if log.line_id(line) in published})

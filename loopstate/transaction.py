@@ -20,10 +20,6 @@ if TYPE_CHECKING:
 _LATE_RESULTS, _TOLD = 7 * DAY, 30 * DAY  # how long the ledger remembers each
 
 
-def inbox_tag(kind: str, key: str) -> str:
-    return f"{kind}:{digest(key)[:12]}"
-
-
 class Transaction(Situation):
     def __init__(self, project: Project, records: Records, history: History, now: float) -> None:
         super().__init__(project, records.get(LEDGER) or Ledger(), history, now)
@@ -44,7 +40,7 @@ class Transaction(Situation):
 
     def tell(self, kind: str, key: str, text: str) -> None:
         """Put an item in the Human Inbox, unless the same one has been there before."""
-        tag = inbox_tag(kind, key)
+        tag = f"{kind}:{digest(key)[:12]}"
         if tag not in self.ledger.told:
             self.ledger.told[tag] = self.now
             self.inbox.append((text, tag))
@@ -76,7 +72,15 @@ class Transaction(Situation):
             forget_stale_excuses(self)
         self.ledger.told = {k: at for k, at in self.ledger.told.items() if at > self.now - _TOLD}
         self.records.put(LEDGER, self.ledger)
-        if started := [run for run, _ in self.ended if run.started]:
+        # An agent's own entry may turn up after its run has ended, and only this machine has it.
+        alone = {run.key for run in self.past_runs if not run.also}
+        completed = [
+            run
+            for runs in self.history.recent.values()
+            for run in runs
+            if run.also and run.key in alone
+        ]
+        if started := completed + [run for run, _ in self.ended if run.started]:
             self.records.put(RUNS, self._pruned(self.past_runs + started))
         self.lines = self._own_lines()
         if self.lines:

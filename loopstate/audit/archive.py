@@ -8,10 +8,13 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
+from itertools import takewhile
+from pathlib import Path
 from typing import Literal, TextIO
 
 from loopstate.model.clock import iso
 from loopstate.model.names import ARCHIVE_FOLDER
+from loopstate.model.runs import FAILED
 from loopstate.model.source import LoopstateError
 from loopstate.read.log import Log
 from loopstate.read.log_scan import nesting
@@ -30,17 +33,22 @@ def archive(repo: Repository, before: float) -> int:
     path = os.path.realpath(repo.log.path)
     require_writable(path)
     with repo.lock(), ExitStack() as stack:
-        log = repo.fresh().log
+        repo = repo.fresh()
+        log, needed = repo.log, _needed_by_the_gate(repo)
+        # Only after a call that was killed can the archives already hold some of these entries.
+        unfinished = Path(repo.site.state_dir, "archiving")
         if not any(log.between(0, before)):
             return 0
         old, moved = stack.enter_context(_open(path, "r")), 0
         kept, months = _Rewrite(path, repo, stack), dict[str, _Month]()
-        for month, text in _pieces(old, _months(log, before)):
+        for month, text in _pieces(old, _months(log, before, needed)):
             if month is None:
                 kept.file.write(text)
                 continue
             if month not in months:
-                months[month] = _Month(repo.site.path(f"{ARCHIVE_FOLDER}/{month}.md"), repo, stack)
+                months[month] = _Month(
+                    repo.site.path(f"{ARCHIVE_FOLDER}/{month}.md"), repo, stack, unfinished.exists()
+                )
             months[month].add(text)
             moved += 1
         shutil.copymode(path, kept.file.name)
@@ -49,10 +57,23 @@ def archive(repo: Repository, before: float) -> int:
             os.fsync(rewrite.file.fileno())
         if not os.path.samestat(os.stat(path), os.fstat(old.fileno())):
             raise LoopstateError(f"{log.name} was replaced meanwhile. Nothing moved; try again.")
+        unfinished.touch()
         for rewrite in (*months.values(), kept):
             os.replace(rewrite.file.name, rewrite.path)
+        unfinished.unlink()
         _carry_over(old, path)
     return moved
+
+
+def _needed_by_the_gate(repo: Repository) -> set[int]:
+    """The lines that show that a loop's current slot was served, or that it keeps failing."""
+    s, lines = repo.files_only(), set()
+    for loop in s.policy.loops.values():
+        slot = loop.cadence.latest(s.now, s.tz) if loop.cadence else None
+        runs = s.history.past(loop.id, s.now)
+        lines |= {run.line for run in runs if slot is not None and (run.slot or run.at) >= slot}
+        lines |= {run.line for run in takewhile(lambda run: run.kind == FAILED, reversed(runs))}
+    return lines
 
 
 def _open(path: str, mode: Literal["r", "w", "a"]) -> TextIO:
@@ -68,7 +89,7 @@ class _Rewrite:
 
 
 class _Month(_Rewrite):
-    def __init__(self, path: str, repo: Repository, stack: ExitStack) -> None:
+    def __init__(self, path: str, repo: Repository, stack: ExitStack, resumed: bool) -> None:
         super().__init__(path, repo, stack)
         self._held: Counter[int] = Counter()
         if not os.path.exists(path):
@@ -76,25 +97,37 @@ class _Month(_Rewrite):
             return
         with _open(path, "r") as existing:
             for line in existing:
-                self.file.write(line if line.endswith(("\n", "\r")) else line + "\n")
-                self._held[hash(line.strip())] += 1
+                self._write(entry := _whole(line, existing) if "{" in line[:8] else line)
+                if resumed:
+                    self._held[hash(entry.strip())] += 1
 
     def add(self, entry: str) -> None:
-        lines = Counter(hash(line.strip()) for line in entry.splitlines())
-        if all(self._held[line] >= count for line, count in lines.items()):
-            self._held.subtract(lines)
+        if self._held[key := hash(entry.strip())] > 0:
+            self._held[key] -= 1
         else:
-            self.file.write(entry if entry.endswith(("\n", "\r")) else entry + "\n")
+            self._write(entry)
+
+    def _write(self, text: str) -> None:
+        self.file.write(text if text.endswith(("\n", "\r")) else text + "\n")
 
 
-def _months(log: Log, before: float) -> Iterator[tuple[int, str]]:
+def _whole(first: str, rest: Iterator[str]) -> str:
+    """The entry that starts on a line, with the further lines that it takes."""
+    lines, depth = [first], nesting(first)
+    while depth > 0 and (line := next(rest, "")):
+        lines.append(line)
+        depth += nesting(line)
+    return "".join(lines)
+
+
+def _months(log: Log, before: float, needed: set[int]) -> Iterator[tuple[int, str]]:
     """The line on which each old entry starts, and its month. Entries that share a line stay."""
     for runs in log.between(0, float("inf")):
         sharing = Counter(run.line for run in runs)
         yield from (
             (r.line, iso(r.at)[:7])
             for r in runs
-            if r.at < before and not r.in_table and sharing[r.line] == 1
+            if r.at < before and not r.in_table and sharing[r.line] == 1 and r.line not in needed
         )
 
 
@@ -104,9 +137,8 @@ def _pieces(file: TextIO, months: Iterator[tuple[int, str]]) -> Iterator[tuple[s
     opener, fenced, emptied = "", False, False  # a fence is held back until it keeps something
     for number, text in lines:
         if number == start:
-            depth, entry_month, (start, month) = nesting(text), month, next(months, (0, ""))
-            while depth > 0 and (more := next(lines, (0, ""))[1]):
-                text, depth = text + more, depth + nesting(more)
+            entry_month, (start, month) = month, next(months, (0, ""))
+            text = _whole(text, (line for _, line in lines))
             if "<!--" not in text.partition("{")[0]:
                 emptied = True
                 yield entry_month, text

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
+from loopstate.audit.gather import Lines
 from loopstate.audit.incidents import Incidents
 from loopstate.audit.tally import Tally
 from loopstate.decide import breaker, conflicts, table
@@ -27,13 +28,15 @@ _ERRORS = RULES[:4]  # what the gate exists to prevent
 _LISTED = 20
 
 
-def concerns(s: Situation, tally: Tally, work: WorkSummary, log: str) -> list[Finding]:
+def concerns(s: Situation, tally: Tally, work: WorkSummary, log: Lines) -> list[Finding]:
     incidents = tally.incidents or Incidents()
     for pause in s.project.pauses:
         incidents.confirm_pause(pause.loop)
+    self_logging = _self_logging(s)
     raw = [
-        (each.rule, Place(log, each.line), each.message)
+        (each.rule, log.place(each.line), each.message)
         for each in (*incidents.found, *incidents.costly_targets(s.links))
+        if each.loop not in self_logging
     ]
     raw += islice(_over_cap(s, tally, log), _LISTED)
     raw += _needs_a_person(s, tally, log)
@@ -52,36 +55,38 @@ def days_of_period(s: Situation, tally: Tally) -> dict[str, dict[str, list[int]]
     return {day: spend for day, spend in sorted(tally.days.items()) if day >= first}
 
 
-def _over_cap(s: Situation, tally: Tally, log: str) -> Iterator[tuple[str, Place, str]]:
+def _over_cap(s: Situation, tally: Tally, log: Lines) -> Iterator[tuple[str, Place, str]]:
     for day, spend in reversed(days_of_period(s, tally).items()):
         for id, (tokens, runs, line) in spend.items():
             loop = s.policy.loops.get(id)
             if loop and loop.daily_tokens is not None and tokens > loop.daily_tokens:
                 yield (
                     "over-cap",
-                    Place(log, line),
+                    log.place(line),
                     f"{id} spent {amount(tokens)} tokens on {day}, and its cap is "
                     f"{amount(loop.daily_tokens)}",
                 )
             if loop and loop.max_runs_per_day is not None and runs > loop.max_runs_per_day:
                 yield (
                     "over-cap",
-                    Place(log, line),
+                    log.place(line),
                     f"{id} ran {runs} times on {day}, and its cap is {loop.max_runs_per_day}",
                 )
-        total, cap = sum(each[0] for each in spend.values()), s.policy.daily_tokens
-        if cap is not None and total > cap:
+        total, cap = sum(each[0] for each in spend.values()), s.policy.aggregate
+        # The sum of the caps can be passed only by a loop named above, or under an unknown name.
+        news = s.policy.daily_tokens is not None or spend.keys() - s.policy.loops.keys()
+        if cap is not None and total > cap and news:
             line = max(each[2] for each in spend.values())
             yield (
                 "over-cap",
-                Place(log, line),
+                log.place(line),
                 f"the loops spent {amount(total)} tokens on {day}, and their cap is {amount(cap)}",
             )
 
 
-def _needs_a_person(s: Situation, tally: Tally, log: str) -> Iterator[tuple[str, Place, str]]:
+def _needs_a_person(s: Situation, tally: Tally, log: Lines) -> Iterator[tuple[str, Place, str]]:
     for trip in breaker.all_open(s):
-        yield "breaker", Place(log), f"{trip.loop}'s breaker is open: {trip.message}"
+        yield "breaker", log.place(), f"{trip.loop}'s breaker is open: {trip.message}"
     for item in (item for notes in s.project.notes for item in notes.inbox):
         yield "inbox", item.place, item.text
     for claim, message in conflicts.stale_claims(s):
@@ -111,19 +116,23 @@ def _needs_a_person(s: Situation, tally: Tally, log: str) -> Iterator[tuple[str,
             line = max((run.line for run in tally.lapsed.values() if run.loop == id), default=1)
             yield (
                 "unreported",
-                Place(log, line),
+                log.place(line),
                 f"{id} let {plural(lapsed, 'lease')} run out without a result",
             )
 
 
-def _ungated(s: Situation, tally: Tally, log: str) -> Iterator[tuple[str, Place, str]]:
-    # Under `check LOOP && agent`, the agent's entry is the only line, and only the ledger knows.
-    self_logging = {run.loop for run in s.ledger_runs if run.unlogged}
-    self_logging |= {lease.holder for lease in s.ledger.runs}
+def _self_logging(s: Situation) -> set[str]:
+    """Under `check LOOP && agent`, only the ledger knows that the agent's entry was gated."""
+    unlogged = {run.loop for run in s.ledger_runs if run.unlogged}
+    return unlogged | {lease.holder for lease in s.ledger.runs}
+
+
+def _ungated(s: Situation, tally: Tally, log: Lines) -> Iterator[tuple[str, Place, str]]:
+    self_logging = _self_logging(s)
     for id, totals in tally.loops.items():
         if totals.ungated > 0 and id not in self_logging:
             yield (
                 "no-gate",
-                Place(log, totals.ungated_line),
+                log.place(totals.ungated_line),
                 f"{id} logged {plural(totals.ungated, 'run')} with no gate decision",
             )

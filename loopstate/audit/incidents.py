@@ -24,6 +24,7 @@ class Incident(Record):
     line: int
     message: str
     tokens: int = 0
+    loop: str = ""
 
 
 class Incidents(Record):
@@ -37,6 +38,11 @@ class Incidents(Record):
         for run in batch:
             if self.paused or run.reason == "paused":
                 self._watch_pause(run)
+            loop = policy.loops.get(run.loop)
+            if loop and loop.max_tokens_per_run and (run.tokens or 0) > loop.max_tokens_per_run:
+                what = f"{run.loop}'s run of {clock.iso(run.at)} spent {amount(run.tokens)} tokens"
+                limit = f"one run may spend {amount(loop.max_tokens_per_run)}"
+                self._note(Incident("over-cap", run.line, f"{what}; {limit}", run.tokens or 0))
             if not run.started or run.kind == runs.REPORT_ONLY:
                 continue
             if (
@@ -119,7 +125,7 @@ class Incidents(Record):
     def confirm_pause(self, scope: str) -> None:
         for run in self.paused.get(scope, ()):
             message = f"{run.loop} ran at {clock.iso(run.at)}, during a pause"
-            self._note(Incident("ran-while-paused", run.line, message, run.tokens or 0))
+            self._note(Incident("ran-while-paused", run.line, message, run.tokens or 0, run.loop))
 
     def costly_targets(self, links: Links) -> Iterator[Incident]:
         if len(self.targets) < 3:

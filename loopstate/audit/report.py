@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from loopstate.audit.concerns import concerns, days_of_period
-from loopstate.audit.gather import gather
+from loopstate.audit.gather import Lines, gather
 from loopstate.audit.tally import Totals
 from loopstate.decide.situation import Situation
 from loopstate.model import clock, runs
@@ -101,7 +101,7 @@ class Report:
         s, self.work, lines = repo.look_anyway(look)
         self.tally = tally = gather(repo, since, s.now, repo.unlogged(lines), marks)
         self.since, self.now, self.tz = since, s.now, s.tz
-        self.findings = concerns(s, tally, self.work, repo.log.name)
+        self.findings = concerns(s, tally, self.work, Lines(repo))
         days = days_of_period(s, tally).values()
         self.refusals = [
             (loop, *key.partition(" ")[::2], n)

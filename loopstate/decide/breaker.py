@@ -4,22 +4,12 @@ from __future__ import annotations
 
 import re
 
-from loopstate.decide.situation import Situation
+from loopstate.decide.situation import Situation, Trip
 from loopstate.model.clock import DAY
 from loopstate.model.names import ATTEMPTS_FILE
 from loopstate.model.notes import EVERY_LOOP, Attempts
 from loopstate.model.policy import Policy
-from loopstate.model.record import Record
 from loopstate.model.runs import FAILED, SUCCESS, UNFINISHED
-
-
-class Trip(Record):
-    """An open breaker. Its key changes only when the evidence does."""
-
-    loop: str
-    key: str
-    message: str
-    target: str | None = None
 
 
 def open_for(s: Situation, loop: str, targets: list[str]) -> list[Trip]:

@@ -111,13 +111,15 @@ def end(
         slot=lease.slot,
         targets=list(dict.fromkeys(lease.dropped + lease.targets)),
         paths=lease.paths,
-        tokens=lease.reserved,
-        source=runs.ESTIMATE,
+        tokens=lease.reserved or None,  # with nothing to go by, the figure is unknown, not zero
+        source=runs.ESTIMATE if lease.reserved else "",
         claims_changed=lease.claims_changed,
     )
     _charge(run, result)
     if own := own_entry(s, lease):
         run = runs.with_own_entry(run, own)
+        if own.outcome and not result.outcome:  # the agent's word outranks our default
+            run.outcome, run.kind, run.error = own.outcome, own.kind, own.error
     if not log:
         run.unlogged = True
     s.ledger.release(lease)

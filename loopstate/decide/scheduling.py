@@ -82,7 +82,7 @@ def clashes(policy: Policy, start: float, days: int = 8) -> Iterator[tuple[Loop,
 
 
 def staggered(policy: Policy, start: float) -> dict[str, int]:
-    """For each clashing loop, the least delay in minutes that gives it minutes of its own."""
+    """For each clashing loop, the least shift in minutes that gives it minutes of its own."""
     delays: dict[str, int] = {}
     clashing = [loop for _, loop, _ in clashes(policy, start)]
     taken = {
@@ -93,10 +93,19 @@ def staggered(policy: Policy, start: float) -> dict[str, int]:
     }
     for loop in clashing:
         minutes = start_minutes(loop, policy, start)
-        limit = min(60, loop.cadence.every // MINUTE if loop.cadence else 0)
-        if delay := next(
-            (d for d in range(1, limit) if taken.isdisjoint(m + d for m in minutes)), 0
-        ):
+        period = loop.cadence.every // MINUTE if loop.cadence else 0
+        # A start that is rarer than hourly stays within its hour, and so within its day.
+        past = (
+            {time // MINUTE % 60 for time in loop.cadence.times}
+            if loop.cadence and period > 60
+            else ()
+        )
+        shifts = (
+            d
+            for d in (*range(1, min(60, period)), *range(-1, -60, -1))
+            if all(0 <= m + d < 60 for m in past) and (d > 0 or past)
+        )
+        if delay := next((d for d in shifts if taken.isdisjoint(m + d for m in minutes)), 0):
             delays[loop.id] = delay
         taken.update(minute + delay for minute in minutes)
     return delays

@@ -25,6 +25,15 @@ class Request(Record):
     driver: str = ""
 
 
+class Trip(Record):
+    """An open breaker. Its key changes only when the evidence does."""
+
+    loop: str
+    key: str
+    message: str
+    target: str | None = None
+
+
 class Refusal(Record):
     decision: str
     reason: str
@@ -32,7 +41,7 @@ class Refusal(Record):
     retry_at: float | None = None
     blocked_by: list[str] = []
     own_pause: bool = False
-    inbox_key: str = ""  # a person must be told, once for each key
+    trip: Trip | None = None  # the open breaker, of which a person must be told
 
 
 class Situation:

@@ -73,8 +73,11 @@ def _already_running(s: Situation, loop: Loop) -> Refusal | None:
 
 def _breaker(s: Situation, loop: Loop, asked: Claim) -> Refusal | None:
     for trip in breaker.open_for(s, loop.id, asked.targets):
-        message = f"the breaker is open: {trip.message}\n`loopstate resume {loop.id}` closes it"
-        return Refusal(SKIP, "breaker", message, inbox_key=trip.key)
+        remedy = (
+            f"loopstate resume {trip.loop}" if trip.loop in s.policy.loops else "loopstate resume"
+        )
+        message = f"the breaker is open: {trip.message}\n`{remedy}` closes it"
+        return Refusal(SKIP, "breaker", message, trip=trip)
     return None
 
 

@@ -28,7 +28,8 @@ class History(Record):
         if run.lease is None and run.key in charges:
             run = run.but(repeated=True)
         recent = self.recent.setdefault(run.loop, [])
-        if run.key in charges and not run.replaces and all(r.key != run.key for r in recent):
+        known = run.key in charges and all(each.key != run.key for each in recent)
+        if known and not (run.replaces or run.also):
             return
         run, earlier = admit(recent, run, self.keep)
         # The agent's own entry may have left the newest runs by now, so it is also found by name.

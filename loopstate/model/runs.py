@@ -110,7 +110,8 @@ def _merge(old: Run, new: Run) -> Run | None:
     if old.lease is not None and new.lease is not None:
         if old.key != new.key:
             return None
-        return new if old.kind in (UNREPORTED, CANCELLED) and new.kind != UNREPORTED else old
+        later = old.kind in (UNREPORTED, CANCELLED) and new.kind != UNREPORTED
+        return new if later or (new.also and not old.also) else old
     if old.lease is not None:
         # Agents round their times, and log just after `finish` as well as just before it.
         within = old.at - old.at % MINUTE <= new.at <= old.end + MINUTE
@@ -126,9 +127,11 @@ def with_own_entry(gated: Run, own: Run) -> Run:
     """A gated run, completed by the entry that its agent wrote."""
     run = gated.but(also=own.stamp)
     if own.tokens is not None and (
-        gated.source == ESTIMATE or (not gated.source and own.tokens > (gated.tokens or 0))
+        gated.source == ESTIMATE
+        or gated.tokens is None
+        or (not gated.source and own.tokens > (gated.tokens or 0))
     ):
         run.tokens, run.source = own.tokens, ""
-    if gated.kind == UNREPORTED:
+    if gated.kind == UNREPORTED or (gated.kind, own.kind) == (SUCCESS, FAILED):
         run.outcome, run.kind, run.error = own.outcome, own.kind, own.error
     return run

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -64,7 +65,10 @@ EXITED = "exited"
 
 
 class Child:
-    """Rings EXITED when the command exits. Raises OSError if it cannot start."""
+    """Rings EXITED when the command exits. Raises OSError if it cannot start.
+
+    The lock `hold` is kept until the group is dead, and so the group gets no grace if we die.
+    """
 
     def __init__(
         self,
@@ -76,10 +80,12 @@ class Child:
         alarm: Alarm,
         life: float,
         stdin: bool = True,
+        hold: int | None = None,
     ) -> None:
         pipe, null = subprocess.PIPE, subprocess.DEVNULL
         self._keeper = subprocess.Popen(
-            [sys.executable, "-I", "-S", keeper.__file__],
+            [sys.executable, "-I", "-S", keeper.__file__, "1" if hold is None else "0"],
+            pass_fds=[] if hold is None else [hold],
             stdin=pipe,
             stdout=null,
             stderr=null,
@@ -103,9 +109,10 @@ class Child:
             self._keeper.kill()
             self._keeper.communicate()
             raise
+        self._ended = threading.Event()
         self._pumps = [
-            _thread(_pump, self._process.stdout, out),
-            _thread(_pump, self._process.stderr, err),
+            _thread(_pump, self._process.stdout, out, self._ended),
+            _thread(_pump, self._process.stderr, err, self._ended),
         ]
         self._waiter = _thread(self._wait, alarm)
 
@@ -121,14 +128,16 @@ class Child:
 
     def end(self, grace: float = GRACE) -> int:
         """Stop whatever is left of the group, and return the command's exit code."""
+        by_itself = self._process.returncode is not None
         self._signal(signal.SIGTERM)
         self._waiter.join(grace)
         self._signal(signal.SIGKILL)
         self._process.kill()  # in case it has left the group
         self._keeper.communicate()
         self._waiter.join()
+        self._ended.set()
         for pump in self._pumps:
-            pump.join(GRACE)  # a process that has left the group may hold the pipe for ever
+            pump.join(None if by_itself else GRACE)  # a slow reader must not keep us from stopping
         return self._process.returncode
 
     def _signal(self, number: int) -> None:
@@ -142,7 +151,16 @@ def _thread(work: Callable[..., None], *args: object) -> threading.Thread:
     return thread
 
 
-def _pump(pipe: IO[bytes], sink: Sink) -> None:
+def _pump(pipe: IO[bytes], sink: Sink, ended: threading.Event) -> None:
+    """After the end, take only what the pipe can hold: a process that left the group may keep it."""
+    left = 1 << 20
     with pipe:
-        while data := pipe.read(1 << 16):
-            sink(data)
+        while left > 0:
+            over = ended.is_set()
+            if select.select([pipe], [], [], 0 if over else 0.2)[0]:
+                if not (data := pipe.read(1 << 16)):
+                    return
+                sink(data)
+                left -= len(data) * over
+            elif over:
+                return

@@ -7,12 +7,11 @@ supervisor dies and the pipe closes, the group is killed. It imports nothing fro
 import os
 import select
 import signal
+import sys
 import time
 
-GRACE = 1
 
-
-def keep() -> None:
+def keep(grace: float) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     deadline = time.time() + 60
@@ -23,9 +22,9 @@ def keep() -> None:
                 break
             deadline = time.time() + float(lines[-1])
     os.killpg(0, signal.SIGTERM)
-    time.sleep(GRACE if left > 0 else 0)  # past the deadline, a successor may already be at work
+    time.sleep(grace if left > 0 else 0)  # past the deadline, a successor may already be at work
     os.killpg(0, signal.SIGKILL)
 
 
 if __name__ == "__main__":
-    keep()
+    keep(float(sys.argv[1]))

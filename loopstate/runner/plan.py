@@ -73,6 +73,7 @@ def simulate(s: Situation, end: float) -> Plan:
     upcoming = dict.fromkeys(plan.forecasts, s.now)  # when each loop is next worth asking
     for loop in loops:
         s.ledger.ticks.setdefault(loop.id, Tick(s.now))
+        _note_spend(s, loop, plan)
     while s.now < end:
         for id in [id for id, at in ends.items() if at <= s.now]:
             if lease := s.ledger.run_of(id):
@@ -112,15 +113,16 @@ def _ask(s: Situation, loop: Loop, plan: Plan) -> bool:
     request.tokens, request.ttl = expected.tokens or 0, expected.duration + clock.HOUR
     lease = leases.grant(s, loop, request, f"plan-{len(plan.events)}")
     plan.events.append(Event(s.now, loop.id, RUN, "ok", lease.mode, expected.tokens))
-    for name, id, cap in (
-        (loop.id, loop.id, loop.daily_tokens),
-        (ALL_LOOPS, None, s.policy.aggregate),
-    ):
-        spent = budget.spent(s, id)
+    _note_spend(s, loop, plan)
+    return True
+
+
+def _note_spend(s: Situation, loop: Loop, plan: Plan) -> None:
+    for id, cap in ((loop.id, loop.daily_tokens), (None, s.policy.aggregate)):
+        name, spent = id or ALL_LOOPS, budget.spent(s, id)
         plan.peaks[name] = max(plan.peaks.get(name, 0), spent)
         if cap is not None and spent >= cap:
             plan.runs_out.setdefault(name, s.now)
-    return True
 
 
 def _advance(s: Situation, to: float) -> None:
@@ -145,7 +147,7 @@ def _advance(s: Situation, to: float) -> None:
 
 
 def shifted(loop: Loop, minutes: int) -> str:
-    """The loop's cadence as its author wrote it, starting some minutes later."""
+    """The loop's cadence as its author wrote it, starting some minutes later or earlier."""
     assert loop.cadence
     text, cadence = loop.cadence_text, loop.cadence
     starts = [(at // clock.MINUTE + minutes) for at in cadence.times or [cadence.phase]]

@@ -24,6 +24,7 @@ from loopstate.transaction import Transaction
 from loopstate.work import worktrees
 
 LOOK_EVERY, LOOK_EVERY_SHARED = 0.5, 10  # seconds between looks at the ledger and the kill switch
+_TIME_TO_EXIT = 1
 _LEASE_LOST, _OVER_CAP, _TIMEOUT, _PAUSED = "lease-lost", "budget", "timeout", "paused"
 
 
@@ -58,6 +59,7 @@ class Supervisor:
         self._repo, self._out, self._err, self._cwd, self._stdin = repo, out, err, cwd, stdin
         self._alarm, self.stop = alarm, alarm.ring
         self._cap: int | None = loop.max_tokens_per_run
+        self._passed_cap = 0.0
         self._last_error, self._why, self._cancelled = b"", "", False
 
     def run(self, base: str | None = None) -> Ending:
@@ -150,8 +152,11 @@ class Supervisor:
         self._last_error = (self._last_error + data)[-500:]
 
     def _over_cap(self) -> bool:
-        # A final figure comes as the agent exits; stopping it then would save nothing.
-        return self._cap is not None and self.usage.counted > self._cap and not self.usage.complete
+        if self._cap is None or self.usage.counted <= self._cap:
+            return False
+        # A final figure comes as the agent exits. Only a command that then goes on is stopped.
+        self._passed_cap = self._passed_cap or time.monotonic()
+        return not self.usage.complete or time.monotonic() > self._passed_cap + _TIME_TO_EXIT
 
     def _look(self) -> str | None:
         """Why the command must stop, if it must. Renews the lease when that is due."""

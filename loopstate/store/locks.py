@@ -15,7 +15,7 @@ PATIENCE = 120
 class Flock:
     def __init__(self, state_dir: str, name: str) -> None:
         self._state_dir, self.path = state_dir, f"{state_dir}/{name}"
-        self._fd: int | None = None
+        self.fd: int | None = None
 
     def acquire(self, patience: float = 0) -> bool:
         if not os.path.exists(f"{self._state_dir}/.gitignore"):
@@ -36,13 +36,13 @@ class Flock:
                     return False
                 time.sleep(0.002)
             else:
-                self._fd = fd
+                self.fd = fd
                 return True
 
     def release(self) -> None:
-        if self._fd is not None:
-            os.close(self._fd)
-            self._fd = None
+        if self.fd is not None:
+            os.close(self.fd)
+            self.fd = None
 
     def remove(self) -> None:
         with suppress(FileNotFoundError):

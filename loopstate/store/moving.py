@@ -6,7 +6,7 @@ from typing import Any
 
 from loopstate.model.evidence import Artifact
 from loopstate.model.ledger import Ledger
-from loopstate.model.operation import Operation
+from loopstate.model.operation import DONE, Operation
 from loopstate.store.records import LEDGER, LINES, RUNS, Records
 
 
@@ -25,7 +25,9 @@ def absorb(records: Records, old: dict[str, Any]) -> None:
         elif isinstance(current, Artifact):
             value = current.joined(value)
         elif isinstance(current, Operation):
-            value = value if value.changed_at > current.changed_at else current
+            value = max(
+                current, value, key=lambda op: (op.state == DONE, bool(op.token), op.changed_at)
+            )
         elif current is not None:
             continue
         records.put(key, value)

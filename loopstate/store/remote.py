@@ -13,7 +13,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
 
-from loopstate.git import complaint, git, open_git
+from loopstate.git import NO_HOOKS, complaint, git, open_git
 from loopstate.model.source import LoopstateError
 from loopstate.model.wording import redact
 from loopstate.store.records import Records, Unreachable
@@ -34,8 +34,7 @@ _CONTENDED = (
     "reference already exists",
 )
 _SETTINGS = (
-    "-c",
-    f"core.hooksPath={os.devnull}",
+    *NO_HOOKS,
     "-c",
     "gc.auto=0",
     "-c",

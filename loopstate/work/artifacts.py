@@ -8,7 +8,7 @@ import re
 from base64 import b64decode, b64encode
 
 from loopstate.model.evidence import Artifact, Version
-from loopstate.model.source import LoopstateError
+from loopstate.model.source import LoopstateError, Refused
 from loopstate.read.cache import digest
 from loopstate.repository import Repository
 from loopstate.store.records import ARTIFACTS, BLOBS, damaged
@@ -66,6 +66,10 @@ def put(
             t.records.put(ARTIFACTS + name, artifact)
             t.records.put(BLOBS + sha256, b64encode(content).decode())
         heads = artifact.heads
+        if all(version.id != id for version in heads):
+            raise Refused(
+                f"this is {name}@{id}, which has been replaced. Give --replaces {heads[0].id}."
+            )
         if len(heads) > 1:
             flags = " ".join(f"--replaces {version.id}" for version in heads)
             t.tell(

@@ -6,8 +6,8 @@ import os
 from dataclasses import dataclass
 from functools import partial
 
-from loopstate import effects, git_changes, guard
-from loopstate.git import complaint, git, git_text
+from loopstate import git_changes, guard
+from loopstate.git import NO_HOOKS, complaint, git, git_text
 from loopstate.model.operation import Merge
 from loopstate.model.source import Deferred, LoopstateError, Refused
 from loopstate.process.child import EXITED, Alarm, Child, argv, passing_to
@@ -15,11 +15,10 @@ from loopstate.read.cache import digest
 from loopstate.repository import Repository
 from loopstate.store.records import MERGES
 from loopstate.transaction import Transaction
-from loopstate.work import worktrees
+from loopstate.work import branches, worktrees
 from loopstate.work.caller import Caller
 
 _WAIT_FOR_DOOR = 3600
-_NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 
 
 class _NeedsAPerson(Refused):
@@ -79,7 +78,7 @@ class Landing:
             remote, ref = ref, "refs/loopstate-seen/landing"
             git(
                 self.repo.site.root,
-                *_NO_HOOKS,
+                *NO_HOOKS,
                 "fetch",
                 "-q",
                 "--no-tags",
@@ -112,7 +111,7 @@ class Landing:
         message = f"Merge {self.branch} into {self.into}"
         result = git(
             folder,
-            *_NO_HOOKS,
+            *NO_HOOKS,
             *identity,
             "merge",
             "--ff",
@@ -171,7 +170,7 @@ class Landing:
     def _push(self, merged: str) -> None:
         result = git(
             self.repo.site.root,
-            *_NO_HOOKS,
+            *NO_HOOKS,
             "push",
             "--porcelain",
             "--",
@@ -189,44 +188,10 @@ class Landing:
             )
 
     def _move(self, tip: str, merged: str) -> None:
-        site, ref = self.repo.site, f"refs/heads/{self.into}"
         if self._tip() != tip:
             raise self._moved()
-        trees = git_text(site.root, "worktree", "list", "--porcelain").split("\n\n")
-        folder = next(
-            (
-                t.splitlines()[0].removeprefix("worktree ")
-                for t in trees
-                if f"branch {ref}" in t.splitlines()
-            ),
-            None,
-        )
-        if folder is None:
-            if git(
-                site.root, "update-ref", "-m", "loopstate land", ref, merged, tip, check=False
-            ).returncode:
-                raise self._moved()
-            return
-        # Where the branch is checked out, git itself refuses to overwrite an uncommitted edit.
-        with effects.mirrors_set_aside(site, self.repo.fresh().project):
-            result = git(
-                folder,
-                *_NO_HOOKS,
-                "merge",
-                "--ff-only",
-                "--no-autostash",
-                "--no-overwrite-ignore",
-                merged,
-                check=False,
-            )
-        if result.returncode:
-            raise (
-                self._moved()
-                if self._tip() != tip
-                else _NeedsAPerson(
-                    f"uncommitted work in {folder} is in the way: {complaint(result)}"
-                )
-            )
+        if obstacle := branches.advance(self.repo.fresh(), self.into, tip, merged):
+            raise self._moved() if self._tip() != tip else _NeedsAPerson(obstacle)
 
     def _note(self, source: str, failure: str | None, t: Transaction) -> None:
         name = digest(f"{self.branch} {self.into}")[:12]

@@ -17,7 +17,7 @@ from loopstate.model.source import Deferred, LoopstateError, Refused
 from loopstate.process.child import EXITED, Alarm, Child, Sink, on_signals
 from loopstate.repository import Repository
 from loopstate.store.log import new_id
-from loopstate.store.records import OPERATIONS
+from loopstate.store.records import OPERATIONS, Unreachable
 from loopstate.transaction import Transaction
 from loopstate.work.caller import Caller
 from loopstate.work.operations import (
@@ -63,7 +63,7 @@ class Once:
                 time.sleep(1 if self.repo.policy.store == "git" else 0.05)
                 self.repo = self.repo.fresh()
             if op.token == token:
-                return self._execute(op), True
+                return self._execute(op, alive.fd), True
         finally:
             alive.release()
             # While an operation still reads "running", the freed lock is the proof of its crash.
@@ -82,10 +82,11 @@ class Once:
             self.key, salt, fingerprint(salt, self.command), states.NOT_DONE, t.now
         )
         if (mine := fingerprint(op.salt, self.command)) != op.command:
-            if op.state not in (states.AWAITING, states.APPROVED):
+            if op.token or op.state not in (states.AWAITING, states.APPROVED):
                 raise Refused(f"the key {self.key!r} belongs to another command. Use a new key.")
             op.command, op.state, op.revised = mine, states.AWAITING, True
-        if op.state == states.NOT_DONE and self.approval and not op.needs_approval:
+        would_run = op.state == states.NOT_DONE or (op.state == states.FAILED and self.retry)
+        if would_run and self.approval and not op.needs_approval:
             op.state, op.needs_approval = states.AWAITING, True
         if op.state == states.AWAITING:
             op.by = self.caller.name
@@ -136,7 +137,7 @@ class Once:
             f"{op.by}'s operation {op.key} {what}",
         )
 
-    def _execute(self, op: Operation) -> Operation:
+    def _execute(self, op: Operation, hold: int | None) -> Operation:
         alarm, kept = Alarm(), [bytearray(), bytearray()]
 
         def tee(index: int, sink: Sink, data: bytes) -> None:
@@ -153,6 +154,7 @@ class Once:
                     partial(tee, 1, self.err),
                     alarm,
                     _LIFE,
+                    hold=hold,
                 )
             except OSError as error:
                 # Nothing ran, so a first try leaves the key free for the corrected command.
@@ -166,17 +168,22 @@ class Once:
             finally:
                 code = child.end()
         for kind, data in zip(("out", "err"), kept, strict=True):
-            keep_private(private_file(self.repo, self.key, kind), bytes(data))
+            keep_private(private_file(self.repo, self.key, f"{op.token}.{kind}"), bytes(data))
         op.exit_code = code if cause == EXITED and code >= 0 else None
         op.output = [b64encode(data).decode() for data in kept] if self.share_output else []
         state = states.UNKNOWN if op.exit_code is None else states.FAILED if code else states.DONE
-        self.repo.update(partial(self._conclude, op, state))
+        if op.exit_code is not None:
+            keep_private(private_file(self.repo, self.key, f"{op.token}.code"), b"%d" % code)
+        try:
+            self.repo.update(partial(self._conclude, op, state))
+        except Unreachable as error:
+            self.repo.warnings.append(f"{error}\nThe result is kept. `loopstate sync` sends it.")
         op.state = state
         return op
 
     def _conclude(self, op: Operation, state: str, t: Transaction) -> bool:
         """Record our attempt's state, unless someone has settled the operation meanwhile."""
-        stored = load(self.repo, t, self.key)
+        stored = t.records.get(OPERATIONS + record_name(self.key))
         if (
             not stored
             or stored.token != op.token
@@ -212,7 +219,7 @@ class Once:
                 f"{key} was interrupted, and may or may not have happened\nFind out, "
                 f"then `loopstate once {key} --settle done` or `--settle not-done`."
             )
-        files = [private_file(self.repo, self.key, kind) for kind in ("out", "err")]
+        files = [private_file(self.repo, self.key, f"{op.token}.{kind}") for kind in ("out", "err")]
         output = [b64decode(text) for text in op.output] or [
             f.read_bytes() for f in files if f.exists()
         ]

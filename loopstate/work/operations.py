@@ -36,11 +36,20 @@ def load_all(repo: Repository, t: Transaction) -> list[Operation]:
 
 def _judged(repo: Repository, t: Transaction, op: Operation | None) -> Operation | None:
     """An operation whose process is gone may or may not have had its effect."""
+    if not op or op.state not in (states.RUNNING, states.UNKNOWN):
+        return op
+    gone = repo.waiter(op.token).abandoned()
+    kept = private_file(repo, op.key, f"{op.token}.code")
     if (
-        op
-        and op.state == states.RUNNING
-        and (repo.waiter(op.token).abandoned() or t.now > op.expires + t.skew)
+        (gone or not os.path.exists(repo.waiter(op.token).path))
+        and kept.exists()
+        and (code := kept.read_bytes())
     ):
+        # It ended on this machine, which could not tell the ledger at the time.
+        op.exit_code = int(code)
+        save(t, op, states.FAILED if op.exit_code else states.DONE)
+        t.close_items(inbox_kind(op.key))
+    elif gone or t.now > op.expires + t.skew:
         op.state = states.UNKNOWN
     return op
 

@@ -240,3 +240,27 @@ def test_archive_loses_nothing_to_racing_appends(repo):
         "2026-03.md",
     ]
     assert "Prose." in repo.read("loop-run-log.md") and "```" not in repo.read("loop-run-log.md")
+
+
+def test_a_granted_run_between_two_pauses_is_no_incident(repo):
+    for args in (["pause"], ["check", "ci-sweeper"], ["resume"], ["check", "ci-sweeper"]):
+        repo(*args, code=None)
+    repo.log(entry("14:02:10"))
+    repo.now = "16:00"
+    repo("pause")
+    assert rules(repo) == []
+
+
+def test_archives_keep_places_repeats_and_what_the_gate_needs(repo):
+    repo.settings('loops: {monthly: {cadence: "0 8 1 * *"}}')
+    old = [
+        entry("2026-04-01T09:00:00Z", loop, outcome="success", acting_on="#3")
+        for loop in ("a1", "b1")
+    ]
+    repo.log(*old, entry("2026-06-01T08:01:00Z", "monthly"))
+    assert repo.json("log", "--archive", "--before", "3d")["archived"] == 2
+    repo.log(old[0])
+    repo("log", "--archive")
+    audit = repo.json("audit", "--since", "all")
+    assert (audit["runs"], audit["findings"][0]["path"]) == (4, "loop-run-archive/2026-04.md")
+    assert repo.verdict("monthly") == "skip not-due"

@@ -186,7 +186,7 @@ def test_the_breaker_on_a_target(repo):
         repo.cycle(
             "ci-sweeper", "--outcome", outcome, target=BRANCH, now=f"10:{len(repo.entries()):02}"
         )
-    assert [repo.verdict(n, "--target", "#318") for n in ("ci-sweeper",) * 2] == [
+    assert [repo.verdict(n, "--target", "#318") for n in ("ci-sweeper", "pr-babysitter")] == [
         "skip breaker"
     ] * 2
     assert repo.verdict("ci-sweeper", "--target", "other", "--dry-run") == "run ok"

@@ -1,10 +1,12 @@
 import json
 import signal
+import time
 import tracemalloc
 
 import pytest
-from harness import alive, collect, until
+from harness import alive, collect, entry, until
 
+from loopstate.process.child import GRACE
 from loopstate.runner.usage import Usage
 
 MODEL = {
@@ -194,3 +196,30 @@ def test_a_stalled_worker_cannot_disturb_its_successor(repo):
     assert collect(process).returncode == 2 and repo.read("ci-sweeper-state.md") == mirror
     repo("finish", "ci-sweeper", "--lease", successor)
     assert [e["outcome"] for e in repo.entries()] == ["unreported", "superseded", "success"]
+
+
+def test_the_agents_own_outcome_outranks_a_clean_exit(repo):
+    repo.write("../entry", "\n" + lines(entry("14:02", outcome="failed", error="tests fail")))
+    repo("run", "ci-sweeper", "--", "sh", "-c", "cat ../entry >> loop-run-log.md", code=1)
+    assert repo.json("audit")["outcomes"] == {"failed": 1}
+
+
+def test_a_slow_reader_loses_nothing(repo):
+    repo.write("../out", text := "x" * 100_000 + "\n" + lines(RESULT))
+    process = repo.start("run", "ci-sweeper", "--", "cat", "../out")
+    time.sleep(GRACE + 2)
+    assert collect(process).stdout == text and repo.entries()[0]["tokens_estimate"] == 6420
+
+
+def test_a_script_that_goes_on_past_its_cap_is_stopped(repo):
+    repo.settings("loops: {ci-sweeper: {max_tokens_per_run: 5k}}")
+    repo.write("../out", lines(RESULT))
+    repo("run", "ci-sweeper", "--", "sh", "-c", "cat ../out; sleep 300", code=1)
+    assert repo.entries()[0]["reason"] == "budget"
+    assert repo.json("audit")["findings"][0]["rule"] == "over-cap"
+
+
+def test_a_figure_that_nobody_gave_is_unknown(repo):
+    repo.settings("loops: {own: {}}")
+    repo("run", "own", "--", "true")
+    assert repo.json("audit")["tokens"] is None

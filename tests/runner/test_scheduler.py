@@ -215,3 +215,11 @@ def test_systemd_accepts_the_units(awkward, tmp_path):
         "OnCalendar=Mon,Tue,Wed,Thu,Fri *-*-* 08:30:00 Asia/Kolkata" in text
         and '100%% \\"$$odd\\"' in text
     )
+
+
+def test_plan_with_a_spent_cap_and_a_start_just_before_midnight(repo):
+    repo.log(entry("09:00", tokens=10**6))
+    repo.settings('loops: {a1: {cadence: "59 23 * * 2"}, b1: {cadence: "59 23 * * 2"}}')
+    plan = repo.json("plan")
+    assert plan["loops"][0]["runs_out_at"] == "2026-06-09T14:02:00Z"
+    assert plan["stagger"][-1] == {"loop": "b1", "delay_minutes": -1, "cadence": "58 23 * * 2"}

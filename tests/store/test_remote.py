@@ -3,7 +3,7 @@ import shutil
 import threading
 
 import pytest
-from harness import LONG, collect, race, until
+from harness import LONG, collect, entry, race, until
 
 from loopstate.store.remote import MAX_HISTORY
 
@@ -184,3 +184,37 @@ def test_thirty_seconds_of_skew(server):
         "guard", "--loop", "pr-babysitter", "--lease", lease, "--paths", "x", now="15:02:00", code=2
     )
     assert fast.verdict("ci-sweeper", "--paths", "x", now="15:02:30") == "run ok"
+
+
+def test_an_agents_own_entry_is_shared_even_after_its_lease_lapsed(server):
+    one, two = server.clone("one"), server.clone("two")
+    one.lease("ci-sweeper")
+    one.log(entry("14:03", tokens=2_500_000))
+    one.now = two.now = "14:31"
+    two.cycle("daily-triage")
+    one("sync")
+    assert two.verdict("pr-babysitter") == "skip budget"
+    assert [each.json("status")["loops"][0]["tokens_today"] for each in (one, two)] == [
+        2_500_000
+    ] * 2
+
+
+def test_a_done_operation_survives_a_move_and_an_outage(server):
+    one, two = server.clone("one"), server.clone("two")
+    effect = ("--", "sh", "-c", "echo x >> ../effects; echo made; mv ../remote.git ../away")
+    assert one("once", "k", *effect).stdout == "made\n"
+    (server.folder / "away").rename(server.bare.root)
+    one("sync")
+    two.settings("store: local")
+    two("once", "k", "--approval", *effect, now="14:30", code=3)
+    two.settings("store: git")
+    two("once", "k", "--approval", *effect, now="14:31")
+    assert one.read("../effects") == "x\n"
+
+
+def test_a_repeat_never_prints_another_trys_output(server):
+    one, two = server.clone("one"), server.clone("two")
+    effect = ("--", "sh", "-c", "echo $CODE; exit $CODE")
+    one("once", "k", *effect, env={"CODE": "1"}, code=1)
+    two("once", "k", "--retry", *effect, env={"CODE": "0"})
+    assert one("once", "k", *effect).stdout == ""

@@ -1,3 +1,5 @@
+import time
+
 from harness import collect, race, until
 
 EFFECT = ("--", "sh", "-c", "echo x >> ../effects; echo hunter2; exit ${CODE:-0}")
@@ -122,3 +124,25 @@ def test_staleness_reaches_all_that_was_derived(repo):
     assert repo.json("audit")["work"]["stale_artifacts"] == ["notes/v1.md", "report"]
     put(repo, "report", "r", "--input", newer, "--replaces", report)
     assert repo.json("status")["work"]["stale_artifacts"] == ["notes/v1.md"]
+
+
+def test_a_probe_waits_until_the_killed_command_is_dead(repo):
+    script = 'trap "sleep 0.5; echo x >> ../effects" TERM; touch ../up; sleep ${NAP:-0} & wait; [ $NAP ] || echo x >> ../effects'
+    process = repo.start("once", "k", "--", "sh", "-c", script, env={"NAP": "300"})
+    until((repo / "../up").exists)
+    process.kill()
+    repo("once", "k", "--probe", "test -s ../effects", "--", "sh", "-c", script)
+    collect(process)
+    time.sleep(0.7)
+    assert effects(repo) == 1
+
+
+def test_a_retry_can_need_approval(repo):
+    repo("once", "k", *EFFECT, env={"CODE": "1"}, code=1)
+    repo("once", "k", "--retry", "--approval", *EFFECT, code=3)
+    assert effects(repo) == 1
+
+
+def test_putting_a_replaced_version_again_is_refused(repo):
+    put(repo, "scan", "2", "--replaces", put(repo, "scan", "1"))
+    assert put(repo, "scan", "1", code=2) == ""

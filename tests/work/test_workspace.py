@@ -2,7 +2,7 @@ import json
 import os
 
 import pytest
-from harness import collect, race, until
+from harness import collect, entry, race, until
 
 
 def test_twenty_parallel_worktrees(repo):
@@ -135,3 +135,22 @@ def test_clones_land_on_the_remote(server):
         clone("run", loop, "--manual", "--worktree", "--", "sh", "-c", script)
         assert clone.json("worktrees")["worktrees"] == []
     assert set(clones) <= set(server.bare.git("ls-tree", "--name-only", "main").split())
+
+
+def test_a_rebase_in_progress_is_in_the_way(repo, work):
+    land, tip = work("one", "ci-sweeper", c=""), repo.git("rev-parse", "main")
+    repo.git("checkout", ".")
+    repo.git("rebase", "--exec", "false", "HEAD~1", check=False)
+    assert "rebase" in land(code=2).stderr and repo.git("rev-parse", "main") == tip
+
+
+def test_both_sides_log_lines_survive_a_landing(repo, work):
+    own = repo.read("loop-run-log.md") + "\n" + json.dumps(entry("09:00", "post-merge")) + "\n"
+    land = work("one", "ci-sweeper", c="", **{"loop-run-log.md": own})
+    repo.cycle("daily-triage")
+    land()
+    assert [e["pattern"] for e in repo.entries()] == ["daily-triage", "post-merge"]
+    assert (
+        repo.git("show", "main:loop-run-log.md") == own.strip()
+        and repo.git("diff", "--cached") == ""
+    )
