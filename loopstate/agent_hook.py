@@ -17,7 +17,7 @@ from loopstate.model.record import Record, decode, encode
 from loopstate.model.site import Site
 from loopstate.model.source import LeaseLost
 from loopstate.read.cache import digest
-from loopstate.read.site import find_site, seen_from
+from loopstate.read.site import find_site, holds_loop_files, seen_from
 from loopstate.repository import Clock, Repository
 from loopstate.store.splice import read_bytes, splice
 
@@ -31,7 +31,7 @@ _EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 class Session(Record):
     loop: str | None = None  # whose tick is under way
     lease: int | None = None
-    prompts: dict[str, str] = {}  # by digest, the loop of each prompt that `/loop` repeats
+    prompts: dict[str, str] = {}  # the text of each `/loop` command, and its loop
 
 
 def handle(
@@ -40,17 +40,19 @@ def handle(
     """Why the event must be denied, or None."""
     cwd = str(event.get("cwd") or os.getcwd())
     site = find_site(root, cwd if os.path.isdir(cwd) else None)
+    tool = event.get("tool_input") if event.get("tool_name") in _EDITORS else None
+    file = tool and os.path.join(cwd, tool.get("file_path") or tool["notebook_path"])
+    if file and not root and not holds_loop_files(site.root):  # the agent has left the repository
+        folder = os.path.dirname(file)
+        while not os.path.isdir(folder):
+            folder = os.path.dirname(folder)
+        site = find_site(None, folder)
     path = f"{site.state_dir}/session-{digest(str(event.get('session_id')))}"
     session: Session = decode(data) if (data := read_bytes(path)) else Session()
     name = event.get("hook_event_name")
-    if (
-        name == "PreToolUse"
-        and event.get("tool_name") in _EDITORS
-        and (loop := loop or session.loop)
-    ):
-        given = event["tool_input"].get("file_path") or event["tool_input"]["notebook_path"]
-        site = seen_from(site, os.path.dirname(given := os.path.join(cwd, given)))
-        change = changes.of_paths(site, [given]).but(branches=changes.current_branch(site))
+    if name == "PreToolUse" and file and (loop := loop or session.loop):
+        site = seen_from(site, os.path.dirname(file))
+        change = changes.of_paths(site, [file]).but(branches=changes.current_branch(site))
         found = guard.violations(Repository(site, clock), loop, lease or session.lease, change)
         return (
             "\n".join(f"{loop} may not edit this: {violation.message}" for violation in found)
@@ -88,7 +90,9 @@ def _start_tick(
     site: Site, clock: Clock, session: Session, prompt: str, loop: str | None, lease: int | None
 ) -> str | None:
     prompt = prompt.strip()
-    loop = loop or session.prompts.get(digest(prompt))
+    # What `/loop` repeats is its text without the interval, however that was worded.
+    repeats = (id for text, id in session.prompts.items() if prompt and _repeats(text, prompt))
+    loop = loop or next(repeats, None)
     if not (loop or prompt.startswith(("/", "[loop"))):
         return None
     from loopstate import gate
@@ -104,8 +108,8 @@ def _start_tick(
         pause = repo.look(lambda t: gate.live_lease(t, known.id, lease) and table.paused(t, known))
         return f"{known.id}: {pause.message}" if pause else None
     decision = gate.check(repo, Request(Claim(loop), driver="hook"))
-    if command := re.match(r"(?s)/loop\s+(?:\d+[smhd]\s+)?(.+)", prompt):
-        session.prompts[digest(command[1])] = decision.loop
+    if prompt.startswith("/loop"):
+        session.prompts[prompt.removeprefix("/loop")] = decision.loop
     if not decision:
         return (
             f"{decision.decision.upper()} {decision.loop} ({decision.reason}): {decision.message}"
@@ -114,15 +118,20 @@ def _start_tick(
     return None
 
 
+def _repeats(command: str, prompt: str) -> bool:
+    interval = r"(?i)\s*(?:(?:every )?(?:[\d.]+ ?)?(?:[smhd]|sec|min|hour|day)\w*)?\s*"
+    return prompt in command and re.fullmatch(interval, command.replace(prompt, "", 1)) is not None
+
+
 def _named(prompt: str, policy: Policy) -> str | None:
     """The loop in `[loop: NAME] …`, in `/NAME`, or the first that a `/loop …` prompt names."""
     if tag := re.match(r"(?:/loop\s+\S*\s*)?\[loop:([^\]]+)\]", prompt):
         return tag[1].strip()
-    command, _, text = prompt.partition(" ")
+    command, *text = prompt.split()
     if command != "/loop":
         named = policy.resolve(command)
         return named if command.startswith("/") and named in policy.loops else None
-    words = f"-{loop_id(text)}-"
+    words = f"-{loop_id(' '.join(text))}-"
     spellings = {id: id for id in policy.loops} | policy.aliases
     found = [
         (words.index(f"-{name}-"), id) for name, id in spellings.items() if f"-{name}-" in words

@@ -62,12 +62,14 @@ def of_git(
     else:
         scope = ["--cached"] if staged else []
         head = git_text(top, "rev-parse", "-q", "--verify", "HEAD", check=False)
-        changed = diff(*scope, head or git_text(top, "hash-object", "-t", "tree", os.devnull))
+        start = head or git_text(top, "hash-object", "-t", "tree", os.devnull)
+        # What is staged goes into the next commit, even if the file has been restored since.
+        changed = diff("--cached", start) | (diff(start) if not staged else {})
         for parent in _merging(top, git_text(top, "rev-parse", "--git-path", "MERGE_HEAD")):
-            theirs = diff(*scope, parent).keys() | (
-                changed.keys() - diff(f"HEAD...{parent}").keys()
-            )
-            changed = {path: blob for path, blob in changed.items() if path in theirs}
+            # Of the files that the merge brings, the loop's are those that end up otherwise.
+            brought, differing = diff(f"HEAD...{parent}"), diff(*scope, parent)
+            changed = {path: blob for path, blob in changed.items() if path not in brought}
+            changed |= {path: blob for path, blob in differing.items() if path in brought}
         if not staged:
             changed |= dict.fromkeys(listed("ls-files", "-z", "--others", "--exclude-standard"))
             changed = {
@@ -106,8 +108,18 @@ def _only_mirrored(top: str, path: str) -> bool:
 
 
 def _touched(top: str, *revisions: str) -> set[str]:
-    """With -c, a merge lists only the files that differ from all of its parents."""
-    log = git(top, "log", "-c", "--name-only", "--no-renames", "--format=", "-z", *revisions, "--")
+    """A merge lists only the files in which it differs from what git would have made."""
+    log = git(
+        top,
+        "log",
+        "--diff-merges=remerge",
+        "--name-only",
+        "--no-renames",
+        "--format=",
+        "-z",
+        *revisions,
+        "--",
+    )
     return {name.lstrip("\n") for name in os.fsdecode(log.stdout).split("\0")} - {""}
 
 

@@ -19,20 +19,30 @@ RED_MAIN_WAIT = 2 * HOUR
 
 def blockers(s: Situation, asked: Claim) -> list[tuple[Claim, str]]:
     """Others' claims that stand in the way, each with what it shares with the request."""
-    others = (held for held in s.claims if held.holder != asked.holder) if asked.things else ()
+    others = binding(s, asked.holder) if asked.things else []
+    return [(held, shared) for held in others if (shared := overlap(asked, held, s.links))]
+
+
+def binding(s: Situation, holder: str) -> list[Claim]:
+    """Others' claims, less what this loop has in writing too and wins by its priority."""
+    own = [claim for claim in s.project.written if claim.holder == holder]
+
+    def contested(part: Claim) -> bool:
+        return any(overlap(claim, part, s.links) for claim in own)
+
+    def left_of(held: Claim) -> Claim:
+        targets = [target for target in held.targets if not contested(Claim(targets=[target]))]
+        return held.but(
+            targets=targets, paths=[p for p in held.paths if not contested(Claim(paths=[p]))]
+        )
+
     return [
-        (held, shared)
-        for held in others
-        if (shared := overlap(asked, held, s.links)) and not prevails(s, asked.holder, held)
+        left_of(held)
+        if own and held.kind == WRITTEN and s.policy.rank(holder) < s.policy.rank(held.holder)
+        else held
+        for held in s.claims
+        if held.holder != holder
     ]
-
-
-def prevails(s: Situation, holder: str, held: Claim) -> bool:
-    """Where two written claims already collide, the higher-priority loop may go on."""
-    if held.kind != WRITTEN or s.policy.rank(holder) >= s.policy.rank(held.holder):
-        return False
-    own = (claim for claim in s.project.written if claim.holder == holder)
-    return any(overlap(claim, held, s.links) for claim in own)
 
 
 def standing_collisions(s: Situation, claims: list[Claim]) -> Iterator[tuple[Claim, Claim, str]]:

@@ -70,13 +70,8 @@ def _restriction(s: Situation, loop: Loop, lease: Lease | None) -> tuple[str, st
 def _paths(
     s: Situation, loop: Loop, change: Change, restriction: tuple[str, str] | None, notes: set[str]
 ) -> Iterator[Violation]:
-    others = [
-        c
-        for c in s.claims
-        if c.paths and c.holder != loop.id and not conflicts.prevails(s, loop.id, c)
-    ]
     by_stem: dict[str, list[tuple[str, Claim]]] = {}
-    for claim in others:
+    for claim in conflicts.binding(s, loop.id):
         for glob in claim.paths:
             by_stem.setdefault(globs.stem(glob), []).append((glob, claim))
     lengths = sorted({len(stem) for stem in by_stem})

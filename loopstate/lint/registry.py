@@ -10,7 +10,7 @@ from loopstate.lint.findings import WARNING, Context, Finding
 GROUPS = {
     "Claims": (
         "collision", "priority-inversion", "stale-claim", "report-only-claim", "denied-claim",
-        "attempts-over-limit", "unquoted-hash", "halted",
+        "attempts-over-limit", "unquoted-hash", "ignored-claim", "halted",
     ),
     "Policy": (
         "priority-conflict", "unknown-loop", "dependency-cycle", "denylist-mismatch",

@@ -152,7 +152,7 @@ def _thread(work: Callable[..., None], *args: object) -> threading.Thread:
 
 
 def _pump(pipe: IO[bytes], sink: Sink, ended: threading.Event) -> None:
-    """After the end, take only what the pipe can hold: a process that left the group may keep it."""
+    """After the end, take only what a pipe can hold: a process outside the group may keep it."""
     left = 1 << 20
     with pipe:
         while left > 0:

@@ -19,7 +19,9 @@ _NAMES = {"daily_tokens": "token cap", "max_runs_per_day": "run cap", "max_token
 def cap_named(text: str, in_daily_table: bool = False) -> str | None:
     """The setting that a column or key names."""
     label = words.label(text, remarks=True)
-    if words.has(f"{words.ESTIMATE}|{words.PER_OTHER}|sub ?agents?", label) or "$" in text:
+    other = words.has(f"{words.PER_OTHER}|sub ?agents?", words.label(text)) or "$" in text
+    observed = words.has("usage", label) and not words.has(words.CAP, label)
+    if other or observed or words.has(words.ESTIMATE, label):
         return None
     daily, capped = words.has(words.PER_DAY, label), words.has(words.CAP, label)
     tokens = words.has(r"tokens?|令牌", label)
@@ -88,12 +90,16 @@ def _keyed(
     setting = cap_named(key)
     if not setting:
         # "- CI Sweeper: 1M tokens/day, 96 runs/day". With a ~, that is an estimate.
-        figures = r"(?i)(?<![~\d,._])(\d[\d,._]*+ ?[km]?) ((?:tokens|runs) ?(?:/|per |a )day)"
+        figures = r"(?i)(?<![~\d,._])(\d[\d,._]*+ ?[km]?)(?: (tokens|runs))? ?(?:/|per |a )day"
         estimated = words.has(words.ESTIMATE, words.label(line.text, remarks=True))
-        for number, unit in (
-            re.findall(figures, words.plain(value)) if loop and not estimated else ()
-        ):
-            yield from _cap(document, line, cap_named(unit) or "", unit, number, loop)
+        total = words.is_a(words.TOTAL, words.label(key))
+        stated = (
+            re.findall(figures, words.plain(value)) if (loop or total) and not estimated else []
+        )
+        for number, unit in stated:
+            if loop or unit != "runs":
+                title = f"{unit}/day" if unit else "daily cap"
+                yield from _cap(document, line, cap_named(title) or "", title, number, loop)
     elif words.has(words.SHARED, words.label(key, remarks=True)):
         if setting == "daily_tokens":
             yield from _cap(document, line, setting, key, value, None)
@@ -108,7 +114,18 @@ def _cap(
     text, named = words.plain(cell), words.label(title, remarks=True)
     if text.startswith(("~", "≈")) and not words.has(words.CAP, named):
         return  # "Tokens/day: ~23k" is a forecast
-    value = count(text)
+    if daily := re.search(
+        r"(?i)(?<![\w.,])\d[\d,._]*+ ?[km]?(?= ?(?:tokens|runs)? ?(?:/|per )day)", text
+    ):
+        text = (
+            daily[0] if key != "max_tokens_per_run" and text[0].isdigit() else text
+        )  # "50k/run, 5M/day"
+    scale = re.search(r"\((?:in )?(k|M|thousand|million)s?\)", title)
+    value = (
+        None
+        if re.search(r"\d ?[×x*] ?\d", cell)
+        else count(text + scale[1] if scale and text[-1:].isdigit() else text)
+    )
     other_unit = re.match(r"\W*(?:[$€£¥]|[\d.,]+ ?(?:[$€£¥元%]|usd|eur))", text.lower())
     # "Daily cap: 5 PRs" does not say tokens, and is far too small to mean them.
     if (

@@ -54,7 +54,7 @@ def clean_name(text: str) -> str:
 
 
 def level_in(text: str) -> str | None:
-    text = words.plain(text)
+    text = re.sub(r"(?i)\b(?:from|not|was|not yet|before|until) L\d", "", words.plain(text))
     if match := re.search(LEVEL, text):
         return f"L{match[1]}"
     return "L1" if words.has(words.ONLY_REPORTS, words.label(text, remarks=True)) else None

@@ -19,7 +19,13 @@ _RANGE = rf"{_CLOCK}{TO}{_CLOCK}(?![\d:]| ?(?:m|mins?|minutes|h|hours?|d|days?|w
 def weekdays(text: str) -> list[int]:
     for number, name in enumerate("一二三四五六日"):
         text = re.sub(f"(?:周|星期){name}", f" {_DAYS[number]} ", text)
-    text = " ".join(text.split())
+    exception = r"\b(?:except|excluding|but not|not|never|no|skip|closed|off)\b|除"
+    allowed, *excluded = map(_days_named, re.split(exception, " ".join(text.split())))
+    barred = set().union(*excluded)
+    return sorted((allowed or set(range(7))) - barred if barred else allowed)
+
+
+def _days_named(text: str) -> set[int]:
     days: set[int] = set()
     if re.search(r"week ?days?|(?:business|work(?:ing)?) ?days?|工作日|平日|\bm-f\b", text):
         days.update(range(5))
@@ -28,11 +34,7 @@ def weekdays(text: str) -> list[int]:
     for first, last in re.findall(f"{_DAY}(?:{TO}{_DAY})?", text):
         start = _DAYS.index(first)
         days.update((start + i) % 7 for i in range((_DAYS.index(last or first) - start) % 7 + 1))
-    if days and re.search(
-        r"\b(?:except|excluding|not on|no|skip) (?:on )?(?:week|sat|sun|mon|fri)", text
-    ):
-        days = set(range(7)) - days
-    return sorted(days)
+    return days
 
 
 def _seconds(hour: str, minute: str | None, half: str | None) -> int:
@@ -46,7 +48,8 @@ def _seconds(hour: str, minute: str | None, half: str | None) -> int:
 def times_of_day(text: str) -> list[int]:
     text = re.sub(r"\bnoon\b", "12:00", re.sub(r"\bmidnight\b", "0:00", text))
     text = re.sub(r"\bat (\d\d?)(?![\d:.]| ?[ap]m)\b", r"at \1:00", text)
-    found = [m for m in re.finditer(_CLOCK, text) if m[3] or (m[2] and "." not in m[0])]
+    text = re.sub(r"\b\d+\.\d\d ?(?:[mhd]|min\w*|hours?|days?)\b", "", text)  # 1.25h is no time
+    found = [match for match in re.finditer(_CLOCK, text) if match[2] or match[3]]
     return sorted({_seconds(*match.groups()) % DAY for match in found})
 
 

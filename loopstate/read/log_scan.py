@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 MAX_ENTRY = 1 << 20
 _EXAMPLE = r"\b(?:format|examples?|schema|templates?|samples?|fields|shape)\b|格式|示例|模板"
+_PROSE_TOKENS = r"(?i)\W*(?:est\W+)?tokens[\w ]{0,12}\W*[:：]\W*\d"
 _DATED_LINE = rb'\n\{"run_id": ?"(\d{4}-\d\d-\d\d)T[^\n\r{]*+(?<=\})\r?(?=\n)'
 _decode = json.JSONDecoder(strict=False).raw_decode
 
@@ -154,6 +155,8 @@ class Scanner:
                 at.start = number
                 self._gather(text[brace.start() :])
         elif not at.fenced:
+            if not at.example and "oken" in text and re.match(_PROSE_TOKENS, text):
+                self._broken(number, "it is prose; write each run as one line of JSON")
             at.columns = []
             leads = text.rstrip("*").endswith((":", "："))
             at.announced = leads and bool(re.search(_EXAMPLE, text.lower()))

@@ -20,6 +20,15 @@ def main_ci(lines: list[Line], of_ci_sweeper: bool) -> Iterator[tuple[str, Line]
         )
         key, value = (pair[1], pair[2]) if pair else line.pair
         if (
+            line.heading
+            and not line.parent
+            and (words.is_a(words.STATUS, line.key) or not line.key)
+        ):
+            titled = "ci" in line.heading.label.split() and len(text.split()) < 6 and not line.level
+            key, value = (
+                (line.heading.text, line.value or text) if titled and not pair else (key, value)
+            )
+        if (
             key
             and words.is_a(words.MAIN_CI, words.label(key, remarks=True))
             and (state := _state(value))
@@ -45,39 +54,36 @@ def main_ci(lines: list[Line], of_ci_sweeper: bool) -> Iterator[tuple[str, Line]
 
 
 def _state(value: str) -> str | None:
-    """The first colour word decides: "green (was red)" is green."""
-    text = words.label(value, remarks=True)
-    hits = [
-        (m.start(), state)
-        for state, p in words.CI_STATES.items()
-        if (m := re.search(rf"(?<![a-z])(?<!no )(?<!0 )(?:{p})(?![a-z])", text))
-    ]
-    marks = (
-        state for state, signs in (("red", "❌🔴"), ("green", "✅🟢")) if set(signs) & set(value)
-    )
-    return min(hits)[1] if hits else next(marks, None)
+    """Anything that is failing now makes it red. Remarks and the past count for less."""
+    now = re.split(r"(?i)\bnow\b", value)[-1]
+    for text in (words.label(now), words.label(value, remarks=True)):
+        text = re.sub(
+            rf"(?:no longer|not|no|0)(?: \w+)?? (?:{words.CI_STATES['red']})\b", "green", text
+        )
+        if state := next(
+            (s for s, pattern in words.CI_STATES.items() if words.has(pattern, text)), None
+        ):
+            return state
+    signs = {"red": "❌🔴", "green": "✅🟢"}
+    return next((state for state, marks in signs.items() if set(marks) & set(value)), None)
 
 
 def _fails_on_main(title: Line, entry: list[Line]) -> bool:
-    text = words.plain(title.text)
-    closed = rf"(?:{words.RESOLVED}|fixed|green)( .*)?"
+    # "(passes on main)" says where a failure is not.
+    text = re.sub(r"\([^()]*\b(?:pass|green|not )[^()]*\)", "", words.plain(title.text))
+    quiet = re.match(r"(?i)\W*(?:none|nothing)\b", text) or _state(text) == "green"
+    statuses = (words.label(line.value) for line in entry if words.is_a(words.STATUS, line.key))
     if (
-        targets.is_nothing(text)
-        or (_state(text) == "green" and title.kind != HEADING)
+        (quiet and title.kind != HEADING)
         or re.search(r"(?i)[—(\[-] ?(?:resolved|fixed)\b", text)
+        or any(words.is_a(rf"(?:{words.RESOLVED}|green)( .*)?", status) for status in statuses)
     ):
         return False
-    if any(
-        words.is_a(words.STATUS, n.key) and words.is_a(closed, words.label(n.value)) for n in entry
-    ):
-        return False
-    if branch := next((n for n in entry if n.key == "branch"), None):
+    if branch := next((line for line in entry if line.key == "branch"), None):
         return re.match(_MAIN, words.plain(branch.value)) is not None
-    elsewhere = targets.mentions(text).targets
     if main := re.search(_MAIN, text):
-        return (
-            not elsewhere
-            or not targets.mentions(text[: main.start()]).targets
-            or (text[: main.start()].endswith(" on ") and "rebas" not in text)
-        )
-    return not elsewhere and any(re.search(_MAIN, words.plain(line.text)) for line in entry)
+        before = text[: main.start()]
+        located = before.endswith((" on ", " broke ", " breaks ", "(")) and "rebas" not in before
+        return located or not targets.mentions(before).targets
+    elsewhere = targets.mentions(text).targets
+    return not elsewhere and any(re.search(_MAIN, words.plain(line.text)) for line in entry[1:])

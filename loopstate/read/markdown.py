@@ -36,6 +36,9 @@ class Line:
         self.text = text[4:].strip() if box else text
         self.level = 0  # of a heading
         self.ordered = False
+        self.flush = False  # not indented, even if Markdown takes it for part of the item above
+        self.previous: Line | None = None  # in its paragraph or fence
+        self.next: Line | None = None
         self.below_rule = False  # a horizontal rule stands between it and its heading
         self.heading: Line | None = None  # the nearest above; for a heading, the enclosing one
         self.parent: Line | None = None  # the list item that holds it
@@ -74,17 +77,33 @@ class Line:
     def parents(self) -> list[Line]:
         return [self.parent, *self.parent.parents] if self.parent else []
 
+    @property
+    def continuation(self) -> Iterator[Line]:
+        line = self
+        while line.next:
+            yield (line := line.next)
+
+    @cached_property
+    def sentence(self) -> str:
+        """Its text, after that of the line above if it was only wrapped from there."""
+        wrapped = (
+            self.previous
+            and not self.previous.text.endswith((".", ":", "。"))
+            and not self.previous.key
+        )
+        return f"{self.previous.text} {self.text}" if self.previous and wrapped else self.text
+
     def under(self, pattern: str) -> bool:
         return any(words.has(pattern, heading.label) for heading in self.headings)
 
     @cached_property
     def opens_example(self) -> bool:
         if self.kind == HEADING:
-            # "Example claim" and "Entry format" introduce examples; "fix/date-format" does not.
-            edges = rf"(?:{words.EXAMPLE})(?: .*)?|(?:\w+ ){{1,2}}(?:examples?|format|schema)"
-            return words.is_a(edges, self.label) and not re.search(r"[/#]", self.text)
-        introduces = words.plain(self.text).endswith(":")
-        return introduces and words.has(words.EXAMPLE, self.label)
+            return words.is_a(words.EXAMPLE_TITLE, self.label) and not re.search(r"[/#]", self.text)
+        if not self.text.rstrip("*_ ").endswith((":", "：")):
+            return False
+        label = words.label(self.sentence)
+        return words.is_a(words.EXAMPLE_TITLE, label) or words.has(words.EXAMPLE_CUE, label)
 
     @cached_property
     def example(self) -> bool:
@@ -114,9 +133,10 @@ class _Parser(BlockParser):
 def parse(text: str, first_line: int = 1) -> tuple[list[Line], list[tuple[int, str]]]:
     """The lines, and each fence or comment that is never closed. We read on past those."""
     source = [_prepare(n, line) for n, line in enumerate(text.split("\n"), first_line)]
+    flush = {number for number, line in enumerate(source, first_line) if line[:1] != " "}
     unclosed: list[tuple[int, str]] = []
     while True:
-        state, walk = BlockState(), _Walk()
+        state, walk = BlockState(), _Walk(flush)
         state.process("\n".join(source) + "\n")
         _Parser(list_rules=_RULES).parse(state, _RULES)
         walk.blocks(state.tokens, None)
@@ -148,7 +168,8 @@ def _prepare(number: int, line: str) -> str:
 
 
 class _Walk:
-    def __init__(self) -> None:
+    def __init__(self, flush: set[int]) -> None:
+        self._flush = flush
         self.lines: list[Line] = []
         self.heading: Line | None = None
         self.below_rule = False
@@ -173,8 +194,12 @@ class _Walk:
                 hidden = raw.partition("-->")[0]
                 if kind == "block_html" and ("-->" not in raw or re.search(r"\n *<!--", hidden)):
                     self._note_unclosed(raw, "", "comment")
-                added = self._add(_uncommented(raw), TEXT, parent, None)
+                # Text that is set in under a sentence belongs to it, as a fence would.
+                inset = raw.startswith("    ") and not parent
+                added = self._add(_uncommented(raw), TEXT, parent, lead if inset else None)
                 lead = added[-1] if added else lead
+                if lead and lead.text.startswith("|"):
+                    lead = None  # a table introduces nothing
             if kind in ("list", "block_code", "heading"):
                 lead = None
 
@@ -218,7 +243,11 @@ class _Walk:
 
     def _place(self, line: Line, parent: Line | None, lead: Line | None) -> Line:
         line.heading, line.parent, line.lead = self.heading, parent, lead
-        line.below_rule = self.below_rule
+        line.below_rule, line.flush = self.below_rule, line.number in self._flush
+        above = self.lines[-1] if self.lines else None
+        goes_on = line.kind == CODE if above and above.kind == CODE else line.kind == TEXT
+        if above and goes_on and above.kind != HEADING and above.number == line.number - 1:
+            line.previous, above.next = above, line
         if owner := lead or parent:
             owner.children.append(line)
         self.lines.append(line)

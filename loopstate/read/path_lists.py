@@ -9,8 +9,11 @@ from loopstate.model import globs
 from loopstate.read import vocabulary as words
 from loopstate.read.targets import unbold
 
-_ASIDE = r"(?i)(?<![\w`/.-])(?:except|unless|but|outside|other than|instead|see|use)(?![\w/.-])|除"
+_ASIDE = (
+    r"(?i)(?<![\w`/.-])(?:except|unless|but|outside|other than|instead|see|use|only)(?![\w/.-])|除"
+)
 _BARE_FILES = ("dockerfile", "makefile", "license", "codeowners", "jenkinsfile", "gemfile")
+_USUAL_FOLDERS = ("auth", "payments", "billing", "secrets", "credentials", "migrations", "infra")
 _NOT_FOLDERS = ("etc", "main", "master")
 
 
@@ -28,8 +31,9 @@ def paths_in(text: str, fenced: bool) -> list[str]:
                 sure.append(token)
             elif alone and re.fullmatch(r"[A-Za-z][\w-]*", token) and token not in _NOT_FOLDERS:
                 (sure if quoted or fenced else bare).append(token)
-    # Among paths, a bare word is a folder. On its own, it is prose or a package.
-    return list(dict.fromkeys(sure + [word for word in bare if sure and word.islower()]))
+    # Among paths, a bare word is a folder. On its own, it is mostly prose or a package.
+    folders = [word for word in bare if word in _USUAL_FOLDERS or (sure and word.islower())]
+    return list(dict.fromkeys(sure + folders))
 
 
 def _parts(text: str) -> Iterator[str]:
@@ -37,8 +41,15 @@ def _parts(text: str) -> Iterator[str]:
     sentence = re.split(r"(?<=[\w`)])\. +(?=[A-Z])|。", words.without_links(text))[0]
     for clause in re.split(r"[;；]", sentence):
         clause = re.sub(r"[(（](?:except|see|not|but)\b[^()（）]*[)）]", "", clause)
+        clause = re.sub(
+            r"(?<=`) \((?!and |or |also |incl)[^()`]+`[^()]*\)", "", clause
+        )  # a remark on the path before it
         for part in globs.split_commas(re.sub(r"[，、·]| (?:and|or) ", ",", clause)):
-            kept, *aside = re.split(_ASIDE, re.split(r" [—–-] ", part)[0])
+            # A path may stand before its explanation, or after its title.
+            sides = re.split(r" [—–-] ", part)
+            kept, *aside = re.split(
+                _ASIDE, next((s for s in sides if re.search(r"[`/*.]\w|/", s)), sides[0])
+            )
             yield kept
             if aside and "unless" not in part:  # a condition binds one item; an exception, the rest
                 break

@@ -9,10 +9,10 @@ from loopstate.model.notes import EVERY_LOOP, Pause
 from loopstate.model.source import Edit
 from loopstate.read import vocabulary as words
 from loopstate.read.document import Document
-from loopstate.read.markdown import HEADING, Line
+from loopstate.read.markdown import HEADING, ITEM, Line
 from loopstate.read.subjects import Subjects
 
-_BARE = r"(?i)[^\w|]*+(loop[-_ ]pause[-_ ]all)\W*+"
+_BARE = r"(?i)[^\w|]*+(loop[-_ ]pause[-_ ]all)[*_`.! ]*+(?:#.*|\((?:set by|since|until|by) .*\))?"
 _STOPPED = r"\W*(paused|已?暂停)(?![a-z]| (?:if|when))"
 _ABOUT_STATUS = r"status|state|switch(?:es)?|paused?|loops?|controls?|flags?|状态|暂停"
 
@@ -24,7 +24,8 @@ def pauses(
     for line in lines:
         if line.kind == HEADING or line.checked is False or line.text.startswith(("#", "~~")):
             continue
-        if bare := re.fullmatch(_BARE, line.text):
+        ends_a_sentence = line.sentence != line.text and line.text.endswith(".")
+        if not ends_a_sentence and (bare := re.fullmatch(_BARE, line.text)):
             yield Pause(EVERY_LOOP, document.place(line), Edit(bare[1], f"{bare[1]}: false"))
         elif line.key and (word := re.search(r"[^\W_]+", line.value)):
             if loop := _whom(line, scope, subjects):
@@ -48,7 +49,17 @@ def _whom(line: Line, scope: str | None, subjects: Subjects) -> str | None:
     if words.is_a(words.KILL_SWITCH, line.key):
         return EVERY_LOOP if flag and (scope or _names_the_switch(line)) else None
     if words.is_a(words.PAUSED, line.key):
-        return (subjects.of(line) or (None if line.parent else scope)) if flag else None
+        # "Paused: 1" is a count, and under an item or an entry the key is about that.
+        entry = any(
+            h.level > 2 and (line.kind == ITEM or re.search(r"#\d|/", h.text))
+            for h in line.headings[:1]
+        )
+        own = not entry and (line.flush or not line.parent)
+        return (
+            (subjects.of(line) or (scope if own else None))
+            if flag and not line.value[0].isdigit()
+            else None
+        )
     if named := re.fullmatch(r"paused? (.+)|(.+) paused?", line.key):
         return subjects.named(named[1] or named[2]) if flag else None
     if not stopped or not words.is_a(words.STATUS, line.key):

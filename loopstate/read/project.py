@@ -110,16 +110,19 @@ class Reader:
                 project.problems += notes.problems
                 policy.denylist += notes.denylist
         for claim in project.written:
-            # `src/auth` may be a branch or a folder. If the folder exists, it is claimed too.
-            claim.paths += [
-                t for t in claim.targets if "/" in t and os.path.exists(self.site.path(t))
-            ]
+            claim.paths += [t for t in claim.targets if self._may_be_a_path(t, policy)]
         if os.path.exists(self.site.path(ATTEMPTS_FILE)):
             from loopstate.read.peer import read_trials
 
             project.trials = read_trials(self.read(ATTEMPTS_FILE) or b"", policy, project.problems)
         project.problems += policy.problems + self._problems
         return project
+
+    def _may_be_a_path(self, target: str, policy: Policy) -> bool:
+        """`src/auth` is written like a branch. If it may be a path, that is claimed too."""
+        if target.startswith(("src/", "lib/", "app/", "apps/", "packages/")):
+            return True
+        return target not in policy.main_names and os.path.exists(self.site.path(target))
 
     def _notes(
         self,

@@ -14,6 +14,7 @@ from loopstate.read.quantities import MAX_DURATION, UNITS
 from loopstate.read.zones import AMBIGUOUS, zone_in
 
 _MONTH = 30 * DAY
+_ORDINALS = ("first", "second", "third", "fourth")
 _NUMBERS = {
     word: str(number)
     for names in (
@@ -110,8 +111,23 @@ def _read_prose(text: str, zone: str | None) -> Cadence | None:
             return cadence.but(phase=phase)
         return cadence.but(times=times if times[1:] else list(range(phase, DAY, cadence.every)))
     cadence = cadence.but(times=times or [offset], timed=bool(times))
-    if period == _MONTH and "30" not in main:
-        return cadence.but(days=list(range(1, 8)) if days else [1])
+    ordinal = re.search(
+        r"\b(?:([1-4])(?:st|nd|rd|th)|(first|second|third|fourth)|last|other)\b", clause
+    )
+    if (
+        period == _MONTH
+        and words.has("months?|monthly|每月|毎月", clause)
+        and not (ordinal and ordinal[0] in ("last", "other"))
+    ):
+        nth = (
+            0 if not ordinal else int(ordinal[1]) - 1 if ordinal[1] else _ORDINALS.index(ordinal[2])
+        )
+        date = re.search(r"\b([1-9]|1\d|2[0-8])(?:st|nd|rd|th)\b", clause)
+        return cadence.but(
+            days=list(range(7 * nth + 1, 7 * nth + 8)) if days else [int(date[1]) if date else 1]
+        )
+    if ordinal and ((days and period == DAY) or period == _MONTH):
+        raise ValueError("write it like `2nd Tuesday of the month` or `every 2 weeks on Tuesday`")
     if period % (7 * DAY) == 0:
         cadence.weekdays = days or [0]
     cadence.day_step = cadence.every // DAY

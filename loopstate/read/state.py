@@ -11,10 +11,13 @@ from loopstate.model import mirror
 from loopstate.model.claims import Claim
 from loopstate.model.names import CI_SWEEPER
 from loopstate.model.notes import InboxItem, Notes
+from loopstate.model.source import Place, Problem
 from loopstate.read import targets, written_claims
 from loopstate.read import vocabulary as words
+from loopstate.read.attempts import attempts
 from loopstate.read.document import Document
 from loopstate.read.instants import instant
+from loopstate.read.links import links
 from loopstate.read.main_ci import main_ci
 from loopstate.read.markdown import ITEM, TEXT, Line
 from loopstate.read.pauses import pauses
@@ -32,10 +35,9 @@ def read_state(
     everything = front + document.lines
     lines = [line for line in everything if not line.example and not _resolved(line)]
     # A flag typed at the end of a file lands in whatever section is last, and still counts.
-    flags = [
-        *lines,
-        *(n for n in everything if n.kind == TEXT and not n.parent and (n.example or _resolved(n))),
-    ]
+    typed = (n for n in everything if n.kind == TEXT and not n.lead and (n.flush or not n.parent))
+    strays = [line for line in typed if line.example or _resolved(line)]
+    flags = lines + strays
     # Our own inbox items quote errors and claims, which must not be read back as new ones.
     ours = {
         n for n, line in enumerate(data.splitlines(), 1) if b"] " in line and mirror.MARK in line
@@ -47,7 +49,7 @@ def read_state(
         """Compiling a reader's patterns costs more than using them, so it runs only on its cue."""
         return any(cue in text for cue in cues)
 
-    notes = Notes(path, owner, links=list(written_claims.links(document, unticked)))
+    notes = Notes(path, owner, links=list(links(document, unticked)))
     for line in lines:
         if line.key in ("loop id", "loop") and not (line.parent or line.headings):
             notes.loop = subjects.named(line.value) or notes.loop
@@ -62,9 +64,15 @@ def read_state(
         claims = written_claims.claims(document, unticked, notes.loop, subjects)
         notes.claims = [claim for claim in claims if not _is_mirror(claim, document, front)]
         _date(notes, lines, timezone)
+        last = (
+            n for n in strays if n is everything[-1] and n.headings[0:1] and n.headings[0].level < 3
+        )
+        for claim in written_claims.claims(document, list(last), notes.loop, subjects):
+            message = "this claim blocks nobody, because of the section that it is in; move it up"
+            document.problems.append(Problem("ignored-claim", claim.place or Place(path), message))
     if mentions("attempt", "尝试"):
-        notes.attempts = list(written_claims.attempts(document, unticked, notes.loop, subjects))
-    if mentions("main", "master", "主分支"):
+        notes.attempts = list(attempts(document, unticked, notes.loop, subjects))
+    if (scope or notes.claims) and mentions("main", "master", "主分支"):
         for state, line in main_ci(
             [n for n in flags if not n.checked and n.number not in ours], notes.loop == CI_SWEEPER
         ):
@@ -121,11 +129,9 @@ def _as_lines(nodes: dict[str, Node], parent: Line | None) -> Iterator[Line]:
 
 
 def _resolved(line: Line) -> bool:
-    closed = rf"(?:\w+ )?(?:{words.RESOLVED})(?: .*)?"
-    # "fix/done-button" names a branch, and "Not done" is the opposite.
-    sections = (h for h in line.headings if not re.match(r"not |\S*/|.*acting", h.text.lower()))
+    titles = () if line.below_rule else (heading.label for heading in line.headings)
     return (
-        (not line.below_rule and any(words.is_a(closed, heading.label) for heading in sections))
+        any(words.is_a(words.RESOLVED_TITLE, title) for title in titles)
         or any(above.text.startswith("~~") for above in (line, *line.parents, *line.headings))
         or any(parent.checked for parent in line.parents)
     )

@@ -1,10 +1,12 @@
-"""Which loop a line is about, in a file that speaks of several."""
+"""Which loop, and which targets, a line is about."""
 
 from __future__ import annotations
 
 import re
 
 from loopstate.model.names import loop_id
+from loopstate.read import targets
+from loopstate.read import vocabulary as words
 from loopstate.read.declaration import clean_name
 from loopstate.read.markdown import Line
 
@@ -30,3 +32,16 @@ class Subjects:
             if found := self._seen[above]:
                 return found
         return None
+
+
+def targets_of(line: Line) -> list[str]:
+    """The targets that a line, its list item or its entry's heading is about."""
+    entries = [*line.parents, *(h for h in line.headings[:1] if h.level > 2)]
+    for above in (line, *entries, *line.headings[:1]):
+        if found := targets.mentions(re.sub(r"\d+ ?/ ?\d+", "", above.text)).targets:
+            return found
+    return (
+        [targets.target(words.plain(entries[0].text).partition(" ")[0].rstrip(":"))]
+        if entries
+        else []
+    )

@@ -23,7 +23,7 @@ _BRANCH_FOLDERS = (
     "dependabot/", "renovate/", "deps/", "claude/", "codex/", "cursor/", "origin/", "refs/",
 )  # fmt: skip
 _NOTHING = (
-    r"(?i)[\W_]*(?:$|(?:none|null|nil|nothing|n/a|idle|no|false|empty|tbd|todo|unknown|not)(?![^\W_]|[/-]|_\w)"
+    r"(?i)[\W_]*(?:$|(?:none|null|nil|nothing|n/a|idle|no|false|empty|tbd|todo|cleared|released|unknown|not)(?![^\W_]|[/-]|_\w)"
     r"|无|暂无|なし)|[<{$].*[>}]$|\[[a-z ]+\]$|(?:branch|pr|target)[-_ ](?:or|name|id|number)\b"
     r"|(?:pr )?(?:#x+|#n+|xxx+)$"
 )
@@ -71,6 +71,8 @@ def mentions(text: str) -> Claim:
             continue
         if is_path(word):
             found.paths.append(globs.normalise(word))
+            if lead and "*" not in word:  # where a branch stands, it may be one: ana/next.js
+                found.targets.append(word)
         elif "/" in word or tail == " (#" or (lead and (tail or lead[0] != "#")):
             found.targets.append(target(word))
     return found
@@ -85,7 +87,8 @@ def unbold(word: str) -> str:
 def written(value: str) -> Claim:
     """What the value of an `acting_on` claims."""
     claim = Claim()
-    value = value.strip()
+    value = re.sub(r"(?i)~~[^~]*~~|\((?:was|last|previous|earlier)[^()]*\)", "", value).strip()
+    value = re.sub(r"<(\w+://[^<>]*)>", r"\1", value)
     if value.startswith("[") and value.endswith("]"):
         value = value[1:-1]
     if is_nothing(value):
@@ -119,7 +122,9 @@ def asked(holder: str, targets: Iterable[str], paths: Iterable[str], root: str) 
         claim.targets += parsed.targets if parsed.things else [name]
         claim.paths += parsed.paths or ([relative(name, root)] if is_path(name) else [])
     for text in paths:
-        parts = [part.strip() for part in globs.split_commas(text) if part.strip()]
+        parts = [
+            part.strip() for part in globs.split_commas(text.replace("\n", ",")) if part.strip()
+        ]
         if not parts:
             raise LoopstateError("--paths is empty. Give a glob such as 'src/**', or leave it out.")
         claim.paths += [relative(part, root) for part in parts]

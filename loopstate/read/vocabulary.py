@@ -46,8 +46,13 @@ def truth(value: str) -> bool | None:
     word, following = match.groups()
     if is_a(FALSE, word):
         return False
-    remark = following is None or word == "true" or is_a(r"since|until|by|because|\d+", following)
-    return True if remark and is_a(TRUE, word) else None
+    # "on" and "set" also start sentences about the switch; the other words rarely do.
+    if following and word in ("on", "set"):
+        return True if is_a(r"since|until|by|for|because|due|pending|\d+", following) else None
+    conditional = following and is_a(
+        r"when(?:ever)?|if|once|unless|only|means|stops|pauses", following
+    )
+    return True if is_a(TRUE, word) and not conditional else None
 
 
 TRUE = (
@@ -58,14 +63,26 @@ FALSE = (
     r"|not \w+|否|无|关闭|未\w+"
 )
 
-# Sections and lead-ins whose content is not a live statement.
-EXAMPLE = (
-    r"examples?|e g|samples?|templates?|format|schema|legend|usage|how to|for instance|like this"
-    r"|to (?:pause|stop|claim|halt)|示例|例如|格式|模板"
+# Sections and lead-ins whose content is not a live statement. A title must match as a whole,
+# because "Format check" and "Connection closed" are live entries.
+EXAMPLE_TITLE = (
+    r"(?:examples?|samples?|how to|to (?:pause|stop|claim|halt)|示例|例如)(?: .*)?|.* examples?"
+    r"|(?:(?:entry|item|claim|state|file|log|line|row) )?(?:formats?|schema|templates?)"
+    r"|legend|usage|labels|格式|模板"
+)
+EXAMPLE_CUE = (
+    r"examples?|e g|for instance|like this|(?:this|following) (?:format|template|shape)"
+    r"|to (?:pause|stop|claim|halt)|示例|例如"
 )
 RESOLVED = (
-    r"resolved|done|completed?|closed|released|finished|history|archived?|previous|past(?! due)"
-    r"|recently (?:merged|fixed|shipped|published)|已解决|已完成|历史"
+    r"resolved|done|completed?|closed|released|finished|merged|fixed|shipped|history|archived?"
+    r"|已解决|已完成|历史"
+)
+RESOLVED_TITLE = (
+    rf"(?:(?:recently|recent|work|run|claim) )?(?:{RESOLVED})(?: (?:and |or )?(?:{RESOLVED}))?"
+    r"(?: (?:items|prs|issues|failures|claims|runs|work|tasks|today|(?:this|last|in"
+    r"|since) .*|\d.*))?"
+    r"|(?:previous|past) (?:runs?|claims|work|failures)"
 )
 NOT_YET = (
     r"future|planned|candidates?|proposed|roadmap|ideas|retired|deferred|next|upcoming"
@@ -97,7 +114,7 @@ WINDOW = r"(?:active|work(?:ing)?|business|office) (?:hours|windows?)|工作时[
 NAMED_WINDOW = WINDOW + r"|off peak|off hours|market hours|quiet hours"
 TOTAL = r"(?:\w+ )?(total|aggregate|overall|combined)( \w+)*|all( loops)?|sum|global|合计|总计|全部"
 ESTIMATE = (
-    r"est|estimated?s?|expected|typical|average|avg|actual|used|usage|spent|current|today"
+    r"est|estimated?s?|expected|typical|average|avg|actual|used|spent|current|today"
     r"|remaining|left|预估|估算"
 )
 SHARED = r"total|aggregate|overall|combined|all loops|global|总"
@@ -116,7 +133,7 @@ NEVER_EDIT = (
     r"(?: or \w+)?|(?:禁止|不得|不要)(?:修改|编辑|改动)"
 )
 ALLOWED = r"allow(?:ed|list)?|exceptions?|safe to|允许"
-NOT_PATHS = r"actions?|commands?|packages?|dependenc(?:y|ies)|labels?|branches|tools"
+NOT_PATHS = r"actions?|commands?|packages?|dependenc(?:y|ies)(?! sweeper)|labels?|branches|tools"
 KILL_SWITCH = r"(loop )?pause all( loops)?|(loop |global )?kill ?switch( (status|active))?|全局暂停"
 PAUSED = r"(loops? )?paused?|已?暂停"
 ACTING_ON = r"(?:(?:currently|also|now)[ _-])?acting[ _-]?on|正在处理"
@@ -125,7 +142,7 @@ MAIN_CI = (
     r"|(ci|build)( status)?( (on|for))? (main|master)( branch)?( status)?|主分支 ?ci ?(状态)?"
 )
 CI_STATES = {
-    "red": r"red|fail(?:ing|ed|ure|s)?|broken|not (?:green|passing)|失败|红",
-    "green": r"green|pass(?:ing|ed|es)?|success(?:ful)?|ok|healthy|not (?:red|failing)|通过|绿",
+    "red": r"red|fail(?:ing|ed|ures?|s)?|broken?|not (?:green|passing)|失败|红",
+    "green": r"green|pass(?:ing|ed|es)?|success(?:ful)?|ok|healthy|clean|all clear|通过|绿",
     "pending": r"pending|running|queued|in progress|yellow",
 }

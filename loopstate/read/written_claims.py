@@ -1,21 +1,23 @@
-"""Claims that people and agents write by hand, and the attempts that they count."""
+"""Claims that people and agents write by hand."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from loopstate.model.claims import WRITTEN, Claim
-from loopstate.model.notes import Attempts
 from loopstate.read import targets
 from loopstate.read import vocabulary as words
 from loopstate.read.document import Document
 from loopstate.read.markdown import CODE, HEADING, ITEM, Line
-from loopstate.read.subjects import Subjects
+from loopstate.read.subjects import Subjects, targets_of
 from loopstate.read.tables import Row, Table
 
 _KEY = rf"(?i)(?:{words.ACTING_ON})[*_`]{{0,3}} ?[:：=](?:[*_`]{{1,2}}(?= |$))?"
-_MARK = rf"(?i)(?:[—–:(\[]| -) ?[*`]{{0,2}}(?:{words.ACTING_ON})\W*$"
+_MARK = rf"(?i)(?:[—–:(\[]| -) ?[*`]{{0,2}}(?:{words.ACTING_ON})[^\w:]*(?:$|since\b|\()"
+_SENTENCE = rf"(?i)\W*(?:{words.ACTING_ON})\W* (?=(?:pr )?#\d|`|[\w.-]+/)"
+_INSTRUCTION = r"examples?|e g|must|should|writes?|sets?|use|note"
 
 
 def claims(
@@ -25,35 +27,49 @@ def claims(
         row.line: (table, row) for table in document.tables for row in (table.header, *table.rows)
     }
     for line in lines:
-        holder = (
-            subjects.of(line)
-            if line.parent or line.headings or line.kind == ITEM or line.key
-            else None
-        )
+        holder = None
         if line in rows and not words.is_a(words.ACTING_ON, line.key):
             table, row = rows[line]
-            values = _in_table(table, row)
-            holder = subjects.named(row[table.column(words.LOOP_COLUMN, "owner|holder")]) or holder
+            columns = (
+                table.column(words.LOOP_COLUMN, "owner|holder"),
+                table.column(words.ACTING_ON),
+            )
+            holder = next(filter(None, (subjects.named(row[column]) for column in columns)), None)
+            values = _in_table(table, row, subjects)
         else:
             values = _in_prose(line, subjects)
-        claim = Claim(holder or owner, kind=WRITTEN, place=document.place(line))
+        claim = Claim(kind=WRITTEN, place=document.place(line))
         for found in map(targets.written, values):
             claim.targets += found.targets
             claim.paths += found.paths
         if claim.things:
-            yield claim
+            yield claim.but(holder=holder or subjects.of(line) or owner)
 
 
-def _in_table(table: Table, row: Row) -> list[str]:
+def _in_section(line: Line) -> bool:
+    """Whether the line is an entry of an "Acting On" section, and no detail of one."""
+    # A lead-in with a colon is a key, and takes its list as its value.
+    titles = (
+        line.heading,
+        line.lead if line.lead and not line.lead.key and not line.level else None,
+    )
+    return not line.parent and any(
+        each and words.is_a(words.ACTING_ON, each.label) for each in titles
+    )
+
+
+def _in_table(table: Table, row: Row, subjects: Subjects) -> list[str]:
     column = table.column(words.ACTING_ON)
     status = words.label(row[table.column(words.STATUS)])
-    if row is table.header or words.is_a(rf"(?:{words.RESOLVED}|idle|merged)( .*)?", status):
+    if row is table.header or words.is_a(rf"(?:{words.RESOLVED}|idle)( .*)?", status):
         return []
-    in_section = row.line.heading and words.is_a(words.ACTING_ON, row.line.heading.label)
-    ticked = column is not None and (words.truth(row[column]) or row[column] in ("✅", "✓", "x"))
-    if ticked or words.is_a(words.ACTING_ON, status) or (column is None and in_section):
+    cell = row[column]
+    ticked = (
+        words.label(cell) in ("true", "yes", "是") or cell in ("✅", "✓") or subjects.named(cell)
+    )
+    if ticked or words.is_a(words.ACTING_ON, status) or (column is None and _in_section(row.line)):
         return [", ".join(targets.mentions(" ".join(row.cells)).things) or row[0]]
-    return [row[column]]
+    return [cell]
 
 
 def _in_prose(line: Line, subjects: Subjects) -> list[str]:
@@ -63,95 +79,42 @@ def _in_prose(line: Line, subjects: Subjects) -> list[str]:
         subject = line.text[: mark.start()]
         if line.kind == HEADING or targets.mentions(subject).things:
             return [] if subjects.named(subject) else [subject]
-    if line.kind == HEADING and not line.key:
-        return []
-    if words.is_a(words.ACTING_ON, line.key):
-        value = line.value
-    elif key := re.search(_KEY, line.text):
-        before = line.text[: key.start()].rstrip("*_` ")
-        if not (before.endswith(tuple("—–-:|(,;·")) or subjects.named(before)) or words.has(
-            rf"{words.EXAMPLE}|must|should|writes?|sets?|use|note", words.label(before, True)
-        ):
-            return []  # a sentence about the key
-        value = line.text[key.end() :].rstrip(")")
-    elif line.heading and words.is_a(words.ACTING_ON, line.heading.label) and not line.parent:
-        value = line.value if subjects.named(line.pair[0]) else line.text
-        return [value] if line.kind == ITEM or len(value.split()) < 6 else []
-    else:
-        return []
+    if (value := _keyed_value(line, subjects)) is None:
+        return _listed(line, subjects) if _in_section(line) else []
     if not value:
-        return [child.text for child in line.children if not child.checked]
-    if words.label(value) in ("true", "yes", "是"):
-        return [", ".join(subject_of(line))]
-    return [value]
+        nested = [*line.children, *takewhile(lambda each: not each.flush, line.continuation)]
+        return [_entry_value(each) for each in dict.fromkeys(nested) if not each.checked]
+    return [", ".join(targets_of(line))] if words.label(value) in ("true", "yes", "是") else [value]
 
 
-def subject_of(line: Line) -> list[str]:
-    """The targets that a line, its list item or its entry's heading is about."""
-    entries = [*line.parents, *(h for h in line.headings[:1] if h.level > 2)]
-    for above in (line, *entries, *line.headings[:1]):
-        if found := targets.mentions(re.sub(r"\d+ ?/ ?\d+", "", above.text)).targets:
-            return found
+def _keyed_value(line: Line, subjects: Subjects) -> str | None:
+    if words.is_a(words.ACTING_ON, line.key):
+        return line.value
+    if sentence := re.match(_SENTENCE, line.text):
+        return line.text[sentence.end() :]
+    if key := re.search(_KEY, line.text):
+        before = line.text[: key.start()].rstrip("*_` ")
+        stands_alone = before.endswith(tuple("—–-:|(,;·.")) or subjects.named(before)
+        if stands_alone and not words.has(_INSTRUCTION, words.label(before, remarks=True)):
+            return line.text[key.end() :].rstrip(")")
+    return None
+
+
+def _entry_value(line: Line) -> str:
+    """Of `pr: 318` and `since: 14:02` under the key, only the first claims anything."""
+    if not line.key or " " in line.pair[0] or targets.mentions(line.pair[0]).things:
+        return line.text
     return (
-        [targets.target(words.plain(entries[0].text).partition(" ")[0].rstrip(":"))]
-        if entries
-        else []
+        line.value
+        if words.is_a(r"prs?|branch(?:es)?|targets?|issues?|paths?|files?", line.key)
+        else ""
     )
 
 
-def attempts(
-    document: Document, lines: list[Line], owner: str, subjects: Subjects
-) -> Iterator[Attempts]:
-    counters = {
-        row.line: "attempts: " + row[column]
-        for table in document.tables
-        if (column := table.column(r"attempts?|尝试(次数)?")) is not None
-        for row in table.rows
-    }
-    pattern = (
-        r"(?i)(?:(?<!max )(?<!fix )attempts?|尝试(?:次数)?)(:)? ?(\d{1,3})(?![\d:-])(?: ?(?:/"
-        r"|of) ?(\d{1,3}))?"
-    )
-    for line in lines:
-        text = counters.get(line, line.text)
-        if line.kind == CODE or not re.search("(?i)attempt|尝试", text):
-            continue
-        match = re.search(pattern, words.plain(text))
-        if match and (match[3] or (match[1] and (line in counters or line.key == "attempts"))):
-            limit, about = int(match[3]) if match[3] else None, subject_of(line)
-            if not about and (match.start() or line in counters):
-                about = words.plain(line.text).strip("| ").split()[:1]
-            yield Attempts(
-                subjects.of(line) or owner, int(match[2]), limit, document.place(line), about
-            )
-
-
-def links(document: Document, lines: list[Line]) -> Iterator[list[str]]:
-    """Each pull request that is named together with one branch."""
-    texts = [line.text for line in lines]
-    for line in (line for line in lines if words.is_a(r"(head )?branch|head|分支", line.key)):
-        if entry := line.parent or line.heading:
-            texts.append(f"{entry.text} branch {words.plain(line.value)}")
-    for table in document.tables:
-        number, branch = (
-            table.column(r"pr|pull request|pr number"),
-            table.column(r"(head )?branch|分支"),
-        )
-        if number is not None and branch is not None:
-            texts += [
-                f"{targets.target(words.plain(row[number]))} branch {words.plain(row[branch])}"
-                for row in table.rows
-            ]
-    for text in texts:
-        if not re.search(r"(?i)[#＃]\d|pr.?\d|pull", text):
-            continue
-        found = dict.fromkeys(targets.mentions(text).targets)
-        numbers = [name for name in found if name.startswith("#")]
-        branches = [name for name in found if name not in (*numbers, "main", "master")]
-        if len(numbers) == 1 and branches:
-            yield [numbers[0], branches[0]]
-        elif branches:  # several, side by side: "#1 (fix/a), #2 (fix/b)"
-            yield from (
-                [f"#{n}", targets.target(b)]
-                for n, b in re.findall(r"#(\d+) \(`?([\w./-]+)`?\)", text)
-            )
+def _listed(line: Line, subjects: Subjects) -> list[str]:
+    if subjects.named(line.pair[0] or line.text):
+        return [line.value]
+    if line.kind in (ITEM, HEADING) or len(line.text.split()) < 6:
+        return [_entry_value(line)]
+    # A sentence claims only if it starts with what it is about.
+    return [line.text] if targets.mentions(" ".join(line.text.split()[:2])).things else []

@@ -109,16 +109,19 @@ def test_a_full_disk(repo, room):
 
 @pytest.mark.parametrize("what", [".", ".git", "loop-run-log.md", "ci-sweeper-state.md"])
 def test_read_only(what):
-    # Root may write anywhere, so the command drops to another user once Python has loaded it.
-    script = (
-        "import os, sys, loopstate.cli.commands.check, loopstate.read.policy, "
-        "loopstate.read.state, pathspec, loopstate.read.zones as z, "
-        "encodings.utf_8_sig; z.zone_named('x')\n"
-    )
-    script += (
-        "from loopstate.cli.main import main\nif os.geteuid() == 0: os.setuid(65534)\n"
-        "sys.exit(main(sys.argv[1:]))"
-    )
+    # Root may write anywhere, so the command drops to another user. That user may not be able to
+    # read Python's own files, so all that a grant needs is loaded first.
+    script = """
+import importlib, os, pkgutil, sys, loopstate
+from loopstate.cli.main import main
+for module in pkgutil.walk_packages(loopstate.__path__, "loopstate."):
+    if module.name != "loopstate.__main__":
+        importlib.import_module(module.name)
+main([*sys.argv[1:], "--dry-run", "-q"])
+if os.geteuid() == 0:
+    os.setuid(65534)
+sys.exit(main(sys.argv[1:]))
+"""
     with tempfile.TemporaryDirectory() as folder:
         repo = Repo(shutil.copytree(FIXTURES / "five-loops", folder, dirs_exist_ok=True))
         repo.write(".git/HEAD", "")

@@ -256,3 +256,12 @@ def test_dependencies(repo):
     assert repo.verdict("notes") == "defer dependency"
     repo.cycle("ci-sweeper", "--outcome", "no-op")
     assert repo.verdict("notes") == "run ok"
+
+
+def test_the_higher_loop_wins_only_what_both_have_written(repo):
+    repo.write("ci-sweeper-state.md", "acting_on: #318\n")
+    repo.write("pr-babysitter-state.md", "acting_on: #318, #320\n")
+    assert [repo.verdict("ci-sweeper", "--target", n) for n in (320, 318)] == [
+        "defer collision",
+        "run ok",
+    ]

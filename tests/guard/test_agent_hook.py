@@ -80,3 +80,11 @@ def test_an_edit_in_another_worktree_is_judged_from_its_top(repo):
     repo.worktree("other")
     repo.lease("ci-sweeper", "--paths", "src/**")
     edit(repo, "../other/src/new/a.py", 2, env=LOOP)
+
+
+def test_other_spellings_of_a_tick_and_an_agent_that_has_wandered(repo):
+    send(repo, "UserPromptSubmit", 0, prompt="/ci-sweeper\nfix things")
+    edit(repo, ".env", 2, cwd=str(repo.root.parent))
+    send(repo, "UserPromptSubmit", 2, prompt="/loop run ci-sweeper every 15 minutes")
+    send(repo, "UserPromptSubmit", 2, prompt="run ci-sweeper")
+    send(repo, "UserPromptSubmit", 0, prompt="ci-sweeper")

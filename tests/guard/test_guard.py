@@ -131,3 +131,22 @@ def test_another_loops_mirror_is_not_this_loops_change(repo):
     assert reasons(repo, loop="daily-triage") == []
     repo.append("ci-sweeper-state.md", "a note\n")
     assert reasons(repo, loop="daily-triage") == ["report-only"]
+
+
+def test_a_merge_that_keeps_ours_undoes_mains_change(repo, tree):
+    tree.commit({"src/b.py": "b"})
+    repo.commit({"auth/login.py": "by a person"})
+    tree.git("merge", "--no-commit", "main")
+    tree.git("checkout", "HEAD", "--", "auth/login.py")
+    assert reasons(tree, "--staged") == ["denylist"]
+    tree.git("commit", "-qm", "Merge")
+    assert reasons(tree, "--base", "main") == ["denylist"]
+
+
+def test_lists_from_git_and_a_staged_edit_that_was_restored(tree):
+    for paths in ("src/a.py\nauth/x", "{src,auth}/x"):
+        assert reasons(tree, "--paths", paths) == ["denylist"]
+    tree.write(".env", "LEAK")
+    tree.git("add", ".env")
+    tree.write(".env", "KEY")
+    assert reasons(tree) == ["denylist"]

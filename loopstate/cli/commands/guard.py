@@ -12,7 +12,7 @@ from loopstate import changes, guard
 from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser
 from loopstate.decide.guard import Change
-from loopstate.model.globs import split_commas
+from loopstate.model.globs import expand_braces, split_commas
 from loopstate.model.source import LoopstateError
 from loopstate.model.wording import plural
 from loopstate.repository import Repository
@@ -49,7 +49,12 @@ def run(args: Args) -> int:
 
 def _change(args: Args, repo: Repository) -> Change:
     if args.paths:
-        names = [part.strip() for text in args.paths for part in split_commas(text)]
+        names = [
+            part.strip() for text in args.paths for part in split_commas(text.replace("\n", ","))
+        ]
+        names = [
+            choice for name in names for choice in (expand_braces(name) if "{" in name else [name])
+        ]
         change = changes.of_paths(repo.site, [name for name in names if name])
     else:
         from loopstate.git_changes import of_git
