@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from loopstate.model.policy import Statement
 from loopstate.read import vocabulary as words
-from loopstate.read.declaration import clean_name, level_in
+from loopstate.read.declaration import level_in
 from loopstate.read.document import Document
 from loopstate.read.markdown import CODE, Line
 from loopstate.read.quantities import count
@@ -71,11 +71,11 @@ def _table(
             message = f"is {words.plain(cell)!r} for a day or for a run? Add /day or /run to it"
             document.report("unreadable-cap", header.line.number, message)
     level = table.column(words.LEVEL)
-    for row in (row for row in table.rows if columns and clean_name(row[name])):
+    for row in (row for row in table.rows if columns and words.clean_name(row[name])):
         loop = (
             None
-            if words.is_a(words.TOTAL, words.label(clean_name(row[name])))
-            else clean_name(row[name])
+            if words.is_a(words.TOTAL, words.label(words.clean_name(row[name])))
+            else words.clean_name(row[name])
         )
         for column, key in columns.items():
             if loop or key == "daily_tokens":

@@ -22,7 +22,7 @@ _TOPICS = {
 
 class Declaration:
     def __init__(self, name: str, line: Line) -> None:
-        self.name, self.line = clean_name(name), line
+        self.name, self.line = words.clean_name(name), line
         self.id = loop_id(self.name)
         self.standard = self.id in PATTERNS
         self.facts: list[tuple[str, str, Line]] = []  # a topic, its text, and where that stands
@@ -45,12 +45,6 @@ class Declaration:
                 if words.is_a(pattern, line.key):
                     self.add(line, **{topic: line.text if topic == "remark" else line.value})
         return self
-
-
-def clean_name(text: str) -> str:
-    name = re.split(r" [—–-]{1,2} |[—–]|\(", words.plain(text.replace("~~", "")))[0]
-    name = re.sub(r"(?i)^(?:loop ?\d*:|\d{1,2}[.)]) ", "", name)
-    return re.sub(r"^\W+|(?<=\w)\W++$", "", name[:200])[:100]
 
 
 def level_in(text: str) -> str | None:

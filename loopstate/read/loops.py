@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from loopstate.model.names import PATTERNS
 from loopstate.read import vocabulary as words
-from loopstate.read.declaration import Declaration, clean_name, is_schedule, level_in
+from loopstate.read.declaration import Declaration, is_schedule, level_in
 from loopstate.read.document import Document
 from loopstate.read.loop_tables import from_table
 from loopstate.read.markdown import CODE, HEADING, ITEM, Line
@@ -112,7 +112,7 @@ def _sole_loop(lines: list[Line], sections: Sections) -> Iterator[Declaration]:
     """A file about one loop names it in a key, or else in its title."""
     keyed = [line for line in lines if line.key]
     names = (line for line in keyed if words.is_a(words.LOOP_NAME + "|loop id", line.key))
-    naming = next((line for line in names if clean_name(line.value)), None)
+    naming = next((line for line in names if words.clean_name(line.value)), None)
     if naming:
         declaration = Declaration(naming.value, naming)
     elif title := next((line for line in lines if line.kind == HEADING), None):

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 
 from loopstate.model.policy import Statement
 from loopstate.read import vocabulary as words
-from loopstate.read.declaration import clean_name
 from loopstate.read.document import Document
 from loopstate.read.markdown import HEADING, Line
 
@@ -58,4 +57,4 @@ def _about_priority(line: Line | None) -> bool:
 
 
 def _name(text: str) -> str:
-    return clean_name(re.split(r"[:：,，;]|\. ", words.plain(text))[0])
+    return words.clean_name(re.split(r"[:：,，;]|\. ", words.plain(text))[0])

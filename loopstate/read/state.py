@@ -12,15 +12,12 @@ from loopstate.model.claims import Claim
 from loopstate.model.names import CI_SWEEPER
 from loopstate.model.notes import InboxItem, Notes
 from loopstate.model.source import Place, Problem
-from loopstate.read import targets, written_claims
+from loopstate.read import targets
 from loopstate.read import vocabulary as words
-from loopstate.read.attempts import attempts
 from loopstate.read.document import Document
 from loopstate.read.instants import instant
 from loopstate.read.links import links
-from loopstate.read.main_ci import main_ci
 from loopstate.read.markdown import ITEM, TEXT, Line
-from loopstate.read.pauses import pauses
 from loopstate.read.subjects import Subjects
 
 if TYPE_CHECKING:
@@ -46,7 +43,7 @@ def read_state(
     text = unicodedata.normalize("NFKC", " ".join(line.text for line in flags)).lower()
 
     def mentions(*cues: str) -> bool:
-        """Compiling a reader's patterns costs more than using them, so it runs only on its cue."""
+        """Loading a reader costs more than using it, so each runs only on its cue."""
         return any(cue in text for cue in cues)
 
     notes = Notes(path, owner, links=list(links(document, unticked)))
@@ -59,8 +56,12 @@ def read_state(
     if mentions("inbox", "escalat", "收件箱"):
         notes.inbox = list(_inbox(document, [line for line in lines if not line.checked]))
     if mentions("paus", "kill", "暂停"):
+        from loopstate.read.pauses import pauses
+
         notes.pauses = list(pauses(document, flags, scope, subjects))
     if mentions("acting", "正在处理"):
+        from loopstate.read import written_claims
+
         claims = written_claims.claims(document, unticked, notes.loop, subjects)
         notes.claims = [claim for claim in claims if not _is_mirror(claim, document, front)]
         _date(notes, lines, timezone)
@@ -71,8 +72,12 @@ def read_state(
             message = "this claim blocks nobody, because of the section that it is in; move it up"
             document.problems.append(Problem("ignored-claim", claim.place or Place(path), message))
     if mentions("attempt", "尝试"):
+        from loopstate.read.attempts import attempts
+
         notes.attempts = list(attempts(document, unticked, notes.loop, subjects))
     if (scope or notes.claims) and mentions("main", "master", "主分支"):
+        from loopstate.read.main_ci import main_ci
+
         for state, line in main_ci(
             [n for n in flags if not n.checked and n.number not in ours], notes.loop == CI_SWEEPER
         ):

@@ -7,7 +7,6 @@ import re
 from loopstate.model.names import loop_id
 from loopstate.read import targets
 from loopstate.read import vocabulary as words
-from loopstate.read.declaration import clean_name
 from loopstate.read.markdown import Line
 
 
@@ -17,7 +16,7 @@ class Subjects:
         self._seen: dict[Line, str | None] = {}
 
     def named(self, text: str) -> str | None:
-        return self._names.get(loop_id(clean_name(text)))
+        return self._names.get(loop_id(words.clean_name(text)))
 
     def of(self, line: Line) -> str | None:
         """The loop that the line, its list item or its section starts by naming."""

@@ -29,6 +29,13 @@ def label(text: str, remarks: bool = False) -> str:
     return " ".join(re.findall(r"[^\W_]+", words.casefold()))
 
 
+def clean_name(text: str) -> str:
+    """A loop's name, without its number, its emoji or the remark after it."""
+    name = re.split(r" [—–-]{1,2} |[—–]|\(", plain(text.replace("~~", "")))[0]
+    name = re.sub(r"(?i)^(?:loop ?\d*:|\d{1,2}[.)]) ", "", name)
+    return re.sub(r"^\W+|(?<=\w)\W++$", "", name[:200])[:100]
+
+
 def is_a(pattern: str, text: str) -> bool:
     return re.fullmatch(pattern, text) is not None
 
