@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import deque
+
 from loopstate.decide.breaker import forget_stale_excuses
 from loopstate.decide.situation import Situation
 from loopstate.model.clock import DAY, iso
@@ -9,7 +11,7 @@ from loopstate.model.history import History
 from loopstate.model.ledger import Ledger
 from loopstate.model.mirror import appearance
 from loopstate.model.notes import Project
-from loopstate.model.runs import CANCELLED, UNREPORTED, Run
+from loopstate.model.runs import CANCELLED, IDLE, UNREPORTED, Run
 from loopstate.read.cache import digest
 from loopstate.store.records import LEDGER, LINES, RUNS, Records, pending_lines
 
@@ -17,7 +19,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from loopstate.store.locks import Flock
 
-_LATE_RESULTS, _TOLD = 7 * DAY, 30 * DAY  # how long the ledger remembers each
+_MAX_RUNS = 1000  # kept one by one, besides each loop's newest
+_LATE_RESULTS, _TOLD, _NEWEST = 7 * DAY, 30 * DAY, 400 * DAY  # how long the ledger remembers each
 
 
 class Transaction(Situation):
@@ -37,6 +40,8 @@ class Transaction(Situation):
         # The log may lag behind: a checkout swaps it, and other machines' lines come late.
         for run in self.past_runs:
             history.add(run)
+        if self.ledger.totals_day == history.day_start:
+            history.allow_for(self.ledger.totals, {run.key for run in self.past_runs})
 
     def tell(self, kind: str, key: str, text: str) -> None:
         """Put an item in the Human Inbox, unless the same one has been there before."""
@@ -71,7 +76,6 @@ class Transaction(Situation):
         if self.ledger.excused and not self.shared:  # other clones' files may still hold it
             forget_stale_excuses(self)
         self.ledger.told = {k: at for k, at in self.ledger.told.items() if at > self.now - _TOLD}
-        self.records.put(LEDGER, self.ledger)
         # An agent's own entry may turn up after its run has ended, and only this machine has it.
         alone = {run.key for run in self.past_runs if not run.also}
         completed = [
@@ -82,21 +86,31 @@ class Transaction(Situation):
         ]
         if started := completed + [run for run, _ in self.ended if run.started]:
             self.records.put(RUNS, self._pruned(self.past_runs + started))
+        self.records.put(LEDGER, self.ledger)
         self.lines = self._own_lines()
         if self.lines:
             key = LINES + iso(self.now)[:13]  # by the hour, so that a push carries a small record
             self.records.put(key, (self.records.get(key) or []) + self.lines)
 
     def _pruned(self, runs: list[Run]) -> list[Run]:
-        """Today's spend, the breaker's evidence, and runs whose result may still come."""
-        latest = {run.key: run for run in runs}
-        recent = {run.key for runs in self.history.recent.values() for run in runs}
+        """Keep the breaker's evidence and runs whose result may come; add up today's others."""
+        latest, today = {run.key: run for run in runs}, self.history.day_start
         changed_since = self.now - max(DAY, self.policy.branch_cooldown)
-        return [
-            run
-            for run in latest.values()
-            if run.at >= self.history.day_start
-            or run.key in recent
-            or (run.targets and run.end > changed_since)
+        needed = [
+            key
+            for key, run in latest.items()
+            if (run.unlogged and run.at >= today)
+            or (run.targets and run.kind not in IDLE and run.end > changed_since)
             or (run.kind in (UNREPORTED, CANCELLED) and run.at > self.now - _LATE_RESULTS)
         ]
+        newest = {run.loop: deque[str](maxlen=self.history.keep) for run in runs}
+        for key, run in latest.items():
+            if run.at > self.now - _NEWEST:
+                newest[run.loop].append(key)
+        kept = set(needed[-_MAX_RUNS:]).union(*newest.values())
+        for run in (run for key, run in latest.items() if key not in kept and run.at >= today):
+            if self.ledger.totals_day != today:
+                self.ledger.totals, self.ledger.totals_day = {}, today
+            tokens, count = self.ledger.totals.get(run.loop, (0, 0))
+            self.ledger.totals[run.loop] = [tokens + (run.tokens or 0), count + 1]
+        return [run for key, run in latest.items() if key in kept]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from loopstate.model.record import Record
-from loopstate.model.runs import IDLE, Run, admit
+from loopstate.model.runs import IDLE, UNGATED, Run, admit
 from loopstate.model.source import Problem
 
 
@@ -15,6 +15,7 @@ class History(Record):
     top_lease: int = 0
     damage: Problem | None = None  # why the log's spend cannot be known
     charges: dict[str, dict[str, int]] = {}  # today's tokens, by loop and run
+    unseen: dict[str, list[int]] = {}  # tokens and runs of today that only the ledger's totals show
     recent: dict[str, list[Run]] = {}  # each loop's newest runs, oldest first
     # By target and run: [end, loop, kind]. Plain lists, because a busy day has thousands.
     attempts: dict[str, dict[str, tuple[float, str, str]]] = {}
@@ -33,7 +34,7 @@ class History(Record):
             return
         run, earlier = admit(recent, run, self.keep)
         # The agent's own entry may have left the newest runs by now, so it is also found by name.
-        for key in filter(None, (earlier.key if earlier else "", run.also)):
+        for key in filter(None, (earlier.key if earlier else "", run.also and UNGATED + run.also)):
             charges.pop(key, None)
             for target in (*run.targets, *(earlier.targets if earlier else ())):
                 self.attempts.get(target.casefold(), {}).pop(key, None)
@@ -44,12 +45,20 @@ class History(Record):
                 attempt = (run.end, run.loop, run.kind)
                 self.attempts.setdefault(target.casefold(), {})[run.key] = attempt
 
+    def allow_for(self, totals: dict[str, list[int]], itemised: set[str]) -> None:
+        """Count the ledger's totals of its older runs, as far as the log lacks those runs."""
+        for loop, (tokens, runs) in totals.items():
+            charges = self.charges.get(loop, {}).items()
+            shown = [n for key, n in charges if key[0] != UNGATED and key not in itemised]
+            self.unseen[loop] = [max(0, tokens - sum(shown)), max(0, runs - len(shown))]
+
     def tokens_today(self, loop: str | None = None) -> int:
         days = [self.charges.get(loop, {})] if loop else self.charges.values()
-        return sum(sum(charges.values()) for charges in days)
+        unseen = (spend[0] for id, spend in self.unseen.items() if loop in (None, id))
+        return sum(sum(charges.values()) for charges in days) + sum(unseen)
 
     def runs_today(self, loop: str) -> int:
-        return len(self.charges.get(loop, ()))
+        return len(self.charges.get(loop, ())) + self.unseen.get(loop, [0, 0])[1]
 
     def past(self, loop: str, now: float) -> list[Run]:
         """A loop's newest runs, without those that an agent dated in the future."""

@@ -58,6 +58,9 @@ class Ledger(Record):
     excused: list[str] = []  # breaker evidence in files that `resume` has dismissed
     told: dict[str, float] = {}  # Human Inbox items already written
     ticks: dict[str, Tick] = {}
+    # Tokens and runs by loop, of the runs of one day that are no longer kept one by one.
+    totals: dict[str, list[int]] = {}
+    totals_day: float = 0
 
     @property
     def runs(self) -> list[Lease]:

@@ -11,6 +11,7 @@ SUCCESS, FAILED, CANCELLED, NO_OP, REPORT_ONLY = (
 )  # fmt: skip
 MEASURED, ESTIMATE = "measured", "estimate"
 LOG_ROUNDING = 1.5  # the log keeps whole seconds, so a clean handover can seem to overlap
+UNGATED = ":"  # starts the key of an entry that has no lease
 IDLE = (NO_OP, REPORT_ONLY)
 UNFINISHED = (UNREPORTED, SUPERSEDED, CANCELLED)
 
@@ -47,7 +48,7 @@ class Run(Record):
     def key(self) -> str:
         if self.lease is not None and self.id:
             return self.replaces or self.id
-        return f"{self.stamp} {self.line}" if self.repeated else self.stamp
+        return f"{UNGATED}{self.stamp} {self.line}" if self.repeated else UNGATED + self.stamp
 
     @property
     def identity(self) -> tuple[object, ...]:

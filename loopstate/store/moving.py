@@ -38,7 +38,16 @@ def absorb(records: Records, old: dict[str, Any]) -> None:
 
 def _joined(new: Ledger, old: Ledger, ended: set[str]) -> Ledger:
     leases = {lease.id: lease for lease in old.leases + new.leases if lease.id not in ended}
+    day = max(new.totals_day, old.totals_day)
+    totals = sorted(
+        (spend, loop)
+        for side in (old, new)
+        if side.totals_day == day
+        for loop, spend in side.totals.items()
+    )
     return new.but(
+        totals={loop: spend for spend, loop in totals},  # the larger of the two
+        totals_day=day,
         counter=max(new.counter, old.counter),
         leases=list(leases.values()),
         waits=list({wait.holder: wait for wait in old.waits + new.waits}.values()),

@@ -1,6 +1,10 @@
 """One suite for both stores. `one` and `two` share a ledger and nothing else."""
 
+from datetime import UTC, datetime
+
 from harness import collect, until
+
+from loopstate import Gate
 
 
 def lines(repo):
@@ -68,3 +72,21 @@ def test_pause_cancel_and_the_breaker(pair):
     assert two.verdict("pr-babysitter", "--manual") == "skip breaker"
     one("resume", "pr-babysitter")
     assert two.verdict("pr-babysitter", "--manual") == "run ok"
+
+
+def test_a_busy_days_spend_outlasts_the_ledgers_memory_of_runs(pair):
+    one, two = pair
+    gate = Gate(one.root, now=datetime(2026, 6, 9, 14, 2, tzinfo=UTC))
+    for _ in range(20):
+        with gate.run("ci-sweeper", manual=True) as run:
+            run.tokens = 1000
+
+    def spend():
+        loop = two.json("status")["loops"][0]
+        return loop["runs_today"], loop["tokens_today"]
+
+    assert len(one.open().view().past_runs) == 12 and spend() == (20, 20_000)
+    two("sync")
+    assert spend() == (20, 20_000)
+    one.git("checkout", ".")
+    assert spend() == (20, 20_000)
