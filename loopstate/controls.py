@@ -82,8 +82,11 @@ def _close_breakers(t: Transaction, scope: str) -> list[str]:
     ]
     t.ledger.resumed[scope] = t.now
     t.ledger.excused += [trip.key for trip in trips]
-    for loop in {scope, EVERY_LOOP}:
-        t.close_items("breaker:" if scope == EVERY_LOOP else f"breaker:{loop}:")
+    if scope == EVERY_LOOP:
+        t.close_items("breaker:")
+    else:
+        t.close_items(f"breaker:{scope}:")
+        t.close_items(f"breaker:{EVERY_LOOP}:")
     return [f"the breaker of {trip.target or trip.loop}" for trip in trips]
 
 

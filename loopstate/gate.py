@@ -127,6 +127,17 @@ def live_lease(s: Situation, loop: str, number: int) -> Lease:
     raise LeaseLost(leases.why_ended(s, loop, number))
 
 
+def callers_run(s: Situation, loop: str, number: int | None) -> Lease | None:
+    """The run that a caller acts under: the one that it names, or one that its hook started.
+
+    An agent's hook takes a lease in silence, so its agent cannot name the number.
+    """
+    if number is not None:
+        return live_lease(s, loop, number)
+    lease = leases.valid(s, loop, None)
+    return lease if lease and lease.driver == "hook" else None
+
+
 def renew(repo: Repository, name: str, number: int, ttl: float | None = None) -> Lease:
     loop = _known(repo, name)
 

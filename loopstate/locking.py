@@ -85,11 +85,7 @@ def _try(
     repo.project.require_sound()
 
     def attempt(t: Transaction) -> Lease | Refusal:
-        run = (
-            gate.live_lease(t, asked.holder, number)
-            if number is not None
-            else _hooked_run(t, asked.holder)
-        )
+        run = gate.callers_run(t, asked.holder, number)
         refusal = (
             _mid_run_refusal(t, run, asked)
             if run
@@ -107,12 +103,6 @@ def _try(
         return refusal or (_add_to_run(t, run, asked, ttl) if run else _take(t, owner, asked, ttl))
 
     return repo.update(attempt)
-
-
-def _hooked_run(t: Transaction, holder: str) -> Lease | None:
-    """An agent's hook takes a lease in silence, so its agent cannot name the number."""
-    lease = leases.valid(t, holder, None)
-    return lease if lease and lease.driver == "hook" else None
 
 
 def _mid_run_refusal(t: Transaction, run: Lease, asked: Claim) -> Refusal | None:
@@ -170,7 +160,7 @@ def unlock(repo: Repository, owner: str, asked: Claim, number: int | None) -> li
         require_owner(owner)
 
     def release(t: Transaction) -> list[str]:
-        run = gate.live_lease(t, holder, number) if number is not None else _hooked_run(t, holder)
+        run = gate.callers_run(t, holder, number)
         if not (run or asked.things):
             return [thing for lock in _drop_locks(t, holder) for thing in lock.things]
         dropped = []

@@ -72,10 +72,13 @@ class Repository:
                 "Run `loopstate init` there, or give --root."
             )
 
-    def sound_loop(self, name: str) -> Loop:
-        """The loop, for a caller that must not go on if any file is damaged."""
+    def require_sound_files(self) -> None:
         self.require_files()
         self.project.require_sound()
+
+    def sound_loop(self, name: str) -> Loop:
+        """The loop, for a caller that must not go on if any file is damaged."""
+        self.require_sound_files()
         return self.policy.loop(name)
 
     def ask_github(self, targets: list[str]) -> None:

@@ -8,7 +8,7 @@ from itertools import islice
 from loopstate.audit.gather import Lines
 from loopstate.audit.incidents import Incidents
 from loopstate.audit.tally import Tally
-from loopstate.decide import breaker, conflicts, table
+from loopstate.decide import breaker, conflicts, scheduling, table
 from loopstate.decide.situation import Situation
 from loopstate.lint.findings import ERROR, WARNING, Finding
 from loopstate.model import clock
@@ -41,7 +41,7 @@ def concerns(s: Situation, tally: Tally, work: WorkSummary, log: Lines) -> list[
     raw += islice(_over_cap(s, tally, log), _LISTED)
     raw += _needs_a_person(s, tally, log)
     raw += [(rule, Place(STATE_FILE), message) for rule, message in work.concerns()]
-    raw += _ungated(s, tally, log)
+    raw += _ungated(tally, self_logging, log)
     damage = [*(problem for problem in s.project.problems if problem.blocks), *tally.problems]
     raw += [("damage", problem.place, problem.message) for problem in damage]
     return [
@@ -101,12 +101,7 @@ def _needs_a_person(s: Situation, tally: Tally, log: Lines) -> Iterator[tuple[st
             max(seen + loop.cadence.early, tally.since, s.now - 7 * clock.DAY),
             s.now - clock.HOUR,
         )
-        hours = loop.active_hours
-        slots = (
-            at
-            for at in loop.cadence.between(start, end, s.tz)
-            if not hours or hours.opens(at, s.tz) == at
-        )
+        slots = scheduling.starts(loop, start, end, s.policy)
         if missed := len(list(islice(slots, 1000))):
             last = f"last seen {s.when(seen)}" if seen else "no run is on record"
             count = plural(missed, "slot") if missed < 1000 else "at least 1,000 slots"
@@ -127,8 +122,7 @@ def _self_logging(s: Situation) -> set[str]:
     return unlogged | {lease.holder for lease in s.ledger.runs}
 
 
-def _ungated(s: Situation, tally: Tally, log: Lines) -> Iterator[tuple[str, Place, str]]:
-    self_logging = _self_logging(s)
+def _ungated(tally: Tally, self_logging: set[str], log: Lines) -> Iterator[tuple[str, Place, str]]:
     for id, totals in tally.loops.items():
         if totals.ungated > 0 and id not in self_logging:
             yield (

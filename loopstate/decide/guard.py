@@ -60,7 +60,7 @@ def judge(s: Situation, loop: Loop, number: int | None, change: Change) -> list[
 
 def _restriction(s: Situation, loop: Loop, lease: Lease | None) -> tuple[str, str] | None:
     if pause := table.paused(s, loop):
-        return "paused", pause.message.partition("\n")[0]
+        return "paused", pause.headline
     if lease and not loop.only_reports:
         return None if lease.mode == ACT else ("report-only", "this run may only report")
     why = budget.why_report_only(s, loop)

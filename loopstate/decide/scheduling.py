@@ -59,12 +59,18 @@ def next_event(s: Situation, loops: list[Loop]) -> float:
     return min(at for at in times if at and at > s.now)
 
 
+def starts(loop: Loop, start: float, end: float, policy: Policy) -> Iterator[float]:
+    """The loop's slots in a period that fall within its active hours."""
+    hours, tz = loop.active_hours, policy.tz
+    for at in loop.cadence.between(start, end, tz) if loop.cadence else ():
+        if not hours or hours.opens(at, tz) == at:
+            yield at
+
+
 def start_minutes(loop: Loop, policy: Policy, start: float, days: int = 8) -> set[int]:
     if not loop.cadence or loop.cadence.every < MINUTE:
         return set()
-    hours, tz = loop.active_hours, policy.tz
-    starts = loop.cadence.between(start, start + days * DAY, tz)
-    return {int(at // MINUTE) for at in starts if not hours or hours.opens(at, tz) == at}
+    return {int(at // MINUTE) for at in starts(loop, start, start + days * DAY, policy)}
 
 
 def _acting(policy: Policy) -> list[Loop]:
@@ -74,7 +80,8 @@ def _acting(policy: Policy) -> list[Loop]:
 def clashes(policy: Policy, start: float, days: int = 8) -> Iterator[tuple[Loop, Loop, float]]:
     """Each action loop that starts in a minute with a higher one: the higher, it, and when."""
     first: dict[int, Loop] = {}
-    for loop in _acting(policy) if len(_acting(policy)) > 1 else ():
+    acting = _acting(policy)
+    for loop in acting if len(acting) > 1 else ():
         minutes = start_minutes(loop, policy, start, days)
         if shared := minutes & first.keys():
             yield first[min(shared)], loop, min(shared) * MINUTE

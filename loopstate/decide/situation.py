@@ -43,6 +43,10 @@ class Refusal(Record):
     own_pause: bool = False
     trip: Trip | None = None  # the open breaker, of which a person must be told
 
+    @property
+    def headline(self) -> str:
+        return self.message.partition("\n")[0]
+
 
 class Situation:
     def __init__(self, project: Project, ledger: Ledger, history: History, now: float) -> None:

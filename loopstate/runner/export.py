@@ -35,8 +35,7 @@ def _search_path() -> str:
 
 
 def _scheduled(repo: Repository) -> list[Loop]:
-    repo.require_files()
-    repo.project.require_sound()
+    repo.require_sound_files()
     if not (repo.site.root + _search_path()).isprintable():
         raise LoopstateError(
             "the folder's name or PATH has a control character, which no scheduler can quote"

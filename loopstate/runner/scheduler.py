@@ -47,8 +47,7 @@ class Scheduler:
     def tick(self) -> float:
         """One pass. Returns when the clock alone next makes a pass worth while."""
         self._repo = repo = self._repo.fresh()
-        repo.require_files()
-        repo.project.require_sound()
+        repo.require_sound_files()
         require_writable(repo.log.path)
         loops = [loop for loop in repo.policy.by_priority() if loop.command]
         repo.ask_github([target for loop in loops for target in loop.targets])

@@ -186,7 +186,7 @@ class Supervisor:
             return _LEASE_LOST
         loop = t.policy.loops.get(self.loop.id, self.loop)
         if pause := table.paused(t, loop):
-            self._why = pause.message.partition("\n")[0]
+            self._why = pause.headline
             return _PAUSED
         room = budget.room(t, loop)
         caps = (loop.max_tokens_per_run, None if room is None else room + lease.reserved)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from loopstate.decide import leases, table
-from loopstate.gate import live_lease
+from loopstate.decide import table
+from loopstate.gate import callers_run
 from loopstate.model.source import LeaseLost, Refused
 from loopstate.transaction import Transaction
 
@@ -23,9 +23,7 @@ class Caller:
         """A loop must hold a live lease, and not be paused. A person needs neither."""
         if self.loop is None:
             return
-        if self.lease is not None:
-            live_lease(t, self.loop, self.lease)
-        elif not ((lease := leases.valid(t, self.loop, None)) and lease.driver == "hook"):
+        if not callers_run(t, self.loop, self.lease):
             raise LeaseLost(
                 f"{self.loop} must show its lease: give --lease, or set LOOPSTATE_LEASE"
             )

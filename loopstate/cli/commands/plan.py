@@ -33,8 +33,7 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Args) -> int:
     repo = args.repository()
-    repo.require_files()
-    repo.project.require_sound()
+    repo.require_sound_files()
     s = repo.view()
     plan = simulate(s, s.now + args.period)
     s.now = plan.start

@@ -28,11 +28,7 @@ def run(args: Args) -> int:
     lifted = controls.resume(repo, name)
     s = repo.fresh().view()
     loops = [s.policy.loop(name)] if name else s.policy.by_priority()
-    still = {
-        loop.id: pause.message.partition("\n")[0]
-        for loop in loops
-        if (pause := table.paused(s, loop))
-    }
+    still = {loop.id: pause.headline for loop in loops if (pause := table.paused(s, loop))}
     lines = [f"lifted {', '.join(lifted)}" if lifted else "there was nothing to lift"]
     lines += [f"{id} stays stopped: {why}" for id, why in still.items()]
     output.answer(args, {"lifted": lifted, "still_paused": list(still)}, "\n".join(lines))

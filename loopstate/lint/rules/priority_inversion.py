@@ -23,9 +23,9 @@ def check(c: Context) -> Findings:
     reds = {loop.id: main_red(s, loop, acts=True) for loop in c.loops}
     for claim in s.project.written:
         if red := reds.get(claim.holder):
-            why = red.message.partition("\n")[0]
             yield Finding(
-                c.where(claim), f"{claim.holder} needs a green main, but is acting while {why}"
+                c.where(claim),
+                f"{claim.holder} needs a green main, but is acting while {red.headline}",
             )
     for wait in s.waits:
         for claim, shared in blockers(s, wait):
