@@ -15,11 +15,13 @@ from pathlib import Path
 from repositories import git, make
 from timing import Job, call, medians
 
-from loopstate import Gate, locking
+from loopstate import Gate
+from loopstate.gate import locks
 from loopstate.model.claims import Claim
 from loopstate.read.cache import digest
 from loopstate.read.site import find_site
-from loopstate.repository import Clock, Repository
+from loopstate.repository.files import Repository
+from loopstate.system.clock import Clock
 
 OURS = str(Path(sys.executable).parent / "loopstate")
 NPM = Path(__file__).parent.parent / ".tools/node_modules/.bin"
@@ -124,7 +126,7 @@ def against_ourselves(new):
     locked = new("locks")
     repo = Repository(find_site(str(locked)), Clock())
     for n in range(1000):
-        locking.lock(repo, f"o{n}", Claim(targets=[f"b{n}"], paths=[f"src/m{n}/*.py"]), None, None)
+        locks.lock(repo, f"o{n}", Claim(targets=[f"b{n}"], paths=[f"src/m{n}/*.py"]), None, None)
     yield "`check`, 1,000 locks", check(locked), base, empty, 2
     yield "`check`, 1,000 written claims", check(claimed), base, empty, 2
     yield "`check`, 200 loops", check(new("many", loops=200)), base, empty, None

@@ -7,13 +7,14 @@ import os
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
-from loopstate import gate
 from loopstate.decide.situation import Request
-from loopstate.gate import Decision
-from loopstate.model.source import LeaseLost, LoopstateError
-from loopstate.read import targets as spellings
+from loopstate.gate import admission
+from loopstate.gate.admission import Decision
+from loopstate.model.errors import LeaseLost, LoopstateError
 from loopstate.read.site import find_site
-from loopstate.repository import Clock, Repository
+from loopstate.read.values import targets as spellings
+from loopstate.repository.files import Repository
+from loopstate.system.clock import Clock
 
 __all__ = ["Decision", "Gate", "GatedRun", "LeaseLost", "LoopstateError"]
 
@@ -42,11 +43,11 @@ class Gate:
         lists = ([each] if isinstance(each, str) else each for each in (targets, paths))
         claim = spellings.asked(loop, next(lists), next(lists), self._site.here)
         request = Request(claim, _count(tokens), _seconds(ttl), manual)
-        return gate.check(self._repository(), request, dry_run)
+        return admission.check(self._repository(), request, dry_run)
 
     def renew(self, loop: str, lease: int, *, ttl: timedelta | None = None) -> None:
         """Extend a lease, or raise LeaseLost."""
-        gate.renew(self._repository(), loop, lease, _seconds(ttl))
+        admission.renew(self._repository(), loop, lease, _seconds(ttl))
 
     def finish(
         self,
@@ -66,8 +67,11 @@ class Gate:
             "actions_taken": actions_taken,
             "escalations": escalations,
         }
-        gate.finish(
-            self._repository(), loop, lease, gate.told(outcome, _count(tokens), error, counters)
+        admission.finish(
+            self._repository(),
+            loop,
+            lease,
+            admission.told(outcome, _count(tokens), error, counters),
         )
 
     @contextlib.contextmanager

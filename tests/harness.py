@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 
 from loopstate.read.site import find_site
-from loopstate.repository import Clock, Repository
+from loopstate.repository.files import Repository
+from loopstate.system.clock import Clock
 
 PROJECT = Path(__file__).parent.parent
 FIXTURES = PROJECT / "tests/fixtures"

@@ -13,13 +13,13 @@ from pathlib import Path
 from typing import Literal, TextIO
 
 from loopstate.model.clock import iso
+from loopstate.model.errors import LoopstateError
 from loopstate.model.names import ARCHIVE_FOLDER
 from loopstate.model.runs import FAILED
-from loopstate.model.source import LoopstateError
-from loopstate.read.log import Log
-from loopstate.read.log_scan import nesting
-from loopstate.repository import Repository
-from loopstate.store.splice import require_writable, temporary_for
+from loopstate.read.runlog.log import Log
+from loopstate.read.runlog.scanner import nesting
+from loopstate.repository.files import Repository
+from loopstate.system.files import require_writable, temporary_for
 
 _STRAGGLERS = 0.25  # seconds for which a writer that has the old file open may still write to it
 

@@ -13,8 +13,8 @@ from loopstate.decide.situation import Situation
 from loopstate.lint.findings import ERROR, WARNING, Finding
 from loopstate.model import clock
 from loopstate.model.names import STATE_FILE
+from loopstate.model.places import Place
 from loopstate.model.runs import UNREPORTED
-from loopstate.model.source import Place
 from loopstate.model.wording import amount, plural
 from loopstate.work.summary import WorkSummary
 

@@ -8,12 +8,12 @@ from functools import partial
 from loopstate.audit.tally import Tally
 from loopstate.model import clock
 from loopstate.model.claims import Links
+from loopstate.model.places import Place, Problem
 from loopstate.model.record import decode, encode
 from loopstate.model.runs import Run
-from loopstate.model.source import Place, Problem
 from loopstate.read.cache import digest
-from loopstate.read.log import Log, first_problems
-from loopstate.repository import Repository
+from loopstate.read.runlog.log import Log, first_problems
+from loopstate.repository.files import Repository
 
 _BATCH = 20_000  # runs that are put in order together; logs are not reliably in order
 

@@ -9,9 +9,9 @@ from itertools import chain
 
 from loopstate.model.clock import DAY
 from loopstate.model.runs import Run
-from loopstate.read.outcomes import outcome_kind
-from loopstate.read.targets import target
-from loopstate.repository import Repository
+from loopstate.read.values.outcomes import outcome_kind
+from loopstate.read.values.targets import target
+from loopstate.repository.files import Repository
 
 
 class Filter:

@@ -34,7 +34,7 @@ def markdown(report: Report) -> str:
 
 
 def html(report: Report) -> str:
-    from loopstate.scaffold import render
+    from loopstate.setup.scaffold import render
 
     # A late result is the same run as the line that it replaces.
     marks = list({run.key if run.lease else id(run): run for run in report.tally.marks}.values())

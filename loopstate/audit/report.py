@@ -11,8 +11,8 @@ from loopstate.decide.situation import Situation
 from loopstate.model import clock, runs
 from loopstate.model.record import Record
 from loopstate.model.wording import amount, plural
-from loopstate.repository import Repository
-from loopstate.transaction import Transaction
+from loopstate.repository.files import Repository
+from loopstate.repository.transaction import Transaction
 from loopstate.work.summary import WorkSummary, summarise
 
 

@@ -8,10 +8,10 @@ from loopstate.audit.incidents import Incidents
 from loopstate.model import clock, runs
 from loopstate.model.claims import Links
 from loopstate.model.history import History
+from loopstate.model.places import Problem
 from loopstate.model.policy import Policy
 from loopstate.model.record import Record
 from loopstate.model.runs import Run
-from loopstate.model.source import Problem
 
 MAX_NAMES = 500  # loops, or outcome words; the rest are added up as OTHER
 MAX_MARKS = 3000

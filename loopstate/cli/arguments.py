@@ -7,16 +7,16 @@ import os
 import sys
 
 from loopstate import __version__
-from loopstate.model.source import LoopstateError
+from loopstate.model.errors import LoopstateError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
     from typing import Any, NoReturn
 
+    from loopstate.gate.caller import Caller
     from loopstate.model.claims import Claim
-    from loopstate.repository import Repository
-    from loopstate.work.caller import Caller
+    from loopstate.repository.files import Repository
 
 
 # argparse ships no translations, yet looking for them costs 2 ms of each call.
@@ -31,14 +31,15 @@ class Args(argparse.Namespace):
     def repository(self, own_worktree: bool = False, start: str | None = None) -> Repository:
         """The loop files that govern or, with `own_worktree`, the caller's own copy of them."""
         from loopstate.read.site import find_site
-        from loopstate.repository import Clock, Repository
+        from loopstate.repository.files import Repository
+        from loopstate.system.clock import Clock
 
         site = find_site(self.root, start, own_worktree)
         self.repo = Repository(site, Clock(self.now))
         return self.repo
 
     def caller(self, repo: Repository) -> Caller:
-        from loopstate.work.caller import Caller
+        from loopstate.gate.caller import Caller
 
         name, number = self.named_loop(), self.named_lease()
         if name is None and number is None:
@@ -84,7 +85,7 @@ class Args(argparse.Namespace):
         return number
 
     def claim(self, repo: Repository, holder: str) -> Claim:
-        from loopstate.read.targets import asked
+        from loopstate.read.values.targets import asked
 
         return asked(holder, self.target, self.paths, repo.site.here)
 
@@ -132,7 +133,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def duration(text: str) -> float:
-    from loopstate.read import quantities
+    from loopstate.read.values import quantities
 
     if not (seconds := quantities.duration(text)):
         raise argparse.ArgumentTypeError(f"{text!r} is not a duration such as 90s, 30m or 2h")
@@ -140,7 +141,7 @@ def duration(text: str) -> float:
 
 
 def count(text: str) -> int:
-    from loopstate.read import quantities
+    from loopstate.read.values import quantities
 
     if (number := quantities.count(text)) is None or (text[-1].isalpha() and len(text.split()) > 1):
         raise argparse.ArgumentTypeError(f"{text!r} is not a number such as 3, 50000 or 50k")
@@ -161,7 +162,7 @@ def instant(text: str) -> float:
 
 def point_in_time(text: str, repo: Repository, flag: str) -> float:
     """A duration back from now, or a date in the repository's zone."""
-    from loopstate.read import instants, quantities
+    from loopstate.read.values import instants, quantities
 
     ago = quantities.duration(text)
     if (

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from loopstate import __version__
 from loopstate.lint.findings import ERROR, Finding
 from loopstate.lint.registry import NAMES, rules
-from loopstate.model.source import Place
+from loopstate.model.places import Place
 from loopstate.model.wording import one_line, plural, printable
 
 

@@ -16,7 +16,7 @@ COMMANDS = (
 
 def main(argv: list[str]) -> int:
     from loopstate.cli import arguments, output
-    from loopstate.model.source import Deferred, LoopstateError, Refused
+    from loopstate.model.errors import Deferred, LoopstateError, Refused
 
     try:
         command, args = arguments.parse(argv, COMMANDS)

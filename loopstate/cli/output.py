@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from typing import TextIO
 
     from loopstate.cli.arguments import Args
-    from loopstate.gate import Decision
+    from loopstate.gate.admission import Decision
 
 EXIT_CODES = {"run": 0, "skip": 2, "defer": 3}
 _COLOURS = {"run": 32, "ok": 32, "skip": 33, "defer": 36, "refused": 31, "failed": 31}

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from loopstate import gate, linting
 from loopstate.cli import findings, output
 from loopstate.cli.arguments import Args
 from loopstate.decide.situation import Request
-from loopstate.gate import Decision
+from loopstate.gate import admission
+from loopstate.gate.admission import Decision
+from loopstate.lint import linter
 from loopstate.lint.findings import Finding
 from loopstate.model.claims import Claim
-from loopstate.transaction import Transaction
+from loopstate.repository.transaction import Transaction
 
 
 def show(args: Args) -> int:
@@ -18,8 +19,8 @@ def show(args: Args) -> int:
 
     def look(t: Transaction) -> tuple[list[Finding], list[Decision]]:
         requests = ((loop, Request(Claim(loop.id))) for loop in t.policy.by_priority())
-        return linting.findings(repo, t), [
-            gate.preview(t, loop, request) for loop, request in requests
+        return linter.findings(repo, t), [
+            admission.preview(t, loop, request) for loop, request in requests
         ]
 
     repo.require_files()
@@ -32,7 +33,7 @@ def show(args: Args) -> int:
     else:
         from loopstate.cli import terminal
 
-        findings.show(found, linting.source_lines(repo))
+        findings.show(found, linter.source_lines(repo))
         rows = [
             (terminal.text(d.decision.upper(), d.decision), d.loop, d.message.partition("\n")[0])
             for d in decisions

@@ -8,12 +8,12 @@ import threading
 from typing import TextIO
 
 from loopstate.cli import output
-from loopstate.gate import Decision
+from loopstate.gate.admission import Decision
 from loopstate.model.clock import iso
 from loopstate.model.wording import amount
-from loopstate.repository import Repository
+from loopstate.repository.files import Repository
+from loopstate.repository.transaction import Transaction
 from loopstate.runner.supervisor import Ending
-from loopstate.transaction import Transaction
 
 _LONGEST_LINE = 1 << 16
 
@@ -84,8 +84,8 @@ class LiveView(Lines):
         self.live.console.print(terminal.text(text))
 
     def passed(self, t: Transaction) -> None:
+        from loopstate.audit.status import loop_status
         from loopstate.cli.commands.status import loop_table
-        from loopstate.status import loop_status
 
         super().passed(t)
         self.live.update(

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 
 from loopstate.decide.situation import Situation
 from loopstate.model.claims import Claim
+from loopstate.model.places import Edit, Place, Problem
 from loopstate.model.policy import Loop, Statement
 from loopstate.model.record import Record
 from loopstate.model.runs import Run
-from loopstate.model.source import Edit, Place, Problem
 
 ERROR, WARNING = "error", "warning"
 

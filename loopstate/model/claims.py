@@ -7,14 +7,14 @@ from __future__ import annotations
 
 from loopstate.model import globs
 from loopstate.model.clock import iso_or_none
+from loopstate.model.places import Place
 from loopstate.model.record import Record
-from loopstate.model.source import Place
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-LEASE, LOCK, WRITTEN, PEER = "lease", "lock", "written", "loop-worktree"
+LEASE, LOCK, WRITTEN, NPM_LOCK = "lease", "lock", "written", "loop-worktree"
 
 
 class Claim(Record):

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from loopstate.model import globs
+from loopstate.model.places import Place
 from loopstate.model.record import Record
-from loopstate.model.source import Place
 
 # Stands for "any name" when we ask whether all of a glob is denied.
 _ANY = "\x01" * 9

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from loopstate.model.source import LoopstateError
+from loopstate.model.errors import LoopstateError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

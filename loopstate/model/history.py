@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from loopstate.model.places import Problem
 from loopstate.model.record import Record
 from loopstate.model.runs import IDLE, UNGATED, Run, admit
-from loopstate.model.source import Problem
 
 
 class History(Record):

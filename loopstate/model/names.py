@@ -9,7 +9,7 @@ POLICY_FILE, STATE_FILE, LOG_FILE = "LOOP.md", "STATE.md", "loop-run-log.md"
 BUDGET_FILE, CONSTRAINTS_FILE, GATE_FILE = "loop-budget.md", "loop-constraints.md", "gate.yaml"
 POLICY_FILES = (POLICY_FILE, BUDGET_FILE, CONSTRAINTS_FILE, GATE_FILE)
 ATTEMPTS_FILE, ARCHIVE_FOLDER = "loop-ledger.json", "loop-run-archive"
-PEER_LOCKS = ".loop-worktrees/locks"
+NPM_LOCKS = ".loop-worktrees/locks"
 
 
 class Pattern(Record):

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from loopstate.model.claims import Claim
 from loopstate.model.denylist import DenyRule
+from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
+from loopstate.model.places import Edit, Place, Problem
 from loopstate.model.policy import Policy
 from loopstate.model.record import Record
-from loopstate.model.source import Edit, LoopstateError, Place, Problem
 
 EVERY_LOOP = "*"
 

@@ -7,9 +7,10 @@ from datetime import tzinfo
 from loopstate.model import clock
 from loopstate.model.cadence import Cadence, Window
 from loopstate.model.denylist import DenyRule
+from loopstate.model.errors import LoopstateError
 from loopstate.model.names import PATTERNS, STATE_FILE, loop_id
+from loopstate.model.places import Place, Problem
 from loopstate.model.record import Record
-from loopstate.model.source import LoopstateError, Place, Problem
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

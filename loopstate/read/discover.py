@@ -126,7 +126,7 @@ def _scan(path: str, nested: bool) -> tuple[list[str], list[str], int]:
 def _ignored(site: Site, folders: list[str]) -> list[str]:
     if not folders or not site.git_dir:
         return []
-    from loopstate.git import git
+    from loopstate.system.git import git
 
     names = os.fsencode("\0".join(f"./{folder}" for folder in folders))
     result = git(site.root, "check-ignore", "--no-index", "--stdin", "-z", input=names, check=False)

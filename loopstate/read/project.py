@@ -7,10 +7,10 @@ import os
 from loopstate.model import mirror
 from loopstate.model.names import ATTEMPTS_FILE, LOG_FILE, STATE_FILE, is_policy_file
 from loopstate.model.notes import EVERY_LOOP, Notes, Project
+from loopstate.model.places import Place, Problem
 from loopstate.model.policy import Policy, Statement
 from loopstate.model.record import Record
 from loopstate.model.site import Site
-from loopstate.model.source import Place, Problem
 from loopstate.read.cache import Cache, digest
 from loopstate.read.discover import loop_files
 
@@ -62,7 +62,7 @@ class Reader:
         cached = self.cache.load(part, key)
         if cached and all(self._digest(path) == known for path, known in cached[1]):
             return cached[0]
-        from loopstate.read.policy import read_policy
+        from loopstate.read.policy.merge import read_policy
 
         linked: list[tuple[str, str | None]] = []
 
@@ -112,7 +112,7 @@ class Reader:
         for claim in project.written:
             claim.paths += [t for t in claim.targets if self._may_be_a_path(t, policy)]
         if os.path.exists(self.site.path(ATTEMPTS_FILE)):
-            from loopstate.read.peer import read_trials
+            from loopstate.read.npm_files import read_trials
 
             project.trials = read_trials(self.read(ATTEMPTS_FILE) or b"", policy, project.problems)
         project.problems += policy.problems + self._problems
@@ -144,7 +144,7 @@ class Reader:
         key = f"{digest(data or b'')} {owner} {scope} {context}"
         notes: Notes | None = self.cache.load(path, key) if data else Notes(path, owner)
         if notes is None:
-            from loopstate.read.state import read_state
+            from loopstate.read.notes.state import read_state
 
             notes = read_state(path, data or b"", owner, scope, names, timezone)
             self.cache.save(path, key, notes)

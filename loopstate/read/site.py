@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
+from loopstate.model.errors import LoopstateError
 from loopstate.model.names import BUDGET_FILE, LOG_FILE, PATTERNS, POLICY_FILE, STATE_FILE
 from loopstate.model.site import Site
-from loopstate.model.source import LoopstateError
 from loopstate.read.cache import digest
 
 _OWN_STATE_FILES = {pattern.state_file for pattern in PATTERNS.values()} - {STATE_FILE}

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 
 from loopstate.model.names import loop_id
-from loopstate.read import targets
-from loopstate.read import vocabulary as words
-from loopstate.read.markdown import Line
+from loopstate.read.lexicon import vocabulary as words
+from loopstate.read.syntax.markdown import Line
+from loopstate.read.values import targets
 
 
 class Subjects:

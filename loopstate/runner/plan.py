@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from loopstate.decide import budget, leases, scheduling, table
 from loopstate.decide.situation import RUN, Situation
 from loopstate.model import clock
+from loopstate.model.errors import LoopstateError
 from loopstate.model.history import History
 from loopstate.model.ledger import ACT, Tick
 from loopstate.model.names import PATTERNS
 from loopstate.model.policy import Loop
 from loopstate.model.runs import ESTIMATE, Result
-from loopstate.model.source import LoopstateError
-from loopstate.read.cron import find_cron
+from loopstate.read.values.cron import find_cron
 
 MAX_EVENTS = 500_000
 ALL_LOOPS = "all loops"

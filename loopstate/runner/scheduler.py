@@ -7,18 +7,18 @@ import threading
 from functools import partial
 from typing import Protocol
 
-from loopstate import gate
 from loopstate.decide import scheduling, table
-from loopstate.gate import Decision
+from loopstate.gate import admission
+from loopstate.gate.admission import Decision
+from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.policy import Loop
-from loopstate.model.source import LoopstateError
-from loopstate.process.child import Alarm
-from loopstate.repository import Repository
+from loopstate.repository.files import Repository
+from loopstate.repository.transaction import Transaction
 from loopstate.runner.supervisor import Ending, Supervisor
 from loopstate.store.local import LocalStore
-from loopstate.store.splice import require_writable
-from loopstate.transaction import Transaction
+from loopstate.system.child import Alarm
+from loopstate.system.files import require_writable
 
 POLL, FULL_PASS = 0.25, 30  # seconds between looks at the files' times, and between whole passes
 _ENDED = "ended"
@@ -131,8 +131,8 @@ def _admit_due(
     for loop in loops:
         if scheduling.is_due(t, loop):
             request = scheduling.request_for(loop)
-            refusal = table.decide(gate.sound(t), loop, request)
+            refusal = table.decide(admission.sound(t), loop, request)
             if not refusal or scheduling.note_refusal(t, loop, refusal):
-                decision = gate.enact(t, loop, request, refusal)
+                decision = admission.enact(t, loop, request, refusal)
                 answers.append((loop, decision, None if refusal else t.ledger.run_of(loop.id)))
     return answers, t

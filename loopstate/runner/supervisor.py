@@ -7,20 +7,20 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from loopstate import gate
+from loopstate.agents.usage import Usage
 from loopstate.decide import breaker, budget, leases, table
+from loopstate.gate import admission
 from loopstate.model import runs
 from loopstate.model.clock import iso, span
+from loopstate.model.errors import LeaseLost, LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.policy import Loop
 from loopstate.model.runs import Result
-from loopstate.model.source import LeaseLost, LoopstateError
 from loopstate.model.wording import amount
-from loopstate.process.child import EXITED, Alarm, Child, Sink, argv
 from loopstate.read.cache import digest
-from loopstate.repository import Repository
-from loopstate.runner.usage import Usage
-from loopstate.transaction import Transaction
+from loopstate.repository.files import Repository
+from loopstate.repository.transaction import Transaction
+from loopstate.system.child import EXITED, Alarm, Child, Sink, argv
 from loopstate.work import worktrees
 
 LOOK_EVERY, LOOK_EVERY_SHARED = 0.5, 10  # seconds between looks at the ledger and the kill switch
@@ -243,7 +243,7 @@ class Supervisor:
         if self._cancelled and result.tokens is None:
             return ending  # `cancel` has logged the run, and there is nothing to add
         try:
-            run = gate.finish(
+            run = admission.finish(
                 self._repo.fresh(), self.loop.id, self.lease.number, result, by_driver=True
             )
             ending.outcome, ending.tokens = run.outcome, run.tokens

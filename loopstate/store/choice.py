@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 
+from loopstate.model.errors import LoopstateError
 from loopstate.model.policy import Policy
 from loopstate.model.record import decode, encode
 from loopstate.model.site import Site
-from loopstate.model.source import LoopstateError
 from loopstate.store.local import LocalStore
-from loopstate.store.splice import read_bytes, splice
+from loopstate.system.files import read_bytes, splice
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

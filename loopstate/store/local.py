@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 import sqlite3
 
-from loopstate.model.source import LoopstateError
+from loopstate.model.errors import LoopstateError
 from loopstate.store.records import LEDGER, RUNS, Records, damaged
-from loopstate.store.splice import read_bytes
+from loopstate.system.files import read_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

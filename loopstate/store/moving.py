@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from loopstate.model.evidence import Artifact
+from loopstate.model.artifacts import Artifact
 from loopstate.model.ledger import Ledger
 from loopstate.model.operation import DONE, Operation
 from loopstate.store.records import LEDGER, LINES, RUNS, Records

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import FORMAT
 from loopstate.model.record import decode, encode
-from loopstate.model.source import LoopstateError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -13,10 +13,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote
 
-from loopstate.git import NO_HOOKS, complaint, git, open_git
-from loopstate.model.source import LoopstateError
+from loopstate.model.errors import LoopstateError
 from loopstate.model.wording import redact
 from loopstate.store.records import Records, Unreachable
+from loopstate.system.git import NO_HOOKS, complaint, git, open_git
 
 if TYPE_CHECKING:
     from loopstate.store.records import Value

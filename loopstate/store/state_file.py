@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from loopstate.model.mirror import MARK, front_matter_end, split_lines
-from loopstate.model.source import Edit
+from loopstate.model.places import Edit
 from loopstate.model.wording import markdown_text
 
 _TITLE = b"# Loop state\n"

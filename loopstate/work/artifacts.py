@@ -7,13 +7,13 @@ import json
 import re
 from base64 import b64decode, b64encode
 
-from loopstate.model.evidence import Artifact, Version
-from loopstate.model.source import LoopstateError, Refused
+from loopstate.gate.caller import Caller
+from loopstate.model.artifacts import Artifact, Version
+from loopstate.model.errors import LoopstateError, Refused
 from loopstate.read.cache import digest
-from loopstate.repository import Repository
+from loopstate.repository.files import Repository
+from loopstate.repository.transaction import Transaction
 from loopstate.store.records import ARTIFACTS, BLOBS, damaged
-from loopstate.transaction import Transaction
-from loopstate.work.caller import Caller
 
 MAX_SIZE = 4 << 20
 

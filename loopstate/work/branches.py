@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from loopstate import effects
-from loopstate.git import NO_HOOKS, complaint, git, git_text
-from loopstate.repository import Repository
+from loopstate.repository import effects
+from loopstate.repository.files import Repository
 from loopstate.store import log
+from loopstate.system.git import NO_HOOKS, complaint, git, git_text
 
 
 def advance(repo: Repository, branch: str, tip: str, merged: str) -> str | None:

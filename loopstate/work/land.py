@@ -6,17 +6,17 @@ import os
 from dataclasses import dataclass
 from functools import partial
 
-from loopstate import git_changes, guard
-from loopstate.git import NO_HOOKS, complaint, git, git_text
+from loopstate.gate.caller import Caller
+from loopstate.guard import git_changes, verdict
+from loopstate.model.errors import Deferred, LoopstateError, Refused
 from loopstate.model.operation import Merge
-from loopstate.model.source import Deferred, LoopstateError, Refused
-from loopstate.process.child import EXITED, Alarm, Child, argv, passing_to
 from loopstate.read.cache import digest
-from loopstate.repository import Repository
+from loopstate.repository.files import Repository
+from loopstate.repository.transaction import Transaction
 from loopstate.store.records import MERGES
-from loopstate.transaction import Transaction
+from loopstate.system.child import EXITED, Alarm, Child, argv, passing_to
+from loopstate.system.git import NO_HOOKS, complaint, git, git_text
 from loopstate.work import branches, worktrees
-from loopstate.work.caller import Caller
 
 _WAIT_FOR_DOOR = 3600
 
@@ -98,7 +98,7 @@ class Landing:
         repo = self.repo.fresh()
         change = git_changes.of_git(repo.site, repo.policy.main_names, base=tip, tip=source)
         repo.look(self.caller.require_standing)
-        if found := guard.violations(
+        if found := verdict.violations(
             repo, self.caller.name, self.caller.lease, change.but(branches=[self.into], pushed=True)
         ):
             raise Refused("\n".join(violation.message for violation in found[:20]))

@@ -11,15 +11,15 @@ from base64 import b64decode, b64encode
 from dataclasses import dataclass
 from functools import partial
 
+from loopstate.gate.caller import Caller
 from loopstate.model import operation as states
+from loopstate.model.errors import Deferred, LoopstateError, Refused
 from loopstate.model.operation import Operation
-from loopstate.model.source import Deferred, LoopstateError, Refused
-from loopstate.process.child import EXITED, Alarm, Child, Sink, on_signals
-from loopstate.repository import Repository
+from loopstate.repository.files import Repository
+from loopstate.repository.transaction import Transaction
 from loopstate.store.log import new_id
 from loopstate.store.records import OPERATIONS, Unreachable
-from loopstate.transaction import Transaction
-from loopstate.work.caller import Caller
+from loopstate.system.child import EXITED, Alarm, Child, Sink, on_signals
 from loopstate.work.operations import (
     fingerprint,
     inbox_kind,

@@ -9,11 +9,11 @@ import shlex
 from pathlib import Path
 
 from loopstate.model import operation as states
+from loopstate.model.errors import LoopstateError, Refused
 from loopstate.model.operation import Operation
-from loopstate.model.source import LoopstateError, Refused
-from loopstate.repository import Repository
+from loopstate.repository.files import Repository
+from loopstate.repository.transaction import Transaction
 from loopstate.store.records import OPERATIONS
-from loopstate.transaction import Transaction
 
 
 def record_name(key: str) -> str:

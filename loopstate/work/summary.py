@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from loopstate.model import operation
+from loopstate.model.artifacts import Artifact, stale_versions
 from loopstate.model.clock import DAY
-from loopstate.model.evidence import Artifact, stale_versions
 from loopstate.model.operation import Merge
 from loopstate.model.record import Record
 from loopstate.model.wording import plural
-from loopstate.repository import Repository
+from loopstate.repository.files import Repository
+from loopstate.repository.transaction import Transaction
 from loopstate.store.records import ARTIFACTS, MERGES, OPERATIONS
-from loopstate.transaction import Transaction
 
 MERGE_MEMORY = 7 * DAY  # a person may have merged or dropped the branch without us
 

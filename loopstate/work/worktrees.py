@@ -11,15 +11,15 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from loopstate.git import git, git_text
-from loopstate.git_changes import trunks
+from loopstate.guard.git_changes import trunks
+from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.record import Record, decode, encode
 from loopstate.model.site import Site
-from loopstate.model.source import LoopstateError
-from loopstate.repository import Repository
-from loopstate.store.locks import Flock
-from loopstate.store.splice import splice
+from loopstate.repository.files import Repository
+from loopstate.system.file_locks import Flock
+from loopstate.system.files import splice
+from loopstate.system.git import git, git_text
 
 RUNNING, ORPHAN = "running", "orphan"
 

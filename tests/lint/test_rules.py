@@ -1,13 +1,13 @@
 import pytest
 from harness import PROJECT, entry
 
-from loopstate import linting
+from loopstate.lint import linter
 from loopstate.lint.registry import NAMES, rules
 
 
 def found(repo, now="14:00"):
     opened = repo.open(now)
-    return linting.findings(opened, opened.files_only())
+    return linter.findings(opened, opened.files_only())
 
 
 @pytest.mark.parametrize("rule", rules(), ids=lambda rule: rule.name)

@@ -7,8 +7,8 @@ from croniter import croniter
 from harness import epoch
 
 from loopstate.model.clock import iso
-from loopstate.read.hours import read_window
-from loopstate.read.schedule import Schedule
+from loopstate.read.values.hours import read_window
+from loopstate.read.values.schedule import Schedule
 
 NEW_YORK = ZoneInfo("America/New_York")
 

@@ -5,8 +5,8 @@ from itertools import product
 import pytest
 
 from loopstate.model.claims import Claim, Links, candidate_pairs, overlap
+from loopstate.model.errors import LoopstateError
 from loopstate.model.globs import covers, normalise, shared_path, split_commas
-from loopstate.model.source import LoopstateError
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ import pytest
 from harness import entry, epoch
 
 from loopstate.model.clock import iso
-from loopstate.read import log
+from loopstate.read.runlog import log
 
 ONE = json.dumps(entry("09:00"))
 MANY = json.dumps(entry("09:00"), indent=2)

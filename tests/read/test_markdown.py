@@ -4,10 +4,10 @@ import pytest
 from harness import FIXTURES, LONG
 from markdown_it import MarkdownIt
 
-from loopstate import linting
-from loopstate.read import markdown
-from loopstate.read.document import Document
-from loopstate.read.schedule import Schedule
+from loopstate.lint import linter
+from loopstate.read.syntax import markdown
+from loopstate.read.syntax.document import Document
+from loopstate.read.values.schedule import Schedule
 
 BLOCKS = [
     "# h{}",
@@ -123,7 +123,7 @@ def test_fuzzed_files_give_findings_and_never_raise(repo, monkeypatch):
         for name in sorted(originals):
             repo.write(name, mutated(rng, originals[name]))
         opened = repo.open()
-        rules |= {finding.rule for finding in linting.findings(opened, opened.files_only())}
+        rules |= {finding.rule for finding in linter.findings(opened, opened.files_only())}
     assert {"bad-yaml", "unreadable-cadence", "broken-table"} <= rules
 
 

@@ -6,9 +6,9 @@ import pytest
 from harness import epoch
 
 from loopstate.model.denylist import denies
-from loopstate.read.declaration import level_in
-from loopstate.read.hours import read_window
-from loopstate.read.schedule import Schedule
+from loopstate.read.policy.declaration import level_in
+from loopstate.read.values.hours import read_window
+from loopstate.read.values.schedule import Schedule
 
 LOOP = "- CI Sweeper: /loop 15m\n- PR Babysitter: /loop 10m\n"
 TITLES = [

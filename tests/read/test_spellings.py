@@ -2,10 +2,10 @@ import pytest
 
 from loopstate.model.clock import iso
 from loopstate.model.names import loop_id
-from loopstate.read import targets
-from loopstate.read.instants import instant
-from loopstate.read.quantities import count, duration
-from loopstate.read.schedule import Schedule
+from loopstate.read.values import targets
+from loopstate.read.values.instants import instant
+from loopstate.read.values.quantities import count, duration
+from loopstate.read.values.schedule import Schedule
 
 CADENCES = {
     600: [

@@ -6,8 +6,8 @@ import tracemalloc
 import pytest
 from harness import alive, collect, entry, until
 
-from loopstate.process.child import GRACE
-from loopstate.runner.usage import Usage
+from loopstate.agents.usage import Usage
+from loopstate.system.child import GRACE
 
 MODEL = {
     "inputTokens": 10,

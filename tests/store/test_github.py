@@ -10,7 +10,7 @@ import pytest
 import yaml
 from harness import PROJECT, program
 
-from loopstate import github
+from loopstate.read import github
 
 ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())
 

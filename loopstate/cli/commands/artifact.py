@@ -12,10 +12,10 @@ from pathlib import Path
 
 from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser
+from loopstate.model.artifacts import Version, stale_versions
 from loopstate.model.clock import iso
-from loopstate.model.evidence import Version, stale_versions
-from loopstate.model.source import LoopstateError
-from loopstate.repository import Repository
+from loopstate.model.errors import LoopstateError
+from loopstate.repository.files import Repository
 from loopstate.work import artifacts
 
 EXAMPLE = (

@@ -12,9 +12,9 @@ from loopstate.audit.report import COLUMNS, LEGEND, Report
 from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser, point_in_time
 from loopstate.lint.findings import ERROR, WARNING
-from loopstate.model.source import LoopstateError
+from loopstate.model.errors import LoopstateError
 from loopstate.model.wording import one_line, printable
-from loopstate.repository import Repository
+from loopstate.repository.files import Repository
 
 EXAMPLE = "loopstate audit\nloopstate audit --since 7d --format html > audit.html"
 FORMATS = ("markdown", "html")

@@ -5,9 +5,9 @@ Its claims are freed at once, and a command under `run` is stopped.
 
 from __future__ import annotations
 
-from loopstate import controls
 from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser
+from loopstate.gate import controls
 
 EXAMPLE = "loopstate cancel ci-sweeper"
 

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import sys
 
-from loopstate import gate
 from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser, count
 from loopstate.decide.situation import Request
-from loopstate.model.source import LoopstateError
+from loopstate.gate import admission
+from loopstate.model.errors import LoopstateError
 
 EXAMPLE = "loopstate check pr-babysitter --target '#318' --paths 'src/auth/**'"
 
@@ -39,7 +39,7 @@ def run(args: Args) -> int:
 
         return overview.show(args)
     repo = args.repository()
-    decision = gate.check(
+    decision = admission.check(
         repo, Request(args.claim(repo, name), args.tokens, args.ttl, args.manual), args.dry_run
     )
     text = f"{decision.loop}: {decision.message}"

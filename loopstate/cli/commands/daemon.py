@@ -12,8 +12,8 @@ import sys
 from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser
 from loopstate.cli.progress import Lines, LiveView
-from loopstate.process.child import on_signals
 from loopstate.runner.scheduler import Scheduler
+from loopstate.system.child import on_signals
 
 EXAMPLE = "loopstate daemon"
 

@@ -12,8 +12,8 @@ from functools import partial
 
 from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser
-from loopstate.model.source import LoopstateError
-from loopstate.store.splice import splice
+from loopstate.model.errors import LoopstateError
+from loopstate.system.files import splice
 
 EXAMPLE = "loopstate export cron\nloopstate export systemd --output ~/.config/systemd/user"
 
@@ -29,7 +29,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    from loopstate.runner import export
+    from loopstate.setup import export
 
     repo, folder = args.repository(), args.output
     if args.scheduler == "github":

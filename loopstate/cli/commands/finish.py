@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from loopstate import gate
 from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser, count
+from loopstate.gate import admission
 from loopstate.model.runs import ESTIMATE
 from loopstate.model.wording import amount
 
@@ -37,8 +37,8 @@ def add_arguments(parser: Parser) -> None:
 def run(args: Args) -> int:
     repo = args.repository()
     counters = {name: value for name in _COUNTERS if (value := getattr(args, name)) is not None}
-    result = gate.told(args.outcome, args.tokens, args.error, counters).but(cost=args.cost_usd)
-    ended = gate.finish(repo, args.required_loop(), number := args.required_lease(), result)
+    result = admission.told(args.outcome, args.tokens, args.error, counters).but(cost=args.cost_usd)
+    ended = admission.finish(repo, args.required_loop(), number := args.required_lease(), result)
     tokens = (
         ""
         if ended.tokens is None

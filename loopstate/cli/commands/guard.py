@@ -8,14 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from loopstate import changes, guard
 from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser
-from loopstate.decide.guard import Change
+from loopstate.decide.change_rules import Change
+from loopstate.guard import disk_changes, verdict
+from loopstate.model.errors import LoopstateError
 from loopstate.model.globs import expand_braces, split_commas
-from loopstate.model.source import LoopstateError
 from loopstate.model.wording import plural
-from loopstate.repository import Repository
+from loopstate.repository.files import Repository
 
 EXAMPLE = "loopstate guard --loop ci-sweeper --staged"
 
@@ -55,17 +55,17 @@ def _change(args: Args, repo: Repository) -> Change:
         names = [
             choice for name in names for choice in (expand_braces(name) if "{" in name else [name])
         ]
-        change = changes.of_paths(repo.site, [name for name in names if name])
+        change = disk_changes.of_paths(repo.site, [name for name in names if name])
     else:
-        from loopstate.git_changes import of_git
+        from loopstate.guard.git_changes import of_git
 
         change = of_git(repo.site, repo.policy.main_names, args.staged, args.base)
     change.branches, change.auto_merge = (
-        changes.current_branch(repo.site),
+        disk_changes.current_branch(repo.site),
         args.action == "auto-merge",
     )
     if args.action != "commit":  # a merge also moves the branch that it goes into
-        from loopstate.read.targets import target
+        from loopstate.read.values.targets import target
 
         change.branches += [target(args.base)] if args.base else sorted(repo.policy.main_names)
     return change
@@ -75,7 +75,7 @@ def judge(args: Args, describe: Callable[[Repository], Change]) -> int:
     name = args.required_loop()
     try:
         change = describe(repo := args.repository())
-        found = guard.violations(repo, name, args.named_lease(), change)
+        found = verdict.violations(repo, name, args.named_lease(), change)
     except LoopstateError as error:
         advice = (
             "The loop is blocked until this is repaired. "

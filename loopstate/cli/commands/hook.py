@@ -12,7 +12,7 @@ import sys
 
 from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser
-from loopstate.model.source import LoopstateError
+from loopstate.model.errors import LoopstateError
 
 EXAMPLE = "loopstate hook claude-code < event.json"
 
@@ -31,11 +31,11 @@ def _claude_code(args: Args) -> int:
     """Exit 1 would let the action through, so our own errors deny too."""
     event = {}
     try:
-        from loopstate import agent_hook
-        from loopstate.repository import Clock
+        from loopstate.agents import claude_code
+        from loopstate.system.clock import Clock
 
         event = dict(json.load(sys.stdin.buffer))
-        denial = agent_hook.handle(
+        denial = claude_code.handle(
             event, args.root, Clock(args.now), args.named_loop(), args.named_lease()
         )
     except Exception as error:
@@ -51,7 +51,7 @@ def _pre_push(args: Args) -> int:
     if not args.named_loop():
         return 0
     from loopstate.cli.commands.guard import judge
-    from loopstate.git_changes import of_push
+    from loopstate.guard.git_changes import of_push
 
     # pre-commit reads git's lines itself, and passes on one of them in the environment.
     if branch := os.environ.get("PRE_COMMIT_REMOTE_BRANCH"):

@@ -11,9 +11,9 @@ import shlex
 
 from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser
+from loopstate.model.errors import LoopstateError
 from loopstate.model.globs import split_commas
 from loopstate.model.names import PATTERNS, loop_id
-from loopstate.model.source import LoopstateError
 
 EXAMPLE = "loopstate init\nloopstate init issue-triage --claude-hook --agents-md"
 
@@ -35,8 +35,8 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    from loopstate import scaffold
-    from loopstate.read.zones import zone_named
+    from loopstate.read.values.zones import zone_named
+    from loopstate.setup import scaffold
 
     asked = [loop_id(name) for text in args.patterns + args.pattern for name in split_commas(text)]
     if unknown := [id for id in asked if id not in PATTERNS]:

@@ -6,10 +6,10 @@ nothing changes.
 
 from __future__ import annotations
 
-from loopstate.changes import current_branch
 from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser
-from loopstate.model.source import LoopstateError
+from loopstate.guard.disk_changes import current_branch
+from loopstate.model.errors import LoopstateError
 
 EXAMPLE = "loopstate land ci-sweeper --lease 7 --branch loop/ci-sweeper-7"
 

@@ -8,13 +8,13 @@ from __future__ import annotations
 
 import os
 
-from loopstate import linting
 from loopstate.cli import findings, output
 from loopstate.cli.arguments import Args, Parser
+from loopstate.lint import linter
 from loopstate.lint.findings import Finding
-from loopstate.model.source import LoopstateError
+from loopstate.model.errors import LoopstateError
 from loopstate.model.wording import plural, printable
-from loopstate.repository import Repository
+from loopstate.repository.files import Repository
 
 EXAMPLE = "loopstate lint --strict\nloopstate lint --fix --diff"
 FORMATS = ("github", "sarif")
@@ -50,11 +50,11 @@ def run(args: Args) -> int:
     repo = args.repository(own_worktree=True, start=start)
     found = _findings(repo, files)
     if args.diff:
-        patch = linting.diff(repo, found)
+        patch = linter.diff(repo, found)
         output.emit({"diff": patch}) if args.format == "json" else print(printable(patch), end="")
         return int(findings.fails(found, args.strict))
     if args.fix and (count := sum(finding.fix is not None for finding in found)):
-        linting.fix(repo, found)
+        linter.fix(repo, found)
         output.note(f"made {plural(count, 'repair')}")
         found = _findings(repo := repo.fresh(), files)
     prefix = repo.site.prefix and repo.site.prefix + "/"
@@ -66,12 +66,12 @@ def run(args: Args) -> int:
         for finding in found:
             output.say(findings.annotation(finding, prefix))
     else:
-        findings.show(found, linting.source_lines(repo))
+        findings.show(found, linter.source_lines(repo))
     return int(findings.fails(found, args.strict))
 
 
 def _findings(repo: Repository, files: list[str]) -> list[Finding]:
-    found = linting.findings(repo, repo.files_only())
+    found = linter.findings(repo, repo.files_only())
     names = {os.path.relpath(file, repo.site.root) for file in files if not os.path.isdir(file)}
     for name in names - {
         *repo.reader.paths,

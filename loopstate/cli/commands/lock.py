@@ -6,11 +6,11 @@ that run, under the gate's rules.
 
 from __future__ import annotations
 
-from loopstate import locking
 from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser, duration
 from loopstate.decide.situation import Refusal
-from loopstate.model.source import LoopstateError
+from loopstate.gate import locks
+from loopstate.model.errors import LoopstateError
 
 EXAMPLE = "loopstate lock --owner docs-bot --paths 'docs/**,*.{md,rst}' --ttl 1h --wait 5m"
 
@@ -28,7 +28,7 @@ def run(args: Args) -> int:
     asked = args.claim(repo, owner)
     if not asked.things:
         raise LoopstateError("give --paths or --target: what should be locked?")
-    got = locking.lock(repo, owner, asked, args.named_lease(), args.ttl, args.wait or 0)
+    got = locks.lock(repo, owner, asked, args.named_lease(), args.ttl, args.wait or 0)
     if isinstance(got, Refusal):
         data = {
             "locked": False,

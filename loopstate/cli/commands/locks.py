@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from loopstate import locking
 from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser
 from loopstate.decide.conflicts import whereabouts
+from loopstate.gate import locks
 from loopstate.model.claims import Claim
-from loopstate.model.source import LoopstateError
+from loopstate.model.errors import LoopstateError
 
 EXAMPLE = "loopstate locks --sweep --force"
 
@@ -23,9 +23,9 @@ def run(args: Args) -> int:
     if args.force and not args.sweep:
         raise LoopstateError("--force goes with --sweep")
     repo = args.repository()
-    removed = locking.sweep(repo) if args.force else []
+    removed = locks.sweep(repo) if args.force else []
     s = repo.view()
-    expired = removed or locking.expired(s)
+    expired = removed or locks.expired(s)
     if args.format == "json":
         groups: dict[str, Sequence[Claim]] = {
             "locks": s.claims,

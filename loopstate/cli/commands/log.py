@@ -10,10 +10,10 @@ from loopstate.audit.listing import Filter, follow, listed
 from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser, count, point_in_time
 from loopstate.model.clock import DAY, iso, local, span
+from loopstate.model.errors import LoopstateError
 from loopstate.model.runs import Run
-from loopstate.model.source import LoopstateError
 from loopstate.model.wording import amount, one_line, plural
-from loopstate.repository import Repository
+from loopstate.repository.files import Repository
 
 EXAMPLE = "loopstate log --loop ci-sweeper --outcome failed --since 7d\nloopstate log --archive"
 

@@ -11,8 +11,8 @@ import shlex
 from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser, duration
 from loopstate.model import operation as states
+from loopstate.model.errors import LoopstateError, Refused
 from loopstate.model.operation import Operation
-from loopstate.model.source import LoopstateError, Refused
 
 EXAMPLE = (
     "loopstate once open-pr-lodash -- gh pr create --fill\n"
@@ -53,7 +53,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    from loopstate.process.child import passing_to
+    from loopstate.system.child import passing_to
     from loopstate.work import operations
     from loopstate.work.once import Once
 

@@ -5,9 +5,9 @@ The flag goes at the top of STATE.md. Commands under `run` are stopped too.
 
 from __future__ import annotations
 
-from loopstate import controls
 from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser
+from loopstate.gate import controls
 from loopstate.model.notes import EVERY_LOOP
 
 EXAMPLE = 'loopstate pause --reason "release freeze"'

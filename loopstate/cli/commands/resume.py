@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import os
 
-from loopstate import controls
 from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser
 from loopstate.decide import table
-from loopstate.work.caller import Caller
+from loopstate.gate import controls
+from loopstate.gate.caller import Caller
 
 EXAMPLE = "loopstate resume ci-sweeper"
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser
 from loopstate.lint.registry import GROUPS, NAMES, Rule, rules
-from loopstate.model.source import LoopstateError
+from loopstate.model.errors import LoopstateError
 from loopstate.model.wording import nearest
 
 EXAMPLE = "loopstate rules stale-claim"

@@ -8,13 +8,13 @@ from __future__ import annotations
 
 import sys
 
-from loopstate import gate
 from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser, duration
 from loopstate.cli.commands.check import add_request
 from loopstate.decide.situation import Request
+from loopstate.gate import admission
 from loopstate.model.claims import Claim
-from loopstate.model.source import LoopstateError
+from loopstate.model.errors import LoopstateError
 
 EXAMPLE = 'loopstate run ci-sweeper --target main -- claude -p "Fix CI" --output-format json'
 TAKES_COMMAND = True
@@ -32,14 +32,14 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Args) -> int:
     from loopstate.cli.progress import ending_text
-    from loopstate.process.child import Alarm, on_signals, passing_to
     from loopstate.runner.supervisor import Supervisor
+    from loopstate.system.child import Alarm, on_signals, passing_to
 
     repo = args.repository()
     request = Request(
         args.claim(repo, args.required_loop()), args.tokens, args.ttl, args.manual, driver="run"
     )
-    loop = gate.prepare(repo, request)
+    loop = admission.prepare(repo, request)
     loop = loop.but(
         command=args.command or loop.command,
         timeout=args.timeout or loop.timeout,
@@ -57,9 +57,9 @@ def run(args: Args) -> int:
     as_json, alarm = args.format == "json", Alarm()
     with on_signals(alarm.ring):  # from before the grant, so that no signal strands a lease
         decision, lease = (
-            (gate.check(repo, request, dry_run=True), None)
+            (admission.check(repo, request, dry_run=True), None)
             if args.dry_run
-            else gate.take(repo, loop, request)
+            else admission.take(repo, loop, request)
         )
         if not (args.quiet and decision):
             output.verdict(decision.decision, f"{loop.id}: {decision.message}", sys.stderr)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from datetime import datetime, tzinfo
 from typing import TYPE_CHECKING, Any
 
+from loopstate.audit.status import status
 from loopstate.decide.conflicts import whereabouts
 from loopstate.model.clock import local, span
 from loopstate.model.wording import amount, one_line
-from loopstate.status import status
 from loopstate.work.summary import WorkSummary
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser
 from loopstate.model.wording import plural
-from loopstate.sync import sync
+from loopstate.work.sync import sync
 
 EXAMPLE = "loopstate sync"
 

@@ -8,11 +8,11 @@ from __future__ import annotations
 from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser
 from loopstate.cli.progress import Lines
-from loopstate.gate import Decision
-from loopstate.process.child import on_signals
-from loopstate.repository import Repository
+from loopstate.gate.admission import Decision
+from loopstate.repository.files import Repository
 from loopstate.runner.scheduler import Scheduler
 from loopstate.runner.supervisor import Ending
+from loopstate.system.child import on_signals
 
 EXAMPLE = "loopstate tick"
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from loopstate.cli import output
 from loopstate.cli.arguments import Args, Parser
-from loopstate.model.source import LoopstateError
+from loopstate.model.errors import LoopstateError
 
 EXAMPLE = "loopstate worktrees --clean"
 

@@ -7,7 +7,7 @@ spend.
 import re
 
 from loopstate.lint.findings import WARNING, Context, Finding, Findings
-from loopstate.model.source import Place
+from loopstate.model.places import Place
 
 SEVERITY = WARNING
 BEFORE = {".github/workflows/loop.yml": "run: loopstate run ci-sweeper\n"}

@@ -8,7 +8,7 @@ import re
 
 from loopstate.lint.findings import ERROR, WARNING, Context, Finding, Findings
 from loopstate.model.globs import normalise
-from loopstate.model.source import Edit
+from loopstate.model.places import Edit
 
 SEVERITY = WARNING
 BEFORE = {"LOOP.md": "Denylist: `./secrets/**`\n"}

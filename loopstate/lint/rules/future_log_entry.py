@@ -6,7 +6,7 @@ Its tokens count on the wrong day. Agents often guess the time, or write local t
 from loopstate.lint.examples import log
 from loopstate.lint.findings import WARNING, Context, Finding, Findings
 from loopstate.model.clock import iso
-from loopstate.model.source import Place
+from loopstate.model.places import Place
 
 SEVERITY = WARNING
 TIMELY = True

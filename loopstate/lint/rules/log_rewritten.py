@@ -7,7 +7,7 @@ once they are a week old. The examples are edits of a committed log of two entri
 from loopstate.lint.examples import log
 from loopstate.lint.findings import ERROR, Context, Finding, Findings
 from loopstate.model.clock import iso
-from loopstate.model.source import Place
+from loopstate.model.places import Place
 from loopstate.model.wording import plural
 
 SEVERITY = ERROR

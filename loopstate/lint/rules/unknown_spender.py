@@ -5,7 +5,7 @@ Their tokens count toward the aggregate, but toward no loop's own cap.
 
 from loopstate.lint.examples import log
 from loopstate.lint.findings import WARNING, Context, Finding, Findings
-from loopstate.model.source import Place
+from loopstate.model.places import Place
 from loopstate.model.wording import nearest
 
 SEVERITY = WARNING

@@ -1,0 +1,1 @@
+"""Coding agents: their hook protocols and their token counts."""

@@ -1,0 +1,1 @@
+"""What loops and people ask of the gate: runs, locks and pauses."""

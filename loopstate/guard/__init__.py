@@ -1,0 +1,1 @@
+"""A real change to the files, as the guard sees it."""

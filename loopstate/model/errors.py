@@ -1,0 +1,17 @@
+"""What can go wrong. The command line turns each kind into an exit code."""
+
+
+class LoopstateError(Exception):
+    """Bad input or a broken environment. The message names the cause and the fix."""
+
+
+class Refused(LoopstateError):
+    """A sound request that the rules do not allow."""
+
+
+class LeaseLost(Refused):
+    """The lease has expired, was cancelled or finished, or was never granted."""
+
+
+class Deferred(LoopstateError):
+    """Not now, but the same call may succeed later."""

@@ -1,1 +1,0 @@
-"""Commands in process groups that cannot outlive their right to run."""

@@ -1,0 +1,56 @@
+"""The files of the npm tools: loop-worktree's locks, and loop-context's ledger of attempts."""
+
+from __future__ import annotations
+
+import json
+import os
+
+from loopstate.model import globs
+from loopstate.model.claims import NPM_LOCK, Claim
+from loopstate.model.ledger import Wait
+from loopstate.model.names import ATTEMPTS_FILE, NPM_LOCKS
+from loopstate.model.notes import Trial
+from loopstate.model.places import Place, Problem
+from loopstate.model.policy import Policy
+from loopstate.read.values.instants import instant
+from loopstate.read.values.outcomes import outcome_kind
+
+
+def read_locks(root: str, policy: Policy) -> list[Claim]:
+    """Their locks and waits. Those that mirror our own leases are left out."""
+    found: list[Claim] = []
+    for name in sorted(os.listdir(f"{root}/{NPM_LOCKS}")):
+        if not name.endswith(".json"):
+            continue
+        try:
+            with open(f"{root}/{NPM_LOCKS}/{name}", "rb") as file:
+                lock = json.load(file)
+            claim = (Wait if name.endswith(".wait.json") else Claim)(
+                holder=policy.resolve(lock["owner"]),
+                paths=[globs.normalise(path) or "**" for path in lock["paths"]],
+                kind=NPM_LOCK,
+                place=Place(f"{NPM_LOCKS}/{name}"),
+                since=instant(lock.get("lockedAt") or lock.get("requestedAt") or ""),
+                expires=instant(lock.get("expiresAt") or ""),
+            )
+        except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
+            continue  # unlocked just now, or left half-written by a writer that was killed
+        if "loopstate" not in lock:
+            found.append(claim)
+    return found
+
+
+def read_trials(data: bytes, policy: Policy, problems: list[Problem]) -> dict[str, list[Trial]]:
+    try:
+        ledger = json.loads(data.decode("utf-8-sig"))
+        attempts = [
+            Trial(outcome_kind(str(each.get("outcome"))), str(each.get("error") or ""))
+            for each in ledger["attempts"]
+        ]
+        return {policy.resolve(ledger.get("pattern") or "") or "*": attempts}
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        if b'"attempts"' in data:  # without the key, it is another program's file
+            message = f"cannot read its attempts ({error}); repair the JSON, or delete the file"
+            place = Place(ATTEMPTS_FILE, getattr(error, "lineno", 1))
+            problems.append(Problem("unreadable-file", place, message, blocks=True))
+        return {}

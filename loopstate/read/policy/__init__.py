@@ -1,0 +1,1 @@
+"""LOOP.md, the budget and the denylists, as a Policy."""

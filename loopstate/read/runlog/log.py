@@ -1,0 +1,195 @@
+"""Read the run log in time that hardly depends on its length.
+
+A summary of the log is a fold over its blocks. Its state at the last whole block is cached with a
+hash of the bytes before that point, so after an append only the tail is parsed, and after any
+other edit the summary is made again. Hashing runs at memory speed; no timestamp is trusted.
+"""
+
+from __future__ import annotations
+
+import os
+from functools import partial
+from itertools import islice
+
+from xxhash import xxh3_128
+
+from loopstate.model import clock
+from loopstate.model.errors import LoopstateError
+from loopstate.model.history import History
+from loopstate.model.places import Problem
+from loopstate.model.policy import Policy
+from loopstate.model.record import Record, decode, encode
+from loopstate.model.runs import Run
+from loopstate.read.cache import Cache
+from loopstate.read.runlog.entry import EntryReader
+from loopstate.read.runlog.scanner import MAX_ENTRY, Position, Scanner
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterator
+    from io import BufferedReader
+    from typing import TypeVar
+
+    State = TypeVar("State")
+
+BLOCK = 1 << 15
+MAX_PROBLEMS = 200
+HISTORY_DAYS = 35  # far enough back for a monthly loop's last run
+
+
+def first_problems(known: list[Problem], new: list[Problem]) -> list[Problem]:
+    return sorted(known + new, key=lambda p: not p.blocks)[:MAX_PROBLEMS] if new else known
+
+
+class Index(Record):
+    """Where the log's blocks start, and the times in each, so that a period can be read alone."""
+
+    blocks: list[tuple[float, float, str]] = []  # oldest, newest, and the encoded Position
+    loops: dict[str, tuple[float, int]] = {}  # each name's newest start, and its line
+    problems: list[Problem] = []
+
+    def add(self, runs: list[Run], problems: list[Problem], position: str) -> None:
+        self.problems = first_problems(self.problems, problems)
+        if runs:
+            self.blocks.append(
+                (min(run.at for run in runs), max(run.end for run in runs), position)
+            )
+        for run in runs:
+            if run.started and run.at >= self.loops.get(run.loop, (0, 0))[0]:
+                self.loops[run.loop] = (run.at, run.line)
+
+
+class Log:
+    progress: Callable[[int], None] | None = None  # told how many bytes have been read
+
+    def __init__(self, root: str, name: str, policy: Policy, cache: Cache) -> None:
+        self.path, self.name = f"{root}/{name}", name
+        self._policy, self._cache, self._entries = policy, cache, EntryReader(policy)
+        self._index: Index | None = None
+        self._key = repr((policy.timezone, policy.aliases, list(policy.loops)))
+
+    def index(self) -> Index:
+        self._index = self._index or self.fold("index", "", Index, Index.add)
+        return self._index
+
+    def history(self, now: float) -> History:
+        policy = self._policy
+        start, end = self._today(now)
+        keep = max(History.keep, 2 * policy.max_failures, 2 * policy.max_like_failures)
+        empty = History(start, end, start - max(clock.DAY, policy.branch_cooldown), keep)
+        since = start - HISTORY_DAYS * clock.DAY
+
+        def add(history: History, runs: list[Run], problems: list[Problem], _: str) -> None:
+            for problem in problems:
+                if problem.blocks:
+                    history.damage = history.damage or problem
+            for run in runs:
+                if run.at >= since:
+                    history.add(run)
+
+        return self.fold("history", encode(empty), empty.copy, add, since)
+
+    def _today(self, now: float) -> list[float]:
+        """The day's bounds. Remembering them spares the guard and `lock` from loading a zone."""
+        name = self._policy.timezone
+        bounds: list[float] | None = self._cache.load("today", name)
+        if not bounds or not bounds[0] <= now < bounds[1]:
+            bounds = [clock.day_start(now, self._policy.tz, days) for days in (0, 1)]
+            self._cache.save("today", name, bounds)
+        return bounds
+
+    def parse(self, data: bytes) -> list[Run]:
+        """The runs in some other text of this log."""
+        return Scanner(self.name, self._entries, Position()).scan(data, last=True)[0]
+
+    def line(self, number: int) -> bytes:
+        try:
+            starts = (decode(block[2]) for block in reversed(self.index().blocks))
+            position = next((each for each in starts if each.line < number), Position())
+            with self._open() as file:
+                file.seek(position.offset)
+                return next(islice(file, number - position.line - 1, None), b"").rstrip()
+        except LoopstateError:
+            return b""
+
+    def between(self, start: float, end: float) -> Iterator[list[Run]]:
+        """The runs that began in a period, a block at a time, in the file's order."""
+        for oldest, newest, position in self.index().blocks:
+            if newest >= start and oldest < end:
+                yield [run for run in self._runs_at(position) if start <= run.at < end]
+
+    def newest_first(
+        self, start: float, end: float
+    ) -> Iterator[tuple[float, Callable[[], list[Run]]]]:
+        """Each block that reaches into a period: its newest time, and how to read it."""
+        for oldest, newest, position in sorted(self.index().blocks, key=lambda block: -block[1]):
+            if newest >= start and oldest < end:
+                yield newest, partial(self._runs_at, position)
+
+    def _runs_at(self, position: str) -> list[Run]:
+        scanner = Scanner(self.name, self._entries, decode(position))
+        with self._open() as file:
+            return scanner.scan(*self._block(file, scanner.position))[0]
+
+    def fold(
+        self,
+        name: str,
+        key: str,
+        initial: Callable[[], State],
+        add: Callable[[State, list[Run], list[Problem], str], None],
+        since: float | None = None,
+    ) -> State:
+        """`add` sees each block's entries. Blocks wholly before `since` may be left out."""
+        name, key = f"{self.name} {name}", self._key + key
+        with self._open() as file:
+            cached: tuple[State, Position, str] | None = self._cache.load(name, key)
+            state, position, hasher = self._resume(file, cached, initial)
+            scanner, saved = Scanner(self.name, self._entries, position), position.offset
+            while True:
+                before = encode(position)
+                block, last = self._block(file, position)
+                if last and position.offset > saved:
+                    self._cache.save(name, key, [state, position, hasher.hexdigest()])
+                if last or since is None or not scanner.skip(block, since):
+                    add(state, *scanner.scan(block, last), before)
+                if last:
+                    return state
+                hasher.update(block)
+                if self.progress:
+                    self.progress(position.offset)
+
+    def _resume(
+        self,
+        file: BufferedReader,
+        cached: tuple[State, Position, str] | None,
+        initial: Callable[[], State],
+    ) -> tuple[State, Position, xxh3_128]:
+        if cached:
+            state, position, known = cached
+            hasher, left, buffer = xxh3_128(), position.offset, memoryview(bytearray(1 << 17))
+            while left and (size := file.readinto(buffer[:left])):
+                hasher.update(buffer[:size])
+                left -= size
+            if hasher.hexdigest() == known:
+                return state, position, hasher
+        return initial(), Position(), xxh3_128()
+
+    def _open(self) -> BufferedReader:
+        try:
+            return open(self.path if os.path.lexists(self.path) else os.devnull, "rb")
+        except OSError as error:
+            raise LoopstateError(
+                f"{self.name}:1: cannot open the log: {error.strerror}; make it a readable file"
+            ) from None
+
+    def _block(self, file: BufferedReader, position: Position) -> tuple[bytes, bool]:
+        """The whole lines that come next, and whether they are the last."""
+        file.seek(position.offset)
+        block = file.read(BLOCK)
+        rest = file.readline(8 * MAX_ENTRY) if len(block) == BLOCK else b""
+        if len(rest) == 8 * MAX_ENTRY:
+            raise LoopstateError(
+                f"{self.name}:{position.line + block.count(10) + 1}: "
+                "the line is over 8 MiB; delete it"
+            )
+        return block + rest, not rest.endswith(b"\n")

@@ -1,0 +1,240 @@
+"""Find the entries in a run log: one-line or multi-line JSON, bare or fenced, and table rows.
+
+A log can hold millions of lines, so it is read a block at a time, by lines, not through mistune.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+
+from loopstate.model.clock import DAY, iso
+from loopstate.model.places import Place, Problem
+from loopstate.model.record import Record
+from loopstate.model.runs import Run
+from loopstate.read.runlog.entry import EntryReader, NotARun
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+MAX_ENTRY = 1 << 20
+_EXAMPLE = r"\b(?:format|examples?|schema|templates?|samples?|fields|shape)\b|格式|示例|模板"
+_PROSE_TOKENS = r"(?i)\W*(?:est\W+)?tokens[\w ]{0,12}\W*[:：]\W*\d"
+_DATED_LINE = rb'\n\{"run_id": ?"(\d{4}-\d\d-\d\d)T[^\n\r{]*+(?<=\})\r?(?=\n)'
+_decode = json.JSONDecoder(strict=False).raw_decode
+
+
+def nesting(text: str) -> int:
+    """How many more objects a line of JSON opens than it closes."""
+    bare = re.sub(r'"(?:[^"\\]|\\.)*+"?', "", text)
+    return bare.count("{") - bare.count("}")
+
+
+class Position(Record):
+    """All that the scanner must know to go on from the end of a block."""
+
+    offset: int = 0
+    line: int = 0
+    heading: str = ""
+    example: int = 0  # the level of the "Format" heading that we are under, if any
+    example_seen: bool = False  # so what follows under that heading was appended
+    announced: bool = False  # a sentence has just introduced an example
+    begun: bool = False  # past the append marker or a run, so that an odd entry is still a run
+    fenced: bool = False
+    hidden: list[tuple[int, str]] = []  # the lines of a comment that is still open
+    columns: list[str] = []
+    pending: list[str] = []  # the lines of an object that is still open
+    depth: int = 0
+    start: int = 0
+
+
+class Scanner:
+    def __init__(self, path: str, entries: EntryReader, position: Position) -> None:
+        self.path, self.position, self._entries = path, position, entries
+        self._runs: list[Run] = []
+        self._problems: list[Problem] = []
+
+    def scan(self, block: bytes, last: bool) -> tuple[list[Run], list[Problem]]:
+        at, self._runs, self._problems = self.position, [], []
+        text = block.decode("utf-8-sig", errors="replace")
+        if "\0" in text:
+            message = "this is not UTF-8 text; save it as UTF-8"
+            number = at.line + text.count("\n", 0, text.index("\0")) + 1
+            self._problems.append(
+                Problem("unreadable-file", Place(self.path, number), message, True)
+            )
+            text = "\n" * text.count("\n")
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        at.offset += len(block)
+        for line in text.removesuffix("\n").split("\n") if text else ():
+            at.line += 1
+            if line[:2] == '{"' and line[-1] == "}" and not (at.pending or at.hidden):
+                self._objects(line, at.line)
+            else:
+                self._line(line.strip(), at.line, indented=line[:1] in " \t")
+        if last:
+            self._reveal()
+            self._close()
+        return self._runs, self._problems
+
+    def skip(self, block: bytes, since: float) -> bool:
+        """Pass over a block unparsed, if each line is a one-line entry from before `since`."""
+        at = self.position
+        if not at.begun or at.pending or at.hidden or at.announced or b"\0" in block:
+            return False
+        days, lines = re.findall(_DATED_LINE, b"\n" + block), block.count(b"\n")
+        # Two days' margin covers any zone that a run_id may be written in.
+        if len(days) != lines or max(days).decode() >= iso(max(0, since - 2 * DAY)):
+            return False
+        at.offset, at.line = at.offset + len(block), at.line + lines
+        return True
+
+    def _line(self, text: str, number: int, indented: bool = False) -> None:
+        at = self.position
+        if at.hidden:
+            if "-->" in text and not text.startswith(("<!--", "{")):
+                at.hidden, text = [], text.partition("-->")[2].strip()
+            elif text.startswith("<!--") or len(at.hidden) > 200:
+                self._reveal()
+            else:
+                at.hidden.append((number, text))
+                return
+        if at.pending:
+            fresh = text.startswith(("```", "~~~", "#", "<", "=======", "- ", '{"run_id"')) or (
+                text.startswith("{")
+                and not indented
+                and not at.pending[-1].endswith((":", "[", "},"))
+            )
+            if not fresh and len(at.pending) < 5000:
+                self._gather(text)
+                return
+            self._close()
+        while text.startswith("<!--"):
+            comment, closed, text = text[4:].partition("-->")
+            if not closed:
+                at.hidden = [(number, "")]
+                return
+            if "append" in comment.lower() or "追加" in comment:
+                at.example, at.announced, at.begun = 0, False, True
+            text = text.strip()
+        if text:
+            self._content(text, number)
+        elif at.columns == [""]:
+            at.columns = []
+
+    def _content(self, text: str, number: int) -> None:
+        at = self.position
+        if text.startswith(("```", "~~~")) and text[:3] not in text[3:].lstrip("`~"):
+            at.announced = at.announced and not at.fenced
+            at.fenced = not at.fenced
+        elif text.startswith("#"):
+            level = len(text) - len(text.lstrip("#"))
+            at.heading, at.columns, at.announced, at.fenced = text[:200], [], False, False
+            if not at.example or level <= at.example or re.search(r"\d{4}", text):
+                example = (
+                    level > 1
+                    and not re.search(r"\d{4}", text)
+                    and re.search(_EXAMPLE, text.lower())
+                )
+                at.example = level if example else 0
+            at.example_seen = False
+        elif text.startswith("<<<<<<<"):
+            message = (
+                "a merge conflict is unresolved; keep both sides' entries and delete the markers"
+            )
+            self._problems.append(Problem("conflict-marker", Place(self.path, number), message))
+        elif text.startswith("|") and '{"' not in text:
+            self._row(text, number)
+        elif brace := re.search(r'\{\s*(?:["“\']|$)|^\{', text):
+            if len(text[: brace.start()].split()) <= 4 or "run_id" in text:
+                at.announced = at.announced or bool(
+                    re.search(_EXAMPLE, text[: brace.start()].lower())
+                )
+                at.start = number
+                self._gather(text[brace.start() :])
+        elif not at.fenced:
+            if not at.example and "oken" in text and re.match(_PROSE_TOKENS, text):
+                self._broken(number, "it is prose; write each run as one line of JSON")
+            at.columns = []
+            leads = text.rstrip("*").endswith((":", "："))
+            at.announced = leads and bool(re.search(_EXAMPLE, text.lower()))
+
+    def _gather(self, text: str) -> None:
+        at = self.position
+        at.pending.append(text)
+        at.depth += nesting(text)
+        if at.depth <= 0:
+            self._close()
+
+    def _close(self) -> None:
+        at = self.position
+        if at.pending:
+            text, at.pending, at.depth = "\n".join(at.pending), [], 0
+            self._objects(text, at.start)
+
+    def _reveal(self) -> None:
+        """An unclosed comment must not hide the runs below it."""
+        at = self.position
+        if at.hidden:
+            ((start, _), *lines), at.hidden = at.hidden, []
+            message = "this comment is never closed; close it"
+            self._problems.append(Problem("unclosed-block", Place(self.path, start), message))
+            for number, text in lines:
+                self._line(text, number)
+
+    def _objects(self, text: str, number: int) -> None:
+        """Read the object that a text starts with, and any that are glued to it."""
+        start = 0
+        while start >= 0:
+            try:
+                if len(text) > MAX_ENTRY:
+                    raise ValueError("it is over 1 MiB")
+                entry, end = _decode(text, start)
+            except (ValueError, RecursionError) as error:
+                if not (self.position.example or self.position.announced):
+                    self._broken(number, f"it is not valid JSON ({getattr(error, 'msg', error)})")
+                self.position.example_seen = bool(self.position.example)
+                start = text.find('{"run_id"', start + 1) if len(text) < 10_000 else -1
+            else:
+                self._entry(entry, number, lone=text.count("\n") == 0)
+                start = text.find('{"', end)
+        if self.position.announced and not self.position.fenced:
+            self.position.announced = False
+
+    def _row(self, text: str, number: int) -> None:
+        from loopstate.read.runlog import table_rows
+        from loopstate.read.syntax.cells import is_delimiter
+
+        at = self.position
+        if is_delimiter(text) or len(text) > 20_000:
+            return
+        if not at.columns or (not re.search(r"\d", text) and len(table_rows.columns(text)) > 1):
+            at.columns = table_rows.columns(text)
+        elif entry := table_rows.row_entry(at.columns, text, at.heading):
+            self._entry(entry, number, in_table=True)
+
+    def _entry(
+        self, entry: dict[str, Any], number: int, lone: bool = False, in_table: bool = False
+    ) -> None:
+        at = self.position
+        under_format = at.example and not at.example_seen
+        at.example_seen = bool(at.example) and not re.search("(?i)examples|samples", at.heading)
+        # Appenders write bare lines at the end of the file, whatever its last heading is.
+        if (at.announced or (under_format and (at.fenced or not lone))) and "lease" not in entry:
+            return
+        try:
+            run = self._entries.run(entry, number, bool(at.example) or not at.begun)
+        except NotARun as error:
+            if error.args and not at.example:
+                self._broken(number, error.args[0])
+        else:
+            if in_table:
+                run.in_table = True
+            self._runs.append(run)
+            at.begun = True
+
+    def _broken(self, number: int, why: str) -> None:
+        message = f"this entry is not counted: {why}"
+        self._problems.append(Problem("broken-log-entry", Place(self.path, number), message))

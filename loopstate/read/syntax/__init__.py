@@ -1,0 +1,1 @@
+"""Markdown and YAML, as lines and nodes that know their positions."""

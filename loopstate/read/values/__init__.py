@@ -1,0 +1,1 @@
+"""Parsers of single values: amounts, times, cadences, targets and paths."""

@@ -1,0 +1,147 @@
+"""The spellings of pull requests, branches and claimed paths."""
+
+from __future__ import annotations
+
+import re
+
+from loopstate.model import globs
+from loopstate.model.claims import Claim
+from loopstate.model.errors import LoopstateError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+MAX_CLAIMS = 2000
+_NUMBER = (
+    r"(?i)https?://\S{1,200}?/(?:pulls?|issues|merge_requests|pull-requests)/(\d{1,9})[^\s)>,]*"
+    r"|(?<![\w/-])(?:pr|pull request|pull|issue|mr)[ _/:-]{0,2}[#＃!]? ?(\d{1,9})(?![\w/-])"
+    r"|(?:(?<![\w.-])[\w.-]{1,99}+/[\w.-]{1,99}|(?<![&\w]))[#＃](\d{1,9})(?!\w)"
+)
+_BRANCH_FOLDERS = (
+    "fix/", "feat/", "feature/", "bugfix/", "hotfix/", "chore/", "release/", "refactor/", "loop/",
+    "dependabot/", "renovate/", "deps/", "claude/", "codex/", "cursor/", "origin/", "refs/",
+)  # fmt: skip
+_NOTHING = (
+    r"(?i)[\W_]*(?:$|(?:none|null|nil|nothing|n/a|idle|no|false|empty|tbd|todo|cleared|released|unknown|not)(?![^\W_]|[/-]|_\w)"
+    r"|无|暂无|なし)|[<{$].*[>}]$|\[[a-z ]+\]$|(?:branch|pr|target)[-_ ](?:or|name|id|number)\b"
+    r"|(?:pr )?(?:#x+|#n+|xxx+)$"
+)
+
+
+def target(text: str) -> str:
+    """One spelling for a single target."""
+    text = text.strip()
+    if text.removeprefix("#").isdecimal() and len(text) < 12:
+        return f"#{int(text.removeprefix('#'))}"
+    may_be_number = (text[-1:].isdigit() and ("/" not in text or "#" in text)) or "://" in text
+    if may_be_number and (match := re.fullmatch(_NUMBER, text)):
+        return _number(match)
+    for prefix in ("refs/heads/", "refs/remotes/", "remotes/", "origin/"):
+        text = text.removeprefix(prefix)
+    return text
+
+
+def _number(match: re.Match[str]) -> str:
+    return f"#{int(match[1] or match[2] or match[3])}"
+
+
+def is_nothing(text: str) -> bool:
+    return re.match(_NOTHING, text.strip()) is not None and "*" not in text.strip("*")
+
+
+def is_path(word: str) -> bool:
+    if word.startswith(_BRANCH_FOLDERS) or "://" in word:
+        return False
+    name = word.rpartition("/")[2]
+    return not name or word[0] == "." or "*" in word or globs.names_a_file(name)
+
+
+def mentions(text: str) -> Claim:
+    """The numbers, branches and paths that a line of prose names unmistakably."""
+    found = Claim(targets=[_number(match) for match in re.finditer(_NUMBER, text)])
+    rest = re.sub(r"\b\w++://\S+", " ", re.sub(_NUMBER, "#", text))
+    for match in re.finditer(
+        r"(?i)(#\W{0,4}\(|\bbranch:? )?`?((?:[\w.*@+/\\-]|\{[^{}\s]*\}"
+        r"|\[[^][\s]+\](?!\())+)`?(\)| \(#)?",
+        rest,
+    ):
+        lead, word, tail = match[1] or "", unbold(match[2].rstrip(".")), match[3]
+        if not re.search(r"[^\W\d]", word) or word.lower() in ("n/a", "e.g", "i.e", "and/or"):
+            continue
+        if is_path(word):
+            found.paths.append(globs.normalise(word))
+            if lead and "*" not in word:  # where a branch stands, it may be one: ana/next.js
+                found.targets.append(word)
+        elif "/" in word or tail == " (#" or (lead and (tail or lead[0] != "#")):
+            found.targets.append(target(word))
+    return found
+
+
+def unbold(word: str) -> str:
+    """`**main**` is bold, but `**/secrets/**` is a glob."""
+    bold = len(word) > 4 and word.startswith("**") and word.endswith("**") and word[2] not in "/*"
+    return word[2:-2] if bold else word
+
+
+def written(value: str) -> Claim:
+    """What the value of an `acting_on` claims."""
+    claim = Claim()
+    value = re.sub(r"(?i)~~[^~]*~~|\((?:was|last|previous|earlier)[^()]*\)", "", value).strip()
+    value = re.sub(r"<(\w+://[^<>]*)>", r"\1", value)
+    if value.startswith("[") and value.endswith("]"):
+        value = value[1:-1]
+    if is_nothing(value):
+        return claim
+    named = mentions(value)
+    # A remark such as "(since 14:02, CI red)" holds commas and words that claim nothing.
+    bare = re.split(r" [—–-]{1,2} |[—–]| since ", re.sub(r"[(（][^()]*[)）]", "", value))[0]
+    for part in globs.split_commas(re.sub(r"[;，、]| and | \+ ", ",", bare)):
+        part = unbold(part.strip(" `\"'.")).strip("`")
+        if part and not is_nothing(part) and not mentions(part).things:
+            if part.split()[0].lower() in ("main", "master"):
+                part = part.split()[0]
+            if len(part.split()) <= 4:
+                claim.targets.append(target(part))
+    claim.targets = list(dict.fromkeys(claim.targets + named.targets))
+    claim.paths = list(dict.fromkeys(named.paths))
+    return claim
+
+
+def asked(holder: str, targets: Iterable[str], paths: Iterable[str], root: str) -> Claim:
+    """The claim that a caller's `--target` and `--paths` values make."""
+    claim = Claim(holder)
+    for text in targets:
+        parsed = written(text) if " " in text.strip() or "," in text else Claim()
+        name = target(text)
+        if not name.strip("#") or not name.isprintable() or len(name) > globs.MAX_LENGTH:
+            raise LoopstateError(
+                f"{text[:60]!r} is not a target. "
+                "Give a branch, or a number such as '#318' in quotes."
+            )
+        claim.targets += parsed.targets if parsed.things else [name]
+        claim.paths += parsed.paths or ([relative(name, root)] if is_path(name) else [])
+    for text in paths:
+        parts = [
+            part.strip() for part in globs.split_commas(text.replace("\n", ",")) if part.strip()
+        ]
+        if not parts:
+            raise LoopstateError("--paths is empty. Give a glob such as 'src/**', or leave it out.")
+        claim.paths += [relative(part, root) for part in parts]
+    claim.targets, claim.paths = (
+        list(dict.fromkeys(claim.targets)),
+        list(dict.fromkeys(claim.paths)),
+    )
+    if len(claim.things) > MAX_CLAIMS:
+        raise LoopstateError(
+            f"over {MAX_CLAIMS} claims in one request; claim their folders instead"
+        )
+    return claim
+
+
+def relative(glob: str, root: str) -> str:
+    path = globs.normalise((glob + "/").removeprefix(root + "/")) or "**"
+    if path.split("/")[0] == ".." or not path.isprintable():
+        raise LoopstateError(f"{glob!r} is no path inside {root}. Paths start at that folder.")
+    globs.expand_braces(path)  # refuse an oversized glob before anything stores it
+    return path

@@ -1,0 +1,1 @@
+"""Every call to git, processes, file locks, atomic writes and the clock."""
