@@ -126,7 +126,8 @@ def against_ourselves(new):
     locked = new("locks")
     repo = Repository(find_site(str(locked)), Clock())
     for n in range(1000):
-        locks.lock(repo, f"o{n}", Claim(targets=[f"b{n}"], paths=[f"src/m{n}/*.py"]), None, None)
+        claim = Claim(targets=[f"b{n}"], paths=[f"src/m{n}/*.py"])
+        locks.lock(repo, locks.LockRequest(f"o{n}", claim))
     yield "`check`, 1,000 locks", check(locked), base, empty, 2
     yield "`check`, 1,000 written claims", check(claimed), base, empty, 2
     yield "`check`, 200 loops", check(new("many", loops=200)), base, empty, None

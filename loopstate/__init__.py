@@ -1,8 +1,6 @@
 """A linter and scheduler for the Markdown files that coordinate AI-agent loops."""
 
-# Start-up is most of a call's cost, and importing `typing` is a tenth of it. Modules on the
-# gate's path therefore spell this flag themselves; type checkers treat it as true.
-TYPE_CHECKING = False
+from loopstate.system.startup import TYPE_CHECKING
 
 __version__ = "0.1.0"
 __all__ = ["Decision", "Gate", "GatedRun", "LeaseLost", "LoopstateError"]

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
 from loopstate.decide.situation import Request
-from loopstate.gate import admission
+from loopstate.gate import admission, holding
 from loopstate.gate.admission import Decision
 from loopstate.model.errors import LeaseLost, LoopstateError
 from loopstate.read.site import find_site
@@ -47,7 +47,7 @@ class Gate:
 
     def renew(self, loop: str, lease: int, *, ttl: timedelta | None = None) -> None:
         """Extend a lease, or raise LeaseLost."""
-        admission.renew(self._repository(), loop, lease, _seconds(ttl))
+        holding.renew(self._repository(), loop, lease, _seconds(ttl))
 
     def finish(
         self,
@@ -67,11 +67,11 @@ class Gate:
             "actions_taken": actions_taken,
             "escalations": escalations,
         }
-        admission.finish(
+        holding.finish(
             self._repository(),
             loop,
             lease,
-            admission.told(outcome, _count(tokens), error, counters),
+            holding.result_from_caller(outcome, _count(tokens), error, counters),
         )
 
     @contextlib.contextmanager

@@ -14,25 +14,22 @@ from loopstate.guard import disk_changes, verdict
 from loopstate.model.errors import LeaseLost
 from loopstate.model.names import loop_id
 from loopstate.model.policy import Policy
-from loopstate.model.record import Record, decode, encode
+from loopstate.model.session import Session
 from loopstate.model.site import Site
+from loopstate.model.terms import Driver
 from loopstate.read.cache import digest
 from loopstate.read.site import find_site, holds_loop_files, seen_from
+from loopstate.repository import views
 from loopstate.repository.files import Repository
+from loopstate.store import codec
 from loopstate.system.clock import Clock
 from loopstate.system.files import read_bytes, splice
+from loopstate.system.startup import TYPE_CHECKING
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 _EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
-
-
-class Session(Record):
-    loop: str | None = None  # whose tick is under way
-    lease: int | None = None
-    prompts: dict[str, str] = {}  # the text of each `/loop` command, and its loop
 
 
 def handle(
@@ -49,12 +46,14 @@ def handle(
             folder = os.path.dirname(folder)
         site = find_site(None, folder)
     path = f"{site.state_dir}/session-{digest(str(event.get('session_id')))}"
-    session: Session = decode(data) if (data := read_bytes(path)) else Session()
+    session: Session = codec.loads(data) if (data := read_bytes(path)) else Session()
     name = event.get("hook_event_name")
     if name == "PreToolUse" and file and (loop := loop or session.loop):
         site = seen_from(site, os.path.dirname(file))
         change = disk_changes.of_paths(site, [file]).but(branches=disk_changes.current_branch(site))
-        found = verdict.violations(Repository(site, clock), loop, lease or session.lease, change)
+        found = verdict.judge(
+            Repository(site, clock), loop, lease or session.lease, change
+        ).violations
         return (
             "\n".join(f"{loop} may not edit this: {violation.message}" for violation in found)
             or None
@@ -69,20 +68,20 @@ def handle(
             else None
         )
     finally:
-        splice(path, lambda _: encode(session).encode() if session != Session() else None)
+        splice(path, lambda _: codec.dumps(session).encode() if session != Session() else None)
 
 
 def _end_tick(site: Site, clock: Clock, session: Session) -> None:
     loop, lease, session.loop, session.lease = session.loop, session.lease, None, None
     if loop and lease:
-        from loopstate.gate import admission
+        from loopstate.gate import holding
 
         with contextlib.suppress(LeaseLost):  # the agent has finished the run itself
-            admission.finish(
+            holding.finish(
                 Repository(site, clock),
                 loop,
                 lease,
-                admission.told(None, None, None, {}),
+                holding.result_from_caller(None, None, None, {}),
                 by_driver=True,
             )
 
@@ -96,7 +95,7 @@ def _start_tick(
     loop = loop or next(repeats, None)
     if not (loop or prompt.startswith(("/", "[loop"))):
         return None
-    from loopstate.decide import table
+    from loopstate.decide import leases, pauses
     from loopstate.decide.situation import Request
     from loopstate.gate import admission
     from loopstate.model.claims import Claim
@@ -106,11 +105,11 @@ def _start_tick(
         return None
     if lease is not None:  # `run` or a script has asked the gate already
         known = repo.sound_loop(loop)
-        pause = repo.look(
-            lambda t: admission.live_lease(t, known.id, lease) and table.paused(t, known)
+        pause = views.look(
+            repo, lambda t: leases.require_valid(t, known.id, lease) and pauses.refusal(t, known)
         )
         return f"{known.id}: {pause.message}" if pause else None
-    decision = admission.check(repo, Request(Claim(loop), driver="hook"))
+    decision = admission.check(repo, Request(Claim(loop), driver=Driver.HOOK))
     if prompt.startswith("/loop"):
         session.prompts[prompt.removeprefix("/loop")] = decision.loop
     if not decision:

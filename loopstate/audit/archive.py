@@ -15,9 +15,10 @@ from typing import Literal, TextIO
 from loopstate.model.clock import iso
 from loopstate.model.errors import LoopstateError
 from loopstate.model.names import ARCHIVE_FOLDER
-from loopstate.model.runs import FAILED
+from loopstate.model.terms import Outcome
 from loopstate.read.runlog.log import Log
 from loopstate.read.runlog.scanner import nesting
+from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
 from loopstate.system.files import require_writable, temporary_for
 
@@ -32,7 +33,7 @@ def archive(repo: Repository, before: float) -> int:
     """
     path = os.path.realpath(repo.log.path)
     require_writable(path)
-    with repo.lock(), ExitStack() as stack:
+    with commit.write_lock(repo), ExitStack() as stack:
         repo = repo.fresh()
         log, needed = repo.log, _needed_by_the_gate(repo)
         # Only after a call that was killed can the archives already hold some of these entries.
@@ -67,12 +68,14 @@ def archive(repo: Repository, before: float) -> int:
 
 def _needed_by_the_gate(repo: Repository) -> set[int]:
     """The lines that show that a loop's current slot was served, or that it keeps failing."""
-    s, lines = repo.files_only(), set()
+    s, lines = views.files_only(repo), set()
     for loop in s.policy.loops.values():
         slot = loop.cadence.latest(s.now, s.tz) if loop.cadence else None
         runs = s.history.past(loop.id, s.now)
         lines |= {run.line for run in runs if slot is not None and (run.slot or run.at) >= slot}
-        lines |= {run.line for run in takewhile(lambda run: run.kind == FAILED, reversed(runs))}
+        lines |= {
+            run.line for run in takewhile(lambda run: run.kind == Outcome.FAILED, reversed(runs))
+        }
     return lines
 
 

@@ -8,13 +8,13 @@ from itertools import islice
 from loopstate.audit.gather import Lines
 from loopstate.audit.incidents import Incidents
 from loopstate.audit.tally import Tally
-from loopstate.decide import breaker, conflicts, scheduling, table
+from loopstate.decide import breaker, conflicts, pauses, starts
 from loopstate.decide.situation import Situation
-from loopstate.lint.findings import ERROR, WARNING, Finding
+from loopstate.lint.findings import Finding
 from loopstate.model import clock
 from loopstate.model.names import STATE_FILE
 from loopstate.model.places import Place
-from loopstate.model.runs import UNREPORTED
+from loopstate.model.terms import Outcome, Severity
 from loopstate.model.wording import amount, plural
 from loopstate.work.summary import WorkSummary
 
@@ -45,7 +45,12 @@ def concerns(s: Situation, tally: Tally, work: WorkSummary, log: Lines) -> list[
     damage = [*(problem for problem in s.project.problems if problem.blocks), *tally.problems]
     raw += [("damage", problem.place, problem.message) for problem in damage]
     return [
-        Finding(place, message, rule=rule, severity=ERROR if rule in _ERRORS else WARNING)
+        Finding(
+            place,
+            message,
+            rule=rule,
+            severity=Severity.ERROR if rule in _ERRORS else Severity.WARNING,
+        )
         for rule, place, message in sorted(raw, key=lambda each: RULES.index(each[0]))
     ]
 
@@ -89,10 +94,10 @@ def _needs_a_person(s: Situation, tally: Tally, log: Lines) -> Iterator[tuple[st
         yield "breaker", log.place(), f"{trip.loop}'s breaker is open: {trip.message}"
     for item in (item for notes in s.project.notes for item in notes.inbox):
         yield "inbox", item.place, item.text
-    for claim, message in conflicts.stale_claims(s):
-        yield "stale-claim", claim.place or Place(STATE_FILE), message
+    for stale in conflicts.stale_claims(s):
+        yield "stale-claim", stale.claim.place or Place(STATE_FILE), stale.message
     for loop in s.policy.by_priority():
-        if not loop.cadence or table.paused(s, loop) or s.ledger.run_of(loop.id):
+        if not loop.cadence or pauses.refusal(s, loop) or s.ledger.run_of(loop.id):
             continue
         runs = s.history.past(loop.id, s.now)
         seen = max(tally.last_seen.get(loop.id, 0), runs[-1].end if runs else 0)
@@ -101,13 +106,13 @@ def _needs_a_person(s: Situation, tally: Tally, log: Lines) -> Iterator[tuple[st
             max(seen + loop.cadence.early, tally.since, s.now - 7 * clock.DAY),
             s.now - clock.HOUR,
         )
-        slots = scheduling.starts(loop, start, end, s.policy)
+        slots = starts.starts(loop, start, end, s.policy)
         if missed := len(list(islice(slots, 1000))):
             last = f"last seen {s.when(seen)}" if seen else "no run is on record"
             count = plural(missed, "slot") if missed < 1000 else "at least 1,000 slots"
             yield "silent-loop", loop.place("cadence"), f"{loop.id} has missed {count}; {last}"
     for id, totals in tally.loops.items():
-        if lapsed := totals.outcomes.get(UNREPORTED):
+        if lapsed := totals.outcomes.get(Outcome.UNREPORTED):
             line = max((run.line for run in tally.lapsed.values() if run.loop == id), default=1)
             yield (
                 "unreported",

@@ -42,7 +42,10 @@ def gather(
     policy = repo.policy
     logs = [log for log in repo.logs() if os.path.isfile(log.path) and os.access(log.path, os.R_OK)]
     lines = Lines(repo)
-    pairs = sorted(pair for notes in repo.project.notes for pair in notes.links)
+    pairs = sorted(
+        (link for notes in repo.project.notes for link in notes.links),
+        key=lambda link: (link.number, link.branch),
+    )
     links = Links(pairs)
     if since is None:
         tally = Tally(0, 0, marks)

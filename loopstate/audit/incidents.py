@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from loopstate.decide.conflicts import needs_green_main
+from loopstate.decide.red_main import needs_green_main
 from loopstate.model import clock, runs
 from loopstate.model.claims import Claim, Links, named_together, overlap
 from loopstate.model.names import CI_SWEEPER
 from loopstate.model.policy import Policy
 from loopstate.model.record import Record
 from loopstate.model.runs import Run
+from loopstate.model.terms import Outcome
 from loopstate.model.wording import amount, plural
 
 MAX_KEPT, MAX_TARGETS = 50, 5000
@@ -43,17 +44,18 @@ class Incidents(Record):
                 what = f"{run.loop}'s run of {clock.iso(run.at)} spent {amount(run.tokens)} tokens"
                 limit = f"one run may spend {amount(loop.max_tokens_per_run)}"
                 self._note(Incident("over-cap", run.line, f"{what}; {limit}", run.tokens or 0))
-            if not run.started or run.kind == runs.REPORT_ONLY:
+            if not run.started or run.kind == Outcome.REPORT_ONLY:
                 continue
             if (
                 run.targets
                 or run.paths
                 or (
-                    run.kind != runs.NO_OP and (run.loop == CI_SWEEPER or _needs_green(run, policy))
+                    run.kind != Outcome.NO_OP
+                    and (run.loop == CI_SWEEPER or _needs_green(run, policy))
                 )
             ):
                 acting.append(run)
-            if run.targets and run.tokens and run.kind != runs.UNREPORTED:
+            if run.targets and run.tokens and run.kind != Outcome.UNREPORTED:
                 names = links.names(run.targets[0])
                 if names.isdisjoint(main) and (
                     min(names) in self.targets or len(self.targets) < MAX_TARGETS
@@ -154,7 +156,7 @@ def _needs_green(run: Run, policy: Policy) -> bool:
     loop = policy.loops.get(run.loop) or policy.undeclared.get(run.loop)
     return bool(loop and needs_green_main(loop, acts=True)) and run.kind not in (
         *runs.IDLE,
-        runs.UNREPORTED,
+        Outcome.UNREPORTED,
     )
 
 
@@ -164,7 +166,7 @@ def _repairs_main(run: Run, policy: Policy) -> bool:
     unnamed = (
         run.lease is None
         and not run.targets
-        and run.kind != runs.NO_OP
+        and run.kind != Outcome.NO_OP
         and run.duration is not None
     )
     return run.loop == CI_SWEEPER and (on_main or unnamed)

@@ -11,6 +11,7 @@ from loopstate.model.clock import DAY
 from loopstate.model.runs import Run
 from loopstate.read.values.outcomes import outcome_kind
 from loopstate.read.values.targets import target
+from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
 
 
@@ -26,7 +27,7 @@ class Filter:
     ) -> None:
         self.since, self.until, self._outcome = since, until, outcome
         self._loop = repo.policy.resolve(loop) if loop else None
-        self._names = repo.files_only().links.names(target(about)) if about else None
+        self._names = views.files_only(repo).links.names(target(about)) if about else None
 
     def __call__(self, run: Run) -> bool:
         outcome = self._outcome
@@ -61,8 +62,8 @@ def _order(run: Run) -> tuple[float, int]:
 
 def _unsynced(repo: Repository, wanted: Filter) -> list[Run]:
     lines = (
-        repo.unlogged(repo.look_anyway(lambda t: t.unwritten_lines()))
-        if repo.policy.store == "git"
+        commit.unlogged(repo, views.look_anyway(repo, lambda t: t.unwritten_lines()))
+        if repo.shares_ledger
         else []
     )
     return [run.but(line=0) for run in repo.log.parse("\n".join(lines).encode()) if wanted(run)]
@@ -83,7 +84,7 @@ def follow(repo: Repository, wanted: Filter) -> Iterator[Run]:
 
     def arrivals(seen: Counter[tuple[object, ...]]) -> Iterator[Run]:
         while True:
-            time.sleep(5 if repo.policy.store == "git" else 0.25)
+            time.sleep(5 if repo.shares_ledger else 0.25)
             now: Counter[tuple[object, ...]] = Counter()
             for run in current():
                 now[run.identity] += 1

@@ -10,7 +10,9 @@ from loopstate.audit.tally import Totals
 from loopstate.decide.situation import Situation
 from loopstate.model import clock, runs
 from loopstate.model.record import Record
+from loopstate.model.terms import Outcome
 from loopstate.model.wording import amount, plural
+from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.work.summary import WorkSummary, summarise
@@ -98,8 +100,8 @@ class Report:
         def look(t: Transaction) -> tuple[Situation, WorkSummary, list[str]]:
             return t, summarise(repo, t), t.unwritten_lines()
 
-        s, self.work, lines = repo.look_anyway(look)
-        self.tally = tally = gather(repo, since, s.now, repo.unlogged(lines), marks)
+        s, self.work, lines = views.look_anyway(repo, look)
+        self.tally = tally = gather(repo, since, s.now, commit.unlogged(repo, lines), marks)
         self.since, self.now, self.tz = since, s.now, s.tz
         self.findings = concerns(s, tally, self.work, Lines(repo))
         days = days_of_period(s, tally).values()
@@ -122,8 +124,8 @@ class Report:
             Row(
                 id,
                 tally.loops.get(id) or Totals(),
-                refused[id, runs.SKIPPED],
-                refused[id, runs.DEFERRED],
+                refused[id, Outcome.SKIPPED],
+                refused[id, Outcome.DEFERRED],
                 s.policy.loops[id].daily_tokens if id in s.policy.loops else None,
                 peaks.get(id, 0),
                 tally.earlier.get(id),
@@ -151,7 +153,7 @@ class Report:
     def coordination(self) -> dict[str, float]:
         outcomes = self.total.totals.outcomes
         return {
-            "superseded_runs": outcomes.get(runs.SUPERSEDED, 0),
+            "superseded_runs": outcomes.get(Outcome.SUPERSEDED, 0),
             "superseded_tokens": self.total.totals.superseded_tokens,
             "reassigned_leases": sum(outcomes.get(kind, 0) for kind in runs.UNFINISHED),
             "deferred_seconds": round(self.tally.deferred_seconds),

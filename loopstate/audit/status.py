@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from loopstate.decide import breaker, budget, slots, table
+from loopstate.decide import breaker, budget, pauses, slots
 from loopstate.decide.situation import Situation
 from loopstate.model.clock import iso, iso_or_none
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.policy import Loop
+from loopstate.model.results import ShownClaim, as_json
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.work.summary import summarise
@@ -21,15 +22,15 @@ def status(repo: Repository, t: Transaction) -> dict[str, Any]:
         "timezone": t.policy.timezone,
         "store": t.policy.store,
         "paused": EVERY_LOOP in (*(pause.loop for pause in t.project.pauses), *t.ledger.paused),
-        "main_ci": t.project.main_ci[0],
+        "main_ci": t.project.main_ci.state,
         "denylist": list(dict.fromkeys(rule.text for rule in t.policy.denylist)),
         "priority": t.policy.priority,
         "daily_tokens": t.policy.aggregate,
         "tokens_today": t.history.tokens_today(),
         "tokens_reserved": budget.reserved(t),
         "loops": [loop_status(t, loop) for loop in t.policy.by_priority()],
-        "claims": [claim.as_json() for claim in t.claims],
-        "waiting": [wait.as_json() for wait in t.waits],
+        "claims": [as_json(ShownClaim.of(claim)) for claim in t.claims],
+        "waiting": [as_json(ShownClaim.of(wait)) for wait in t.waits],
         "breakers": [
             {"loop": b.loop, "target": b.target, "message": b.message} for b in breaker.all_open(t)
         ],
@@ -47,7 +48,7 @@ def status(repo: Repository, t: Transaction) -> dict[str, Any]:
 
 def loop_status(s: Situation, loop: Loop) -> dict[str, object]:
     lease, runs = s.ledger.run_of(loop.id), s.history.past(loop.id, s.now)
-    paused = table.paused(s, loop) is not None
+    paused = pauses.refusal(s, loop) is not None
     return {
         "id": loop.id,
         "name": loop.name,

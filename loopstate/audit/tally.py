@@ -5,13 +5,15 @@ from __future__ import annotations
 from datetime import tzinfo
 
 from loopstate.audit.incidents import Incidents
-from loopstate.model import clock, runs
+from loopstate.model import clock
 from loopstate.model.claims import Links
+from loopstate.model.count_once import admit
 from loopstate.model.history import History
 from loopstate.model.places import Problem
 from loopstate.model.policy import Policy
 from loopstate.model.record import Record
 from loopstate.model.runs import Run
+from loopstate.model.terms import Outcome, TokenSource
 
 MAX_NAMES = 500  # loops, or outcome words; the rest are added up as OTHER
 MAX_MARKS = 3000
@@ -50,21 +52,21 @@ class Totals(Record):
         self.outcomes[word] = self.outcomes.get(word, 0) + sign
         if run.tokens is None:
             self.unknown_runs += sign
-        elif not run.source:
+        elif not run.token_source:
             self.reported += sign * run.tokens
-        elif run.source == runs.ESTIMATE:
+        elif run.token_source == TokenSource.ESTIMATE:
             self.estimated += sign * run.tokens
         else:
             self.measured += sign * run.tokens
         if run.cost is not None:
             self.cost, self.costed_runs = self.cost + sign * run.cost, self.costed_runs + sign
-        if run.duration is not None and run.kind != runs.UNREPORTED:
+        if run.duration is not None and run.kind != Outcome.UNREPORTED:
             self.seconds, self.timed_runs = (
                 self.seconds + sign * run.duration,
                 self.timed_runs + sign,
             )
             self.longest = max(self.longest, run.duration)
-        if run.kind == runs.SUPERSEDED:
+        if run.kind == Outcome.SUPERSEDED:
             self.superseded_tokens += sign * (run.tokens or 0)
 
 
@@ -114,7 +116,7 @@ class Tally(Record):
             lapsed = self.lapsed.pop(run.replaces, None) if run.replaces else None
             if lapsed and not any(each.key == lapsed.key for each in recent):
                 self._count(lapsed, -1, self._day(lapsed.at, tz))
-            run, earlier = runs.admit(recent, run, History.keep)
+            run, earlier = admit(recent, run, History.keep)
             if earlier:
                 self._count(earlier, -1, self._day(earlier.at, tz))
             if not start <= run.at < end:
@@ -126,7 +128,7 @@ class Tally(Record):
             self._count(run, 1, day)
             if run.at >= self.since and (not earlier or run.replaces):
                 fresh.append(run)
-            if run.kind in (runs.UNREPORTED, runs.CANCELLED):
+            if run.kind in (Outcome.UNREPORTED, Outcome.CANCELLED):
                 self.lapsed[run.key] = run
                 if len(self.lapsed) > MAX_NAMES:
                     del self.lapsed[next(iter(self.lapsed))]
@@ -157,7 +159,7 @@ class Tally(Record):
         reasons = self.refusals.setdefault(run.loop, {})
         key = f"{run.kind} {run.reason[:40] if len(reasons) < MAX_NAMES else OTHER}"
         reasons[key] = reasons.get(key, 0) + 1
-        if run.blocked_by or run.kind == runs.DEFERRED:
+        if run.blocked_by or run.kind == Outcome.DEFERRED:
             self.waiting[run.loop] = run
 
     def end_wait(self, loop: str, at: float) -> None:
@@ -169,7 +171,7 @@ class Tally(Record):
             + _WAITS_FOR * (refusal.reason in ("collision", "priority") or not refusal.retry_at),
         )
         seconds = max(0, min(at, limit) - refusal.at)
-        self.deferred_seconds += seconds * (refusal.kind == runs.DEFERRED)
+        self.deferred_seconds += seconds * (refusal.kind == Outcome.DEFERRED)
         for blocker in (name for name in refusal.blocked_by if name != loop):
             block = self.blocks.setdefault(f"{blocker} {loop}", [0, 0])
             block[:] = block[0] + 1, block[1] + seconds

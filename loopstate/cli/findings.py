@@ -6,14 +6,15 @@ from collections.abc import Callable
 from urllib.parse import quote
 
 from loopstate import __version__
-from loopstate.lint.findings import ERROR, Finding
+from loopstate.lint.findings import Finding
 from loopstate.lint.registry import NAMES, rules
 from loopstate.model.places import Place
+from loopstate.model.terms import Severity
 from loopstate.model.wording import one_line, plural, printable
 
 
 def fails(found: list[Finding], strict: bool) -> bool:
-    return any(f.severity == ERROR or (strict and not f.timely) for f in found)
+    return any(f.severity == Severity.ERROR or (strict and not f.timely) for f in found)
 
 
 def show(found: list[Finding], source: Callable[[Place], str]) -> None:
@@ -21,14 +22,17 @@ def show(found: list[Finding], source: Callable[[Place], str]) -> None:
 
     page = text("")
     for finding in found:
-        page.append(text(f"{finding.severity}[{finding.rule}]", finding.severity))
+        page.append(text(f"{finding.severity}[{finding.rule}]", str(finding.severity)))
         page.append(text(f": {one_line(finding.message)}\n", "bold"))
         for place, label in ((finding.place, ""), *finding.related):
             page.append(text(f"  --> {one_line(str(place))}{label and ': ' + label}\n", "dim"))
             if line := one_line(source(place), 110):
                 page.append(text(f"{place.line:>5} | ", "dim")).append(text(line + "\n"))
         page.append("\n")
-    errors, fixable = sum(f.severity == ERROR for f in found), sum(f.fix is not None for f in found)
+    errors, fixable = (
+        sum(f.severity == Severity.ERROR for f in found),
+        sum(f.fix is not None for f in found),
+    )
     summary = f"{plural(errors, 'error')}, {plural(len(found) - errors, 'warning')}."
     summary += (
         f" `lint --fix` repairs {fixable}." * bool(fixable)

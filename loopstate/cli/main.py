@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
+
+from loopstate.system import startup
 
 # Each command's module has a docstring, an EXAMPLE, `add_arguments` and `run`.
 COMMANDS = (
@@ -14,22 +15,17 @@ COMMANDS = (
 )  # fmt: skip
 
 
+def script() -> None:
+    startup.delay_garbage_collection()  # before the rest of the package loads
+    startup.exit_at_once(main(sys.argv[1:]))
+
+
 def main(argv: list[str]) -> int:
-    from loopstate.cli import arguments, output
-    from loopstate.model.errors import Deferred, LoopstateError, Refused
+    from loopstate.cli import output
+    from loopstate.model.errors import LoopstateError
 
     try:
-        command, args = arguments.parse(argv, COMMANDS)
-        try:
-            code: int = command.run(args)
-        except (Refused, Deferred) as refusal:
-            word, code = ("defer", 3) if isinstance(refusal, Deferred) else ("refused", 2)
-            if args.format == "json":
-                output.emit({"decision": word, "message": str(refusal)})
-            output.verdict(word, str(refusal), sys.stderr)
-        finally:
-            for warning in dict.fromkeys(args.warnings()):
-                output.note(f"warning: {warning}")
+        code = _run(argv)
         sys.stdout.flush()
         return code
     except LoopstateError as error:
@@ -44,12 +40,20 @@ def main(argv: list[str]) -> int:
     return 1
 
 
-def script() -> None:
-    # Collecting while modules load, and taking them apart at exit, is a sixth of a short call.
-    gc.set_threshold(100_000)
-    code = main(sys.argv[1:])
+def _run(argv: list[str]) -> int:
+    from loopstate.cli import output, parser
+    from loopstate.model.errors import Deferred, Refused
+
+    command, args = parser.parse(argv, COMMANDS)
     try:
-        sys.stdout.flush()
-        sys.stderr.flush()
+        code: int = command.run(args)
+        return code
+    except Refused as refusal:
+        output.refusal(args, "refused", str(refusal))
+        return 2
+    except Deferred as refusal:
+        output.refusal(args, "defer", str(refusal))
+        return 3
     finally:
-        os._exit(code)
+        for warning in dict.fromkeys(args.warnings()):
+            output.note(f"warning: {warning}")

@@ -6,21 +6,30 @@ import json
 import os
 import sys
 
+from loopstate.model.results import as_json
+from loopstate.model.terms import Verdict
 from loopstate.model.wording import printable, redact
+from loopstate.system.startup import TYPE_CHECKING
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import TextIO
 
     from loopstate.cli.arguments import Args
-    from loopstate.gate.admission import Decision
 
-EXIT_CODES = {"run": 0, "skip": 2, "defer": 3}
-_COLOURS = {"run": 32, "ok": 32, "skip": 33, "defer": 36, "refused": 31, "failed": 31}
+EXIT_CODES = {Verdict.RUN: 0, Verdict.SKIP: 2, Verdict.DEFER: 3}
+_GREEN, _YELLOW, _CYAN, _RED = 32, 33, 36, 31
+_COLOURS = {
+    "run": _GREEN,
+    "ok": _GREEN,
+    "skip": _YELLOW,
+    "defer": _CYAN,
+    "refused": _RED,
+    "failed": _RED,
+}
 
 
-def emit(value: object) -> None:
-    print(json.dumps(value))
+def emit(result: object) -> None:
+    print(json.dumps(as_json(result)))
 
 
 def say(text: str, file: TextIO | None = None) -> None:
@@ -34,20 +43,33 @@ def note(text: str) -> None:
 
 
 def verdict(word: str, text: str, file: TextIO | None = None) -> None:
+    """A word in capitals, with the text's lines in a column beside it."""
     file = file or sys.stdout
     label = word.upper().ljust(5)
-    coloured = file.isatty() and not os.environ.get("NO_COLOR")
-    file.write(f"\x1b[1;{_COLOURS[word]}m{label}\x1b[0m" if coloured else label)
-    say(" " + text.replace("\n", "\n" + " " * (len(label) + 1)), file)
+    indent = " " * (len(label) + 1)
+    if file.isatty() and not os.environ.get("NO_COLOR"):
+        label = f"\x1b[1;{_COLOURS[word]}m{label}\x1b[0m"
+    file.write(label)
+    say(" " + text.replace("\n", "\n" + indent), file)
 
 
-def answer(args: Args, data: object, text: str, word: str = "ok") -> None:
-    if args.format == "json":
-        emit(data)
+def answer(args: Args, result: object, text: str, word: str = "ok") -> None:
+    if args.wants_json:
+        emit(result)
     else:
         verdict(word, text)
 
 
-def decision_json(decision: Decision) -> dict[str, object]:
-    values = {name: getattr(decision, name) for name in decision._fields}
-    return values | {"message": decision.message.replace("\n", "; ")}
+def report(args: Args, result: object, text: str) -> None:
+    """Like `answer`, for text that has no verdict."""
+    if args.wants_json:
+        emit(result)
+    else:
+        say(text)
+
+
+def refusal(args: Args, word: str, message: str) -> None:
+    """The answer of a use case that raised its refusal."""
+    if args.wants_json:
+        emit({"decision": word, "message": message})
+    verdict(word, message, sys.stderr)

@@ -10,6 +10,8 @@ from loopstate.gate.admission import Decision
 from loopstate.lint import linter
 from loopstate.lint.findings import Finding
 from loopstate.model.claims import Claim
+from loopstate.model.results import as_json
+from loopstate.repository import views
 from loopstate.repository.transaction import Transaction
 
 
@@ -25,10 +27,10 @@ def show(args: Args) -> int:
 
     repo.require_files()
     known = len(repo.warnings)
-    found, decisions = repo.look_anyway(look)
+    found, decisions = views.look_anyway(repo, look)
     stopped = len(repo.warnings) > known or any(problem.blocks for problem in repo.project.problems)
-    if args.format == "json":
-        loops = [] if stopped else [output.decision_json(decision) for decision in decisions]
+    if args.wants_json:
+        loops = [] if stopped else [as_json(decision) for decision in decisions]
         output.emit({"findings": [finding.as_json() for finding in found], "loops": loops})
     else:
         from loopstate.cli import terminal

@@ -1,94 +1,115 @@
-"""Spend against the caps. Spend is logged tokens plus what live runs have reserved."""
+"""What a loop may still spend. Spend is logged tokens plus what live runs have reserved."""
 
 from __future__ import annotations
 
-from loopstate.decide.situation import SKIP, Refusal, Request, Situation
+from loopstate.decide import caps
+from loopstate.decide.caps import Cap
+from loopstate.decide.situation import Refusal, Request, Situation
 from loopstate.model.names import PATTERNS
 from loopstate.model.policy import Loop
-from loopstate.model.runs import ESTIMATE
+from loopstate.model.terms import Reason, TokenSource, Verdict
 from loopstate.model.wording import amount
 
-REPORT_ONLY_AT = 0.8
+REPORT_ONLY_AT = 0.8  # of a cap
 
 
-def reserved(s: Situation, loop: str | None = None) -> int:
-    return sum(lease.reserved for lease in s.ledger.runs if loop in (None, lease.holder))
+def reserved(situation: Situation, loop: str | None = None) -> int:
+    """One loop's reservation or, with no name, everyone's."""
+    return sum(lease.reserved for lease in situation.ledger.runs if loop in (None, lease.holder))
 
 
-def spent(s: Situation, loop: str | None = None) -> int:
-    return s.history.tokens_today(loop) + reserved(s, loop)
+def spent(situation: Situation, loop: str | None = None) -> int:
+    return situation.history.tokens_today(loop) + reserved(situation, loop)
 
 
-def _caps(s: Situation, loop: Loop) -> list[tuple[str, int, int]]:
-    """The name, the spend and the size of each token cap that binds the loop."""
-    caps = []
-    if loop.daily_tokens is not None:
-        name = f"its daily tokens ({loop.place('daily_tokens')})"
-        caps.append((name, spent(s, loop.id), loop.daily_tokens))
-    if (aggregate := s.policy.aggregate) is not None:
-        place = s.policy.places.get("daily_tokens") or "the sum of the caps"
-        caps.append((f"the tokens that all loops share ({place})", spent(s), aggregate))
-    return caps
-
-
-def room(s: Situation, loop: Loop) -> int | None:
+def room(situation: Situation, loop: Loop) -> int | None:
     """What the loop can still reserve today; None without a cap."""
-    return min((max(0, cap - used) for _, used, cap in _caps(s, loop)), default=None)
+    left = []
+    for cap in caps.token_caps(situation.policy, loop):
+        left.append(max(0, cap.limit - spent(situation, cap.loop)))
+    return min(left, default=None)
 
 
-def over_budget(s: Situation, loop: Loop, request: Request) -> Refusal | None:
-    runs, limit = s.history.runs_today(loop.id), loop.max_runs_per_day
-    tomorrow, asked = s.history.day_end, request.tokens or 0
-    message = None
-    if limit is not None and runs >= limit:
-        message = f"it has had {runs} of its {limit} runs today ({loop.place('max_runs_per_day')})"
-    for name, used, cap in _caps(s, loop):
-        if used >= cap or used + asked > cap:
-            short = f"; {amount(asked)} more will not fit" if used < cap else ""
-            message = (
-                message
-                or f"{amount(used)} of {amount(cap)} are spent or reserved{short}\nfrom {name}"
-            )
-    if message:
-        return Refusal(
-            SKIP, "budget", f"{message}\na new day starts at {s.when(tomorrow)}", tomorrow
-        )
+def over_budget(situation: Situation, loop: Loop, request: Request) -> Refusal | None:
+    asked = request.tokens or 0
+    shortage = _out_of_runs(situation, loop) or _out_of_tokens(situation, loop, asked)
+    if shortage:
+        tomorrow = situation.history.day_end
+        message = f"{shortage}\na new day starts at {situation.when(tomorrow)}"
+        return Refusal(Verdict.SKIP, Reason.BUDGET, message, retry_at=tomorrow)
     if loop.max_tokens_per_run is not None and asked > loop.max_tokens_per_run:
         place = loop.place("max_tokens_per_run")
-        return Refusal(
-            SKIP, "budget", f"one run may use {amount(loop.max_tokens_per_run)} tokens ({place})"
-        )
+        message = f"one run may use {amount(loop.max_tokens_per_run)} tokens ({place})"
+        return Refusal(Verdict.SKIP, Reason.BUDGET, message)
     return None
 
 
-def why_report_only(s: Situation, loop: Loop) -> str | None:
+def _out_of_runs(situation: Situation, loop: Loop) -> str | None:
+    cap = caps.run_cap(loop)
+    runs = situation.history.runs_today(loop.id)
+    if cap and cap.is_used_up(runs):
+        return f"it has had {runs} of its {cap.limit} runs today ({cap.place})"
+    return None
+
+
+def _out_of_tokens(situation: Situation, loop: Loop, asked: int) -> str | None:
+    for cap in caps.token_caps(situation.policy, loop):
+        used = spent(situation, cap.loop)
+        state = f"{amount(used)} of {amount(cap.limit)} are spent or reserved"
+        if cap.is_used_up(used):
+            return f"{state}\nfrom {_describe(cap)}"
+        if cap.is_passed(used + asked):
+            return f"{state}; {amount(asked)} more will not fit\nfrom {_describe(cap)}"
+    return None
+
+
+def _describe(cap: Cap) -> str:
+    if cap.loop:
+        return f"its daily tokens ({cap.place})"
+    return f"the tokens that all loops share ({cap.place or 'the sum of the caps'})"
+
+
+def why_report_only(situation: Situation, loop: Loop) -> str | None:
     if loop.only_reports:
         return f"it is an L1 loop ({loop.place('level')})"
-    if loop.daily_tokens and spent(s, loop.id) >= REPORT_ONLY_AT * loop.daily_tokens:
+    if _is_nearly_spent(spent(situation, loop.id), loop.daily_tokens):
         return f"it has used 80% of its {amount(loop.daily_tokens)} daily tokens"
-    aggregate = s.policy.aggregate
-    if aggregate and s.policy.rank(loop.id) > 0 and spent(s) >= REPORT_ONLY_AT * aggregate:
+    aggregate = situation.policy.aggregate
+    is_top_loop = situation.policy.rank(loop.id) == 0
+    if not is_top_loop and _is_nearly_spent(spent(situation), aggregate):
         return f"the loops have used 80% of the {amount(aggregate)} tokens that they share"
     return None
 
 
-def usual_tokens(s: Situation, loop: Loop) -> int | None:
+def _is_nearly_spent(used: int, limit: int | None) -> bool:
+    if not limit:
+        return False
+    return used >= REPORT_ONLY_AT * limit
+
+
+def usual_tokens(situation: Situation, loop: Loop) -> int | None:
     """The mean of the loop's recent runs. Our own estimates do not count, or they would last."""
-    runs = s.history.past(loop.id, s.now)
-    known = [run.tokens for run in runs if run.tokens is not None and run.source != ESTIMATE]
-    return sum(known) // len(known) if known else None
+    figures = []
+    for run in situation.history.past(loop.id, situation.now):
+        if run.tokens is not None and run.token_source != TokenSource.ESTIMATE:
+            figures.append(run.tokens)
+    if not figures:
+        return None
+    return sum(figures) // len(figures)
 
 
-def estimate(s: Situation, loop: Loop) -> int:
+def estimate(situation: Situation, loop: Loop) -> int:
     """With no history, a standard pattern's cheapest run: a guess must not use up a budget."""
-    if (usual := usual_tokens(s, loop)) is not None:
+    usual = usual_tokens(situation, loop)
+    if usual is not None:
         return usual
-    return PATTERNS[loop.id].tokens[0] * 1000 if loop.id in PATTERNS else 0
+    if loop.id in PATTERNS:
+        return PATTERNS[loop.id].no_op_tokens
+    return 0
 
 
-def reservation(s: Situation, loop: Loop, request: Request) -> int:
+def reservation(situation: Situation, loop: Loop, request: Request) -> int:
     if request.tokens is not None:
         return request.tokens
-    return min(
-        n for n in (estimate(s, loop), room(s, loop), loop.max_tokens_per_run) if n is not None
-    )
+    bounds = (estimate(situation, loop), room(situation, loop), loop.max_tokens_per_run)
+    return min(bound for bound in bounds if bound is not None)

@@ -1,20 +1,17 @@
-"""May this loop make this change?"""
+"""The guard's rules: may this loop make this change?"""
 
 from __future__ import annotations
 
-from loopstate.decide import budget, conflicts, leases, table
+from loopstate.decide import budget, conflicts, leases, pauses
 from loopstate.decide.situation import Situation
 from loopstate.model import globs
 from loopstate.model.claims import Claim
 from loopstate.model.denylist import denies
-from loopstate.model.ledger import ACT, Lease
+from loopstate.model.ledger import Lease
 from loopstate.model.names import ATTEMPTS_FILE, LOG_FILE, STATE_FILE, is_policy_file
-from loopstate.model.policy import Loop
+from loopstate.model.policy import Loop, Policy
 from loopstate.model.record import Record
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterator
+from loopstate.model.terms import Mode, Reason
 
 
 class Change(Record):
@@ -26,86 +23,124 @@ class Change(Record):
 
 
 class Violation(Record):
-    reason: str
+    reason: Reason
     message: str
     path: str | None = None
 
 
-def judge(s: Situation, loop: Loop, number: int | None, change: Change) -> list[Violation]:
-    lease = leases.valid(s, loop.id, number)
+class Restriction(Record):
+    """Why a loop may change nothing but its notes."""
+
+    reason: Reason
+    why: str
+
+
+def judge(situation: Situation, loop: Loop, number: int | None, change: Change) -> list[Violation]:
     found = []
+    lease = leases.valid(situation, loop.id, number)
     if number is not None and not lease:
-        found.append(
-            Violation(
-                "lease", f"{leases.why_ended(s, loop.id, number)}; stop, and ask the gate again"
-            )
-        )
-    notes = {name.lower() for name in (loop.notes_file, STATE_FILE, LOG_FILE, ATTEMPTS_FILE)}
-    work = [path for path in change.paths if path.lower() not in notes]
-    found += _paths(s, loop, change, _restriction(s, loop, lease), notes)
-    for held, shared in conflicts.blockers(
-        s, Claim(loop.id, change.branches if work or change.pushed else [])
-    ):
-        found.append(_held(s, held, shared, None))
-    if (limit := s.policy.max_files) is not None and len(work) > limit:
-        message = (
-            f"{len(work)} files change, and the limit is {limit} ({s.policy.places['max_files']})"
-        )
-        found.append(Violation("max-files", message))
-    for path in work if change.auto_merge else ():
-        if not any(globs.covers(glob, path) for glob in s.policy.auto_merge_allowlist):
-            found.append(Violation("allowlist", f"{path} is not on the auto-merge allowlist", path))
+        why = leases.why_ended(situation, loop.id, number)
+        found.append(Violation(Reason.LEASE, f"{why}; stop, and ask the gate again"))
+    rules = _PathRules(situation, loop, lease)
+    for path in change.paths:
+        violation = rules.judge(path, change.leads_to.get(path, []))
+        if violation:
+            found.append(violation)
+    work = [path for path in change.paths if not rules.is_note(path)]
+    if work or change.pushed:
+        for blocker in conflicts.blockers(situation, Claim(loop.id, change.branches)):
+            found.append(_held(situation, blocker.claim, blocker.shared))
+    found += _too_many_files(situation.policy, work)
+    if change.auto_merge:
+        found += _off_the_allowlist(situation.policy, work)
     return found
 
 
-def _restriction(s: Situation, loop: Loop, lease: Lease | None) -> tuple[str, str] | None:
-    if pause := table.paused(s, loop):
-        return "paused", pause.headline
-    if lease and not loop.only_reports:
-        return None if lease.mode == ACT else ("report-only", "this run may only report")
-    why = budget.why_report_only(s, loop)
-    return ("report-only", why) if why else None
+class _PathRules:
+    """What one loop may not touch, arranged so that thousands of paths are quick to judge."""
+
+    def __init__(self, situation: Situation, loop: Loop, lease: Lease | None) -> None:
+        self._situation = situation
+        self._restriction = _restriction(situation, loop, lease)
+        own_notes = (loop.notes_file, STATE_FILE, LOG_FILE, ATTEMPTS_FILE)
+        self._notes = {name.lower() for name in own_notes}
+        self._linked = {path.lower() for path in situation.policy.linked_files}
+        self._held_by_stem: dict[str, list[tuple[str, Claim]]] = {}
+        for claim in conflicts.binding(situation, loop.id):
+            for glob in claim.paths:
+                self._held_by_stem.setdefault(globs.stem(glob), []).append((glob, claim))
+        self._stem_lengths = sorted({len(stem) for stem in self._held_by_stem})
+
+    def is_note(self, path: str) -> bool:
+        return path.lower() in self._notes
+
+    def judge(self, path: str, destinations: list[str]) -> Violation | None:
+        for real in (path, *destinations):
+            subject = path if real == path else f"{path} leads to {real}, which"
+            violation = self._judge_real_path(real, subject)
+            if violation:
+                return violation.but(path=path)
+        return None
+
+    def _judge_real_path(self, path: str, subject: str) -> Violation | None:
+        rule = denies(self._situation.policy.denylist, path)
+        if rule:
+            message = f"{subject} is on the denylist, as {rule.text} ({rule.place})"
+            return Violation(Reason.DENYLIST, message)
+        if path.startswith("/"):  # outside the repository, where only the denylist reaches
+            return None
+        if is_policy_file(path) or path.startswith(".git/") or path.lower() in self._linked:
+            message = f"{subject} is a policy file; only a person may change it"
+            return Violation(Reason.POLICY, message)
+        if self.is_note(path):
+            return None
+        if self._restriction:
+            message = f"{subject} is not its notes or the log, and {self._restriction.why}"
+            return Violation(self._restriction.reason, message)
+        claim = self._claim_on(path)
+        if claim:
+            return _held(self._situation, claim, subject)
+        return None
+
+    def _claim_on(self, path: str) -> Claim | None:
+        for length in self._stem_lengths:
+            for glob, claim in self._held_by_stem.get(path[:length], ()):
+                if globs.covers(glob, path):
+                    return claim
+        return None
 
 
-def _paths(
-    s: Situation, loop: Loop, change: Change, restriction: tuple[str, str] | None, notes: set[str]
-) -> Iterator[Violation]:
-    by_stem: dict[str, list[tuple[str, Claim]]] = {}
-    for claim in conflicts.binding(s, loop.id):
-        for glob in claim.paths:
-            by_stem.setdefault(globs.stem(glob), []).append((glob, claim))
-    lengths = sorted({len(stem) for stem in by_stem})
-    linked = {path.lower() for path in s.policy.linked_files}
-    for path in change.paths:
-        for real in (path, *change.leads_to.get(path, ())):
-            shown = path if real == path else f"{path} leads to {real}, which"
-            near = (pair for n in lengths if n <= len(real) for pair in by_stem.get(real[:n], ()))
-            if rule := denies(s.policy.denylist, real):
-                yield Violation(
-                    "denylist", f"{shown} is on the denylist, as {rule.text} ({rule.place})", path
-                )
-            elif real.startswith("/"):
-                continue  # outside the repository, where only the denylist reaches
-            elif is_policy_file(real) or real.startswith(".git/") or real.lower() in linked:
-                yield Violation(
-                    "policy", f"{shown} is a policy file; only a person may change it", path
-                )
-            elif real.lower() in notes:
-                continue
-            elif restriction:
-                yield Violation(
-                    restriction[0],
-                    f"{shown} is not its notes or the log, and {restriction[1]}",
-                    path,
-                )
-            elif held := next((claim for glob, claim in near if globs.covers(glob, real)), None):
-                yield _held(s, held, shown, path)
-            else:
-                continue
-            break
+def _restriction(situation: Situation, loop: Loop, lease: Lease | None) -> Restriction | None:
+    pause = pauses.refusal(situation, loop)
+    if pause:
+        return Restriction(Reason.PAUSED, pause.headline)
+    if lease and not loop.only_reports:  # a run keeps the mode that it started in
+        if lease.mode == Mode.ACT:
+            return None
+        return Restriction(Reason.REPORT_ONLY, "this run may only report")
+    why = budget.why_report_only(situation, loop)
+    if why:
+        return Restriction(Reason.REPORT_ONLY, why)
+    return None
 
 
-def _held(s: Situation, held: Claim, what: str, path: str | None) -> Violation:
-    return Violation(
-        "collision", f"{what} is held by {held.holder}, {conflicts.whereabouts(s, held)}", path
-    )
+def _held(situation: Situation, claim: Claim, subject: str) -> Violation:
+    message = f"{subject} is held by {claim.holder}, {conflicts.whereabouts(situation, claim)}"
+    return Violation(Reason.COLLISION, message)
+
+
+def _too_many_files(policy: Policy, paths: list[str]) -> list[Violation]:
+    if policy.max_files is None or len(paths) <= policy.max_files:
+        return []
+    place = policy.places["max_files"]
+    message = f"{len(paths)} files change, and the limit is {policy.max_files} ({place})"
+    return [Violation(Reason.MAX_FILES, message)]
+
+
+def _off_the_allowlist(policy: Policy, paths: list[str]) -> list[Violation]:
+    found = []
+    for path in paths:
+        if not any(globs.covers(glob, path) for glob in policy.auto_merge_allowlist):
+            message = f"{path} is not on the auto-merge allowlist"
+            found.append(Violation(Reason.ALLOWLIST, message, path))
+    return found

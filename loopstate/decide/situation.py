@@ -12,8 +12,7 @@ from loopstate.model.ledger import Ledger, Wait
 from loopstate.model.notes import Project
 from loopstate.model.record import Record
 from loopstate.model.runs import Run
-
-RUN, SKIP, DEFER = "run", "skip", "defer"
+from loopstate.model.terms import Driver, Reason, Verdict
 
 
 class Request(Record):
@@ -22,7 +21,7 @@ class Request(Record):
     ttl: float | None = None
     manual: bool = False
     punctual: bool = False  # the scheduler's own call, which never serves a slot early
-    driver: str = ""
+    driver: Driver = Driver.CALLER
 
 
 class Trip(Record):
@@ -35,8 +34,8 @@ class Trip(Record):
 
 
 class Refusal(Record):
-    decision: str
-    reason: str
+    verdict: Verdict
+    reason: Reason
     message: str  # what is in the way; further lines say where and what to do
     retry_at: float | None = None
     blocked_by: list[str] = []
@@ -47,15 +46,30 @@ class Refusal(Record):
     def headline(self) -> str:
         return self.message.partition("\n")[0]
 
+    @property
+    def is_about_a_claim(self) -> bool:
+        """Someone holds or awaits what was asked for, so it is worth standing in line."""
+        return self.reason in (Reason.COLLISION, Reason.PRIORITY)
+
+
+class LogEntry(Record):
+    """A run or a refusal on its way to the log."""
+
+    run: Run
+    extra: dict[str, object] = {}  # further fields for its line
+
 
 class Situation:
     def __init__(self, project: Project, ledger: Ledger, history: History, now: float) -> None:
-        self.project, self.policy = project, project.policy
-        self.ledger, self.history, self.now = ledger, history, now
+        self.project = project
+        self.policy = project.policy
+        self.ledger = ledger
+        self.history = history
+        self.now = now
         self.skew = 0.0  # how long past its expiry a lease still keeps others out
-        self.peer: list[Claim] = []  # loop-worktree's locks and waits
+        self.npm_claims: list[Claim] = []  # loop-worktree's locks and waits
         self.past_runs: list[Run] = []  # the ledger's own memory of runs
-        self.ended: list[tuple[Run, dict[str, object]]] = []  # runs to log, with further fields
+        self.new_entries: list[LogEntry] = []
 
     @cached_property
     def tz(self) -> tzinfo:
@@ -63,35 +77,43 @@ class Situation:
 
     @property
     def claims(self) -> list[Claim]:
-        leases = [lease for lease in self.ledger.leases if lease.live(self.now - self.skew)]
-        locks = [lock for lock in self.peer if not isinstance(lock, Wait) and lock.live(self.now)]
-        return [c for c in (*leases, *self.project.written, *locks) if c.targets or c.paths]
+        """All that is held now."""
+        held: list[Claim] = []
+        held += [lease for lease in self.ledger.leases if lease.live(self.now - self.skew)]
+        held += self.project.written
+        for claim in self.npm_claims:
+            if not isinstance(claim, Wait) and claim.live(self.now):
+                held.append(claim)
+        return [claim for claim in held if claim.targets or claim.paths]
 
     @property
     def waits(self) -> list[Wait]:
-        waits = [*self.ledger.waits, *(wait for wait in self.peer if isinstance(wait, Wait))]
-        return [wait for wait in waits if wait.live(self.now)]
+        npm_waits = [claim for claim in self.npm_claims if isinstance(claim, Wait)]
+        return [wait for wait in self.ledger.waits + npm_waits if wait.live(self.now)]
 
     @cached_property
     def links(self) -> Links:
-        pairs = [pair for notes in self.project.notes for pair in notes.links]
-        past = [run.targets for runs in self.history.recent.values() for run in runs]
-        for targets in (*(claim.targets for claim in self.claims), *past):
-            pairs += named_together(targets)
+        found = list(self.project.live_links)
+        for notes in self.project.notes:
+            found += notes.links
+        for claim in self.claims:
+            found += named_together(claim.targets)
+        for runs in self.history.recent.values():
+            for run in runs:
+                found += named_together(run.targets)
         main = self.policy.main_names
-        return Links(p for p in self.project.live_links + pairs if p[1].casefold() not in main)
+        return Links(link for link in found if link.branch.casefold() not in main)
 
     @property
     def ledger_runs(self) -> list[Run]:
-        return [*self.past_runs, *(run for run, _ in self.ended if run.started)]
-
-    def forget_links(self) -> None:
-        """A new claim may name a pull request and its branch together."""
-        vars(self).pop("links", None)
+        """The ended runs that the ledger knows, or is about to."""
+        return self.past_runs + [entry.run for entry in self.new_entries if entry.run.started]
 
     def ended_run(self, loop: str, number: int) -> Run | None:
-        runs = [*self.history.recent.get(loop, ()), *self.ledger_runs]
-        return next((r for r in reversed(runs) if r.loop == loop and r.lease == number), None)
+        for run in reversed(self.history.recent.get(loop, []) + self.ledger_runs):
+            if run.loop == loop and run.lease == number:
+                return run
+        return None
 
     def when(self, at: float) -> str:
         return clock.moment(at, self.now, self.tz)

@@ -2,58 +2,76 @@
 
 from __future__ import annotations
 
-from loopstate.decide.situation import DEFER, SKIP, Refusal, Request, Situation
+from loopstate.decide.situation import Refusal, Request, Situation
 from loopstate.model.clock import DAY
 from loopstate.model.policy import Loop
+from loopstate.model.terms import Reason, Verdict
 
 
-def slot_for(s: Situation, loop: Loop, request: Request) -> float | None:
+def slot_for(situation: Situation, loop: Loop, request: Request) -> float | None:
     """The latest slot. Missed ones collapse into it, and a call slightly early gets the next."""
     if not loop.cadence:
         return None
-    early = 0 if request.manual or request.punctual else loop.cadence.early
-    return loop.cadence.latest(s.now + early, s.tz)
+    if request.manual or request.punctual:
+        return loop.cadence.latest(situation.now, situation.tz)
+    return loop.cadence.latest(situation.now + loop.cadence.early, situation.tz)
 
 
-def last_served(s: Situation, loop: Loop) -> float | None:
-    """An entry that the agent logged on its own serves the slot in which it lies."""
-    lease = s.ledger.run_of(loop.id)
+def last_served(situation: Situation, loop: Loop) -> float | None:
+    """The latest slot that has had its run. An agent's own entry serves the slot that it is in."""
+    times = []
+    lease = situation.ledger.run_of(loop.id)
+    if lease:
+        times.append(lease.slot)
     # Entries dated ahead can crowd gated runs out of the newest, so the ledger is asked too.
-    runs = s.history.past(loop.id, s.now) + [run for run in s.ledger_runs if run.loop == loop.id]
-    times = [lease.slot] if lease else []
-    times += [run.slot if run.lease is not None else run.at for run in runs]
+    in_ledger = [run for run in situation.ledger_runs if run.loop == loop.id]
+    for run in situation.history.past(loop.id, situation.now) + in_ledger:
+        times.append(run.at if run.lease is None else run.slot)
     # A slot far ahead was served under a clock that was wrong, and must not silence the loop.
-    return max((at for at in times if at is not None and at <= s.now + DAY), default=None)
+    plausible = [at for at in times if at is not None and at <= situation.now + DAY]
+    return max(plausible, default=None)
 
 
-def next_start(s: Situation, loop: Loop) -> float | None:
+def is_served(slot: float, served: float | None) -> bool:
+    return served is not None and slot <= served
+
+
+def next_start(situation: Situation, loop: Loop) -> float | None:
     """When the schedule next lets the loop run: now, if it is due."""
     if not loop.cadence:
         return None
-    slot, served = loop.cadence.latest(s.now, s.tz), last_served(s, loop)
-    due = slot is not None and (served is None or served < slot)
-    at = s.now if due else loop.cadence.following(max(s.now, served or 0), s.tz)
-    return loop.active_hours.opens(at, s.tz) if at and loop.active_hours else at
+    slot = loop.cadence.latest(situation.now, situation.tz)
+    served = last_served(situation, loop)
+    start: float | None = situation.now
+    if slot is None or is_served(slot, served):
+        start = loop.cadence.following(max(situation.now, served or 0), situation.tz)
+    if start and loop.active_hours:
+        return loop.active_hours.opens(start, situation.tz)
+    return start
 
 
-def not_due(s: Situation, loop: Loop, request: Request) -> Refusal | None:
+def not_due(situation: Situation, loop: Loop, request: Request) -> Refusal | None:
     if request.manual or not loop.cadence:
         return None
-    slot, served = slot_for(s, loop, request), last_served(s, loop)
+    slot = slot_for(situation, loop, request)
     if slot is None:
-        return Refusal(SKIP, "not-due", f"its cadence never fires ({loop.place('cadence')})")
-    if served is None or served < slot:
+        message = f"its cadence never fires ({loop.place('cadence')})"
+        return Refusal(Verdict.SKIP, Reason.NOT_DUE, message)
+    served = last_served(situation, loop)
+    if not is_served(slot, served):
         return None
-    following = loop.cadence.following(max(slot, served), s.tz)
-    message = f"its {s.when(slot)} slot has had its run"
+    following = loop.cadence.following(served or slot, situation.tz)
+    message = f"its {situation.when(slot)} slot has had its run"
     if following:
-        message += f"\nthe next is at {s.when(following)}; --manual runs it now"
-    return Refusal(SKIP, "not-due", message, following)
+        message += f"\nthe next is at {situation.when(following)}; --manual runs it now"
+    return Refusal(Verdict.SKIP, Reason.NOT_DUE, message, retry_at=following)
 
 
-def outside_window(s: Situation, loop: Loop, request: Request) -> Refusal | None:
+def outside_window(situation: Situation, loop: Loop, request: Request) -> Refusal | None:
     if request.manual or not loop.active_hours:
         return None
-    if (opens := loop.active_hours.opens(s.now, s.tz)) <= s.now:
+    opens = loop.active_hours.opens(situation.now, situation.tz)
+    if opens <= situation.now:
         return None
-    return Refusal(DEFER, "outside-window", f"its active hours start at {s.when(opens)}", opens)
+    message = f"its active hours start at {situation.when(opens)}"
+    return Refusal(Verdict.DEFER, Reason.OUTSIDE_WINDOW, message, retry_at=opens)

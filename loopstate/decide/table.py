@@ -2,120 +2,114 @@
 
 from __future__ import annotations
 
-from loopstate.decide import breaker, budget, conflicts, slots
-from loopstate.decide.situation import DEFER, SKIP, Refusal, Request, Situation
+from loopstate.decide import breaker, budget, conflicts, line, pauses, red_main, slots
+from loopstate.decide.situation import Refusal, Request, Situation
 from loopstate.model.claims import Claim
 from loopstate.model.denylist import denies_all
-from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.policy import Loop
-from loopstate.model.runs import FAILED, LOG_ROUNDING, UNFINISHED, Run
+from loopstate.model.runs import LOG_ROUNDING, UNFINISHED, Run
+from loopstate.model.terms import Outcome, Reason, Verdict
 
 
-def decide(s: Situation, loop: Loop, request: Request) -> Refusal | None:
+def decide(situation: Situation, loop: Loop, request: Request) -> Refusal | None:
+    """None means that the loop may run."""
     return (
-        paused(s, loop)
-        or slots.not_due(s, loop, request)
-        or slots.outside_window(s, loop, request)
-        or _already_running(s, loop)
-        or budget.over_budget(s, loop, request)
-        or may_claim(s, loop, request.claim, budget.why_report_only(s, loop))
-        or _dependency(s, loop)
+        pauses.refusal(situation, loop)
+        or slots.not_due(situation, loop, request)
+        or slots.outside_window(situation, loop, request)
+        or _already_running(situation, loop)
+        or budget.over_budget(situation, loop, request)
+        or may_claim(situation, loop, request.claim, budget.why_report_only(situation, loop))
+        or _dependency(situation, loop)
     )
 
 
-def may_claim(s: Situation, loop: Loop, asked: Claim, report_only: str | None) -> Refusal | None:
+def may_claim(
+    situation: Situation, loop: Loop, asked: Claim, why_report_only: str | None
+) -> Refusal | None:
     """The rows that also bind a claim made in mid-run."""
-    # A loop that asks for nothing will go on with whatever its own state file claims.
-    own = [
-        c for c in s.project.written if c.holder == loop.id and not (asked.things or report_only)
-    ]
+    acts = not why_report_only
     return (
-        _breaker(s, loop, asked)
-        or _report_only(asked, report_only)
-        or _denylist(s, asked)
-        or next(filter(None, (conflicts.collision(s, claim) for claim in (asked, *own))), None)
-        or conflicts.outranked(s, asked)
-        or conflicts.main_red(s, loop, acts=not report_only)
-        or conflicts.cooldown(s, asked)
+        _breaker(situation, loop, asked)
+        or _report_only(asked, why_report_only)
+        or _denylist(situation, asked)
+        or _collision(situation, loop, asked, acts)
+        or line.outranked(situation, asked)
+        or red_main.refusal(situation, loop, acts)
+        or conflicts.cooldown(situation, asked)
     )
 
 
-def paused(s: Situation, loop: Loop) -> Refusal | None:
-    sources: list[tuple[str, object]] = [(pause.loop, pause.place) for pause in s.project.pauses]
-    for scope, place in sources + [(scope, "in the shared ledger") for scope in s.ledger.paused]:
-        if scope == EVERY_LOOP:
-            return Refusal(
-                SKIP, "paused", f"the kill switch is on ({place})\n`loopstate resume` turns it off"
-            )
-        if scope == loop.id:
-            return Refusal(
-                SKIP,
-                "paused",
-                f"it is paused ({place})\n`loopstate resume {loop.id}` ends that",
-                own_pause=True,
-            )
-    if not loop.enabled:
-        return Refusal(
-            SKIP, "paused", f"it is switched off ({loop.place('enabled')})", own_pause=True
-        )
-    return None
-
-
-def _already_running(s: Situation, loop: Loop) -> Refusal | None:
-    if not (lease := s.ledger.run_of(loop.id)):
+def _already_running(situation: Situation, loop: Loop) -> Refusal | None:
+    lease = situation.ledger.run_of(loop.id)
+    if not lease:
         return None
     message = (
-        f"its previous run still holds lease {lease.number}\n{conflicts.whereabouts(s, lease)}"
+        f"its previous run still holds lease {lease.number}\n"
+        f"{conflicts.whereabouts(situation, lease)}\n"
+        f"`loopstate finish {loop.id} --lease {lease.number}` ends it"
     )
-    message += f"\n`loopstate finish {loop.id} --lease {lease.number}` ends it"
-    return Refusal(SKIP, "already-running", message, None, [loop.id])
+    return Refusal(Verdict.SKIP, Reason.ALREADY_RUNNING, message, blocked_by=[loop.id])
 
 
-def _breaker(s: Situation, loop: Loop, asked: Claim) -> Refusal | None:
-    for trip in breaker.open_for(s, loop.id, asked.targets):
-        remedy = (
-            f"loopstate resume {trip.loop}" if trip.loop in s.policy.loops else "loopstate resume"
-        )
-        message = f"the breaker is open: {trip.message}\n`{remedy}` closes it"
-        return Refusal(SKIP, "breaker", message, trip=trip)
-    return None
+def _breaker(situation: Situation, loop: Loop, asked: Claim) -> Refusal | None:
+    trips = breaker.open_for(situation, loop.id, asked.targets)
+    if not trips:
+        return None
+    trip = trips[0]
+    remedy = "loopstate resume"
+    if trip.loop in situation.policy.loops:
+        remedy += f" {trip.loop}"
+    message = f"the breaker is open: {trip.message}\n`{remedy}` closes it"
+    return Refusal(Verdict.SKIP, Reason.BREAKER, message, trip=trip)
 
 
 def _report_only(asked: Claim, why: str | None) -> Refusal | None:
-    if not (why and asked.things):
+    if not why or not asked.things:
         return None
-    return Refusal(
-        SKIP, "report-only", f"it may only report, because {why}\nask without --target and --paths"
-    )
+    message = f"it may only report, because {why}\nask without --target and --paths"
+    return Refusal(Verdict.SKIP, Reason.REPORT_ONLY, message)
 
 
-def _denylist(s: Situation, asked: Claim) -> Refusal | None:
+def _denylist(situation: Situation, asked: Claim) -> Refusal | None:
     for glob in asked.paths:
-        if rule := denies_all(s.policy.denylist, glob):
-            return Refusal(
-                SKIP, "denylist", f"{glob} is on the denylist, as {rule.text} ({rule.place})"
-            )
+        rule = denies_all(situation.policy.denylist, glob)
+        if rule:
+            message = f"{glob} is on the denylist, as {rule.text} ({rule.place})"
+            return Refusal(Verdict.SKIP, Reason.DENYLIST, message)
     return None
 
 
-def _dependency(s: Situation, loop: Loop) -> Refusal | None:
-    own = s.history.past(loop.id, s.now) if loop.after else []
-    waiting = []
-    for name in loop.after:
-        runs = s.history.past(name, s.now)
-        if (
-            not runs
-            or runs[-1].kind in (FAILED, *UNFINISHED)
-            or (own and _before(runs[-1], own[-1]))
-        ):
-            waiting.append(name)
-    if not waiting:
+def _collision(situation: Situation, loop: Loop, asked: Claim, acts: bool) -> Refusal | None:
+    wanted = [asked]
+    if acts and not asked.things:  # it will go on with whatever its own state file claims
+        wanted = [claim for claim in situation.project.written if claim.holder == loop.id]
+    for claim in wanted:
+        refusal = conflicts.collision(situation, claim)
+        if refusal:
+            return refusal
+    return None
+
+
+def _dependency(situation: Situation, loop: Loop) -> Refusal | None:
+    unmet = [name for name in loop.after if not _has_succeeded_since(situation, name, loop)]
+    if not unmet:
         return None
-    message = f"it comes after {' and '.join(waiting)}, which has not succeeded since its last run"
-    return Refusal(DEFER, "dependency", message, s.now + conflicts.RETRY, waiting)
+    message = f"it comes after {' and '.join(unmet)}, which has not succeeded since its last run"
+    retry_at = situation.now + conflicts.RETRY
+    return Refusal(Verdict.DEFER, Reason.DEPENDENCY, message, retry_at, blocked_by=unmet)
 
 
-def _before(first: Run, second: Run) -> bool:
+def _has_succeeded_since(situation: Situation, name: str, dependent: Loop) -> bool:
+    """Whether the named loop's latest run went well, and is news to the dependent loop."""
+    runs = situation.history.past(name, situation.now)
+    if not runs or runs[-1].kind in (Outcome.FAILED, *UNFINISHED):
+        return False
+    own_runs = situation.history.past(dependent.id, situation.now)
+    return not own_runs or not _ended_before(runs[-1], own_runs[-1])
+
+
+def _ended_before(first: Run, second: Run) -> bool:
     """Whether `second` started after `first` had ended. The log rounds times; leases don't."""
     if first.lease is None or second.lease is None:
         return first.end < second.at

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
-from loopstate.decide import table
-from loopstate.gate.admission import callers_run
+from loopstate.decide import leases, pauses
+from loopstate.decide.situation import Situation
 from loopstate.model.errors import LeaseLost, Refused
-from loopstate.repository.transaction import Transaction
+from loopstate.model.record import Record
 
 
-@dataclass
-class Caller:
+class Caller(Record):
     loop: str | None = None
     lease: int | None = None
 
@@ -19,15 +16,16 @@ class Caller:
     def name(self) -> str:
         return self.loop or "a person"
 
-    def require_standing(self, t: Transaction) -> None:
+    def require_standing(self, situation: Situation) -> None:
         """A loop must hold a live lease, and not be paused. A person needs neither."""
         if self.loop is None:
             return
-        if not callers_run(t, self.loop, self.lease):
+        if not leases.callers_run(situation, self.loop, self.lease):
             raise LeaseLost(
                 f"{self.loop} must show its lease: give --lease, or set LOOPSTATE_LEASE"
             )
-        if pause := table.paused(t, t.policy.loop(self.loop)):
+        pause = pauses.refusal(situation, situation.policy.loop(self.loop))
+        if pause:
             raise Refused(f"{self.loop}: {pause.message}")
 
     def require_person(self, action: str) -> None:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from functools import partial
 
-from loopstate.decide import breaker, leases
+from loopstate.decide import breaker
+from loopstate.decide.endings import result_of
 from loopstate.model.errors import LoopstateError
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.places import Edit
-from loopstate.model.runs import CANCELLED, Result
+from loopstate.model.terms import Outcome, Reason
+from loopstate.repository import commit
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.store import state_file
@@ -24,7 +26,7 @@ def pause(repo: Repository, name: str | None, reason: str) -> str:
     """The file comes first: a pause must work here even if the ledger is damaged or far away."""
     scope = _scope(repo, name)
     key = "loop-pause-all" if scope == EVERY_LOOP else f"{scope}-paused"
-    with repo.lock():
+    with commit.write_lock(repo):
         if not any(pause.loop == scope for pause in repo.fresh().project.pauses):
             splice(
                 repo.state_file,
@@ -35,9 +37,9 @@ def pause(repo: Repository, name: str | None, reason: str) -> str:
     def share(t: Transaction) -> None:
         t.ledger.paused = list(dict.fromkeys([*t.ledger.paused, scope]))
 
-    if repo.policy.store == "git":
+    if repo.shares_ledger:
         try:
-            repo.update(share)
+            commit.update(repo, share)
         except LoopstateError as error:
             raise LoopstateError(
                 f"{error}\nThe pause holds on this machine only. Run this again."
@@ -72,7 +74,7 @@ def resume(repo: Repository, name: str | None) -> list[str]:
         return sorted(done)
 
     done: set[str] = set()  # outside `lift`, because a retry finds the files already changed
-    return repo.update(lift)
+    return commit.update(repo, lift)
 
 
 def _close_breakers(t: Transaction, scope: str) -> list[str]:
@@ -81,8 +83,8 @@ def _close_breakers(t: Transaction, scope: str) -> list[str]:
         for trip in breaker.all_open(t)
         if scope == trip.loop or EVERY_LOOP in (scope, trip.loop)
     ]
-    t.ledger.resumed[scope] = t.now
-    t.ledger.excused += [trip.key for trip in trips]
+    t.ledger.resumed_at[scope] = t.now
+    t.ledger.dismissed_evidence += [trip.key for trip in trips]
     if scope == EVERY_LOOP:
         t.close_items("breaker:")
     else:
@@ -97,7 +99,7 @@ def cancel(repo: Repository, name: str) -> int | None:
 
     def revoke(t: Transaction) -> int | None:
         if lease := t.ledger.run_of(loop):
-            leases.end(t, lease, Result(CANCELLED, CANCELLED, reason="cancelled"))
+            t.end(lease, result_of(Outcome.CANCELLED, Reason.CANCELLED))
         return lease.number if lease else None
 
-    return repo.update(revoke)
+    return commit.update(repo, revoke)

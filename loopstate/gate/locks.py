@@ -1,188 +1,175 @@
-"""Advisory locks, and the claims that a run adds or drops on its way."""
+"""Take an advisory lock, or add claims to a run, with or without waiting in line."""
 
 from __future__ import annotations
 
 import os
-import time
+from functools import partial
 
-from loopstate.decide import budget, conflicts, leases, table
-from loopstate.decide.situation import SKIP, Refusal
-from loopstate.gate import admission
-from loopstate.model.claims import LOCK, Claim
-from loopstate.model.errors import LoopstateError
-from loopstate.model.ledger import ACT, Lease, Wait
+from loopstate.decide import budget, conflicts, leases, line, pauses, table
+from loopstate.decide.situation import Refusal
+from loopstate.gate.admission import tell_of_breaker
+from loopstate.gate.unlocking import drop_locks_of, require_owner
+from loopstate.model.claims import Claim
+from loopstate.model.ledger import Lease
 from loopstate.model.names import NPM_LOCKS
+from loopstate.model.record import Record
+from loopstate.model.results import Message, ShownClaim
+from loopstate.model.terms import ClaimKind, Mode, Reason
+from loopstate.repository import commit
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.store.local import LocalStore
-from loopstate.store.log import new_id
+from loopstate.store.log_lines import new_id
+from loopstate.system.file_locks import sign_of_life
+from loopstate.system.polling import tries
 
 _WAIT_LIFE = 60  # seconds without a sign of life, after which another machine drops a waiter
-_WORTH_WAITING = ("collision", "priority")
+_ASK_EVERY, _ASK_EVERY_SHARED = 0.5, 2  # seconds, when nothing here shows a change
 
 
-def require_owner(owner: str) -> None:
-    """loop-worktree names a file after the owner, so its rules are ours."""
-    simple = owner.isascii() and owner.translate(dict.fromkeys(b"._-")).isalnum()
-    if not simple or owner.endswith(".wait") or len(owner) > 100:
-        raise LoopstateError(
-            f"{owner!r} cannot own a lock. "
-            "Use letters, digits, '.', '_' and '-', and do not end in .wait."
-        )
+class LockRequest(Record):
+    owner: str  # as the caller spelled it
+    claim: Claim
+    lease: int | None = None  # of the run that the claims are to join
+    ttl: float | None = None
 
 
-def lock(
-    repo: Repository,
-    owner: str,
-    asked: Claim,
-    number: int | None,
-    ttl: float | None,
-    wait: float = 0,
-) -> Lease | Refusal:
-    """Take a lock, replacing the owner's last; or, with a run's lease, add to that run's claims."""
-    asked.holder = repo.policy.resolve(owner)
-    if asked.holder in repo.policy.loops or number is not None:
-        owner = repo.sound_loop(owner).id
+class Locked(ShownClaim):
+    locked: bool = True
+
+
+class NotLocked(Record):
+    reason: Reason
+    message: Message
+    blocked_by: list[str]
+    locked: bool = False
+
+
+def lock(repo: Repository, request: LockRequest, wait: float = 0) -> Locked | NotLocked:
+    """A lock replaces its owner's last. Claims that join a run are held to the gate's rules."""
+    holder = repo.policy.resolve(request.owner)
+    request = request.but(claim=request.claim.but(holder=holder))
+    if holder in repo.policy.loops or request.lease is not None:
+        request.owner = repo.sound_loop(request.owner).id
     else:
-        require_owner(owner)
-    repo.ask_github(asked.targets)
-    if not wait:
-        return _try(repo, owner, asked, number, ttl, "")
-    token, deadline = new_id(), time.monotonic() + wait
+        require_owner(request.owner)
+    repo.ask_github(request.claim.targets)
+    answer = _wait_in_line(repo, request, wait) if wait else _try(repo, request)
+    if isinstance(answer, Refusal):
+        return NotLocked(answer.reason, Message(answer.message), answer.blocked_by)
+    return Locked(**vars(ShownClaim.of(answer)))
+
+
+def _wait_in_line(repo: Repository, request: LockRequest, patience: float) -> Lease | Refusal:
+    token = new_id()
     repo.clock.start()
-    alive = repo.waiter(token)
-    alive.acquire()
+    deadline = repo.clock() + patience
+    sign = sign_of_life(repo.site.state_dir, token)
+    sign.acquire()
     try:
-        while True:
-            last = time.monotonic() >= deadline
-            seen = _signs_of_change(repo)
-            answer = _try(repo, owner, asked, number, ttl, "" if last else token)
-            if last or isinstance(answer, Lease) or answer.reason not in _WORTH_WAITING:
+        for _ in tries(patience, pause=0):
+            before = _signs_of_change(repo)
+            answer = _try(repo, request, token)
+            if isinstance(answer, Lease) or not answer.is_about_a_claim:
                 return answer
-            pause = min(deadline, time.monotonic() + (2 if repo.policy.store == "git" else 0.5))
-            while time.monotonic() < pause and _signs_of_change(repo) == seen:
-                time.sleep(0.005)
+            _await_change(repo, before, deadline - repo.clock())
             repo = repo.fresh()
+        return _try(repo, request)
     except KeyboardInterrupt:
-        repo.update(lambda t: t.ledger.leave_line(asked.holder))
+        commit.update(repo, lambda transaction: transaction.leave_line(request.claim.holder))
         raise
     finally:
-        alive.remove()
+        sign.remove()
+
+
+def _await_change(repo: Repository, before: list[object], at_most: float) -> None:
+    usual = _ASK_EVERY_SHARED if repo.shares_ledger else _ASK_EVERY
+    for _ in tries(min(usual, at_most), pause=0.005):
+        if _signs_of_change(repo) != before:
+            return
 
 
 def _signs_of_change(repo: Repository) -> list[object]:
-    peer = repo.site.path(NPM_LOCKS)
-    return [
+    signs: list[object] = [
         LocalStore(repo.site.state_dir).version(),
-        os.path.isdir(peer) and [name for name in os.listdir(peer) if name.endswith(".json")],
         os.stat(repo.site.root).st_mtime_ns,
     ]
+    npm_folder = repo.site.path(NPM_LOCKS)
+    if os.path.isdir(npm_folder):
+        signs += [name for name in os.listdir(npm_folder) if name.endswith(".json")]
+    return signs
 
 
-def _try(
-    repo: Repository, owner: str, asked: Claim, number: int | None, ttl: float | None, token: str
-) -> Lease | Refusal:
+def _try(repo: Repository, request: LockRequest, token: str = "") -> Lease | Refusal:
+    """With a token, a refusal that is worth waiting out takes a place in line."""
     repo.project.require_sound()
-
-    def attempt(t: Transaction) -> Lease | Refusal:
-        run = admission.callers_run(t, asked.holder, number)
-        refusal = (
-            _mid_run_refusal(t, run, asked)
-            if run
-            else conflicts.collision(t, asked) or conflicts.outranked(t, asked)
-        )
-        if refusal and token and refusal.reason in _WORTH_WAITING:
-            if not (cycle := conflicts.wait_cycle(t, asked)):
-                _keep_waiting(t, asked, token)
-                return refusal
-            refusal = Refusal(
-                SKIP, "deadlock", f"Deadlock detected: {' -> '.join(cycle)}", None, cycle[1:-1]
-            )
-        if not refusal or any(wait.token for wait in t.ledger.waits if wait.holder == asked.holder):
-            t.ledger.leave_line(asked.holder)
-        return refusal or (_add_to_run(t, run, asked, ttl) if run else _take(t, owner, asked, ttl))
-
-    return repo.update(attempt)
+    return commit.update(repo, partial(_attempt, request, token))
 
 
-def _mid_run_refusal(t: Transaction, run: Lease, asked: Claim) -> Refusal | None:
-    loop = t.policy.loop(run.holder)
-    why = None if run.mode == ACT else budget.why_report_only(t, loop) or "it started that way"
-    refusal = table.paused(t, loop) or table.may_claim(t, loop, asked, why)
+def _attempt(request: LockRequest, token: str, transaction: Transaction) -> Lease | Refusal:
+    asked = request.claim
+    run = leases.callers_run(transaction, asked.holder, request.lease)
+    if run:
+        refusal = _mid_run_refusal(transaction, run, asked)
+    else:
+        refusal = conflicts.collision(transaction, asked) or line.outranked(transaction, asked)
     if refusal:
-        admission.tell_of_breaker(t, refusal)
+        return _refuse(transaction, asked, refusal, token)
+    transaction.leave_line(asked.holder)
+    if run:
+        widened = leases.with_claims(run, asked)
+        return transaction.hold(leases.extended(widened, transaction.now, request.ttl))
+    return _take(transaction, request)
+
+
+def _mid_run_refusal(transaction: Transaction, run: Lease, asked: Claim) -> Refusal | None:
+    loop = transaction.policy.loop(run.holder)
+    why_report_only = None
+    if run.mode == Mode.REPORT_ONLY:
+        why_report_only = budget.why_report_only(transaction, loop) or "it started that way"
+    refusal = pauses.refusal(transaction, loop)
+    refusal = refusal or table.may_claim(transaction, loop, asked, why_report_only)
+    if refusal:
+        tell_of_breaker(transaction, refusal)
     return refusal
 
 
-def _keep_waiting(t: Transaction, asked: Claim, token: str) -> None:
-    mine = next((wait for wait in t.ledger.waits if wait.token == token), None)
-    if not mine or not mine.live(t.now + _WAIT_LIFE / 2):
-        leases.join_line(t, asked, t.now + _WAIT_LIFE, token)
+def _refuse(transaction: Transaction, asked: Claim, refusal: Refusal, token: str) -> Refusal:
+    if token and refusal.is_about_a_claim:
+        deadlock = line.deadlock(transaction, asked)
+        if not deadlock:
+            _keep_waiting(transaction, asked, token)
+            return refusal
+        refusal = deadlock
+    # A waiting process gives up its place. A deferred loop keeps the one that the gate gave it.
+    if any(wait.token and wait.holder == asked.holder for wait in transaction.ledger.waits):
+        transaction.leave_line(asked.holder)
+    return refusal
 
 
-def _add_to_run(t: Transaction, run: Lease, asked: Claim, ttl: float | None) -> Lease:
-    run.targets = list(dict.fromkeys(run.targets + asked.targets))
-    run.paths = list(dict.fromkeys(run.paths + asked.paths))
-    run.claims_changed = True
-    leases.extend(t, run, ttl)
-    return run
+def _keep_waiting(transaction: Transaction, asked: Claim, token: str) -> None:
+    """The place is renewed only at half its life, so that most tries write nothing."""
+    for wait in transaction.ledger.waits:
+        if wait.token == token and wait.live(transaction.now + _WAIT_LIFE / 2):
+            return
+    transaction.join_line(line.place_for(transaction, asked, transaction.now + _WAIT_LIFE, token))
 
 
-def _take(t: Transaction, owner: str, asked: Claim, ttl: float | None) -> Lease:
-    _drop_locks(t, asked.holder)
-    lease = Lease(asked.holder, asked.targets, asked.paths, LOCK, since=t.now, id=new_id())
-    lease.owner = owner if owner.isascii() else ""
-    lease.number, lease.expires = leases.next_number(t), t.now + ttl if ttl else None
-    t.ledger.leases.append(lease)
-    t.granted.append(lease.id)
-    return lease
-
-
-def _drop_locks(t: Transaction, holder: str) -> list[Claim]:
-    ours = [lease for lease in t.ledger.leases if lease.kind == LOCK and lease.holder == holder]
-    theirs = [lock for lock in t.peer if lock.holder == holder and not isinstance(lock, Wait)]
-    return _remove(t, [*ours, *theirs])
-
-
-def _remove(t: Transaction, locks: list[Claim]) -> list[Claim]:
-    for lock in locks:
-        if isinstance(lock, Lease):
-            t.ledger.release(lock)
-        elif lock.place:
-            t.unlock_peer.append(os.path.basename(lock.place.path).removesuffix(".json"))
-    return locks
-
-
-def unlock(repo: Repository, owner: str, asked: Claim, number: int | None) -> list[str]:
-    """Give up the named claims, or all of the owner's. Returns what was given up."""
-    holder = repo.policy.resolve(owner)
-    if number is None and holder not in repo.policy.loops:
-        require_owner(owner)
-
-    def release(t: Transaction) -> list[str]:
-        run = admission.callers_run(t, holder, number)
-        if not (run or asked.things):
-            return [thing for lock in _drop_locks(t, holder) for thing in lock.things]
-        dropped = []
-        for lease in (
-            [run] if run else [n for n in t.ledger.leases if n.kind == LOCK and n.holder == holder]
-        ):
-            names = {name for target in asked.targets for name in t.links.names(target)}
-            targets = [x for x in lease.targets if x.casefold() in names or not asked.things]
-            paths = [x for x in lease.paths if x in asked.paths or not asked.things]
-            leases.drop_claims(lease, targets, paths)
-            dropped += targets + paths
-            if lease.kind == LOCK and not lease.things:
-                t.ledger.release(lease)
-        return dropped
-
-    return repo.update(release)
-
-
-def expired(t: Transaction) -> list[Claim]:
-    locks = [*(lease for lease in t.ledger.leases if lease.kind == LOCK), *t.peer]
-    return [lock for lock in locks if not lock.live(t.now - t.skew)]
-
-
-def sweep(repo: Repository) -> list[Claim]:
-    return repo.update(lambda t: _remove(t, expired(t)))
+def _take(transaction: Transaction, request: LockRequest) -> Lease:
+    asked = request.claim
+    drop_locks_of(transaction, asked.holder)
+    lease = Lease(
+        holder=asked.holder,
+        targets=asked.targets,
+        paths=asked.paths,
+        kind=ClaimKind.LOCK,
+        since=transaction.now,
+        number=leases.next_number(transaction),
+        id=new_id(),
+    )
+    if request.ttl:
+        lease.expires = transaction.now + request.ttl
+    if request.owner.isascii():  # loop-worktree's file for it gets this name
+        lease.owner = request.owner
+    transaction.granted_ids.append(lease.id)
+    return transaction.hold(lease)

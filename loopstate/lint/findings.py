@@ -10,8 +10,8 @@ from loopstate.model.places import Edit, Place, Problem
 from loopstate.model.policy import Loop, Statement
 from loopstate.model.record import Record
 from loopstate.model.runs import Run
-
-ERROR, WARNING = "error", "warning"
+from loopstate.model.terms import Severity
+from loopstate.read.runlog.log import NewestRun
 
 
 class Finding(Record):
@@ -20,7 +20,7 @@ class Finding(Record):
     related: list[tuple[Place, str]] = []
     fix: Edit | None = None
     timely: bool = False
-    severity: str = ""  # the rule's own, unless this one case is milder or worse
+    severity: Severity | None = None  # the rule's own, unless this one case is milder or worse
     rule: str = ""
 
     def as_json(self) -> dict[str, object]:
@@ -42,7 +42,7 @@ class Context(Record):
     statements: list[Statement]
     problems: list[Problem]  # what the reader met, in the log too
     log_name: str
-    newest_runs: dict[str, tuple[float, int]]  # by loop: the start, and the line
+    newest_runs: dict[str, NewestRun]
     future_runs: list[Run]
     lost_runs: list[Run]  # committed, but now in neither the log nor its archives
     workflows: dict[str, str]
@@ -69,9 +69,10 @@ def found_by_reader(module: str) -> Callable[[Context], Findings]:
 
     def check(c: Context) -> Findings:
         for problem in (problem for problem in c.problems if problem.rule == name):
-            yield Finding(
-                problem.place, problem.message, fix=problem.fix, severity=ERROR * problem.blocks
-            )
+            finding = Finding(problem.place, problem.message, fix=problem.fix)
+            if problem.blocks:
+                finding.severity = Severity.ERROR
+            yield finding
 
     return check
 

@@ -8,12 +8,13 @@ from functools import cache, partial
 from glob import glob
 
 from loopstate.decide.situation import Situation
-from loopstate.lint.findings import WARNING, Context, Finding
+from loopstate.lint.findings import Context, Finding
 from loopstate.lint.registry import NAMES, rules
 from loopstate.model.clock import DAY, HOUR
 from loopstate.model.errors import LoopstateError
 from loopstate.model.places import Edit, Place, Problem
 from loopstate.model.runs import Run
+from loopstate.model.terms import Severity
 from loopstate.model.wording import nearest
 from loopstate.read.runlog.log import Index
 from loopstate.repository.files import Repository
@@ -33,7 +34,10 @@ def findings(repo: Repository, s: Situation) -> list[Finding]:
         message = f"`{name}` is not a rule{nearest(name, NAMES)}"
         found.append(
             Finding(
-                repo.policy.places["lint_disable"], message, severity=WARNING, rule="unknown-key"
+                repo.policy.places["lint_disable"],
+                message,
+                severity=Severity.WARNING,
+                rule="unknown-key",
             )
         )
     source = source_lines(repo)
@@ -44,7 +48,7 @@ def findings(repo: Repository, s: Situation) -> list[Finding]:
 def source_lines(repo: Repository) -> Callable[[Place], str]:
     @cache
     def lines(path: str) -> list[bytes]:
-        return (repo.reader.read(path) or b"").splitlines()
+        return (repo.reader.working.read(path) or b"").splitlines()
 
     def line(place: Place) -> str:
         data = (
@@ -88,7 +92,7 @@ def _context(repo: Repository, s: Situation) -> Context:
         future,
         lost,
         workflows,
-        repo.reader.folders,
+        repo.reader.working.folders,
     )
 
 
@@ -111,7 +115,7 @@ def _lost_runs(repo: Repository, now: float) -> list[Run]:
         for runs in log.between(0, float("inf"))
         for run in runs
     }
-    oldest = min((block[0] for block in repo.log.index().blocks), default=now)
+    oldest = min((block.oldest for block in repo.log.index().blocks), default=now)
     committed = repo.log.parse(git(repo.site.root, "cat-file", "blob", f"HEAD:./{name}").stdout)
     return [
         run

@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import cache
 from importlib import import_module
 
-from loopstate.lint.findings import WARNING, Context, Finding
+from loopstate.lint.findings import Context, Finding
+from loopstate.model.terms import Severity
 
 GROUPS = {
     "Claims": (
@@ -37,7 +38,7 @@ class Rule:
         module = import_module(f"loopstate.lint.rules.{name.replace('-', '_')}")
         summary, _, reason = (module.__doc__ or "").partition("\n")
         self.name, self.summary, self.reason = name, summary, " ".join(reason.split())
-        self.severity: str = module.SEVERITY
+        self.severity: Severity = module.SEVERITY
         self.timely: bool = getattr(module, "TIMELY", False)
         self.before: dict[str, str] = module.BEFORE
         self.after: dict[str, str] = module.AFTER
@@ -48,7 +49,9 @@ class Rule:
         found: list[Finding] = list(self._check(context))
         for finding in found:
             finding.rule, finding.timely = self.name, finding.timely or self.timely
-            finding.severity = WARNING if finding.timely else finding.severity or self.severity
+            finding.severity = (
+                Severity.WARNING if finding.timely else finding.severity or self.severity
+            )
         return found
 
 

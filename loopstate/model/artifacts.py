@@ -1,8 +1,18 @@
-"""Versioned results that loops hand to each other. Names here are stored format."""
+"""Versioned results that loops hand to each other."""
 
 from __future__ import annotations
 
 from loopstate.model.record import Record
+
+
+class Input(Record):
+    """A version of another artifact, from which one was derived."""
+
+    name: str
+    version: str
+
+    def __str__(self) -> str:
+        return f"{self.name}@{self.version}"
 
 
 class Version(Record):
@@ -12,7 +22,7 @@ class Version(Record):
     producer: str
     at: float
     replaces: list[str] = []
-    inputs: list[list[str]] = []  # pairs of a name and a version
+    inputs: list[Input] = []
 
 
 class Artifact(Record):
@@ -22,26 +32,34 @@ class Artifact(Record):
     @property
     def heads(self) -> list[Version]:
         """The versions that nothing replaces. More than one is an open conflict."""
-        replaced = {id for version in self.versions for id in version.replaces}
+        replaced: set[str] = set()
+        for version in self.versions:
+            replaced.update(version.replaces)
         return [version for version in self.versions if version.id not in replaced]
 
     def joined(self, other: Artifact) -> Artifact:
-        versions = {version.id: version for version in other.versions + self.versions}
-        return self.but(versions=sorted(versions.values(), key=lambda version: version.at))
+        by_id = {version.id: version for version in other.versions + self.versions}
+        return self.but(versions=sorted(by_id.values(), key=lambda version: version.at))
 
 
-def stale_versions(artifacts: list[Artifact]) -> set[tuple[str, str]]:
-    """Each version derived, at any remove, from one that is no longer its artifact's only head."""
-    newest = {(a.name, heads[0].id) for a in artifacts if len(heads := a.heads) == 1}
-    derived: dict[tuple[str, str], list[tuple[str, str]]] = {}
+def stale_versions(artifacts: list[Artifact]) -> set[str]:
+    """Each version derived, at any remove, from one that is no longer its artifact's only head.
+
+    They are spelled `NAME@VERSION`.
+    """
+    newest = set()
+    derived_from: dict[str, list[str]] = {}
     for artifact in artifacts:
+        heads = artifact.heads
+        if len(heads) == 1:
+            newest.add(f"{artifact.name}@{heads[0].id}")
         for version in artifact.versions:
-            for name, id in version.inputs:
-                derived.setdefault((name, id), []).append((artifact.name, version.id))
-    stale: set[tuple[str, str]] = set()
-    pending = [source for source in derived if source not in newest]
-    while pending:
-        fresh = set(derived.get(pending.pop(), ())) - stale
-        stale |= fresh
-        pending += fresh
+            for source in version.inputs:
+                derived_from.setdefault(str(source), []).append(f"{artifact.name}@{version.id}")
+    stale: set[str] = set()
+    outdated = [source for source in derived_from if source not in newest]
+    while outdated:
+        newly_stale = set(derived_from.get(outdated.pop(), ())) - stale
+        stale |= newly_stale
+        outdated += newly_stale
     return stale

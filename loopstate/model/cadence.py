@@ -11,8 +11,8 @@ from datetime import date, timedelta, tzinfo
 
 from loopstate.model.clock import DAY, MINUTE, local, wall, zone
 from loopstate.model.record import Record
+from loopstate.system.startup import TYPE_CHECKING
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 

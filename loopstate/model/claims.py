@@ -5,23 +5,19 @@ A target is `#318` for a pull request or issue, or a bare name for a branch or a
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from loopstate.model import globs
-from loopstate.model.clock import iso_or_none
 from loopstate.model.places import Place
 from loopstate.model.record import Record
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-
-LEASE, LOCK, WRITTEN, NPM_LOCK = "lease", "lock", "written", "loop-worktree"
+from loopstate.model.terms import ClaimKind
 
 
 class Claim(Record):
     holder: str = ""
     targets: list[str] = []
     paths: list[str] = []
-    kind: str = LEASE
+    kind: ClaimKind = ClaimKind.LEASE
     place: Place | None = None
     since: float | None = None
     expires: float | None = None
@@ -33,78 +29,105 @@ class Claim(Record):
     def live(self, now: float) -> bool:
         return self.expires is None or now < self.expires
 
-    def as_json(self) -> dict[str, object]:
-        return {
-            "loop": self.holder,
-            "targets": self.targets,
-            "paths": self.paths,
-            "kind": self.kind,
-            "since": iso_or_none(self.since),
-            "expires_at": iso_or_none(self.expires),
-            "written_at": str(self.place) if self.place else None,
-        }
+
+class Link(Record):
+    """A pull request, and the branch that it is on."""
+
+    number: str
+    branch: str
 
 
 class Links:
-    """Which branch each pull request is on."""
+    """Every name of a target, as far as the known links tell."""
 
-    def __init__(self, pairs: Iterable[list[str]] = ()) -> None:
+    def __init__(self, links: Iterable[Link] = ()) -> None:
         self._partners: dict[str, list[str]] = {}
-        for number, branch in pairs:
-            self._partners.setdefault(number, []).append(branch)
-            self._partners.setdefault(branch.casefold(), []).append(number)
+        for link in links:
+            self._partners.setdefault(link.number, []).append(link.branch)
+            self._partners.setdefault(link.branch.casefold(), []).append(link.number)
 
     def names(self, target: str) -> set[str]:
         """Every name of a target, case-folded."""
         folded = target.casefold()
-        return {folded, *(name.casefold() for name in self._partners.get(folded, ()))}
+        partners = self._partners.get(folded, ())
+        return {folded, *(name.casefold() for name in partners)}
+
+    def names_of_all(self, targets: Iterable[str]) -> set[str]:
+        found: set[str] = set()
+        for target in targets:
+            found |= self.names(target)
+        return found
 
     def describe_all(self, things: Iterable[str]) -> str:
         """Several things in words, with a pull request and its branch named once."""
-        first: dict[str, str] = {}
+        first_spellings: dict[str, str] = {}
         for thing in things:
-            first.setdefault(min(self.names(thing)), thing)
-        return ", ".join(map(self.describe, first.values()))
+            first_spellings.setdefault(min(self.names(thing)), thing)
+        return ", ".join(self.describe(thing) for thing in first_spellings.values())
 
     def describe(self, target: str) -> str:
         partners = self._partners.get(target.casefold())
-        name = f"PR {target}" if target.startswith("#") and partners else target
-        return f"{name} ({partners[0]})" if partners else name
+        if not partners:
+            return target
+        if target.startswith("#"):
+            return f"PR {target} ({partners[0]})"
+        return f"{target} ({partners[0]})"
 
 
-def named_together(targets: list[str]) -> list[list[str]]:
+def named_together(targets: list[str]) -> list[Link]:
     """The link that a list of exactly one number and one branch implies."""
-    if len(targets) != 2 or targets[0].startswith("#") == targets[1].startswith("#"):
+    if len(targets) != 2:
         return []
-    return [sorted(targets, key=lambda target: not target.startswith("#"))]
+    first, second = targets
+    if first.startswith("#") == second.startswith("#"):
+        return []
+    if first.startswith("#"):
+        return [Link(first, second)]
+    return [Link(second, first)]
 
 
 def overlap(asked: Claim, held: Claim, links: Links) -> str | None:
     """What two claims share, in words, or None."""
-    for target in asked.targets if held.targets else ():
-        if not links.names(target).isdisjoint(map(str.casefold, held.targets)):
-            return links.describe(target)
-    for mine in asked.paths:
-        for theirs in held.paths:
-            if path := globs.shared_path(mine, theirs):
-                return path if mine == theirs == path else f"{path} (in {_both(mine, theirs)})"
+    if held.targets:
+        held_names = {target.casefold() for target in held.targets}
+        for target in asked.targets:
+            if not links.names(target).isdisjoint(held_names):
+                return links.describe(target)
+    for asked_glob in asked.paths:
+        for held_glob in held.paths:
+            path = globs.shared_path(asked_glob, held_glob)
+            if path:
+                return _describe_shared(path, asked_glob, held_glob)
     return None
 
 
-def _both(mine: str, theirs: str) -> str:
-    return mine if mine == theirs else f"both {mine} and {theirs}"
+def _describe_shared(path: str, first: str, second: str) -> str:
+    if first != second:
+        return f"{path} (in both {first} and {second})"
+    if first != path:
+        return f"{path} (in {first})"
+    return path
 
 
 def candidate_pairs(claims: list[Claim], links: Links) -> list[tuple[Claim, Claim]]:
-    """The pairs that can overlap, in the list's order, without comparing all with all."""
-    keys = [(globs.stem(path), i) for i, claim in enumerate(claims) for path in claim.paths]
+    """The pairs that can overlap, in the list's order, without comparing all with all.
+
+    Each claim gets a key for each thing that it names. Two claims can overlap only if a key of one
+    starts with a key of the other, and sorting puts such keys next to each other.
+    """
+    keys = []
     for index, claim in enumerate(claims):
-        keys += [(f"{name}\0", index) for target in claim.targets for name in links.names(target)]
-    pairs: set[tuple[int, int]] = set()
-    prefixes: list[tuple[str, int]] = []
+        for path in claim.paths:
+            keys.append((globs.stem(path), index))
+        for name in links.names_of_all(claim.targets):
+            keys.append((name + "\0", index))  # the end mark keeps `#3` from starting `#31`
+    pairs = set()
+    open_prefixes: list[tuple[str, int]] = []
     for key, index in sorted(keys):
-        while prefixes and not key.startswith(prefixes[-1][0]):
-            prefixes.pop()
-        pairs.update((min(other, index), max(other, index)) for _, other in prefixes)
-        prefixes.append((key, index))
-    return [(claims[a], claims[b]) for a, b in sorted(pairs) if a != b]
+        while open_prefixes and not key.startswith(open_prefixes[-1][0]):
+            open_prefixes.pop()
+        for _, other in open_prefixes:
+            if other != index:
+                pairs.add((min(other, index), max(other, index)))
+        open_prefixes.append((key, index))
+    return [(claims[first], claims[second]) for first, second in sorted(pairs)]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from functools import lru_cache
 
 from loopstate.model.errors import LoopstateError
+from loopstate.system.startup import TYPE_CHECKING
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator, Sequence
 

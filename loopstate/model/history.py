@@ -2,23 +2,37 @@
 
 from __future__ import annotations
 
+from loopstate.model.count_once import admit
 from loopstate.model.places import Problem
 from loopstate.model.record import Record
-from loopstate.model.runs import IDLE, UNGATED, Run, admit
+from loopstate.model.runs import IDLE, UNGATED, Run
+from loopstate.model.terms import Outcome
+
+
+class Spend(Record):
+    tokens: int = 0
+    runs: int = 0
+
+
+class Attempt(Record):
+    """A run that may have changed a target."""
+
+    end: float
+    loop: str
+    kind: Outcome
 
 
 class History(Record):
     day_start: float
     day_end: float
     attempts_since: float
-    keep: int = 12
+    keep: int = 12  # how many of each loop's newest runs
     top_lease: int = 0
     damage: Problem | None = None  # why the log's spend cannot be known
-    charges: dict[str, dict[str, int]] = {}  # today's tokens, by loop and run
-    unseen: dict[str, list[int]] = {}  # tokens and runs of today that only the ledger's totals show
+    charges: dict[str, dict[str, int]] = {}  # today's tokens, by loop and by the run's key
+    only_in_ledger: dict[str, Spend] = {}  # today's spend that the log lacks, by loop
     recent: dict[str, list[Run]] = {}  # each loop's newest runs, oldest first
-    # By target and run: [end, loop, kind]. Plain lists, because a busy day has thousands.
-    attempts: dict[str, dict[str, tuple[float, str, str]]] = {}
+    attempts: dict[str, dict[str, Attempt]] = {}  # by case-folded target and by the run's key
 
     def add(self, run: Run) -> None:
         """Count a run. Adding a gated run twice changes nothing."""
@@ -26,52 +40,66 @@ class History(Record):
         if not run.started or run.at >= self.day_end:
             return
         charges = self.charges.setdefault(run.loop, {})
+        recent = self.recent.setdefault(run.loop, [])
         if run.lease is None and run.key in charges:
             run = run.but(repeated=True)
-        recent = self.recent.setdefault(run.loop, [])
-        known = run.key in charges and all(each.key != run.key for each in recent)
-        if known and not (run.replaces or run.also):
+        adds_nothing = run.key in charges and not (run.replaces or run.agent_entry_id)
+        if adds_nothing and all(each.key != run.key for each in recent):
             return
         run, earlier = admit(recent, run, self.keep)
-        # The agent's own entry may have left the newest runs by now, so it is also found by name.
-        for key in filter(None, (earlier.key if earlier else "", run.also and UNGATED + run.also)):
-            charges.pop(key, None)
-            for target in (*run.targets, *(earlier.targets if earlier else ())):
-                self.attempts.get(target.casefold(), {}).pop(key, None)
+        if earlier or run.agent_entry_id:
+            self._forget_other_entries(run, earlier)
         if run.at >= self.day_start:
             charges[run.key] = run.tokens or 0
         if run.targets and run.kind not in IDLE and run.end >= self.attempts_since:
+            attempt = Attempt(run.end, run.loop, run.kind)
             for target in run.targets:
-                attempt = (run.end, run.loop, run.kind)
                 self.attempts.setdefault(target.casefold(), {})[run.key] = attempt
 
-    def allow_for(self, totals: dict[str, list[int]], itemised: set[str]) -> None:
-        """Count the ledger's totals of its older runs, as far as the log lacks those runs."""
-        for loop, (tokens, runs) in totals.items():
-            charges = self.charges.get(loop, {}).items()
-            shown = [n for key, n in charges if key[0] != UNGATED and key not in itemised]
-            self.unseen[loop] = [max(0, tokens - sum(shown)), max(0, runs - len(shown))]
+    def _forget_other_entries(self, run: Run, earlier: Run | None) -> None:
+        keys = []
+        targets = list(run.targets)
+        if earlier:
+            keys.append(earlier.key)
+            targets += earlier.targets
+        if run.agent_entry_id:  # that entry may have left the newest runs by now
+            keys.append(UNGATED + run.agent_entry_id)
+        for key in keys:
+            self.charges[run.loop].pop(key, None)
+            for target in targets:
+                self.attempts.get(target.casefold(), {}).pop(key, None)
+
+    def allow_for(self, totals: dict[str, Spend], itemised: set[str]) -> None:
+        """Count the ledger's totals of its older runs, as far as the log lacks those runs.
+
+        `itemised` has the keys of the runs that the ledger still keeps one by one.
+        """
+        for loop, total in totals.items():
+            in_log = []
+            for key, tokens in self.charges.get(loop, {}).items():
+                if not key.startswith(UNGATED) and key not in itemised:
+                    in_log.append(tokens)
+            self.only_in_ledger[loop] = Spend(
+                tokens=max(0, total.tokens - sum(in_log)), runs=max(0, total.runs - len(in_log))
+            )
 
     def tokens_today(self, loop: str | None = None) -> int:
-        days = [self.charges.get(loop, {})] if loop else self.charges.values()
-        unseen = (spend[0] for id, spend in self.unseen.items() if loop in (None, id))
-        return sum(sum(charges.values()) for charges in days) + sum(unseen)
+        """One loop's tokens or, with no name, everyone's."""
+        if loop is None:
+            return sum(map(self.tokens_today, self.charges.keys() | self.only_in_ledger.keys()))
+        logged = sum(self.charges.get(loop, {}).values())
+        return logged + self.only_in_ledger.get(loop, Spend()).tokens
 
     def runs_today(self, loop: str) -> int:
-        return len(self.charges.get(loop, ())) + self.unseen.get(loop, [0, 0])[1]
+        return len(self.charges.get(loop, ())) + self.only_in_ledger.get(loop, Spend()).runs
 
     def past(self, loop: str, now: float) -> list[Run]:
         """A loop's newest runs, without those that an agent dated in the future."""
-        return [r for r in self.recent.get(loop, ()) if r.lease is not None or r.at <= now]
+        return [run for run in self.recent.get(loop, ()) if run.lease is not None or run.at <= now]
 
-    def attempts_at(self, names: set[str]) -> list[tuple[float, str, str]]:
+    def attempts_at(self, names: set[str]) -> list[Attempt]:
         """The runs that changed a target under any of its names, oldest first."""
-        found = {key: a for name in names for key, a in self.attempts.get(name, {}).items()}
-        return sorted((end, loop, kind) for end, loop, kind in found.values())
-
-    def copy(self) -> History:
-        return self.but(
-            charges={loop: dict(charges) for loop, charges in self.charges.items()},
-            recent={loop: list(runs) for loop, runs in self.recent.items()},
-            attempts={target: dict(runs) for target, runs in self.attempts.items()},
-        )
+        by_run: dict[str, Attempt] = {}
+        for name in names:
+            by_run |= self.attempts.get(name, {})
+        return sorted(by_run.values(), key=lambda each: (each.end, each.loop, each.kind))

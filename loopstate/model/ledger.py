@@ -1,13 +1,12 @@
-"""The ledger's central record. Class and field names here are stored format."""
+"""The ledger's central record: who holds what, who waits, and what the scheduler remembers."""
 
 from __future__ import annotations
 
-from loopstate.model.claims import LEASE, Claim
+from loopstate.model.claims import Claim
+from loopstate.model.history import Spend
 from loopstate.model.record import Record
 from loopstate.model.runs import Result
-
-FORMAT = 1
-ACT = "act"
+from loopstate.model.terms import ClaimKind, Driver, Mode
 
 
 class Lease(Claim):
@@ -16,26 +15,26 @@ class Lease(Claim):
     number: int = 0
     id: str = ""  # of the run's log line
     owner: str = ""  # as the caller of `lock` spelled it
-    mode: str = ACT
+    mode: Mode = Mode.ACT
     reserved: int = 0
     slot: float | None = None
     ttl: float = 0
-    brief: bool = False  # no claim and no renewal yet, so the agent's own log entry ends it
-    seen: list[str] = []  # the agent's log entries that predate the run
-    dropped: list[str] = []  # targets that it held earlier; they cool down too
+    # With no claim and no renewal yet, the next slot or the agent's own log entry ends it.
+    ends_with_slot: bool = False
+    earlier_entry_ids: list[str] = []  # of the agent's log entries that predate the run
+    dropped_targets: list[str] = []  # it held them earlier, so they cool down too
     claims_changed: bool = False
-    driver: str = ""  # "run" or "hook", when loopstate itself will finish the run
+    driver: Driver = Driver.CALLER
     result: Result | None = None  # what a supervised command told `finish`
 
     @property
     def started(self) -> float:
         return self.since or 0
 
-    def as_json(self) -> dict[str, object]:
-        return {**super().as_json(), "lease": self.number}
-
 
 class Wait(Claim):
+    """A place in line for what someone else holds."""
+
     token: str = ""  # of a `lock --wait` process, whose death ends the wait
 
 
@@ -44,34 +43,35 @@ class Tick(Record):
 
     first_seen: float
     slot: float | None = None
-    logged: list[str] = []  # reasons already logged for that slot
+    logged_reasons: list[str] = []  # of that slot's refusals
     retry_at: float | None = None
     active_hours: str = ""  # as they were then; after an edit, the retry time no longer holds
 
 
 class Ledger(Record):
-    counter: int = 0
+    last_number: int = 0  # of a lease
     leases: list[Lease] = []
     waits: list[Wait] = []
     paused: list[str] = []  # shared stores only; elsewhere STATE.md is the one source
-    resumed: dict[str, float] = {}
-    excused: list[str] = []  # breaker evidence in files that `resume` has dismissed
-    told: dict[str, float] = {}  # Human Inbox items already written
+    resumed_at: dict[str, float] = {}
+    dismissed_evidence: list[str] = []  # keys of trips in files that `resume` has closed
+    inbox_tags: dict[str, float] = {}  # of the Human Inbox items already written, and when
     ticks: dict[str, Tick] = {}
-    # Tokens and runs by loop, of the runs of one day that are no longer kept one by one.
-    totals: dict[str, list[int]] = {}
+    totals: dict[str, Spend] = {}  # by loop, of one day's runs that are not kept one by one
     totals_day: float = 0
 
     @property
     def runs(self) -> list[Lease]:
-        return [lease for lease in self.leases if lease.kind == LEASE]
+        return [lease for lease in self.leases if lease.kind == ClaimKind.LEASE]
+
+    @property
+    def locks(self) -> list[Lease]:
+        return [lease for lease in self.leases if lease.kind == ClaimKind.LOCK]
 
     def run_of(self, loop: str, number: int | None = None) -> Lease | None:
-        mine = (lease for lease in self.leases if lease.holder == loop and lease.kind == LEASE)
-        return next((lease for lease in mine if number in (None, lease.number)), None)
-
-    def release(self, lease: Lease) -> None:
-        self.leases = [other for other in self.leases if other is not lease]
-
-    def leave_line(self, holder: str) -> None:
-        self.waits = [wait for wait in self.waits if wait.holder != holder]
+        """The loop's run: any, or the one with this number."""
+        for lease in self.leases:
+            is_its_run = lease.holder == loop and lease.kind == ClaimKind.LEASE
+            if is_its_run and number in (None, lease.number):
+                return lease
+        return None

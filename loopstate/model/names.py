@@ -1,14 +1,21 @@
-"""Loop identity, and the standard patterns."""
+"""The names of the loop files, loop identity, and the standard patterns."""
 
 from __future__ import annotations
 
 from loopstate.model.record import Record
+from loopstate.model.terms import Level
 
 CI_SWEEPER = "ci-sweeper"
-POLICY_FILE, STATE_FILE, LOG_FILE = "LOOP.md", "STATE.md", "loop-run-log.md"
-BUDGET_FILE, CONSTRAINTS_FILE, GATE_FILE = "loop-budget.md", "loop-constraints.md", "gate.yaml"
+
+POLICY_FILE = "LOOP.md"
+BUDGET_FILE = "loop-budget.md"
+CONSTRAINTS_FILE = "loop-constraints.md"
+GATE_FILE = "gate.yaml"
 POLICY_FILES = (POLICY_FILE, BUDGET_FILE, CONSTRAINTS_FILE, GATE_FILE)
-ATTEMPTS_FILE, ARCHIVE_FOLDER = "loop-ledger.json", "loop-run-archive"
+STATE_FILE = "STATE.md"
+LOG_FILE = "loop-run-log.md"
+ARCHIVE_FOLDER = "loop-run-archive"
+ATTEMPTS_FILE = "loop-ledger.json"
 NPM_LOCKS = ".loop-worktrees/locks"
 
 
@@ -17,34 +24,88 @@ class Pattern(Record):
 
     name: str
     cadence: str  # staggered, so that no two action loops start in one minute
-    level: str
+    level: Level
     state_file: str
-    tokens: tuple[int, int, int]  # thousands, for a no-op, a report and an action
+    no_op_tokens: int
+    report_tokens: int
     daily_tokens: str
     max_runs: int
 
 
-# fmt: off
 PATTERNS = {
     CI_SWEEPER: Pattern(
-        "CI Sweeper", "15m", "L2", "ci-sweeper-state.md", (5, 50, 200), "1M", 96),
+        name="CI Sweeper",
+        cadence="15m",
+        level=Level.L2,
+        state_file="ci-sweeper-state.md",
+        no_op_tokens=5_000,
+        report_tokens=50_000,
+        daily_tokens="1M",
+        max_runs=96,
+    ),
     "pr-babysitter": Pattern(
-        "PR Babysitter", "10m at :02", "L2", "pr-babysitter-state.md", (3, 80, 250), "2M", 288),
+        name="PR Babysitter",
+        cadence="10m at :02",
+        level=Level.L2,
+        state_file="pr-babysitter-state.md",
+        no_op_tokens=3_000,
+        report_tokens=80_000,
+        daily_tokens="2M",
+        max_runs=288,
+    ),
     "dependency-sweeper": Pattern(
-        "Dependency Sweeper", "6h at :07", "L2", "dependency-sweeper-state.md", (5, 60, 300),
-        "500k", 4),
+        name="Dependency Sweeper",
+        cadence="6h at :07",
+        level=Level.L2,
+        state_file="dependency-sweeper-state.md",
+        no_op_tokens=5_000,
+        report_tokens=60_000,
+        daily_tokens="500k",
+        max_runs=4,
+    ),
     "post-merge-cleanup": Pattern(
-        "Post-Merge Cleanup", "1d 22:09", "L2", "post-merge-state.md", (5, 40, 150), "200k", 1),
+        name="Post-Merge Cleanup",
+        cadence="1d 22:09",
+        level=Level.L2,
+        state_file="post-merge-state.md",
+        no_op_tokens=5_000,
+        report_tokens=40_000,
+        daily_tokens="200k",
+        max_runs=1,
+    ),
     "daily-triage": Pattern(
-        "Daily Triage", "1d 08:04", "L1", STATE_FILE, (5, 50, 200), "100k", 2),
+        name="Daily Triage",
+        cadence="1d 08:04",
+        level=Level.L1,
+        state_file=STATE_FILE,
+        no_op_tokens=5_000,
+        report_tokens=50_000,
+        daily_tokens="100k",
+        max_runs=2,
+    ),
     "changelog-drafter": Pattern(
-        "Changelog Drafter", "1d 18:11", "L1", "changelog-drafter-state.md", (5, 35, 80),
-        "100k", 1),
+        name="Changelog Drafter",
+        cadence="1d 18:11",
+        level=Level.L1,
+        state_file="changelog-drafter-state.md",
+        no_op_tokens=5_000,
+        report_tokens=35_000,
+        daily_tokens="100k",
+        max_runs=1,
+    ),
     "issue-triage": Pattern(
-        "Issue Triage", "2h at :13", "L1", "issue-triage-state.md", (3, 30, 60), "80k", 12),
+        name="Issue Triage",
+        cadence="2h at :13",
+        level=Level.L1,
+        state_file="issue-triage-state.md",
+        no_op_tokens=3_000,
+        report_tokens=30_000,
+        daily_tokens="80k",
+        max_runs=12,
+    ),
 }
-# fmt: on
 PRIORITY_STACK = list(PATTERNS)[:5]
+_POLICY_FILES_FOLDED = {name.lower() for name in POLICY_FILES}
 _SPELLINGS = {id.replace("-", ""): id for id in PATTERNS} | {"postmerge": "post-merge-cleanup"}
 
 
@@ -56,4 +117,8 @@ def loop_id(name: str) -> str:
 
 def is_policy_file(path: str) -> bool:
     """Below the root only LOOP.md is one, and only in capitals: `loop.md` is often a page."""
-    return path.lower() in ("loop.md", *POLICY_FILES[1:]) or path.endswith("/" + POLICY_FILE)
+    return path.lower() in _POLICY_FILES_FOLDED or path.endswith("/" + POLICY_FILE)
+
+
+def is_state_file(path: str) -> bool:
+    return path.lower().endswith(STATE_FILE.lower())

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from loopstate.model.claims import Claim
+from loopstate.model.claims import Claim, Link
 from loopstate.model.denylist import DenyRule
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.places import Edit, Place, Problem
 from loopstate.model.policy import Policy
 from loopstate.model.record import Record
+from loopstate.model.terms import CiState, Outcome
 
 EVERY_LOOP = "*"
 
@@ -38,11 +39,11 @@ class Notes(Record):
     path: str
     loop: str
     claims: list[Claim] = []
-    links: list[list[str]] = []
+    links: list[Link] = []
     pauses: list[Pause] = []
     attempts: list[Attempts] = []
     inbox: list[InboxItem] = []
-    main_ci: str = "unknown"
+    main_ci: CiState = CiState.UNKNOWN
     main_ci_place: Place | None = None
     last_run: float | None = None
     last_run_place: Place | None = None
@@ -54,8 +55,13 @@ class Notes(Record):
 class Trial(Record):
     """One attempt in loop-ledger.json."""
 
-    kind: str
+    kind: Outcome
     error: str = ""
+
+
+class MainCi(Record):
+    state: CiState
+    place: Place | None = None  # None if GitHub said so, or nobody did
 
 
 class Project(Record):
@@ -64,24 +70,30 @@ class Project(Record):
     trials: dict[str, list[Trial]] = {}
     written: list[Claim] = []  # by hand, by an agent, or by loop-worktree
     problems: list[Problem] = []
-    live_main_ci: str | None = None
-    live_links: list[list[str]] = []
+    live_main_ci: CiState | None = None
+    live_links: list[Link] = []
 
     @property
     def pauses(self) -> list[Pause]:
         return [pause for notes in self.notes for pause in notes.pauses]
 
     @property
-    def main_ci(self) -> tuple[str, Place | None]:
+    def main_ci(self) -> MainCi:
         """The host's answer if we have one, or else the worst that any file reports."""
         if self.live_main_ci:
-            return self.live_main_ci, None
-        for state in ("red", "pending", "green"):
+            return MainCi(self.live_main_ci)
+        for state in (CiState.RED, CiState.PENDING, CiState.GREEN):
             for notes in self.notes:
                 if notes.main_ci == state:
-                    return state, notes.main_ci_place
-        return "unknown", None
+                    return MainCi(state, notes.main_ci_place)
+        return MainCi(CiState.UNKNOWN)
+
+    @property
+    def damage(self) -> list[Problem]:
+        """The problems that stop the gate."""
+        return [problem for problem in self.problems if problem.blocks]
 
     def require_sound(self) -> None:
-        if damage := [f"{p.place}: {p.message}" for p in self.problems if p.blocks]:
-            raise LoopstateError("\n".join(damage[:10]))
+        lines = [f"{problem.place}: {problem.message}" for problem in self.damage[:10]]
+        if lines:
+            raise LoopstateError("\n".join(lines))

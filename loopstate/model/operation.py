@@ -1,19 +1,27 @@
-"""A side effect that must happen at most once. Names here are stored format."""
+"""Side effects that must happen at most once, and landings that failed."""
 
 from __future__ import annotations
 
+from enum import StrEnum
+
 from loopstate.model.record import Record
 
-AWAITING, APPROVED, RUNNING, DONE, FAILED, UNKNOWN, NOT_DONE = (
-    "awaiting-approval", "approved", "running", "done", "failed", "unknown", "not-done",
-)  # fmt: skip
+
+class OperationState(StrEnum):
+    AWAITING = "awaiting-approval"
+    APPROVED = "approved"
+    RUNNING = "running"
+    DONE = "done"
+    FAILED = "failed"
+    UNKNOWN = "unknown"
+    NOT_DONE = "not-done"
 
 
 class Operation(Record):
     key: str
     salt: str
-    command: str  # a salted digest: arguments can hold secrets
-    state: str
+    fingerprint: str  # a salted digest of the command: arguments can hold secrets
+    state: OperationState
     changed_at: float
     by: str = ""
     conflict: str | None = None
@@ -26,8 +34,8 @@ class Operation(Record):
     repeats: int = 0
 
 
-class Merge(Record):
-    """A `land` that failed, until the same branch lands."""
+class FailedLanding(Record):
+    """It is remembered until the same branch lands."""
 
     loop: str
     branch: str

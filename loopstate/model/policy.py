@@ -11,8 +11,9 @@ from loopstate.model.errors import LoopstateError
 from loopstate.model.names import PATTERNS, STATE_FILE, loop_id
 from loopstate.model.places import Place, Problem
 from loopstate.model.record import Record
+from loopstate.model.terms import Level, StoreKind
+from loopstate.system.startup import TYPE_CHECKING
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
@@ -33,8 +34,9 @@ CAPS = ("daily_tokens", "max_runs_per_day", "max_tokens_per_run")
 
 def prevailing(statements: list[Statement]) -> Statement:
     """Of several statements about one setting: the one in front matter, or else the strictest."""
-    if exact := [statement for statement in statements if statement.exact]:
-        return exact[0]
+    for statement in statements:
+        if statement.exact:
+            return statement
     if statements[0].key in (*CAPS, "level", "enabled", "max_files"):
         return min(statements, key=lambda statement: statement.value)
     return max(statements, key=lambda statement: statement.period)
@@ -44,7 +46,7 @@ class Loop(Record):
     id: str
     name: str
     declared: bool = True
-    level: str | None = None
+    level: Level | None = None
     cadence: Cadence | None = None
     cadence_text: str = ""
     active_hours: Window | None = None
@@ -65,14 +67,18 @@ class Loop(Record):
 
     @property
     def only_reports(self) -> bool:
-        return (self.level or ("L1" if self.id == "daily-triage" else "L2")) <= "L1"
+        if self.level is None:
+            return self.id == "daily-triage"
+        return self.level <= Level.L1
 
     @property
     def notes_file(self) -> str:
         """The state file that is this loop's alone."""
         if self.state_file and self.state_file.lower() != STATE_FILE.lower():
             return self.state_file
-        return PATTERNS[self.id].state_file if self.id in PATTERNS else f"{self.id}-state.md"
+        if self.id in PATTERNS:
+            return PATTERNS[self.id].state_file
+        return f"{self.id}-state.md"
 
     def place(self, key: str = "loop") -> Place:
         return self.places.get(key) or self.places["loop"]
@@ -94,7 +100,7 @@ class Policy(Record):
     max_failures: int = 5
     main_branch: str | None = None
     verify: str | list[str] | None = None
-    store: str = "local"
+    store: StoreKind = StoreKind.LOCAL
     remote: str = "origin"
     ref: str = "refs/loopstate/ledger"
     github: bool = False
@@ -110,14 +116,19 @@ class Policy(Record):
 
     @property
     def main_names(self) -> set[str]:
-        return {self.main_branch.casefold()} if self.main_branch else {"main", "master"}
+        if self.main_branch:
+            return {self.main_branch.casefold()}
+        return {"main", "master"}
 
     @property
     def aggregate(self) -> int | None:
+        """The daily tokens that all loops share: as stated, or else the sum of their caps."""
         if self.daily_tokens is not None:
             return self.daily_tokens
         caps = [loop.daily_tokens for loop in self.loops.values()]
-        return sum(cap or 0 for cap in caps) if caps and None not in caps else None
+        if not caps or None in caps:
+            return None
+        return sum(cap or 0 for cap in caps)
 
     def resolve(self, name: str) -> str:
         """The id that a name stands for, whether or not such a loop is known."""
@@ -125,7 +136,8 @@ class Policy(Record):
         return self.aliases.get(id, id)
 
     def loop(self, name: str) -> Loop:
-        if found := self.loops.get(self.resolve(name)):
+        found = self.loops.get(self.resolve(name))
+        if found:
             return found
         known = ", ".join(self.loops) or "none"
         raise LoopstateError(
@@ -134,7 +146,9 @@ class Policy(Record):
 
     def rank(self, holder: str) -> int:
         """0 is the top. Owners that are not loops share the last rank."""
-        return self.priority.index(holder) if holder in self.priority else len(self.priority)
+        if holder in self.priority:
+            return self.priority.index(holder)
+        return len(self.priority)
 
     def by_priority(self) -> list[Loop]:
         return [self.loops[id] for id in self.priority]

@@ -1,14 +1,17 @@
-"""The base of every value, and its JSON form for the cache and the ledger.
+"""The base of every value, and its JSON form for the cache.
 
-`dataclasses` costs 14 ms to import and more for each class: half of a decision's time. A Record
-looks like a dataclass to type checkers and costs nothing to define.
+A Record looks like a dataclass to type checkers, and costs nothing to define: see
+`system/startup.py`. What outlives a release is written by `store/format.py` instead.
 """
 
 from __future__ import annotations
 
 import json
+import sys
+from enum import EnumType
 
-TYPE_CHECKING = False
+from loopstate.system.startup import TYPE_CHECKING
+
 if TYPE_CHECKING:
     from typing import Any, ClassVar, Self, dataclass_transform
 else:
@@ -17,39 +20,84 @@ else:
         return lambda cls: cls
 
 
-_KINDS: dict[str, type[Record]] = {}
+_CLASSES: dict[str, type[Record]] = {}  # a test keeps the names distinct
+_CLASS_KEY = "@"
+_NO_DEFAULT = object()
 
 
 @dataclass_transform()
 class Record:
+    """Each instance gets its own empty list or dict where that is a field's default."""
+
+    NOT_IN_JSON: ClassVar[tuple[str, ...]] = ()  # see results.py
     _fields: ClassVar[tuple[str, ...]] = ()
-    _containers: ClassVar[list[tuple[str, type]]] = []
+    _known: ClassVar[frozenset[str]]
+    _required: ClassVar[frozenset[str]]
+    _containers: ClassVar[list[tuple[str, type]]]
+    _enums: ClassVar[dict[str, EnumType]] = {}
 
     def __init_subclass__(cls) -> None:
         cls._fields = (*cls._fields, *cls.__annotations__)
-        defaults = ((name, type(getattr(cls, name, None))) for name in cls._fields)
-        cls._containers = [(name, kind) for name, kind in defaults if kind in (list, dict)]
-        _KINDS[cls.__name__] = cls
+        cls._known = frozenset(cls._fields)
+        cls._required = frozenset(name for name in cls._fields if not hasattr(cls, name))
+        cls._containers = []
+        for name in cls._fields:
+            kind = type(getattr(cls, name, None))
+            if kind in (list, dict):
+                cls._containers.append((name, kind))
+        cls._enums = cls._enums | _enum_fields(cls)
+        _CLASSES[cls.__name__] = cls
 
     def __init__(self, *args: Any, **values: Any) -> None:
-        values.update(zip(self._fields, args, strict=False))
+        if args:
+            given = len(values) + len(args)
+            values.update(zip(self._fields, args, strict=False))
+            if len(values) != given:
+                raise TypeError(f"{type(self).__name__} got too many values, or one twice")
+        if not self._required <= values.keys() <= self._known:
+            raise TypeError(self._complaint(set(values)))
         for name, kind in self._containers:
             if name not in values:
                 values[name] = kind()
         self.__dict__ = values
 
+    def _complaint(self, given: set[str]) -> str:
+        unknown = given - self._known
+        if unknown:
+            return f"{type(self).__name__} has no field {min(unknown)!r}"
+        return f"{type(self).__name__} needs the field {min(self._required - given)!r}"
+
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and all(
-            getattr(self, name) == getattr(other, name) for name in self._fields
-        )
+        if type(other) is not type(self):
+            return False
+        return all(getattr(self, name) == getattr(other, name) for name in self._fields)
 
     def __repr__(self) -> str:
-        values = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+        values = ", ".join(f"{name}={getattr(self, name)!r}" for name in self._fields)
         return f"{type(self).__name__}({values})"
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> Self:
+        """JSON has plain strings where the fields have enums."""
+        for name, kind in cls._enums.items():
+            if values.get(name) is not None:
+                values[name] = kind(values[name])
+        return cls(**values)
 
     def but(self, **changes: Any) -> Self:
         """A shallow copy with some fields changed."""
-        return type(self)(**{**vars(self), **changes})
+        return type(self)(**(vars(self) | changes))
+
+
+def _enum_fields(cls: type[Record]) -> dict[str, EnumType]:
+    """The fields that are annotated `SomeEnum` or `SomeEnum | None`."""
+    names_in_module = vars(sys.modules[cls.__module__])
+    found = {}
+    for name, annotation in cls.__annotations__.items():
+        kind = names_in_module.get(str(annotation).removesuffix(" | None"))
+        if isinstance(kind, EnumType):
+            found[name] = kind
+    return found
 
 
 def encode(value: object) -> str:
@@ -61,13 +109,16 @@ def decode(text: str | bytes) -> Any:
 
 
 def _flatten(record: Record) -> dict[str, object]:
-    kind = type(record)
-    values = {k: v for k, v in vars(record).items() if v != getattr(kind, k, kind)}
-    values["@"] = kind.__name__
+    cls = type(record)
+    values = {}
+    for name, value in vars(record).items():
+        if value != getattr(cls, name, _NO_DEFAULT):
+            values[name] = value
+    values[_CLASS_KEY] = cls.__name__
     return values
 
 
 def _revive(values: dict[str, Any]) -> object:
-    if type(values.get("@")) is not str:
+    if type(values.get(_CLASS_KEY)) is not str:
         return values
-    return _KINDS[values.pop("@")](**values)
+    return _CLASSES[values.pop(_CLASS_KEY)].from_json(values)

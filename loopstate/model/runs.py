@@ -1,26 +1,23 @@
-"""A run or a refusal, and the rule that counts each run once."""
+"""A run or a refusal, as the log and the ledger know it."""
 
 from __future__ import annotations
 
-from loopstate.model.clock import MINUTE
 from loopstate.model.record import Record
+from loopstate.model.terms import Outcome, Reason, TokenSource
 
-SKIPPED, DEFERRED, UNREPORTED, SUPERSEDED = "skipped", "deferred", "unreported", "superseded"
-SUCCESS, FAILED, CANCELLED, NO_OP, REPORT_ONLY = (
-    "success", "failed", "cancelled", "no-op", "report-only",
-)  # fmt: skip
-MEASURED, ESTIMATE = "measured", "estimate"
 LOG_ROUNDING = 1.5  # the log keeps whole seconds, so a clean handover can seem to overlap
 UNGATED = ":"  # starts the key of an entry that has no lease
-IDLE = (NO_OP, REPORT_ONLY)
-UNFINISHED = (UNREPORTED, SUPERSEDED, CANCELLED)
+REFUSED = (Outcome.SKIPPED, Outcome.DEFERRED)
+IDLE = (Outcome.NO_OP, Outcome.REPORT_ONLY)
+UNFINISHED = (Outcome.UNREPORTED, Outcome.SUPERSEDED, Outcome.CANCELLED)
+RESULT_MAY_COME = (Outcome.UNREPORTED, Outcome.CANCELLED)  # a late `finish` replaces these
 
 
 class Run(Record):
     loop: str
     at: float
     outcome: str = ""  # as written
-    kind: str = ""  # one of the outcomes above, or "" for any other word
+    kind: Outcome = Outcome.OTHER
     tokens: int | None = None
     duration: float | None = None
     line: int = 0
@@ -30,14 +27,14 @@ class Run(Record):
     slot: float | None = None
     targets: list[str] = []
     paths: list[str] = []
-    reason: str = ""
+    reason: str = ""  # as written: others' entries have reasons of their own
     error: str = ""
-    source: str = ""  # of `tokens`: MEASURED, ESTIMATE, or "" for the loop's own word
+    token_source: TokenSource = TokenSource.REPORTED
     cost: float | None = None
     blocked_by: list[str] = []
     retry_at: float | None = None
     replaces: str = ""  # the id of the line that this late result replaces
-    also: str = ""  # the run_id under which the agent logged this run itself
+    agent_entry_id: str = ""  # the run_id under which the agent logged this run itself
     unlogged: bool = False  # the agent's entry is the run's only line
     repeated: bool = False  # an earlier entry of its loop has the same run_id
     in_table: bool = False
@@ -46,9 +43,12 @@ class Run(Record):
 
     @property
     def key(self) -> str:
+        """What all entries about one run have in common."""
         if self.lease is not None and self.id:
             return self.replaces or self.id
-        return f"{UNGATED}{self.stamp} {self.line}" if self.repeated else UNGATED + self.stamp
+        if self.repeated:
+            return f"{UNGATED}{self.stamp} {self.line}"
+        return UNGATED + self.stamp
 
     @property
     def identity(self) -> tuple[object, ...]:
@@ -61,19 +61,19 @@ class Run(Record):
 
     @property
     def started(self) -> bool:
-        return self.kind not in (SKIPPED, DEFERRED)
+        return self.kind not in REFUSED
 
 
 class Result(Record):
     """How a run ended, as its caller tells it."""
 
     outcome: str | None = None
-    kind: str = ""
+    kind: Outcome = Outcome.OTHER
     tokens: int | None = None
-    source: str = ""
+    token_source: TokenSource = TokenSource.REPORTED
     cost: float | None = None
     error: str = ""
-    reason: str = "ok"
+    reason: Reason = Reason.OK
     extra: dict[str, object] = {}  # further fields for the log line
 
 
@@ -86,53 +86,3 @@ class Report(Record):
     at: float
     id: str  # for its log line, should it come too late
     by_driver: bool = False
-
-
-def admit(recent: list[Run], run: Run, keep: int) -> tuple[Run, Run | None]:
-    """Add a run to its loop's newest runs.
-
-    Returns the run as it now counts, and the earlier version of it that no longer does.
-    """
-    earlier = None
-    if recent and (run.at <= recent[-1].end + MINUTE or run.also):
-        for index in range(len(recent) - 1, -1, -1):
-            if merged := _merge(recent[index], run):
-                earlier, run = recent.pop(index), merged
-                break
-    recent.append(run)
-    if len(recent) > 1 and run.at < recent[-2].at:
-        recent.sort(key=lambda r: r.at)
-    del recent[:-keep]
-    return run, earlier
-
-
-def _merge(old: Run, new: Run) -> Run | None:
-    """Both entries as one run, if they are one."""
-    if old.lease is not None and new.lease is not None:
-        if old.key != new.key:
-            return None
-        later = old.kind in (UNREPORTED, CANCELLED) and new.kind != UNREPORTED
-        return new if later or (new.also and not old.also) else old
-    if old.lease is not None:
-        # Agents round their times, and log just after `finish` as well as just before it.
-        within = old.at - old.at % MINUTE <= new.at <= old.end + MINUTE
-        return with_own_entry(old, new) if (old.also == new.stamp if old.also else within) else None
-    if new.lease is not None and (
-        new.also == old.stamp if new.also else new.at < old.at <= new.end
-    ):
-        return with_own_entry(new, old)
-    return None
-
-
-def with_own_entry(gated: Run, own: Run) -> Run:
-    """A gated run, completed by the entry that its agent wrote."""
-    run = gated.but(also=own.stamp)
-    if own.tokens is not None and (
-        gated.source == ESTIMATE
-        or gated.tokens is None
-        or (not gated.source and own.tokens > (gated.tokens or 0))
-    ):
-        run.tokens, run.source = own.tokens, ""
-    if gated.kind == UNREPORTED or (gated.kind, own.kind) == (SUCCESS, FAILED):
-        run.outcome, run.kind, run.error = own.outcome, own.kind, own.error
-    return run

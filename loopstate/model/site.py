@@ -13,5 +13,9 @@ class Site(Record):
     git_dir: str | None = None  # git's common directory
     prefix: str = ""  # from the top of a worktree to the root
 
+    def folder_in(self, worktree: str) -> str:
+        """The root's counterpart in another worktree."""
+        return f"{worktree}/{self.prefix}".rstrip("/")
+
     def path(self, name: str) -> str:
         return f"{self.root}/{name}"

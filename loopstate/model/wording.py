@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-TYPE_CHECKING = False
+from loopstate.system.startup import TYPE_CHECKING
+
 if TYPE_CHECKING:
     from collections.abc import Iterable
 

@@ -14,8 +14,8 @@ from xxhash import xxh3_128_hexdigest
 from loopstate import __version__
 from loopstate.model.clock import DAY
 from loopstate.model.record import decode, encode
+from loopstate.system.startup import TYPE_CHECKING
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
@@ -45,7 +45,12 @@ class Cache:
                 checksum, _, body = file.read().partition(b"\n")
         except OSError:
             return None
-        return decode(body) if checksum == _checksum(key, body) else None
+        if checksum != _checksum(key, body):
+            return None
+        try:
+            return decode(body)
+        except (KeyError, TypeError, ValueError):  # the records were edited in a source checkout
+            return None
 
     def save(self, name: str, key: str, value: object) -> None:
         if not self._on:

@@ -9,14 +9,10 @@ from __future__ import annotations
 import os
 import time
 
-from loopstate.model.names import LOG_FILE, POLICY_FILES
+from loopstate.model.names import LOG_FILE, POLICY_FILE, POLICY_FILES
+from loopstate.model.record import Record
 from loopstate.model.site import Site
 from loopstate.read.cache import Cache
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    # A folder's ctime, its .gitignore's, its loop files, and its subfolders: all, and the live.
-    Listing = tuple[int, int, list[str], list[str], list[str]]
 
 NOT_LIVE = frozenset(
     [
@@ -43,84 +39,124 @@ NOT_LIVE = frozenset(
 )
 _AT_ROOT = {LOG_FILE, *(name.lower() for name in POLICY_FILES)}
 _SETTLED_NS = 2 * 10**9  # a newer ctime could still hide a second change within one clock tick
+_UNSETTLED = -1
+
+
+class Listing(Record):
+    """One folder."""
+
+    changed: int  # its ctime
+    ignore_changed: int = 0  # the ctime of its .gitignore
+    files: list[str] = []  # the loop files
+    folders: list[str] = []
+    ignored: list[str] = []  # those of the folders that git ignores
+
+    @property
+    def live_folders(self) -> list[str]:
+        return [name for name in self.folders if name not in self.ignored]
+
+
+class _IgnoreRulesChanged(Exception):
+    pass
 
 
 def loop_files(site: Site, cache: Cache) -> tuple[list[str], list[str]]:
     """The files, as paths from the root with the shallowest first; and the live folders."""
-    key = str(_stamp(f"{site.git_dir}/info/exclude"))
+    key = str(_ctime(f"{site.git_dir}/info/exclude"))
     known: dict[str, Listing] = cache.load("folders", key) or {}
-    listings = _walk(site, known)
-    if listings is None:  # an ignore file has changed
-        listings = _walk(site, {}) or {}
+    try:
+        listings = _walk(site, known)
+    except _IgnoreRulesChanged:
+        listings = _walk(site, {})
     if listings != known:
         cache.save("folders", key, listings)
-    return [folder + name for folder, listing in listings.items() for name in listing[2]], list(
-        listings
-    )
+    files = []
+    for folder, listing in listings.items():
+        files += [folder + name for name in listing.files]
+    return files, list(listings)
 
 
-def _stamp(path: str) -> int:
+def is_live_folder(name: str) -> bool:
+    return name.lower().strip("._") not in NOT_LIVE and name.lower() != ".loopstate"
+
+
+def loop_files_among(names: list[str], nested: bool) -> list[str]:
+    """The loop files, of the files in one folder."""
+    found = []
+    for name in names:
+        folded = name.lower()
+        if folded.endswith(("-state.md", "_state.md")):
+            is_loop_file = True
+        elif folded == "state.md":
+            is_loop_file = not nested or POLICY_FILE in names
+        elif nested:  # there, `loop.md` is more often a page or a slash command
+            is_loop_file = name == POLICY_FILE
+        else:
+            is_loop_file = folded in _AT_ROOT
+        if is_loop_file:
+            found.append(name)
+    return sorted(found)
+
+
+def _ctime(path: str) -> int:
     try:
         return os.stat(path).st_ctime_ns
     except OSError:
         return 0
 
 
-def _walk(site: Site, known: dict[str, Listing]) -> dict[str, Listing] | None:
+def _walk(site: Site, known: dict[str, Listing]) -> dict[str, Listing]:
+    """A level at a time, so that one call of git judges all of a level's new folders."""
     listings: dict[str, Listing] = {}
-    level, base = [""], site.root + "/"
+    level = [""]
     while level:
-        new: list[str] = []
+        new_folders = []
         for folder in level:
-            old, stamp = known.get(folder), _stamp(base + folder)
-            if (
-                old
-                and old[0] == stamp
-                and not (old[1] and old[1] != _stamp(f"{base}{folder}.gitignore"))
-            ):
-                listings[folder] = old
-                continue
-            files, folders, ignore = _scan(base + folder, nested=bool(folder))
-            if old and old[1] != ignore:
-                return None
-            # Every grant changes the root, so remembering its ctime would only rewrite the cache.
-            settled = folder and stamp < time.time_ns() - _SETTLED_NS
-            live = [name for name in folders if not old or name not in old[3] or name in old[4]]
-            new += [folder + name for name in folders if not old or name not in old[3]]
-            listing: Listing = (stamp if settled else -1, ignore, files, folders, live)
-            listings[folder] = old if old and tuple(old) == listing else listing
-        for path in _ignored(site, new):
+            old = known.get(folder)
+            listing = listings[folder] = _listing(f"{site.root}/{folder}", bool(folder), old)
+            if listing is not old:
+                unseen = set(listing.folders) - set(old.folders if old else ())
+                new_folders += [folder + name for name in sorted(unseen)]
+        for path in _ignored(site, new_folders):
             parent, slash, name = path.rpartition("/")
-            listings[parent + slash][4].remove(name)
-        level = [f"{folder}{name}/" for folder in level for name in listings[folder][4]]
+            listings[parent + slash].ignored.append(name)
+        level = [f"{folder}{name}/" for folder in level for name in listings[folder].live_folders]
     return listings
 
 
-def _scan(path: str, nested: bool) -> tuple[list[str], list[str], int]:
+def _listing(path: str, nested: bool, old: Listing | None) -> Listing:
+    changed = _ctime(path)
+    if old and old.changed == changed:
+        if not old.ignore_changed or old.ignore_changed == _ctime(path + ".gitignore"):
+            return old
+        raise _IgnoreRulesChanged
+    # Every grant changes the root, so remembering its ctime would only rewrite the cache.
+    is_settled = nested and changed < time.time_ns() - _SETTLED_NS
+    listing = _scan(path, nested, changed if is_settled else _UNSETTLED)
+    if old:
+        if old.ignore_changed != listing.ignore_changed:
+            raise _IgnoreRulesChanged
+        listing.ignored = [name for name in old.ignored if name in listing.folders]
+    return listing
+
+
+def _scan(path: str, nested: bool, changed: int) -> Listing:
     try:
         entries = list(os.scandir(path))
     except OSError:
         if not nested:
             raise
         entries = []
+    listing = Listing(changed)
     names = {entry.name.lower() for entry in entries}
-    ignore = _stamp(path + ".gitignore") if ".gitignore" in names else 0
+    if ".gitignore" in names:
+        listing.ignore_changed = _ctime(path + ".gitignore")
     if nested and (".git" in names or "pyvenv.cfg" in names):
-        return [], [], ignore  # another repository, a worktree or an environment
-    files, folders = [], []
-    for entry in entries:
-        name = entry.name.lower()
-        if entry.is_dir(follow_symlinks=False):
-            if name.strip("._") not in NOT_LIVE and name != ".loopstate":
-                folders.append(entry.name)
-        elif (
-            name.endswith(("-state.md", "_state.md"))
-            or (name == "state.md" and (not nested or "LOOP.md" in (e.name for e in entries)))
-            # Below the root, `loop.md` is more often a page or a slash command.
-            or (entry.name == "LOOP.md" if nested else name in _AT_ROOT)
-        ):
-            files.append(entry.name)
-    return sorted(files), sorted(folders), ignore
+        return listing  # another repository, a worktree or an environment
+    folders = {entry.name for entry in entries if entry.is_dir(follow_symlinks=False)}
+    listing.folders = sorted(filter(is_live_folder, folders))
+    listing.files = loop_files_among([e.name for e in entries if e.name not in folders], nested)
+    return listing
 
 
 def _ignored(site: Site, folders: list[str]) -> list[str]:
@@ -130,4 +166,4 @@ def _ignored(site: Site, folders: list[str]) -> list[str]:
 
     names = os.fsencode("\0".join(f"./{folder}" for folder in folders))
     result = git(site.root, "check-ignore", "--no-index", "--stdin", "-z", input=names, check=False)
-    return [os.fsdecode(name)[2:] for name in result.stdout.split(b"\0") if name]
+    return [os.fsdecode(name).removeprefix("./") for name in result.stdout.split(b"\0") if name]

@@ -9,8 +9,10 @@ import time
 from typing import Any
 from urllib.parse import quote
 
+from loopstate.model.claims import Link
 from loopstate.model.notes import Project
 from loopstate.model.site import Site
+from loopstate.model.terms import CiState
 from loopstate.model.wording import redact
 from loopstate.read.cache import Cache
 
@@ -24,8 +26,8 @@ def preflight(site: Site, project: Project, cache: Cache, targets: list[str]) ->
     try:
         state = _main_ci(host, project)
         # A run in progress does not disprove what a file says about the last one.
-        if state in ("red", "green") or (state == "pending" and project.main_ci[0] != "red"):
-            project.live_main_ci = state
+        if state in ("red", "green") or (state == "pending" and project.main_ci.state != "red"):
+            project.live_main_ci = CiState(state)
     except _NoAnswer as error:
         warnings.append(f"gh gave no word on main's CI ({error}); going by the files")
     try:
@@ -101,10 +103,10 @@ def _main_ci(host: _Host, project: Project) -> str:
     )
 
 
-def _links(host: _Host) -> list[list[str]]:
+def _links(host: _Host) -> list[Link]:
     """All open pull requests, since the one that matters may be the holder's."""
     pulls = host.ask(
         "pr", "list", "--limit", "500", "--json", "number,headRefName,isCrossRepository", shape=list
     )
     ours = (pull for pull in pulls if pull.get("headRefName") and not pull.get("isCrossRepository"))
-    return [[f"#{pull.get('number')}", str(pull["headRefName"])] for pull in ours]
+    return [Link(f"#{pull.get('number')}", str(pull["headRefName"])) for pull in ours]

@@ -6,12 +6,13 @@ import json
 import os
 
 from loopstate.model import globs
-from loopstate.model.claims import NPM_LOCK, Claim
+from loopstate.model.claims import Claim
 from loopstate.model.ledger import Wait
 from loopstate.model.names import ATTEMPTS_FILE, NPM_LOCKS
 from loopstate.model.notes import Trial
 from loopstate.model.places import Place, Problem
 from loopstate.model.policy import Policy
+from loopstate.model.terms import ClaimKind
 from loopstate.read.values.instants import instant
 from loopstate.read.values.outcomes import outcome_kind
 
@@ -28,7 +29,7 @@ def read_locks(root: str, policy: Policy) -> list[Claim]:
             claim = (Wait if name.endswith(".wait.json") else Claim)(
                 holder=policy.resolve(lock["owner"]),
                 paths=[globs.normalise(path) or "**" for path in lock["paths"]],
-                kind=NPM_LOCK,
+                kind=ClaimKind.NPM_LOCK,
                 place=Place(f"{NPM_LOCKS}/{name}"),
                 since=instant(lock.get("lockedAt") or lock.get("requestedAt") or ""),
                 expires=instant(lock.get("expiresAt") or ""),

@@ -1,116 +1,98 @@
-"""One decision's view of the files and the ledger, and the changes that it makes."""
+"""A draft that was read from the ledger's records, and can be saved to them."""
 
 from __future__ import annotations
 
-from collections import deque
-
-from loopstate.decide.breaker import forget_stale_excuses
-from loopstate.decide.situation import Situation
+from loopstate.decide import breaker
 from loopstate.model.clock import DAY, iso
+from loopstate.model.errors import LoopstateError
 from loopstate.model.history import History
 from loopstate.model.ledger import Ledger
 from loopstate.model.mirror import appearance
 from loopstate.model.notes import Project
-from loopstate.model.runs import CANCELLED, IDLE, UNREPORTED, Run
 from loopstate.read.cache import digest
+from loopstate.repository import retention
+from loopstate.repository.draft import Draft
+from loopstate.store.log_lines import log_line
 from loopstate.store.records import LEDGER, LINES, RUNS, Records, pending_lines
+from loopstate.system.file_locks import Flock
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from loopstate.system.file_locks import Flock
-
-_MAX_RUNS = 1000  # kept one by one, besides each loop's newest
-_LATE_RESULTS, _TOLD, _NEWEST = 7 * DAY, 30 * DAY, 400 * DAY  # how long the ledger remembers each
+_INBOX_MEMORY = 30 * DAY
 
 
-class Transaction(Situation):
+class Transaction(Draft):
     def __init__(self, project: Project, records: Records, history: History, now: float) -> None:
         super().__init__(project, records.get(LEDGER) or Ledger(), history, now)
         self.records = records
         self.shared = False
         self.shown = {lease.holder: appearance(lease) for lease in self.ledger.runs}
-        self.granted: list[str] = []
+        self.granted_ids: list[str] = []
         self.backlog: list[str] = []  # lines that earlier transactions left unwritten
-        self.past_runs = records.get(RUNS) or []
         self.inbox: list[tuple[str, str]] = []  # items to write: text and tag
         self.closed: list[str] = []
-        self.unlock_peer: list[str] = []  # owners whose loop-worktree lock is to go
-        self.litter: list[Flock] = []  # what dead waiters have left
-        self.lines: list[str] = []
+        self.npm_owners_to_unlock: list[str] = []
+        self.dead_waiter_files: list[Flock] = []
         # The log may lag behind: a checkout swaps it, and other machines' lines come late.
+        self.past_runs = records.get(RUNS) or []
         for run in self.past_runs:
             history.add(run)
         if self.ledger.totals_day == history.day_start:
             history.allow_for(self.ledger.totals, {run.key for run in self.past_runs})
 
+    def require_readable_log(self) -> None:
+        damage = self.history.damage
+        if damage:
+            raise LoopstateError(f"{damage.place}: {damage.message}")
+
     def tell(self, kind: str, key: str, text: str) -> None:
         """Put an item in the Human Inbox, unless the same one has been there before."""
         tag = f"{kind}:{digest(key)[:12]}"
-        if tag not in self.ledger.told:
-            self.ledger.told[tag] = self.now
+        if tag not in self.ledger.inbox_tags:
+            self.ledger.inbox_tags[tag] = self.now
             self.inbox.append((text, tag))
-
-    def withdraw_grants(self, records: Records) -> None:
-        """In a later transaction, take back the leases that this one's caller never heard of."""
-        if ledger := records.get(LEDGER):
-            ledger.leases = [lease for lease in ledger.leases if lease.id not in self.granted]
-            records.put(LEDGER, ledger)
 
     def close_items(self, kind: str) -> None:
         """Tick off the inbox items of a kind, and let them be told again."""
-        self.ledger.told = {
-            tag: at for tag, at in self.ledger.told.items() if not tag.startswith(kind)
-        }
+        tags = self.ledger.inbox_tags
+        self.ledger.inbox_tags = {tag: tags[tag] for tag in tags if not tag.startswith(kind)}
         self.closed.append(kind)
+
+    def withdraw_grants(self, records: Records) -> None:
+        """In a later transaction, take back the leases that this one's caller never heard of."""
+        ledger: Ledger | None = records.get(LEDGER)
+        if ledger:
+            ledger.leases = [lease for lease in ledger.leases if lease.id not in self.granted_ids]
+            records.put(LEDGER, ledger)
 
     def unwritten_lines(self) -> list[str]:
         """Every line that the log may lack, this transaction's included."""
-        return pending_lines(self.records) + self._own_lines()
+        return pending_lines(self.records) + self.new_lines()
 
-    def _own_lines(self) -> list[str]:
-        from loopstate.store.log import log_line
-
-        return [log_line(run, extra) for run, extra in self.ended if not run.unlogged]
+    def new_lines(self) -> list[str]:
+        entries = [entry for entry in self.new_entries if not entry.run.unlogged]
+        return [log_line(entry.run, entry.extra) for entry in entries]
 
     def save(self) -> None:
-        if self.ledger.excused and not self.shared:  # other clones' files may still hold it
-            forget_stale_excuses(self)
-        self.ledger.told = {k: at for k, at in self.ledger.told.items() if at > self.now - _TOLD}
-        # An agent's own entry may turn up after its run has ended, and only this machine has it.
-        alone = {run.key for run in self.past_runs if not run.also}
-        completed = [
-            run
-            for runs in self.history.recent.values()
-            for run in runs
-            if run.also and run.key in alone
-        ]
-        if started := completed + [run for run, _ in self.ended if run.started]:
-            self.records.put(RUNS, self._pruned(self.past_runs + started))
+        if self.ledger.dismissed_evidence and not self.shared:  # other clones may still hold it
+            self.ledger.dismissed_evidence = breaker.still_dismissed(self)
+        for tag, told_at in list(self.ledger.inbox_tags.items()):
+            if told_at <= self.now - _INBOX_MEMORY:
+                del self.ledger.inbox_tags[tag]
+        self._save_runs()
         self.records.put(LEDGER, self.ledger)
-        self.lines = self._own_lines()
-        if self.lines:
+        lines = self.new_lines()
+        if lines:
             key = LINES + iso(self.now)[:13]  # by the hour, so that a push carries a small record
-            self.records.put(key, (self.records.get(key) or []) + self.lines)
+            self.records.put(key, (self.records.get(key) or []) + lines)
 
-    def _pruned(self, runs: list[Run]) -> list[Run]:
-        """Keep the breaker's evidence and runs whose result may come; add up today's others."""
-        latest, today = {run.key: run for run in runs}, self.history.day_start
-        changed_since = self.now - max(DAY, self.policy.branch_cooldown)
-        needed = [
-            key
-            for key, run in latest.items()
-            if (run.unlogged and run.at >= today)
-            or (run.targets and run.kind not in IDLE and run.end > changed_since)
-            or (run.kind in (UNREPORTED, CANCELLED) and run.at > self.now - _LATE_RESULTS)
-        ]
-        newest = {run.loop: deque[str](maxlen=self.history.keep) for run in runs}
-        for key, run in latest.items():
-            if run.at > self.now - _NEWEST:
-                newest[run.loop].append(key)
-        kept = set(needed[-_MAX_RUNS:]).union(*newest.values())
-        for run in (run for key, run in latest.items() if key not in kept and run.at >= today):
-            if self.ledger.totals_day != today:
-                self.ledger.totals, self.ledger.totals_day = {}, today
-            tokens, count = self.ledger.totals.get(run.loop, (0, 0))
-            self.ledger.totals[run.loop] = [tokens + (run.tokens or 0), count + 1]
-        return [run for key, run in latest.items() if key in kept]
+    def _save_runs(self) -> None:
+        changed = retention.changed_runs(self)
+        if not changed:
+            return
+        kept, forgotten = retention.split(self, self.past_runs + changed)
+        self.records.put(RUNS, kept)
+        today = self.history.day_start
+        of_today = [run for run in forgotten if run.at >= today]
+        if of_today:
+            before = self.ledger.totals if self.ledger.totals_day == today else {}
+            self.ledger.totals = retention.added_up(before, of_today)
+            self.ledger.totals_day = today

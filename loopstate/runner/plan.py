@@ -5,16 +5,17 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
-from loopstate.decide import budget, leases, scheduling, table
-from loopstate.decide.situation import RUN, Situation
+from loopstate.decide import budget, scheduling, table
+from loopstate.decide.situation import Situation
 from loopstate.model import clock
 from loopstate.model.errors import LoopstateError
 from loopstate.model.history import History
-from loopstate.model.ledger import ACT, Tick
 from loopstate.model.names import PATTERNS
 from loopstate.model.policy import Loop
-from loopstate.model.runs import ESTIMATE, Result
+from loopstate.model.runs import Result
+from loopstate.model.terms import Mode, TokenSource, Verdict
 from loopstate.read.values.cron import find_cron
+from loopstate.repository.draft import Draft
 
 MAX_EVENTS = 500_000
 ALL_LOOPS = "all loops"
@@ -26,7 +27,7 @@ class Event:
     loop: str
     decision: str
     reason: str
-    mode: str = ACT
+    mode: str = Mode.ACT
     tokens: int | None = None
 
 
@@ -50,7 +51,9 @@ class Plan:
 def forecast(s: Situation, loop: Loop) -> Forecast:
     past = s.history.past(loop.id, s.now)
     durations = [
-        run.duration for run in past if run.duration is not None and run.source != ESTIMATE
+        run.duration
+        for run in past
+        if run.duration is not None and run.token_source != TokenSource.ESTIMATE
     ]
     period = loop.cadence.every if loop.cadence else clock.DAY
     duration = sum(durations) / len(durations) if durations else min(clock.MINUTE, period / 2)
@@ -59,11 +62,11 @@ def forecast(s: Situation, loop: Loop) -> Forecast:
     if loop.id not in PATTERNS:
         return Forecast(None, duration, "unknown")
     # A loop that looks every few minutes mostly finds nothing; a rarer one has something to report.
-    idle, report, _ = PATTERNS[loop.id].tokens
-    return Forecast(1000 * (idle if period < 6 * clock.HOUR else report), duration, "standard")
+    idle, report = PATTERNS[loop.id].no_op_tokens, PATTERNS[loop.id].report_tokens
+    return Forecast(idle if period < 6 * clock.HOUR else report, duration, "standard")
 
 
-def simulate(s: Situation, end: float) -> Plan:
+def simulate(s: Draft, end: float) -> Plan:
     """Changes `s`. Files stay as they are now: a red main stays red."""
     loops = [loop for loop in s.policy.by_priority() if loop.cadence]
     if sum((end - s.now) / loop.cadence.every for loop in loops if loop.cadence) > MAX_EVENTS:
@@ -72,14 +75,18 @@ def simulate(s: Situation, end: float) -> Plan:
     ends: dict[str, float] = {}
     upcoming = dict.fromkeys(plan.forecasts, s.now)  # when each loop is next worth asking
     for loop in loops:
-        s.ledger.ticks.setdefault(loop.id, Tick(s.now))
+        s.see(loop)
         _note_spend(s, loop, plan)
     while s.now < end:
         for id in [id for id, at in ends.items() if at <= s.now]:
             if lease := s.ledger.run_of(id):
-                leases.end(s, lease, Result(tokens=lease.reserved, source=ESTIMATE), ends[id])
+                s.end(
+                    lease,
+                    Result(tokens=lease.reserved, token_source=TokenSource.ESTIMATE),
+                    ends[id],
+                )
             del ends[id]
-        leases.settle(s)
+        s.settle()
         for loop in loops:
             if upcoming[loop.id] <= s.now and loop.cadence:
                 granted = scheduling.is_due(s, loop) and _ask(s, loop, plan)
@@ -90,7 +97,7 @@ def simulate(s: Situation, end: float) -> Plan:
                     upcoming[loop.id] = (
                         retry if retry > s.now else loop.cadence.following(s.now, s.tz) or end
                     )
-        s.ended.clear()
+        s.new_entries.clear()
         waiting = [loop for loop in loops if upcoming[loop.id] <= s.now]
         _advance(
             s,
@@ -104,15 +111,15 @@ def simulate(s: Situation, end: float) -> Plan:
     return plan
 
 
-def _ask(s: Situation, loop: Loop, plan: Plan) -> bool:
+def _ask(s: Draft, loop: Loop, plan: Plan) -> bool:
     request, expected = scheduling.request_for(loop), plan.forecasts[loop.id]
     if refusal := table.decide(s, loop, request):
-        if scheduling.note_refusal(s, loop, refusal):
-            plan.events.append(Event(s.now, loop.id, refusal.decision, refusal.reason))
+        if s.note_refusal(loop, refusal):
+            plan.events.append(Event(s.now, loop.id, refusal.verdict, refusal.reason))
         return False
     request.tokens, request.ttl = expected.tokens or 0, expected.duration + clock.HOUR
-    lease = leases.grant(s, loop, request, f"plan-{len(plan.events)}")
-    plan.events.append(Event(s.now, loop.id, RUN, "ok", lease.mode, expected.tokens))
+    lease = s.grant(loop, request, f"plan-{len(plan.events)}")
+    plan.events.append(Event(s.now, loop.id, Verdict.RUN, "ok", lease.mode, expected.tokens))
     _note_spend(s, loop, plan)
     return True
 
@@ -140,8 +147,8 @@ def _advance(s: Situation, to: float) -> None:
         for attempts in s.history.attempts.values():
             for key in [
                 key
-                for key, (end, _, _) in attempts.items()
-                if end < start - clock.DAY - s.policy.branch_cooldown
+                for key, attempt in attempts.items()
+                if attempt.end < start - clock.DAY - s.policy.branch_cooldown
             ]:
                 del attempts[key]
 

@@ -13,6 +13,7 @@ from loopstate.gate.admission import Decision
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.policy import Loop
+from loopstate.repository import commit
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.runner.supervisor import Ending, Supervisor
@@ -51,7 +52,7 @@ class Scheduler:
         require_writable(repo.log.path)
         loops = [loop for loop in repo.policy.by_priority() if loop.command]
         repo.ask_github([target for loop in loops for target in loop.targets])
-        answers, t = repo.update(partial(_admit_due, loops))
+        answers, t = commit.update(repo, partial(_admit_due, loops))
         for loop, decision, lease in answers:
             self._listener.decided(decision)
             if lease:
@@ -129,10 +130,12 @@ def _admit_due(
     answers = []
     t.ledger.ticks = {id: tick for id, tick in t.ledger.ticks.items() if id in t.policy.loops}
     for loop in loops:
+        t.see(loop)
         if scheduling.is_due(t, loop):
+            t.require_readable_log()
             request = scheduling.request_for(loop)
-            refusal = table.decide(admission.sound(t), loop, request)
-            if not refusal or scheduling.note_refusal(t, loop, refusal):
-                decision = admission.enact(t, loop, request, refusal)
-                answers.append((loop, decision, None if refusal else t.ledger.run_of(loop.id)))
+            refusal = table.decide(t, loop, request)
+            if not refusal or t.note_refusal(loop, refusal):
+                answer = admission.enact(t, loop, request, refusal)
+                answers.append((loop, answer.decision, answer.lease))
     return answers, t

@@ -8,16 +8,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from loopstate.agents.usage import Usage
-from loopstate.decide import breaker, budget, leases, table
-from loopstate.gate import admission
-from loopstate.model import runs
+from loopstate.decide import breaker, budget, leases, pauses
+from loopstate.gate import holding
 from loopstate.model.clock import iso, span
 from loopstate.model.errors import LeaseLost, LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.policy import Loop
 from loopstate.model.runs import Result
+from loopstate.model.terms import Outcome, Reason, TokenSource
 from loopstate.model.wording import amount
 from loopstate.read.cache import digest
+from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.system.child import EXITED, Alarm, Child, Sink, argv
@@ -86,7 +87,7 @@ class Supervisor:
         extra |= {"branch": tree.branch, "base": tree.base}
         try:
             yield (
-                tree.folder(self._repo.site),
+                self._repo.site.folder_in(tree.path),
                 {
                     "TMPDIR": tree.scratch,
                     "LOOPSTATE_WORKTREE": tree.path,
@@ -94,7 +95,7 @@ class Supervisor:
                 },
             )
         finally:
-            worktrees.leave(self._repo, tree, str(extra.get("outcome", runs.FAILED)))
+            worktrees.leave(self._repo, tree, str(extra.get("outcome", Outcome.FAILED)))
 
     def _command(self, cwd: str | None, env: dict[str, str]) -> tuple[int, str]:
         lease, started = self.lease, time.monotonic()
@@ -118,9 +119,7 @@ class Supervisor:
             self._left(),
             self._stdin,
         )
-        every = min(
-            LOOK_EVERY_SHARED if self._repo.policy.store == "git" else LOOK_EVERY, lease.ttl / 4
-        )
+        every = min(LOOK_EVERY_SHARED if self._repo.shares_ledger else LOOK_EVERY, lease.ttl / 4)
         cause, pause = None, min(every, 0.1)
         try:
             while not (cause := self._alarm.wait(pause) or self._look()):
@@ -164,9 +163,9 @@ class Supervisor:
             self._repo = self._repo.fresh()
             due = self._left() < self.lease.ttl * 2 / 3 or self.usage.counted > self.lease.reserved
             cause = (
-                self._repo.update(self._inspect)
+                commit.update(self._repo, self._inspect)
                 if due
-                else self._repo.look(lambda t: self._inspect(t, False))
+                else views.look(self._repo, lambda t: self._inspect(t, False))
             )
         except (LoopstateError, OSError) as error:
             # A half-saved file or a remote that is away: go on for as long as the lease lasts.
@@ -181,18 +180,18 @@ class Supervisor:
         lease = t.ledger.run_of(self.loop.id, self.lease.number)
         if not lease or not lease.live(t.now):
             ended = t.ended_run(self.loop.id, self.lease.number)
-            self._cancelled = bool(ended and ended.kind == runs.CANCELLED)
+            self._cancelled = bool(ended and ended.kind == Outcome.CANCELLED)
             self._why = leases.why_ended(t, self.loop.id, self.lease.number)
             return _LEASE_LOST
         loop = t.policy.loops.get(self.loop.id, self.loop)
-        if pause := table.paused(t, loop):
+        if pause := pauses.refusal(t, loop):
             self._why = pause.headline
             return _PAUSED
         room = budget.room(t, loop)
         caps = (loop.max_tokens_per_run, None if room is None else room + lease.reserved)
         self._cap = min((cap for cap in caps if cap is not None), default=None)
         if renew:
-            leases.extend(t, lease)
+            lease = t.hold(leases.extended(lease, t.now))
             lease.reserved = max(
                 lease.reserved, min(self.usage.counted, self._cap or self.usage.counted)
             )
@@ -207,8 +206,10 @@ class Supervisor:
         elif cause == EXITED and code:
             self._why, cause = f"the command exited with {code}", "exit-code"
         if cause != EXITED:
-            kind = runs.CANCELLED if cause in ("signal", _PAUSED, _LEASE_LOST) else runs.FAILED
-            result = result.but(outcome=kind, kind=kind, reason=cause, error=self._why)
+            kind = (
+                Outcome.CANCELLED if cause in ("signal", _PAUSED, _LEASE_LOST) else Outcome.FAILED
+            )
+            result = result.but(outcome=kind, kind=kind, reason=Reason(cause), error=self._why)
         if cause == "exit-code":
             result.error += f" ({self._fingerprint(code)})"
         if self.usage.classes:
@@ -218,7 +219,9 @@ class Supervisor:
                 if self.usage.complete
                 else max(self.usage.counted, self.lease.reserved)
             )
-            result.source = runs.MEASURED if self.usage.complete else runs.ESTIMATE
+            result.token_source = (
+                TokenSource.MEASURED if self.usage.complete else TokenSource.ESTIMATE
+            )
         elif code is None:
             result.tokens = 0
         return result
@@ -234,7 +237,7 @@ class Supervisor:
         ending = Ending(
             self.loop.id,
             self.lease.number,
-            runs.CANCELLED,
+            Outcome.CANCELLED,
             self._why,
             result.tokens,
             code,
@@ -243,14 +246,14 @@ class Supervisor:
         if self._cancelled and result.tokens is None:
             return ending  # `cancel` has logged the run, and there is nothing to add
         try:
-            run = admission.finish(
+            run = holding.finish(
                 self._repo.fresh(), self.loop.id, self.lease.number, result, by_driver=True
             )
             ending.outcome, ending.tokens = run.outcome, run.tokens
-            if run.kind == runs.FAILED:
+            if run.kind == Outcome.FAILED:
                 ending.message = ending.message or run.error or "it reported a failure"
         except LeaseLost as error:
-            ending.outcome, ending.message, ending.refused = runs.SUPERSEDED, str(error), True
+            ending.outcome, ending.message, ending.refused = Outcome.SUPERSEDED, str(error), True
         except (LoopstateError, OSError) as error:
-            ending.outcome, ending.message = runs.UNREPORTED, str(error)
+            ending.outcome, ending.message = Outcome.UNREPORTED, str(error)
         return ending

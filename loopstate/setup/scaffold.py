@@ -15,7 +15,7 @@ from loopstate.model.errors import LoopstateError
 from loopstate.model.mirror import split_lines
 from loopstate.model.names import PATTERNS, PRIORITY_STACK, Pattern
 from loopstate.repository.files import Repository
-from loopstate.store.log import HEADER
+from loopstate.store.log_lines import HEADER
 from loopstate.system.files import read_bytes, splice
 
 _AGENT_HOOK = "loopstate hook claude-code"

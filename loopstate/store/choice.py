@@ -10,8 +10,8 @@ from loopstate.model.record import decode, encode
 from loopstate.model.site import Site
 from loopstate.store.local import LocalStore
 from loopstate.system.files import read_bytes, splice
+from loopstate.system.startup import TYPE_CHECKING
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 

@@ -8,8 +8,8 @@ import sqlite3
 from loopstate.model.errors import LoopstateError
 from loopstate.store.records import LEDGER, RUNS, Records, damaged
 from loopstate.system.files import read_bytes
+from loopstate.system.startup import TYPE_CHECKING
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from loopstate.model.artifacts import Artifact
 from loopstate.model.ledger import Ledger
-from loopstate.model.operation import DONE, Operation
+from loopstate.model.operation import Operation, OperationState
 from loopstate.store.records import LEDGER, LINES, RUNS, Records
 
 
@@ -26,7 +26,9 @@ def absorb(records: Records, old: dict[str, Any]) -> None:
             value = current.joined(value)
         elif isinstance(current, Operation):
             value = max(
-                current, value, key=lambda op: (op.state == DONE, bool(op.token), op.changed_at)
+                current,
+                value,
+                key=lambda op: (op.state == OperationState.DONE, bool(op.token), op.changed_at),
             )
         elif current is not None:
             continue
@@ -40,20 +42,23 @@ def _joined(new: Ledger, old: Ledger, ended: set[str]) -> Ledger:
     leases = {lease.id: lease for lease in old.leases + new.leases if lease.id not in ended}
     day = max(new.totals_day, old.totals_day)
     totals = sorted(
-        (spend, loop)
-        for side in (old, new)
-        if side.totals_day == day
-        for loop, spend in side.totals.items()
+        (
+            (spend, loop)
+            for side in (old, new)
+            if side.totals_day == day
+            for loop, spend in side.totals.items()
+        ),
+        key=lambda pair: (pair[0].tokens, pair[0].runs),
     )
     return new.but(
         totals={loop: spend for spend, loop in totals},  # the larger of the two
         totals_day=day,
-        counter=max(new.counter, old.counter),
+        last_number=max(new.last_number, old.last_number),
         leases=list(leases.values()),
         waits=list({wait.holder: wait for wait in old.waits + new.waits}.values()),
         paused=list(dict.fromkeys(old.paused + new.paused)),
-        resumed=old.resumed | new.resumed,
-        excused=list(dict.fromkeys(old.excused + new.excused)),
-        told=old.told | new.told,
+        resumed_at=old.resumed_at | new.resumed_at,
+        dismissed_evidence=list(dict.fromkeys(old.dismissed_evidence + new.dismissed_evidence)),
+        inbox_tags=old.inbox_tags | new.inbox_tags,
         ticks=old.ticks | new.ticks,
     )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import os
 import re
@@ -12,76 +11,111 @@ from loopstate.model import globs
 from loopstate.model.clock import iso
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
-from loopstate.system.files import read_bytes
+from loopstate.model.names import NPM_LOCKS
+from loopstate.system.files import read_bytes, remove
+from loopstate.system.polling import tries
 
-_OUR_MARK = b"loopstate\n"
+_OUR_MUTEX = b"loopstate\n"
+_OUR_FIELD = b'"loopstate":'
 _STALE_AFTER = 3  # seconds; their writers hold the mutex for milliseconds, and give up after 5
 
 
 class NpmLocks:
-    """Holds their mutex. The caller must hold our own lock first."""
+    """Holds their mutex, where their tool is in use. The caller must hold our own lock first."""
 
-    def __init__(self, folder: str) -> None:
-        self._folder, self._mutex = folder, f"{folder}/.mutex"
+    def __init__(self, root: str) -> None:
+        self._in_use = _is_in_use(root)
+        self._folder = f"{root}/{NPM_LOCKS}"
+        self._mutex = f"{self._folder}/.mutex"
+        self._temporary = f"{self._folder}/.loopstate.tmp"
 
     def __enter__(self) -> NpmLocks:
-        os.makedirs(self._folder, exist_ok=True)
-        marked, start = f"{self._folder}/.loopstate.tmp", time.monotonic()
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(marked)
-        with open(marked, "wb") as file:
-            file.write(_OUR_MARK)
-        while time.monotonic() < start + 10 * _STALE_AFTER:
-            try:
-                os.link(marked, self._mutex)  # appears with its mark, even if we are killed
-            except FileExistsError:
-                self._clear_if_stale()
-            else:
-                os.unlink(marked)
-                return self
-        raise LoopstateError(f"{self._mutex} stays busy. Stop what keeps taking it, and try again.")
-
-    def _clear_if_stale(self) -> None:
-        with contextlib.suppress(FileNotFoundError):
-            age = abs(time.time() - os.stat(self._mutex).st_mtime)
-            if age > _STALE_AFTER or read_bytes(self._mutex) == _OUR_MARK:
-                os.unlink(self._mutex)
-            time.sleep(0.002)
+        if self._in_use:
+            self._take_mutex()
+        return self
 
     def __exit__(self, *_: object) -> None:
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(self._mutex)
+        if self._in_use:
+            remove(self._mutex)
 
-    def publish(self, leases: list[Lease], unlocked: list[str]) -> None:
-        """Make our files there match our leases, and clear away what a killed writer left."""
-        for owner in unlocked:
-            self._remove(f"{owner}.json")
-        ours, theirs = {}, set()
-        for name in os.listdir(self._folder):
-            data = read_bytes(f"{self._folder}/{name}") if name.endswith(".json") else None
-            if data is not None and (b'"loopstate":' in data or not data.strip()):
-                ours[name] = data
+    def _take_mutex(self) -> None:
+        os.makedirs(self._folder, exist_ok=True)
+        self._write_temporary(_OUR_MUTEX)
+        for _ in tries(patience=10 * _STALE_AFTER, pause=0.002):
+            try:
+                os.link(self._temporary, self._mutex)  # appears with its mark, even if we die
+            except FileExistsError:
+                self._clear_stale_mutex()
             else:
-                theirs.add(name)
-        for lease in (lease for lease in leases if lease.paths):
-            owner = lease.owner or re.sub(r"[^\w-]", "-", lease.holder, flags=re.ASCII)
-            if f"{owner}.json" in theirs:
-                owner += f".{lease.number}"
-            theirs.add(name := f"{owner}.json")
-            if ours.pop(name, None) != (data := _lock_file(owner, lease)):
-                with open(f"{self._folder}/.loopstate.tmp", "wb") as file:
-                    file.write(data)
-                os.replace(file.name, f"{self._folder}/{name}")
-        for name in ours:
-            self._remove(name)
+                remove(self._temporary)
+                return
+        raise LoopstateError(f"{self._mutex} stays busy. Stop what keeps taking it, and try again.")
 
-    def _remove(self, name: str) -> None:
-        with contextlib.suppress(FileNotFoundError):
-            os.unlink(f"{self._folder}/{name}")
+    def _clear_stale_mutex(self) -> None:
+        try:
+            age = abs(time.time() - os.stat(self._mutex).st_mtime)
+        except FileNotFoundError:
+            return
+        if age > _STALE_AFTER or read_bytes(self._mutex) == _OUR_MUTEX:
+            remove(self._mutex)
+
+    def _write_temporary(self, data: bytes) -> None:
+        remove(self._temporary)  # a kill may have left it as a hard link to the mutex
+        with open(self._temporary, "wb") as file:
+            file.write(data)
+
+    def publish(self, leases: list[Lease], unlocked_owners: list[str]) -> None:
+        """Make our files there match our leases, and clear away what a killed writer left."""
+        if not self._in_use:
+            return
+        for owner in unlocked_owners:
+            remove(f"{self._folder}/{owner}.json")
+        existing = self._our_files()
+        wanted = _files_for(leases, taken=set(os.listdir(self._folder)) - existing.keys())
+        for name, data in wanted.items():
+            if existing.get(name) != data:
+                self._write_temporary(data)
+                os.replace(self._temporary, f"{self._folder}/{name}")
+        for name in existing.keys() - wanted.keys():
+            remove(f"{self._folder}/{name}")
+
+    def _our_files(self) -> dict[str, bytes]:
+        """An empty file counts as ours, so that it is cleared away."""
+        found = {}
+        for name in os.listdir(self._folder):
+            if not name.endswith(".json"):
+                continue
+            data = read_bytes(f"{self._folder}/{name}")
+            if data is not None and (_OUR_FIELD in data or not data.strip()):
+                found[name] = data
+        return found
+
+
+def _is_in_use(root: str) -> bool:
+    if os.path.isdir(f"{root}/.loop-worktrees"):
+        return True
+    for name in (".gitignore", "package.json"):
+        if b"loop-worktree" in (read_bytes(f"{root}/{name}") or b""):
+            return True
+    return False
+
+
+def _files_for(leases: list[Lease], taken: set[str]) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    for lease in leases:
+        if not lease.paths:
+            continue
+        owner = lease.owner or re.sub(r"[^\w-]", "-", lease.holder, flags=re.ASCII)
+        if f"{owner}.json" in taken or f"{owner}.json" in files:
+            owner += f".{lease.number}"
+        files[f"{owner}.json"] = _lock_file(owner, lease)
+    return files
 
 
 def _lock_file(owner: str, lease: Lease) -> bytes:
-    paths = [choice for path in lease.paths for choice in globs.expand_braces(path)]
+    paths = []
+    for glob in lease.paths:
+        paths += globs.expand_braces(glob)
     lock = {
         "owner": owner,
         "paths": paths,
@@ -89,5 +123,5 @@ def _lock_file(owner: str, lease: Lease) -> bytes:
         "loopstate": lease.number,
     }
     if lease.expires:
-        lock["expiresAt"] = iso(lease.expires + 0.999)
+        lock["expiresAt"] = iso(lease.expires + 0.999)  # rounded up to a whole second
     return json.dumps(lock, indent=2).encode() + b"\n"

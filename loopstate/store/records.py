@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from loopstate.model.errors import LoopstateError
-from loopstate.model.ledger import FORMAT
-from loopstate.model.record import decode, encode
+from collections.abc import Callable
 
-TYPE_CHECKING = False
+from loopstate.model.errors import LoopstateError
+from loopstate.store import codec
+from loopstate.store.format import FORMAT
+from loopstate.system.startup import TYPE_CHECKING
+
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any, Protocol, TypeVar
 
     Value = TypeVar("Value")
@@ -24,8 +25,17 @@ if TYPE_CHECKING:
             """Commit all of the changes or none. `change` may be called more than once."""
 
 
-LEDGER, RUNS, LINES = "ledger", "runs", "log/"
-OPERATIONS, ARTIFACTS, BLOBS, MERGES = "once/", "artifact/", "blob/", "merge/"
+# The records' keys. One that ends in a slash starts the keys of many.
+FORMAT_KEY = "format"
+LEDGER = "ledger"
+RUNS = "runs"
+LINES = "log/"
+OPERATIONS = "once/"
+CONFLICT_KEYS = "conflict/"
+ARTIFACTS = "artifact/"
+BLOBS = "blob/"
+FAILED_LANDINGS = "merge/"
+COMMITS = "commits"  # the git store's own
 
 
 class Unreachable(LoopstateError):
@@ -36,15 +46,21 @@ class Records:
     def __init__(
         self, origin: str, read: Callable[[str], str | None], names: Callable[[str], list[str]]
     ) -> None:
-        self.origin, self._read, self._names = origin, read, names
-        self._stored: dict[str, str | None] = {}
+        self.origin = origin
         self.changes: dict[str, str | None] = {}
-        version = self.get("format")
+        self._read = read
+        self._names = names
+        self._stored: dict[str, str | None] = {}
+        version = self.get(FORMAT_KEY)
         if version not in (None, FORMAT):
             raise LoopstateError(
                 f"the ledger ({origin}) has format {version}, and this loopstate reads format "
                 f"{FORMAT}. Upgrade loopstate."
             )
+
+    @classmethod
+    def empty(cls) -> Records:
+        return cls("", read=lambda _: None, names=lambda _: [])
 
     def _original(self, key: str) -> str | None:
         if key not in self._stored:
@@ -53,22 +69,34 @@ class Records:
 
     def get(self, key: str) -> Any:
         text = self.changes[key] if key in self.changes else self._original(key)
+        if text is None:
+            return None
         try:
-            return None if text is None else decode(text)
-        except (ValueError, KeyError) as error:
+            return codec.loads(text)
+        except ValueError as error:
             raise damaged(self.origin, f"record {key!r}: {error}") from None
+
+    def get_all(self, prefix: str) -> list[Any]:
+        return [self.get(key) for key in self.names(prefix)]
 
     def put(self, key: str, value: object) -> None:
         """Set a record, or with None delete it."""
-        self.changes[key] = text = None if value is None else encode(value)
+        text = None if value is None else codec.dumps(value)
         if text == self._original(key):
-            del self.changes[key]
-        elif key != "format":
-            self.put("format", FORMAT)
+            self.changes.pop(key, None)
+            return
+        self.changes[key] = text
+        if key != FORMAT_KEY:
+            self.put(FORMAT_KEY, FORMAT)
 
     def names(self, prefix: str = "") -> list[str]:
-        names = {*self._names(prefix), *(key for key in self.changes if key.startswith(prefix))}
-        return sorted(key for key in names if self.changes.get(key, "") is not None)
+        names = set(self._names(prefix))
+        for key, text in self.changes.items():
+            if text is None:
+                names.discard(key)
+            elif key.startswith(prefix):
+                names.add(key)
+        return sorted(names)
 
 
 def pending_lines(records: Records) -> list[str]:

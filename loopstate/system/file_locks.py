@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import fcntl
 import os
-import time
-from contextlib import suppress
 
 from loopstate.model.errors import LoopstateError
+from loopstate.system import files
+from loopstate.system.polling import tries
 
-PATIENCE = 120
+PATIENCE = 120  # seconds
 
 
 class Flock:
     def __init__(self, state_dir: str, name: str) -> None:
-        self._state_dir, self.path = state_dir, f"{state_dir}/{name}"
+        self._state_dir = state_dir
+        self.path = f"{state_dir}/{name}"
         self.fd: int | None = None
 
     def acquire(self, patience: float = 0) -> bool:
@@ -22,22 +23,14 @@ class Flock:
             os.makedirs(self._state_dir, exist_ok=True)
             with open(f"{self._state_dir}/.gitignore", "w") as file:
                 file.write("*\n")
-        fd, deadline = (
-            os.open(self.path, os.O_RDWR | os.O_CREAT, 0o666),
-            time.monotonic() + patience,
-        )
+        fd = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o666)
         # Polling, because a blocked flock cannot time out behind a holder that is suspended.
-        while True:
-            try:
-                fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                if time.monotonic() >= deadline:
-                    os.close(fd)
-                    return False
-                time.sleep(0.002)
-            else:
+        for _ in tries(patience, pause=0.002):
+            if _try_lock(fd, fcntl.LOCK_EX):
                 self.fd = fd
                 return True
+        os.close(fd)
+        return False
 
     def release(self) -> None:
         if self.fd is not None:
@@ -45,18 +38,16 @@ class Flock:
             self.fd = None
 
     def remove(self) -> None:
-        with suppress(FileNotFoundError):
-            os.unlink(self.path)
+        files.remove(self.path)
         self.release()
 
     def abandoned(self) -> bool:
         """Whether the lock's file exists here and its holder is gone."""
         try:
             with open(self.path) as file:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except (BlockingIOError, FileNotFoundError):
+                return _try_lock(file.fileno(), fcntl.LOCK_SH)
+        except FileNotFoundError:
             return False
-        return True
 
     def __enter__(self) -> None:
         if not self.acquire(PATIENCE):
@@ -67,3 +58,16 @@ class Flock:
 
     def __exit__(self, *_: object) -> None:
         self.release()
+
+
+def _try_lock(fd: int, kind: int) -> bool:
+    try:
+        fcntl.flock(fd, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def sign_of_life(state_dir: str, token: str) -> Flock:
+    """The lock that a process holds while it waits or works, so that others see if it dies."""
+    return Flock(state_dir, f"wait-{token}")

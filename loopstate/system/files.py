@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 
 from loopstate.model.errors import LoopstateError
+from loopstate.system.startup import TYPE_CHECKING
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
@@ -19,6 +20,11 @@ def read_bytes(path: str, size: int = -1) -> bytes | None:
             return file.read(size)
     except FileNotFoundError:
         return None
+
+
+def remove(path: str) -> None:
+    with suppress(FileNotFoundError):
+        os.unlink(path)
 
 
 def require_writable(path: str) -> None:

@@ -8,9 +8,10 @@ import re
 from base64 import b64decode, b64encode
 
 from loopstate.gate.caller import Caller
-from loopstate.model.artifacts import Artifact, Version
+from loopstate.model.artifacts import Artifact, Input, Version
 from loopstate.model.errors import LoopstateError, Refused
 from loopstate.read.cache import digest
+from loopstate.repository import commit
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.store.records import ARTIFACTS, BLOBS, damaged
@@ -61,7 +62,15 @@ def put(
         artifact: Artifact = t.records.get(ARTIFACTS + name) or Artifact(name)
         if all(version.id != id for version in artifact.versions):
             artifact.versions.append(
-                Version(id, sha256, len(content), caller.name, t.now, older, sources)
+                Version(
+                    id,
+                    sha256,
+                    len(content),
+                    caller.name,
+                    t.now,
+                    older,
+                    [Input(*pair) for pair in sources],
+                )
             )
             t.records.put(ARTIFACTS + name, artifact)
             t.records.put(BLOBS + sha256, b64encode(content).decode())
@@ -84,7 +93,7 @@ def put(
             heads
         ) > 1 else []
 
-    return repo.update(add)
+    return commit.update(repo, add)
 
 
 def get(t: Transaction, name: str, id: str) -> tuple[Version, bytes]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from loopstate.repository import effects
 from loopstate.repository.files import Repository
-from loopstate.store import log
+from loopstate.store import log_lines
 from loopstate.system.git import NO_HOOKS, complaint, git, git_text
 
 
@@ -32,7 +32,7 @@ def advance(repo: Repository, branch: str, tip: str, merged: str) -> str | None:
         _stage(repo, "HEAD")
     if result.returncode:
         return f"uncommitted work in {folder} is in the way: {complaint(result)}"
-    log.append(repo.log.path, lines)
+    log_lines.append(repo.log.path, lines)
     return None
 
 

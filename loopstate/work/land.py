@@ -9,12 +9,14 @@ from functools import partial
 from loopstate.gate.caller import Caller
 from loopstate.guard import git_changes, verdict
 from loopstate.model.errors import Deferred, LoopstateError, Refused
-from loopstate.model.operation import Merge
+from loopstate.model.operation import FailedLanding
 from loopstate.read.cache import digest
+from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
-from loopstate.store.records import MERGES
+from loopstate.store.records import FAILED_LANDINGS
 from loopstate.system.child import EXITED, Alarm, Child, argv, passing_to
+from loopstate.system.file_locks import Flock
 from loopstate.system.git import NO_HOOKS, complaint, git, git_text
 from loopstate.work import branches, worktrees
 
@@ -35,24 +37,24 @@ class Landing:
 
     def land(self) -> str | None:
         """The new tip, or None if the work was in the branch already."""
-        self.repo.look(self.caller.require_standing)
+        views.look(self.repo, self.caller.require_standing)
         if not (source := worktrees.commit_of(self.repo.site, self.branch)):
             raise LoopstateError(f"there is no branch {self.branch!r} to land")
-        door = self.repo.lock("land.lock")
+        door = Flock(self.repo.site.state_dir, "land.lock")
         if not door.acquire(_WAIT_FOR_DOOR):
             raise Deferred("another `land` is still at work; try again later")
         try:
-            commit = self._land(source)
+            tip = self._land(source)
         except _NeedsAPerson as error:
-            self.repo.fresh().update(partial(self._note, source, str(error)))
+            commit.update(self.repo.fresh(), partial(self._note, source, str(error)))
             raise Refused(
                 f"{error}\nNothing changed. "
                 f"The work stays on {self.branch}, and the Human Inbox says so."
             ) from None
         finally:
             door.release()
-        self.repo.fresh().update(partial(self._note, source, None))
-        return commit
+        commit.update(self.repo.fresh(), partial(self._note, source, None))
+        return tip
 
     def _land(self, source: str) -> str | None:
         site, tip = self.repo.site, self._tip()
@@ -67,7 +69,7 @@ class Landing:
         finally:
             worktrees.discard(site, folder)
         # Under the ledger's lock, no other loop can take over between this look and the move.
-        with self.repo.lock():
+        with commit.write_lock(self.repo):
             self._guard(tip, merged)
             self._push(merged) if self.push else self._move(tip, merged)
         return merged
@@ -97,10 +99,10 @@ class Landing:
     def _guard(self, tip: str, source: str) -> None:
         repo = self.repo.fresh()
         change = git_changes.of_git(repo.site, repo.policy.main_names, base=tip, tip=source)
-        repo.look(self.caller.require_standing)
-        if found := verdict.violations(
+        views.look(repo, self.caller.require_standing)
+        if found := verdict.judge(
             repo, self.caller.name, self.caller.lease, change.but(branches=[self.into], pushed=True)
-        ):
+        ).violations:
             raise Refused("\n".join(violation.message for violation in found[:20]))
 
     def _merge(self, folder: str, source: str) -> str:
@@ -108,7 +110,7 @@ class Landing:
         identity = (
             () if named else ("-c", "user.name=loopstate", "-c", "user.email=loopstate@localhost")
         )
-        message = f"Merge {self.branch} into {self.into}"
+        message = f"FailedLanding {self.branch} into {self.into}"
         result = git(
             folder,
             *NO_HOOKS,
@@ -197,14 +199,16 @@ class Landing:
         name = digest(f"{self.branch} {self.into}")[:12]
         if failure:
             t.records.put(
-                MERGES + name,
-                Merge(self.caller.name, self.branch, self.into, failure.partition(":")[0], t.now),
+                FAILED_LANDINGS + name,
+                FailedLanding(
+                    self.caller.name, self.branch, self.into, failure.partition(":")[0], t.now
+                ),
             )
             t.tell(
                 f"land:{name}",
                 f"{source} {failure[:20]}",
                 f"{self.caller.name} could not land {self.branch}: {failure}",
             )
-        elif t.records.get(MERGES + name):
-            t.records.put(MERGES + name, None)
+        elif t.records.get(FAILED_LANDINGS + name):
+            t.records.put(FAILED_LANDINGS + name, None)
             t.close_items(f"land:{name}")

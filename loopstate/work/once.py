@@ -12,14 +12,15 @@ from dataclasses import dataclass
 from functools import partial
 
 from loopstate.gate.caller import Caller
-from loopstate.model import operation as states
 from loopstate.model.errors import Deferred, LoopstateError, Refused
-from loopstate.model.operation import Operation
+from loopstate.model.operation import Operation, OperationState
+from loopstate.repository import commit
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
-from loopstate.store.log import new_id
+from loopstate.store.log_lines import new_id
 from loopstate.store.records import OPERATIONS, Unreachable
 from loopstate.system.child import EXITED, Alarm, Child, Sink, on_signals
+from loopstate.system.file_locks import sign_of_life
 from loopstate.work.operations import (
     fingerprint,
     inbox_kind,
@@ -53,23 +54,29 @@ class Once:
         """The operation as it ended, and whether this call ran its command."""
         self.repo.clock.start()
         token, deadline = new_id(), time.monotonic() + wait
-        alive = self.repo.waiter(token)
+        alive = sign_of_life(self.repo.site.state_dir, token)
         alive.acquire()
         op = None
         try:
-            while not isinstance(op := self.repo.update(partial(self._claim, token)), Operation):
+            while not isinstance(
+                op := commit.update(self.repo, partial(self._claim, token)), Operation
+            ):
                 if time.monotonic() >= deadline:
                     raise Deferred(f"{op}; try again later")
-                time.sleep(1 if self.repo.policy.store == "git" else 0.05)
+                time.sleep(1 if self.repo.shares_ledger else 0.05)
                 self.repo = self.repo.fresh()
             if op.token == token:
                 return self._execute(op, alive.fd), True
         finally:
             alive.release()
             # While an operation still reads "running", the freed lock is the proof of its crash.
-            if not isinstance(op, Operation) or op.token != token or op.state != states.RUNNING:
+            if (
+                not isinstance(op, Operation)
+                or op.token != token
+                or op.state != OperationState.RUNNING
+            ):
                 alive.remove()
-        if op.state == states.UNKNOWN and self._probed(op):
+        if op.state == OperationState.UNKNOWN and self._probed(op):
             self.probe = None
             return self.run(max(0, deadline - time.monotonic()))
         return self._replay(op), False
@@ -79,36 +86,40 @@ class Once:
         self.caller.require_standing(t)
         salt = new_id()
         op = load(self.repo, t, self.key) or Operation(
-            self.key, salt, fingerprint(salt, self.command), states.NOT_DONE, t.now
+            self.key, salt, fingerprint(salt, self.command), OperationState.NOT_DONE, t.now
         )
-        if (mine := fingerprint(op.salt, self.command)) != op.command:
-            if op.token or op.state not in (states.AWAITING, states.APPROVED):
+        if (mine := fingerprint(op.salt, self.command)) != op.fingerprint:
+            if op.token or op.state not in (OperationState.AWAITING, OperationState.APPROVED):
                 raise Refused(f"the key {self.key!r} belongs to another command. Use a new key.")
-            op.command, op.state, op.revised = mine, states.AWAITING, True
-        would_run = op.state == states.NOT_DONE or (op.state == states.FAILED and self.retry)
+            op.fingerprint, op.state, op.revised = mine, OperationState.AWAITING, True
+        would_run = op.state == OperationState.NOT_DONE or (
+            op.state == OperationState.FAILED and self.retry
+        )
         if would_run and self.approval and not op.needs_approval:
-            op.state, op.needs_approval = states.AWAITING, True
-        if op.state == states.AWAITING:
+            op.state, op.needs_approval = OperationState.AWAITING, True
+        if op.state == OperationState.AWAITING:
             op.by = self.caller.name
             keep_private(
                 private_file(self.repo, self.key, "command"), os.fsencode(shlex.join(self.command))
             )
-            save(t, op, states.AWAITING)
+            save(t, op, OperationState.AWAITING)
             self._tell(
                 t,
                 op,
                 f"awaits approval. Read it with: loopstate once {shlex.quote(self.key)} --show",
             )
-        elif op.state == states.RUNNING:
+        elif op.state == OperationState.RUNNING:
             return f"{op.by} is running {self.key!r}"
-        elif op.state == states.UNKNOWN:
+        elif op.state == OperationState.UNKNOWN:
             save(t, op)
             self._tell(
                 t,
                 op,
                 "may or may not have happened. Find out, then run loopstate once with --settle.",
             )
-        elif op.state == states.DONE or (op.state == states.FAILED and not self.retry):
+        elif op.state == OperationState.DONE or (
+            op.state == OperationState.FAILED and not self.retry
+        ):
             op.repeats += 1
             save(t, op)
         elif rival := self._rival(t):
@@ -120,7 +131,7 @@ class Once:
                 self.conflict,
                 t.now + _LIFE,
             )
-            save(t, op, states.RUNNING)
+            save(t, op, OperationState.RUNNING)
             if self.conflict:
                 t.records.put(f"conflict/{record_name(self.conflict)}", self.key)
         return op
@@ -128,12 +139,12 @@ class Once:
     def _rival(self, t: Transaction) -> Operation | None:
         last = self.conflict and t.records.get(f"conflict/{record_name(self.conflict)}")
         rival = load(self.repo, t, last) if last else None
-        return rival if rival and rival.state == states.RUNNING else None
+        return rival if rival and rival.state == OperationState.RUNNING else None
 
     def _tell(self, t: Transaction, op: Operation, what: str) -> None:
         t.tell(
             inbox_kind(op.key),
-            f"{op.state} {op.command} {op.token}",
+            f"{op.state} {op.fingerprint} {op.token}",
             f"{op.by}'s operation {op.key} {what}",
         )
 
@@ -158,12 +169,14 @@ class Once:
                 )
             except OSError as error:
                 # Nothing ran, so a first try leaves the key free for the corrected command.
-                self.repo.update(partial(self._conclude, op, states.NOT_DONE))
+                commit.update(self.repo, partial(self._conclude, op, OperationState.NOT_DONE))
                 raise LoopstateError(f"the command did not start: {error}") from None
             try:
                 while not (cause := alarm.wait(_LIFE / 4)):
                     with contextlib.suppress(LoopstateError):
-                        if self.repo.update(partial(self._conclude, op, states.RUNNING)):
+                        if commit.update(
+                            self.repo, partial(self._conclude, op, OperationState.RUNNING)
+                        ):
                             child.allow(_LIFE)
             finally:
                 code = child.end()
@@ -171,32 +184,38 @@ class Once:
             keep_private(private_file(self.repo, self.key, f"{op.token}.{kind}"), bytes(data))
         op.exit_code = code if cause == EXITED and code >= 0 else None
         op.output = [b64encode(data).decode() for data in kept] if self.share_output else []
-        state = states.UNKNOWN if op.exit_code is None else states.FAILED if code else states.DONE
+        state = (
+            OperationState.UNKNOWN
+            if op.exit_code is None
+            else OperationState.FAILED
+            if code
+            else OperationState.DONE
+        )
         if op.exit_code is not None:
             keep_private(private_file(self.repo, self.key, f"{op.token}.code"), b"%d" % code)
         try:
-            self.repo.update(partial(self._conclude, op, state))
+            commit.update(self.repo, partial(self._conclude, op, state))
         except Unreachable as error:
             self.repo.warnings.append(f"{error}\nThe result is kept. `loopstate sync` sends it.")
         op.state = state
         return op
 
-    def _conclude(self, op: Operation, state: str, t: Transaction) -> bool:
+    def _conclude(self, op: Operation, state: OperationState, t: Transaction) -> bool:
         """Record our attempt's state, unless someone has settled the operation meanwhile."""
         stored = t.records.get(OPERATIONS + record_name(self.key))
         if (
             not stored
             or stored.token != op.token
-            or stored.state not in (states.RUNNING, states.UNKNOWN)
+            or stored.state not in (OperationState.RUNNING, OperationState.UNKNOWN)
         ):
             return False
-        if state == states.NOT_DONE and op.exit_code is None and not op.needs_approval:
+        if state == OperationState.NOT_DONE and op.exit_code is None and not op.needs_approval:
             t.records.put(OPERATIONS + record_name(self.key), None)
             return True
         save(t, ours := op.but(expires=t.now + _LIFE), state)
-        if state == states.UNKNOWN:
+        if state == OperationState.UNKNOWN:
             self._tell(t, ours, "was interrupted, and may or may not have happened.")
-        elif state != states.RUNNING:
+        elif state != OperationState.RUNNING:
             t.close_items(inbox_kind(self.key))
         return True
 
@@ -207,14 +226,19 @@ class Once:
         code = subprocess.run(self.probe, shell=True, stdin=subprocess.DEVNULL, stdout=2).returncode
         if code in (0, 1):
             with contextlib.suppress(Refused):  # another caller has settled it first
-                settle(self.repo, self.key, states.NOT_DONE if code else states.DONE, op.token)
+                settle(
+                    self.repo,
+                    self.key,
+                    OperationState.NOT_DONE if code else OperationState.DONE,
+                    op.token,
+                )
         return code in (0, 1)
 
     def _replay(self, op: Operation) -> Operation:
         key = shlex.quote(self.key)
-        if op.state == states.AWAITING:
+        if op.state == OperationState.AWAITING:
             raise Deferred(f"{key} awaits a person's approval: `loopstate once {key} --show`")
-        if op.state == states.UNKNOWN:
+        if op.state == OperationState.UNKNOWN:
             raise Refused(
                 f"{key} was interrupted, and may or may not have happened\nFind out, "
                 f"then `loopstate once {key} --settle done` or `--settle not-done`."

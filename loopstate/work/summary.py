@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from loopstate.model import operation
 from loopstate.model.artifacts import Artifact, stale_versions
 from loopstate.model.clock import DAY
-from loopstate.model.operation import Merge
+from loopstate.model.operation import FailedLanding, OperationState
 from loopstate.model.record import Record
 from loopstate.model.wording import plural
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
-from loopstate.store.records import ARTIFACTS, MERGES, OPERATIONS
+from loopstate.store.records import ARTIFACTS, FAILED_LANDINGS, OPERATIONS
 
 MERGE_MEMORY = 7 * DAY  # a person may have merged or dropped the branch without us
 
@@ -54,17 +53,21 @@ def summarise(repo: Repository, t: Transaction) -> WorkSummary:
 
         ops = load_all(repo, t)
     artifacts: list[Artifact] = [t.records.get(key) for key in t.records.names(ARTIFACTS)]
-    merges: list[Merge] = [t.records.get(key) for key in t.records.names(MERGES)]
+    merges: list[FailedLanding] = [t.records.get(key) for key in t.records.names(FAILED_LANDINGS)]
     stale = stale_versions(artifacts)
     return WorkSummary(
-        [op.key for op in ops if op.state == operation.UNKNOWN],
-        [op.key for op in ops if op.state == operation.AWAITING],
+        [op.key for op in ops if op.state == OperationState.UNKNOWN],
+        [op.key for op in ops if op.state == OperationState.AWAITING],
         sum(op.repeats for op in ops),
         [
             f"{m.loop} could not land {m.branch}: {m.reason}"
             for m in merges
             if m.at > t.now - MERGE_MEMORY
         ],
-        [a.name for a in artifacts if any((a.name, version.id) in stale for version in a.heads)],
+        [
+            a.name
+            for a in artifacts
+            if any(f"{a.name}@{version.id}" in stale for version in a.heads)
+        ],
         [artifact.name for artifact in artifacts if len(artifact.heads) > 1],
     )

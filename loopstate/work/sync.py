@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from loopstate.repository import commit
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
-from loopstate.store import log
+from loopstate.store import log_lines
 from loopstate.store.records import drop_lines, pending_lines
 from loopstate.system.git import git
 from loopstate.work import operations
@@ -21,13 +22,13 @@ def sync(repo: Repository) -> int:
     def collect(t: Transaction) -> list[str]:
         operations.load_all(repo, t)  # which records the results that only this machine has
         if t.shared and (lines := pending_lines(t.records)):
-            published = log.ids_in(_published_log(repo))
-            drop_lines(t.records, {line for line in lines if log.line_id(line) in published})
+            published = log_lines.ids_in(_published_log(repo))
+            drop_lines(t.records, {line for line in lines if log_lines.line_id(line) in published})
         return t.unwritten_lines()
 
-    lines = repo.update(collect)
-    with repo.lock():
-        log.append(repo.log.path, missing := sorted(repo.unlogged(lines)))
+    lines = commit.update(repo, collect)
+    with commit.write_lock(repo):
+        log_lines.append(repo.log.path, missing := sorted(commit.unlogged(repo, lines)))
     return len(missing)
 
 

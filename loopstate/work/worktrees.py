@@ -14,27 +14,16 @@ from pathlib import Path
 from loopstate.guard.git_changes import trunks
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
-from loopstate.model.record import Record, decode, encode
 from loopstate.model.site import Site
+from loopstate.model.worktree import Worktree
+from loopstate.repository import views
 from loopstate.repository.files import Repository
+from loopstate.store import codec
 from loopstate.system.file_locks import Flock
 from loopstate.system.files import splice
 from loopstate.system.git import git, git_text
 
 RUNNING, ORPHAN = "running", "orphan"
-
-
-class Worktree(Record):
-    path: str
-    branch: str
-    base: str
-    loop: str = ""
-    lease: int | None = None
-    scratch: str = ""
-    outcome: str | None = None
-
-    def folder(self, site: Site) -> str:
-        return os.path.join(self.path, site.prefix).rstrip("/")
 
 
 @dataclass
@@ -128,11 +117,11 @@ def remove(repo: Repository, tree: Worktree) -> None:
 def listing(repo: Repository) -> list[Listed]:
     records = sorted(Path(repo.site.state_dir).glob("worktree-*.json"))
     trees: dict[str, Worktree] = {
-        (tree := decode(file.read_bytes())).path: tree for file in records
+        (tree := codec.loads(file.read_bytes())).path: tree for file in records
     }
     for path in home(repo.site).glob("*-[0-9]*"):
         trees.setdefault(str(path), Worktree(str(path), "", ""))
-    t, found = repo.view(), []
+    t, found = views.current(repo), []
     for tree in trees.values():
         ended = t.ended_run(tree.loop, tree.lease or 0)
         running = not tree.outcome and not ended and t.ledger.run_of(tree.loop, tree.lease or 0)
@@ -159,4 +148,4 @@ def _unsaved(repo: Repository, tree: Worktree) -> str:
 def _save(site: Site, path: str, tree: Worktree | None) -> None:
     with _git_lock(site):
         record = f"{site.state_dir}/worktree-{os.path.basename(path)}.json"
-        splice(record, lambda _: encode(tree).encode() if tree else None)
+        splice(record, lambda _: codec.dumps(tree).encode() if tree else None)

@@ -3,11 +3,12 @@ from harness import PROJECT, entry
 
 from loopstate.lint import linter
 from loopstate.lint.registry import NAMES, rules
+from loopstate.repository import views
 
 
 def found(repo, now="14:00"):
     opened = repo.open(now)
-    return linter.findings(opened, opened.files_only())
+    return linter.findings(opened, views.files_only(opened))
 
 
 @pytest.mark.parametrize("rule", rules(), ids=lambda rule: rule.name)

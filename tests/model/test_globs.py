@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 
-from loopstate.model.claims import Claim, Links, candidate_pairs, overlap
+from loopstate.model.claims import Claim, Link, Links, candidate_pairs, overlap
 from loopstate.model.errors import LoopstateError
 from loopstate.model.globs import covers, normalise, shared_path, split_commas
 
@@ -90,7 +90,7 @@ def test_overlap_agrees_with_brute_force():
 
 
 def test_candidate_pairs_miss_no_overlap():
-    rng, links = random.Random(2), Links([["#1", "x"]])
+    rng, links = random.Random(2), Links([Link("#1", "x")])
     globs = ["a", "a/b", "ab", "*", "**/c", "a/*", "b/{c,d}", "b/c"]
     claims = [
         Claim(

@@ -6,8 +6,8 @@ import sys
 import pytest
 from harness import PROJECT
 
-from loopstate.cli.arguments import parse
 from loopstate.cli.main import COMMANDS
+from loopstate.cli.parser import parse
 from loopstate.read.policy.settings import LOOP_SETTINGS, SETTINGS
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]

@@ -8,6 +8,7 @@ from loopstate.lint import linter
 from loopstate.read.syntax import markdown
 from loopstate.read.syntax.document import Document
 from loopstate.read.values.schedule import Schedule
+from loopstate.repository import views
 
 BLOCKS = [
     "# h{}",
@@ -123,7 +124,7 @@ def test_fuzzed_files_give_findings_and_never_raise(repo, monkeypatch):
         for name in sorted(originals):
             repo.write(name, mutated(rng, originals[name]))
         opened = repo.open()
-        rules |= {finding.rule for finding in linter.findings(opened, opened.files_only())}
+        rules |= {finding.rule for finding in linter.findings(opened, views.files_only(opened))}
     assert {"bad-yaml", "unreadable-cadence", "broken-table"} <= rules
 
 

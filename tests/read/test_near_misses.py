@@ -5,6 +5,7 @@ from datetime import UTC
 import pytest
 from harness import epoch
 
+from loopstate.model.claims import Link
 from loopstate.model.denylist import denies
 from loopstate.read.policy.declaration import level_in
 from loopstate.read.values.hours import read_window
@@ -76,7 +77,7 @@ def test_a_claim_that_may_be_a_path(parsed):
     ],
 )
 def test_links(parsed, text, branch):
-    assert parsed(ci=text).notes[0].links == [["#318", branch]]
+    assert parsed(ci=text).notes[0].links == [Link("#318", branch)]
 
 
 @pytest.mark.parametrize(
@@ -149,7 +150,9 @@ def test_pauses(parsed, empty, text, paused):
 )
 def test_main(parsed, text, red):
     unrelated = {"docs/current-state.md": "Status: paused\n\nmain: broken link"}
-    assert (parsed(ci=f"# S\n## Active Failures\n{text}", **unrelated).main_ci[0] == "red") == red
+    assert (
+        parsed(ci=f"# S\n## Active Failures\n{text}", **unrelated).main_ci.state == "red"
+    ) == red
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 import pytest
 
+from loopstate.model.claims import Link
+
 LOOP = "- CI Sweeper: /loop 15m\n- PR Babysitter: /loop 10m\n"
 PAUSES = [
     "# S\n## Resolved\n- x\n\nloop-pause-all",
@@ -145,7 +147,7 @@ def test_a_shared_file_names_each_holder(parsed):
     ],
 )
 def test_links(parsed, text):
-    assert ["#318", "fix/x"] in parsed(ci=text).notes[0].links
+    assert Link("#318", "fix/x") in parsed(ci=text).notes[0].links
 
 
 @pytest.mark.parametrize(
@@ -175,7 +177,7 @@ def test_links(parsed, text):
     }.items(),
 )
 def test_main_ci(parsed, text, state):
-    assert parsed(ci=text).main_ci[0] == state
+    assert parsed(ci=text).main_ci.state == state
 
 
 @pytest.mark.parametrize(

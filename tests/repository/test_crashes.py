@@ -12,7 +12,8 @@ from contextlib import closing
 import pytest
 from harness import FIXTURES, LONG, Repo, collect, entry
 
-from loopstate.store import log
+from loopstate.repository import views
+from loopstate.store import log_lines
 from loopstate.system import files
 
 LEDGER = ".git/loopstate/ledger.sqlite3"
@@ -41,7 +42,7 @@ def test_kills_at_random_moments(repo):
     repo.commit()
     rng, kills, granted = random.Random(9), 0, set()
     while kills < (1000 if LONG else 60):
-        lease = repo.open().view().ledger.run_of("ci-sweeper")
+        lease = views.current(repo.open()).ledger.run_of("ci-sweeper")
         run = [["check", "ci-sweeper", "--manual", "--paths", "src/**"]]
         if lease:
             granted.add(lease.number)
@@ -68,7 +69,7 @@ def test_kills_at_random_moments(repo):
         assert repo.read("ci-sweeper-state.md").endswith("## Resolved (last 7d)\n") and repo.read(
             "STATE.md"
         ).endswith("cross-loop)\n")
-    if lease := repo.open().view().ledger.run_of("ci-sweeper"):
+    if lease := views.current(repo.open()).ledger.run_of("ci-sweeper"):
         granted.add(lease.number)
     for args in (["cancel", "ci-sweeper"], ["resume"], ["unlock", "--owner", "o"]):
         repo(*args)
@@ -210,7 +211,7 @@ def test_a_checkout_that_replaces_the_log_in_mid_append(repo, monkeypatch):
         repo.git("checkout", "loop-run-log.md")
 
     monkeypatch.setattr(os, "fsync", checkout_once)
-    log.append(str(repo / "loop-run-log.md"), [line])
+    log_lines.append(str(repo / "loop-run-log.md"), [line])
     assert repo.entries() == [json.loads(line)]
 
 

@@ -8,10 +8,12 @@ import pytest
 from harness import LONG, LOOPS, epoch
 
 from loopstate import Gate, LeaseLost
-from loopstate.decide.situation import Refusal, Request
-from loopstate.gate import admission
+from loopstate.decide.situation import Request
+from loopstate.gate import admission, unlocking
+from loopstate.gate.locks import LockRequest, lock
 from loopstate.model.claims import Claim
 from loopstate.model.clock import iso
+from loopstate.repository import views
 
 THINGS = ("t1", "t2", "t3")
 
@@ -44,13 +46,13 @@ def test_invariants(pair, seed):
                 numbers.append(decision.lease)
                 issued.append((loop, decision.lease))
         elif step == "lock":
-            got = locks.lock(pair[0].open(iso(now)), "bot", Claim(targets=[thing]), None, None)
-            if not isinstance(got, Refusal):
-                assert thing not in {held[1] for held in live.values()} and got.number > numbers[-1]
+            got = lock(pair[0].open(iso(now)), LockRequest("bot", Claim(targets=[thing])))
+            if got.locked:
+                assert thing not in {held[1] for held in live.values()} and got.lease > numbers[-1]
                 locks["bot"] = thing
-                numbers.append(got.number)
+                numbers.append(got.lease)
         elif step == "unlock":
-            locks.unlock(pair[0].open(iso(now)), "bot", Claim(), None)
+            unlocking.unlock(pair[0].open(iso(now)), "bot", Claim(), None)
             locks.clear()
         elif step in ("renew", "finish") and issued:
             loop, number = rng.choice(issued[-3:])
@@ -71,7 +73,7 @@ def test_invariants(pair, seed):
             place.write(
                 f"{loop.removesuffix('-cleanup')}-state.md", f"# Rewritten {rng.random()}\n"
             )
-        s = pair[0].open(iso(now)).view()
+        s = views.current(pair[0].open(iso(now)))
         assert s.history.tokens_today() + sum(n.reserved for n in s.ledger.runs) <= 2_500_000
         for each in s.ledger.runs:
             assert (

@@ -7,6 +7,7 @@ import pytest
 from harness import alive, collect, entry, until
 
 from loopstate.agents.usage import Usage
+from loopstate.repository import commit
 from loopstate.system.child import GRACE
 
 MODEL = {
@@ -186,7 +187,7 @@ def test_the_command_dies_with_run(repo):
 def test_a_stalled_worker_cannot_disturb_its_successor(repo):
     repo.now = None
     process, grandchild = sleeping(repo, "--manual", "--ttl", "2s")
-    lock = repo.open("14:00").lock()
+    lock = commit.write_lock(repo.open("14:00"))
     with lock:  # so that it is not suspended while it holds the lock
         process.send_signal(signal.SIGSTOP)
     until(lambda: not alive(grandchild) and not repo.json("status")["claims"])

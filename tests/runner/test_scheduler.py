@@ -12,6 +12,7 @@ import pytest
 from harness import collect, entry, epoch, program, race, until
 
 from loopstate.model.clock import local
+from loopstate.repository import views
 from loopstate.runner.plan import simulate
 
 MARK = "echo $LOOPSTATE_LOOP >> ../ran"
@@ -87,7 +88,9 @@ def test_a_year_doubles_and_loses_no_slot(empty, zone):
         f"timezone: {zone}\nloops: " + json.dumps({n: {"cadence": c} for n, c in cadences.items()})
     )
     tz = ZoneInfo(zone)
-    plan = simulate(empty.open("2025-12-30T00:00:00Z").view(), epoch("2027-01-03T00:00:00Z"))
+    plan = simulate(
+        views.current(empty.open("2025-12-30T00:00:00Z")), epoch("2027-01-03T00:00:00Z")
+    )
     assert {event.decision for event in plan.events} == {"run"}
     days = Counter((event.loop, local(event.at, tz).date()) for event in plan.events)
     for day in map(

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from harness import collect, until
 
 from loopstate import Gate
+from loopstate.repository import views
 
 
 def lines(repo):
@@ -85,7 +86,7 @@ def test_a_busy_days_spend_outlasts_the_ledgers_memory_of_runs(pair):
         loop = two.json("status")["loops"][0]
         return loop["runs_today"], loop["tokens_today"]
 
-    assert len(one.open().view().past_runs) == 12 and spend() == (20, 20_000)
+    assert len(views.current(one.open()).past_runs) == 12 and spend() == (20, 20_000)
     two("sync")
     assert spend() == (20, 20_000)
     one.git("checkout", ".")

@@ -11,10 +11,12 @@ from base64 import b64encode
 from pathlib import Path
 
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
 from loopstate.model.artifacts import Version, stale_versions
 from loopstate.model.clock import iso
 from loopstate.model.errors import LoopstateError
+from loopstate.repository import views
 from loopstate.repository.files import Repository
 from loopstate.work import artifacts
 
@@ -67,7 +69,7 @@ def _json(name: str, version: Version) -> dict[str, object]:
         "producer": version.producer,
         "at": iso(version.at),
         "replaces": version.replaces,
-        "inputs": ["@".join(pair) for pair in version.inputs],
+        "inputs": [str(source) for source in version.inputs],
     }
 
 
@@ -77,7 +79,7 @@ def _put(args: Args, repo: Repository) -> int:
     version, rivals = artifacts.put(
         repo, args.caller(repo), args.name, content, args.replaces, args.input
     )
-    if args.format == "json":
+    if args.wants_json:
         output.emit(_json(args.name, version) | {"conflicts_with": [rival.id for rival in rivals]})
     else:
         output.say(f"{args.name}@{version.id}")
@@ -89,16 +91,16 @@ def _put(args: Args, repo: Repository) -> int:
 
 def _get(args: Args, repo: Repository) -> int:
     name, _, id = args.name.partition("@")
-    (version, content), stale = repo.look(
-        lambda t: (artifacts.get(t, name, id), stale_versions(artifacts.load_all(t)))
+    (version, content), stale = views.look(
+        repo, lambda t: (artifacts.get(t, name, id), stale_versions(artifacts.load_all(t)))
     )
-    if is_stale := (name, version.id) in stale:
+    if is_stale := f"{name}@{version.id}" in stale:
         repo.warnings.append(f"{name}@{version.id} is stale: one of its inputs has a newer version")
     if args.file not in (None, "-"):
         Path(args.file).write_bytes(content)
     elif args.format != "json":
         sys.stdout.buffer.write(content)
-    if args.format == "json":
+    if args.wants_json:
         output.emit(
             _json(name, version) | {"stale": is_stale, "base64": b64encode(content).decode()}
         )
@@ -106,7 +108,7 @@ def _get(args: Args, repo: Repository) -> int:
 
 
 def _list(args: Args, repo: Repository) -> int:
-    everything = repo.look(artifacts.load_all)
+    everything = views.look(repo, artifacts.load_all)
     stale, rows, lines = stale_versions(everything), [], []
     for artifact in (each for each in everything if args.name in (None, each.name)):
         heads = artifact.heads
@@ -115,7 +117,7 @@ def _list(args: Args, repo: Repository) -> int:
             flags = {
                 "newest": newest,
                 "conflict": newest and len(heads) > 1,
-                "stale": (artifact.name, version.id) in stale,
+                "stale": f"{artifact.name}@{version.id}" in stale,
             }
             rows.append(_json(artifact.name, version) | flags)
             marks = ", ".join(flag for flag, on in flags.items() if on)
@@ -124,7 +126,7 @@ def _list(args: Args, repo: Repository) -> int:
                     (f"{artifact.name}@{version.id}", iso(version.at), version.producer, marks)
                 )
             )
-    output.emit({"artifacts": rows}) if args.format == "json" else output.say(
+    output.emit({"artifacts": rows}) if args.wants_json else output.say(
         "\n".join(lines) or "No artifacts."
     )
     return 0

@@ -10,9 +10,11 @@ from collections.abc import Iterator
 from loopstate.audit.concerns import RULES
 from loopstate.audit.report import COLUMNS, LEGEND, Report
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser, point_in_time
-from loopstate.lint.findings import ERROR, WARNING
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
+from loopstate.cli.values import point_in_time
 from loopstate.model.errors import LoopstateError
+from loopstate.model.terms import Severity
 from loopstate.model.wording import one_line, printable
 from loopstate.repository.files import Repository
 
@@ -35,7 +37,7 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Args) -> int:
     fatal = {word.strip() for word in args.fail_on.split(",")} - {""}
-    if unknown := fatal - {ERROR, WARNING, "any", *RULES}:
+    if unknown := fatal - {Severity.ERROR, Severity.WARNING, "any", *RULES}:
         raise LoopstateError(
             f"--fail-on does not know {min(unknown)!r}. "
             f"It takes error, warning, {', '.join(RULES)}."
@@ -47,7 +49,7 @@ def run(args: Args) -> int:
         raise LoopstateError(f"--since {args.since} lies in the future")
     with _progress_bar(repo):
         report = Report(repo, since, marks=args.format == "html")
-    if args.format == "json":
+    if args.wants_json:
         output.emit(report.as_json())
     elif args.format == "text":
         _show(report)
@@ -56,7 +58,7 @@ def run(args: Args) -> int:
 
         page = pages.html(report) if args.format == "html" else pages.markdown(report) + "\n"
         sys.stdout.buffer.write(printable(page).encode())
-    return int(any(fatal & {f.rule, f.severity, WARNING, "any"} for f in report.findings))
+    return int(any(fatal & {f.rule, f.severity, Severity.WARNING, "any"} for f in report.findings))
 
 
 @contextlib.contextmanager

@@ -6,7 +6,8 @@ Its claims are freed at once, and a command under `run` is stopped.
 from __future__ import annotations
 
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
 from loopstate.gate import controls
 
 EXAMPLE = "loopstate cancel ci-sweeper"

@@ -9,10 +9,14 @@ from __future__ import annotations
 import sys
 
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser, count
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
+from loopstate.cli.values import count
 from loopstate.decide.situation import Request
 from loopstate.gate import admission
+from loopstate.gate.admission import Decision
 from loopstate.model.errors import LoopstateError
+from loopstate.repository.files import Repository
 
 EXAMPLE = "loopstate check pr-babysitter --target '#318' --paths 'src/auth/**'"
 
@@ -23,42 +27,40 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    if not (name := args.named_loop()):
-        if (
-            args.target
-            or args.paths
-            or args.quiet
-            or args.ttl
-            or args.tokens is not None
-            or args.manual
-        ):
-            raise LoopstateError(
-                "those flags need a loop's name, as in `loopstate check ci-sweeper`"
-            )
-        from loopstate.cli import overview
-
-        return overview.show(args)
+    name = args.named_loop()
+    if not name:
+        return _overview(args)
     repo = args.repository()
-    decision = admission.check(
-        repo, Request(args.claim(repo, name), args.tokens, args.ttl, args.manual), args.dry_run
-    )
-    text = f"{decision.loop}: {decision.message}"
-    if args.dry_run:
-        text += "\nA dry run: nothing was taken or logged."
-    elif decision:
-        text += f"\nEnd it with `loopstate finish {decision.loop} --lease {decision.lease}`."
-    else:
-        where = "the shared ledger" if repo.policy.store == "git" else repo.log.name
-        text += f"\nLogged in {where}." + " `loopstate status` shows all claims." * bool(
-            decision.blocked_by
-        )
-    if not args.quiet or args.format == "json":
-        output.answer(args, output.decision_json(decision), text, decision.decision)
+    request = Request(args.claim(repo, name), args.tokens, args.ttl, args.manual)
+    decision = admission.check(repo, request, args.dry_run)
+    text = f"{decision.loop}: {decision.message}\n{_last_line(repo, decision, args.dry_run)}"
+    if args.wants_json or not args.quiet:
+        output.answer(args, decision, text, decision.decision)
     elif decision.lease:
         print(decision.lease)
     elif not decision:
         output.verdict(decision.decision, text, sys.stderr)
     return output.EXIT_CODES[decision.decision]
+
+
+def _overview(args: Args) -> int:
+    from loopstate.cli import overview
+
+    request_flags = (args.target, args.paths, args.quiet, args.ttl, args.manual)
+    if any(request_flags) or args.tokens is not None:
+        raise LoopstateError("those flags need a loop's name, as in `loopstate check ci-sweeper`")
+    return overview.show(args)
+
+
+def _last_line(repo: Repository, decision: Decision, dry_run: bool) -> str:
+    if dry_run:
+        return "A dry run: nothing was taken or logged."
+    if decision:
+        return f"End it with `loopstate finish {decision.loop} --lease {decision.lease}`."
+    where = "the shared ledger" if repo.shares_ledger else repo.log.name
+    if decision.blocked_by:
+        return f"Logged in {where}. `loopstate status` shows all claims."
+    return f"Logged in {where}."
 
 
 def add_request(parser: Parser) -> None:

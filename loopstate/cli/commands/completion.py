@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
 
 EXAMPLE = "source <(loopstate completion bash)"
 
@@ -15,9 +16,9 @@ def add_arguments(parser: Parser) -> None:
 def run(args: Args) -> int:
     import shtab
 
-    from loopstate.cli.arguments import whole_parser
     from loopstate.cli.main import COMMANDS
+    from loopstate.cli.parser import whole_parser
 
     script = shtab.complete(whole_parser(COMMANDS), args.shell)
-    output.emit({"script": script}) if args.format == "json" else print(script)
+    output.emit({"script": script}) if args.wants_json else print(script)
     return 0

@@ -10,7 +10,8 @@ import contextlib
 import sys
 
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
 from loopstate.cli.progress import Lines, LiveView
 from loopstate.runner.scheduler import Scheduler
 from loopstate.system.child import on_signals
@@ -23,7 +24,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    repo, as_json = args.repository(), args.format == "json"
+    repo, as_json = args.repository(), args.wants_json
     repo.require_files()
     view = LiveView(repo) if sys.stdout.isatty() and not as_json else Lines(repo, as_json)
     scheduler = Scheduler(repo, view)

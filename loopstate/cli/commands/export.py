@@ -11,7 +11,8 @@ import os
 from functools import partial
 
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
 from loopstate.model.errors import LoopstateError
 from loopstate.system.files import splice
 
@@ -41,7 +42,7 @@ def run(args: Args) -> int:
         raise LoopstateError("no loop has both a cadence and a `command` in LOOP.md's front matter")
     for name, text in files.items() if folder else ():
         splice(path := os.path.join(folder, name), partial(export.replacing, path, text))
-    if args.format == "json":
+    if args.wants_json:
         output.emit({"folder": folder, "files": files})
     elif folder:
         output.say("\n".join(os.path.join(folder, name) for name in files))

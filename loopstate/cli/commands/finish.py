@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser, count
-from loopstate.gate import admission
-from loopstate.model.runs import ESTIMATE
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
+from loopstate.cli.values import count
+from loopstate.gate import holding
 from loopstate.model.wording import amount
 
 EXAMPLE = "loopstate finish ci-sweeper --lease 7 --outcome fix-proposed --tokens 180k"
@@ -36,20 +37,21 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Args) -> int:
     repo = args.repository()
-    counters = {name: value for name in _COUNTERS if (value := getattr(args, name)) is not None}
-    result = admission.told(args.outcome, args.tokens, args.error, counters).but(cost=args.cost_usd)
-    ended = admission.finish(repo, args.required_loop(), number := args.required_lease(), result)
-    tokens = (
-        ""
-        if ended.tokens is None
-        else f", {amount(ended.tokens)} tokens" + " (an estimate)" * (ended.source == ESTIMATE)
-    )
-    data = {"loop": ended.loop, "lease": number, "outcome": ended.outcome, "tokens": ended.tokens}
-    output.answer(args, data, f"{ended.loop}: lease {number} ended, {ended.outcome}{tokens}")
+    counters = {name: getattr(args, name) for name in _COUNTERS if getattr(args, name) is not None}
+    result = holding.result_from_caller(args.outcome, args.tokens, args.error, counters)
+    result.cost = args.cost_usd
+    finished = holding.finish(repo, args.required_loop(), args.required_lease(), result)
+    text = f"{finished.loop}: lease {finished.lease} ended, {finished.outcome}"
+    if finished.tokens is not None:
+        text += f", {amount(finished.tokens)} tokens"
+    if finished.is_estimate:
+        text += " (an estimate)"
+    output.answer(args, finished, text)
     return 0
 
 
 def _dollars(text: str) -> float:
-    if not 0 <= (value := float(text)) < 1e9:
+    value = float(text)
+    if not 0 <= value < 1e9:
         raise ValueError(text)
     return value

@@ -9,7 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
 from loopstate.decide.change_rules import Change
 from loopstate.guard import disk_changes, verdict
 from loopstate.model.errors import LoopstateError
@@ -18,6 +19,7 @@ from loopstate.model.wording import plural
 from loopstate.repository.files import Repository
 
 EXAMPLE = "loopstate guard --loop ci-sweeper --staged"
+_SHOWN = 20
 
 
 def add_arguments(parser: Parser) -> None:
@@ -35,35 +37,24 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    if args.staged + (args.base is not None) + bool(args.paths) > 1:
+    scopes = [args.staged, args.base is not None, bool(args.paths)]
+    if scopes.count(True) > 1:
         raise LoopstateError("give only one of --staged, --base and --paths")
     if not args.named_loop():
-        output.answer(
-            args,
-            {"loop": None, "allowed": True, "violations": []},
-            "no loop is named, so a person is at work",
-        )
+        output.answer(args, verdict.Judgement(), "no loop is named, so a person is at work")
         return 0
     return judge(args, lambda repo: _change(args, repo))
 
 
 def _change(args: Args, repo: Repository) -> Change:
     if args.paths:
-        names = [
-            part.strip() for text in args.paths for part in split_commas(text.replace("\n", ","))
-        ]
-        names = [
-            choice for name in names for choice in (expand_braces(name) if "{" in name else [name])
-        ]
-        change = disk_changes.of_paths(repo.site, [name for name in names if name])
+        change = disk_changes.of_paths(repo.site, _listed_paths(args.paths))
     else:
         from loopstate.guard.git_changes import of_git
 
         change = of_git(repo.site, repo.policy.main_names, args.staged, args.base)
-    change.branches, change.auto_merge = (
-        disk_changes.current_branch(repo.site),
-        args.action == "auto-merge",
-    )
+    change.branches = disk_changes.current_branch(repo.site)
+    change.auto_merge = args.action == "auto-merge"
     if args.action != "commit":  # a merge also moves the branch that it goes into
         from loopstate.read.values.targets import target
 
@@ -71,23 +62,34 @@ def _change(args: Args, repo: Repository) -> Change:
     return change
 
 
+def _listed_paths(lists: list[str]) -> list[str]:
+    paths = []
+    for text in lists:
+        for part in split_commas(text.replace("\n", ",")):
+            path = part.strip()
+            paths += expand_braces(path) if "{" in path else [path]
+    return [path for path in paths if path]
+
+
 def judge(args: Args, describe: Callable[[Repository], Change]) -> int:
     name = args.required_loop()
     try:
-        change = describe(repo := args.repository())
-        found = verdict.violations(repo, name, args.named_lease(), change)
+        repo = args.repository()
+        judgement = verdict.judge(repo, name, args.named_lease(), describe(repo))
     except LoopstateError as error:
         advice = (
             "The loop is blocked until this is repaired. "
             "To commit as a person, unset LOOPSTATE_LOOP."
         )
         raise LoopstateError(f"{error}\n{advice}") from None
-    details = [{"reason": v.reason, "path": v.path, "message": v.message} for v in found]
-    lines = [
-        f"{name} may {'not ' * bool(found)}make this change to {plural(len(change.paths), 'file')}"
-    ]
-    lines += [violation.message.replace("\n", "\\n") for violation in found[:20]]
-    lines += [f"… and {len(found) - 20:,} more; --json has all"] * (len(found) > 20)
-    data = {"loop": name, "allowed": not found, "files": len(change.paths), "violations": details}
-    output.answer(args, data, "\n".join(lines), "refused" if found else "ok")
-    return 2 if found else 0
+    what = f"make this change to {plural(judgement.files, 'file')}"
+    if judgement.allowed:
+        output.answer(args, judgement, f"{name} may {what}")
+        return 0
+    lines = [f"{name} may not {what}"]
+    for violation in judgement.violations[:_SHOWN]:
+        lines.append(violation.message.replace("\n", "\\n"))
+    if len(judgement.violations) > _SHOWN:
+        lines.append(f"… and {len(judgement.violations) - _SHOWN:,} more; --json has all")
+    output.answer(args, judgement, "\n".join(lines), "refused")
+    return 2

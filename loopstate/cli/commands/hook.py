@@ -11,7 +11,8 @@ import os
 import sys
 
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
 from loopstate.model.errors import LoopstateError
 
 EXAMPLE = "loopstate hook claude-code < event.json"

@@ -10,7 +10,8 @@ import os
 import shlex
 
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
 from loopstate.model.errors import LoopstateError
 from loopstate.model.globs import split_commas
 from loopstate.model.names import PATTERNS, loop_id
@@ -58,7 +59,7 @@ def run(args: Args) -> int:
     if args.agents_md:
         files.agents_md()
     next_command = "loopstate check" + (f" --root {shlex.quote(args.root)}" if args.root else "")
-    if args.format == "json":
+    if args.wants_json:
         output.emit({"root": repo.site.root, "files": files.done, "next": next_command})
     else:
         lines = [f"  {what:<8} {name}" for name, what in files.done.items()]

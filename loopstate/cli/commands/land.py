@@ -7,7 +7,8 @@ nothing changes.
 from __future__ import annotations
 
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
 from loopstate.guard.disk_changes import current_branch
 from loopstate.model.errors import LoopstateError
 

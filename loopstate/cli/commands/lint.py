@@ -9,11 +9,13 @@ from __future__ import annotations
 import os
 
 from loopstate.cli import findings, output
-from loopstate.cli.arguments import Args, Parser
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
 from loopstate.lint import linter
 from loopstate.lint.findings import Finding
 from loopstate.model.errors import LoopstateError
 from loopstate.model.wording import plural, printable
+from loopstate.repository import views
 from loopstate.repository.files import Repository
 
 EXAMPLE = "loopstate lint --strict\nloopstate lint --fix --diff"
@@ -51,14 +53,14 @@ def run(args: Args) -> int:
     found = _findings(repo, files)
     if args.diff:
         patch = linter.diff(repo, found)
-        output.emit({"diff": patch}) if args.format == "json" else print(printable(patch), end="")
+        output.emit({"diff": patch}) if args.wants_json else print(printable(patch), end="")
         return int(findings.fails(found, args.strict))
     if args.fix and (count := sum(finding.fix is not None for finding in found)):
         linter.fix(repo, found)
         output.note(f"made {plural(count, 'repair')}")
         found = _findings(repo := repo.fresh(), files)
     prefix = repo.site.prefix and repo.site.prefix + "/"
-    if args.format == "json":
+    if args.wants_json:
         output.emit({"findings": [finding.as_json() for finding in found]})
     elif args.format == "sarif":
         output.emit(findings.sarif(found, prefix))
@@ -71,7 +73,7 @@ def run(args: Args) -> int:
 
 
 def _findings(repo: Repository, files: list[str]) -> list[Finding]:
-    found = linter.findings(repo, repo.files_only())
+    found = linter.findings(repo, views.files_only(repo))
     names = {os.path.relpath(file, repo.site.root) for file in files if not os.path.isdir(file)}
     for name in names - {
         *repo.reader.paths,

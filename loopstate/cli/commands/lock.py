@@ -7,8 +7,9 @@ that run, under the gate's rules.
 from __future__ import annotations
 
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser, duration
-from loopstate.decide.situation import Refusal
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
+from loopstate.cli.values import duration
 from loopstate.gate import locks
 from loopstate.model.errors import LoopstateError
 
@@ -24,19 +25,15 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    repo, owner = args.repository(), args.required_loop()
+    repo = args.repository()
+    owner = args.required_loop()
     asked = args.claim(repo, owner)
     if not asked.things:
         raise LoopstateError("give --paths or --target: what should be locked?")
-    got = locks.lock(repo, owner, asked, args.named_lease(), args.ttl, args.wait or 0)
-    if isinstance(got, Refusal):
-        data = {
-            "locked": False,
-            "reason": got.reason,
-            "message": got.message.replace("\n", "; "),
-            "blocked_by": got.blocked_by,
-        }
-        output.answer(args, data, f"{owner}: {got.message}", "refused")
+    request = locks.LockRequest(owner, asked, args.named_lease(), args.ttl)
+    answer = locks.lock(repo, request, args.wait or 0)
+    if isinstance(answer, locks.NotLocked):
+        output.answer(args, answer, f"{owner}: {answer.message}", "refused")
         return 2
-    output.answer(args, {"locked": True, **got.as_json()}, f"{owner} holds {', '.join(got.things)}")
+    output.answer(args, answer, f"{owner} holds {', '.join(answer.targets + answer.paths)}")
     return 0

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
 from loopstate.decide.conflicts import whereabouts
-from loopstate.gate import locks
+from loopstate.gate import unlocking
 from loopstate.model.claims import Claim
 from loopstate.model.errors import LoopstateError
+from loopstate.model.results import ShownClaim, as_json
+from loopstate.repository import views
 
 EXAMPLE = "loopstate locks --sweep --force"
 
@@ -23,17 +26,20 @@ def run(args: Args) -> int:
     if args.force and not args.sweep:
         raise LoopstateError("--force goes with --sweep")
     repo = args.repository()
-    removed = locks.sweep(repo) if args.force else []
-    s = repo.view()
-    expired = removed or locks.expired(s)
-    if args.format == "json":
+    removed = unlocking.sweep(repo) if args.force else []
+    s = views.current(repo)
+    expired = removed or unlocking.expired(s)
+    if args.wants_json:
         groups: dict[str, Sequence[Claim]] = {
             "locks": s.claims,
             "waiting": s.waits,
             "expired": expired,
         }
         output.emit(
-            {name: [each.as_json() for each in group] for name, group in groups.items()}
+            {
+                name: [as_json(ShownClaim.of(each)) for each in group]
+                for name, group in groups.items()
+            }
             | {"removed": len(removed)}
         )
         return 0

@@ -8,7 +8,9 @@ from itertools import chain
 
 from loopstate.audit.listing import Filter, follow, listed
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser, count, point_in_time
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
+from loopstate.cli.values import count, point_in_time
 from loopstate.model.clock import DAY, iso, local, span
 from loopstate.model.errors import LoopstateError
 from loopstate.model.runs import Run
@@ -47,7 +49,7 @@ def run(args: Args) -> int:
     since = 0 if args.since in (None, "all") else point_in_time(args.since, repo, "--since")
     until = point_in_time(args.until, repo, "--until") if args.until else float("inf")
     wanted = Filter(repo, args.loop or args.name, args.target, args.outcome, since, until)
-    as_json = args.format == "json"
+    as_json = args.wants_json
     limit = args.limit if args.limit is not None else 0 if as_json and not args.follow else 50
     new = follow(repo, wanted) if args.follow else None
     runs = listed(repo, wanted, limit)

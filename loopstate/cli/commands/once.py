@@ -9,10 +9,11 @@ from __future__ import annotations
 import shlex
 
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser, duration
-from loopstate.model import operation as states
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
+from loopstate.cli.values import duration
 from loopstate.model.errors import LoopstateError, Refused
-from loopstate.model.operation import Operation
+from loopstate.model.operation import Operation, OperationState
 
 EXAMPLE = (
     "loopstate once open-pr-lodash -- gh pr create --fill\n"
@@ -47,7 +48,7 @@ def add_arguments(parser: Parser) -> None:
     )
     parser.add_argument(
         "--settle",
-        choices=(states.DONE, states.FAILED, states.NOT_DONE),
+        choices=("done", "failed", "not-done"),
         help="say what became of it, as a person",
     )
 
@@ -66,11 +67,11 @@ def run(args: Args) -> int:
         operations.approve(repo, args.key, args.approve, args.command)
     elif args.settle:
         caller.require_person("settle an operation")
-        operations.settle(repo, args.key, args.settle)
+        operations.settle(repo, args.key, OperationState(args.settle))
     elif not args.show:
         if not args.command:
             raise LoopstateError("give the command after `--`")
-        as_json = args.format == "json"
+        as_json = args.wants_json
         options = {
             name: getattr(args, name)
             for name in ("conflict", "approval", "retry", "probe", "share_output")
@@ -90,10 +91,11 @@ def run(args: Args) -> int:
             output.emit(_json(op) | {"ran": ran})
         return op.exit_code
     op, command = operations.show(repo, args.key)
-    text = f"{op.key} is {op.state}, asked by {op.by}\nfingerprint {op.command[:12]}"
+    text = f"{op.key} is {op.state}, asked by {op.by}\nfingerprint {op.fingerprint[:12]}"
     text += f"\n$ {command}" if command else ""
-    text += f"\n`loopstate once {shlex.quote(op.key)} --approve {op.command[:12]}` approves it" * (
-        op.state == states.AWAITING
+    text += (
+        f"\n`loopstate once {shlex.quote(op.key)} --approve {op.fingerprint[:12]}` approves it"
+        * (op.state == OperationState.AWAITING)
     )
     output.answer(args, _json(op) | {"command": command}, text)
     return 0
@@ -106,5 +108,5 @@ def _json(op: Operation) -> dict[str, object]:
         "by": op.by,
         "exit_code": op.exit_code,
         "repeats": op.repeats,
-        "fingerprint": op.command[:12],
+        "fingerprint": op.fingerprint[:12],
     }

@@ -6,7 +6,8 @@ The flag goes at the top of STATE.md. Commands under `run` are stopped too.
 from __future__ import annotations
 
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
 from loopstate.gate import controls
 from loopstate.model.notes import EVERY_LOOP
 

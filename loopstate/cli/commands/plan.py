@@ -10,12 +10,15 @@ from collections import Counter
 from typing import Any
 
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser, duration
-from loopstate.decide import scheduling
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
+from loopstate.cli.values import duration
+from loopstate.decide import starts
 from loopstate.decide.situation import Situation
 from loopstate.model.clock import DAY, iso, iso_or_none, local
-from loopstate.model.ledger import ACT
+from loopstate.model.terms import Mode
 from loopstate.model.wording import amount, plural
+from loopstate.repository import views
 from loopstate.runner.plan import ALL_LOOPS, Plan, shifted, simulate
 
 EXAMPLE = "loopstate plan --for 7d"
@@ -34,11 +37,11 @@ def add_arguments(parser: Parser) -> None:
 def run(args: Args) -> int:
     repo = args.repository()
     repo.require_sound_files()
-    s = repo.view()
+    s = views.current(repo)
     plan = simulate(s, s.now + args.period)
     s.now = plan.start
     data = _data(s, plan)
-    output.emit(data) if args.format == "json" else _show(s, plan, data)
+    output.emit(data) if args.wants_json else _show(s, plan, data)
     return 0
 
 
@@ -67,12 +70,12 @@ def _data(s: Situation, plan: Plan) -> dict[str, Any]:
         "daily_tokens": s.policy.aggregate,
         "runs_out_at": iso_or_none(plan.runs_out.get(ALL_LOOPS)),
         "clashes": [
-            {"loops": [a.id, b.id], "at": iso(at)}
-            for a, b, at in scheduling.clashes(s.policy, plan.start, days)
+            {"loops": [clash.higher.id, clash.lower.id], "at": iso(clash.at)}
+            for clash in starts.clashes(s.policy, plan.start, days)
         ],
         "stagger": [
             {"loop": id, "delay_minutes": delay, "cadence": shifted(s.policy.loops[id], delay)}
-            for id, delay in scheduling.staggered(s.policy, plan.start).items()
+            for id, delay in starts.staggered(s.policy, plan.start).items()
         ],
         "events": [vars(event) | {"at": iso(event.at)} for event in plan.events],
     }
@@ -85,7 +88,7 @@ def _show(s: Situation, plan: Plan, data: dict[str, Any]) -> None:
     for event in plan.events:
         column = int((event.at - plan.start) / (plan.end - plan.start) * _WIDTH)
         mark = ("run", "report", "defer", "skip").index(
-            "report" if event.mode != ACT else event.decision
+            "report" if event.mode != Mode.ACT else event.decision
         )
         lanes[event.loop][column] = min(lanes[event.loop][column], mark)
     spec = "%H:%M" if plan.end - plan.start <= 2 * DAY else "%a %d"

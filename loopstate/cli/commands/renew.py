@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser
-from loopstate.gate import admission
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
+from loopstate.gate import holding
 from loopstate.model.clock import moment
 
 EXAMPLE = "loopstate renew ci-sweeper --lease 7 --ttl 30m"
@@ -18,9 +19,7 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Args) -> int:
     repo = args.repository()
-    lease = admission.renew(repo, args.required_loop(), args.required_lease(), args.ttl)
-    until = moment(lease.expires or 0, repo.clock(), repo.policy.tz)
-    output.answer(
-        args, lease.as_json(), f"{lease.holder}: lease {lease.number} lasts until {until}"
-    )
+    lease = holding.renew(repo, args.required_loop(), args.required_lease(), args.ttl)
+    until = moment(lease.expires_at or 0, repo.clock(), repo.policy.tz)
+    output.answer(args, lease, f"{lease.loop}: lease {lease.lease} lasts until {until}")
     return 0

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
 from loopstate.lint.registry import GROUPS, NAMES, Rule, rules
 from loopstate.model.errors import LoopstateError
 from loopstate.model.wording import nearest
@@ -32,7 +33,7 @@ def run(args: Args) -> int:
     if args.name and args.name not in NAMES:
         raise LoopstateError(f"no rule is named {args.name!r}{nearest(args.name, NAMES)}")
     chosen = [Rule(args.name)] if args.name else rules()
-    if args.format == "json":
+    if args.wants_json:
         fields = ("name", "severity", "timely", "summary", "reason", "before", "after")
         output.emit(
             {"rules": [{field: getattr(rule, field) for field in fields} for rule in chosen]}

@@ -9,12 +9,16 @@ from __future__ import annotations
 import sys
 
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser, duration
+from loopstate.cli.arguments import Args
 from loopstate.cli.commands.check import add_request
+from loopstate.cli.parser import Parser
+from loopstate.cli.values import duration
 from loopstate.decide.situation import Request
 from loopstate.gate import admission
 from loopstate.model.claims import Claim
 from loopstate.model.errors import LoopstateError
+from loopstate.model.results import as_json
+from loopstate.model.terms import Driver
 
 EXAMPLE = 'loopstate run ci-sweeper --target main -- claude -p "Fix CI" --output-format json'
 TAKES_COMMAND = True
@@ -37,9 +41,13 @@ def run(args: Args) -> int:
 
     repo = args.repository()
     request = Request(
-        args.claim(repo, args.required_loop()), args.tokens, args.ttl, args.manual, driver="run"
+        args.claim(repo, args.required_loop()),
+        args.tokens,
+        args.ttl,
+        args.manual,
+        driver=Driver.RUN,
     )
-    loop = admission.prepare(repo, request)
+    loop = repo.sound_loop(request.claim.holder)
     loop = loop.but(
         command=args.command or loop.command,
         timeout=args.timeout or loop.timeout,
@@ -54,26 +62,23 @@ def run(args: Args) -> int:
         raise LoopstateError("--base goes with --worktree")
     if not request.claim.things:
         request.claim = Claim(loop.id, loop.targets, loop.paths)
-    as_json, alarm = args.format == "json", Alarm()
+    alarm = Alarm()
     with on_signals(alarm.ring):  # from before the grant, so that no signal strands a lease
-        decision, lease = (
-            (admission.check(repo, request, dry_run=True), None)
-            if args.dry_run
-            else admission.take(repo, loop, request)
-        )
+        answer = admission.ask(repo, request, args.dry_run)
+        decision, lease = answer.decision, answer.lease
         if not (args.quiet and decision):
             output.verdict(decision.decision, f"{loop.id}: {decision.message}", sys.stderr)
         if not lease:
-            if as_json:
-                output.emit(output.decision_json(decision))
+            if args.wants_json:
+                output.emit(as_json(decision))
             return output.EXIT_CODES[decision.decision]
         folder = None if args.command else repo.site.root
         ending = Supervisor(
-            repo, loop, lease, alarm, passing_to(2 if as_json else 1), passing_to(2), folder
+            repo, loop, lease, alarm, passing_to(2 if args.wants_json else 1), passing_to(2), folder
         ).run(args.base)
-    if as_json:
+    if args.wants_json:
         output.emit(
-            output.decision_json(decision)
+            as_json(decision)
             | {"outcome": ending.outcome, "tokens": ending.tokens, "exit_code": ending.command_exit}
         )
     if ending.exit_code or not args.quiet:

@@ -9,12 +9,14 @@ from loopstate.audit.status import status
 from loopstate.decide.conflicts import whereabouts
 from loopstate.model.clock import local, span
 from loopstate.model.wording import amount, one_line
+from loopstate.repository import views
 from loopstate.work.summary import WorkSummary
 
 if TYPE_CHECKING:
     from rich.table import Table
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
 
 EXAMPLE = "loopstate status --json"
 
@@ -27,8 +29,8 @@ def run(args: Args) -> int:
     repo = args.repository()
     repo.require_files()
     repo.ask_github([])
-    data, s = repo.look_anyway(lambda t: (status(repo, t), t))
-    if args.format == "json":
+    data, s = views.look_anyway(repo, lambda t: (status(repo, t), t))
+    if args.wants_json:
         output.emit(data)
         return 0
     from loopstate.cli import terminal

@@ -7,7 +7,8 @@ from one place.
 from __future__ import annotations
 
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
 from loopstate.model.wording import plural
 from loopstate.work.sync import sync
 

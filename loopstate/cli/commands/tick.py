@@ -6,9 +6,11 @@ Call it each minute from cron. Ticks may overlap.
 from __future__ import annotations
 
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
 from loopstate.cli.progress import Lines
 from loopstate.gate.admission import Decision
+from loopstate.model.results import as_json
 from loopstate.repository.files import Repository
 from loopstate.runner.scheduler import Scheduler
 from loopstate.runner.supervisor import Ending
@@ -23,14 +25,14 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Args) -> int:
     repo = args.repository()
-    lines = _Recorded(repo, args.format == "json")
+    lines = _Recorded(repo, args.wants_json)
     scheduler = Scheduler(repo, lines)
     with on_signals(scheduler.stop):
         try:
             scheduler.tick()
         finally:
             scheduler.wait()
-    if args.format == "json":
+    if args.wants_json:
         output.emit({"loops": list(lines.loops.values())})
     elif not any(loop.command for loop in repo.policy.loops.values()):
         output.note(
@@ -46,7 +48,7 @@ class _Recorded(Lines):
 
     def decided(self, decision: Decision) -> None:
         super().decided(decision)
-        self.loops[decision.loop] = output.decision_json(decision)
+        self.loops[decision.loop] = as_json(decision)
 
     def ended(self, ending: Ending) -> None:
         super().ended(ending)

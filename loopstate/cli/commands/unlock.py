@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser
-from loopstate.gate import locks
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
+from loopstate.gate import unlocking
 
 EXAMPLE = "loopstate unlock --owner docs-bot"
 
@@ -16,8 +17,11 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    repo, owner = args.repository(), args.required_loop()
-    released = locks.unlock(repo, owner, args.claim(repo, owner), args.named_lease())
-    text = f"{owner} gave up {', '.join(released)}" if released else f"{owner} had no such lock"
-    output.answer(args, {"loop": owner, "released": released}, text)
+    repo = args.repository()
+    owner = args.required_loop()
+    unlocked = unlocking.unlock(repo, owner, args.claim(repo, owner), args.named_lease())
+    if unlocked.released:
+        output.answer(args, unlocked, f"{owner} gave up {', '.join(unlocked.released)}")
+    else:
+        output.answer(args, unlocked, f"{owner} had no such lock")
     return 0

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from loopstate.cli import output
-from loopstate.cli.arguments import Args, Parser
+from loopstate.cli.arguments import Args
+from loopstate.cli.parser import Parser
 from loopstate.model.errors import LoopstateError
 
 EXAMPLE = "loopstate worktrees --clean"
@@ -45,7 +46,7 @@ def run(args: Args) -> int:
         )
         notes = [each.state, each.unsaved, "removed" if removed else "kept" * args.clean]
         lines.append(f"{name}: {', '.join(filter(None, notes))}\n  {tree.path}")
-    output.emit({"worktrees": rows}) if args.format == "json" else output.say(
+    output.emit({"worktrees": rows}) if args.wants_json else output.say(
         "\n".join(lines) or "No worktrees."
     )
     return 0

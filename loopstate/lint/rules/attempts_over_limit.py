@@ -5,9 +5,10 @@ resume`.
 """
 
 from loopstate.decide.breaker import exhausted
-from loopstate.lint.findings import WARNING, Context, Finding, Findings
+from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.model.terms import Severity
 
-SEVERITY = WARNING
+SEVERITY = Severity.WARNING
 BEFORE = {"pr-babysitter-state.md": "- #318 (fix/auth)\n  Attempts: 4/3\n"}
 AFTER = {"pr-babysitter-state.md": "- #318 (fix/auth)\n  Attempts: 1/3\n"}
 

@@ -5,9 +5,10 @@ missing rule.
 """
 
 from loopstate.lint.examples import budget
-from loopstate.lint.findings import WARNING, found_by_reader
+from loopstate.lint.findings import found_by_reader
+from loopstate.model.terms import Severity
 
-SEVERITY = WARNING
+SEVERITY = Severity.WARNING
 BEFORE = budget("CI Sweeper | 1M")
 AFTER = budget("CI Sweeper | 96 | 1M")
 

@@ -6,12 +6,13 @@ The loop stops partway through each day.
 import re
 from collections import Counter
 
-from loopstate.decide.scheduling import USUAL_WEEK, start_minutes
+from loopstate.decide.starts import USUAL_WEEK, start_minutes
 from loopstate.lint.examples import budget
-from loopstate.lint.findings import WARNING, Context, Finding, Findings
+from loopstate.lint.findings import Context, Finding, Findings
 from loopstate.model.clock import DAY, MINUTE, day_start
+from loopstate.model.terms import Severity
 
-SEVERITY = WARNING
+SEVERITY = Severity.WARNING
 _LOOP = {"LOOP.md": "- CI Sweeper: /loop 15m\n"}
 BEFORE = _LOOP | budget("CI Sweeper | 24 | 1M")
 AFTER = _LOOP | budget("CI Sweeper | 96 | 1M")

@@ -4,10 +4,11 @@ The cap can never be reached, and the loop alone can use up everyone's tokens.
 """
 
 from loopstate.lint.examples import budget
-from loopstate.lint.findings import WARNING, Context, Finding, Findings
+from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.model.terms import Severity
 from loopstate.model.wording import amount
 
-SEVERITY = WARNING
+SEVERITY = Severity.WARNING
 BEFORE = budget("CI Sweeper | 96 | 3M", "Total | | 2M")
 AFTER = budget("CI Sweeper | 96 | 1M", "Total | | 2M")
 

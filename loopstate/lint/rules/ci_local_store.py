@@ -6,10 +6,11 @@ spend.
 
 import re
 
-from loopstate.lint.findings import WARNING, Context, Finding, Findings
+from loopstate.lint.findings import Context, Finding, Findings
 from loopstate.model.places import Place
+from loopstate.model.terms import Severity
 
-SEVERITY = WARNING
+SEVERITY = Severity.WARNING
 BEFORE = {".github/workflows/loop.yml": "run: loopstate run ci-sweeper\n"}
 AFTER = {
     ".github/workflows/loop.yml": "run: loopstate run ci-sweeper\n",

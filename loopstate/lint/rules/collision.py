@@ -5,10 +5,10 @@ holds back the lower-priority loop until one claim goes.
 """
 
 from loopstate.decide.conflicts import standing_collisions
-from loopstate.lint.findings import ERROR, Context, Finding, Findings
-from loopstate.model.claims import WRITTEN
+from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.model.terms import ClaimKind, Severity
 
-SEVERITY = ERROR
+SEVERITY = Severity.ERROR
 BEFORE = {
     "ci-sweeper-state.md": "acting_on: fix/auth\n",
     "pr-babysitter-state.md": "acting_on: PR #318 (fix/auth)\n",
@@ -20,9 +20,12 @@ AFTER = {
 
 
 def check(c: Context) -> Findings:
-    for high, low, shared in standing_collisions(c.s, c.s.claims):
+    for collision in standing_collisions(c.s, c.s.claims):
+        high, low, shared = collision.high, collision.low, collision.shared
         message = (
             f"{low.holder} and {high.holder} both claim {shared}; {low.holder} should give way"
         )
         related = [(c.where(high), f"{high.holder}'s claim")]
-        yield Finding(c.where(low), message, related, timely={high.kind, low.kind} != {WRITTEN})
+        yield Finding(
+            c.where(low), message, related, timely={high.kind, low.kind} != {ClaimKind.WRITTEN}
+        )

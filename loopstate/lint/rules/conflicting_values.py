@@ -4,10 +4,11 @@ Front matter outranks prose, and otherwise the stricter value holds. Agents read
 may follow the value that lost.
 """
 
-from loopstate.lint.findings import WARNING, Context, Finding, Findings
+from loopstate.lint.findings import Context, Finding, Findings
 from loopstate.model.policy import Policy, Statement, prevailing
+from loopstate.model.terms import Severity
 
-SEVERITY = WARNING
+SEVERITY = Severity.WARNING
 BEFORE = {"LOOP.md": "---\nloops:\n  ci-sweeper: {cadence: 30m}\n---\n- CI Sweeper: /loop 15m\n"}
 AFTER = {"LOOP.md": "---\nloops:\n  ci-sweeper: {cadence: 30m}\n---\n- CI Sweeper: /loop 30m\n"}
 

@@ -6,11 +6,12 @@ tools. A pattern that is still dead protects nothing, which is an error.
 
 import re
 
-from loopstate.lint.findings import ERROR, WARNING, Context, Finding, Findings
+from loopstate.lint.findings import Context, Finding, Findings
 from loopstate.model.globs import normalise
 from loopstate.model.places import Edit
+from loopstate.model.terms import Severity
 
-SEVERITY = WARNING
+SEVERITY = Severity.WARNING
 BEFORE = {"LOOP.md": "Denylist: `./secrets/**`\n"}
 AFTER = {"LOOP.md": "Denylist: `secrets/**`\n"}
 
@@ -22,7 +23,7 @@ def check(c: Context) -> Findings:
             yield Finding(
                 rule.place,
                 f"{rule.text} can match no path in this repository",
-                severity=ERROR * (rule.text[0] != "~"),
+                severity=None if rule.text.startswith("~") else Severity.ERROR,
             )
         elif slashed.startswith("./") or re.search(r"\w\\[\w*]|//|/\.\.?/", rule.text):
             clean = normalise(slashed) + "/" * slashed.endswith("/")

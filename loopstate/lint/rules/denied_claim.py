@@ -3,10 +3,11 @@
 The guard will refuse every change that the claim is for.
 """
 
-from loopstate.lint.findings import ERROR, Context, Finding, Findings
+from loopstate.lint.findings import Context, Finding, Findings
 from loopstate.model.denylist import denies_all
+from loopstate.model.terms import Severity
 
-SEVERITY = ERROR
+SEVERITY = Severity.ERROR
 BEFORE = {
     "LOOP.md": "Denylist: `payments/`\n",
     "ci-sweeper-state.md": "acting_on: payments/charge.py\n",

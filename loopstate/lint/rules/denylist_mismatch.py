@@ -4,10 +4,11 @@ loopstate denies what any of them names, but an agent or another tool that reads
 the rest.
 """
 
-from loopstate.lint.findings import WARNING, Context, Finding, Findings
+from loopstate.lint.findings import Context, Finding, Findings
 from loopstate.model.denylist import DenyRule, denies_all
+from loopstate.model.terms import Severity
 
-SEVERITY = WARNING
+SEVERITY = Severity.WARNING
 BEFORE = {"LOOP.md": "Denylist: `.env`, `payments/`\n", "gate.yaml": "denylist: [.env]\n"}
 AFTER = {"LOOP.md": "Denylist: `.env`, `payments/`\n", "gate.yaml": "denylist: [.env, payments/]\n"}
 

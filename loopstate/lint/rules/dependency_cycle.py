@@ -5,9 +5,10 @@ None of them can ever start.
 
 from graphlib import CycleError, TopologicalSorter
 
-from loopstate.lint.findings import ERROR, Context, Finding, Findings
+from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.model.terms import Severity
 
-SEVERITY = ERROR
+SEVERITY = Severity.ERROR
 BEFORE = {
     "LOOP.md": "---\nloops:\n  ci-sweeper: {after: [pr-babysitter]}\n  pr-babysitter: {after: "
     "[ci-sweeper]}\n---\n"

@@ -4,11 +4,12 @@ Its tokens count on the wrong day. Agents often guess the time, or write local t
 """
 
 from loopstate.lint.examples import log
-from loopstate.lint.findings import WARNING, Context, Finding, Findings
+from loopstate.lint.findings import Context, Finding, Findings
 from loopstate.model.clock import iso
 from loopstate.model.places import Place
+from loopstate.model.terms import Severity
 
-SEVERITY = WARNING
+SEVERITY = Severity.WARNING
 TIMELY = True
 BEFORE = log("09:00", day=19)
 AFTER = log("09:00")

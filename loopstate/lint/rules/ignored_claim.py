@@ -3,9 +3,10 @@
 Claims there do not count. This one was probably appended, and meant to be live.
 """
 
-from loopstate.lint.findings import WARNING, found_by_reader
+from loopstate.lint.findings import found_by_reader
+from loopstate.model.terms import Severity
 
-SEVERITY = WARNING
+SEVERITY = Severity.WARNING
 BEFORE = {"ci-sweeper-state.md": "## Active Failures\n\n## Resolved\n\nacting_on: fix/auth\n"}
 AFTER = {"ci-sweeper-state.md": "acting_on: fix/auth\n\n## Active Failures\n\n## Resolved\n"}
 

@@ -5,12 +5,13 @@ once they are a week old. The examples are edits of a committed log of two entri
 """
 
 from loopstate.lint.examples import log
-from loopstate.lint.findings import ERROR, Context, Finding, Findings
+from loopstate.lint.findings import Context, Finding, Findings
 from loopstate.model.clock import iso
 from loopstate.model.places import Place
+from loopstate.model.terms import Severity
 from loopstate.model.wording import plural
 
-SEVERITY = ERROR
+SEVERITY = Severity.ERROR
 COMMITTED = log("09:00", "09:15")
 BEFORE = log("09:15")
 AFTER = log("09:00", "09:15", "09:30")

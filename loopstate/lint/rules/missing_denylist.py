@@ -3,9 +3,10 @@
 Whatever that file was meant to protect is not protected.
 """
 
-from loopstate.lint.findings import WARNING, found_by_reader
+from loopstate.lint.findings import found_by_reader
+from loopstate.model.terms import Severity
 
-SEVERITY = WARNING
+SEVERITY = Severity.WARNING
 BEFORE = {"LOOP.md": "Denylist: see docs/safety.md\n"}
 AFTER = {"LOOP.md": "Denylist: see docs/safety.md\n", "docs/safety.md": "## Denylist\n\n- `.env`\n"}
 

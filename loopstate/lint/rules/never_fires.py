@@ -4,10 +4,11 @@ With no slot the loop never runs. With none in its hours it is always deferred a
 is a warning.
 """
 
-from loopstate.decide.scheduling import USUAL_WEEK, start_minutes
-from loopstate.lint.findings import ERROR, WARNING, Context, Finding, Findings
+from loopstate.decide.starts import USUAL_WEEK, start_minutes
+from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.model.terms import Severity
 
-SEVERITY = ERROR
+SEVERITY = Severity.ERROR
 BEFORE = {"LOOP.md": '---\nloops:\n  ci-sweeper: {cadence: "0 9 30 2 *"}\n---\n'}
 AFTER = {"LOOP.md": '---\nloops:\n  ci-sweeper: {cadence: "0 9 28 2 *"}\n---\n'}
 
@@ -27,5 +28,5 @@ def check(c: Context) -> Findings:
             yield Finding(
                 loop.place("cadence"),
                 f"{what} never fires within its active hours",
-                severity=WARNING,
+                severity=Severity.WARNING,
             )

@@ -4,9 +4,10 @@ Nothing stops it if it spins.
 """
 
 from loopstate.lint.examples import budget
-from loopstate.lint.findings import WARNING, Context, Finding, Findings
+from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.model.terms import Severity
 
-SEVERITY = WARNING
+SEVERITY = Severity.WARNING
 BEFORE = budget("CI Sweeper | 96 | —")
 AFTER = budget("CI Sweeper | 96 | 1M", "Total | | 2M")
 

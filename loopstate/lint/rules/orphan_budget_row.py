@@ -4,10 +4,11 @@ If the name is misspelt, the loop that was meant has no cap.
 """
 
 from loopstate.lint.examples import budget
-from loopstate.lint.findings import WARNING, Context, Finding, Findings
+from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.model.terms import Severity
 from loopstate.model.wording import nearest
 
-SEVERITY = WARNING
+SEVERITY = Severity.WARNING
 BEFORE = budget("CI Sweper | 96 | 1M")
 AFTER = budget("CI Sweeper | 96 | 1M")
 

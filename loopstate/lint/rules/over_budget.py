@@ -3,32 +3,25 @@
 The gate skips the loop until tomorrow. Find the run that overshot.
 """
 
+from loopstate.decide.caps import overruns
 from loopstate.lint.examples import budget, log
-from loopstate.lint.findings import WARNING, Context, Finding, Findings
+from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.model.history import Spend
+from loopstate.model.terms import Severity
 from loopstate.model.wording import amount
 
-SEVERITY = WARNING
+SEVERITY = Severity.WARNING
 TIMELY = True
 BEFORE = budget("CI Sweeper | 96 | 1M") | log("09:00", tokens=1_200_000)
 AFTER = budget("CI Sweeper | 96 | 1M") | log("09:00", tokens=200_000)
 
 
 def check(c: Context) -> Findings:
-    policy, history = c.s.policy, c.s.history
-    caps = [
-        (n.id, history.tokens_today(n.id), n.daily_tokens, n.place("daily_tokens")) for n in c.loops
-    ]
-    if policy.daily_tokens is not None:
-        caps.append(
-            (
-                "all loops",
-                history.tokens_today(),
-                policy.daily_tokens,
-                policy.places["daily_tokens"],
-            )
-        )
-    for name, spent, cap, place in caps:
-        if cap is not None and spent > cap:
-            yield Finding(
-                place, f"{name} spent {amount(spent)} tokens today, and the cap is {amount(cap)}"
-            )
+    history = c.s.history
+    today = {name: Spend(tokens=history.tokens_today(name)) for name in history.charges}
+    switched_on = {loop.id for loop in c.loops}
+    for overrun in overruns(c.s.policy, today):
+        cap = overrun.cap
+        if cap.place and cap.loop in (None, *switched_on):
+            spent = f"{cap.loop or 'all loops'} spent {amount(overrun.used)} tokens today"
+            yield Finding(cap.place, f"{spent}, and the cap is {amount(cap.limit)}")

@@ -3,9 +3,10 @@
 The rest of the file may be the template's too, and not this project's.
 """
 
-from loopstate.lint.findings import WARNING, found_by_reader
+from loopstate.lint.findings import found_by_reader
+from loopstate.model.terms import Severity
 
-SEVERITY = WARNING
+SEVERITY = Severity.WARNING
 BEFORE = {"STATE.md": "# Loop state — YOUR_PROJECT\n"}
 AFTER = {"STATE.md": "# Loop state — Shop\n"}
 

@@ -5,9 +5,10 @@ The gate follows the first order that it reads, which may not be the one that wa
 
 from collections import Counter
 
-from loopstate.lint.findings import ERROR, Context, Finding, Findings
+from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.model.terms import Severity
 
-SEVERITY = ERROR
+SEVERITY = Severity.ERROR
 BEFORE = {
     "LOOP.md": "Priority: CI Sweeper → PR Babysitter\n\nPriority: PR Babysitter → CI Sweeper\n"
 }

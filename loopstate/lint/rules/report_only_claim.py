@@ -3,9 +3,10 @@
 It may only report, so either it is acting when it must not, or its claim blocks others for nothing.
 """
 
-from loopstate.lint.findings import ERROR, Context, Finding, Findings
+from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.model.terms import Severity
 
-SEVERITY = ERROR
+SEVERITY = Severity.ERROR
 BEFORE = {
     "LOOP.md": "- CI Sweeper: /loop 15m (L1)\n",
     "ci-sweeper-state.md": "acting_on: fix/auth\n",

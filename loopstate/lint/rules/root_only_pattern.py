@@ -7,10 +7,11 @@ yet.
 
 import re
 
-from loopstate.lint.findings import WARNING, Context, Finding, Findings
+from loopstate.lint.findings import Context, Finding, Findings
 from loopstate.model.denylist import denies_all
+from loopstate.model.terms import Severity
 
-SEVERITY = WARNING
+SEVERITY = Severity.WARNING
 BEFORE = {"LOOP.md": "Denylist: `secrets/**`\n"}
 AFTER = {"LOOP.md": "Denylist: `**/secrets/**`\n"}
 

@@ -4,19 +4,21 @@ They look at the repository at one moment, and race for the same work. `loopstat
 staggered starts.
 """
 
-from loopstate.decide.scheduling import USUAL_WEEK, clashes
-from loopstate.lint.findings import WARNING, Context, Finding, Findings
+from loopstate.decide.starts import USUAL_WEEK, clashes
+from loopstate.lint.findings import Context, Finding, Findings
 from loopstate.model.clock import local
+from loopstate.model.terms import Severity
 
-SEVERITY = WARNING
+SEVERITY = Severity.WARNING
 BEFORE = {"LOOP.md": "- CI Sweeper: /loop 15m\n- PR Babysitter: /loop 10m\n"}
 AFTER = {"LOOP.md": "- CI Sweeper: /loop 15m\n- PR Babysitter: /loop 10m at :02\n"}
 
 
 def check(c: Context) -> Findings:
-    for high, low, at in clashes(c.s.policy, USUAL_WEEK):
+    for clash in clashes(c.s.policy, USUAL_WEEK):
+        high, low = clash.higher, clash.lower
         message = (
-            f"{low.id} and {high.id} both start at {local(at, c.s.tz):%H:%M}; "
+            f"{low.id} and {high.id} both start at {local(clash.at, c.s.tz):%H:%M}; "
             "`loopstate plan` staggers them"
         )
         yield Finding(

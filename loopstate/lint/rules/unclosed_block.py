@@ -4,9 +4,10 @@ Markdown then hides the text below it. loopstate reads that text anyway, so peop
 different files.
 """
 
-from loopstate.lint.findings import WARNING, found_by_reader
+from loopstate.lint.findings import found_by_reader
+from loopstate.model.terms import Severity
 
-SEVERITY = WARNING
+SEVERITY = Severity.WARNING
 BEFORE = {"STATE.md": "<!-- old notes\n\n## Watch List\n"}
 AFTER = {"STATE.md": "<!-- old notes -->\n\n## Watch List\n"}
 

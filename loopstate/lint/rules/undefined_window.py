@@ -3,9 +3,10 @@
 They restrict nothing, so the loop runs around the clock.
 """
 
-from loopstate.lint.findings import WARNING, Context, Finding, Findings
+from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.model.terms import Severity
 
-SEVERITY = WARNING
+SEVERITY = Severity.WARNING
 BEFORE = {"LOOP.md": "- CI Sweeper: /loop 15m (work hours)\n"}
 AFTER = {"LOOP.md": "- Work hours: Mon-Fri 08:00-18:00\n- CI Sweeper: /loop 15m (work hours)\n"}
 

@@ -4,13 +4,16 @@ A near miss, such as `denylst`, means that an intended limit is not in force. A 
 known one may be another tool's, and is a warning.
 """
 
-from loopstate.lint.findings import ERROR, WARNING, Context, Findings, found_by_reader
+from loopstate.lint.findings import Context, Findings, found_by_reader
+from loopstate.model.terms import Severity
 
-SEVERITY = ERROR
+SEVERITY = Severity.ERROR
 BEFORE = {"LOOP.md": "---\ndaily_token: 2M\n---\n"}
 AFTER = {"LOOP.md": "---\ndaily_tokens: 2M\n---\n"}
 
 
 def check(c: Context) -> Findings:
     for finding in found_by_reader(__name__)(c):
-        yield finding.but(severity=ERROR if "did you mean" in finding.message else WARNING)
+        yield finding.but(
+            severity=Severity.ERROR if "did you mean" in finding.message else Severity.WARNING
+        )

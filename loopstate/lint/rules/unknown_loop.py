@@ -4,10 +4,11 @@ A misspelt loop drops out of the order. A loop that comes after an unknown one n
 an error.
 """
 
-from loopstate.lint.findings import ERROR, WARNING, Context, Finding, Findings
+from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.model.terms import Severity
 from loopstate.model.wording import nearest
 
-SEVERITY = WARNING
+SEVERITY = Severity.WARNING
 BEFORE = {"LOOP.md": "Priority: CI Sweeper → PR Babysiter\n"}
 AFTER = {"LOOP.md": "Priority: CI Sweeper → PR Babysitter\n"}
 
@@ -22,4 +23,8 @@ def check(c: Context) -> Findings:
                 message = (
                     f"{name!r} is not a known loop{nearest(policy.resolve(name), policy.loops)}"
                 )
-                yield Finding(statement.place, message, severity=ERROR * (statement.key == "after"))
+                yield Finding(
+                    statement.place,
+                    message,
+                    severity=Severity.ERROR if statement.key == "after" else None,
+                )

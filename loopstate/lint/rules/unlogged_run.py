@@ -4,17 +4,18 @@ That run's tokens count toward no cap. Runs over 30 days old are passed over, si
 """
 
 from loopstate.lint.examples import log
-from loopstate.lint.findings import WARNING, Context, Finding, Findings
+from loopstate.lint.findings import Context, Finding, Findings
 from loopstate.model.clock import DAY, HOUR, iso
+from loopstate.model.terms import Severity
 
-SEVERITY = WARNING
+SEVERITY = Severity.WARNING
 TIMELY = True
 BEFORE = {"ci-sweeper-state.md": "Last run: 2026-06-09 09:00 UTC\n"}
 AFTER = BEFORE | log("09:00")
 
 
 def check(c: Context) -> Findings:
-    s, newest = c.s, {loop: at for loop, (at, _) in c.newest_runs.items()}
+    s, newest = c.s, {loop: run.at for loop, run in c.newest_runs.items()}
     for notes in s.project.notes if s.policy.store == "local" else ():
         if not (notes.last_run and notes.last_run_place) or s.ledger.run_of(notes.loop):
             continue

@@ -4,9 +4,10 @@ loopstate reads `acting_on: #318` as its author meant it, but every other YAML r
 claim. `lint --fix` adds the quotes.
 """
 
-from loopstate.lint.findings import WARNING, found_by_reader
+from loopstate.lint.findings import found_by_reader
+from loopstate.model.terms import Severity
 
-SEVERITY = WARNING
+SEVERITY = Severity.WARNING
 BEFORE = {"pr-babysitter-state.md": "---\nacting_on: #318\n---\n"}
 AFTER = {"pr-babysitter-state.md": '---\nacting_on: "#318"\n---\n'}
 

@@ -4,9 +4,10 @@ A loop whose cadence is unreadable counts as manual: `check` always finds it due
 does.
 """
 
-from loopstate.lint.findings import WARNING, found_by_reader
+from loopstate.lint.findings import found_by_reader
+from loopstate.model.terms import Severity
 
-SEVERITY = WARNING
+SEVERITY = Severity.WARNING
 BEFORE = {"LOOP.md": "- CI Sweeper: /loop fairly often\n"}
 AFTER = {"LOOP.md": "- CI Sweeper: /loop 15m\n"}
 

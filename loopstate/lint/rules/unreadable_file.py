@@ -3,9 +3,10 @@
 What it says is unknown, so the gate stops.
 """
 
-from loopstate.lint.findings import ERROR, found_by_reader
+from loopstate.lint.findings import found_by_reader
+from loopstate.model.terms import Severity
 
-SEVERITY = ERROR
+SEVERITY = Severity.ERROR
 BEFORE = {"loop-ledger.json": '{"attempts": [\n'}
 AFTER = {"loop-ledger.json": '{"attempts": []}\n'}
 

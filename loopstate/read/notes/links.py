@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from loopstate.model.claims import Link
 from loopstate.read.lexicon import vocabulary as words
 from loopstate.read.syntax.document import Document
 from loopstate.read.syntax.markdown import Line
 from loopstate.read.values import targets
 
 
-def links(document: Document, lines: list[Line]) -> Iterator[list[str]]:
+def links(document: Document, lines: list[Line]) -> Iterator[Link]:
     """Each pull request that is named together with one branch."""
     texts = [line.text for line in lines]
     for line in (line for line in lines if words.is_a(r"(head )?branch|head|分支", line.key)):
@@ -34,10 +35,10 @@ def links(document: Document, lines: list[Line]) -> Iterator[list[str]]:
         numbers = [name for name in found if name.startswith("#")]
         branches = [name for name in found if name not in (*numbers, "main", "master")]
         if len(numbers) == 1 and branches:
-            yield [numbers[0], branches[0]]
+            yield Link(numbers[0], branches[0])
         elif branches:  # several, side by side: "#1 (fix/a), #2 (fix/b)"
             yield from (
-                [f"#{n}", targets.target(b)]
+                Link(f"#{n}", targets.target(b))
                 for n, b in re.findall(r"#(\d+) \(`?([\w./-]+)`?\)", text)
             )
 

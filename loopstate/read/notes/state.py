@@ -12,6 +12,7 @@ from loopstate.model.claims import Claim
 from loopstate.model.names import CI_SWEEPER
 from loopstate.model.notes import InboxItem, Notes
 from loopstate.model.places import Place, Problem
+from loopstate.model.terms import CiState
 from loopstate.read.lexicon import vocabulary as words
 from loopstate.read.notes.links import links
 from loopstate.read.subjects import Subjects
@@ -82,7 +83,7 @@ def read_state(
             [n for n in flags if not n.checked and n.number not in ours], notes.loop == CI_SWEEPER
         ):
             if notes.main_ci == "unknown" or (state == "red" != notes.main_ci):
-                notes.main_ci, notes.main_ci_place = state, document.place(line)
+                notes.main_ci, notes.main_ci_place = CiState(state), document.place(line)
     if scope and any(words.has(words.DENYLIST, line.label) for line in lines if line.level):
         from loopstate.read.policy.deny_rules import deny_rule
         from loopstate.read.policy.denylists import denylists

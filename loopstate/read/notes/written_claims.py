@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from loopstate.model.claims import WRITTEN, Claim
+from loopstate.model.claims import Claim
+from loopstate.model.terms import ClaimKind
 from loopstate.read.lexicon import vocabulary as words
 from loopstate.read.subjects import Subjects, targets_of
 from loopstate.read.syntax.document import Document
@@ -38,7 +39,7 @@ def claims(
             values = _in_table(table, row, subjects)
         else:
             values = _in_prose(line, subjects)
-        claim = Claim(kind=WRITTEN, place=document.place(line))
+        claim = Claim(kind=ClaimKind.WRITTEN, place=document.place(line))
         for found in map(targets.written, values):
             claim.targets += found.targets
             claim.paths += found.paths

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from loopstate.model.names import PATTERNS, loop_id
+from loopstate.model.terms import Level
 from loopstate.read.lexicon import vocabulary as words
 from loopstate.read.syntax.markdown import Line
 from loopstate.read.values.schedule import Schedule
@@ -47,11 +48,11 @@ class Declaration:
         return self
 
 
-def level_in(text: str) -> str | None:
+def level_in(text: str) -> Level | None:
     text = re.sub(r"(?i)\b(?:from|not|was|not yet|before|until) L\d", "", words.plain(text))
     if match := re.search(LEVEL, text):
-        return f"L{match[1]}"
-    return "L1" if words.has(words.ONLY_REPORTS, words.label(text, remarks=True)) else None
+        return Level(f"L{match[1]}")
+    return Level.L1 if words.has(words.ONLY_REPORTS, words.label(text, remarks=True)) else None
 
 
 def switched_off(text: str) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from loopstate.model import globs
-from loopstate.model.denylist import DenyRule, fold
+from loopstate.model.denylist import DenyForm, DenyRule, fold
 from loopstate.model.errors import LoopstateError
 from loopstate.model.places import Place, Problem
 
@@ -38,7 +38,7 @@ def deny_rule(text: str, place: Place, problems: list[Problem]) -> DenyRule:
             except (ValueError, re.error):
                 continue
             regexes = [getattr(each, "regex", None) for each in compiled]
-            rule.forms += [[literal, _linear(regex.pattern)] for regex in regexes if regex]
+            rule.forms += [DenyForm(literal, _linear(regex.pattern)) for regex in regexes if regex]
     return rule
 
 

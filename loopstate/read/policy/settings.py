@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from loopstate.model import globs
 from loopstate.model.errors import LoopstateError
 from loopstate.model.policy import Statement
+from loopstate.model.terms import StoreKind
 from loopstate.model.wording import nearest
 from loopstate.read.lexicon import vocabulary as words
 from loopstate.read.policy.declaration import level_in
@@ -105,7 +106,7 @@ SETTINGS: dict[str, Converter] = {
     "max_failures": lambda node: int(_THRESHOLD(node)),
     "main_branch": _matching(r"\w[\w./-]*", "a branch name"),
     "verify": _command,
-    "store": _matching("local|git", "local or git"),
+    "store": lambda node: StoreKind(_matching("local|git", "local or git")(node)),
     "remote": _matching(r"[^-\s].*", "a remote's name or URL"),
     "ref": _matching(r"\w[\w-]*(?:[./][\w-]+)*", "a ref such as refs/loopstate/ledger"),
     "github": _FLAG,

@@ -7,11 +7,12 @@ from functools import lru_cache
 
 from loopstate.model.policy import Policy
 from loopstate.model.runs import Run
+from loopstate.model.terms import TokenSource
 from loopstate.read.values import quantities
 from loopstate.read.values.instants import instant
 from loopstate.read.values.outcomes import outcome_kind
+from loopstate.system.startup import TYPE_CHECKING
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
@@ -27,8 +28,8 @@ _TOKEN_KEYS = (
     "token_estimate",
 )
 _TEXT_FIELDS = (
-    ("reason", "reason"), ("error", "error"), ("tokens_source", "source"), ("replaces", "replaces"),
-    ("agent_run_id", "also"),
+    ("reason", "reason"), ("error", "error"), ("replaces", "replaces"),
+    ("agent_run_id", "agent_entry_id"),
 )  # fmt: skip
 _STANDARD = frozenset(
     (
@@ -103,6 +104,10 @@ class EntryReader:
         for key, field in _TEXT_FIELDS:
             if value := entry.get(key):
                 setattr(run, field, str(value))
+        if entry.get("tokens_source") == TokenSource.ESTIMATE:
+            run.token_source = TokenSource.ESTIMATE
+        elif entry.get("tokens_source"):
+            run.token_source = TokenSource.MEASURED
         ours = "lease" in entry and "reason" in entry and type(entry.get("id")) is str
         if ours:
             run.id, run.stamp = entry["id"], ""

@@ -23,8 +23,8 @@ from loopstate.model.runs import Run
 from loopstate.read.cache import Cache
 from loopstate.read.runlog.entry import EntryReader
 from loopstate.read.runlog.scanner import MAX_ENTRY, Position, Scanner
+from loopstate.system.startup import TYPE_CHECKING
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from io import BufferedReader
@@ -41,22 +41,40 @@ def first_problems(known: list[Problem], new: list[Problem]) -> list[Problem]:
     return sorted(known + new, key=lambda p: not p.blocks)[:MAX_PROBLEMS] if new else known
 
 
+class Block(Record):
+    oldest: float
+    newest: float
+    position: str  # an encoded Position, which is decoded only if the block is read
+
+    def reaches_into(self, start: float, end: float) -> bool:
+        return self.newest >= start and self.oldest < end
+
+
+class NewestRun(Record):
+    at: float
+    line: int
+
+
 class Index(Record):
     """Where the log's blocks start, and the times in each, so that a period can be read alone."""
 
-    blocks: list[tuple[float, float, str]] = []  # oldest, newest, and the encoded Position
-    loops: dict[str, tuple[float, int]] = {}  # each name's newest start, and its line
+    blocks: list[Block] = []
+    loops: dict[str, NewestRun] = {}  # by every name in the log
     problems: list[Problem] = []
 
     def add(self, runs: list[Run], problems: list[Problem], position: str) -> None:
         self.problems = first_problems(self.problems, problems)
         if runs:
-            self.blocks.append(
-                (min(run.at for run in runs), max(run.end for run in runs), position)
-            )
+            oldest = min(run.at for run in runs)
+            self.blocks.append(Block(oldest, max(run.end for run in runs), position))
         for run in runs:
-            if run.started and run.at >= self.loops.get(run.loop, (0, 0))[0]:
-                self.loops[run.loop] = (run.at, run.line)
+            if not run.started:
+                continue
+            newest = self.loops.get(run.loop)
+            if newest is None:
+                self.loops[run.loop] = NewestRun(run.at, run.line)
+            elif run.at >= newest.at:
+                newest.at, newest.line = run.at, run.line
 
 
 class Log:
@@ -87,7 +105,7 @@ class Log:
                 if run.at >= since:
                     history.add(run)
 
-        return self.fold("history", encode(empty), empty.copy, add, since)
+        return self.fold("history", encode(empty), lambda: empty, add, since)
 
     def _today(self, now: float) -> list[float]:
         """The day's bounds. Remembering them spares the guard and `lock` from loading a zone."""
@@ -104,7 +122,7 @@ class Log:
 
     def line(self, number: int) -> bytes:
         try:
-            starts = (decode(block[2]) for block in reversed(self.index().blocks))
+            starts = (decode(block.position) for block in reversed(self.index().blocks))
             position = next((each for each in starts if each.line < number), Position())
             with self._open() as file:
                 file.seek(position.offset)
@@ -114,17 +132,17 @@ class Log:
 
     def between(self, start: float, end: float) -> Iterator[list[Run]]:
         """The runs that began in a period, a block at a time, in the file's order."""
-        for oldest, newest, position in self.index().blocks:
-            if newest >= start and oldest < end:
-                yield [run for run in self._runs_at(position) if start <= run.at < end]
+        for block in self.index().blocks:
+            if block.reaches_into(start, end):
+                yield [run for run in self._runs_at(block.position) if start <= run.at < end]
 
     def newest_first(
         self, start: float, end: float
     ) -> Iterator[tuple[float, Callable[[], list[Run]]]]:
         """Each block that reaches into a period: its newest time, and how to read it."""
-        for oldest, newest, position in sorted(self.index().blocks, key=lambda block: -block[1]):
-            if newest >= start and oldest < end:
-                yield newest, partial(self._runs_at, position)
+        for block in sorted(self.index().blocks, key=lambda block: -block.newest):
+            if block.reaches_into(start, end):
+                yield block.newest, partial(self._runs_at, block.position)
 
     def _runs_at(self, position: str) -> list[Run]:
         scanner = Scanner(self.name, self._entries, decode(position))

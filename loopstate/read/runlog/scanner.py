@@ -13,8 +13,8 @@ from loopstate.model.places import Place, Problem
 from loopstate.model.record import Record
 from loopstate.model.runs import Run
 from loopstate.read.runlog.entry import EntryReader, NotARun
+from loopstate.system.startup import TYPE_CHECKING
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 

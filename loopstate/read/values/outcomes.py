@@ -4,29 +4,29 @@ from __future__ import annotations
 
 from functools import lru_cache
 
-from loopstate.model import runs
+from loopstate.model.terms import Outcome
 
 _WORDS = {
     word: kind
     for kind, words in {
-        runs.SKIPPED: "skipped skip",
-        runs.DEFERRED: "deferred defer",
-        runs.NO_OP: "no-op noop no-change no-changes no-action idle",
-        runs.REPORT_ONLY: "report-only report reported",
-        runs.SUCCESS: "success succeeded ok done pass passed fixed merged shipped complete "
+        Outcome.SKIPPED: "skipped skip",
+        Outcome.DEFERRED: "deferred defer",
+        Outcome.NO_OP: "no-op noop no-change no-changes no-action idle",
+        Outcome.REPORT_ONLY: "report-only report reported",
+        Outcome.SUCCESS: "success succeeded ok done pass passed fixed merged shipped complete "
         "completed",
-        runs.FAILED: "failed fail failure error errored timeout timed-out crashed rejected",
-        runs.CANCELLED: "cancelled canceled",
-        runs.UNREPORTED: "unreported",
-        runs.SUPERSEDED: "superseded",
+        Outcome.FAILED: "failed fail failure error errored timeout timed-out crashed rejected",
+        Outcome.CANCELLED: "cancelled canceled",
+        Outcome.UNREPORTED: "unreported",
+        Outcome.SUPERSEDED: "superseded",
     }.items()
     for word in words.split()
 }
 
 
 @lru_cache(maxsize=1024)
-def outcome_kind(outcome: str) -> str:
-    """`collision_skipped` is a skip and `verifier-rejected` a failure. Other words give ""."""
+def outcome_kind(outcome: str) -> Outcome:
+    """`collision_skipped` is a skip and `verifier-rejected` a failure."""
     if not outcome.isascii():
         from unicodedata import normalize
 
@@ -36,8 +36,12 @@ def outcome_kind(outcome: str) -> str:
         return kind
     # A phrase such as "fixed, tests skipped" is a run. Reading it as a refusal would hide its cost.
     if words[:1] == ["skipped"] or (words[1:] == ["skipped"] and words[0] in _REFUSED_FOR):
-        return runs.SKIPPED
-    return runs.FAILED if any(_WORDS.get(word) == runs.FAILED for word in words[-1:]) else ""
+        return Outcome.SKIPPED
+    return (
+        Outcome.FAILED
+        if any(_WORDS.get(word) == Outcome.FAILED for word in words[-1:])
+        else Outcome.OTHER
+    )
 
 
 _REFUSED_FOR = ("budget", "collision", "paused", "run", "gate", "lock")

@@ -7,8 +7,8 @@ import re
 from loopstate.model import globs
 from loopstate.model.claims import Claim
 from loopstate.model.errors import LoopstateError
+from loopstate.system.startup import TYPE_CHECKING
 
-TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 

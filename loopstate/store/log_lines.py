@@ -36,13 +36,13 @@ def log_line(run: Run, extra: dict[str, object]) -> str:
     optional = {
         "paths": run.paths,
         "slot": run.slot and iso(run.slot),
-        "tokens_source": run.source,
+        "tokens_source": run.token_source,
         "cost_usd": run.cost,
         "error": run.error,
         "blocked_by": run.blocked_by,
         "retry_at": run.retry_at and iso(run.retry_at),
         "replaces": run.replaces,
-        "agent_run_id": run.also,
+        "agent_run_id": run.agent_entry_id,
         "claims_changed": run.claims_changed or None,
         "own_pause": run.own_pause or None,
     }

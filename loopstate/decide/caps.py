@@ -1,0 +1,72 @@
+"""The daily caps, and when one is used up or passed.
+
+The gate, `plan`, the linter and the audit all judge spend by these.
+"""
+
+from __future__ import annotations
+
+from enum import StrEnum
+
+from loopstate.model.history import Spend
+from loopstate.model.places import Place
+from loopstate.model.policy import Loop, Policy
+from loopstate.model.record import Record
+
+
+class Unit(StrEnum):
+    TOKENS = "tokens"
+    RUNS = "runs"
+
+
+class Cap(Record):
+    loop: str | None  # None for the aggregate, which all loops share
+    unit: Unit
+    limit: int
+    place: Place | None  # None for an aggregate that is only the sum of the loops' caps
+
+    def is_used_up(self, used: int) -> bool:
+        return used >= self.limit
+
+    def is_passed(self, used: int) -> bool:
+        return used > self.limit
+
+
+class Overrun(Record):
+    cap: Cap
+    used: int
+
+
+def token_cap(loop: Loop) -> Cap | None:
+    if loop.daily_tokens is None:
+        return None
+    return Cap(loop.id, Unit.TOKENS, loop.daily_tokens, loop.place("daily_tokens"))
+
+
+def run_cap(loop: Loop) -> Cap | None:
+    if loop.max_runs_per_day is None:
+        return None
+    return Cap(loop.id, Unit.RUNS, loop.max_runs_per_day, loop.place("max_runs_per_day"))
+
+
+def aggregate_cap(policy: Policy) -> Cap | None:
+    if policy.aggregate is None:
+        return None
+    return Cap(None, Unit.TOKENS, policy.aggregate, policy.places.get("daily_tokens"))
+
+
+def token_caps(policy: Policy, loop: Loop) -> list[Cap]:
+    """The caps on a loop's tokens: its own, and then the aggregate."""
+    return [cap for cap in (token_cap(loop), aggregate_cap(policy)) if cap]
+
+
+def overruns(policy: Policy, day: dict[str, Spend]) -> list[Overrun]:
+    """The caps that a day's spend, given by loop, has passed."""
+    measured: list[tuple[Cap | None, int]] = []
+    for name, spend in day.items():
+        loop = policy.loops.get(name)
+        if loop:
+            measured += [(token_cap(loop), spend.tokens), (run_cap(loop), spend.runs)]
+    # If only known loops spent, the sum of their caps is passed only by one that is named above.
+    if policy.daily_tokens is not None or day.keys() - policy.loops.keys():
+        measured.append((aggregate_cap(policy), sum(spend.tokens for spend in day.values())))
+    return [Overrun(cap, used) for cap, used in measured if cap and cap.is_passed(used)]

@@ -1,0 +1,169 @@
+"""What the log gets: for a refusal, a result, a late result, and a lease that nobody finished."""
+
+from __future__ import annotations
+
+from loopstate.decide import leases
+from loopstate.decide.situation import LogEntry, Refusal, Situation
+from loopstate.model.claims import Claim
+from loopstate.model.clock import HOUR
+from loopstate.model.count_once import with_outcome_of, with_own_entry
+from loopstate.model.ledger import Lease
+from loopstate.model.runs import RESULT_MAY_COME, Report, Result, Run
+from loopstate.model.terms import Driver, Mode, Outcome, Reason, TokenSource, Verdict
+
+
+def result_of(outcome: Outcome, reason: Reason) -> Result:
+    """A result that loopstate gives a run itself."""
+    return Result(outcome=outcome, kind=outcome, reason=reason)
+
+
+def of_refusal(situation: Situation, asked: Claim, refusal: Refusal, run_id: str) -> LogEntry:
+    outcome = Outcome.SKIPPED if refusal.verdict == Verdict.SKIP else Outcome.DEFERRED
+    run = Run(
+        loop=asked.holder,
+        at=situation.now,
+        outcome=outcome,
+        kind=outcome,
+        tokens=0,
+        id=run_id,
+        targets=asked.targets,
+        paths=asked.paths,
+        reason=refusal.reason,
+        blocked_by=refusal.blocked_by,
+        retry_at=refusal.retry_at,
+        own_pause=refusal.own_pause,
+    )
+    return LogEntry(run)
+
+
+def of_lease(situation: Situation, lease: Lease, result: Result, at: float) -> LogEntry:
+    """The entry of a run that ends at this time, with this result."""
+    usual_outcome = Outcome.SUCCESS if lease.mode == Mode.ACT else Outcome.REPORT_ONLY
+    run = Run(
+        loop=lease.holder,
+        at=lease.started,
+        outcome=usual_outcome,
+        kind=usual_outcome,
+        duration=max(0, round(at - lease.started, 3)),
+        id=lease.id,
+        lease=lease.number,
+        slot=lease.slot,
+        targets=list(dict.fromkeys(lease.dropped_targets + lease.targets)),
+        paths=lease.paths,
+        claims_changed=lease.claims_changed,
+    )
+    if lease.reserved:  # with nothing to go by, the figure is unknown, not zero
+        run = run.but(tokens=lease.reserved, token_source=TokenSource.ESTIMATE)
+    run = _with_result(run, result)
+    own = _agents_own_entry(situation, lease)
+    if own:
+        run = with_own_entry(run, own)
+        if own.outcome and not result.outcome:  # the agent's word outranks our default
+            run = with_outcome_of(run, own)
+    return LogEntry(run, {"mode": lease.mode, **result.extra})
+
+
+def of_report(situation: Situation, report: Report) -> LogEntry | Lease | None:
+    """What a call of `finish` comes to.
+
+    That is a log entry; or the lease with the result put by, for its supervisor to log; or None
+    if the run already has its result.
+    """
+    lease = situation.ledger.run_of(report.loop, report.lease)
+    if not lease:
+        return _of_late_report(situation, report)
+    in_time = lease.live(report.at)
+    if lease.driver == Driver.RUN and not report.by_driver and in_time:
+        # `run` logs the line when the command exits, with the tokens that it has measured.
+        if lease.result:
+            return None
+        return leases.without_claims(lease, lease).but(result=report.result)
+    result = report.result
+    if lease.result:
+        result = _joined(told=lease.result, seen=result)
+    if not in_time:
+        result = _superseded(result)
+    return of_lease(situation, lease, result, report.at)
+
+
+def _of_late_report(situation: Situation, report: Report) -> LogEntry | None:
+    """A result for a run that the clock, `cancel` or the agent's own entry has already ended."""
+    earlier = situation.ended_run(report.loop, report.lease)
+    if not earlier or not (earlier.unlogged or earlier.kind in RESULT_MAY_COME):
+        return None
+    only_delayed = earlier.kind == Outcome.UNREPORTED and report.at < earlier.end
+    result = report.result
+    if not earlier.unlogged and not only_delayed:
+        result = _superseded(result)
+    run = earlier.but(duration=max(0, report.at - earlier.at), unlogged=False)
+    if not earlier.unlogged:
+        run = run.but(outcome=Outcome.SUCCESS, kind=Outcome.SUCCESS)
+    run = _with_result(run, result)
+    is_unwritten = earlier.unlogged or any(e.run is earlier for e in situation.new_entries)
+    if not is_unwritten:
+        run = run.but(id=report.id, replaces=earlier.key)
+    return LogEntry(run, result.extra)
+
+
+def overdue(situation: Situation, finishing: int | None = None) -> list[LogEntry]:
+    """The entries of the runs that are over although nobody has called `finish`.
+
+    `finishing` is the lease whose `finish` is being called now.
+    """
+    entries = []
+    for lease in situation.ledger.runs:
+        grace = 0 if lease.ends_with_slot else situation.skew
+        lapsed = not lease.live(situation.now - grace)
+        if lease.number == finishing and not lapsed:
+            continue
+        result = lease.result or result_of(Outcome.UNREPORTED, Reason.EXPIRED)
+        stop = min(situation.now, lease.expires or situation.now)
+        own = _agents_own_entry(situation, lease)
+        if own and lease.ends_with_slot:
+            entry = of_lease(situation, lease, result, min(stop, max(own.end, lease.started)))
+            entries.append(entry.but(run=entry.run.but(unlogged=True)))
+        elif lapsed:
+            entries.append(of_lease(situation, lease, result, stop))
+    return entries
+
+
+def _agents_own_entry(situation: Situation, lease: Lease) -> Run | None:
+    """The entry that the agent has logged for this run itself. Agents' times are only rough."""
+    for run in situation.history.recent.get(lease.holder, ()):
+        is_new = run.lease is None and run.stamp not in lease.earlier_entry_ids
+        if is_new and run.at >= lease.started - HOUR:
+            return run
+    return None
+
+
+def _with_result(run: Run, result: Result) -> Run:
+    run = run.but(reason=result.reason, error=result.error, cost=result.cost)
+    if result.outcome:
+        run = run.but(outcome=result.outcome, kind=result.kind)
+    if result.tokens is not None:
+        run = run.but(tokens=result.tokens, token_source=result.token_source)
+    return run
+
+
+def _joined(told: Result, seen: Result) -> Result:
+    """What a command told `finish`, with what its supervisor saw: a failure, or measured tokens."""
+    decisive = seen if seen.outcome else told
+    counted = told
+    if seen.token_source == TokenSource.MEASURED or told.tokens is None:
+        counted = seen
+    return decisive.but(
+        error=told.error or decisive.error,
+        tokens=counted.tokens,
+        token_source=counted.token_source,
+        cost=seen.cost,
+        extra=told.extra | seen.extra,
+    )
+
+
+def _superseded(result: Result) -> Result:
+    extra = dict(result.extra)
+    if result.outcome:
+        extra["reported_outcome"] = result.outcome
+    return result.but(
+        outcome=Outcome.SUPERSEDED, kind=Outcome.SUPERSEDED, reason=Reason.LEASE_LOST, extra=extra
+    )

@@ -1,0 +1,96 @@
+"""What the holder of a lease does with it: renew it, and finish its run."""
+
+from __future__ import annotations
+
+from loopstate.decide import leases
+from loopstate.decide.situation import LogEntry
+from loopstate.model.errors import LeaseLost, LoopstateError
+from loopstate.model.ledger import Lease
+from loopstate.model.record import Record
+from loopstate.model.results import ShownClaim
+from loopstate.model.runs import REFUSED, Report, Result
+from loopstate.model.terms import Outcome, TokenSource
+from loopstate.model.wording import one_line
+from loopstate.read.values.outcomes import outcome_kind
+from loopstate.repository import commit, views
+from loopstate.repository.files import Repository
+from loopstate.repository.transaction import Transaction
+from loopstate.store.log_lines import new_id
+from loopstate.store.outbox import Outbox
+from loopstate.store.records import Unreachable
+
+
+class Finished(Record):
+    NOT_IN_JSON = ("kind", "error", "is_estimate")
+
+    loop: str
+    lease: int
+    outcome: str
+    tokens: int | None
+    kind: Outcome = Outcome.OTHER
+    error: str = ""
+    is_estimate: bool = False
+
+
+def renew(repo: Repository, name: str, number: int, ttl: float | None = None) -> ShownClaim:
+    loop = _loop_id(repo, name)
+
+    def extend(transaction: Transaction) -> Lease:
+        lease = leases.require_valid(transaction, loop, number)
+        return transaction.hold(leases.extended(lease, transaction.now, ttl))
+
+    return ShownClaim.of(commit.update(repo, extend))
+
+
+def result_from_caller(
+    outcome: str | None, tokens: int | None, error: str | None, extra: dict[str, object]
+) -> Result:
+    """An error with no outcome is a failure."""
+    # A bar would make the line read as the log's format example.
+    outcome = one_line(outcome or "", 80).replace("|", "/")
+    if error and not outcome:
+        outcome = Outcome.FAILED
+    kind = outcome_kind(outcome)
+    if kind in REFUSED:
+        raise LoopstateError(
+            f"{outcome!r} is what the log calls a refusal, which costs nothing. "
+            "For a run that did nothing, give no-op."
+        )
+    return Result(outcome or None, kind, tokens, error=one_line(error or ""), extra=extra)
+
+
+def finish(
+    repo: Repository, name: str, number: int, result: Result, by_driver: bool = False
+) -> Finished:
+    """End a run. A late result is logged as superseded, and then raises LeaseLost."""
+    report = Report(_loop_id(repo, name), number, result, repo.clock(), new_id(), by_driver)
+
+    def end(transaction: Transaction) -> tuple[LogEntry | Lease | None, str]:
+        why_ended = leases.why_ended(transaction, report.loop, number)
+        return transaction.finish(report), why_ended
+
+    try:
+        change, why_ended = commit.update(repo, end, finishing=number)
+    except Unreachable as error:
+        with commit.write_lock(repo):
+            Outbox(repo.site.state_dir).add(report)
+        advice = "The result is kept. The next call or `loopstate sync` sends it."
+        raise Unreachable(f"{error}\n{advice}") from None
+    if change is None:
+        raise LeaseLost(why_ended)
+    if isinstance(change, Lease):  # its supervisor logs it when the command exits
+        return Finished(report.loop, number, result.outcome or Outcome.SUCCESS, result.tokens)
+    run = change.run
+    if run.kind == Outcome.SUPERSEDED:
+        raise LeaseLost(f"{why_ended}\nThe result is logged as superseded, and its tokens count.")
+    is_estimate = run.token_source == TokenSource.ESTIMATE
+    return Finished(run.loop, number, run.outcome, run.tokens, run.kind, run.error, is_estimate)
+
+
+def _loop_id(repo: Repository, name: str) -> str:
+    """A run can end although its files are damaged, or no longer declare its loop."""
+    id = repo.policy.resolve(name)
+    if id in repo.policy.loops or views.current(repo).ledger.run_of(id):
+        return id
+    repo.require_files()
+    return repo.policy.loop(name).id

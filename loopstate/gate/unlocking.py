@@ -1,0 +1,103 @@
+"""Give up a lock or some of a run's claims, and sweep away expired locks."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from loopstate.decide import leases
+from loopstate.decide.situation import Situation
+from loopstate.model.claims import Claim
+from loopstate.model.errors import LoopstateError
+from loopstate.model.ledger import Lease, Wait
+from loopstate.model.record import Record
+from loopstate.model.terms import ClaimKind
+from loopstate.repository import commit
+from loopstate.repository.files import Repository
+from loopstate.repository.transaction import Transaction
+
+
+class Unlocked(Record):
+    loop: str
+    released: list[str]
+
+
+def require_owner(owner: str) -> None:
+    """loop-worktree names a file after the owner, so its rules are ours."""
+    is_plain = re.fullmatch(r"[A-Za-z0-9._-]{1,100}", owner) and owner.strip("._-")
+    if not is_plain or owner.endswith(".wait"):
+        raise LoopstateError(
+            f"{owner!r} cannot own a lock. "
+            "Use letters, digits, '.', '_' and '-', and do not end in .wait."
+        )
+
+
+def unlock(repo: Repository, owner: str, asked: Claim, number: int | None) -> Unlocked:
+    """Give up the named claims or, if none is named, all of the owner's."""
+    holder = repo.policy.resolve(owner)
+    if number is None and holder not in repo.policy.loops:
+        require_owner(owner)
+
+    def release(transaction: Transaction) -> list[str]:
+        run = leases.callers_run(transaction, holder, number)
+        if run:
+            return _give_up(transaction, run, asked)
+        released = []
+        if not asked.things:
+            for dropped in drop_locks_of(transaction, holder):
+                released += dropped.things
+        for lock in transaction.ledger.locks:
+            if lock.holder == holder:
+                released += _give_up(transaction, lock, asked)
+        return released
+
+    return Unlocked(owner, commit.update(repo, release))
+
+
+def _give_up(transaction: Transaction, lease: Lease, asked: Claim) -> list[str]:
+    dropped: Claim = lease
+    if asked.things:
+        names = transaction.links.names_of_all(asked.targets)
+        dropped = Claim(
+            targets=[target for target in lease.targets if target.casefold() in names],
+            paths=[path for path in lease.paths if path in asked.paths],
+        )
+    rest = transaction.hold(leases.without_claims(lease, dropped))
+    if rest.kind == ClaimKind.LOCK and not rest.things:
+        transaction.release(rest.id)
+    return dropped.things
+
+
+def drop_locks_of(transaction: Transaction, holder: str) -> list[Claim]:
+    """Remove an owner's locks, ours and loop-worktree's, and return them."""
+    locks = []
+    for lock in (*transaction.ledger.locks, *transaction.npm_claims):
+        if lock.holder == holder and not isinstance(lock, Wait):
+            locks.append(lock)
+    _remove(transaction, locks)
+    return locks
+
+
+def _remove(transaction: Transaction, locks: list[Claim]) -> None:
+    for lock in locks:
+        if isinstance(lock, Lease):
+            transaction.release(lock.id)
+        elif lock.place:
+            owner = os.path.basename(lock.place.path).removesuffix(".json")
+            transaction.npm_owners_to_unlock.append(owner)
+
+
+def expired(situation: Situation) -> list[Claim]:
+    locks = (*situation.ledger.locks, *situation.npm_claims)
+    return [lock for lock in locks if not lock.live(situation.now - situation.skew)]
+
+
+def sweep(repo: Repository) -> list[Claim]:
+    """Remove the expired locks, and return them."""
+
+    def remove_expired(transaction: Transaction) -> list[Claim]:
+        locks = expired(transaction)
+        _remove(transaction, locks)
+        return locks
+
+    return commit.update(repo, remove_expired)

@@ -1,0 +1,84 @@
+"""One run can have several entries: ours, a late result, and the agent's own. It counts once."""
+
+from __future__ import annotations
+
+from loopstate.model.clock import MINUTE
+from loopstate.model.runs import RESULT_MAY_COME, Run
+from loopstate.model.terms import Outcome, TokenSource
+
+
+def admit(recent: list[Run], run: Run, keep: int) -> tuple[Run, Run | None]:
+    """Add a run to its loop's newest runs, of which `keep` stay.
+
+    Returns the run as it now counts, and the earlier version of it that no longer does.
+    """
+    earlier = None
+    if recent and (run.at <= recent[-1].end + MINUTE or run.agent_entry_id):
+        for index in reversed(range(len(recent))):
+            merged = _as_one_run(recent[index], run)
+            if merged:
+                earlier = recent.pop(index)
+                run = merged
+                break
+    recent.append(run)
+    if len(recent) > 1 and run.at < recent[-2].at:
+        recent.sort(key=lambda each: each.at)
+    del recent[:-keep]
+    return run, earlier
+
+
+def _as_one_run(old: Run, new: Run) -> Run | None:
+    """Both entries as one run, if they are one."""
+    if old.lease is not None and new.lease is not None:
+        if old.key != new.key:
+            return None
+        return _better_informed(old, new)
+    if old.lease is not None and _is_logged_afterwards(old, new):
+        return with_own_entry(old, new)
+    if new.lease is not None and _was_logged_meanwhile(new, old):
+        return with_own_entry(new, old)
+    return None
+
+
+def _better_informed(old: Run, new: Run) -> Run:
+    if old.kind in RESULT_MAY_COME and new.kind != Outcome.UNREPORTED:
+        return new
+    if new.agent_entry_id and not old.agent_entry_id:
+        return new
+    return old
+
+
+def _is_logged_afterwards(gated: Run, own: Run) -> bool:
+    if gated.agent_entry_id:
+        return gated.agent_entry_id == own.stamp
+    # Agents round their times, and log just after `finish` as well as just before it.
+    start_of_minute = gated.at - gated.at % MINUTE
+    return start_of_minute <= own.at <= gated.end + MINUTE
+
+
+def _was_logged_meanwhile(gated: Run, own: Run) -> bool:
+    if gated.agent_entry_id:
+        return gated.agent_entry_id == own.stamp
+    return gated.at < own.at <= gated.end
+
+
+def with_own_entry(gated: Run, own: Run) -> Run:
+    """A gated run, completed by the entry that its agent wrote."""
+    run = gated.but(agent_entry_id=own.stamp)
+    if own.tokens is not None and _agents_figure_counts(gated, own.tokens):
+        run = run.but(tokens=own.tokens, token_source=TokenSource.REPORTED)
+    admits_failure = gated.kind == Outcome.SUCCESS and own.kind == Outcome.FAILED
+    if gated.kind == Outcome.UNREPORTED or admits_failure:
+        run = with_outcome_of(run, own)
+    return run
+
+
+def with_outcome_of(run: Run, other: Run) -> Run:
+    return run.but(outcome=other.outcome, kind=other.kind, error=other.error)
+
+
+def _agents_figure_counts(gated: Run, tokens: int) -> bool:
+    """A measurement stands. Of two figures that the loop gave, the larger does."""
+    if gated.tokens is None or gated.token_source == TokenSource.ESTIMATE:
+        return True
+    return gated.token_source == TokenSource.REPORTED and tokens > gated.tokens

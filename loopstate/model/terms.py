@@ -1,0 +1,113 @@
+"""The closed sets of words. Each is spelled as in the log, in JSON and in the ledger."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+
+
+class Verdict(StrEnum):
+    RUN = "run"
+    SKIP = "skip"
+    DEFER = "defer"
+
+
+class Reason(StrEnum):
+    OK = "ok"
+
+    # Why the gate refuses, in the order of the decision table.
+    PAUSED = "paused"
+    NOT_DUE = "not-due"
+    OUTSIDE_WINDOW = "outside-window"
+    ALREADY_RUNNING = "already-running"
+    BUDGET = "budget"
+    BREAKER = "breaker"
+    REPORT_ONLY = "report-only"
+    DENYLIST = "denylist"
+    COLLISION = "collision"
+    PRIORITY = "priority"
+    MAIN_RED = "main-red"
+    COOLDOWN = "cooldown"
+    DEPENDENCY = "dependency"
+
+    # Why else `lock` or the guard refuses.
+    DEADLOCK = "deadlock"
+    POLICY = "policy"
+    LEASE = "lease"
+    MAX_FILES = "max-files"
+    ALLOWLIST = "allowlist"
+
+    # Why else a run ends.
+    EXPIRED = "expired"
+    CANCELLED = "cancelled"
+    LEASE_LOST = "lease-lost"
+    NOT_STARTED = "not-started"
+    EXIT_CODE = "exit-code"
+    TIMEOUT = "timeout"
+    SIGNAL = "signal"
+
+
+class Mode(StrEnum):
+    ACT = "act"
+    REPORT_ONLY = "report-only"
+
+
+class Level(StrEnum):
+    """How much a loop may do. They compare in this order, and up to L1 it only reports."""
+
+    L0 = "L0"
+    L1 = "L1"
+    L2 = "L2"
+    L3 = "L3"
+
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+
+
+class CiState(StrEnum):
+    RED = "red"
+    PENDING = "pending"
+    GREEN = "green"
+    UNKNOWN = "unknown"
+
+
+class Outcome(StrEnum):
+    """What a log entry's own outcome word comes to."""
+
+    SKIPPED = "skipped"
+    DEFERRED = "deferred"
+    SUCCESS = "success"
+    FAILED = "failed"
+    NO_OP = "no-op"
+    REPORT_ONLY = "report-only"
+    CANCELLED = "cancelled"
+    UNREPORTED = "unreported"
+    SUPERSEDED = "superseded"
+    OTHER = ""  # a run that neither succeeded nor failed
+
+
+class TokenSource(StrEnum):
+    MEASURED = "measured"
+    ESTIMATE = "estimate"
+    REPORTED = ""  # the loop's own word
+
+
+class ClaimKind(StrEnum):
+    LEASE = "lease"
+    LOCK = "lock"
+    WRITTEN = "written"  # an `acting_on` in a state file
+    NPM_LOCK = "loop-worktree"
+
+
+class Driver(StrEnum):
+    """Who will finish a run."""
+
+    CALLER = ""
+    RUN = "run"  # loopstate started the command, and watches it
+    HOOK = "hook"  # an agent's hook
+
+
+class StoreKind(StrEnum):
+    LOCAL = "local"
+    GIT = "git"

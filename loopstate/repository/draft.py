@@ -1,0 +1,87 @@
+"""A situation that takes the changes which the rules return. Nothing here is stored yet."""
+
+from __future__ import annotations
+
+from loopstate.decide import endings, leases, line, scheduling
+from loopstate.decide.situation import LogEntry, Refusal, Request, Situation
+from loopstate.model.claims import Claim
+from loopstate.model.clock import DAY
+from loopstate.model.ledger import Lease, Wait
+from loopstate.model.policy import Loop
+from loopstate.model.runs import Report, Result
+
+_EXPIRED_LOCK_LIFE = 7 * DAY  # it blocks nobody, and stays so that `locks --sweep` can report it
+
+
+class Draft(Situation):
+    def hold(self, lease: Lease) -> Lease:
+        """Add a lease, or put it in the place of its earlier self."""
+        ids = [held.id for held in self.ledger.leases]
+        if lease.id in ids:
+            self.ledger.leases[ids.index(lease.id)] = lease
+        else:
+            self.ledger.leases.append(lease)
+        self.ledger.last_number = max(self.ledger.last_number, lease.number)
+        vars(self).pop("links", None)  # a claim may name a pull request and its branch together
+        return lease
+
+    def release(self, lease_id: str) -> None:
+        self.ledger.leases = [held for held in self.ledger.leases if held.id != lease_id]
+
+    def join_line(self, wait: Wait) -> None:
+        self.leave_line(wait.holder)
+        self.ledger.waits.append(wait)
+
+    def leave_line(self, holder: str) -> None:
+        self.ledger.waits = [wait for wait in self.ledger.waits if wait.holder != holder]
+
+    def log(self, entry: LogEntry) -> None:
+        """Count an entry, and end its lease. It replaces an unwritten entry with the same id."""
+        self.release(entry.run.id)
+        self.history.add(entry.run)
+        self.new_entries = [each for each in self.new_entries if each.run.id != entry.run.id]
+        self.new_entries.append(entry)
+
+    def grant(self, loop: Loop, request: Request, run_id: str) -> Lease:
+        lease = self.hold(leases.for_run(self, loop, request, run_id))
+        self.leave_line(loop.id)
+        return lease
+
+    def refuse(self, loop: Loop, asked: Claim, refusal: Refusal, run_id: str) -> None:
+        place = line.place_after(self, loop, asked, refusal)
+        if place:
+            self.join_line(place)
+        else:
+            self.leave_line(loop.id)
+        self.log(endings.of_refusal(self, asked, refusal, run_id))
+
+    def end(self, lease: Lease, result: Result, at: float | None = None) -> None:
+        self.log(endings.of_lease(self, lease, result, at or self.now))
+
+    def finish(self, report: Report) -> LogEntry | Lease | None:
+        change = endings.of_report(self, report)
+        if isinstance(change, Lease):
+            self.hold(change)
+        elif change:
+            self.log(change)
+        return change
+
+    def settle(self, finishing: int | None = None) -> None:
+        """End whatever has run out."""
+        self.ledger.waits = [wait for wait in self.ledger.waits if wait.live(self.now)]
+        for lock in self.ledger.locks:
+            if not lock.live(self.now - _EXPIRED_LOCK_LIFE):
+                self.release(lock.id)
+        for entry in endings.overdue(self, finishing):
+            self.log(entry)
+
+    def see(self, loop: Loop) -> None:
+        """Let the scheduler know a loop from now on."""
+        if loop.cadence:
+            self.ledger.ticks[loop.id] = scheduling.memory_of(self, loop)
+
+    def note_refusal(self, loop: Loop, refusal: Refusal) -> bool:
+        """Remember when the scheduler asks again. Returns whether the refusal is to be logged."""
+        is_news = scheduling.is_news(self, loop, refusal)
+        self.ledger.ticks[loop.id] = scheduling.memory_after(self, loop, refusal)
+        return is_news

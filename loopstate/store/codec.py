@@ -1,0 +1,83 @@
+"""Records to stored JSON and back, by the tables in `format.py`."""
+
+from __future__ import annotations
+
+import json
+
+from loopstate.model.record import Record
+from loopstate.store.format import AS_LISTS, REQUIRED, SHAPES, Field, Shape
+from loopstate.system.startup import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from typing import Any
+
+_SHAPE_KEY = "@"
+_BY_CLASS = {shape.cls: shape for shape in SHAPES}
+_READERS: dict[str, _Reader] = {}
+
+
+def dumps(value: object) -> str:
+    return json.dumps(value, default=_stored, separators=(",", ":"))
+
+
+def loads(text: str | bytes) -> Any:
+    """Raises ValueError for anything that `dumps` cannot have written."""
+    try:
+        return json.loads(text, object_hook=_revived)
+    except (TypeError, AttributeError, RecursionError) as error:
+        raise ValueError(str(error)) from None
+
+
+def _stored(record: Record) -> object:
+    if type(record) in AS_LISTS:
+        return [getattr(record, attribute) for attribute in AS_LISTS[type(record)]]
+    shape = _BY_CLASS[type(record)]
+    stored = {}
+    for attribute, field in shape.fields.items():
+        value = getattr(record, attribute)
+        if value != field.absent:
+            stored[field.name] = value
+    stored[_SHAPE_KEY] = shape.name
+    return stored
+
+
+def _revived(stored: dict[str, Any]) -> object:
+    if type(stored.get(_SHAPE_KEY)) is not str:
+        return stored
+    name = stored.pop(_SHAPE_KEY)
+    if name not in _READERS:
+        _READERS[name] = _Reader(_shape_named(name))
+    return _READERS[name].read(stored)
+
+
+def _shape_named(name: str) -> Shape:
+    for shape in SHAPES:
+        if shape.name == name:
+            return shape
+    raise ValueError(f"no kind of record is called {name!r}")
+
+
+class _Reader:
+    """Reads one shape. A ledger can hold thousands of records, so the tables are turned once."""
+
+    def __init__(self, shape: Shape) -> None:
+        self._shape = shape
+        self._attributes = {field.name: attribute for attribute, field in shape.fields.items()}
+        # Where the class's default is what absence means, the class supplies it.
+        self._unlike_default: dict[str, Field] = {}
+        for attribute, field in shape.fields.items():
+            if field.absent != getattr(shape.cls, attribute, REQUIRED):
+                self._unlike_default[attribute] = field
+
+    def read(self, stored: dict[str, Any]) -> Record:
+        for field in self._unlike_default.values():
+            if field.name not in stored and field.absent is not REQUIRED:
+                stored[field.name] = json.loads(json.dumps(field.absent))
+        values = {}
+        for name, value in stored.items():
+            if name not in self._attributes:
+                raise ValueError(f"a {self._shape.name} has no field {name!r}")
+            attribute = self._attributes[name]
+            read = self._shape.fields[attribute].read
+            values[attribute] = read(value) if read else value
+        return self._shape.cls.from_json(values)
