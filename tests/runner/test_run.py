@@ -1,43 +1,14 @@
-import json
 import signal
 import time
-import tracemalloc
 
 import pytest
+from agent_output import RESULT, lines, message
 from harness import alive, collect, entry, until
 
-from loopstate.agents.usage import Usage
 from loopstate.repository import commit
 from loopstate.system.child import GRACE
 
-MODEL = {
-    "inputTokens": 10,
-    "outputTokens": 200,
-    "cacheCreationInputTokens": 3000,
-    "cacheReadInputTokens": 90000,
-    "costUSD": 0.25,
-}
-RESULT = {
-    "type": "result",
-    "usage": {"input_tokens": 1},
-    "modelUsage": {"big": MODEL, "small": MODEL},
-}
 SLEEPER = ("sh", "-c", "sleep 300 & echo $! > ../pid; wait")
-
-
-def message(id, tokens):
-    return {"type": "assistant", "message": {"id": id, "usage": {"output_tokens": tokens}}}
-
-
-def turn(tokens):
-    return {
-        "type": "turn.completed",
-        "usage": {"input_tokens": tokens, "cached_input_tokens": 900, "output_tokens": 5},
-    }
-
-
-def lines(*events):
-    return "".join(json.dumps(event) + "\n" for event in events)
 
 
 def sleeping(repo, *args):
@@ -100,47 +71,6 @@ def test_only_like_failures_open_the_breaker_at_three(repo):
         "run ok",
         "skip breaker",
     ]
-
-
-@pytest.mark.parametrize(
-    ("text", "tokens", "source"),
-    [
-        (lines(message("a", 5), RESULT), 6420, "measured"),
-        (json.dumps(RESULT, indent=2), 6420, "measured"),
-        (json.dumps([{"x": "y" * 3_000_000}, RESULT]), 6420, "measured"),
-        (lines(turn(1000), turn(2000)), 1105, "measured"),
-        (lines(RESULT | {"session_id": "a"}, RESULT | {"session_id": "b"}), 12840, "measured"),
-        (lines(turn(1000), {"type": "turn.failed"}), 5000, "estimate"),
-        ("plain\n", 5000, "estimate"),
-        (
-            lines(
-                {"type": "result", "modelUsage": {"m": 3}, "usage": []},
-                {"type": "assistant", "message": "usage"},
-            ),
-            5000,
-            "estimate",
-        ),
-    ],
-    ids=range(8),
-)
-def test_usage(repo, text, tokens, source):
-    repo.write("../out", text)
-    assert repo("run", "ci-sweeper", "--", "cat", "../out").stdout == text
-    (line,) = repo.entries()
-    assert (line["tokens_estimate"], line["tokens_source"]) == (tokens, source)
-    assert tokens != 6420 or (line["cost_usd"], line["usage"]["cache_read"]) == (0.5, 180_000)
-
-
-def test_usage_takes_constant_memory():
-    usage = Usage()
-    tracemalloc.start()
-    for n in range(1500):
-        usage.feed(
-            lines(message(n + 1, 1), message(n + 1, 2)).encode() + b"x" * 30_000 + b"\n" * (n < 700)
-        )
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert usage.counted > 1400 and peak < 10_000_000
 
 
 def test_a_run_that_passes_its_cap_is_stopped(repo):
