@@ -90,9 +90,6 @@ def whereabouts(situation: Situation, claim: Claim) -> str:
         period = f"until {situation.when(claim.expires)} at the latest"
     if claim.since:
         period = f"since {situation.when(claim.since)}, {period}"
-    loop = situation.policy.loops.get(claim.holder)
-    if loop and any(n.mirror and n.path == loop.notes_file for n in situation.project.notes):
-        return f"{period} ({loop.notes_file}:2)"
     if isinstance(claim, Lease):
         return f"{period} ({claim.kind} {claim.number})"
     return f"{period} ({claim.place})"

@@ -6,7 +6,6 @@ import os
 
 from loopstate.decide.change_rules import Change
 from loopstate.guard.disk_changes import Tree
-from loopstate.model import mirror
 from loopstate.model.errors import LoopstateError
 from loopstate.model.site import Site
 from loopstate.system.files import read_bytes
@@ -72,9 +71,6 @@ def of_git(
             changed |= {path: blob for path, blob in differing.items() if path in brought}
         if not staged:
             changed |= dict.fromkeys(listed("ls-files", "-z", "--others", "--exclude-standard"))
-            changed = {
-                path: blob for path, blob in changed.items() if not _only_mirrored(top, path)
-            }
     return Tree(site).change(_link_targets(top, changed))
 
 
@@ -93,18 +89,6 @@ def of_push(site: Site, main: set[str], tips: dict[str, str]) -> Change:
                 top, {path: blobs.get(path) for path in _touched(top, tip, "--not", *known)}
             )
     return Tree(site).change(links).but(branches=list(branches), pushed=True)
-
-
-def _only_mirrored(top: str, path: str) -> bool:
-    """In a shared worktree, the mirror of another loop's lease is not this loop's change."""
-    full = os.path.join(top, path)
-    if not (path.lower().endswith("state.md") and os.path.isfile(full)):
-        return False
-    bare, lease = mirror.remove(read_bytes(full) or b"")
-    return (
-        bool(lease)
-        and (bare or b"") == git(top, "cat-file", "--filters", f"HEAD:{path}", check=False).stdout
-    )
 
 
 def _touched(top: str, *revisions: str) -> set[str]:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from loopstate.decide.situation import Situation
 from loopstate.model.claims import Claim
+from loopstate.model.names import CLAIMS_FILE
 from loopstate.model.places import Edit, Place, Problem
 from loopstate.model.policy import Loop, Statement
 from loopstate.model.record import Record
@@ -56,8 +57,7 @@ class Context(Record):
         return [statement for statement in self.statements if statement.key == key]
 
     def where(self, claim: Claim) -> Place:
-        loop = self.s.policy.loops.get(claim.holder)
-        return claim.place or (Place(loop.notes_file, 2) if loop else Place("LOOP.md"))
+        return claim.place or Place(CLAIMS_FILE)
 
 
 Findings = Iterator[Finding]

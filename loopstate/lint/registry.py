@@ -11,7 +11,7 @@ from loopstate.model.terms import Severity
 GROUPS = {
     "Claims": (
         "collision", "priority-inversion", "stale-claim", "report-only-claim", "denied-claim",
-        "attempts-over-limit", "unquoted-hash", "ignored-claim", "halted",
+        "attempts-over-limit", "unquoted-hash", "ignored-claim", "old-mirror", "halted",
     ),
     "Policy": (
         "priority-conflict", "unknown-loop", "dependency-cycle", "denylist-mismatch",

@@ -49,6 +49,7 @@ class Tick(Record):
 
 
 class Ledger(Record):
+    id: str = ""  # tells this ledger from one that was started in its place
     last_number: int = 0  # of a lease
     leases: list[Lease] = []
     waits: list[Wait] = []

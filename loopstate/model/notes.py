@@ -5,7 +5,6 @@ from __future__ import annotations
 from loopstate.model.claims import Claim, Link
 from loopstate.model.denylist import DenyRule
 from loopstate.model.errors import LoopstateError
-from loopstate.model.ledger import Lease
 from loopstate.model.places import Edit, Place, Problem
 from loopstate.model.policy import Policy
 from loopstate.model.record import Record
@@ -48,7 +47,6 @@ class Notes(Record):
     last_run: float | None = None
     last_run_place: Place | None = None
     denylist: list[DenyRule] = []
-    mirror: Lease | None = None
     problems: list[Problem] = []
 
 

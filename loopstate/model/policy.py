@@ -60,6 +60,7 @@ class Loop(Record):
     command: str | list[str] | None = None
     timeout: float = 4 * clock.HOUR
     worktree: bool = False
+    setup: str | list[str] | None = None  # readies a new worktree, before the command
     after: list[str] = []
     targets: list[str] = []
     paths: list[str] = []
@@ -100,6 +101,7 @@ class Policy(Record):
     max_failures: int = 5
     main_branch: str | None = None
     verify: str | list[str] | None = None
+    setup: str | list[str] | None = None  # for the loops that have none of their own
     store: StoreKind = StoreKind.LOCAL
     remote: str = "origin"
     ref: str = "refs/loopstate/ledger"

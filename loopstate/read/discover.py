@@ -12,7 +12,8 @@ import time
 from loopstate.model.names import LOG_FILE, POLICY_FILE, POLICY_FILES
 from loopstate.model.record import Record
 from loopstate.model.site import Site
-from loopstate.read.cache import Cache
+from loopstate.read.cache import Cache, digest
+from loopstate.system import claims_file_rule
 
 NOT_LIVE = frozenset(
     [
@@ -62,7 +63,7 @@ class _IgnoreRulesChanged(Exception):
 
 def loop_files(site: Site, cache: Cache) -> tuple[list[str], list[str]]:
     """The files, as paths from the root with the shallowest first; and the live folders."""
-    key = str(_ctime(f"{site.git_dir}/info/exclude"))
+    key = digest(claims_file_rule.other_rules(site))
     known: dict[str, Listing] = cache.load("folders", key) or {}
     try:
         listings = _walk(site, known)

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import os
 
-from loopstate.model import mirror
 from loopstate.model.names import ATTEMPTS_FILE, STATE_FILE, is_policy_file, is_state_file
 from loopstate.model.notes import EVERY_LOOP, Notes, Project
 from loopstate.model.places import Place
 from loopstate.model.policy import Policy, Statement
-from loopstate.model.record import Record
 from loopstate.read.cache import digest
 from loopstate.read.sources import Source
 from loopstate.system.startup import TYPE_CHECKING
@@ -137,31 +135,16 @@ def _notes(
     context: str,
 ) -> Notes | None:
     known = len(source.problems)
-    whole = source.read(path) or b""
+    data = source.read(path) or b""
     if scope is None:
         del source.problems[known:]
-        if b"acting" not in whole.lower() and b"pause" not in whole.lower():
+        if b"acting" not in data.lower() and b"pause" not in data.lower():
             return None
-    # The mirror is taken off first, so that a lease's coming and going costs no parse.
-    data, lease = mirror.remove(whole)
-    key = f"{digest(data or b'')} {owner} {scope} {context}"
+    key = f"{digest(data)} {owner} {scope} {context}"
     notes: Notes | None = source.cache.load(path, key) if data else Notes(path, owner)
     if notes is None:
         from loopstate.read.notes.state import read_state
 
-        notes = read_state(path, data or b"", owner, scope, names, timezone)
+        notes = read_state(path, data, owner, scope, names, timezone)
         source.cache.save(path, key, notes)
-    if lease:
-        _shift(notes, len(whole.splitlines()) - len((data or b"").splitlines()), set())
-        notes.mirror = lease.but(place=Place(path, 2))
     return notes
-
-
-def _shift(value: object, lines: int, done: set[int]) -> None:
-    """Move each Place in a value down by the height of the mirror above it."""
-    if isinstance(value, Place) and id(value) not in done:
-        done.add(id(value))
-        value.line += lines
-    elif isinstance(value, list | Record):
-        for part in value if isinstance(value, list) else vars(value).values():
-            _shift(part, lines, done)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 
+from loopstate.model.names import CLAIMS_FILE, is_state_file
 from loopstate.model.places import Place, Problem
 from loopstate.model.site import Site
 from loopstate.read.cache import Cache
 from loopstate.read.discover import loop_files
+from loopstate.system import claims_file_rule
 
 READ_AT_MOST = (1 << 20) + (1 << 16)  # a little past the size limit, so that it is noticed
 
@@ -18,10 +20,27 @@ class Source:
     def __init__(self, cache: Cache, paths: list[str]) -> None:
         self.cache = cache  # for what is parsed from these files
         self.paths = paths  # of the live loop files, with the shallowest first
-        self.problems: list[Problem] = []  # the files that would not open
+        self.problems: list[Problem] = []  # met while reading
 
     def read(self, path: str) -> bytes | None:
         """Any file's content, or None if it is absent or will not open."""
+        data = self._content(path)
+        if data and is_state_file(path) and b"loopstate_lease" in data:
+            return self._without_mirrors(path, data)
+        return data
+
+    def _without_mirrors(self, path: str, data: bytes) -> bytes:
+        from loopstate.model import old_mirrors
+
+        line = old_mirrors.first_line(data)
+        if line:
+            message = "this lease was written by loopstate 0.1.0, and claims nothing; remove it"
+            problem = Problem("old-mirror", Place(path, line), message, fix=old_mirrors.REMOVAL)
+            if problem not in self.problems:
+                self.problems.append(problem)
+        return old_mirrors.blanked(data)
+
+    def _content(self, path: str) -> bytes | None:
         raise NotImplementedError
 
     def exists(self, path: str) -> bool:
@@ -31,10 +50,12 @@ class Source:
 class WorkingFiles(Source):
     def __init__(self, site: Site, cache: Cache) -> None:
         paths, self.folders = loop_files(site, cache)
+        if CLAIMS_FILE in paths and claims_file_rule.is_ours(site):
+            paths.remove(CLAIMS_FILE)
         super().__init__(cache, paths)
         self._site = site
 
-    def read(self, path: str) -> bytes | None:
+    def _content(self, path: str) -> bytes | None:
         try:
             with open(self._site.path(path), "rb", opener=_without_blocking) as file:
                 size = os.fstat(file.fileno()).st_size + 4096  # it may be growing

@@ -8,11 +8,12 @@ from loopstate.model.errors import LoopstateError
 from loopstate.repository import effects, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
-from loopstate.store import log_lines
+from loopstate.store import claims_file, log_lines
 from loopstate.store.choice import open_store
 from loopstate.store.npm_locks import NpmLocks
 from loopstate.store.outbox import Outbox
-from loopstate.store.records import Records, drop_lines
+from loopstate.store.records import LEDGER, Records, drop_lines
+from loopstate.store.witness import Witness
 from loopstate.system.file_locks import Flock
 from loopstate.system.startup import TYPE_CHECKING
 
@@ -31,9 +32,10 @@ def update(
     """`change` may be called again, if another machine wrote first."""
     with write_lock(repo), NpmLocks(repo.site.root) as npm_locks:
         store = open_store(repo.site, repo.policy)
+        witness = Witness(repo.site)
 
         def attempt(records: Records) -> tuple[Value, Transaction]:
-            transaction = views.begin(repo, store, records, finishing)
+            transaction = views.begin(repo, store, records, witness, finishing)
             result = change(transaction)
             effects.write_inbox(repo.site, repo.state_file, transaction)
             transaction.save()
@@ -50,10 +52,12 @@ def update(
                 # A backlog means that an earlier call died, before or after its append.
                 log_lines.append(repo.log.path, unlogged(repo, transaction.backlog) + lines)
                 store.update(lambda records: drop_lines(records, None))
-            effects.write_mirrors(repo.site, transaction)
+            if repo.reader.paths:
+                claims_file.write(repo.site, transaction.ledger.leases, transaction.now)
         except (OSError, LoopstateError):
             store.update(transaction.withdraw_grants)
             raise
+        witness.save(store.name, transaction.ledger, transaction.records.text(LEDGER))
         return result
 
 

@@ -7,12 +7,11 @@ from loopstate.model.clock import DAY, iso
 from loopstate.model.errors import LoopstateError
 from loopstate.model.history import History
 from loopstate.model.ledger import Ledger
-from loopstate.model.mirror import appearance
 from loopstate.model.notes import Project
 from loopstate.read.cache import digest
 from loopstate.repository import retention
 from loopstate.repository.draft import Draft
-from loopstate.store.log_lines import log_line
+from loopstate.store.log_lines import log_line, new_id
 from loopstate.store.records import LEDGER, LINES, RUNS, Records, pending_lines
 from loopstate.system.file_locks import Flock
 
@@ -24,7 +23,6 @@ class Transaction(Draft):
         super().__init__(project, records.get(LEDGER) or Ledger(), history, now)
         self.records = records
         self.shared = False
-        self.shown = {lease.holder: appearance(lease) for lease in self.ledger.runs}
         self.granted_ids: list[str] = []
         self.backlog: list[str] = []  # lines that earlier transactions left unwritten
         self.inbox: list[tuple[str, str]] = []  # items to write: text and tag
@@ -78,6 +76,7 @@ class Transaction(Draft):
             if told_at <= self.now - _INBOX_MEMORY:
                 del self.ledger.inbox_tags[tag]
         self._save_runs()
+        self.ledger.id = self.ledger.id or new_id()
         self.records.put(LEDGER, self.ledger)
         lines = self.new_lines()
         if lines:

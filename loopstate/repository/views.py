@@ -8,12 +8,13 @@ from collections.abc import Callable
 from loopstate.model.errors import LoopstateError
 from loopstate.model.history import History
 from loopstate.model.names import NPM_LOCKS
-from loopstate.model.terms import ClaimKind
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.store.choice import open_store
+from loopstate.store.moving import joined
 from loopstate.store.outbox import Outbox
 from loopstate.store.records import Records, pending_lines
+from loopstate.store.witness import Witness
 from loopstate.system.file_locks import sign_of_life
 from loopstate.system.startup import TYPE_CHECKING
 
@@ -24,7 +25,8 @@ if TYPE_CHECKING:
 def look(repo: Repository, at: Callable[[Transaction], Value]) -> Value:
     """Work on the situation, and write nothing."""
     store = open_store(repo.site, repo.policy)
-    return store.read(lambda records: at(begin(repo, store, records)))
+    witness = Witness(repo.site)
+    return store.read(lambda records: at(begin(repo, store, records, witness)))
 
 
 def current(repo: Repository) -> Transaction:
@@ -52,7 +54,7 @@ def files_only(repo: Repository) -> Transaction:
 
 
 def begin(
-    repo: Repository, store: Store, records: Records, finishing: int | None = None
+    repo: Repository, store: Store, records: Records, witness: Witness, finishing: int | None = None
 ) -> Transaction:
     now = repo.clock()
     transaction = Transaction(repo.project, records, repo.log.history(now), now)
@@ -60,9 +62,10 @@ def begin(
     transaction.shared = store.shared
     if not store.shared:
         transaction.backlog = pending_lines(records)
+    if witness.is_ahead_of(store.name, transaction.ledger):
+        transaction.ledger = joined(transaction.ledger, witness.ledger(), set())
     _add_npm_claims(repo, transaction)
     _drop_dead_waiters(repo, transaction)
-    _recover(transaction)
     for report in Outbox(repo.site.state_dir).reports():
         transaction.finish(report)
     transaction.settle(finishing)
@@ -83,13 +86,3 @@ def _drop_dead_waiters(repo: Repository, transaction: Transaction) -> None:
         if wait.token and sign.abandoned():
             transaction.leave_line(wait.holder)
             transaction.dead_waiter_files.append(sign)
-
-
-def _recover(s: Transaction) -> None:
-    """A mirror that the ledger has never heard of is a live lease whose record was lost."""
-    for shown in (notes.mirror for notes in s.project.notes if notes.mirror):
-        past = s.history.recent.get(shown.holder, ())
-        over = any(run.key == shown.id or run.at > shown.started + 1 for run in past if run.lease)
-        if shown.live(s.now) and not over and not s.ledger.run_of(shown.holder):
-            s.hold(shown.but(place=None, kind=ClaimKind.LEASE))
-        s.ledger.last_number = max(s.ledger.last_number, shown.number)

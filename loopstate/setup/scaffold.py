@@ -12,8 +12,8 @@ import jinja2
 
 from loopstate.model import names
 from loopstate.model.errors import LoopstateError
-from loopstate.model.mirror import split_lines
 from loopstate.model.names import PATTERNS, PRIORITY_STACK, Pattern
+from loopstate.model.text_lines import split_lines
 from loopstate.repository.files import Repository
 from loopstate.store.log_lines import HEADER
 from loopstate.system.files import read_bytes, splice

@@ -48,6 +48,7 @@ class _Move:
         self._site, self._wanted = site, wanted
         self._old: Store | None = _store(site, used)
         self._new = _store(site, wanted)
+        self.name = self._new.name
         self.shared, self.skew = self._new.shared, self._new.skew
 
     def read(self, look: Callable[[Records], Value]) -> Value:

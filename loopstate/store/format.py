@@ -22,7 +22,7 @@ from loopstate.system.startup import TYPE_CHECKING
 if TYPE_CHECKING:
     from typing import Any
 
-FORMAT = 1
+FORMAT = 2  # 2 only adds to 1, so these tables read both
 REQUIRED = object()
 
 
@@ -79,6 +79,7 @@ SHAPES = [
     Shape(
         "Ledger",
         Ledger,
+        id=Field("id", ""),
         last_number=Field("counter", 0),
         leases=Field("leases", []),
         waits=Field("waits", []),

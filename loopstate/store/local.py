@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 
 class LocalStore:
-    shared, skew = False, 0.0
+    name = "local"
+    shared = False
+    skew = 0.0
 
     def __init__(self, state_dir: str) -> None:
         self.path = f"{state_dir}/ledger.sqlite3"

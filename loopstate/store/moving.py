@@ -35,10 +35,10 @@ def absorb(records: Records, old: dict[str, Any]) -> None:
         records.put(key, value)
     if LEDGER in old:
         ended = {run.key for run in records.get(RUNS) or []}
-        records.put(LEDGER, _joined(records.get(LEDGER), old[LEDGER], ended))
+        records.put(LEDGER, joined(records.get(LEDGER), old[LEDGER], ended))
 
 
-def _joined(new: Ledger, old: Ledger, ended: set[str]) -> Ledger:
+def joined(new: Ledger, old: Ledger, ended: set[str]) -> Ledger:
     leases = {lease.id: lease for lease in old.leases + new.leases if lease.id not in ended}
     day = max(new.totals_day, old.totals_day)
     totals = sorted(

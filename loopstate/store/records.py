@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     Value = TypeVar("Value")
 
     class Store(Protocol):
+        name: str  # tells it from the other stores that this clone may use
         shared: bool
         skew: float  # the clock difference between machines that it tolerates, in seconds
 
@@ -52,7 +53,7 @@ class Records:
         self._names = names
         self._stored: dict[str, str | None] = {}
         version = self.get(FORMAT_KEY)
-        if version not in (None, FORMAT):
+        if version not in (None, *range(1, FORMAT + 1)):
             raise LoopstateError(
                 f"the ledger ({origin}) has format {version}, and this loopstate reads format "
                 f"{FORMAT}. Upgrade loopstate."
@@ -67,9 +68,15 @@ class Records:
             self._stored[key] = self._read(key)
         return self._stored[key]
 
+    def text(self, key: str) -> str:
+        """A record as it is stored, or "" if there is none."""
+        if key in self.changes:
+            return self.changes[key] or ""
+        return self._original(key) or ""
+
     def get(self, key: str) -> Any:
-        text = self.changes[key] if key in self.changes else self._original(key)
-        if text is None:
+        text = self.text(key)
+        if not text:
             return None
         try:
             return codec.loads(text)
@@ -113,6 +120,6 @@ def drop_lines(records: Records, done: set[str] | None) -> None:
 
 def damaged(origin: str, why: object) -> LoopstateError:
     return LoopstateError(
-        f"the ledger ({origin}) is damaged: {why}. Delete it to start a new one; live leases come "
-        "back from their mirrors, and spend from the log."
+        f"the ledger ({origin}) is damaged: {why}. Delete it to start a new one; leases and pauses "
+        "come back from this clone's copy, and spend from the log."
     )

@@ -52,6 +52,7 @@ class GitStore:
         self._folder, self._remote = folder, remote
         self._ref = ref if ref.startswith("refs/") else f"refs/heads/{ref}"
         self._origin = f"{self._ref} on {redact(remote)}"
+        self.name = self._origin
         # Keeps the last state's objects, so that a fetch brings only what is new.
         self._seen = "refs/loopstate-seen/" + self._ref.removeprefix("refs/")
         self._timeout = float(os.environ.get("LOOPSTATE_GIT_TIMEOUT") or 15)

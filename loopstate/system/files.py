@@ -1,17 +1,16 @@
-"""Change a file that people and agents also write, without losing what they wrote."""
+"""Whole-file reads and atomic writes, and edits of files that people and agents also write."""
 
 from __future__ import annotations
 
 import os
-from contextlib import suppress
+import stat
+from collections.abc import Callable
 
 from loopstate.model.errors import LoopstateError
-from loopstate.system.startup import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from collections.abc import Callable
 
 _TRIES = 20
+_GROUP_FILE = stat.S_IRGRP | stat.S_IWGRP
+_GROUP_FOLDER = stat.S_IRWXG | stat.S_ISGID
 
 
 def read_bytes(path: str, size: int = -1) -> bytes | None:
@@ -23,8 +22,10 @@ def read_bytes(path: str, size: int = -1) -> bytes | None:
 
 
 def remove(path: str) -> None:
-    with suppress(FileNotFoundError):
+    try:
         os.unlink(path)
+    except FileNotFoundError:
+        return
 
 
 def require_writable(path: str) -> None:
@@ -36,65 +37,113 @@ def require_writable(path: str) -> None:
             )
 
 
+def is_another_users(path: str) -> bool:
+    """Whether a file, or the folder where it would be, is writable for its owner but not for us."""
+    if not os.path.exists(path):
+        path = os.path.dirname(path)
+    return not os.access(path, os.W_OK) and bool(os.stat(path).st_mode & stat.S_IWUSR)
+
+
+def make_folder(path: str) -> None:
+    if not os.path.isdir(path):
+        os.makedirs(path, exist_ok=True)
+        share_with_group(path)
+
+
+def share_with_group(path: str) -> None:
+    """Let the group write a file of ours if it may write the folder, whatever the umask is.
+
+    That is how git marks the folders of a repository that has `core.sharedRepository`.
+    """
+    if not os.stat(os.path.dirname(path)).st_mode & stat.S_IWGRP:
+        return
+    status = os.stat(path)
+    wanted = _GROUP_FOLDER if stat.S_ISDIR(status.st_mode) else _GROUP_FILE
+    if status.st_mode & wanted != wanted and status.st_uid == os.geteuid():
+        os.chmod(path, status.st_mode | wanted)
+
+
+def replace(path: str, data: bytes, scratch: str | None = None) -> None:
+    """Write a file of our own atomically. A power cut may undo it, so it must be a copy."""
+    temporary = f"{temporary_for(path, scratch)}{os.getpid()}"
+    try:
+        with open(temporary, "wb") as file:
+            file.write(data)
+        share_with_group(temporary)
+        os.replace(temporary, path)
+    except OSError:
+        remove(temporary)
+        raise
+
+
 def splice(
     path: str, change: Callable[[bytes | None], bytes | None], scratch: str | None = None
 ) -> None:
     """Replace a file's content atomically, if it is still as we read it. None is an absent file."""
     path = os.path.realpath(path)
-    folder = os.path.dirname(path)
     for _ in range(_TRIES):
         before = read_bytes(path)
-        if (after := change(before)) == before:
+        after = change(before)
+        if after == before:
             return
         require_writable(path)
-        os.makedirs(folder, exist_ok=True)
-        temporary = temporary_for(path, scratch)
-        try:
-            if after is not None:
-                _write(temporary, after, path if before is not None else None)
-            if _swap(path, before, temporary if after is not None else None):
-                return
-        finally:
-            if os.path.exists(temporary):
-                os.unlink(temporary)
+        make_folder(os.path.dirname(path))
+        if _try_change(path, before, after, temporary_for(path, scratch)):
+            return
     raise LoopstateError(f"{path} keeps changing while loopstate edits it. Try again.")
 
 
 def temporary_for(path: str, scratch: str | None) -> str:
     """In `scratch` if on the same file system, so that a kill leaves none in the worktree."""
     folder, name = os.path.split(path)
-    near = scratch and os.stat(scratch).st_dev == os.stat(folder).st_dev
-    return f"{scratch if near else folder}/.{name}.loopstate.tmp"
+    if scratch and os.stat(scratch).st_dev == os.stat(folder).st_dev:
+        folder = scratch
+    return f"{folder}/.{name}.loopstate.tmp"
 
 
-def _write(path: str, data: bytes, like: str | None) -> None:
-    if os.path.lexists(path):
-        os.unlink(path)  # left by a kill, and perhaps still a hard link to the file itself
+def _try_change(path: str, before: bytes | None, after: bytes | None, temporary: str) -> bool:
+    try:
+        if after is None:
+            return _swap(path, before, replacement=None)
+        _write_like(temporary, after, original=path)
+        if before is None:
+            os.link(temporary, path)  # fails if someone has just made the file
+            return True
+        return _swap(path, before, temporary)
+    except (FileExistsError, FileNotFoundError):
+        return False
+    finally:
+        remove(temporary)
+
+
+def _write_like(path: str, data: bytes, original: str) -> None:
+    """Write a file with another's mode and owner, or as a new one if there is none."""
+    remove(path)  # left by a kill, and perhaps still a hard link to the original
     with open(path, "wb") as file:
         file.write(data)
         file.flush()
-        if like and os.path.exists(like):
-            original = os.stat(like)
-            os.fchmod(file.fileno(), original.st_mode)
+        if os.path.exists(original):
+            status = os.stat(original)
+            os.fchmod(file.fileno(), status.st_mode)
             if os.geteuid() == 0:
-                os.fchown(file.fileno(), original.st_uid, original.st_gid)
+                os.fchown(file.fileno(), status.st_uid, status.st_gid)
+        else:
+            share_with_group(path)
         os.fsync(file.fileno())
 
 
-def _swap(path: str, before: bytes | None, temporary: str | None) -> bool:
-    try:
-        if before is None:
-            os.link(temporary or "", path)  # fails if someone has just made the file
-            return True
-        with open(path, "rb", buffering=0) as old:
-            if old.read() != before or not os.path.samestat(os.stat(path), os.fstat(old.fileno())):
-                return False
-            os.replace(temporary, path) if temporary else os.unlink(path)
-            old.seek(0)
-            if (latest := old.read()) == before:
-                return True
-    except (FileExistsError, FileNotFoundError):
-        return False
+def _swap(path: str, before: bytes | None, replacement: str | None) -> bool:
+    with open(path, "rb", buffering=0) as old:
+        if old.read() != before or not os.path.samestat(os.stat(path), os.fstat(old.fileno())):
+            return False
+        if replacement:
+            os.replace(replacement, path)
+        else:
+            os.unlink(path)
+        old.seek(0)
+        latest = old.read()
+    if latest == before:
+        return True
     # Someone wrote to the old file in the instant of the swap. Put their version back, and retry.
     with open(path, "wb") as file:
         file.write(latest)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from loopstate.repository import effects
 from loopstate.repository.files import Repository
 from loopstate.store import log_lines
 from loopstate.system.git import NO_HOOKS, complaint, git, git_text
@@ -26,8 +25,7 @@ def advance(repo: Repository, branch: str, tip: str, merged: str) -> str | None:
     lines = _stage_log(repo, tip, merged) if holds_log else []
     # git itself refuses to overwrite an uncommitted edit.
     careful = ("--ff-only", "--no-autostash", "--no-overwrite-ignore")
-    with effects.mirrors_set_aside(site, repo.project):
-        result = git(folder, *NO_HOOKS, "merge", *careful, merged, check=False)
+    result = git(folder, *NO_HOOKS, "merge", *careful, merged, check=False)
     if result.returncode and lines:
         _stage(repo, "HEAD")
     if result.returncode:

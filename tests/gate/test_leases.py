@@ -3,12 +3,9 @@ import shutil
 from datetime import UTC, datetime
 
 import pytest
-import yaml
 from harness import LOOPS, entry, race
 
 from loopstate import Gate, LeaseLost, LoopstateError
-
-STATE = "ci-sweeper-state.md"
 
 
 def test_sixteen_racers_from_worktrees_and_subfolders(repo):
@@ -38,56 +35,6 @@ def test_racing_reservations_never_pass_the_aggregate(repo):
     repo.settings(f"daily_tokens: 1M\nloops: {json.dumps({f'r{n}': {} for n in range(12)})}")
     results = race(repo.start("check", f"r{n}", "--tokens", "300k") for n in range(12))
     assert sorted(result.returncode for result in results) == [0] * 3 + [2] * 9
-
-
-@pytest.mark.parametrize(
-    "before",
-    [
-        b"# S\n",
-        b"\xef\xbb\xbf# S\r\nno end",
-        b"---\r\n# why\r\nat: 22:00\r\n---\r\nx",
-        b"---\nacting_on: none\n---\n",
-        b"---\nacting_on:\n  - mine\n---\n",
-        b"---\n\n# A rule\n\ntext\n\n---\n",
-        b"",
-        b"# S\rx\r",
-        b"---\n---\n",
-        None,
-    ],
-)
-@pytest.mark.parametrize("edit", [b"", b"\nA note.\n"])
-def test_the_mirror_comes_and_goes(repo, before, edit):
-    (repo / STATE).unlink() if before is None else repo.write(STATE, before)
-    lease = repo.lease("ci-sweeper", "--target", "#318", "--paths", "src/**")
-    front = yaml.safe_load((repo / STATE).read_text("utf-8-sig").split("---")[1])
-    assert front.get("also_acting_on", front["acting_on"]) == ["#318", "src/**"]
-    assert (front["loopstate_lease"]["number"], front["loopstate_lease"]["expires"]) == (
-        1,
-        "2026-06-09T15:02:00Z",
-    )
-    repo.write(STATE, (repo / STATE).read_bytes() + edit)
-    repo("renew", "ci-sweeper", "--lease", lease, now="14:30")
-    repo("finish", "ci-sweeper", "--lease", lease, now="15:20")
-    after = (repo / STATE).read_bytes() if (repo / STATE).exists() else None
-    assert after == ((before or b"") + edit if edit else before)
-
-
-def test_positions_allow_for_the_mirror(repo):
-    repo.write(STATE, "# S\nacting_on: x\n")
-    repo.lease("ci-sweeper", "--target", "y")
-    assert f"{STATE}:6" in repo.check("pr-babysitter", "--target", "x")["message"]
-    assert repo.read(STATE).splitlines()[5] == "acting_on: x"
-
-
-@pytest.mark.parametrize("how", ["restored", "reformatted"])
-def test_an_ended_leases_mirror_claims_nothing(repo, how):
-    lease = repo.lease("ci-sweeper", "--target", "x")
-    _, front, body = (text := repo.read(STATE)).split("---\n")
-    repo("finish", "ci-sweeper", "--lease", lease, "--outcome", "no-op")
-    repo.write(
-        STATE, text if how == "restored" else f"---\n{yaml.dump(yaml.safe_load(front))}---\n{body}"
-    )
-    assert repo.verdict("pr-babysitter", "--target", "x") == "run ok"
 
 
 def test_a_checkout_takes_away_neither_claims_nor_spend(repo):

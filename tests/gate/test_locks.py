@@ -51,7 +51,7 @@ def test_claims_in_mid_run(repo):
     repo("lock", *run, "--target", "#320", "--paths", "docs/**")
     repo.now = "14:40"
     repo("unlock", *run, "--target", "docs/install-guide")
-    assert 'acting_on: "docs/**"' in repo.read("pr-babysitter-state.md")
+    assert "acting_on: `docs/**`" in repo.read("claims-state.md")
     repo("finish", *run[1:])
     assert repo.entries()[-1]["acting_on"] == ["#320", "docs/**"] and holders(repo) == [
         "ci-sweeper"

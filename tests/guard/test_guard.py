@@ -126,7 +126,7 @@ def test_git_hooks_bind_loops_and_never_people(repo, tree):
     assert not passes("push", "origin", "work")
 
 
-def test_another_loops_mirror_is_not_this_loops_change(repo):
+def test_another_loops_claim_is_not_this_loops_change(repo):
     repo.lease("ci-sweeper", "--target", "x")
     assert reasons(repo, loop="daily-triage") == []
     repo.append("ci-sweeper-state.md", "a note\n")

@@ -99,3 +99,10 @@ def test_cached_summaries_equal_uncached_ones(repo, monkeypatch):
             patch.setattr(log, "BLOCK", 1 << 20)
             assert cached == summaries()
     assert cached[0]["a"]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_an_entry_too_large_to_count_stops_the_gate(repo, indent):
+    huge = entry("09:00", tokens=5_000_000, notes=["a line of notes"] * 130_000)
+    repo.append("loop-run-log.md", "\n" + json.dumps(huge, indent=indent) + "\n")
+    assert "loop-run-log.md:6: this entry is over" in repo("check", "ci-sweeper", code=1).stderr

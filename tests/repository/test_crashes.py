@@ -99,17 +99,17 @@ def test_a_killed_archive_is_finished_by_the_next(repo):
 def test_a_full_disk(repo, room):
     """A limit on file size makes writes fail or fall short, as a full disk does."""
     repo.append("loop-run-log.md", "\n" + "filler\n" * 4270)
-    repo.append("ci-sweeper-state.md", "note\n" * 6100)
     repo.commit()
     full = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))}
-    repo("check", "ci-sweeper", "--target", "x", code=1, **full)
+    if room < 30_000:  # which is enough for the ledger, but not for the log
+        repo("check", "ci-sweeper", "--target", "x", code=1, **full)
     repo("check", "daily-triage", "--target", "x", code=1, **full)
     assert repo.git("status", "--porcelain") == ""
     assert repo.verdict("ci-sweeper", "--target", "x") == "run ok"
     assert len(repo.entries()) == (room == 30_000)
 
 
-@pytest.mark.parametrize("what", [".", ".git", "loop-run-log.md", "ci-sweeper-state.md"])
+@pytest.mark.parametrize("what", [".", ".git", "loop-run-log.md"])
 def test_read_only(what):
     # Root may write anywhere, so the command drops to another user. That user may not be able to
     # read Python's own files, so all that a grant needs is loaded first.
@@ -254,5 +254,5 @@ def test_format_1_opens_whole(repo, store):
 def test_a_newer_format_is_refused(repo):
     repo.lease("ci-sweeper")
     with closing(sqlite3.connect(repo / LEDGER)) as db, db:
-        db.execute("UPDATE records SET value = '2' WHERE key = 'format'")
+        db.execute("UPDATE records SET value = '3' WHERE key = 'format'")
     assert "Upgrade loopstate" in repo("check", "pr-babysitter", code=1).stderr

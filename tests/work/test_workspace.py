@@ -75,7 +75,7 @@ def test_two_changes_that_pass_alone_and_fail_together(repo, work):
     )
     first()
     tip = repo.git("rev-parse", "main")
-    assert (repo / "a").exists() and "loopstate_lease" in repo.read("ci-sweeper-state.md")
+    assert (repo / "a").exists() and repo.read("ci-sweeper-state.md") == "# New\n"
     for _ in "12":
         second(code=2)
     assert repo.git("rev-parse", "main") == tip and repo.git("ls-tree", "two", "b")

@@ -7,12 +7,13 @@ import unicodedata
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from loopstate.model import mirror
+from loopstate.model import old_mirrors
 from loopstate.model.claims import Claim
 from loopstate.model.names import CI_SWEEPER
 from loopstate.model.notes import InboxItem, Notes
 from loopstate.model.places import Place, Problem
 from loopstate.model.terms import CiState
+from loopstate.model.text_lines import OUR_MARK
 from loopstate.read.lexicon import vocabulary as words
 from loopstate.read.notes.links import links
 from loopstate.read.subjects import Subjects
@@ -37,9 +38,7 @@ def read_state(
     strays = [line for line in typed if line.example or _resolved(line)]
     flags = lines + strays
     # Our own inbox items quote errors and claims, which must not be read back as new ones.
-    ours = {
-        n for n, line in enumerate(data.splitlines(), 1) if b"] " in line and mirror.MARK in line
-    }
+    ours = {n for n, line in enumerate(data.splitlines(), 1) if b"] " in line and OUR_MARK in line}
     unticked = [line for line in lines if not line.checked and line.number not in ours]
     text = unicodedata.normalize("NFKC", " ".join(line.text for line in flags)).lower()
 
@@ -104,7 +103,7 @@ def _inbox(document: Document, lines: list[Line]) -> Iterator[InboxItem]:
 
 def _is_mirror(claim: Claim, document: Document, front: list[Line]) -> bool:
     """A tool that rewrote the front matter may have kept our mirror, but not our spelling of it."""
-    shown = document.front.get(mirror.KEY)
+    shown = document.front.get(old_mirrors.KEY)
     if not (shown and claim.place and any(line.number == claim.place.line for line in front)):
         return False
     values = (item.text for node in shown.mapping.values() for item in node.items)
@@ -122,7 +121,7 @@ def _date(notes: Notes, lines: list[Line], timezone: str) -> None:
 def _as_lines(nodes: dict[str, Node], parent: Line | None) -> Iterator[Line]:
     """Front matter as `key: value` lines, so that one set of rules reads it and the prose."""
     for key, node in nodes.items():
-        if key == mirror.KEY:
+        if key == old_mirrors.KEY:
             continue
         line = Line(node.line, f"{key}: {node.text}".strip(), TEXT)
         line.parent = parent

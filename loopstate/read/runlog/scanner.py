@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 MAX_ENTRY = 1 << 20
+MAX_ENTRY_LINES = 5000
 _EXAMPLE = r"\b(?:format|examples?|schema|templates?|samples?|fields|shape)\b|格式|示例|模板"
 _PROSE_TOKENS = r"(?i)\W*(?:est\W+)?tokens[\w ]{0,12}\W*[:：]\W*\d"
 _DATED_LINE = rb'\n\{"run_id": ?"(\d{4}-\d\d-\d\d)T[^\n\r{]*+(?<=\})\r?(?=\n)'
@@ -107,9 +108,11 @@ class Scanner:
                 and not indented
                 and not at.pending[-1].endswith((":", "[", "},"))
             )
-            if not fresh and len(at.pending) < 5000:
+            if not fresh and len(at.pending) < MAX_ENTRY_LINES:
                 self._gather(text)
                 return
+            if not fresh and at.pending[-1].endswith((",", "[", "{")):
+                self._too_large(at.start)
             self._close()
         while text.startswith("<!--"):
             comment, closed, text = text[4:].partition("-->")
@@ -186,11 +189,12 @@ class Scanner:
 
     def _objects(self, text: str, number: int) -> None:
         """Read the object that a text starts with, and any that are glued to it."""
+        if len(text) > MAX_ENTRY:
+            self._too_large(number)
+            return
         start = 0
         while start >= 0:
             try:
-                if len(text) > MAX_ENTRY:
-                    raise ValueError("it is over 1 MiB")
                 entry, end = _decode(text, start)
             except (ValueError, RecursionError) as error:
                 if not (self.position.example or self.position.announced):
@@ -234,6 +238,15 @@ class Scanner:
                 run.in_table = True
             self._runs.append(run)
             at.begun = True
+
+    def _too_large(self, number: int) -> None:
+        """It may be a run, so the day's spend is unknown until it is mended."""
+        message = (
+            f"this entry is over 1 MiB or {MAX_ENTRY_LINES:,} lines, so its tokens cannot be "
+            "counted; shorten it"
+        )
+        problem = Problem("broken-log-entry", Place(self.path, number), message, blocks=True)
+        self._problems.append(problem)
 
     def _broken(self, number: int, why: str) -> None:
         message = f"this entry is not counted: {why}"
