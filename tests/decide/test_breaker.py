@@ -70,6 +70,7 @@ def test_three_like_failures_or_any_five_in_a_row_open_it(errors, opens):
 def test_the_limits_on_failures_are_settings(setting):
     assert not is_open(situation(runs=failures("boom"), **{setting: 2}))
     assert is_open(situation(runs=failures("boom", "boom"), **{setting: 2}))
+    assert is_open(situation(runs=failures("boom"), **{setting: 1}))
 
 
 def test_failures_stop_only_the_loop_that_failed():
@@ -137,6 +138,15 @@ def test_a_success_starts_the_count_of_attempts_again():
     assert not is_open(situation(runs=runs), "high", "#318")
 
 
+def test_one_closed_target_among_several_is_enough():
+    now = situation(runs=[attempt("09:00"), attempt("10:00"), attempt("11:00")])
+    assert is_open(now, "low", "#318", "#999")
+
+
+def test_a_failing_loop_is_stopped_on_a_fresh_target_too():
+    assert is_open(situation(runs=failures("boom", "boom", "boom")), "high", "#999")
+
+
 def test_an_old_attempt_does_not_hide_the_recent_ones():
     runs = [attempt("2026-06-01 09:00"), attempt("10:00"), attempt("11:00")]
     assert is_open(situation(runs=runs, max_attempts=2), "high", "#318")
@@ -147,7 +157,8 @@ def test_a_target_under_two_names_is_one_open_breaker_of_its_last_loop():
     (trip,) = breaker.all_open(situation(runs=runs, notes=[PR_318_IS_ON_FIX]))
     assert trip.loop == "low"
     assert trip.target in ("#318", "fix")
-    assert "3 attempts" in trip.message
+    assert "3 attempts at" in trip.message
+    assert "#318" in trip.message
 
 
 @pytest.mark.parametrize(
@@ -178,6 +189,13 @@ def test_attempts_in_an_entry_close_its_target_and_not_the_loop():
 @pytest.mark.parametrize(("by", "opens"), [("low", True), ("*", True), ("high", False)])
 def test_attempts_in_no_entry_stop_the_loop_of_that_file(by, opens):
     assert is_open(situation(notes=[noted(3, by=by)]), "low") == opens
+
+
+def test_a_breaker_that_a_file_opened_names_the_file():
+    (from_notes,) = breaker.all_open(situation(notes=[noted(3)]))
+    (from_trials,) = breaker.all_open(with_trials(3))
+    assert "high-state.md:7" in from_notes.message
+    assert "loop-ledger.json" in from_trials.message
 
 
 def test_the_npm_ledger_counts_like_the_log():
@@ -218,7 +236,7 @@ def test_dismissed_attempts_count_again_once_there_is_one_more(count, opens):
     assert bool(breaker.all_open(now)) == opens
 
 
-@pytest.mark.parametrize(("count", "opens"), [(3, False), (5, False), (6, True)])
+@pytest.mark.parametrize(("count", "opens"), [(3, False), (4, False), (5, False), (6, True)])
 def test_the_npm_ledgers_count_starts_again_after_the_dismissed_trials(count, opens):
     now = with_trials(count)
     now.ledger.dismissed_evidence = open_keys(with_trials(3))

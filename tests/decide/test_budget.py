@@ -2,6 +2,7 @@ import pytest
 from decide.situations import HIGH, LOW, MIDNIGHT, answer, at, lease, loop, request, run, situation
 
 from loopstate.decide import budget
+from loopstate.model.places import Place
 from loopstate.model.terms import Level, Outcome, TokenSource
 
 CAPPED = loop("capped", daily_tokens=1000)
@@ -60,7 +61,7 @@ def test_a_new_day_does_not_help_a_reservation_that_no_run_may_have():
     modest = loop("modest", max_tokens_per_run=500)
     refusal = ask(situation(modest), modest, 501)
     assert refusal.retry_at is None
-    assert "500 tokens (LOOP.md:3)" in refusal.message
+    assert "500 tokens" in refusal.message
 
 
 @pytest.mark.parametrize(
@@ -151,3 +152,10 @@ def test_the_usual_reservation_is_cut_to_what_is_left(own_caps, aggregate, expec
     runs = [run("asker", "09:00", tokens=600), run("high", "09:00", tokens=100)]
     now = situation(asker, HIGH, runs=runs, daily_tokens=aggregate)
     assert reservation(now, asker) == expected
+
+
+def test_a_refusal_points_to_the_line_that_sets_the_limit():
+    places = {"max_tokens_per_run": Place("loop-budget.md", 8), "level": Place("LOOP.md", 5)}
+    modest = loop("modest", max_tokens_per_run=500, level=Level.L1).but(places=places)
+    assert "loop-budget.md:8" in ask(situation(modest), modest, 501).message
+    assert "LOOP.md:5" in budget.why_report_only(situation(modest), modest)

@@ -134,10 +134,19 @@ def test_a_run_keeps_the_mode_that_it_started_in(held, expected):
     assert reasons(now, "a.py", asker=asker) == expected
 
 
+def test_a_loop_that_may_only_report_is_told_why():
+    reporter = loop("reporter", level=Level.L1)
+    (violation,) = judge(situation(reporter), "a.py", asker=reporter)
+    assert "a.py" in violation.message
+    assert "L1" in violation.message
+
+
 def test_max_files_counts_all_but_the_notes():
     now = situation(max_files=2, places={"max_files": Place("gate.yaml", 4)})
     assert reasons(now, "a", "b", *NOTES) == []
-    assert reasons(now, "a", "b", "c") == ["max-files"]
+    (violation,) = judge(now, "a", "b", "c")
+    assert violation.reason == "max-files"
+    assert "gate.yaml:4" in violation.message
     assert reasons(now, "a", "b", "LOOP.md") == ["policy", "max-files"]
 
 
@@ -152,4 +161,11 @@ def test_auto_merge_takes_only_the_allowlist_and_the_notes():
 
 
 def test_with_no_allowlist_nothing_is_merged_automatically():
-    assert reasons(situation(), "a.py", auto_merge=True) == ["allowlist"]
+    (violation,) = judge(situation(), "a.py", auto_merge=True)
+    assert violation.reason == "allowlist"
+    assert "a.py" in violation.message
+
+
+def test_a_held_branch_is_named_with_its_holder():
+    (violation,) = judge(situation(leases=[lease("high", "fix")]), "a.py", branches=["fix"])
+    assert violation.message.startswith("fix is held by high, since 14:00 UTC")

@@ -2,8 +2,9 @@ import pytest
 from decide.situations import HIGH, NEVER, NOW, at, every, lease, loop, request, run, situation
 
 from loopstate.decide import leases
+from loopstate.model.cadence import Cadence
 from loopstate.model.claims import Claim
-from loopstate.model.clock import HOUR, MINUTE
+from loopstate.model.clock import DAY, HOUR, MINUTE
 from loopstate.model.errors import LeaseLost
 from loopstate.model.runs import Result
 from loopstate.model.terms import ClaimKind, Driver, Level, Mode, Outcome
@@ -153,3 +154,8 @@ def test_dropped_targets_are_remembered_for_their_cooldown():
     assert after == lease(
         "high", "#2", paths=["docs"], dropped_targets=["#0", "#1"], claims_changed=True
     )
+
+
+def test_the_slot_that_ends_a_run_falls_in_the_configured_zone():
+    nightly = loop("nightly", cadence=Cadence(DAY, times=[0]))
+    assert grant(situation(nightly, timezone="Asia/Tokyo"), nightly).expires == at("14:58")

@@ -3,9 +3,9 @@ from decide.situations import HIGH, MIDNIGHT, NOW, at, every, lease, loop, run, 
 
 from loopstate.decide import scheduling
 from loopstate.decide.situation import Refusal, Request
-from loopstate.model.cadence import Window
+from loopstate.model.cadence import Cadence, Window
 from loopstate.model.claims import Claim
-from loopstate.model.clock import HOUR
+from loopstate.model.clock import DAY, HOUR, MINUTE
 from loopstate.model.ledger import Tick
 from loopstate.model.terms import Driver, Reason, Verdict
 
@@ -117,3 +117,8 @@ def test_the_end_of_a_lease_or_a_wait_by_every_clock_is_an_event(claims):
     now = situation(**claims)
     now.skew = 30
     assert scheduling.next_event(now, [HOURLY]) == at("14:10:30")
+
+
+def test_the_next_slot_falls_in_the_configured_zone():
+    late = loop("late", cadence=Cadence(DAY, times=[23 * HOUR + 30 * MINUTE]))
+    assert scheduling.next_event(situation(timezone="Asia/Tokyo"), [late]) == at("14:30")

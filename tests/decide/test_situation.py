@@ -34,6 +34,10 @@ def test_a_lease_keeps_others_out_until_it_expires_by_every_clock(time, skew, he
     assert bool(now.claims) == held
 
 
+def test_one_machine_allows_nothing_for_other_clocks():
+    assert situation(leases=[lease("high", "#1", until="14:02")]).claims == []
+
+
 def test_the_line_has_the_live_waits_of_the_ledger_and_of_npm():
     now = situation(waits=[wait("high", "#1"), wait("middle", "#1", until="14:02")])
     now.npm_claims = [wait("npm", "#1"), Claim("holder", paths=["src"])]

@@ -1,5 +1,17 @@
 import pytest
-from decide.situations import HIGH, NEVER, answer, at, every, lease, loop, request, run, situation
+from decide.situations import (
+    HIGH,
+    MIDNIGHT,
+    NEVER,
+    answer,
+    at,
+    every,
+    lease,
+    loop,
+    request,
+    run,
+    situation,
+)
 
 from loopstate.decide import slots
 from loopstate.model.cadence import Cadence, Window
@@ -110,7 +122,9 @@ def test_a_loop_with_no_cadence_is_always_due_and_has_no_next_start():
 
 def test_a_cadence_that_never_fires_is_never_due():
     never = loop("never", cadence=NEVER)
-    assert answer(not_due(situation(never), never)) == "skip not-due"
+    refusal = not_due(situation(never), never)
+    assert answer(refusal) == "skip not-due"
+    assert "never fires" in refusal.message
     assert slots.next_start(situation(never), never) is None
 
 
@@ -141,3 +155,17 @@ def test_a_call_within_the_active_hours_or_a_manual_one_may_run(time, manual):
 def test_the_next_start_is_now_or_the_next_slot_within_the_active_hours(time, last, expected):
     now = situation(OFFICE, now=time, runs=[served("office", last)])
     assert slots.next_start(now, OFFICE) == at(expected)
+
+
+def test_slots_fall_in_the_configured_zone():
+    nine_in_tokyo = "00:00"
+    now = situation(MORNINGS, runs=[served("mornings", nine_in_tokyo)], timezone="Asia/Tokyo")
+    assert slots.slot_for(now, MORNINGS, request(MORNINGS, manual=True)) == at(nine_in_tokyo)
+    assert not_due(now, MORNINGS).retry_at == MIDNIGHT
+    assert slots.next_start(now, MORNINGS) == MIDNIGHT
+
+
+def test_active_hours_lie_in_the_configured_zone():
+    now = situation(OFFICE, timezone="Asia/Tokyo")
+    assert slots.outside_window(now, OFFICE, request(OFFICE)).retry_at == MIDNIGHT
+    assert slots.next_start(now, OFFICE) == MIDNIGHT

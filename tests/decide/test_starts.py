@@ -82,3 +82,36 @@ def test_a_frequent_loop_is_shifted_by_less_than_its_period():
 def test_no_shift_helps_against_a_loop_that_starts_every_minute():
     assert clashes(loop("a", cadence=every(1)), daily("b", "09:00")) == [("a", "b", at("09:00"))]
     assert staggered(loop("a", cadence=every(1)), daily("b", "09:00")) == {}
+
+
+def test_starts_and_active_hours_lie_in_the_configured_zone():
+    mornings = daily("mornings", "09:00").but(active_hours=Window(8 * HOUR, 16 * HOUR))
+    policy = situation(mornings, timezone="Asia/Tokyo").policy
+    assert list(starts.starts(mornings, TODAY, MIDNIGHT, policy)) == [at("00:00")]
+
+
+def test_clashes_are_sought_only_in_the_given_days():
+    policy = situation(daily("a", "09:00"), daily("mondays", "09:00", weekdays=[0])).policy
+    assert list(starts.clashes(policy, TODAY, days=6)) == []
+
+
+def test_a_shift_avoids_the_minutes_of_every_loop_that_stays():
+    loops = [daily("a", "09:00"), daily("b", "09:00"), daily("c", "09:01"), daily("d", "09:02")]
+    assert staggered(*loops) == {"b": 3}
+
+
+def test_a_loop_that_finds_no_shift_takes_no_other_minute():
+    evens = loop("evens", cadence=every(2))
+    assert staggered(
+        evens, daily("odd", "09:01"), evens.but(id="stuck"), daily("late", "10:00")
+    ) == {"late": 1}
+
+
+def test_a_daily_start_can_move_back_to_the_top_of_its_hour():
+    later_minutes = Cadence(MINUTE, times=list(range(9 * HOUR + MINUTE, 10 * HOUR, MINUTE)))
+    assert staggered(loop("a", cadence=later_minutes), daily("b", "09:02")) == {"b": -2}
+
+
+def test_an_hourly_start_may_move_into_the_next_hour():
+    hourly = Cadence(HOUR, times=list(range(59 * MINUTE, DAY, HOUR)))
+    assert staggered(loop("a", cadence=hourly), loop("b", cadence=hourly)) == {"b": 1}
