@@ -7,7 +7,7 @@ from functools import partial
 
 from loopstate.audit.tally import Tally
 from loopstate.model import clock
-from loopstate.model.claims import Links
+from loopstate.model.claims import Link, Links
 from loopstate.model.places import Place, Problem
 from loopstate.model.record import decode, encode
 from loopstate.model.runs import Run
@@ -16,78 +16,94 @@ from loopstate.read.runlog.log import Log, first_problems
 from loopstate.repository.files import Repository
 
 _BATCH = 20_000  # runs that are put in order together; logs are not reliably in order
+_LINES_PER_FILE = 10**9
 
 
-class Lines:
+class LineNumbers:
     """One numbering for the lines of the log and of its archives, which keeps a tally small."""
 
-    _PER_FILE = 10**9
-
     def __init__(self, repo: Repository) -> None:
-        self._names = [repo.log.name, *(log.name for log in repo.logs()[:-1])]
+        *archives, log = repo.logs()
+        self._names = [log.name] + [archive.name for archive in archives]
 
-    def numbered(self, log: Log, runs: list[Run]) -> list[Run]:
-        for run in runs if (file := self._names.index(log.name)) else ():
-            run.line += file * self._PER_FILE
-        return runs
+    def renumber(self, log: Log, runs: list[Run]) -> None:
+        offset = self._names.index(log.name) * _LINES_PER_FILE
+        if offset:
+            for run in runs:
+                run.line += offset
 
     def place(self, number: int = 1) -> Place:
-        file, line = divmod(number, self._PER_FILE)
+        file, line = divmod(number, _LINES_PER_FILE)
         return Place(self._names[file], max(1, line))
 
 
 def gather(
-    repo: Repository, since: float | None, now: float, unsynced: list[str], marks: bool
+    repo: Repository, since: float | None, now: float, unsynced: list[str], wants_timeline: bool
 ) -> Tally:
-    policy = repo.policy
-    logs = [log for log in repo.logs() if os.path.isfile(log.path) and os.access(log.path, os.R_OK)]
-    lines = Lines(repo)
-    pairs = sorted(
-        (link for notes in repo.project.notes for link in notes.links),
-        key=lambda link: (link.number, link.branch),
-    )
-    links = Links(pairs)
+    """With no `since`, the period is the whole history."""
+    links = _written_links(repo)
+    late = [run.but(line=1) for run in repo.log.parse("\n".join(unsynced).encode())]
     if since is None:
-        tally = Tally(0, 0, marks)
-        context = encode(
-            [
-                pairs,
-                policy.main_branch,
-                [(n.id, n.needs_green_main, n.max_tokens_per_run) for n in policy.loops.values()],
-            ]
-        )
-
-        def add(log: Log, state: Tally, runs: list[Run], found: list[Problem], _: str) -> None:
-            state.add(lines.numbered(log, runs), policy, links)
-            state.problems = first_problems(state.problems, found)
-
-        # The whole history is too long to read each time, so its tally is a cached fold.
-        for log in logs:
-            start = encode(tally)
-            tally = log.fold(
-                f"audit {marks}", digest(context + start), partial(decode, start), partial(add, log)
-            )
+        tally = _whole_history(repo, links, wants_timeline)
     else:
-        tally = Tally(since, since - (now - since), marks)
-        first, batch = min(tally.compare_since, clock.day_start(since, policy.tz)), []
-        for log in logs:
-            tally.problems += log.index().problems
-            for runs in log.between(first, now + 1):
-                batch += lines.numbered(log, runs)
-                if len(batch) > _BATCH:
-                    tally.add(batch, policy, links)
-                    batch = []
-        tally.add(batch, policy, links)
-    late = repo.log.parse("\n".join(unsynced).encode())
-    tally.add(
-        [
-            run.but(line=1)
-            for run in late
-            if since is None or tally.compare_since <= run.at < now + 1
-        ],
-        policy,
-        links,
-    )
-    for loop in list(tally.waiting):
-        tally.end_wait(loop, now)
+        tally = _period(repo, Links(links), since, now, wants_timeline)
+        late = [run for run in late if tally.compare_since <= run.at < now + 1]
+    tally.add(late, repo.policy, Links(links))
+    tally.refusals.end_all_waits(now)
+    return tally
+
+
+def _written_links(repo: Repository) -> list[Link]:
+    """Sorted, so that moving one within the state files does not change the cache's key."""
+    links = []
+    for notes in repo.project.notes:
+        links += notes.links
+    return sorted(links, key=lambda link: (link.number, link.branch))
+
+
+def _readable_logs(repo: Repository) -> list[Log]:
+    return [log for log in repo.logs() if os.path.isfile(log.path) and os.access(log.path, os.R_OK)]
+
+
+def _period(
+    repo: Repository, links: Links, since: float, now: float, wants_timeline: bool
+) -> Tally:
+    length = now - since
+    tally = Tally.empty(since, since - length, wants_timeline)
+    start = min(tally.compare_since, clock.day_start(since, repo.policy.tz))
+    numbers = LineNumbers(repo)
+    batch: list[Run] = []
+    for log in _readable_logs(repo):
+        tally.problems += log.index().problems
+        for runs in log.between(start, now + 1):
+            numbers.renumber(log, runs)
+            batch += runs
+            if len(batch) > _BATCH:
+                tally.add(batch, repo.policy, links)
+                batch = []
+    tally.add(batch, repo.policy, links)
+    return tally
+
+
+def _whole_history(repo: Repository, written: list[Link], wants_timeline: bool) -> Tally:
+    """It is too long to read each time, so the tally at the end of each file is cached."""
+    policy = repo.policy
+    links = Links(written)
+    numbers = LineNumbers(repo)
+
+    def add(log: Log, tally: Tally, runs: list[Run], problems: list[Problem], _: str) -> None:
+        numbers.renumber(log, runs)
+        tally.add(runs, policy, links)
+        tally.problems = first_problems(tally.problems, problems)
+
+    # A cached tally holds only while all that it was judged by stays the same.
+    rules = [
+        (each.id, each.needs_green_main, each.max_tokens_per_run) for each in policy.loops.values()
+    ]
+    judged_by = encode([written, policy.main_branch, rules])
+    tally = Tally.empty(0, 0, wants_timeline)
+    for log in _readable_logs(repo):
+        so_far = encode(tally)
+        key = digest(judged_by + so_far)
+        tally = log.fold(f"audit {wants_timeline}", key, partial(decode, so_far), partial(add, log))
     return tally

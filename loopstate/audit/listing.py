@@ -2,17 +2,65 @@
 
 from __future__ import annotations
 
-import time
+import math
 from collections import Counter
 from collections.abc import Iterator
-from itertools import chain
 
 from loopstate.model.clock import DAY
+from loopstate.model.record import Record
+from loopstate.model.results import Instant
 from loopstate.model.runs import Run
+from loopstate.model.terms import Outcome
 from loopstate.read.values.outcomes import outcome_kind
 from loopstate.read.values.targets import target
 from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
+from loopstate.system.polling import tries
+
+_MAX_WARNINGS = 10
+_FOLLOWED_PAST = 2 * DAY  # an entry is dated by its run's start, so a new one can be this old
+_PAUSE = 0.25  # seconds between looks
+_PAUSE_WITH_FETCH = 5
+
+
+class ShownEntry(Record):
+    NOT_IN_JSON = ("started",)
+
+    at: Instant
+    loop: str
+    outcome: str
+    reason: str | None
+    tokens: int | None
+    duration_s: float | None
+    targets: list[str]
+    paths: list[str]
+    lease: int | None
+    error: str | None
+    id: str | None
+    line: int  # 0 for an entry that only the shared ledger has so far
+    started: bool
+
+    @classmethod
+    def of(cls, run: Run) -> ShownEntry:
+        return ShownEntry(
+            at=Instant(run.at),
+            loop=run.loop,
+            outcome=run.outcome,
+            reason=run.reason or None,
+            tokens=run.tokens,
+            duration_s=run.duration,
+            targets=run.targets,
+            paths=run.paths,
+            lease=run.lease,
+            error=run.error or None,
+            id=run.id or None,
+            line=run.line,
+            started=run.started,
+        )
+
+
+class LogListing(Record):
+    runs: list[ShownEntry]
 
 
 class Filter:
@@ -25,71 +73,93 @@ class Filter:
         since: float,
         until: float,
     ) -> None:
-        self.since, self.until, self._outcome = since, until, outcome
-        self._loop = repo.policy.resolve(loop) if loop else None
-        self._names = views.files_only(repo).links.names(target(about)) if about else None
+        self.since = since
+        self.until = until
+        self._outcome = outcome
+        self._loop: str | None = None
+        if loop:
+            self._loop = repo.policy.resolve(loop)
+        self._target_names: set[str] = set()
+        if about:
+            self._target_names = views.files_only(repo).links.names(target(about))
 
-    def __call__(self, run: Run) -> bool:
-        outcome = self._outcome
-        return (
-            self.since <= run.at < self.until
-            and self._loop in (None, run.loop)
-            and (not self._names or not self._names.isdisjoint(map(str.casefold, run.targets)))
-            and (
-                not outcome
-                or outcome.lower() == run.outcome.lower()
-                or (outcome_kind(outcome) or None) == run.kind
-            )
-        )
+    def accepts(self, run: Run) -> bool:
+        if not self.since <= run.at < self.until:
+            return False
+        if self._loop is not None and run.loop != self._loop:
+            return False
+        if self._target_names and self._target_names.isdisjoint(map(str.casefold, run.targets)):
+            return False
+        return not self._outcome or _has_outcome(run, self._outcome)
 
 
-def listed(repo: Repository, wanted: Filter, limit: int) -> list[Run]:
+def _has_outcome(run: Run, word: str) -> bool:
+    """As written, or as another word for the same thing."""
+    if word.lower() == run.outcome.lower():
+        return True
+    return run.kind != Outcome.OTHER and outcome_kind(word) == run.kind
+
+
+def listed(repo: Repository, wanted: Filter, limit: int) -> LogListing:
     """The newest `limit` entries, or with 0 all of them, oldest first."""
     found = _unsynced(repo, wanted)
     for log in reversed(repo.logs()):
-        for newest, runs in log.newest_first(wanted.since, wanted.until):
+        for newest_in_block, read_block in log.newest_first(wanted.since, wanted.until):
             if limit and len(found) >= limit:
-                found = sorted(found, key=_order)[-limit:]
-                if newest < found[0].at:
+                found = _newest(found, limit)
+                if newest_in_block < found[0].at:
                     break
-            found += filter(wanted, runs())
-    return sorted(found, key=_order)[-limit:]
+            found += filter(wanted.accepts, read_block())
+    for problem in repo.log.index().problems[:_MAX_WARNINGS]:
+        repo.warnings.append(f"{problem.place}: {problem.message}")
+    return LogListing([ShownEntry.of(run) for run in _newest(found, limit)])
 
 
-def _order(run: Run) -> tuple[float, int]:
-    return run.at, run.line
+def _newest(runs: list[Run], limit: int) -> list[Run]:
+    oldest_first = sorted(runs, key=lambda run: (run.at, run.line))
+    if not limit:
+        return oldest_first
+    return oldest_first[-limit:]
 
 
 def _unsynced(repo: Repository, wanted: Filter) -> list[Run]:
-    lines = (
-        commit.unlogged(repo, views.look_anyway(repo, lambda t: t.unwritten_lines()))
-        if repo.shares_ledger
-        else []
-    )
-    return [run.but(line=0) for run in repo.log.parse("\n".join(lines).encode()) if wanted(run)]
+    if not repo.shares_ledger:
+        return []
+    pending = views.look_anyway(repo, lambda transaction: transaction.unwritten_lines())
+    text = "\n".join(commit.unlogged(repo, pending))
+    return [run.but(line=0) for run in repo.log.parse(text.encode()) if wanted.accepts(run)]
 
 
-def follow(repo: Repository, wanted: Filter) -> Iterator[Run]:
-    """The entries that arrive from now on. They are told apart by content, so that following
-    outlives an archive, a checkout or an editor that replaces the file.
+class Follower:
+    """Watches for entries that arrive after it was made.
+
+    Entries are told apart by content, so that following outlives an archive, a checkout or an
+    editor that replaces the file.
     """
-    since = repo.clock() - 2 * DAY
 
-    def current() -> list[Run]:
-        fresh = repo.fresh()
-        return [
-            *filter(wanted, chain.from_iterable(fresh.log.between(since, wanted.until))),
-            *_unsynced(fresh, wanted),
-        ]
+    def __init__(self, repo: Repository, wanted: Filter) -> None:
+        self._repo = repo
+        self._wanted = wanted
+        self._since = repo.clock() - _FOLLOWED_PAST
+        self._seen = Counter(run.identity for run in self._current())
 
-    def arrivals(seen: Counter[tuple[object, ...]]) -> Iterator[Run]:
-        while True:
-            time.sleep(5 if repo.shares_ledger else 0.25)
-            now: Counter[tuple[object, ...]] = Counter()
-            for run in current():
-                now[run.identity] += 1
-                if now[run.identity] > seen[run.identity]:
-                    yield run
-            seen |= now
+    def arrivals(self) -> Iterator[ShownEntry]:
+        """It never ends."""
+        pause = _PAUSE
+        if self._repo.shares_ledger:
+            pause = _PAUSE_WITH_FETCH
+        for _ in tries(patience=math.inf, pause=pause):
+            # Two entries can be alike, so they are counted.
+            present: Counter[tuple[object, ...]] = Counter()
+            for run in self._current():
+                present[run.identity] += 1
+                if present[run.identity] > self._seen[run.identity]:
+                    yield ShownEntry.of(run)
+            self._seen |= present
 
-    return arrivals(Counter(run.identity for run in current()))
+    def _current(self) -> list[Run]:
+        repo = self._repo.fresh()
+        found: list[Run] = []
+        for runs in repo.log.between(self._since, self._wanted.until):
+            found += filter(self._wanted.accepts, runs)
+        return found + _unsynced(repo, self._wanted)

@@ -2,15 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from loopstate.model.terms import Severity, Verdict
 from loopstate.model.wording import printable
 
-STYLES = {"run": "green", "skip": "yellow", "defer": "cyan", "error": "red", "warning": "yellow"}
+STYLES: dict[str, str] = {
+    Verdict.RUN: "green",
+    Verdict.SKIP: "yellow",
+    Verdict.DEFER: "cyan",
+    Severity.ERROR: "red",
+    Severity.WARNING: "yellow",
+}
+_MAX_SECTION_LINES = 30
+_INDENT = "  "
+_HANGING_INDENT = "    "
 
 
 def console(stderr: bool = False) -> Console:
@@ -18,27 +28,43 @@ def console(stderr: bool = False) -> Console:
 
 
 def text(words: str, style: str = "") -> Text:
+    """The style is one of rich's, or a key of STYLES."""
     return Text(printable(words), STYLES.get(style, style))
 
 
 def table(
-    columns: Sequence[str], rows: Iterable[Sequence[str | Text]], right: Iterable[int] = ()
+    columns: Sequence[str], rows: Iterable[Sequence[str | Text]], right: Container[str] = ()
 ) -> Table:
-    """Empty column names make a table without a header."""
+    """`right` names the columns to align right. Empty names make a table without a header."""
     result = Table(
         box=None, pad_edge=False, padding=(0, 1), header_style="dim", show_header=any(columns)
     )
-    for index, column in enumerate(columns):
-        result.add_column(column, justify="right" if index in right else "left", overflow="fold")
+    for column in columns:
+        if column in right:
+            result.add_column(column, justify="right", overflow="fold")
+        else:
+            result.add_column(column, justify="left", overflow="fold")
     for row in rows:
-        result.add_row(*(cell if isinstance(cell, Text) else text(cell) for cell in row))
+        result.add_row(*map(_as_text, row))
     return result
 
 
-def section(out: Console, title: str, lines: Sequence[str], limit: int = 30) -> None:
-    if lines:
-        out.print(text(f"\n{title}", "bold"))
-        more = [f"… and {len(lines) - limit:,} more; --json has all"] * (len(lines) > limit)
-        for line in (*lines[:limit], *more):
-            for index, part in enumerate(text(line).wrap(out, out.width - 4)):
-                out.print(Text("    " if index else "  ") + part, no_wrap=True)
+def _as_text(cell: str | Text) -> Text:
+    if isinstance(cell, Text):
+        return cell
+    return text(cell)
+
+
+def section(out: Console, title: str, lines: Sequence[str]) -> None:
+    """A heading and its lines, or nothing if there are none."""
+    if not lines:
+        return
+    out.print(text(f"\n{title}", "bold"))
+    shown = list(lines[:_MAX_SECTION_LINES])
+    if len(lines) > len(shown):
+        shown.append(f"… and {len(lines) - len(shown):,} more; --json has all")
+    for line in shown:
+        indent = _INDENT
+        for part in text(line).wrap(out, out.width - len(_HANGING_INDENT)):
+            out.print(Text(indent) + part, no_wrap=True)
+            indent = _HANGING_INDENT

@@ -9,26 +9,42 @@ from loopstate.system.startup import TYPE_CHECKING
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-# C0 and C1 controls but newline and tab, line separators, and the marks that reorder text.
-_CONTROLS = dict.fromkeys(
-    [*range(9), *range(11, 32), *range(127, 160), *range(0x2028, 0x202F), *range(0x2066, 0x206A)],
-    "\ufffd",
-)
-_MARKUP = {ord(mark): "\\" + mark for mark in "\\`*_[]<>|~&!$"} | {ord("@"): "@\u200b"}
+UNKNOWN = "?"
+NOT_APPLICABLE = "–"
+
+_CONTROL_CODES = [
+    *range(0x09),  # C0, without tab and newline
+    *range(0x0B, 0x20),
+    *range(0x7F, 0xA0),  # delete, and C1
+    *range(0x2028, 0x202F),  # line separators, and marks that reorder text
+    *range(0x2066, 0x206A),  # more such marks
+]
+_CONTROLS = dict.fromkeys(_CONTROL_CODES, "\ufffd")
+_MARKUP = {ord(mark): "\\" + mark for mark in "\\`*_[]<>|~&!$"}
+_MARKUP[ord("@")] = "@\u200b"  # GitHub sees a mention even after a backslash
 
 
 def amount(count: float | None) -> str:
     """`2.5M`, `100k`, or `?` for a figure that nobody reported."""
     if count is None:
-        return "?"
-    for size, unit in ((10**9, "B"), (10**6, "M"), (1000, "k")):
+        return UNKNOWN
+    for size, unit, decimals in ((10**9, "B", 2), (10**6, "M", 2), (1000, "k", 1)):
         if count >= size:
-            return f"{round(count / size, 2 if size > 1000 else 1):g}{unit}"
+            return f"{round(count / size, decimals):g}{unit}"
     return f"{count:.0f}"
 
 
+def amount_of(count: float | None, cap: int | None, separator: str = " of ") -> str:
+    """`40k of 1M`, or `40k` if there is no cap."""
+    if cap is None:
+        return amount(count)
+    return amount(count) + separator + amount(cap)
+
+
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {noun}s"
 
 
 def printable(text: str) -> str:
@@ -37,15 +53,20 @@ def printable(text: str) -> str:
 
 
 def redact(text: str) -> str:
-    """Text without the credentials that a URL may hold."""
+    """Text without the credentials that a URL may hold, before its host or in its query."""
     if "://" not in text:
         return text
-    return re.sub(r"(://[^\s?']{1,500})\?[^\s']+", r"\1", re.sub(r"://[^\s/]+@", "://", text))
+    without_logins = re.sub(r"://[^\s/]+@", "://", text)
+    return re.sub(r"(://[^\s?']{1,500})\?[^\s']+", r"\1", without_logins)
 
 
 def one_line(text: str, limit: int = 500) -> str:
-    flat = printable(redact(" ".join(text[: 8 * limit].split())))
-    return flat if len(flat) <= limit else flat[: limit - 1] + "…"
+    # The text may be huge. This much of it still fills the line once white space is squeezed.
+    words = text[: 8 * limit].split()
+    line = printable(redact(" ".join(words)))
+    if len(line) <= limit:
+        return line
+    return line[: limit - 1] + "…"
 
 
 def markdown_text(text: str) -> str:
@@ -57,4 +78,7 @@ def nearest(name: str, known: Iterable[str]) -> str:
     """A clause that suggests the name that was probably meant, or nothing."""
     from difflib import get_close_matches
 
-    return "".join(f"; did you mean `{n}`?" for n in get_close_matches(name, list(known), 1, 0.7))
+    matches = get_close_matches(name, list(known), n=1, cutoff=0.7)
+    if not matches:
+        return ""
+    return f"; did you mean `{matches[0]}`?"

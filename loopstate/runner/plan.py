@@ -1,175 +1,119 @@
-"""The coming schedule, simulated through the scheduler's and the gate's own rules."""
+"""The coming schedule: its runs and refusals, its cost, and the starts that clash."""
 
 from __future__ import annotations
 
-import re
-from dataclasses import dataclass, field
+from collections import Counter
+from datetime import tzinfo
 
-from loopstate.decide import budget, scheduling, table
-from loopstate.decide.situation import Situation
-from loopstate.model import clock
-from loopstate.model.errors import LoopstateError
-from loopstate.model.history import History
-from loopstate.model.names import PATTERNS
-from loopstate.model.policy import Loop
-from loopstate.model.runs import Result
-from loopstate.model.terms import Mode, TokenSource, Verdict
-from loopstate.read.values.cron import find_cron
-from loopstate.repository.draft import Draft
+from loopstate.decide import starts
+from loopstate.model.clock import DAY
+from loopstate.model.policy import Policy
+from loopstate.model.record import Record
+from loopstate.model.results import Instant, instant
+from loopstate.model.terms import Verdict
+from loopstate.repository import views
+from loopstate.repository.files import Repository
+from loopstate.runner.shifting import shifted
+from loopstate.runner.simulation import ALL_LOOPS, Basis, PlannedEvent, Simulation, simulate
 
-MAX_EVENTS = 500_000
-ALL_LOOPS = "all loops"
+_MAX_CLASH_DAYS = 8  # a whole week, from any time of day
 
 
-@dataclass
-class Event:
-    at: float
+class PlannedLoop(Record):
+    id: str
+    runs: int
+    skips: int
+    defers: int
+    tokens_per_run: int | None
+    basis: Basis
+    peak_daily_tokens: int | None
+    daily_tokens: int | None
+    runs_out_at: Instant | None
+
+
+class PlannedClash(Record):
+    loops: list[str]
+    at: Instant
+
+
+class Stagger(Record):
+    """A cadence that would give a loop minutes of its own."""
+
     loop: str
-    decision: str
-    reason: str
-    mode: str = Mode.ACT
-    tokens: int | None = None
+    delay_minutes: int
+    cadence: str
 
 
-@dataclass
-class Forecast:
-    tokens: int | None  # for each run
-    duration: float
-    basis: str
+class Plan(Record):
+    NOT_IN_JSON = ("tz", "runs_out")
+
+    from_: Instant
+    until: Instant
+    loops: list[PlannedLoop]
+    peak_daily_tokens: int
+    daily_tokens: int | None
+    runs_out_at: Instant | None
+    clashes: list[PlannedClash]
+    stagger: list[Stagger]
+    events: list[PlannedEvent]
+    tz: tzinfo
+    runs_out: dict[str, float]  # by loop and for ALL_LOOPS, the soonest first
 
 
-@dataclass
-class Plan:
-    start: float
-    end: float
-    forecasts: dict[str, Forecast]
-    events: list[Event] = field(default_factory=list)
-    peaks: dict[str, int] = field(default_factory=dict)  # the most tokens in any one day
-    runs_out: dict[str, float] = field(default_factory=dict)  # when each cap is first used up
+def plan(repo: Repository, seconds: float) -> Plan:
+    repo.require_sound_files()
+    policy = repo.policy
+    draft = views.current(repo)
+    start = draft.now
+    end = start + seconds
+    simulation = simulate(draft, end)
+    return Plan(
+        from_=Instant(start),
+        until=Instant(end),
+        loops=_loops(policy, simulation),
+        peak_daily_tokens=simulation.peaks.get(ALL_LOOPS, 0),
+        daily_tokens=policy.aggregate,
+        runs_out_at=instant(simulation.runs_out.get(ALL_LOOPS)),
+        clashes=_clashes(policy, start, end),
+        stagger=_stagger(policy, start),
+        events=simulation.events,
+        tz=draft.tz,
+        runs_out=simulation.runs_out,
+    )
 
 
-def forecast(s: Situation, loop: Loop) -> Forecast:
-    past = s.history.past(loop.id, s.now)
-    durations = [
-        run.duration
-        for run in past
-        if run.duration is not None and run.token_source != TokenSource.ESTIMATE
+def _loops(policy: Policy, simulation: Simulation) -> list[PlannedLoop]:
+    counts = Counter((event.loop, event.decision) for event in simulation.events)
+    loops = []
+    for name, forecast in simulation.forecasts.items():
+        peak = None
+        if forecast.tokens is not None:
+            peak = simulation.peaks[name]
+        planned = PlannedLoop(
+            id=name,
+            runs=counts[name, Verdict.RUN],
+            skips=counts[name, Verdict.SKIP],
+            defers=counts[name, Verdict.DEFER],
+            tokens_per_run=forecast.tokens,
+            basis=forecast.basis,
+            peak_daily_tokens=peak,
+            daily_tokens=policy.loops[name].daily_tokens,
+            runs_out_at=instant(simulation.runs_out.get(name)),
+        )
+        loops.append(planned)
+    return loops
+
+
+def _clashes(policy: Policy, start: float, end: float) -> list[PlannedClash]:
+    days = min(_MAX_CLASH_DAYS, int((end - start) // DAY) + 1)
+    return [
+        PlannedClash([clash.higher.id, clash.lower.id], Instant(clash.at))
+        for clash in starts.clashes(policy, start, days)
     ]
-    period = loop.cadence.every if loop.cadence else clock.DAY
-    duration = sum(durations) / len(durations) if durations else min(clock.MINUTE, period / 2)
-    if (usual := budget.usual_tokens(s, loop)) is not None:
-        return Forecast(usual, duration, "history")
-    if loop.id not in PATTERNS:
-        return Forecast(None, duration, "unknown")
-    # A loop that looks every few minutes mostly finds nothing; a rarer one has something to report.
-    idle, report = PATTERNS[loop.id].no_op_tokens, PATTERNS[loop.id].report_tokens
-    return Forecast(idle if period < 6 * clock.HOUR else report, duration, "standard")
 
 
-def simulate(s: Draft, end: float) -> Plan:
-    """Changes `s`. Files stay as they are now: a red main stays red."""
-    loops = [loop for loop in s.policy.by_priority() if loop.cadence]
-    if sum((end - s.now) / loop.cadence.every for loop in loops if loop.cadence) > MAX_EVENTS:
-        raise LoopstateError(f"that is over {MAX_EVENTS:,} slots; plan a shorter period")
-    plan = Plan(s.now, end, {loop.id: forecast(s, loop) for loop in loops})
-    ends: dict[str, float] = {}
-    upcoming = dict.fromkeys(plan.forecasts, s.now)  # when each loop is next worth asking
-    for loop in loops:
-        s.see(loop)
-        _note_spend(s, loop, plan)
-    while s.now < end:
-        for id in [id for id, at in ends.items() if at <= s.now]:
-            if lease := s.ledger.run_of(id):
-                s.end(
-                    lease,
-                    Result(tokens=lease.reserved, token_source=TokenSource.ESTIMATE),
-                    ends[id],
-                )
-            del ends[id]
-        s.settle()
-        for loop in loops:
-            if upcoming[loop.id] <= s.now and loop.cadence:
-                granted = scheduling.is_due(s, loop) and _ask(s, loop, plan)
-                if granted:
-                    ends[loop.id] = s.now + max(1, plan.forecasts[loop.id].duration)
-                if granted or not scheduling.is_due(s, loop):
-                    retry = s.ledger.ticks[loop.id].retry_at or 0
-                    upcoming[loop.id] = (
-                        retry if retry > s.now else loop.cadence.following(s.now, s.tz) or end
-                    )
-        s.new_entries.clear()
-        waiting = [loop for loop in loops if upcoming[loop.id] <= s.now]
-        _advance(
-            s,
-            min(
-                scheduling.next_event(s, waiting),
-                *ends.values(),
-                *(at for at in upcoming.values() if at > s.now),
-                end,
-            ),
-        )
-    return plan
-
-
-def _ask(s: Draft, loop: Loop, plan: Plan) -> bool:
-    request, expected = scheduling.request_for(loop), plan.forecasts[loop.id]
-    if refusal := table.decide(s, loop, request):
-        if s.note_refusal(loop, refusal):
-            plan.events.append(Event(s.now, loop.id, refusal.verdict, refusal.reason))
-        return False
-    request.tokens, request.ttl = expected.tokens or 0, expected.duration + clock.HOUR
-    lease = s.grant(loop, request, f"plan-{len(plan.events)}")
-    plan.events.append(Event(s.now, loop.id, Verdict.RUN, "ok", lease.mode, expected.tokens))
-    _note_spend(s, loop, plan)
-    return True
-
-
-def _note_spend(s: Situation, loop: Loop, plan: Plan) -> None:
-    for id, cap in ((loop.id, loop.daily_tokens), (None, s.policy.aggregate)):
-        name, spent = id or ALL_LOOPS, budget.spent(s, id)
-        plan.peaks[name] = max(plan.peaks.get(name, 0), spent)
-        if cap is not None and spent >= cap:
-            plan.runs_out.setdefault(name, s.now)
-
-
-def _advance(s: Situation, to: float) -> None:
-    s.now = to
-    if to >= s.history.day_end:
-        start = clock.day_start(to, s.tz)
-        s.history = History(
-            start,
-            clock.day_start(to, s.tz, 1),
-            start - clock.DAY,
-            s.history.keep,
-            recent=s.history.recent,
-            attempts=s.history.attempts,
-        )
-        for attempts in s.history.attempts.values():
-            for key in [
-                key
-                for key, attempt in attempts.items()
-                if attempt.end < start - clock.DAY - s.policy.branch_cooldown
-            ]:
-                del attempts[key]
-
-
-def shifted(loop: Loop, minutes: int) -> str:
-    """The loop's cadence as its author wrote it, starting some minutes later or earlier."""
-    assert loop.cadence
-    text, cadence = loop.cadence_text, loop.cadence
-    starts = [(at // clock.MINUTE + minutes) for at in cadence.times or [cadence.phase]]
-    if cron := find_cron(text):
-        later = ",".join(map(str, sorted({start % 60 for start in starts})))
-        return " ".join([later, *cron.split()[1:]])
-    if cadence.timed:
-        if not re.search(r"\d:\d\d", text):
-            text = re.sub(r"(?i)(\d) ?([ap]m)", r"\1:00\2", text)
-        return re.sub(
-            r"(\d\d?):(\d\d)",
-            lambda m: "{:02}:{:02}".format(
-                *divmod((int(m[1]) * 60 + int(m[2]) + minutes) % 1440, 60)
-            ),
-            text,
-        )
-    period, bracket, conditions = re.sub(r" (?:at )?:\d\d", "", text).partition(" (")
-    return f"{period} at :{starts[0] % 60:02}{bracket}{conditions}"
+def _stagger(policy: Policy, start: float) -> list[Stagger]:
+    return [
+        Stagger(name, minutes, shifted(policy.loops[name], minutes))
+        for name, minutes in starts.staggered(policy, start).items()
+    ]

@@ -16,7 +16,7 @@ from loopstate.model.errors import LoopstateError
 from loopstate.model.policy import Loop, Policy
 from loopstate.read.cache import digest
 from loopstate.repository.files import Repository
-from loopstate.setup.scaffold import render
+from loopstate.setup.templates import render
 
 MARK = "# Written by `loopstate export`."
 LOCAL_ACTION = "./.github/actions/loopstate"

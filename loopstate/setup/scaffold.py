@@ -5,16 +5,14 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
-
-import jinja2
 
 from loopstate.model import names
 from loopstate.model.errors import LoopstateError
 from loopstate.model.names import PATTERNS, PRIORITY_STACK, Pattern
 from loopstate.model.text_lines import split_lines
 from loopstate.repository.files import Repository
+from loopstate.setup.templates import render
 from loopstate.store.log_lines import HEADER
 from loopstate.system.files import read_bytes, splice
 
@@ -24,24 +22,6 @@ _AGENT_EVENTS = {
     "UserPromptSubmit": None,
     "Stop": None,
 }
-
-
-@cache
-def _templates() -> jinja2.Environment:
-    package = Path(__file__).parent.parent
-    # A wheel has the templates inside the package; a checkout has them beside it.
-    return jinja2.Environment(
-        loader=jinja2.FileSystemLoader([package / "templates", package.parent / "templates"]),
-        autoescape=jinja2.select_autoescape(["html"]),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-
-
-def render(template: str, **values: object) -> str:
-    return _templates().get_template(template).render(values)
 
 
 def local_zone() -> str:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from loopstate.model.artifacts import Artifact, stale_versions
 from loopstate.model.clock import DAY
-from loopstate.model.operation import FailedLanding, OperationState
+from loopstate.model.operation import FailedLanding, Operation, OperationState
 from loopstate.model.record import Record
-from loopstate.model.wording import plural
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.store.records import ARTIFACTS, FAILED_LANDINGS, OPERATIONS
@@ -22,52 +21,54 @@ class WorkSummary(Record):
     stale_artifacts: list[str]
     conflicting_artifacts: list[str]
 
-    def concerns(self) -> list[tuple[str, str]]:
-        """A rule's name and a sentence, for each thing that needs a person."""
-        return [
-            *(
-                ("unknown-operation", f"{key} may or may not have happened")
-                for key in self.unknown_operations
-            ),
-            *(("awaiting-approval", f"{key} awaits approval") for key in self.awaiting_approval),
-            *(("merge-conflict", text) for text in self.merge_conflicts),
-            *(
-                ("artifact-conflict", f"{name} has rival versions")
-                for name in self.conflicting_artifacts
-            ),
-            *(
-                ("stale-artifact", f"{name} rests on an outdated input")
-                for name in self.stale_artifacts
-            ),
-        ]
 
-    def savings(self) -> list[str]:
-        count = self.duplicates_prevented
-        return [f"{plural(count, 'duplicate side effect')} prevented, in all"] if count else []
-
-
-def summarise(repo: Repository, t: Transaction) -> WorkSummary:
-    ops = []
-    if t.records.names(OPERATIONS):
-        from loopstate.work.operations import load_all
-
-        ops = load_all(repo, t)
-    artifacts: list[Artifact] = [t.records.get(key) for key in t.records.names(ARTIFACTS)]
-    merges: list[FailedLanding] = [t.records.get(key) for key in t.records.names(FAILED_LANDINGS)]
-    stale = stale_versions(artifacts)
+def summarise(repo: Repository, transaction: Transaction) -> WorkSummary:
+    operations = _operations(repo, transaction)
+    artifacts = _artifacts(transaction)
     return WorkSummary(
-        [op.key for op in ops if op.state == OperationState.UNKNOWN],
-        [op.key for op in ops if op.state == OperationState.AWAITING],
-        sum(op.repeats for op in ops),
-        [
-            f"{m.loop} could not land {m.branch}: {m.reason}"
-            for m in merges
-            if m.at > t.now - MERGE_MEMORY
-        ],
-        [
-            a.name
-            for a in artifacts
-            if any(f"{a.name}@{version.id}" in stale for version in a.heads)
-        ],
-        [artifact.name for artifact in artifacts if len(artifact.heads) > 1],
+        unknown_operations=_keys_in_state(operations, OperationState.UNKNOWN),
+        awaiting_approval=_keys_in_state(operations, OperationState.AWAITING),
+        duplicates_prevented=sum(operation.repeats for operation in operations),
+        merge_conflicts=_merge_conflicts(transaction),
+        stale_artifacts=_stale_names(artifacts),
+        conflicting_artifacts=[artifact.name for artifact in artifacts if len(artifact.heads) > 1],
     )
+
+
+# Most ledgers hold neither operations nor artifacts, and their modules are slow to import.
+def _operations(repo: Repository, transaction: Transaction) -> list[Operation]:
+    if not transaction.records.names(OPERATIONS):
+        return []
+    from loopstate.work import operations
+
+    return operations.load_all(repo, transaction)
+
+
+def _artifacts(transaction: Transaction) -> list[Artifact]:
+    if not transaction.records.names(ARTIFACTS):
+        return []
+    from loopstate.work import artifacts
+
+    return artifacts.load_all(transaction)
+
+
+def _keys_in_state(operations: list[Operation], state: OperationState) -> list[str]:
+    return [operation.key for operation in operations if operation.state == state]
+
+
+def _merge_conflicts(transaction: Transaction) -> list[str]:
+    failures: list[FailedLanding] = transaction.records.get_all(FAILED_LANDINGS)
+    sentences = []
+    for failure in failures:
+        if failure.at > transaction.now - MERGE_MEMORY:
+            sentences.append(f"{failure.loop} could not land {failure.branch}: {failure.reason}")
+    return sentences
+
+
+def _stale_names(artifacts: list[Artifact]) -> list[str]:
+    stale = stale_versions(artifacts)
+    names = []
+    for artifact in artifacts:
+        if any(f"{artifact.name}@{version.id}" in stale for version in artifact.heads):
+            names.append(artifact.name)
+    return names

@@ -9,7 +9,7 @@ from harness import entry, epoch
 
 from loopstate.model.clock import local
 from loopstate.repository import views
-from loopstate.runner.plan import simulate
+from loopstate.runner.simulation import simulate
 
 
 @pytest.mark.parametrize("zone", ["America/New_York", "Europe/Berlin", "Australia/Lord_Howe"])

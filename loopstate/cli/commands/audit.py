@@ -7,20 +7,20 @@ import os
 import sys
 from collections.abc import Iterator
 
-from loopstate.audit.concerns import RULES
-from loopstate.audit.report import COLUMNS, LEGEND, Report
+from loopstate.audit import phrases
+from loopstate.audit.kinds import FindingKind, kinds_named
+from loopstate.audit.report import AuditReport, audit
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
 from loopstate.cli.values import point_in_time
 from loopstate.model.errors import LoopstateError
-from loopstate.model.terms import Severity
 from loopstate.model.wording import one_line, printable
 from loopstate.repository.files import Repository
 
 EXAMPLE = "loopstate audit\nloopstate audit --since 7d --format html > audit.html"
 FORMATS = ("markdown", "html")
-_LARGE_LOG = 1 << 23
+_LARGE_LOG = 8 * 2**20  # bytes
 
 
 def add_arguments(parser: Parser) -> None:
@@ -36,34 +36,51 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    fatal = {word.strip() for word in args.fail_on.split(",")} - {""}
-    if unknown := fatal - {Severity.ERROR, Severity.WARNING, "any", *RULES}:
-        raise LoopstateError(
-            f"--fail-on does not know {min(unknown)!r}. "
-            f"It takes error, warning, {', '.join(RULES)}."
-        )
+    fatal = _fatal_kinds(args.fail_on)
     repo = args.repository()
     repo.require_files()
-    since = None if args.since == "all" else point_in_time(args.since, repo, "--since")
-    if since and since > repo.clock():
-        raise LoopstateError(f"--since {args.since} lies in the future")
+    since = _start_of_period(args.since, repo)
     with _progress_bar(repo):
-        report = Report(repo, since, marks=args.format == "html")
+        report = audit(repo, since, wants_timeline=args.format == "html")
     if args.wants_json:
-        output.emit(report.as_json())
+        output.emit(report)
     elif args.format == "text":
         _show(report)
     else:
-        from loopstate.audit import pages
+        _write_page(report, args.format)
+    if any(finding.rule in fatal for finding in report.findings):
+        return 1
+    return 0
 
-        page = pages.html(report) if args.format == "html" else pages.markdown(report) + "\n"
-        sys.stdout.buffer.write(printable(page).encode())
-    return int(any(fatal & {f.rule, f.severity, Severity.WARNING, "any"} for f in report.findings))
+
+def _fatal_kinds(fail_on: str) -> set[FindingKind]:
+    fatal: set[FindingKind] = set()
+    words = {word.strip() for word in fail_on.split(",")}
+    for word in sorted(words - {""}):
+        kinds = kinds_named(word)
+        if not kinds:
+            raise LoopstateError(
+                f"--fail-on does not know {word!r}. "
+                f"It takes error, warning, {', '.join(FindingKind)}."
+            )
+        fatal.update(kinds)
+    return fatal
+
+
+def _start_of_period(text: str, repo: Repository) -> float | None:
+    if text == "all":
+        return None
+    since = point_in_time(text, repo, "--since")
+    if since > repo.clock():
+        raise LoopstateError(f"--since {text} lies in the future")
+    return since
 
 
 @contextlib.contextmanager
 def _progress_bar(repo: Repository) -> Iterator[None]:
-    size = os.path.getsize(repo.log.path) if os.path.isfile(repo.log.path) else 0
+    size = 0
+    if os.path.isfile(repo.log.path):
+        size = os.path.getsize(repo.log.path)
     if size < _LARGE_LOG or not sys.stderr.isatty():
         yield
         return
@@ -77,17 +94,26 @@ def _progress_bar(repo: Repository) -> Iterator[None]:
         yield
 
 
-def _show(report: Report) -> None:
+def _write_page(report: AuditReport, form: str) -> None:
+    from loopstate.audit import pages
+
+    writers = {"html": pages.html, "markdown": pages.markdown}
+    page = writers[form](report)
+    sys.stdout.buffer.write(printable(page).encode())  # a file is UTF-8, whatever the locale
+
+
+def _show(report: AuditReport) -> None:
     from loopstate.cli import terminal
 
-    out = terminal.console()
-    out.print(terminal.text(f"Loop audit, {report.period}", "bold"))
-    lines = [f"{f.rule}: {one_line(f.message, 300)} ({f.place})" for f in report.findings]
-    terminal.section(out, "Needs a person", lines or ["Nothing."])
-    out.print()
-    out.print(
-        terminal.table(COLUMNS, (row.cells() for row in (*report.rows, report.total)), range(1, 8))
-    )
-    out.print(terminal.text(LEGEND, "dim"))
-    for title, sentences in report.sections().items():
-        terminal.section(out, title, sentences)
+    console = terminal.console()
+    console.print(terminal.text(f"Loop audit, {phrases.period(report)}", "bold"))
+    lines = [
+        f"{finding.rule}: {one_line(finding.message, 300)} ({finding.path}:{finding.line})"
+        for finding in report.findings
+    ]
+    terminal.section(console, "Needs a person", lines or ["Nothing."])
+    console.print()
+    console.print(terminal.table(phrases.COLUMNS, phrases.table(report), right=phrases.COLUMNS[1:]))
+    console.print(terminal.text("   ".join(phrases.LEGEND), "dim"))
+    for title, sentences in phrases.sections(report).items():
+        terminal.section(console, title, sentences)

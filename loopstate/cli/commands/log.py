@@ -4,20 +4,25 @@ from __future__ import annotations
 
 import contextlib
 import json
+import math
+from collections.abc import Iterable
+from datetime import tzinfo
 from itertools import chain
 
-from loopstate.audit.listing import Filter, follow, listed
+from loopstate.audit.listing import Filter, Follower, ShownEntry, listed
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
 from loopstate.cli.values import count, point_in_time
-from loopstate.model.clock import DAY, iso, local, span
-from loopstate.model.errors import LoopstateError
-from loopstate.model.runs import Run
+from loopstate.model.clock import iso, local, span
+from loopstate.model.results import as_json
+from loopstate.model.terms import Reason
 from loopstate.model.wording import amount, one_line, plural
 from loopstate.repository.files import Repository
 
 EXAMPLE = "loopstate log --loop ci-sweeper --outcome failed --since 7d\nloopstate log --archive"
+_USUAL_LIMIT = 50
+_NO_LIMIT = 0
 
 
 def add_arguments(parser: Parser) -> None:
@@ -45,68 +50,73 @@ def run(args: Args) -> int:
     repo = args.repository()
     repo.require_files()
     if args.archive:
-        return _archive(args, repo)
-    since = 0 if args.since in (None, "all") else point_in_time(args.since, repo, "--since")
-    until = point_in_time(args.until, repo, "--until") if args.until else float("inf")
-    wanted = Filter(repo, args.loop or args.name, args.target, args.outcome, since, until)
-    as_json = args.wants_json
-    limit = args.limit if args.limit is not None else 0 if as_json and not args.follow else 50
-    new = follow(repo, wanted) if args.follow else None
-    runs = listed(repo, wanted, limit)
-    for problem in repo.log.index().problems[:10]:
-        repo.warnings.append(f"{problem.place}: {problem.message}")
-    if new is None and as_json:
-        output.emit({"runs": [_json(run) for run in runs]})
+        _archive(args, repo)
         return 0
-    if not (runs or new):
+    wanted = _filter(args, repo)
+    if args.follow:
+        follower = Follower(repo, wanted)  # first, so that no entry falls between the two
+        listing = listed(repo, wanted, _limit(args))
+        _print_each(args, repo, chain(listing.runs, follower.arrivals()))
+        return 0
+    listing = listed(repo, wanted, _limit(args))
+    if args.wants_json:
+        output.emit(listing)
+    elif listing.runs:
+        _print_each(args, repo, listing.runs)
+    else:
         output.note("no entry matches")
-    with contextlib.suppress(KeyboardInterrupt):
-        for each in chain(runs, new or ()):
-            output.say(json.dumps(_json(each)) if as_json else _line(each, repo))
     return 0
 
 
-def _archive(args: Args, repo: Repository) -> int:
+def _archive(args: Args, repo: Repository) -> None:
     from loopstate.audit.archive import archive
 
     before = point_in_time(args.before, repo, "--before")
-    if before > repo.clock() - 2 * DAY:
-        raise LoopstateError(
-            "--before must lie at least two days back: the gate needs the newer entries"
-        )
-    moved = archive(repo, before)
-    output.answer(
-        args,
-        {"archived": moved},
-        f"{plural(moved, 'run')} from before {iso(before)} moved to the archive",
+    result = archive(repo, before)
+    text = f"{plural(result.archived, 'run')} from before {iso(before)} moved to the archive"
+    output.answer(args, result, text)
+
+
+def _filter(args: Args, repo: Repository) -> Filter:
+    since = 0.0
+    if args.since not in (None, "all"):
+        since = point_in_time(args.since, repo, "--since")
+    until = math.inf
+    if args.until:
+        until = point_in_time(args.until, repo, "--until")
+    return Filter(repo, args.loop or args.name, args.target, args.outcome, since, until)
+
+
+def _limit(args: Args) -> int:
+    if args.limit is not None:
+        return int(args.limit)
+    if args.wants_json and not args.follow:
+        return _NO_LIMIT
+    return _USUAL_LIMIT
+
+
+def _print_each(args: Args, repo: Repository, entries: Iterable[ShownEntry]) -> None:
+    with contextlib.suppress(KeyboardInterrupt):  # it is how a person ends --follow
+        for entry in entries:
+            if args.wants_json:
+                output.say(json.dumps(as_json(entry)))
+            else:
+                output.say(_line(entry, repo.policy.tz))
+
+
+def _line(entry: ShownEntry, tz: tzinfo) -> str:
+    tokens = ""
+    duration = ""
+    if entry.started:
+        tokens = amount(entry.tokens)
+        if entry.duration_s is not None:
+            duration = span(entry.duration_s)
+    remarks = []
+    if entry.reason and entry.reason != Reason.OK:
+        remarks.append(entry.reason)
+    remarks += [*entry.targets, *entry.paths, entry.error or ""]
+    line = (
+        f"{local(entry.at, tz):%F %H:%M}  {entry.loop:<18} {one_line(entry.outcome, 30):<12} "
+        f"{tokens:>6} {duration:>5}  {one_line(' '.join(remarks), 200)}"
     )
-    return 0
-
-
-def _json(run: Run) -> dict[str, object]:
-    return {
-        "at": iso(run.at),
-        "loop": run.loop,
-        "outcome": run.outcome,
-        "reason": run.reason or None,
-        "tokens": run.tokens,
-        "duration_s": run.duration,
-        "targets": run.targets,
-        "paths": run.paths,
-        "lease": run.lease,
-        "error": run.error or None,
-        "id": run.id or None,
-        "line": run.line,
-    }
-
-
-def _line(run: Run, repo: Repository) -> str:
-    figures = (
-        f"{amount(run.tokens):>6} {'' if run.duration is None else span(run.duration):>5}"
-        if run.started
-        else " " * 12
-    )
-    notes = [run.reason if run.reason != "ok" else "", *run.targets, *run.paths, run.error]
-    when = f"{local(run.at, repo.policy.tz):%F %H:%M}"
-    outcome, remarks = one_line(run.outcome, 30), one_line(" ".join(notes), 200)
-    return f"{when}  {run.loop:<18} {outcome:<12} {figures}  {remarks}".rstrip()
+    return line.rstrip()

@@ -7,22 +7,27 @@ nothing.
 from __future__ import annotations
 
 from collections import Counter
-from typing import Any
 
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
 from loopstate.cli.values import duration
-from loopstate.decide import starts
-from loopstate.decide.situation import Situation
-from loopstate.model.clock import DAY, iso, iso_or_none, local
-from loopstate.model.terms import Mode
-from loopstate.model.wording import amount, plural
-from loopstate.repository import views
-from loopstate.runner.plan import ALL_LOOPS, Plan, shifted, simulate
+from loopstate.model.clock import DAY, local, moment
+from loopstate.model.terms import Mode, Verdict
+from loopstate.model.wording import amount, amount_of, plural
+from loopstate.runner.plan import Plan, plan
+from loopstate.runner.simulation import ALL_LOOPS, PlannedEvent
 
 EXAMPLE = "loopstate plan --for 7d"
-_WIDTH, _MARKS = 48, "█▒ds·"
+_LANE_WIDTH = 48
+_AXIS_LABELS = 4
+_MARKS = {Verdict.RUN: "█", Verdict.DEFER: "d", Verdict.SKIP: "s"}
+_ONLY_REPORTS = "▒"
+_NOTHING = "·"
+_STRONGEST_FIRST = "█▒ds·"  # where events share a column, the strongest shows
+_LEGEND = "█ runs   ▒ only reports   d defers   s skips"
+_COLUMNS = ("Loop", "Runs", "Defers", "Skips", "Each", "Going by", "Top day")
+_FIGURES = ("Runs", "Defers", "Skips", "Each", "Top day")
 
 
 def add_arguments(parser: Parser) -> None:
@@ -35,107 +40,80 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    repo = args.repository()
-    repo.require_sound_files()
-    s = views.current(repo)
-    plan = simulate(s, s.now + args.period)
-    s.now = plan.start
-    data = _data(s, plan)
-    output.emit(data) if args.wants_json else _show(s, plan, data)
+    result = plan(args.repository(), args.period)
+    if args.wants_json:
+        output.emit(result)
+    else:
+        _show(result)
     return 0
 
 
-def _data(s: Situation, plan: Plan) -> dict[str, Any]:
-    counts = Counter((event.loop, event.decision) for event in plan.events)
-    loops = [
-        {
-            "id": id,
-            "runs": counts[id, "run"],
-            "skips": counts[id, "skip"],
-            "defers": counts[id, "defer"],
-            "tokens_per_run": forecast.tokens,
-            "basis": forecast.basis,
-            "peak_daily_tokens": None if forecast.tokens is None else plan.peaks.get(id, 0),
-            "daily_tokens": s.policy.loops[id].daily_tokens,
-            "runs_out_at": iso_or_none(plan.runs_out.get(id)),
-        }
-        for id, forecast in plan.forecasts.items()
-    ]
-    days = min(8, int((plan.end - plan.start) // DAY) + 1)
-    return {
-        "from": iso(plan.start),
-        "until": iso(plan.end),
-        "loops": loops,
-        "peak_daily_tokens": plan.peaks.get(ALL_LOOPS, 0),
-        "daily_tokens": s.policy.aggregate,
-        "runs_out_at": iso_or_none(plan.runs_out.get(ALL_LOOPS)),
-        "clashes": [
-            {"loops": [clash.higher.id, clash.lower.id], "at": iso(clash.at)}
-            for clash in starts.clashes(s.policy, plan.start, days)
-        ],
-        "stagger": [
-            {"loop": id, "delay_minutes": delay, "cadence": shifted(s.policy.loops[id], delay)}
-            for id, delay in starts.staggered(s.policy, plan.start).items()
-        ],
-        "events": [vars(event) | {"at": iso(event.at)} for event in plan.events],
-    }
-
-
-def _show(s: Situation, plan: Plan, data: dict[str, Any]) -> None:
+def _show(result: Plan) -> None:
     from loopstate.cli import terminal
 
-    out, lanes = terminal.console(), {id: [len(_MARKS) - 1] * _WIDTH for id in plan.forecasts}
-    for event in plan.events:
-        column = int((event.at - plan.start) / (plan.end - plan.start) * _WIDTH)
-        mark = ("run", "report", "defer", "skip").index(
-            "report" if event.mode != Mode.ACT else event.decision
-        )
-        lanes[event.loop][column] = min(lanes[event.loop][column], mark)
-    spec = "%H:%M" if plan.end - plan.start <= 2 * DAY else "%a %d"
-    times = (plan.start + (plan.end - plan.start) * step / 4 for step in range(4))
-    axis = "".join(format(local(at, s.tz), spec).ljust(_WIDTH // 4) for at in times)
-    out.print(terminal.text(f"{s.when(plan.start)} to {s.when(plan.end)}\n", "bold"))
-    out.print(
-        terminal.table(
-            ("", axis), ((id, "".join(_MARKS[m] for m in lane)) for id, lane in lanes.items())
-        )
-    )
-    out.print(terminal.text("█ runs   ▒ only reports   d defers   s skips\n", "dim"))
+    def when(at: float) -> str:
+        return moment(at, result.from_, result.tz)
 
-    def against_cap(row: dict[str, Any]) -> str:
-        return amount(row["peak_daily_tokens"]) + f" of {amount(row['daily_tokens'])}" * (
-            row["daily_tokens"] is not None
-        )
+    console = terminal.console()
+    console.print(terminal.text(f"{when(result.from_)} to {when(result.until)}\n", "bold"))
+    console.print(terminal.table(("", _axis(result)), _lanes(result)))
+    console.print(terminal.text(f"{_LEGEND}\n", "dim"))
+    console.print(terminal.table(_COLUMNS, _rows(result), right=_FIGURES))
+    caps = [f"{name}: the tokens run out at {when(at)}" for name, at in result.runs_out.items()]
+    terminal.section(console, "Caps", caps)
+    terminal.section(console, "Refusals", _refusals(result))
+    terminal.section(console, "Clashing starts", _clashes(result))
 
-    rows = [
-        (
-            n["id"],
-            *(str(n[key]) for key in ("runs", "defers", "skips")),
-            amount(n["tokens_per_run"]),
-            n["basis"],
-            against_cap(n),
-        )
-        for n in data["loops"]
+
+def _axis(result: Plan) -> str:
+    length = result.until - result.from_
+    spelling = "%a %d"
+    if length <= 2 * DAY:
+        spelling = "%H:%M"
+    axis = ""
+    for step in range(_AXIS_LABELS):
+        time = local(result.from_ + length * step / _AXIS_LABELS, result.tz)
+        axis += time.strftime(spelling).ljust(_LANE_WIDTH // _AXIS_LABELS)
+    return axis
+
+
+def _lanes(result: Plan) -> list[tuple[str, str]]:
+    length = result.until - result.from_
+    lanes = {loop.id: [_NOTHING] * _LANE_WIDTH for loop in result.loops}
+    for event in result.events:
+        lane = lanes[event.loop]
+        column = int((event.at - result.from_) / length * _LANE_WIDTH)
+        lane[column] = min(lane[column], _mark(event), key=_STRONGEST_FIRST.index)
+    return [(name, "".join(lane)) for name, lane in lanes.items()]
+
+
+def _mark(event: PlannedEvent) -> str:
+    if event.mode == Mode.REPORT_ONLY:
+        return _ONLY_REPORTS
+    return _MARKS[event.decision]
+
+
+def _rows(result: Plan) -> list[list[str]]:
+    rows = []
+    for loop in result.loops:
+        counts = [str(loop.runs), str(loop.defers), str(loop.skips)]
+        top_day = amount_of(loop.peak_daily_tokens, loop.daily_tokens)
+        rows.append([loop.id, *counts, amount(loop.tokens_per_run), loop.basis, top_day])
+    top_day = amount_of(result.peak_daily_tokens, result.daily_tokens)
+    rows.append([ALL_LOOPS, "", "", "", "", "", top_day])
+    return rows
+
+
+def _refusals(result: Plan) -> list[str]:
+    refused = [event for event in result.events if event.decision != Verdict.RUN]
+    counts = Counter((event.loop, event.decision, event.reason) for event in refused)
+    return [
+        f"{loop}: {plural(count, verdict)}, {reason}"
+        for (loop, verdict, reason), count in counts.items()
     ]
-    columns = ("Loop", "Runs", "Defers", "Skips", "Each", "Going by", "Top day")
-    out.print(
-        terminal.table(
-            columns, [*rows, (ALL_LOOPS, "", "", "", "", "", against_cap(data))], (1, 2, 3, 4, 6)
-        )
-    )
-    refused = Counter((e.loop, e.decision, e.reason) for e in plan.events if e.decision != "run")
-    terminal.section(
-        out,
-        "Caps",
-        [f"{id}: the tokens run out at {s.when(at)}" for id, at in plan.runs_out.items()],
-    )
-    terminal.section(
-        out,
-        "Refusals",
-        [f"{id}: {plural(n, kind)}, {why}" for (id, kind, why), n in refused.items()],
-    )
-    clashes = [
-        f"{' and '.join(clash['loops'])} start in the same minute" for clash in data["clashes"]
-    ]
-    clashes += [f"give {each['loop']} the cadence `{each['cadence']}`" for each in data["stagger"]]
-    terminal.section(out, "Clashing starts", clashes)
+
+
+def _clashes(result: Plan) -> list[str]:
+    lines = [f"{' and '.join(clash.loops)} start in the same minute" for clash in result.clashes]
+    lines += [f"give {advice.loop} the cadence `{advice.cadence}`" for advice in result.stagger]
+    return lines

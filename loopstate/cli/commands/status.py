@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from datetime import datetime, tzinfo
-from typing import TYPE_CHECKING, Any
+from datetime import tzinfo
 
-from loopstate.audit.status import status
-from loopstate.decide.conflicts import whereabouts
-from loopstate.model.clock import local, span
-from loopstate.model.wording import amount, one_line
-from loopstate.repository import views
-from loopstate.work.summary import WorkSummary
-
-if TYPE_CHECKING:
-    from rich.table import Table
+from loopstate.audit import shared_work
+from loopstate.audit.status import LoopStatus, Status, status
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
+from loopstate.decide.conflicts import whereabouts
+from loopstate.model.clock import local, span
+from loopstate.model.wording import NOT_APPLICABLE, amount, amount_of, one_line
+from loopstate.system.startup import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.table import Table
 
 EXAMPLE = "loopstate status --json"
 
@@ -26,73 +25,79 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    repo = args.repository()
-    repo.require_files()
-    repo.ask_github([])
-    data, s = views.look_anyway(repo, lambda t: (status(repo, t), t))
+    result = status(args.repository())
     if args.wants_json:
-        output.emit(data)
-        return 0
-    from loopstate.cli import terminal
-
-    out, cap = terminal.console(), data["daily_tokens"]
-    spent = (
-        amount(data["tokens_today"]) + f" of {amount(cap)}" * (cap is not None) + " tokens today"
-    )
-    spent += f", {amount(data['tokens_reserved'])} reserved" * bool(data["tokens_reserved"])
-    out.print(terminal.text(f"{s.when(s.now)} · {spent} · main is {data['main_ci']}", "bold"))
-    if data["paused"]:
-        out.print(terminal.text("The kill switch is on. `loopstate resume` turns it off.", "error"))
-    out.print()
-    out.print(loop_table(data["loops"], s.now, s.tz))
-    work = WorkSummary(**data["work"])
-    sections = {
-        "Damaged, so the gate refuses to go on": [
-            f"{d['path']}:{d['line']}: {d['message']}" for d in data["damage"]
-        ],
-        "Claims": [
-            f"{c.holder}: {s.links.describe_all(c.things)}, {whereabouts(s, c)}" for c in s.claims
-        ],
-        "Waiting": [f"{wait.holder}: {', '.join(wait.things)}" for wait in s.waits],
-        "Open breakers": [f"{trip['loop']}: {trip['message']}" for trip in data["breakers"]],
-        "Human Inbox": [one_line(item["text"], 300) for item in data["inbox"]],
-        "Shared work": [text for _, text in work.concerns()] + work.savings(),
-    }
-    for title, lines in sections.items():
-        terminal.section(out, title, lines)
+        output.emit(result)
+    else:
+        _show(result)
     return 0
 
 
-def loop_table(loops: list[dict[str, Any]], now: float, tz: tzinfo) -> Table:
+def _show(result: Status) -> None:
     from loopstate.cli import terminal
 
-    def of(used: int, cap: int | None) -> str:
-        return amount(used) + f"/{amount(cap)}" * (cap is not None)
+    console = terminal.console()
+    console.print(terminal.text(_headline(result), "bold"))
+    if result.paused:
+        warning = "The kill switch is on. `loopstate resume` turns it off."
+        console.print(terminal.text(warning, "error"))
+    console.print()
+    console.print(loop_table(result.loops, result.now, result.situation.tz))
+    for title, lines in _sections(result).items():
+        terminal.section(console, title, lines)
 
-    def state(loop: dict[str, Any]) -> str:
-        if loop["lease"] or loop["paused"] or not loop["next_run"]:
-            return (
-                f"running, lease {loop['lease']}"
-                if loop["lease"]
-                else "paused"
-                if loop["paused"]
-                else "on request"
-            )
-        at = datetime.fromisoformat(loop["next_run"]).timestamp()
-        today = local(at, tz).date() == local(now, tz).date()
-        return "due" if at <= now else format(local(at, tz), "%H:%M" if today else "%a %d %b %H:%M")
 
-    rows = (
-        (
-            loop["id"],
-            loop["level"] or "–",
-            span(loop["every_seconds"]) if loop["every_seconds"] else "–",
-            of(loop["runs_today"], loop["max_runs_per_day"]),
-            of(loop["tokens_today"], loop["daily_tokens"]),
-            state(loop),
-        )
-        for loop in loops
-    )
-    return terminal.table(
-        ("Loop", "Level", "Every", "Runs", "Tokens", "Next"), rows, right=(2, 3, 4)
-    )
+def _headline(result: Status) -> str:
+    spent = f"{amount_of(result.tokens_today, result.daily_tokens)} tokens today"
+    if result.tokens_reserved:
+        spent += f", {amount(result.tokens_reserved)} reserved"
+    return f"{result.situation.when(result.now)} · {spent} · main is {result.main_ci}"
+
+
+def _sections(result: Status) -> dict[str, list[str]]:
+    situation = result.situation
+    damage = [f"{each.path}:{each.line}: {each.message}" for each in result.damage]
+    claims = []
+    for claim in situation.claims:
+        things = situation.links.describe_all(claim.things)
+        claims.append(f"{claim.holder}: {things}, {whereabouts(situation, claim)}")
+    work = [concern.message for concern in shared_work.concerns(result.work)]
+    return {
+        "Damaged, so the gate refuses to go on": damage,
+        "Claims": claims,
+        "Waiting": [f"{wait.holder}: {', '.join(wait.things)}" for wait in situation.waits],
+        "Open breakers": [f"{trip.loop}: {trip.message}" for trip in result.breakers],
+        "Human Inbox": [one_line(item.text, 300) for item in result.inbox],
+        "Shared work": work + shared_work.savings(result.work),
+    }
+
+
+def loop_table(loops: list[LoopStatus], now: float, tz: tzinfo) -> Table:
+    from loopstate.cli import terminal
+
+    rows = []
+    for loop in loops:
+        level = loop.level or NOT_APPLICABLE
+        every = NOT_APPLICABLE
+        if loop.every_seconds:
+            every = span(loop.every_seconds)
+        runs = amount_of(loop.runs_today, loop.max_runs_per_day, separator="/")
+        tokens = amount_of(loop.tokens_today, loop.daily_tokens, separator="/")
+        rows.append([loop.id, level, every, runs, tokens, _what_comes_next(loop, now, tz)])
+    columns = ("Loop", "Level", "Every", "Runs", "Tokens", "Next")
+    return terminal.table(columns, rows, right=("Every", "Runs", "Tokens"))
+
+
+def _what_comes_next(loop: LoopStatus, now: float, tz: tzinfo) -> str:
+    if loop.lease:
+        return f"running, lease {loop.lease}"
+    if loop.paused:
+        return "paused"
+    if loop.next_run is None:
+        return "on request"
+    if loop.next_run <= now:
+        return "due"
+    start = local(loop.next_run, tz)
+    if start.date() == local(now, tz).date():
+        return f"{start:%H:%M}"
+    return f"{start:%a %d %b %H:%M}"

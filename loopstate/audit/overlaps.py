@@ -1,0 +1,107 @@
+"""Runs that were under way at the same time, and should not have been."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from operator import attrgetter
+
+from loopstate.audit.kinds import FindingKind, Incident
+from loopstate.decide import red_main
+from loopstate.model import clock
+from loopstate.model.claims import Claim, Links, named_together, overlap
+from loopstate.model.names import CI_SWEEPER
+from loopstate.model.policy import Policy
+from loopstate.model.runs import IDLE, LOG_ROUNDING, Run
+from loopstate.model.terms import Outcome
+from loopstate.model.wording import amount
+
+MAX_COMPARED = 32  # how many earlier runs each run is compared with
+_UNKNOWN_DURATION = 15 * clock.MINUTE
+_NO_SIGN_OF_ACTING = (*IDLE, Outcome.UNREPORTED)
+
+
+def can_clash(run: Run, policy: Policy) -> bool:
+    """For a run that may have acted. Leaving out the others spares most comparisons."""
+    if run.targets or run.paths:
+        return True
+    if run.kind == Outcome.NO_OP:
+        return False
+    return run.loop == CI_SWEEPER or _builds_on_main(run, policy)
+
+
+def incidents(known: list[Run], new: list[Run], policy: Policy, links: Links) -> Iterator[Incident]:
+    """The known runs have been compared with each other already."""
+    new_ids = {id(run) for run in new}
+    under_way: list[Run] = []
+    for run in sorted(known + new, key=attrgetter("at")):
+        under_way = [other for other in under_way[-MAX_COMPARED:] if _lasts_until(other, run.at)]
+        for other in under_way:
+            if other.loop != run.loop and (id(run) in new_ids or id(other) in new_ids):
+                incident = _compare(other, run, policy, links)
+                if incident:
+                    yield incident
+        under_way.append(run)
+
+
+def _lasts_until(run: Run, at: float) -> bool:
+    duration = run.duration
+    if duration is None:
+        duration = _UNKNOWN_DURATION
+    return run.at + duration - LOG_ROUNDING > at
+
+
+def _compare(first: Run, second: Run, policy: Policy, links: Links) -> Incident | None:
+    """The second run started while the first was under way."""
+    both_gated = first.lease is not None and second.lease is not None
+    if both_gated and (first.claims_changed or second.claims_changed):
+        return None  # each may have held the same thing at another time
+    shared = _shared_work(first, second, links)
+    if shared:
+        what = f"{first.loop} and {second.loop} worked on {shared} at once"
+        return _incident(FindingKind.COLLISION, what, first, second)
+    offender = _acted_during_repair(first, second, policy)
+    if offender:
+        what = f"{offender.loop} acted while {CI_SWEEPER} was repairing main"
+        return _incident(FindingKind.RED_MAIN, what, first, second)
+    return None
+
+
+def _incident(kind: FindingKind, what: str, first: Run, second: Run) -> Incident:
+    message = f"{what}, from {clock.iso(second.at)}"
+    tokens = (first.tokens or 0) + (second.tokens or 0)
+    if tokens:
+        message += f"; the two runs cost {amount(tokens)} tokens"
+    return Incident(kind, second.line, message, tokens)
+
+
+def _shared_work(first: Run, second: Run, links: Links) -> str | None:
+    one = Claim(targets=first.targets, paths=first.paths)
+    other = Claim(targets=second.targets, paths=second.paths)
+    own_links = Links(named_together(first.targets) + named_together(second.targets))
+    return overlap(one, other, links) or overlap(one, other, own_links)
+
+
+def _acted_during_repair(first: Run, second: Run, policy: Policy) -> Run | None:
+    if _repairs_main(first, policy) and _builds_on_main(second, policy):
+        return second
+    # The gate lets a run that was granted before the repair go on, so that is no incident.
+    neither_gated = first.lease is None and second.lease is None
+    if neither_gated and _repairs_main(second, policy) and _builds_on_main(first, policy):
+        return first
+    return None
+
+
+def _builds_on_main(run: Run, policy: Policy) -> bool:
+    loop = policy.loops.get(run.loop) or policy.undeclared.get(run.loop)
+    if not loop or run.kind in _NO_SIGN_OF_ACTING:
+        return False
+    return red_main.needs_green_main(loop, acts=True)
+
+
+def _repairs_main(run: Run, policy: Policy) -> bool:
+    targets = run.targets
+    did_unnamed_work = not targets and run.kind != Outcome.NO_OP and run.duration is not None
+    if run.lease is None and did_unnamed_work:
+        # An agent's own entry seldom names a target, and CI Sweeper's usual one is main.
+        targets = list(policy.main_names)
+    return red_main.repairs_main(policy, run.loop, targets)
