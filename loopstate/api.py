@@ -11,6 +11,7 @@ from loopstate.decide.situation import Request
 from loopstate.gate import admission, holding
 from loopstate.gate.admission import Decision
 from loopstate.model.errors import LeaseLost, LoopstateError
+from loopstate.model.terms import Outcome
 from loopstate.read.site import find_site
 from loopstate.read.values import targets as spellings
 from loopstate.repository.files import Repository
@@ -25,8 +26,12 @@ class Gate:
     def __init__(
         self, root: str | os.PathLike[str] | None = None, *, now: datetime | None = None
     ) -> None:
-        self._site = find_site(None if root is None else os.fspath(root))
-        self._clock = Clock(now.timestamp() if now else None)
+        if root is not None:
+            root = os.fspath(root)
+        self._site = find_site(root)
+        self._clock = Clock()
+        if now:
+            self._clock = Clock(now.timestamp())
 
     def check(
         self,
@@ -40,8 +45,7 @@ class Gate:
         dry_run: bool = False,
     ) -> Decision:
         """Decide, and take a lease or log the refusal."""
-        lists = ([each] if isinstance(each, str) else each for each in (targets, paths))
-        claim = spellings.asked(loop, next(lists), next(lists), self._site.here)
+        claim = spellings.asked(loop, _several(targets), _several(paths), self._site.here)
         request = Request(claim, _count(tokens), _seconds(ttl), manual)
         return admission.check(self._repository(), request, dry_run)
 
@@ -67,12 +71,8 @@ class Gate:
             "actions_taken": actions_taken,
             "escalations": escalations,
         }
-        holding.finish(
-            self._repository(),
-            loop,
-            lease,
-            holding.result_from_caller(outcome, _count(tokens), error, counters),
-        )
+        result = holding.result_from_caller(outcome, _count(tokens), error, counters)
+        holding.finish(self._repository(), loop, lease, result)
 
     @contextlib.contextmanager
     def run(
@@ -89,15 +89,17 @@ class Gate:
 
         The block runs whatever the decision is, so test the value first: `if run: ...`.
         """
-        run = GatedRun(
-            self,
-            self.check(loop, targets=targets, paths=paths, tokens=tokens, ttl=ttl, manual=manual),
+        decision = self.check(
+            loop, targets=targets, paths=paths, tokens=tokens, ttl=ttl, manual=manual
         )
+        run = GatedRun(self, decision)
         try:
             yield run
         except BaseException as error:
-            if not (isinstance(error, SystemExit) and not error.code):
-                run.outcome, run.error = "failed", f"{type(error).__name__}: {error}"
+            is_clean_exit = isinstance(error, SystemExit) and not error.code
+            if not is_clean_exit:
+                run.outcome = Outcome.FAILED
+                run.error = f"{type(error).__name__}: {error}"
             with contextlib.suppress(LeaseLost):  # the block's own exception says more
                 run._finish()
             raise
@@ -111,11 +113,14 @@ class GatedRun:
     """True if the gate granted it. Set its attributes to say how the run went."""
 
     def __init__(self, gate: Gate, decision: Decision) -> None:
-        self._gate, self.decision = gate, decision
+        self._gate = gate
+        self.decision = decision
         self.outcome: str | None = None
         self.tokens: int | None = None
         self.error: str | None = None
-        self.items_found = self.actions_taken = self.escalations = 0
+        self.items_found = 0
+        self.actions_taken = 0
+        self.escalations = 0
 
     def __bool__(self) -> bool:
         return bool(self.decision)
@@ -137,6 +142,13 @@ class GatedRun:
             )
 
 
+def _several(names: Iterable[str]) -> Iterable[str]:
+    """A lone string is one name, although it can be iterated."""
+    if isinstance(names, str):
+        return [names]
+    return names
+
+
 def _count(tokens: int | None) -> int | None:
     if tokens is not None and tokens < 0:
         raise LoopstateError(f"tokens cannot be negative, and {tokens} is")
@@ -144,6 +156,8 @@ def _count(tokens: int | None) -> int | None:
 
 
 def _seconds(ttl: timedelta | None) -> float | None:
-    if ttl is not None and ttl <= timedelta():
+    if ttl is None:
+        return None
+    if ttl <= timedelta():
         raise LoopstateError(f"ttl must be positive, and {ttl} is not")
-    return None if ttl is None else ttl.total_seconds()
+    return ttl.total_seconds()

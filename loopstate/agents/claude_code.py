@@ -8,12 +8,10 @@ from __future__ import annotations
 
 import contextlib
 import os
-import re
+from enum import StrEnum
 
 from loopstate.guard import disk_changes, verdict
 from loopstate.model.errors import LeaseLost
-from loopstate.model.names import loop_id
-from loopstate.model.policy import Policy
 from loopstate.model.session import Session
 from loopstate.model.site import Site
 from loopstate.model.terms import Driver
@@ -29,7 +27,13 @@ from loopstate.system.startup import TYPE_CHECKING
 if TYPE_CHECKING:
     from typing import Any
 
-_EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
+
+
+class HookEvent(StrEnum):
+    BEFORE_TOOL = "PreToolUse"
+    PROMPT = "UserPromptSubmit"
+    STOP = "Stop"
 
 
 def handle(
@@ -37,105 +41,128 @@ def handle(
 ) -> str | None:
     """Why the event must be denied, or None."""
     cwd = str(event.get("cwd") or os.getcwd())
-    site = find_site(root, cwd if os.path.isdir(cwd) else None)
-    tool = event.get("tool_input") if event.get("tool_name") in _EDITORS else None
-    file = tool and os.path.join(cwd, tool.get("file_path") or tool["notebook_path"])
-    if file and not root and not holds_loop_files(site.root):  # the agent has left the repository
-        folder = os.path.dirname(file)
-        while not os.path.isdir(folder):
-            folder = os.path.dirname(folder)
-        site = find_site(None, folder)
-    path = f"{site.state_dir}/session-{digest(str(event.get('session_id')))}"
-    session: Session = codec.loads(data) if (data := read_bytes(path)) else Session()
-    name = event.get("hook_event_name")
-    if name == "PreToolUse" and file and (loop := loop or session.loop):
-        site = seen_from(site, os.path.dirname(file))
-        change = disk_changes.of_paths(site, [file]).but(branches=disk_changes.current_branch(site))
-        found = verdict.judge(
-            Repository(site, clock), loop, lease or session.lease, change
-        ).violations
-        return (
-            "\n".join(f"{loop} may not edit this: {violation.message}" for violation in found)
-            or None
-        )
-    if name not in ("UserPromptSubmit", "Stop"):
+    file = _edited_file(event, cwd)
+    site = _site(root, cwd, file)
+    session_file = f"{site.state_dir}/session-{digest(str(event.get('session_id')))}"
+    session = _load(session_file)
+    kind = event.get("hook_event_name")
+
+    if kind == HookEvent.BEFORE_TOOL:
+        loop = loop or session.loop
+        if not file or not loop:
+            return None
+        return _judge_edit(site, clock, file, loop, lease or session.lease)
+
+    if kind not in (HookEvent.PROMPT, HookEvent.STOP):
         return None
     try:
+        # A turn that a person interrupts has no Stop, so the next prompt ends it too.
         _end_tick(site, clock, session)
-        return (
-            _start_tick(site, clock, session, str(event.get("prompt")), loop, lease)
-            if name != "Stop"
-            else None
-        )
+        if kind == HookEvent.STOP:
+            return None
+        return _start_tick(site, clock, session, str(event.get("prompt")).strip(), loop, lease)
     finally:
-        splice(path, lambda _: codec.dumps(session).encode() if session != Session() else None)
+        _save(session_file, session)
+
+
+def _edited_file(event: dict[str, Any], cwd: str) -> str | None:
+    arguments = event.get("tool_input")
+    if event.get("tool_name") not in EDITORS or not arguments:
+        return None
+    return os.path.join(cwd, arguments.get("file_path") or arguments["notebook_path"])
+
+
+def _site(root: str | None, cwd: str, file: str | None) -> Site:
+    start = None
+    if os.path.isdir(cwd):
+        start = cwd
+    site = find_site(root, start)
+    if root or not file or holds_loop_files(site.root):
+        return site
+    # The agent has left the repository, but the file that it edits may still lie in one.
+    folder = os.path.dirname(file)
+    while not os.path.isdir(folder):
+        folder = os.path.dirname(folder)
+    return find_site(None, folder)
+
+
+def _load(session_file: str) -> Session:
+    data = read_bytes(session_file)
+    if not data:
+        return Session()
+    session: Session = codec.loads(data)
+    return session
+
+
+def _save(session_file: str, session: Session) -> None:
+    """A session with nothing to remember has no file."""
+    data = None
+    if session != Session():
+        data = codec.dumps(session).encode()
+    splice(session_file, lambda _: data)
+
+
+def _judge_edit(site: Site, clock: Clock, file: str, loop: str, lease: int | None) -> str | None:
+    site = seen_from(site, os.path.dirname(file))
+    change = disk_changes.of_paths(site, [file])
+    change.branches = disk_changes.current_branch(site)
+    violations = verdict.judge(Repository(site, clock), loop, lease, change).violations
+    if not violations:
+        return None
+    return "\n".join(f"{loop} may not edit this: {violation.message}" for violation in violations)
 
 
 def _end_tick(site: Site, clock: Clock, session: Session) -> None:
-    loop, lease, session.loop, session.lease = session.loop, session.lease, None, None
-    if loop and lease:
-        from loopstate.gate import holding
+    loop = session.loop
+    lease = session.lease
+    session.loop = None
+    session.lease = None
+    if not loop or not lease:
+        return
+    from loopstate.gate import holding
 
-        with contextlib.suppress(LeaseLost):  # the agent has finished the run itself
-            holding.finish(
-                Repository(site, clock),
-                loop,
-                lease,
-                holding.result_from_caller(None, None, None, {}),
-                by_driver=True,
-            )
+    result = holding.result_from_caller(None, None, None, {})
+    with contextlib.suppress(LeaseLost):  # the agent has finished the run itself
+        holding.finish(Repository(site, clock), loop, lease, result, by_driver=True)
 
 
 def _start_tick(
     site: Site, clock: Clock, session: Session, prompt: str, loop: str | None, lease: int | None
 ) -> str | None:
-    prompt = prompt.strip()
-    # What `/loop` repeats is its text without the interval, however that was worded.
-    repeats = (id for text, id in session.prompts.items() if prompt and _repeats(text, prompt))
-    loop = loop or next(repeats, None)
-    if not (loop or prompt.startswith(("/", "[loop"))):
+    from loopstate.agents import prompts
+
+    loop = loop or prompts.repeated_loop(prompt, session.prompts)
+    if not loop and not prompts.may_name_a_loop(prompt):
         return None
-    from loopstate.decide import leases, pauses
+    repo = Repository(site, clock)
+    loop = loop or prompts.named_loop(prompt, repo.policy)
+    if not loop:
+        return None
+    if lease is not None:  # `run` or a script has asked the gate already
+        return _why_not_go_on(repo, loop, lease)
+
     from loopstate.decide.situation import Request
     from loopstate.gate import admission
     from loopstate.model.claims import Claim
 
-    repo = Repository(site, clock)
-    if not (loop := loop or _named(prompt, repo.policy)):
-        return None
-    if lease is not None:  # `run` or a script has asked the gate already
-        known = repo.sound_loop(loop)
-        pause = views.look(
-            repo, lambda t: leases.require_valid(t, known.id, lease) and pauses.refusal(t, known)
-        )
-        return f"{known.id}: {pause.message}" if pause else None
     decision = admission.check(repo, Request(Claim(loop), driver=Driver.HOOK))
-    if prompt.startswith("/loop"):
-        session.prompts[prompt.removeprefix("/loop")] = decision.loop
+    if prompt.startswith(prompts.LOOP_COMMAND):
+        session.prompts[prompt.removeprefix(prompts.LOOP_COMMAND)] = decision.loop
     if not decision:
-        return (
-            f"{decision.decision.upper()} {decision.loop} ({decision.reason}): {decision.message}"
-        )
-    session.loop, session.lease = decision.loop, decision.lease
+        word = decision.decision.upper()
+        return f"{word} {decision.loop} ({decision.reason}): {decision.message}"
+    session.loop = decision.loop
+    session.lease = decision.lease
     return None
 
 
-def _repeats(command: str, prompt: str) -> bool:
-    interval = r"(?i)\s*(?:(?:every )?(?:[\d.]+ ?)?(?:[smhd]|sec|min|hour|day)\w*)?\s*"
-    return prompt in command and re.fullmatch(interval, command.replace(prompt, "", 1)) is not None
+def _why_not_go_on(repo: Repository, name: str, lease: int) -> str | None:
+    from loopstate.decide import leases, pauses
 
-
-def _named(prompt: str, policy: Policy) -> str | None:
-    """The loop in `[loop: NAME] …`, in `/NAME`, or the first that a `/loop …` prompt names."""
-    if tag := re.match(r"(?:/loop\s+\S*\s*)?\[loop:([^\]]+)\]", prompt):
-        return tag[1].strip()
-    command, *text = prompt.split()
-    if command != "/loop":
-        named = policy.resolve(command)
-        return named if command.startswith("/") and named in policy.loops else None
-    words = f"-{loop_id(' '.join(text))}-"
-    spellings = {id: id for id in policy.loops} | policy.aliases
-    found = [
-        (words.index(f"-{name}-"), id) for name, id in spellings.items() if f"-{name}-" in words
-    ]
-    return min(found)[1] if found else None
+    loop = repo.sound_loop(name)
+    situation = views.current(repo)
+    leases.require_valid(situation, loop.id, lease)
+    pause = pauses.refusal(situation, loop)
+    if pause:
+        return f"{loop.id}: {pause.message}"
+    return None

@@ -5,125 +5,201 @@ from __future__ import annotations
 import json
 import re
 from collections import Counter
+from enum import StrEnum
 from typing import Any
 
-_WINDOW = 1 << 20  # of a longer line or output only the end is kept, which is where the totals are
-_RESULT = {
-    "inputTokens": "input", "outputTokens": "output",
-    "cacheCreationInputTokens": "cache_creation", "cacheReadInputTokens": "cache_read",
-}  # fmt: skip
-_MESSAGE = {
-    "input_tokens": "input", "output_tokens": "output",
-    "cache_creation_input_tokens": "cache_creation", "cache_read_input_tokens": "cache_read",
-}  # fmt: skip
+from loopstate.model.record import Record
+
+_WINDOW = 2**20  # of a longer line or output only the end is kept, which is where the totals are
+_MAX_MESSAGES = 256
+_MICRO = 1_000_000
+# Greater figures than these are nonsense, and are ignored.
+_MAX_TOKENS = 10**13
+_MAX_USD = 10**9
+_CUES = (b'sage"', b'"turn.', b'"thread.started"')  # `sage"` ends both "usage" and "modelUsage"
+
+
+class TokenClass(StrEnum):
+    INPUT = "input"
+    OUTPUT = "output"
+    CACHE_CREATION = "cache_creation"
+    CACHE_READ = "cache_read"
+
+
+_MODEL_KEYS = {
+    "inputTokens": TokenClass.INPUT,
+    "outputTokens": TokenClass.OUTPUT,
+    "cacheCreationInputTokens": TokenClass.CACHE_CREATION,
+    "cacheReadInputTokens": TokenClass.CACHE_READ,
+}
+_MESSAGE_KEYS = {
+    "input_tokens": TokenClass.INPUT,
+    "output_tokens": TokenClass.OUTPUT,
+    "cache_creation_input_tokens": TokenClass.CACHE_CREATION,
+    "cache_read_input_tokens": TokenClass.CACHE_READ,
+}
+_CODEX_KEYS = _MESSAGE_KEYS | {"cached_input_tokens": TokenClass.CACHE_READ}
+
+
+class Bill(Record):
+    tokens: Counter[TokenClass]
+    micro_usd: int = 0  # whole numbers add up exactly
+
+    def plus(self, other: Bill) -> Bill:
+        return Bill(self.tokens + other.tokens, self.micro_usd + other.micro_usd)
 
 
 class Usage:
     def __init__(self) -> None:
-        self._line = self._tail = b""
-        self._earlier: Counter[str] = (
-            Counter()
-        )  # sessions that have ended: a script may start several
-        self._total: Counter[str] = Counter()  # this session's last cumulative figure
-        self._streamed: Counter[str] = Counter()  # its messages since then
-        self._messages: dict[str, Counter[str]] = {}
+        self._unfinished_line = b""
+        self._tail = b""
         self._session: object = None
+        self._ended_sessions = Bill(Counter())  # a script may start several
+        self._session_total = Bill(Counter())  # this session's last cumulative figure
+        self._streamed: Counter[TokenClass] = Counter()  # its messages since then
+        self._messages: dict[str, Counter[TokenClass]] = {}  # the newest, by id
         self.complete = False  # a final figure covers all that was seen
         self.counted = 0  # every class but cache reads, which can be 97% of all tokens
 
     @property
-    def classes(self) -> dict[str, int]:
-        return {
-            k: n
-            for k, n in (self._earlier + self._total + self._streamed).items()
-            if k != "micro_usd"
-        }
+    def classes(self) -> dict[TokenClass, int]:
+        return dict(self._ended_sessions.tokens + self._session_total.tokens + self._streamed)
 
     @property
     def cost(self) -> float | None:
-        return (self._earlier + self._total)["micro_usd"] / 1e6 or None
+        micro_usd = self._ended_sessions.micro_usd + self._session_total.micro_usd
+        if not micro_usd:
+            return None
+        return micro_usd / _MICRO
 
     def feed(self, data: bytes) -> None:
-        self._tail = (
-            self._tail[-_WINDOW:] + data if len(self._tail) > 2 * _WINDOW else self._tail + data
-        )
-        *lines, rest = (self._line + data).split(b"\n")
-        self._line = rest[-_WINDOW:]
+        if len(self._tail) > 2 * _WINDOW:
+            self._tail = self._tail[-_WINDOW:]
+        self._tail += data
+        *lines, rest = (self._unfinished_line + data).split(b"\n")
+        self._unfinished_line = rest[-_WINDOW:]
         for line in lines:
-            self._read(line)
+            self._read_line(line)
 
     def close(self) -> None:
-        self._read(self._line)
-        if not self.complete:  # the result may be indented, or end a line that was too long
-            text = self._tail.decode(errors="replace")
-            for match in [*re.finditer(r'(?<!\\)"modelUsage":\s*', text)][-1:]:
-                try:
-                    models = json.JSONDecoder().raw_decode(text, match.end())[0]
-                except (ValueError, RecursionError):
-                    return
-                self._event({"type": "result", "modelUsage": models})
+        self._read_line(self._unfinished_line)
+        if not self.complete:
+            self._search_tail()
 
-    def _read(self, line: bytes) -> None:
-        if b'sage"' in line or b'"turn.' in line or b'"thread.started"' in line:
-            try:
-                value = json.loads(line)
-            except (ValueError, RecursionError):
-                return
-            for event in value if isinstance(value, list) else [value]:
-                self._event(_mapping(event))
+    def _search_tail(self) -> None:
+        """The result may be indented over many lines, or end a line that was too long."""
+        text = self._tail.decode(errors="replace")
+        keys = list(re.finditer(r'(?<!\\)"modelUsage":\s*', text))
+        if not keys:
+            return
+        try:
+            models, _ = json.JSONDecoder().raw_decode(text, keys[-1].end())
+        except (ValueError, RecursionError):
+            return
+        self._read_event({"type": "result", "modelUsage": models})
 
-    def _event(self, event: dict[str, Any]) -> None:
-        kind, usage = event.get("type"), _mapping(event.get("usage"))
-        session = event.get("session_id") or event.get("thread_id")
-        if (
-            session
-            and session != self._session
-            and kind in ("result", "assistant", "thread.started")
-        ):
-            if self.complete or kind == "thread.started":
-                self._earlier, self._total = self._earlier + self._total, Counter()
-            self._session = session
-        if kind == "result" and ((models := _mapping(event.get("modelUsage"))) or usage):
-            # `usage` leaves out subagents, so it serves only when there is nothing else.
-            parts = [_counts(_mapping(model), _RESULT) for model in models.values()] or [
-                _counts(usage, _MESSAGE)
-            ]
-            costs = [_mapping(model).get("costUSD") for model in models.values()] or [
-                event.get("total_cost_usd")
-            ]
-            micro_usd = round(
-                1e6 * sum(c for c in costs if isinstance(c, int | float) and 0 < c < 1e9)
-            )
-            self._settle(sum(parts, Counter(micro_usd=micro_usd)))
-        elif kind == "turn.completed" and usage:
-            total = _counts(usage, {**_MESSAGE, "cached_input_tokens": "cache_read"})
-            total["input"] = max(0, total["input"] - total["cache_read"])
-            self._settle(total)
+    def _read_line(self, line: bytes) -> None:
+        if not any(cue in line for cue in _CUES):
+            return
+        try:
+            events = json.loads(line)
+        except (ValueError, RecursionError):
+            return
+        if not isinstance(events, list):
+            events = [events]
+        for event in events:
+            self._read_event(_mapping(event))
+
+    def _read_event(self, event: dict[str, Any]) -> None:
+        self._follow_session(event)
+        kind = event.get("type")
+        if kind == "result":
+            self._settle(_claude_total(event))
+        elif kind == "assistant":
+            self._stream(_mapping(event.get("message")))
+        elif kind == "turn.completed":
+            self._settle(_codex_total(event))
         elif kind in ("turn.started", "turn.failed"):
             self.complete = False
-        elif kind == "assistant" and (message := _mapping(event.get("message"))).get("usage"):
-            # One message comes in several events, each with the message's usage so far.
-            id, counts = (
-                str(message.get("id") or object()),
-                _counts(_mapping(message["usage"]), _MESSAGE),
-            )
-            self._streamed += counts - (known := self._messages.pop(id, Counter()))
-            if message.get("id"):
-                self._messages[id] = counts | known
-            if len(self._messages) > 256:
-                del self._messages[next(iter(self._messages))]
-            self.complete = False
-        self.counted = sum(n for name, n in self.classes.items() if name != "cache_read")
+        classes = self.classes
+        self.counted = sum(classes.values()) - classes.get(TokenClass.CACHE_READ, 0)
 
-    def _settle(self, total: Counter[str]) -> None:
-        self._total, self._streamed, self.complete = total, Counter(), True
+    def _follow_session(self, event: dict[str, Any]) -> None:
+        """Each session's figures start at nothing, so the last one's must be set aside."""
+        kind = event.get("type")
+        if kind not in ("result", "assistant", "thread.started"):
+            return
+        session = event.get("session_id") or event.get("thread_id")
+        if not session or session == self._session:
+            return
+        if self.complete or kind == "thread.started":
+            self._ended_sessions = self._ended_sessions.plus(self._session_total)
+            self._session_total = Bill(Counter())
+        self._session = session
+
+    def _settle(self, total: Bill | None) -> None:
+        if total is not None:
+            self._session_total = total
+            self._streamed = Counter()
+            self.complete = True
+
+    def _stream(self, message: dict[str, Any]) -> None:
+        """One message comes in several events, each with the message's usage so far."""
+        if not message.get("usage"):
+            return
+        self.complete = False
+        so_far = _tokens(_mapping(message["usage"]), _MESSAGE_KEYS)
+        if not message.get("id"):
+            self._streamed += so_far
+            return
+        message_id = str(message["id"])
+        known = self._messages.pop(message_id, Counter())
+        self._streamed += so_far - known
+        self._messages[message_id] = so_far | known  # the greater count of each class
+        if len(self._messages) > _MAX_MESSAGES:
+            oldest = next(iter(self._messages))
+            del self._messages[oldest]
+
+
+def _claude_total(result: dict[str, Any]) -> Bill | None:
+    models = [_mapping(model) for model in _mapping(result.get("modelUsage")).values()]
+    if models:
+        tokens: Counter[TokenClass] = Counter()
+        for model in models:
+            tokens += _tokens(model, _MODEL_KEYS)
+        return Bill(tokens, _micro_usd([model.get("costUSD") for model in models]))
+    # `usage` leaves out subagents, so it serves only when there is nothing else.
+    usage = _mapping(result.get("usage"))
+    if usage:
+        return Bill(_tokens(usage, _MESSAGE_KEYS), _micro_usd([result.get("total_cost_usd")]))
+    return None
+
+
+def _codex_total(turn: dict[str, Any]) -> Bill | None:
+    usage = _mapping(turn.get("usage"))
+    if not usage:
+        return None
+    tokens = _tokens(usage, _CODEX_KEYS)
+    # Codex counts its cache reads in its input too.
+    tokens[TokenClass.INPUT] = max(0, tokens[TokenClass.INPUT] - tokens[TokenClass.CACHE_READ])
+    return Bill(tokens)
 
 
 def _mapping(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
+    """The output is another program's, so any value may have another type than it should."""
+    if isinstance(value, dict):
+        return value
+    return {}
 
 
-def _counts(usage: dict[str, Any], names: dict[str, str]) -> Counter[str]:
-    return Counter(
-        {names[k]: n for k, n in usage.items() if k in names and type(n) is int and 0 < n < 10**13}
-    )
+def _tokens(usage: dict[str, Any], keys: dict[str, TokenClass]) -> Counter[TokenClass]:
+    tokens: Counter[TokenClass] = Counter()
+    for key, count in usage.items():
+        if key in keys and type(count) is int and 0 < count < _MAX_TOKENS:
+            tokens[keys[key]] = count
+    return tokens
+
+
+def _micro_usd(costs: list[object]) -> int:
+    usd = sum(cost for cost in costs if isinstance(cost, int | float) and 0 < cost < _MAX_USD)
+    return round(usd * _MICRO)

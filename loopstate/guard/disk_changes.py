@@ -13,55 +13,69 @@ from loopstate.system.files import read_bytes
 
 def of_paths(site: Site, paths: list[str]) -> Change:
     tree = Tree(site)
-    return tree.change(
-        {tree.inside(os.path.join(site.here, path.replace("\\", "/"))): None for path in paths}
-    )
+    on_disk = [os.path.join(site.here, path.replace("\\", "/")) for path in paths]
+    return tree.change(dict.fromkeys(tree.inside(path) for path in on_disk))
 
 
 def current_branch(site: Site) -> list[str]:
-    head = os.fsdecode(read_bytes(f"{own_git_dir(site.top)}/HEAD") or b"") if site.top else ""
-    return [head.strip().removeprefix("ref: refs/heads/")] if head.startswith("ref: ") else []
+    """Its name, or nothing outside git or on a detached head. Asking git would be slower."""
+    if not site.top:
+        return []
+    head = os.fsdecode(read_bytes(f"{own_git_dir(site.top)}/HEAD") or b"")
+    if not head.startswith("ref: "):
+        return []
+    return [head.strip().removeprefix("ref: refs/heads/")]
 
 
 class Tree:
     """Turns paths on disk into paths from the root, following links."""
 
     def __init__(self, site: Site) -> None:
-        self._top, self._prefix = site.top or site.here, site.prefix
-        self._tops = [
-            self._top,
-            site.root.removesuffix("/" + site.prefix) if site.prefix else site.root,
-        ]
-        self._folders: dict[str, str] = {}
+        self._top = site.top or site.here
+        self._prefix = site.prefix
+        # From a linked worktree, a path in the main one is still in the repository.
+        main_top = site.root
+        if site.prefix:
+            main_top = site.root.removesuffix("/" + site.prefix)
+        self._tops = [self._top, main_top]
+        self._real_folders: dict[str, str] = {}
 
     def inside(self, path: str) -> str:
         """From the top of the worktree; absolute if it lies outside."""
-        for spelling in (os.path.normpath(path), self._real_folder(path)):
+        for spelling in (os.path.normpath(path), self._in_real_folder(path)):
             for top in self._tops:
                 if spelling.startswith(top + "/"):
-                    return spelling[len(top) + 1 :]
+                    return spelling.removeprefix(top + "/")
         return os.path.normpath(path)
 
-    def _real_folder(self, path: str) -> str:
-        folder, name = os.path.split(path)
-        if folder not in self._folders:
-            self._folders[folder] = os.path.realpath(folder)
-        return f"{self._folders[folder]}/{name}"
-
     def change(self, links: dict[str, str | None]) -> Change:
+        """`links` has each changed path, with its target if git knows it for a link."""
         change = Change()
         for path, link in links.items():
-            full = self._real_folder(os.path.join(self._top, path))
-            ends = [full]
-            if link or os.path.islink(full):
-                first = os.path.join(os.path.dirname(full), link or os.readlink(full))
-                ends += [os.path.normpath(first), os.path.realpath(first)]
-            change.paths.append(name := self._from_root(path))
-            if others := sorted({self._from_root(self.inside(end)) for end in ends} - {name}):
-                change.leads_to[name] = others
+            name = self._from_root(path)
+            change.paths.append(name)
+            reached = {self._from_root(self.inside(end)) for end in self._ends(path, link)}
+            reached.discard(name)
+            if reached:
+                change.leads_to[name] = sorted(reached)
         return change
 
+    def _ends(self, path: str, link: str | None) -> list[str]:
+        """Where the file really lies and, for a link, its first and its last target."""
+        file = self._in_real_folder(os.path.join(self._top, path))
+        if not link and not os.path.islink(file):
+            return [file]
+        target = os.path.join(os.path.dirname(file), link or os.readlink(file))
+        return [file, os.path.normpath(target), os.path.realpath(target)]
+
+    def _in_real_folder(self, path: str) -> str:
+        """With the links among its folders followed, but not the file's own."""
+        folder, name = os.path.split(path)
+        if folder not in self._real_folders:
+            self._real_folders[folder] = os.path.realpath(folder)
+        return f"{self._real_folders[folder]}/{name}"
+
     def _from_root(self, path: str) -> str:
-        return (
-            path if path.startswith("/") else globs.normalise(path).removeprefix(self._prefix + "/")
-        )
+        if path.startswith("/"):
+            return path
+        return globs.normalise(path).removeprefix(self._prefix + "/")

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
 _SEARCH_DAYS = 8 * 366  # the longest wait for a 29 February
+_FORWARDS = 1
+_BACKWARDS = -1
 
 
 class Cadence(Record):
@@ -39,27 +41,32 @@ class Cadence(Record):
 
     def latest(self, at: float, tz: tzinfo) -> float | None:
         """The last slot at or before `at`."""
-        for slots in self._days(at, tz, -1):
-            if index := bisect_right(slots, at):
+        for slots in self._days(at, tz, _BACKWARDS):
+            index = bisect_right(slots, at)
+            if index > 0:
                 return slots[index - 1]
         return None
 
     def following(self, at: float, tz: tzinfo) -> float | None:
         """The first slot after `at`."""
-        for slots in self._days(at, tz, 1):
-            if (index := bisect_right(slots, at)) < len(slots):
+        for slots in self._days(at, tz, _FORWARDS):
+            index = bisect_right(slots, at)
+            if index < len(slots):
                 return slots[index]
         return None
 
     def between(self, start: float, end: float, tz: tzinfo) -> Iterator[float]:
         """The slots from `start` up to, not including, `end`."""
-        for slots in self._days(start, tz, 1, int((end - start) // DAY) + 3):
+        days = int((end - start) // DAY) + 3  # a part-day at each end, and a clock change
+        for slots in self._days(start, tz, _FORWARDS, days):
             yield from slots[bisect_left(slots, start) : bisect_left(slots, end)]
 
     def _days(
         self, at: float, tz: tzinfo, step: int, count: int = _SEARCH_DAYS
     ) -> Iterator[Sequence[float]]:
-        tz = zone(self.zone) if self.zone else tz
+        """Each day's slots, from the day of `at` onwards or backwards."""
+        if self.zone:
+            tz = zone(self.zone)
         first = local(at, tz).date()
         for offset in range(count):
             day = first + timedelta(offset * step)
@@ -67,34 +74,53 @@ class Cadence(Record):
                 yield self._slots(day, tz)
 
     def _falls_on(self, day: date) -> bool:
+        if self.months and day.month not in self.months:
+            return False
+        if not self._is_in_step(day):
+            return False
         by_date = not self.days or day.day in self.days
         by_weekday = not self.weekdays or day.weekday() in self.weekdays
-        # Whole weeks are counted as weeks, so that "every 2 weeks on Friday" can fire.
-        unit = 7 if self.day_step % 7 == 0 else 1
-        return (
-            ((by_date or by_weekday) if self.either_day else (by_date and by_weekday))
-            and (not self.months or day.month in self.months)
-            and (day.toordinal() - 1) // unit % (self.day_step // unit) == 0
-        )
+        if self.either_day:
+            return by_date or by_weekday
+        return by_date and by_weekday
+
+    def _is_in_step(self, day: date) -> bool:
+        days = day.toordinal() - 1  # since a Monday
+        if self.day_step % 7 == 0:
+            # Whole weeks are counted as weeks, so that "every 2 weeks on Friday" can fire.
+            return (days // 7) % (self.day_step // 7) == 0
+        return days % self.day_step == 0
 
     def _slots(self, day: date, tz: tzinfo) -> Sequence[float]:
         midnight = wall(day, 0, tz)
-        start, end = int(midnight.timestamp()), int(wall(day, DAY, tz).timestamp())
+        start = int(midnight.timestamp())
+        end = int(wall(day, DAY, tz).timestamp())
         if not self.times:
             # Aligned to standard time, so that a clock change never moves the grid.
             standard = (midnight.utcoffset() or timedelta()) - (midnight.dst() or timedelta())
-            behind = (self.phase - int(standard.total_seconds()) - start) % self.every
-            return range(start + behind, end, self.every)
+            until_first = (self.phase - int(standard.total_seconds()) - start) % self.every
+            return range(start + until_first, end, self.every)
         if end - start == DAY:
             return [start + seconds for seconds in self.times]
-        return sorted({at for seconds in self.times for at in self._instants(day, seconds, tz)})
+        instants = set()
+        for seconds in self.times:
+            instants.update(self._instants(day, seconds, tz))
+        return sorted(instants)
 
     def _instants(self, day: date, seconds: int, tz: tzinfo) -> list[float]:
+        """When a wall-clock time fires on the day of a clock change."""
         time = wall(day, seconds, tz)
-        first, second = time.timestamp(), time.replace(fold=1).timestamp()
-        if first <= second:
-            return [first, second] if self.wildcard else [first]
-        return [] if self.wildcard else self._instants(day, seconds + MINUTE, tz)
+        # In a repeated hour these are its two occurrences. In a gap they come out reversed.
+        first = time.timestamp()
+        second = time.replace(fold=1).timestamp()
+        is_in_gap = first > second
+        if is_in_gap and self.wildcard:
+            return []
+        if is_in_gap:
+            return self._instants(day, seconds + MINUTE, tz)
+        if self.wildcard:
+            return [first, second]
+        return [first]
 
 
 class Window(Record):
@@ -107,11 +133,15 @@ class Window(Record):
 
     def opens(self, at: float, tz: tzinfo) -> float:
         """`at` itself if the window is open then, or else its next opening."""
-        tz = zone(self.zone) if self.zone else tz
-        end = self.end if self.end > self.start else self.end + DAY
-        day = local(at, tz).date() - timedelta(1)
-        while (self.weekdays and day.weekday() not in self.weekdays) or (
-            wall(day, end, tz).timestamp() <= at
-        ):
-            day += timedelta(1)
+        if self.zone:
+            tz = zone(self.zone)
+        end = self.end
+        if end <= self.start:
+            end += DAY
+        day = local(at, tz).date() - timedelta(days=1)  # yesterday's may still be open
+        while not self._opens_on(day) or wall(day, end, tz).timestamp() <= at:
+            day += timedelta(days=1)
         return max(at, wall(day, self.start, tz).timestamp())
+
+    def _opens_on(self, day: date) -> bool:
+        return not self.weekdays or day.weekday() in self.weekdays

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from loopstate.model import globs
+from loopstate.model.glob_overlap import shared_path
 from loopstate.model.places import Place
 from loopstate.model.record import Record
 from loopstate.model.terms import ClaimKind
@@ -95,7 +96,7 @@ def overlap(asked: Claim, held: Claim, links: Links) -> str | None:
                 return links.describe(target)
     for asked_glob in asked.paths:
         for held_glob in held.paths:
-            path = globs.shared_path(asked_glob, held_glob)
+            path = shared_path(asked_glob, held_glob)
             if path:
                 return _describe_shared(path, asked_glob, held_glob)
     return None

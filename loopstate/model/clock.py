@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 
-MINUTE, HOUR, DAY = 60, 3600, 86400
+MINUTE = 60
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
 
 
 def zone(name: str) -> tzinfo:
@@ -12,11 +14,19 @@ def zone(name: str) -> tzinfo:
     if name == "UTC":
         return UTC
     if name.startswith(("UTC+", "UTC-")):
-        offset = timedelta(hours=int(name[4:6]), minutes=int(name[7:9]))
-        return timezone(offset if name[3] == "+" else -offset)
+        return timezone(_fixed_offset(name.removeprefix("UTC")))
     from zoneinfo import ZoneInfo
 
     return ZoneInfo(name)
+
+
+def _fixed_offset(text: str) -> timedelta:
+    """Of `+08:00` or `-03:30`."""
+    hours, _, minutes = text[1:].partition(":")
+    size = timedelta(hours=int(hours), minutes=int(minutes))
+    if text.startswith("-"):
+        return -size
+    return size
 
 
 def local(at: float, tz: tzinfo) -> datetime:
@@ -33,17 +43,21 @@ def day_start(at: float, tz: tzinfo, days_later: int = 0) -> float:
 
 
 def iso(at: float) -> str:
-    return local(at, UTC).isoformat(timespec="seconds")[:19] + "Z"
+    return local(at, UTC).isoformat(timespec="seconds").removesuffix("+00:00") + "Z"
 
 
 def iso_or_none(at: float | None) -> str | None:
-    return None if at is None else iso(at)
+    if at is None:
+        return None
+    return iso(at)
 
 
 def moment(at: float, now: float, tz: tzinfo) -> str:
     """`14:02 UTC`, with the date when it is not today."""
     then = local(at, tz)
-    return then.strftime("%H:%M %Z" if then.date() == local(now, tz).date() else "%F %H:%M %Z")
+    if then.date() == local(now, tz).date():
+        return then.strftime("%H:%M %Z")
+    return then.strftime("%F %H:%M %Z")
 
 
 def span(seconds: float) -> str:

@@ -11,23 +11,25 @@ from urllib.parse import quote
 
 from loopstate.model.claims import Link
 from loopstate.model.notes import Project
+from loopstate.model.policy import Policy
 from loopstate.model.site import Site
 from loopstate.model.terms import CiState
 from loopstate.model.wording import redact
 from loopstate.read.cache import Cache
 
-TIME_LIMIT, CACHE_LIFE = 8, 60  # seconds, for all the calls of one pre-flight together
+TIME_LIMIT = 8  # seconds, for all the calls of one pre-flight together
+CACHE_LIFE = 60
 _FAILURES = ("failure", "timed_out", "startup_failure")
 
 
 def preflight(site: Site, project: Project, cache: Cache, targets: list[str]) -> list[str]:
     """Add what GitHub says to the project. Returns warnings; with no answer, the files decide."""
-    host, warnings = _Host(site, cache), []
+    host = _Host(site, cache)
+    warnings = []
     try:
-        state = _main_ci(host, project)
-        # A run in progress does not disprove what a file says about the last one.
-        if state in ("red", "green") or (state == "pending" and project.main_ci.state != "red"):
-            project.live_main_ci = CiState(state)
+        state = _main_ci(host, project.policy)
+        if _outranks_the_files(state, project.main_ci.state):
+            project.live_main_ci = state
     except _NoAnswer as error:
         warnings.append(f"gh gave no word on main's CI ({error}); going by the files")
     try:
@@ -38,19 +40,37 @@ def preflight(site: Site, project: Project, cache: Cache, targets: list[str]) ->
     return warnings
 
 
+def _outranks_the_files(live: CiState, written: CiState) -> bool:
+    if live == CiState.PENDING:
+        # A run in progress does not disprove what a file says about the last one.
+        return written != CiState.RED
+    return live != CiState.UNKNOWN
+
+
 class _NoAnswer(Exception):
     pass
 
 
 class _Host:
     def __init__(self, site: Site, cache: Cache) -> None:
-        self._folder, self._cache, self._deadline = site.root, cache, time.monotonic() + TIME_LIMIT
+        self._folder = site.root
+        self._cache = cache
+        self._deadline = time.monotonic() + TIME_LIMIT
 
     def ask(self, *args: str, shape: type[Any]) -> Any:
+        """The reply as JSON: one object if the shape is `dict`, and several if it is `list`."""
         name = " ".join(("gh", *args[:2]))
         cached = self._cache.load(name, repr(args))
-        if cached and 0 <= time.time() - cached[0] < CACHE_LIFE:
-            return json.loads(cached[1])
+        if cached:
+            asked_at, text = cached
+            if 0 <= time.time() - asked_at < CACHE_LIFE:
+                return json.loads(text)
+        text = self._run_gh(args)
+        reply = _parsed(text, shape)
+        self._cache.save(name, repr(args), [time.time(), text])
+        return reply
+
+    def _run_gh(self, args: tuple[str, ...]) -> str:
         try:
             result = subprocess.run(
                 ["gh", *args],
@@ -62,45 +82,58 @@ class _Host:
                 timeout=max(0.01, self._deadline - time.monotonic()),
                 env=os.environ | {"GH_PROMPT_DISABLED": "1", "NO_COLOR": "1"},
             )
-            if result.returncode:
-                raise ValueError(redact(" ".join(result.stderr.split()))[:200])
-            reply = json.loads(result.stdout)
-            if not isinstance(reply, shape) or (
-                shape is list and not all(isinstance(r, dict) for r in reply)
-            ):
-                raise ValueError("its reply has an unknown shape")
         except subprocess.TimeoutExpired:
             raise _NoAnswer(f"no answer within {TIME_LIMIT} s") from None
         except (OSError, ValueError) as error:
             raise _NoAnswer(str(error)) from None
-        self._cache.save(name, repr(args), [time.time(), result.stdout])
-        return reply
+        if result.returncode:
+            raise _NoAnswer(redact(" ".join(result.stderr.split()))[:200])
+        return result.stdout
 
 
-def _main_ci(host: _Host, project: Project) -> str:
+def _parsed(text: str, shape: type[Any]) -> Any:
+    try:
+        reply = json.loads(text)
+    except ValueError as error:
+        raise _NoAnswer(str(error)) from None
+    fits = isinstance(reply, shape)
+    if fits and shape is list:
+        fits = all(isinstance(item, dict) for item in reply)
+    if not fits:
+        raise _NoAnswer("its reply has an unknown shape")
+    return reply
+
+
+def _main_ci(host: _Host, policy: Policy) -> CiState:
+    runs = _newest_runs_on_main(host, policy)
+    if any(run.get("conclusion") in _FAILURES for run in runs):
+        return CiState.RED
+    if any(run.get("status") != "completed" for run in runs):
+        return CiState.PENDING
+    if any(run.get("conclusion") == "success" for run in runs):
+        return CiState.GREEN
+    return CiState.UNKNOWN
+
+
+def _newest_runs_on_main(host: _Host, policy: Policy) -> list[dict[str, Any]]:
     """Each workflow's newest run on main's commit. The newest run alone could hide a red one."""
-    policy = project.policy
     branch = quote(policy.main_branch or "HEAD")
-    commit = str(
-        host.ask("api", f"repos/{{owner}}/{{repo}}/commits/{branch}", shape=dict).get("sha")
-    )
+    tip = host.ask("api", f"repos/{{owner}}/{{repo}}/commits/{branch}", shape=dict)
+    commit = str(tip.get("sha"))
     fields = "headSha,workflowName,status,conclusion,createdAt"
     runs = host.ask(
         "run", "list", "--commit", commit, "--limit", "200", "--json", fields, shape=list
     )
-    own = {*policy.loops, *map(policy.resolve, policy.github_ignore)}
-    newest: dict[str, Any] = {}
+    # A loop's own workflow says nothing about main's health.
+    ignored = {*policy.loops, *map(policy.resolve, policy.github_ignore)}
+    newest: dict[str, dict[str, Any]] = {}
     for run in sorted(runs, key=lambda run: str(run.get("createdAt")), reverse=True):
-        name = policy.resolve(str(run.get("workflowName")))
-        if run.get("headSha") == commit and name not in own and not name.startswith("loopstate"):
-            newest.setdefault(name, run)
-    if any(run.get("conclusion") in _FAILURES for run in newest.values()):
-        return "red"
-    if any(run.get("status") != "completed" for run in newest.values()):
-        return "pending"
-    return (
-        "green" if any(run.get("conclusion") == "success" for run in newest.values()) else "unknown"
-    )
+        workflow = policy.resolve(str(run.get("workflowName")))
+        if workflow in ignored or workflow.startswith("loopstate"):
+            continue
+        if run.get("headSha") == commit:
+            newest.setdefault(workflow, run)
+    return list(newest.values())
 
 
 def _links(host: _Host) -> list[Link]:
@@ -108,5 +141,9 @@ def _links(host: _Host) -> list[Link]:
     pulls = host.ask(
         "pr", "list", "--limit", "500", "--json", "number,headRefName,isCrossRepository", shape=list
     )
-    ours = (pull for pull in pulls if pull.get("headRefName") and not pull.get("isCrossRepository"))
-    return [Link(f"#{pull.get('number')}", str(pull["headRefName"])) for pull in ours]
+    links = []
+    for pull in pulls:
+        branch = pull.get("headRefName")
+        if branch and not pull.get("isCrossRepository"):  # a fork's branch is not one of ours
+            links.append(Link(f"#{pull.get('number')}", str(branch)))
+    return links

@@ -9,12 +9,16 @@ from loopstate.model import globs
 from loopstate.model.claims import Claim
 from loopstate.model.ledger import Wait
 from loopstate.model.names import ATTEMPTS_FILE, NPM_LOCKS
-from loopstate.model.notes import Trial
+from loopstate.model.notes import EVERY_LOOP, Trial
 from loopstate.model.places import Place, Problem
 from loopstate.model.policy import Policy
 from loopstate.model.terms import ClaimKind
 from loopstate.read.values.instants import instant
 from loopstate.read.values.outcomes import outcome_kind
+from loopstate.system.startup import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def read_locks(root: str, policy: Policy) -> list[Claim]:
@@ -26,14 +30,7 @@ def read_locks(root: str, policy: Policy) -> list[Claim]:
         try:
             with open(f"{root}/{NPM_LOCKS}/{name}", "rb") as file:
                 lock = json.load(file)
-            claim = (Wait if name.endswith(".wait.json") else Claim)(
-                holder=policy.resolve(lock["owner"]),
-                paths=[globs.normalise(path) or "**" for path in lock["paths"]],
-                kind=ClaimKind.NPM_LOCK,
-                place=Place(f"{NPM_LOCKS}/{name}"),
-                since=instant(lock.get("lockedAt") or lock.get("requestedAt") or ""),
-                expires=instant(lock.get("expiresAt") or ""),
-            )
+            claim = _claim(name, lock, policy)
         except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
             continue  # unlocked just now, or left half-written by a writer that was killed
         if "loopstate" not in lock:
@@ -41,17 +38,34 @@ def read_locks(root: str, policy: Policy) -> list[Claim]:
     return found
 
 
+def _claim(file_name: str, lock: dict[str, Any], policy: Policy) -> Claim:
+    claim = Claim(
+        holder=policy.resolve(lock["owner"]),
+        paths=[globs.normalise(path) or "**" for path in lock["paths"]],
+        kind=ClaimKind.NPM_LOCK,
+        place=Place(f"{NPM_LOCKS}/{file_name}"),
+        since=instant(lock.get("lockedAt") or lock.get("requestedAt") or ""),
+        expires=instant(lock.get("expiresAt") or ""),
+    )
+    if file_name.endswith(".wait.json"):
+        return Wait(**vars(claim))
+    return claim
+
+
 def read_trials(data: bytes, policy: Policy, problems: list[Problem]) -> dict[str, list[Trial]]:
+    """The attempts, under the loop that the file names. With no name they count for every loop."""
     try:
         ledger = json.loads(data.decode("utf-8-sig"))
-        attempts = [
-            Trial(outcome_kind(str(each.get("outcome"))), str(each.get("error") or ""))
-            for each in ledger["attempts"]
-        ]
-        return {policy.resolve(ledger.get("pattern") or "") or "*": attempts}
+        trials = [_trial(attempt) for attempt in ledger["attempts"]]
+        loop = policy.resolve(ledger.get("pattern") or "")
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         if b'"attempts"' in data:  # without the key, it is another program's file
             message = f"cannot read its attempts ({error}); repair the JSON, or delete the file"
             place = Place(ATTEMPTS_FILE, getattr(error, "lineno", 1))
             problems.append(Problem("unreadable-file", place, message, blocks=True))
         return {}
+    return {loop or EVERY_LOOP: trials}
+
+
+def _trial(attempt: dict[str, Any]) -> Trial:
+    return Trial(outcome_kind(str(attempt.get("outcome"))), str(attempt.get("error") or ""))

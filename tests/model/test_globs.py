@@ -6,7 +6,8 @@ import pytest
 
 from loopstate.model.claims import Claim, Link, Links, candidate_pairs, overlap
 from loopstate.model.errors import LoopstateError
-from loopstate.model.globs import covers, normalise, shared_path, split_commas
+from loopstate.model.glob_overlap import shared_path
+from loopstate.model.globs import covers, normalise, split_commas
 
 
 @pytest.mark.parametrize(

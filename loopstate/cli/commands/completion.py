@@ -5,8 +5,13 @@ from __future__ import annotations
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
+from loopstate.model.record import Record
 
 EXAMPLE = "source <(loopstate completion bash)"
+
+
+class CompletionScript(Record):
+    script: str
 
 
 def add_arguments(parser: Parser) -> None:
@@ -20,5 +25,5 @@ def run(args: Args) -> int:
     from loopstate.cli.parser import whole_parser
 
     script = shtab.complete(whole_parser(COMMANDS), args.shell)
-    output.emit({"script": script}) if args.wants_json else print(script)
+    output.report(args, CompletionScript(script), script)
     return 0
