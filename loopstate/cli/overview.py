@@ -2,48 +2,36 @@
 
 from __future__ import annotations
 
+from loopstate.audit.overview import Overview, overview
 from loopstate.cli import findings, output
 from loopstate.cli.arguments import Args
-from loopstate.decide.situation import Request
-from loopstate.gate import admission
-from loopstate.gate.admission import Decision
 from loopstate.lint import linter
-from loopstate.lint.findings import Finding
-from loopstate.model.claims import Claim
-from loopstate.model.results import as_json
-from loopstate.repository import views
-from loopstate.repository.transaction import Transaction
 
 
 def show(args: Args) -> int:
     repo = args.repository()
-    repo.ask_github([])
-
-    def look(t: Transaction) -> tuple[list[Finding], list[Decision]]:
-        requests = ((loop, Request(Claim(loop.id))) for loop in t.policy.by_priority())
-        return linter.findings(repo, t), [
-            admission.preview(t, loop, request) for loop, request in requests
-        ]
-
-    repo.require_files()
-    known = len(repo.warnings)
-    found, decisions = views.look_anyway(repo, look)
-    stopped = len(repo.warnings) > known or any(problem.blocks for problem in repo.project.problems)
+    result = overview(repo)
     if args.wants_json:
-        loops = [] if stopped else [as_json(decision) for decision in decisions]
-        output.emit({"findings": [finding.as_json() for finding in found], "loops": loops})
+        output.emit(result)
     else:
-        from loopstate.cli import terminal
+        findings.show(result.found, linter.source_lines(repo))
+        _show_decisions(result)
+    if result.stopped or findings.fails(result.found, strict=False):
+        return 1
+    return 0
 
-        findings.show(found, linter.source_lines(repo))
-        rows = [
-            (terminal.text(d.decision.upper(), d.decision), d.loop, d.message.partition("\n")[0])
-            for d in decisions
-        ]
-        print()
-        terminal.console().print(
-            "No loop can run until the damage is repaired."
-            if stopped
-            else terminal.table(("", "", ""), rows)
-        )
-    return int(stopped or findings.fails(found, strict=False))
+
+def _show_decisions(result: Overview) -> None:
+    from loopstate.cli import terminal
+
+    console = terminal.console()
+    console.print()
+    if result.stopped:
+        console.print("No loop can run until the damage is repaired.")
+        return
+    rows = []
+    for decision in result.loops:
+        verdict = terminal.text(decision.decision.upper(), decision.decision)
+        headline, _, _ = decision.message.partition("\n")
+        rows.append((verdict, decision.loop, headline))
+    console.print(terminal.table(("", "", ""), rows))

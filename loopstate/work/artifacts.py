@@ -6,31 +6,77 @@ import hashlib
 import json
 import re
 from base64 import b64decode, b64encode
+from typing import Any, Self
 
 from loopstate.gate.caller import Caller
-from loopstate.model.artifacts import Artifact, Input, Version
+from loopstate.model.artifacts import Artifact, Input, Version, stale_versions
 from loopstate.model.errors import LoopstateError, Refused
+from loopstate.model.record import Record
+from loopstate.model.results import Instant
 from loopstate.read.cache import digest
-from loopstate.repository import commit
+from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.store.records import ARTIFACTS, BLOBS, damaged
 
-MAX_SIZE = 4 << 20
+MAX_SIZE = 4 * 2**20
+_ID_LENGTH = 16
+_SHORTEST_ID = 6  # that a caller may give
 
 
-def load_all(t: Transaction) -> list[Artifact]:
-    return [t.records.get(key) for key in t.records.names(ARTIFACTS)]
+class ShownVersion(Record):
+    name: str
+    version: str
+    sha256: str
+    size: int
+    producer: str
+    at: Instant
+    replaces: list[str]
+    inputs: list[str]
+
+    @classmethod
+    def of(cls, name: str, version: Version, **further_fields: Any) -> Self:
+        return cls(
+            name=name,
+            version=version.id,
+            sha256=version.sha256,
+            size=version.size,
+            producer=version.producer,
+            at=Instant(version.at),
+            replaces=version.replaces,
+            inputs=[str(source) for source in version.inputs],
+            **further_fields,
+        )
 
 
-def _find(t: Transaction, name: str, id: str) -> Version:
-    if not (artifact := t.records.get(ARTIFACTS + name)):
-        raise LoopstateError(f"no artifact is named {name!r}; `loopstate artifact list` shows them")
-    found: list[Version] = [v for v in artifact.versions if len(id) >= 6 and v.id.startswith(id)]
-    if len(found) != 1:
-        newest = " and ".join(f"{name}@{version.id}" for version in artifact.heads)
-        raise LoopstateError(f"name one version of {name}. The newest is {newest}.")
-    return found[0]
+class PutVersion(ShownVersion):
+    NOT_IN_JSON = ("rivals",)
+
+    conflicts_with: list[str]
+    rivals: list[Version]
+
+
+class FetchedVersion(ShownVersion):
+    stale: bool
+    base64: str
+
+    @property
+    def content(self) -> bytes:
+        return b64decode(self.base64)
+
+
+class ListedVersion(ShownVersion):
+    newest: bool
+    conflict: bool
+    stale: bool
+
+
+class ArtifactListing(Record):
+    artifacts: list[ListedVersion]
+
+
+def load_all(transaction: Transaction) -> list[Artifact]:
+    return transaction.records.get_all(ARTIFACTS)
 
 
 def put(
@@ -40,8 +86,7 @@ def put(
     content: bytes,
     replaces: list[str],
     inputs: list[str],
-) -> tuple[Version, list[Version]]:
-    """The version, and the others with which it now conflicts."""
+) -> PutVersion:
     if not re.fullmatch(r"\w[\w./-]{0,59}", name, re.ASCII):
         raise LoopstateError(
             "an artifact's name is up to 60 letters, digits, '.', '/', '_' and '-'"
@@ -52,55 +97,134 @@ def put(
         caller.require_person("settle a conflict")
     sha256 = hashlib.sha256(content).hexdigest()
 
-    def add(t: Transaction) -> tuple[Version, list[Version]]:
-        caller.require_standing(t)
-        older = sorted({_find(t, name, id.rpartition("@")[2]).id for id in replaces})
-        sources = sorted(
-            [n, _find(t, n, id).id] for n, _, id in (text.partition("@") for text in inputs)
+    def add(transaction: Transaction) -> PutVersion:
+        caller.require_standing(transaction)
+        older = _replaced_ids(transaction, name, replaces)
+        sources = _sources(transaction, inputs)
+        new = Version(
+            id=_version_id(sha256, older, sources),
+            sha256=sha256,
+            size=len(content),
+            producer=caller.name,
+            at=transaction.now,
+            replaces=older,
+            inputs=sources,
         )
-        id = hashlib.sha256(json.dumps([sha256, older, sources]).encode()).hexdigest()[:16]
-        artifact: Artifact = t.records.get(ARTIFACTS + name) or Artifact(name)
-        if all(version.id != id for version in artifact.versions):
-            artifact.versions.append(
-                Version(
-                    id,
-                    sha256,
-                    len(content),
-                    caller.name,
-                    t.now,
-                    older,
-                    [Input(*pair) for pair in sources],
-                )
-            )
-            t.records.put(ARTIFACTS + name, artifact)
-            t.records.put(BLOBS + sha256, b64encode(content).decode())
-        heads = artifact.heads
-        if all(version.id != id for version in heads):
+        heads = _store(transaction, name, new, content).heads
+        rivals = [head for head in heads if head.id != new.id]
+        if rivals == heads:
             raise Refused(
-                f"this is {name}@{id}, which has been replaced. Give --replaces {heads[0].id}."
+                f"this is {name}@{new.id}, which has been replaced. Give --replaces {heads[0].id}."
             )
-        if len(heads) > 1:
-            flags = " ".join(f"--replaces {version.id}" for version in heads)
-            t.tell(
-                f"artifact:{digest(name)[:12]}",
-                flags,
-                f"{name} has {len(heads)} rival versions. Settle it with: "
-                f"loopstate artifact put {name} FILE {flags}",
-            )
+        if rivals:
+            _tell_of_conflict(transaction, name, heads)
         elif len(older) > 1:
-            t.close_items(f"artifact:{digest(name)[:12]}")
-        return _find(t, name, id), [version for version in heads if version.id != id] if len(
-            heads
-        ) > 1 else []
+            transaction.close_items(_inbox_kind(name))
+        stored = _find(transaction, name, new.id)  # if it was put before, it keeps that time
+        rival_ids = [rival.id for rival in rivals]
+        return PutVersion.of(name, stored, conflicts_with=rival_ids, rivals=rivals)
 
     return commit.update(repo, add)
 
 
-def get(t: Transaction, name: str, id: str) -> tuple[Version, bytes]:
-    version = _find(t, name, id)
-    content = b64decode(t.records.get(BLOBS + version.sha256) or "")
-    if hashlib.sha256(content).hexdigest() != version.sha256:
-        raise damaged(
-            t.records.origin, f"the content of {name}@{version.id} does not match its digest"
+def _replaced_ids(transaction: Transaction, name: str, references: list[str]) -> list[str]:
+    """A reference is VERSION or NAME@VERSION."""
+    ids = set()
+    for reference in references:
+        _, _, short_id = reference.rpartition("@")
+        ids.add(_find(transaction, name, short_id).id)
+    return sorted(ids)
+
+
+def _sources(transaction: Transaction, references: list[str]) -> list[Input]:
+    sources = []
+    for reference in references:
+        name, _, short_id = reference.partition("@")
+        sources.append(Input(name, _find(transaction, name, short_id).id))
+    return sorted(sources, key=lambda source: (source.name, source.version))
+
+
+def _version_id(sha256: str, older: list[str], sources: list[Input]) -> str:
+    """The same put has the same id, so that repeating it is no conflict."""
+    pairs = [[source.name, source.version] for source in sources]
+    return hashlib.sha256(json.dumps([sha256, older, pairs]).encode()).hexdigest()[:_ID_LENGTH]
+
+
+def _store(transaction: Transaction, name: str, new: Version, content: bytes) -> Artifact:
+    artifact: Artifact = transaction.records.get(ARTIFACTS + name) or Artifact(name)
+    if all(version.id != new.id for version in artifact.versions):
+        artifact.versions.append(new)
+        transaction.records.put(ARTIFACTS + name, artifact)
+        transaction.records.put(BLOBS + new.sha256, b64encode(content).decode())
+    return artifact
+
+
+def _tell_of_conflict(transaction: Transaction, name: str, heads: list[Version]) -> None:
+    flags = " ".join(f"--replaces {version.id}" for version in heads)
+    text = (
+        f"{name} has {len(heads)} rival versions. Settle it with: "
+        f"loopstate artifact put {name} FILE {flags}"
+    )
+    transaction.tell(_inbox_kind(name), flags, text)
+
+
+def _inbox_kind(name: str) -> str:
+    return f"artifact:{digest(name)[:12]}"
+
+
+def get(repo: Repository, reference: str) -> FetchedVersion:
+    """The reference is NAME@VERSION."""
+    name, _, short_id = reference.partition("@")
+
+    def fetch(transaction: Transaction) -> FetchedVersion:
+        version = _find(transaction, name, short_id)
+        full_name = f"{name}@{version.id}"
+        fetched = FetchedVersion.of(
+            name,
+            version,
+            stale=full_name in stale_versions(load_all(transaction)),
+            base64=transaction.records.get(BLOBS + version.sha256) or "",
         )
-    return version, content
+        if hashlib.sha256(fetched.content).hexdigest() != version.sha256:
+            why = f"the content of {full_name} does not match its digest"
+            raise damaged(transaction.records.origin, why)
+        if fetched.stale:
+            repo.warnings.append(f"{full_name} is stale: one of its inputs has a newer version")
+        return fetched
+
+    return views.look(repo, fetch)
+
+
+def listing(repo: Repository, name: str | None) -> ArtifactListing:
+    """Every version of the named artifact or, with no name, the newest versions of each."""
+    artifacts = views.look(repo, load_all)
+    stale = stale_versions(artifacts)
+    listed = []
+    for artifact in artifacts:
+        if name is not None and artifact.name != name:
+            continue
+        heads = artifact.heads
+        for version in artifact.versions:
+            newest = version in heads
+            if not newest and name is None:
+                continue
+            shown = ListedVersion.of(
+                artifact.name,
+                version,
+                newest=newest,
+                conflict=newest and len(heads) > 1,
+                stale=f"{artifact.name}@{version.id}" in stale,
+            )
+            listed.append(shown)
+    return ArtifactListing(listed)
+
+
+def _find(transaction: Transaction, name: str, short_id: str) -> Version:
+    artifact: Artifact | None = transaction.records.get(ARTIFACTS + name)
+    if not artifact:
+        raise LoopstateError(f"no artifact is named {name!r}; `loopstate artifact list` shows them")
+    found = [version for version in artifact.versions if version.id.startswith(short_id)]
+    if len(short_id) < _SHORTEST_ID or len(found) != 1:
+        newest = " and ".join(f"{name}@{version.id}" for version in artifact.heads)
+        raise LoopstateError(f"name one version of {name}. The newest is {newest}.")
+    return found[0]

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 
 from loopstate.guard.git_changes import trunks
@@ -16,37 +16,35 @@ from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.site import Site
 from loopstate.model.worktree import Worktree
-from loopstate.repository import views
 from loopstate.repository.files import Repository
 from loopstate.store import codec
 from loopstate.system.file_locks import Flock
 from loopstate.system.files import splice
 from loopstate.system.git import git, git_text
 
-RUNNING, ORPHAN = "running", "orphan"
 
+class Unsaved(StrEnum):
+    """What removing a worktree would lose."""
 
-@dataclass
-class Listed:
-    tree: Worktree
-    state: str  # RUNNING, ORPHAN, or its run's outcome
-    unsaved: str  # what removing it would lose
+    UNCOMMITTED = "uncommitted changes"
+    UNMERGED = "unmerged commits"
 
 
 def main_branch(repo: Repository) -> str | None:
-    names = [repo.policy.main_branch] if repo.policy.main_branch else ["main", "master"]
-    return next((name for name in names if commit_of(repo.site, f"refs/heads/{name}")), None)
+    names = ["main", "master"]
+    if repo.policy.main_branch:
+        names = [repo.policy.main_branch]
+    for name in names:
+        if commit_of(repo.site, f"refs/heads/{name}"):
+            return name
+    return None
 
 
 def commit_of(site: Site, revision: str) -> str:
+    """Its hash, or nothing if there is no such commit."""
+    commit = f"{revision}^{{commit}}"
     return git_text(
-        site.here,
-        "rev-parse",
-        "-q",
-        "--verify",
-        "--end-of-options",
-        f"{revision}^{{commit}}",
-        check=False,
+        site.here, "rev-parse", "-q", "--verify", "--end-of-options", commit, check=False
     )
 
 
@@ -62,14 +60,16 @@ def home(site: Site) -> Path:
 def add(site: Site, name: str, *args: str, commit: str) -> str:
     home(site).mkdir(parents=True, exist_ok=True)
     splice(str(home(site).parent / ".gitignore"), lambda _: b"*\n", site.state_dir)
+    path = str(home(site) / name)
     with _git_lock(site):
-        git(site.root, "worktree", "add", "--quiet", *args, path := str(home(site) / name), commit)
+        git(site.root, "worktree", "add", "--quiet", *args, path, commit)
     return path
 
 
 def discard(site: Site, path: str) -> None:
     with _git_lock(site):
         shutil.rmtree(path, ignore_errors=True)
+        # The second --force removes one that a killed `worktree add` left locked.
         git(site.root, "worktree", "remove", "--force", "--force", path, check=False)
 
 
@@ -79,19 +79,22 @@ def _git_lock(site: Site) -> Flock:
 
 
 def create(repo: Repository, lease: Lease, base: str | None) -> Worktree:
-    site, name = repo.site, f"{lease.holder}-{lease.number}"
-    path, start = str(home(site) / name), base or main_branch(repo) or "HEAD"
-    if not (commit := commit_of(site, start)):
+    site = repo.site
+    name = f"{lease.holder}-{lease.number}"
+    path = str(home(site) / name)
+    start = base or main_branch(repo) or "HEAD"
+    commit = commit_of(site, start)
+    if not commit:
         raise LoopstateError(f"{start} is not a commit to start a worktree from")
     tree = Worktree(
-        path,
-        f"loop/{name}",
-        commit,
-        lease.holder,
-        lease.number,
-        tempfile.mkdtemp(prefix=f"{name}-"),
+        path=path,
+        branch=f"loop/{name}",
+        base=commit,
+        loop=lease.holder,
+        lease=lease.number,
+        scratch=tempfile.mkdtemp(prefix=f"{name}-"),
     )
-    _save(site, tree.path, tree)  # first, so that a crash leaves a record and not a riddle
+    _write_record(site, tree)  # first, so that we know whose it is even after a crash
     add(site, name, "--no-track", "-b", tree.branch, commit=commit)
     return tree
 
@@ -99,8 +102,8 @@ def create(repo: Repository, lease: Lease, base: str | None) -> Worktree:
 def leave(repo: Repository, tree: Worktree, outcome: str) -> None:
     """At the end of a run: remove what holds no work, and keep the rest."""
     shutil.rmtree(tree.scratch, ignore_errors=True)
-    _save(repo.site, tree.path, tree.but(outcome=outcome))
-    if not _unsaved(repo, tree):
+    _write_record(repo.site, tree.but(outcome=outcome))
+    if not unsaved_work(repo, tree):
         remove(repo, tree)
 
 
@@ -111,41 +114,51 @@ def remove(repo: Repository, tree: Worktree) -> None:
     if tree.branch:
         with _git_lock(repo.site):
             git(repo.site.root, "branch", "-D", tree.branch, check=False)
-    _save(repo.site, tree.path, None)
+    _set_record(repo.site, tree, None)
 
 
-def listing(repo: Repository) -> list[Listed]:
-    records = sorted(Path(repo.site.state_dir).glob("worktree-*.json"))
-    trees: dict[str, Worktree] = {
-        (tree := codec.loads(file.read_bytes())).path: tree for file in records
-    }
-    for path in home(repo.site).glob("*-[0-9]*"):
-        trees.setdefault(str(path), Worktree(str(path), "", ""))
-    t, found = views.current(repo), []
-    for tree in trees.values():
-        ended = t.ended_run(tree.loop, tree.lease or 0)
-        running = not tree.outcome and not ended and t.ledger.run_of(tree.loop, tree.lease or 0)
-        found.append(
-            Listed(tree, tree.outcome or (RUNNING if running else ORPHAN), _unsaved(repo, tree))
-        )
-    return found
+def find_all(site: Site) -> list[Worktree]:
+    """Those on record, and then the folders that have lost their record."""
+    by_path: dict[str, Worktree] = {}
+    for record in sorted(Path(site.state_dir).glob("worktree-*.json")):
+        tree: Worktree = codec.loads(record.read_bytes())
+        by_path[tree.path] = tree
+    for folder in home(site).glob("*-[0-9]*"):
+        by_path.setdefault(str(folder), Worktree(str(folder), branch="", base=""))
+    return list(by_path.values())
 
 
-def _unsaved(repo: Repository, tree: Worktree) -> str:
-    tips = [commit_of(repo.site, f"refs/heads/{tree.branch}")] if tree.branch else []
+def unsaved_work(repo: Repository, tree: Worktree) -> Unsaved | None:
+    tips = []
+    if tree.branch:
+        tips.append(commit_of(repo.site, f"refs/heads/{tree.branch}"))
     if os.path.isdir(tree.path):
-        status = git(tree.path, "status", "--porcelain", "--untracked-files=normal", check=False)
-        if status.returncode or status.stdout or not os.path.isfile(f"{tree.path}/.git"):
-            return "uncommitted changes"
-        tips.append(git_text(tree.path, "rev-parse", "HEAD"))
-    merged = [*filter(None, [tree.base]), *trunks(repo.site.root, repo.policy.main_names)]
-    ahead = any(tips) and git_text(
-        repo.site.root, "rev-list", "-1", *filter(None, tips), "--not", *merged, "--"
-    )
-    return "unmerged commits" if ahead else ""
+        if not _is_known_to_be_clean(tree.path):
+            return Unsaved.UNCOMMITTED
+        tips.append(git_text(tree.path, "rev-parse", "HEAD"))  # the run may have left its branch
+    tips = [tip for tip in tips if tip]
+    if not tips:
+        return None
+    saved = list(trunks(repo.site.root, repo.policy.main_names))
+    if tree.base:
+        saved.append(tree.base)
+    if git_text(repo.site.root, "rev-list", "-1", *tips, "--not", *saved, "--"):
+        return Unsaved.UNMERGED
+    return None
 
 
-def _save(site: Site, path: str, tree: Worktree | None) -> None:
+def _is_known_to_be_clean(folder: str) -> bool:
+    if not os.path.isfile(f"{folder}/.git"):
+        return False  # git would answer for the repository around it
+    status = git(folder, "status", "--porcelain", "--untracked-files=normal", check=False)
+    return status.returncode == 0 and not status.stdout
+
+
+def _write_record(site: Site, tree: Worktree) -> None:
+    _set_record(site, tree, codec.dumps(tree).encode())
+
+
+def _set_record(site: Site, tree: Worktree, data: bytes | None) -> None:
+    """With no data, it is deleted."""
     with _git_lock(site):
-        record = f"{site.state_dir}/worktree-{os.path.basename(path)}.json"
-        splice(record, lambda _: codec.dumps(tree).encode() if tree else None)
+        splice(f"{site.state_dir}/worktree-{os.path.basename(tree.path)}.json", lambda _: data)

@@ -7,18 +7,16 @@ both are kept for a person to settle, and it exits 2.
 from __future__ import annotations
 
 import sys
-from base64 import b64encode
 from pathlib import Path
 
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
-from loopstate.model.artifacts import Version, stale_versions
 from loopstate.model.clock import iso
 from loopstate.model.errors import LoopstateError
-from loopstate.repository import views
 from loopstate.repository.files import Repository
 from loopstate.work import artifacts
+from loopstate.work.artifacts import ListedVersion
 
 EXAMPLE = (
     "loopstate artifact put report report.json --input scan@77b01e4a\n"
@@ -55,78 +53,61 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Args) -> int:
     repo = args.repository()
-    if args.action != "list" and not args.name:
+    if args.action == "list":
+        return _list(args, repo)
+    if not args.name:
         raise LoopstateError(f"name the artifact to {args.action}")
-    return {"put": _put, "get": _get, "list": _list}[args.action](args, repo)
-
-
-def _json(name: str, version: Version) -> dict[str, object]:
-    return {
-        "name": name,
-        "version": version.id,
-        "sha256": version.sha256,
-        "size": version.size,
-        "producer": version.producer,
-        "at": iso(version.at),
-        "replaces": version.replaces,
-        "inputs": [str(source) for source in version.inputs],
-    }
+    if args.action == "put":
+        return _put(args, repo)
+    return _get(args, repo)
 
 
 def _put(args: Args, repo: Repository) -> int:
-    with open(0 if args.file in (None, "-") else args.file, "rb") as file:
-        content = file.read(artifacts.MAX_SIZE + 1)
-    version, rivals = artifacts.put(
-        repo, args.caller(repo), args.name, content, args.replaces, args.input
-    )
-    if args.wants_json:
-        output.emit(_json(args.name, version) | {"conflicts_with": [rival.id for rival in rivals]})
-    else:
-        output.say(f"{args.name}@{version.id}")
-    if rivals:
-        others = ", ".join(f"{rival.id} by {rival.producer}" for rival in rivals)
-        output.note(f"this does not replace {others}. All are kept, for a person to settle.")
-    return 2 if rivals else 0
+    content = _read(args.file)
+    put = artifacts.put(repo, args.caller(repo), args.name, content, args.replaces, args.input)
+    output.report(args, put, f"{put.name}@{put.version}")
+    if not put.rivals:
+        return 0
+    others = ", ".join(f"{rival.id} by {rival.producer}" for rival in put.rivals)
+    output.note(f"this does not replace {others}. All are kept, for a person to settle.")
+    return 2
+
+
+def _read(path: str | None) -> bytes:
+    """One byte past the limit is enough to refuse the content."""
+    source: str | int = 0  # standard input
+    if path is not None and path != "-":
+        source = path
+    with open(source, "rb") as file:
+        return file.read(artifacts.MAX_SIZE + 1)
 
 
 def _get(args: Args, repo: Repository) -> int:
-    name, _, id = args.name.partition("@")
-    (version, content), stale = views.look(
-        repo, lambda t: (artifacts.get(t, name, id), stale_versions(artifacts.load_all(t)))
-    )
-    if is_stale := f"{name}@{version.id}" in stale:
-        repo.warnings.append(f"{name}@{version.id} is stale: one of its inputs has a newer version")
+    fetched = artifacts.get(repo, args.name)
     if args.file not in (None, "-"):
-        Path(args.file).write_bytes(content)
-    elif args.format != "json":
-        sys.stdout.buffer.write(content)
+        Path(args.file).write_bytes(fetched.content)
+    elif not args.wants_json:
+        sys.stdout.buffer.write(fetched.content)
     if args.wants_json:
-        output.emit(
-            _json(name, version) | {"stale": is_stale, "base64": b64encode(content).decode()}
-        )
+        output.emit(fetched)
     return 0
 
 
 def _list(args: Args, repo: Repository) -> int:
-    everything = views.look(repo, artifacts.load_all)
-    stale, rows, lines = stale_versions(everything), [], []
-    for artifact in (each for each in everything if args.name in (None, each.name)):
-        heads = artifact.heads
-        for version in artifact.versions if args.name else heads:
-            newest = version in heads
-            flags = {
-                "newest": newest,
-                "conflict": newest and len(heads) > 1,
-                "stale": f"{artifact.name}@{version.id}" in stale,
-            }
-            rows.append(_json(artifact.name, version) | flags)
-            marks = ", ".join(flag for flag, on in flags.items() if on)
-            lines.append(
-                "  ".join(
-                    (f"{artifact.name}@{version.id}", iso(version.at), version.producer, marks)
-                )
-            )
-    output.emit({"artifacts": rows}) if args.wants_json else output.say(
-        "\n".join(lines) or "No artifacts."
-    )
+    listing = artifacts.listing(repo, args.name)
+    lines = [_line(listed) for listed in listing.artifacts]
+    output.report(args, listing, "\n".join(lines) or "No artifacts.")
     return 0
+
+
+def _line(listed: ListedVersion) -> str:
+    marks = []
+    if listed.newest:
+        marks.append("newest")
+    if listed.conflict:
+        marks.append("conflict")
+    if listed.stale:
+        marks.append("stale")
+    return (
+        f"{listed.name}@{listed.version}  {iso(listed.at)}  {listed.producer}  {', '.join(marks)}"
+    )

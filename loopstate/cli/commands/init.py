@@ -7,14 +7,11 @@ the patterns that you name to LOOP.md.
 from __future__ import annotations
 
 import os
-import shlex
 
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
-from loopstate.model.errors import LoopstateError
-from loopstate.model.globs import split_commas
-from loopstate.model.names import PATTERNS, loop_id
+from loopstate.model.names import PATTERNS
 
 EXAMPLE = "loopstate init\nloopstate init issue-triage --claude-hook --agents-md"
 
@@ -36,32 +33,21 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    from loopstate.read.values.zones import zone_named
-    from loopstate.setup import scaffold
+    from loopstate.setup import init  # jinja2 is slow to import, and --help loads this module
 
-    asked = [loop_id(name) for text in args.patterns + args.pattern for name in split_commas(text)]
-    if unknown := [id for id in asked if id not in PATTERNS]:
-        raise LoopstateError(
-            f"unknown pattern {unknown[0]!r}. The patterns are {', '.join(PATTERNS)}."
-        )
-    if not (zone := zone_named(args.timezone) if args.timezone else scaffold.local_zone()):
-        raise LoopstateError(
-            f"unknown time zone {args.timezone!r}. Give one such as Europe/Berlin."
-        )
+    wishes = init.Wishes(
+        patterns=init.patterns_named(args.patterns + args.pattern),
+        timezone=init.zone_for(args.timezone),
+        claude_hook=args.claude_hook,
+        git_hooks=args.git_hooks,
+        agents_md=args.agents_md,
+        root=args.root,
+    )
     if args.root:
         os.makedirs(args.root, exist_ok=True)
-    files = scaffold.Scaffold(repo := args.repository(own_worktree=True))
-    if args.claude_hook:
-        files.claude_hook()
-    if args.git_hooks:
-        files.git_hooks()
-    files.loop_files(asked, zone)
-    if args.agents_md:
-        files.agents_md()
-    next_command = "loopstate check" + (f" --root {shlex.quote(args.root)}" if args.root else "")
-    if args.wants_json:
-        output.emit({"root": repo.site.root, "files": files.done, "next": next_command})
-    else:
-        lines = [f"  {what:<8} {name}" for name, what in files.done.items()]
-        output.say("\n".join([f"Loop files in {repo.site.root}:", *lines, f"Next: {next_command}"]))
+    result = init.init(args.repository(own_worktree=True), wishes)
+    lines = [f"Loop files in {result.root}:"]
+    lines += [f"  {fate:<8} {name}" for name, fate in result.files.items()]
+    lines.append(f"Next: {result.next}")
+    output.report(args, result, "\n".join(lines))
     return 0

@@ -6,6 +6,8 @@ from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
 from loopstate.model.errors import LoopstateError
+from loopstate.work import leftovers
+from loopstate.work.leftovers import Leftover
 
 EXAMPLE = "loopstate worktrees --clean"
 
@@ -17,36 +19,20 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    from loopstate.work import worktrees
-
     if args.force and not args.clean:
         raise LoopstateError("--force goes with --clean")
-    repo, rows, lines = args.repository(), [], []
-    for each in worktrees.listing(repo):
-        tree, name = each.tree, each.tree.path.rpartition("/")[2]
-        if args.names and name not in args.names:
-            continue
-        removed = (
-            args.clean and each.state != worktrees.RUNNING and (args.force or not each.unsaved)
-        )
-        if removed:
-            worktrees.remove(repo, tree)
-        rows.append(
-            {
-                "name": name,
-                "path": tree.path,
-                "branch": tree.branch,
-                "base": tree.base,
-                "loop": tree.loop,
-                "lease": tree.lease,
-                "state": each.state,
-                "unsaved": each.unsaved or None,
-                "removed": removed,
-            }
-        )
-        notes = [each.state, each.unsaved, "removed" if removed else "kept" * args.clean]
-        lines.append(f"{name}: {', '.join(filter(None, notes))}\n  {tree.path}")
-    output.emit({"worktrees": rows}) if args.wants_json else output.say(
-        "\n".join(lines) or "No worktrees."
-    )
+    result = leftovers.review(args.repository(), args.names, args.clean, args.force)
+    lines = [_describe(leftover, args.clean) for leftover in result.worktrees]
+    output.report(args, result, "\n".join(lines) or "No worktrees.")
     return 0
+
+
+def _describe(leftover: Leftover, cleaning: bool) -> str:
+    notes = [leftover.state]
+    if leftover.unsaved:
+        notes.append(leftover.unsaved)
+    if leftover.removed:
+        notes.append("removed")
+    elif cleaning:
+        notes.append("kept")
+    return f"{leftover.name}: {', '.join(notes)}\n  {leftover.path}"

@@ -1,0 +1,46 @@
+"""The linter's findings, and what the gate would answer each loop now. It writes nothing."""
+
+from __future__ import annotations
+
+from loopstate.audit.shown_finding import ShownFinding
+from loopstate.decide.situation import Request, Situation
+from loopstate.gate import admission
+from loopstate.gate.admission import Decision
+from loopstate.lint import linter
+from loopstate.lint.findings import Finding
+from loopstate.model.claims import Claim
+from loopstate.model.record import Record
+from loopstate.repository import views
+from loopstate.repository.files import Repository
+
+
+class Overview(Record):
+    NOT_IN_JSON = ("found", "stopped")
+
+    findings: list[ShownFinding]
+    loops: list[Decision]
+    found: list[Finding]
+    stopped: bool  # damage keeps the gate from answering any loop
+
+
+def overview(repo: Repository) -> Overview:
+    def look(situation: Situation) -> tuple[list[Finding], list[Decision]]:
+        return linter.findings(repo, situation), _previews(situation)
+
+    repo.ask_github([])
+    repo.require_files()
+    warnings_before = len(repo.warnings)
+    found, decisions = views.look_anyway(repo, look)
+    # `look_anyway` warns of a ledger or a log that will not open.
+    could_not_open = len(repo.warnings) > warnings_before
+    stopped = could_not_open or any(problem.blocks for problem in repo.project.problems)
+    if stopped:
+        decisions = []
+    return Overview([ShownFinding.of(finding) for finding in found], decisions, found, stopped)
+
+
+def _previews(situation: Situation) -> list[Decision]:
+    return [
+        admission.preview(situation, loop, Request(Claim(loop.id)))
+        for loop in situation.policy.by_priority()
+    ]

@@ -1,0 +1,1 @@
+"""One module for each scheduler that `export` writes for, and what they share."""
