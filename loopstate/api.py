@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import subprocess
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 
@@ -99,7 +100,7 @@ class Gate:
             is_clean_exit = isinstance(error, SystemExit) and not error.code
             if not is_clean_exit:
                 run.outcome = Outcome.FAILED
-                run.error = f"{type(error).__name__}: {error}"
+                run.error = _described(error)
             with contextlib.suppress(LeaseLost):  # the block's own exception says more
                 run._finish()
             raise
@@ -161,3 +162,15 @@ def _seconds(ttl: timedelta | None) -> float | None:
     if ttl <= timedelta():
         raise LoopstateError(f"ttl must be positive, and {ttl} is not")
     return ttl.total_seconds()
+
+
+def _described(error: BaseException) -> str:
+    """For the log. These errors quote a command, whose arguments may be secrets."""
+    name = type(error).__name__
+    if isinstance(error, subprocess.CalledProcessError):
+        return f"{name}: a command exited with {error.returncode}"
+    if isinstance(error, subprocess.TimeoutExpired):
+        return f"{name}: a command ran for over {error.timeout:g} s"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{name}: {error.strerror}"
+    return f"{name}: {error}"

@@ -31,6 +31,7 @@ class Archived(Record):
 
 def archive(repo: Repository, before: float) -> Archived:
     """Only JSON entries move; prose and table rows stay."""
+    repo.require_present_time()
     if before > repo.clock() - 2 * DAY:
         raise LoopstateError(
             "--before must lie at least two days back: the gate needs the newer entries"

@@ -49,8 +49,8 @@ def findings(
 
 def _incidents(situation: Situation, tally: Tally, lines: LineNumbers) -> Iterator[Concern]:
     incidents = tally.incidents
-    for pause in situation.project.pauses:
-        incidents.confirm_pause(pause.loop)
+    for scope in sorted(pauses.paused_scopes(situation)):
+        incidents.confirm_pause(scope)
     self_logging = _self_logging(situation)
     for incident in (*incidents.found, *incidents.costly_targets(situation.links)):
         if incident.loop not in self_logging:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 
 from loopstate.model.clock import DAY
 from loopstate.model.record import Record
@@ -13,7 +14,7 @@ from loopstate.model.runs import Run
 from loopstate.model.terms import Outcome
 from loopstate.read.values.outcomes import outcome_kind
 from loopstate.read.values.targets import target
-from loopstate.repository import commit, views
+from loopstate.repository import log_keeper, views
 from loopstate.repository.files import Repository
 from loopstate.system.polling import tries
 
@@ -123,10 +124,7 @@ def _newest(runs: list[Run], limit: int) -> list[Run]:
 
 
 def _unsynced(repo: Repository, wanted: Filter) -> list[Run]:
-    if not repo.shares_ledger:
-        return []
-    pending = views.look_anyway(repo, lambda transaction: transaction.unwritten_lines())
-    text = "\n".join(commit.unlogged(repo, pending))
+    text = "\n".join(views.look_anyway(repo, partial(log_keeper.unwritten_lines, repo)))
     return [run.but(line=0) for run in repo.log.parse(text.encode()) if wanted.accepts(run)]
 
 

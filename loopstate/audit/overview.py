@@ -24,18 +24,12 @@ class Overview(Record):
 
 
 def overview(repo: Repository) -> Overview:
-    def look(situation: Situation) -> tuple[list[Finding], list[Decision]]:
-        return linter.findings(repo, situation), _previews(situation)
-
     repo.ask_github([])
     repo.require_files()
-    warnings_before = len(repo.warnings)
-    found, decisions = views.look_anyway(repo, look)
-    # `look_anyway` warns of a ledger or a log that will not open.
-    could_not_open = len(repo.warnings) > warnings_before
-    stopped = could_not_open or any(problem.blocks for problem in repo.project.problems)
-    if stopped:
-        decisions = []
+    transaction = views.look_anyway(repo, lambda transaction: transaction)
+    found = linter.findings(repo, transaction)
+    stopped = not transaction.has_ledger or bool(repo.project.damage)
+    decisions = [] if stopped else _previews(transaction)
     return Overview([ShownFinding.of(finding) for finding in found], decisions, found, stopped)
 
 

@@ -15,7 +15,7 @@ from loopstate.model.record import Record
 from loopstate.model.results import Instant, instant
 from loopstate.model.runs import UNFINISHED, Run
 from loopstate.model.terms import Outcome
-from loopstate.repository import commit, views
+from loopstate.repository import log_keeper, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.work.summary import WorkSummary, summarise
@@ -93,10 +93,11 @@ def audit(repo: Repository, since: float | None, wants_timeline: bool = False) -
     """With no `since`, the period is the whole history."""
 
     def look(transaction: Transaction) -> tuple[Situation, WorkSummary, list[str]]:
-        return transaction, summarise(repo, transaction), transaction.unwritten_lines()
+        unwritten = log_keeper.unwritten_lines(repo, transaction)
+        return transaction, summarise(repo, transaction), unwritten
 
     situation, work, unwritten = views.look_anyway(repo, look)
-    tally = gather(repo, since, situation.now, commit.unlogged(repo, unwritten), wants_timeline)
+    tally = gather(repo, since, situation.now, unwritten, wants_timeline)
     found = concerns.findings(situation, tally, work, LineNumbers(repo))
     loops = _each_loop(situation, tally)
     total = _all_loops(situation, tally, loops)

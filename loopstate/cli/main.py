@@ -16,7 +16,7 @@ COMMANDS = (
 
 
 def script() -> None:
-    startup.delay_garbage_collection()  # before the rest of the package loads
+    startup.begin()  # before the rest of the package loads
     startup.exit_at_once(main(sys.argv[1:]))
 
 

@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 
 _COMMON_FLAGS_WITH_VALUES = ("--root", "--now", "--format")
 
-startup.skip_argparse_translations()
-
 
 class _Formatter(argparse.RawDescriptionHelpFormatter):
     def __init__(self, prog: str) -> None:

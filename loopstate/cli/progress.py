@@ -8,31 +8,34 @@ import threading
 from typing import TextIO
 
 from loopstate.cli import output
+from loopstate.decide.situation import Situation
 from loopstate.gate.admission import Decision
 from loopstate.model.clock import iso
 from loopstate.model.wording import amount
 from loopstate.repository.files import Repository
-from loopstate.repository.transaction import Transaction
-from loopstate.runner.supervisor import Ending
+from loopstate.runner.ending import Ending
 
 _LONGEST_LINE = 1 << 16
 
 
 def ending_text(ending: Ending) -> str:
-    tokens = "" if ending.tokens is None else f", {amount(ending.tokens)} tokens"
-    return (
-        f"{ending.loop}: lease {ending.lease} ended, {ending.outcome}{tokens}"
-        f"{ending.message and ': ' + ending.message}"
-    )
+    text = f"{ending.loop}: lease {ending.lease} ended, {ending.outcome}"
+    if ending.tokens is not None:
+        text += f", {amount(ending.tokens)} tokens"
+    if ending.message:
+        text += f": {ending.message}"
+    return text
 
 
 class Lines:
-    """One line for each event. With `as_json`, these go to standard error."""
+    """One line for each event. If standard output is for JSON, these go to standard error."""
 
-    def __init__(self, repo: Repository, as_json: bool) -> None:
-        self._repo, self._file = repo, sys.stderr if as_json else sys.stdout
-        self._lock, self._partial = threading.Lock(), dict[str, bytes]()
-        self.failed = False
+    def __init__(self, repo: Repository, wants_json: bool) -> None:
+        self._repo = repo
+        self._file = sys.stderr if wants_json else sys.stdout
+        self._lock = threading.Lock()
+        self._unfinished_lines: dict[str, bytes] = {}  # of each loop's output
+        self._last_warnings: list[str] = []
 
     def write(self, text: str, file: TextIO | None = None) -> None:
         with self._lock, contextlib.suppress(OSError):  # a closed pipe must not cost a run its line
@@ -44,27 +47,35 @@ class Lines:
     def decided(self, decision: Decision) -> None:
         self._event(decision.decision, f"{decision.loop}: {decision.message}")
 
+    def awaits_turn(self, loop: str, occupant: str) -> None:
+        self._event("wait", f"{loop}: {occupant} is at work in this checkout, and they take turns")
+
     def ended(self, ending: Ending) -> None:
-        if self._partial.get(ending.loop):
+        if self._unfinished_lines.get(ending.loop):
             self.output(ending.loop, b"\n")
-        self.failed |= ending.exit_code == 1
         self._event("end", ending_text(ending))
 
     def output(self, loop: str, data: bytes) -> None:
         with self._lock:
-            *lines, rest = (self._partial.get(loop, b"") + data).split(b"\n")
-            lines, self._partial[loop] = (
-                ([*lines, rest], b"") if len(rest) > _LONGEST_LINE else (lines, rest)
-            )
+            *lines, rest = (self._unfinished_lines.get(loop, b"") + data).split(b"\n")
+            if len(rest) > _LONGEST_LINE:
+                lines.append(rest)
+                rest = b""
+            self._unfinished_lines[loop] = rest
         for line in lines:
             self.write(f"[{loop}] {line.decode(errors='replace').rstrip()}")
 
     def trouble(self, message: str) -> None:
         self._event("error", f"{message}; no loop starts until this is repaired", sys.stderr)
 
-    def passed(self, t: Transaction) -> None:
-        while self._repo.warnings:
-            self._event("warn", self._repo.warnings.pop(0), sys.stderr)
+    def passed(self, situation: Situation) -> None:
+        """A warning that still holds is not repeated at each pass."""
+        warnings = list(self._repo.warnings)
+        self._repo.warnings.clear()
+        for warning in warnings:
+            if warning not in self._last_warnings:
+                self._event("warn", warning, sys.stderr)
+        self._last_warnings = warnings
 
 
 class LiveView(Lines):
@@ -75,7 +86,7 @@ class LiveView(Lines):
 
         from loopstate.cli import terminal
 
-        super().__init__(repo, as_json=False)
+        super().__init__(repo, wants_json=False)
         self.live = Live(console=terminal.console(), auto_refresh=False)
 
     def write(self, text: str, file: TextIO | None = None) -> None:
@@ -83,12 +94,10 @@ class LiveView(Lines):
 
         self.live.console.print(terminal.text(text))
 
-    def passed(self, t: Transaction) -> None:
+    def passed(self, situation: Situation) -> None:
         from loopstate.audit.status import loop_status
         from loopstate.cli.commands.status import loop_table
 
-        super().passed(t)
-        self.live.update(
-            loop_table([loop_status(t, loop) for loop in t.policy.by_priority()], t.now, t.tz),
-            refresh=True,
-        )
+        super().passed(situation)
+        loops = [loop_status(situation, loop) for loop in situation.policy.by_priority()]
+        self.live.update(loop_table(loops, situation.now, situation.tz), refresh=True)

@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 
 from loopstate.decide.situation import Situation, Trip
-from loopstate.model.clock import DAY
+from loopstate.model.clock import DAY, MINUTE
 from loopstate.model.history import Attempt
 from loopstate.model.names import ATTEMPTS_FILE
 from loopstate.model.notes import EVERY_LOOP, Attempts, Trial
 from loopstate.model.policy import Policy
 from loopstate.model.runs import UNFINISHED, Run
 from loopstate.model.terms import Outcome
+
+_CLOCK_SLACK = MINUTE
 
 
 def open_for(situation: Situation, loop: str, targets: list[str]) -> list[Trip]:
@@ -59,7 +61,9 @@ def still_dismissed(situation: Situation) -> list[str]:
 
 
 def _last_resumed(situation: Situation, *loops: str) -> float:
-    return max(situation.ledger.resumed_at.get(loop, 0) for loop in (*loops, EVERY_LOOP))
+    """A time that has not come yet was given by a wrong clock, and must not hide failures."""
+    times = [situation.ledger.resumed_at.get(loop, 0) for loop in (*loops, EVERY_LOOP)]
+    return max((at for at in times if at <= situation.now + _CLOCK_SLACK), default=0)
 
 
 def _failing(situation: Situation, loop: str) -> list[Trip]:

@@ -11,6 +11,7 @@ from loopstate.model.terms import Reason, TokenSource, Verdict
 from loopstate.model.wording import amount
 
 REPORT_ONLY_AT = 0.8  # of a cap
+_USUAL_OF = 12  # runs
 
 
 def reserved(situation: Situation, loop: str | None = None) -> int:
@@ -90,7 +91,7 @@ def _is_nearly_spent(used: int, limit: int | None) -> bool:
 def usual_tokens(situation: Situation, loop: Loop) -> int | None:
     """The mean of the loop's recent runs. Our own estimates do not count, or they would last."""
     figures = []
-    for run in situation.history.past(loop.id, situation.now):
+    for run in situation.history.past(loop.id, situation.now)[-_USUAL_OF:]:
         if run.tokens is not None and run.token_source != TokenSource.ESTIMATE:
             figures.append(run.tokens)
     if not figures:

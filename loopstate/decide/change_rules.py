@@ -9,9 +9,16 @@ from loopstate.model.claims import Claim
 from loopstate.model.denylist import denies
 from loopstate.model.ledger import Lease
 from loopstate.model.names import ATTEMPTS_FILE, LOG_FILE, STATE_FILE, is_policy_file
+from loopstate.model.places import Place
 from loopstate.model.policy import Loop, Policy
 from loopstate.model.record import Record
 from loopstate.model.terms import Mode, Reason
+
+
+class RemovedPause(Record):
+    loop: str
+    place: Place
+    ids: list[str]  # by which the ledger knows it, if `resume` has lifted it
 
 
 class Change(Record):
@@ -20,6 +27,7 @@ class Change(Record):
     branches: list[str] = []
     pushed: bool = False  # then a branch counts even if only notes change, or nothing does
     auto_merge: bool = False
+    removed_pauses: list[RemovedPause] = []
 
 
 class Violation(Record):
@@ -50,6 +58,7 @@ def judge(situation: Situation, loop: Loop, number: int | None, change: Change) 
     if work or change.pushed:
         for blocker in conflicts.blockers(situation, Claim(loop.id, change.branches)):
             found.append(_held(situation, blocker.claim, blocker.shared))
+    found += _lifts_a_pause(situation, change.removed_pauses)
     found += _too_many_files(situation.policy, work)
     if change.auto_merge:
         found += _off_the_allowlist(situation.policy, work)
@@ -87,12 +96,11 @@ class _PathRules:
         if rule:
             message = f"{subject} is on the denylist, as {rule.text} ({rule.place})"
             return Violation(Reason.DENYLIST, message)
-        if path.startswith("/"):  # outside the repository, where only the denylist reaches
-            return None
-        if is_policy_file(path) or path.startswith(".git/") or path.lower() in self._linked:
+        is_gits_own = ".git" in path.lower().split("/")
+        if is_gits_own or self._is_policy(path):
             message = f"{subject} is a policy file; only a person may change it"
             return Violation(Reason.POLICY, message)
-        if self.is_note(path):
+        if path.startswith("/") or self.is_note(path):  # the first lies outside the repository
             return None
         if self._restriction:
             message = f"{subject} is not its notes or the log, and {self._restriction.why}"
@@ -101,6 +109,9 @@ class _PathRules:
         if claim:
             return _held(self._situation, claim, subject)
         return None
+
+    def _is_policy(self, path: str) -> bool:
+        return not path.startswith("/") and (is_policy_file(path) or path.lower() in self._linked)
 
     def _claim_on(self, path: str) -> Claim | None:
         for length in self._stem_lengths:
@@ -127,6 +138,20 @@ def _restriction(situation: Situation, loop: Loop, lease: Lease | None) -> Restr
 def _held(situation: Situation, claim: Claim, subject: str) -> Violation:
     message = f"{subject} is held by {claim.holder}, {conflicts.whereabouts(situation, claim)}"
     return Violation(Reason.COLLISION, message)
+
+
+def _lifts_a_pause(situation: Situation, removed: list[RemovedPause]) -> list[Violation]:
+    """After a person's `resume`, the removal is only tidying up."""
+    found = []
+    for pause in removed:
+        was_resumed = any(id in situation.ledger.lifted_pauses for id in pause.ids)
+        if not was_resumed or pause.loop in pauses.paused_scopes(situation):
+            message = (
+                f"this removes the pause at {pause.place}; only a person may end a pause, "
+                "so put that line back"
+            )
+            found.append(Violation(Reason.POLICY, message, pause.place.path))
+    return found
 
 
 def _too_many_files(policy: Policy, paths: list[str]) -> list[Violation]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from loopstate.decide import leases
 from loopstate.decide.situation import LogEntry, Refusal, Situation
 from loopstate.model.claims import Claim
 from loopstate.model.clock import HOUR
@@ -12,9 +11,11 @@ from loopstate.model.runs import RESULT_MAY_COME, Report, Result, Run
 from loopstate.model.terms import Driver, Mode, Outcome, Reason, TokenSource, Verdict
 
 
-def result_of(outcome: Outcome, reason: Reason) -> Result:
-    """A result that loopstate gives a run itself."""
-    return Result(outcome=outcome, kind=outcome, reason=reason)
+def result_unasked(lease: Lease, reason: Reason) -> Result:
+    """The result of a run that is ended for this reason, and not by a `finish`."""
+    if lease.cancelled:
+        return Result(Outcome.CANCELLED, Outcome.CANCELLED, reason=Reason.CANCELLED)
+    return lease.result or Result(Outcome.UNREPORTED, Outcome.UNREPORTED, reason=reason)
 
 
 def of_refusal(situation: Situation, asked: Claim, refusal: Refusal, run_id: str) -> LogEntry:
@@ -74,14 +75,18 @@ def of_report(situation: Situation, report: Report) -> LogEntry | Lease | None:
         return _of_late_report(situation, report)
     in_time = lease.live(report.at)
     if lease.driver == Driver.RUN and not report.by_driver and in_time:
-        # `run` logs the line when the command exits, with the tokens that it has measured.
-        if lease.result:
+        # `run` frees the claims and logs the line once the command's processes are gone.
+        if lease.result or lease.cancelled:
             return None
-        return leases.without_claims(lease, lease).but(result=report.result)
+        return lease.but(result=report.result)
     result = report.result
     if lease.result:
         result = _joined(told=lease.result, seen=result)
-    if not in_time:
+    if lease.cancelled:
+        result = result.but(
+            outcome=Outcome.CANCELLED, kind=Outcome.CANCELLED, reason=Reason.CANCELLED
+        )
+    elif not in_time:
         result = _superseded(result)
     return of_lease(situation, lease, result, report.at)
 
@@ -116,7 +121,7 @@ def overdue(situation: Situation, finishing: int | None = None) -> list[LogEntry
         lapsed = not lease.live(situation.now - grace)
         if lease.number == finishing and not lapsed:
             continue
-        result = lease.result or result_of(Outcome.UNREPORTED, Reason.EXPIRED)
+        result = result_unasked(lease, Reason.EXPIRED)
         stop = min(situation.now, lease.expires or situation.now)
         own = _agents_own_entry(situation, lease)
         if own and lease.ends_with_slot:

@@ -16,6 +16,7 @@ _FATES = {Outcome.UNREPORTED: "expired", Outcome.CANCELLED: "was cancelled"}
 
 
 def for_run(situation: Situation, loop: Loop, request: Request, run_id: str) -> Lease:
+    mode = mode_for(situation, loop)
     ttl = request.ttl or DEFAULT_LIFE
     ends_with_slot = not request.claim.things and request.driver == Driver.CALLER
     expires = situation.now + ttl
@@ -29,13 +30,14 @@ def for_run(situation: Situation, loop: Loop, request: Request, run_id: str) -> 
         expires=expires,
         number=next_number(situation),
         id=run_id,
-        mode=mode_for(situation, loop),
+        mode=mode,
         reserved=budget.reservation(situation, loop, request),
         slot=slots.slot_for(situation, loop, request),
         ttl=ttl,
         ends_with_slot=ends_with_slot,
         earlier_entry_ids=_agents_entry_ids(situation, loop),
         driver=request.driver,
+        checkout=request.checkout if mode == Mode.ACT else "",
     )
 
 
@@ -66,7 +68,7 @@ def next_number(situation: Situation) -> int:
 def valid(situation: Situation, loop: str, number: int | None) -> Lease | None:
     """The loop's lease, if the loop may still act under it."""
     lease = situation.ledger.run_of(loop, number)
-    if lease and lease.live(situation.now) and not lease.result:
+    if lease and lease.live(situation.now) and not lease.result and not lease.cancelled:
         return lease
     return None
 
@@ -95,6 +97,8 @@ def why_ended(situation: Situation, loop: str, number: int) -> str:
     subject = f"{loop}'s lease {number}"
     current = situation.ledger.run_of(loop)
     if current and current.number == number:
+        if current.cancelled:
+            return f"{subject} was cancelled"
         return f"{subject} has finished" if current.result else f"{subject} has expired"
     run = situation.ended_run(loop, number)
     fate = "is not known"

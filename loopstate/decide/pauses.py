@@ -10,20 +10,30 @@ from loopstate.model.terms import Reason, Verdict
 
 def paused_scopes(situation: Situation) -> set[str]:
     """The paused loops, with EVERY_LOOP if the kill switch is on."""
-    return {pause.loop for pause in situation.project.pauses} | set(situation.ledger.paused)
+    shown = {line.loop for line in situation.pause_lines}
+    return shown | {pause.loop for pause in situation.ledger.pauses}
 
 
 def refusal(situation: Situation, loop: Loop) -> Refusal | None:
-    sources = [(pause.loop, str(pause.place)) for pause in situation.project.pauses]
-    sources += [(scope, "in the shared ledger") for scope in situation.ledger.paused]
-    for scope, where in sources:
-        if scope == EVERY_LOOP:
-            message = f"the kill switch is on ({where})\n`loopstate resume` turns it off"
-            return Refusal(Verdict.SKIP, Reason.PAUSED, message)
-        if scope == loop.id:
-            message = f"it is paused ({where})\n`loopstate resume {loop.id}` ends that"
-            return Refusal(Verdict.SKIP, Reason.PAUSED, message, own_pause=True)
+    scopes = paused_scopes(situation)
+    if EVERY_LOOP in scopes:
+        message = _explained(situation, EVERY_LOOP, "the kill switch is on")
+        return Refusal(Verdict.SKIP, Reason.PAUSED, f"{message}\n`loopstate resume` turns it off")
+    if loop.id in scopes:
+        message = _explained(situation, loop.id, "it is paused")
+        message += f"\n`loopstate resume {loop.id}` ends that"
+        return Refusal(Verdict.SKIP, Reason.PAUSED, message, own_pause=True)
     if not loop.enabled:
         message = f"it is switched off ({loop.place('enabled')})"
         return Refusal(Verdict.SKIP, Reason.PAUSED, message, own_pause=True)
     return None
+
+
+def _explained(situation: Situation, scope: str, fact: str) -> str:
+    for line in situation.pause_lines:
+        if line.loop == scope:
+            return f"{fact} ({line.place})"
+    return (
+        f"{fact} (in the ledger)\n"
+        "no file here shows it, but a pause does not end because its line is gone"
+    )

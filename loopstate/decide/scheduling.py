@@ -2,20 +2,35 @@
 
 from __future__ import annotations
 
-from loopstate.decide import slots
+from loopstate.decide import leases, slots
 from loopstate.decide.situation import Refusal, Request, Situation
 from loopstate.model.claims import Claim
 from loopstate.model.ledger import Tick
 from loopstate.model.policy import Loop
-from loopstate.model.terms import Driver, Reason, Verdict
+from loopstate.model.terms import Driver, Mode, Reason, Verdict
 
 # What these wait for can end at any moment, and asking again costs nothing.
 _ASK_AGAIN_AT_ONCE = (Reason.COLLISION, Reason.PRIORITY, Reason.DEPENDENCY)
 
 
-def request_for(loop: Loop) -> Request:
+def request_for(loop: Loop, checkout: str = "") -> Request:
     claim = Claim(loop.id, list(loop.targets), list(loop.paths))
-    return Request(claim, punctual=True, driver=Driver.RUN)
+    return Request(
+        claim, punctual=True, driver=Driver.RUN, checkout="" if loop.worktree else checkout
+    )
+
+
+def occupant(situation: Situation, loop: Loop, request: Request) -> str | None:
+    """The loop that is acting in the checkout, if this one would act there too.
+
+    Two in one checkout would commit each other's half-written files, so they take turns.
+    """
+    if not request.checkout or leases.mode_for(situation, loop) != Mode.ACT:
+        return None
+    for lease in situation.ledger.runs:
+        if lease.checkout == request.checkout:
+            return lease.holder
+    return None
 
 
 def memory_of(situation: Situation, loop: Loop) -> Tick:
@@ -39,9 +54,16 @@ def is_due(situation: Situation, loop: Loop) -> bool:
 
 
 def _awaits_retry(situation: Situation, loop: Loop, tick: Tick) -> bool:
-    if not tick.retry_at or tick.active_hours != repr(loop.active_hours):
+    if not tick.retry_at or tick.retry_policy != _hours_of(loop):
         return False
-    return situation.now < tick.retry_at
+    return tick.refused_at <= situation.now < tick.retry_at  # unless the clock has stepped back
+
+
+def _hours_of(loop: Loop) -> str:
+    hours = loop.active_hours
+    if not hours:
+        return "always"
+    return f"{hours.start}-{hours.end} {hours.weekdays} {hours.zone}"
 
 
 def is_news(situation: Situation, loop: Loop, refusal: Refusal) -> bool:
@@ -57,7 +79,8 @@ def memory_after(situation: Situation, loop: Loop, refusal: Refusal) -> Tick:
         slot=slots.slot_for(situation, loop, request_for(loop)),
         logged_reasons=list(dict.fromkeys([*_logged_reasons(situation, loop), refusal.reason])),
         retry_at=retry_at,
-        active_hours=repr(loop.active_hours),
+        retry_policy=_hours_of(loop),
+        refused_at=situation.now,
     )
 
 

@@ -22,6 +22,7 @@ class Request(Record):
     manual: bool = False
     punctual: bool = False  # the scheduler's own call, which never serves a slot early
     driver: Driver = Driver.CALLER
+    checkout: str = ""  # where loopstate is to run the command, unless in a worktree of its own
 
 
 class Trip(Record):
@@ -67,6 +68,7 @@ class Situation:
         self.history = history
         self.now = now
         self.skew = 0.0  # how long past its expiry a lease still keeps others out
+        self.pause_lines = project.pauses  # those in force
         self.npm_claims: list[Claim] = []  # loop-worktree's locks and waits
         self.past_runs: list[Run] = []  # the ledger's own memory of runs
         self.new_entries: list[LogEntry] = []

@@ -11,12 +11,11 @@ from loopstate.model.ledger import Lease
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.model.results import Message
-from loopstate.model.terms import Mode, Reason, Verdict
+from loopstate.model.terms import Driver, Mode, Reason, Verdict
 from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.store.log_lines import new_id
-from loopstate.system.files import require_writable
 
 
 class Decision(Record):
@@ -56,11 +55,13 @@ def ask(repo: Repository, request: Request, dry_run: bool = False) -> Admission:
 
     def admit(transaction: Transaction) -> Admission:
         transaction.require_readable_log()
+        transaction.spares_checkout = request.driver == Driver.RUN
         return enact(transaction, loop, request, table.decide(transaction, loop, request))
 
     if dry_run:
         return views.look(repo, look)
-    require_writable(repo.log.path)  # a run that could not be logged must not start
+    repo.require_present_time()
+    repo.require_writable_log()
     return commit.update(repo, admit)
 
 

@@ -36,6 +36,7 @@ def renew(repo: Repository, name: str, number: int, ttl: float | None = None) ->
     loop = _loop_id(repo, name)
 
     def extend(transaction: Transaction) -> Lease:
+        transaction.spares_checkout = True
         lease = leases.require_valid(transaction, loop, number)
         return transaction.hold(leases.extended(lease, transaction.now, ttl))
 
@@ -63,6 +64,7 @@ def finish(
     repo: Repository, name: str, number: int, result: Result, by_driver: bool = False
 ) -> Finished:
     """End a run. A late result is logged as superseded, and then raises LeaseLost."""
+    repo.leave_the_future()
     report = Report(_loop_id(repo, name), number, result, repo.clock(), new_id(), by_driver)
 
     def end(transaction: Transaction) -> tuple[LogEntry | Lease | None, str]:

@@ -47,6 +47,7 @@ class NotLocked(Record):
 
 def lock(repo: Repository, request: LockRequest, wait: float = 0) -> Locked | NotLocked:
     """A lock replaces its owner's last. Claims that join a run are held to the gate's rules."""
+    repo.leave_the_future()
     holder = repo.policy.resolve(request.owner)
     request = request.but(claim=request.claim.but(holder=holder))
     if holder in repo.policy.loops or request.lease is not None:
@@ -110,6 +111,7 @@ def _attempt(request: LockRequest, token: str, transaction: Transaction) -> Leas
     asked = request.claim
     run = leases.callers_run(transaction, asked.holder, request.lease)
     if run:
+        transaction.spares_checkout = True
         refusal = _mid_run_refusal(transaction, run, asked)
     else:
         refusal = conflicts.collision(transaction, asked) or line.outranked(transaction, asked)

@@ -8,7 +8,7 @@ from loopstate.decide.change_rules import Change
 from loopstate.model import globs
 from loopstate.model.site import Site
 from loopstate.read.site import own_git_dir
-from loopstate.system.files import read_bytes
+from loopstate.system import refs
 
 
 def of_paths(site: Site, paths: list[str]) -> Change:
@@ -18,13 +18,9 @@ def of_paths(site: Site, paths: list[str]) -> Change:
 
 
 def current_branch(site: Site) -> list[str]:
-    """Its name, or nothing outside git or on a detached head. Asking git would be slower."""
-    if not site.top:
-        return []
-    head = os.fsdecode(read_bytes(f"{own_git_dir(site.top)}/HEAD") or b"")
-    if not head.startswith("ref: "):
-        return []
-    return [head.strip().removeprefix("ref: refs/heads/")]
+    """Its name, or nothing outside git or on a detached head."""
+    branch = site.top and refs.checked_out_branch(own_git_dir(site.top))
+    return [branch] if branch else []
 
 
 class Tree:

@@ -26,6 +26,8 @@ class Lease(Claim):
     claims_changed: bool = False
     driver: Driver = Driver.CALLER
     result: Result | None = None  # what a supervised command told `finish`
+    cancelled: bool = False  # but its claims hold until its processes are gone
+    checkout: str = ""  # the one that it works in, if it acts and has no worktree of its own
 
     @property
     def started(self) -> float:
@@ -45,7 +47,24 @@ class Tick(Record):
     slot: float | None = None
     logged_reasons: list[str] = []  # of that slot's refusals
     retry_at: float | None = None
-    active_hours: str = ""  # as they were then; after an edit, the retry time no longer holds
+    retry_policy: str = ""  # what that time rested on; after an edit, it no longer holds
+    refused_at: float = 0
+
+
+class HeldPause(Record):
+    id: str
+    loop: str  # or EVERY_LOOP
+    made_at: float = 0  # by the real clock, like the commits that it is compared with
+    typed: bool = False  # it was found in a file, and not made by `pause`
+    path: str = ""  # of the file that has its line
+    main_commit: str = ""  # main's tip at the time
+
+
+class InboxEdit(Record):
+    """An item to add to the Human Inbox or, with no text, the start of the tags to tick off."""
+
+    tag: str
+    text: str = ""
 
 
 class Ledger(Record):
@@ -53,13 +72,16 @@ class Ledger(Record):
     last_number: int = 0  # of a lease
     leases: list[Lease] = []
     waits: list[Wait] = []
-    paused: list[str] = []  # shared stores only; elsewhere STATE.md is the one source
+    pauses: list[HeldPause] = []
+    lifted_pauses: list[str] = []  # ids, so that a line that comes back starts no new pause
     resumed_at: dict[str, float] = {}
     dismissed_evidence: list[str] = []  # keys of trips in files that `resume` has closed
     inbox_tags: dict[str, float] = {}  # of the Human Inbox items already written, and when
+    inbox_edits: list[InboxEdit] = []  # not yet made in STATE.md
     ticks: dict[str, Tick] = {}
     totals: dict[str, Spend] = {}  # by loop, of one day's runs that are not kept one by one
     totals_day: float = 0
+    line_count: int = 0  # of all the log lines that it has been given
 
     @property
     def runs(self) -> list[Lease]:
@@ -68,6 +90,12 @@ class Ledger(Record):
     @property
     def locks(self) -> list[Lease]:
         return [lease for lease in self.leases if lease.kind == ClaimKind.LOCK]
+
+    def pause_of(self, scope: str) -> HeldPause | None:
+        for pause in self.pauses:
+            if pause.loop == scope:
+                return pause
+        return None
 
     def run_of(self, loop: str, number: int | None = None) -> Lease | None:
         """The loop's run: any, or the one with this number."""

@@ -124,3 +124,8 @@ def is_policy_file(path: str) -> bool:
 
 def is_state_file(path: str) -> bool:
     return path.lower().endswith(STATE_FILE.lower())
+
+
+def descendant_mark(run_id: str) -> str:
+    """The environment variable by which the processes of one run can be found."""
+    return f"LOOPSTATE_OF_{run_id}"

@@ -29,6 +29,7 @@ class Operation(Record):
     revised: bool = False  # its command changed while it awaited approval
     token: str = ""  # of the process that runs it
     expires: float = 0  # unless that process shows a sign of life
+    stopped_by: float = 0  # by then its command is gone, unless that process shows one
     exit_code: int | None = None
     output: list[str] = []  # standard output and error in base64, only if asked to share them
     repeats: int = 0

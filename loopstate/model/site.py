@@ -6,12 +6,19 @@ from loopstate.model.record import Record
 
 
 class Site(Record):
-    root: str  # the loop files that govern: the main worktree's, unless --root says otherwise
+    root: str  # the state files and the log: the main worktree's, unless --root says otherwise
     here: str  # the same folder in the caller's own worktree
     state_dir: str
     top: str | None = None  # the caller's worktree; None outside git
     git_dir: str | None = None  # git's common directory
     prefix: str = ""  # from the top of a worktree to the root
+    main_top: str | None = None  # the main worktree; None in a bare repository
+    as_written: bool = False  # the root's own policy counts, whichever branch it is on
+
+    @property
+    def root_top(self) -> str:
+        """The worktree that holds the root."""
+        return self.root.removesuffix("/" + self.prefix) if self.prefix else self.root
 
     def folder_in(self, worktree: str) -> str:
         """The root's counterpart in another worktree."""

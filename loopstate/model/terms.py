@@ -44,6 +44,8 @@ class Reason(StrEnum):
     EXIT_CODE = "exit-code"
     TIMEOUT = "timeout"
     SIGNAL = "signal"
+    SETUP = "setup"
+    KILLED = "killed"  # its supervisor was
 
 
 class Mode(StrEnum):

@@ -22,6 +22,9 @@ _CONTROL_CODES = [
 _CONTROLS = dict.fromkeys(_CONTROL_CODES, "\ufffd")
 _MARKUP = {ord(mark): "\\" + mark for mark in "\\`*_[]<>|~&!$"}
 _MARKUP[ord("@")] = "@\u200b"  # GitHub sees a mention even after a backslash
+_SECRET_SETTING = (
+    r"(?i)((?:[_-]key|apikey|token|secret|passw(?:or)?d|credentials?)=)(?:'[^']*'|\"[^\"]*\"|\S+)"
+)
 
 
 def amount(count: float | None) -> str:
@@ -32,6 +35,11 @@ def amount(count: float | None) -> str:
         if count >= size:
             return f"{round(count / size, decimals):g}{unit}"
     return f"{count:.0f}"
+
+
+_SECRET_SETTING = (
+    r"(?i)((?:[_-]key|apikey|token|secret|passw(?:or)?d|credentials?)=)(?:'[^']*'|\"[^\"]*\"|\S+)"
+)
 
 
 def amount_of(count: float | None, cap: int | None, separator: str = " of ") -> str:
@@ -53,11 +61,13 @@ def printable(text: str) -> str:
 
 
 def redact(text: str) -> str:
-    """Text without the credentials that a URL may hold, before its host or in its query."""
-    if "://" not in text:
-        return text
-    without_logins = re.sub(r"://[^\s/]+@", "://", text)
-    return re.sub(r"(://[^\s?']{1,500})\?[^\s']+", r"\1", without_logins)
+    """Text without the secrets that a URL or a setting such as `API_KEY=…` may hold."""
+    if "=" in text:
+        text = re.sub(_SECRET_SETTING, r"\1…", text)
+    if "://" in text:
+        without_logins = re.sub(r"://[^\s/]+@", "://", text)
+        text = re.sub(r"(://[^\s?']{1,500})\?[^\s']+", r"\1", without_logins)
+    return text
 
 
 def one_line(text: str, limit: int = 500) -> str:

@@ -13,7 +13,7 @@ from loopstate.model.names import LOG_FILE, POLICY_FILE, POLICY_FILES
 from loopstate.model.record import Record
 from loopstate.model.site import Site
 from loopstate.read.cache import Cache, digest
-from loopstate.system import claims_file_rule
+from loopstate.system import claims_file_rule, files
 
 NOT_LIVE = frozenset(
     [
@@ -71,10 +71,10 @@ def loop_files(site: Site, cache: Cache) -> tuple[list[str], list[str]]:
         listings = _walk(site, {})
     if listings != known:
         cache.save("folders", key, listings)
-    files = []
+    paths = []
     for folder, listing in listings.items():
-        files += [folder + name for name in listing.files]
-    return files, list(listings)
+        paths += [folder + name for name in listing.files]
+    return paths, list(listings)
 
 
 def is_live_folder(name: str) -> bool:
@@ -99,13 +99,6 @@ def loop_files_among(names: list[str], nested: bool) -> list[str]:
     return sorted(found)
 
 
-def _ctime(path: str) -> int:
-    try:
-        return os.stat(path).st_ctime_ns
-    except OSError:
-        return 0
-
-
 def _walk(site: Site, known: dict[str, Listing]) -> dict[str, Listing]:
     """A level at a time, so that one call of git judges all of a level's new folders."""
     listings: dict[str, Listing] = {}
@@ -126,9 +119,9 @@ def _walk(site: Site, known: dict[str, Listing]) -> dict[str, Listing]:
 
 
 def _listing(path: str, nested: bool, old: Listing | None) -> Listing:
-    changed = _ctime(path)
+    changed = files.changed_at(path)
     if old and old.changed == changed:
-        if not old.ignore_changed or old.ignore_changed == _ctime(path + ".gitignore"):
+        if not old.ignore_changed or old.ignore_changed == files.changed_at(path + ".gitignore"):
             return old
         raise _IgnoreRulesChanged
     # Every grant changes the root, so remembering its ctime would only rewrite the cache.
@@ -151,7 +144,7 @@ def _scan(path: str, nested: bool, changed: int) -> Listing:
     listing = Listing(changed)
     names = {entry.name.lower() for entry in entries}
     if ".gitignore" in names:
-        listing.ignore_changed = _ctime(path + ".gitignore")
+        listing.ignore_changed = files.changed_at(path + ".gitignore")
     if nested and (".git" in names or "pyvenv.cfg" in names):
         return listing  # another repository, a worktree or an environment
     folders = {entry.name for entry in entries if entry.is_dir(follow_symlinks=False)}

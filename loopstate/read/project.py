@@ -20,12 +20,13 @@ _USUAL_FOLDERS = ("src/", "lib/", "app/", "apps/", "packages/")
 
 def read_project(working: Source, ruling: Source) -> Project:
     """The policy comes from `ruling`, and all else from `working`."""
-    policy: Policy = _policy_part(ruling, "policy")
+    policy = read_policy_alone(ruling)
     project = Project(policy)
     named_loops = {
         path: _loop_in_name(path, policy) for path in working.paths if is_state_file(path)
     }
-    _admit_standard_patterns(policy, named_loops)
+    on_main = {path: _loop_in_name(path, policy) for path in ruling.paths if is_state_file(path)}
+    _admit_standard_patterns(policy, on_main | named_loops)
     for notes in _all_notes(working, policy, named_loops):
         project.notes.append(notes)
         project.written += notes.claims
@@ -39,6 +40,12 @@ def read_project(working: Source, ruling: Source) -> Project:
         project.trials = read_trials(working.read(ATTEMPTS_FILE) or b"", policy, project.problems)
     project.problems += policy.problems + working.problems
     return project
+
+
+def read_policy_alone(source: Source) -> Policy:
+    """The policy without the state files, so with only the declared loops known."""
+    policy: Policy = _policy_part(source, "policy")
+    return policy
 
 
 def read_statements(source: Source) -> list[Statement]:

@@ -8,15 +8,17 @@ from loopstate.model.errors import LoopstateError
 from loopstate.model.names import BUDGET_FILE, LOG_FILE, PATTERNS, POLICY_FILE, STATE_FILE
 from loopstate.model.site import Site
 from loopstate.read.cache import digest
+from loopstate.system import refs
 
 _OWN_STATE_FILES = {pattern.state_file for pattern in PATTERNS.values()} - {STATE_FILE}
 
 
 def find_site(root: str | None = None, cwd: str | None = None, own_worktree: bool = False) -> Site:
-    # A command that `run` started obeys its run's files.
-    if root is None and not own_worktree and (governing := os.environ.get("LOOPSTATE_ROOT")):
+    """With `own_worktree`, the caller's own files as they stand, and not those that govern."""
+    governing = os.environ.get("LOOPSTATE_ROOT")  # a command that `run` started obeys its files
+    if root is None and governing and not own_worktree:
         return seen_from(find_site(governing), cwd or os.getcwd())
-    start = os.path.realpath(root if root is not None else cwd or os.getcwd())
+    start = os.path.realpath(root or cwd or os.getcwd())
     if not os.path.isdir(start) or root == "":
         raise LoopstateError(f"{root or start} is not a folder. Give --root the folder of LOOP.md.")
     top = _top(start)
@@ -24,18 +26,29 @@ def find_site(root: str | None = None, cwd: str | None = None, own_worktree: boo
         here = start if root else _nearest(_upward(start, None)) or start
         return Site(here, here, f"{here}/.loopstate")
     git_dir = _common_dir(top)
-    main = _main_worktree(git_dir) if os.path.isfile(f"{top}/.git") and not own_worktree else top
+    main_top = _main_worktree(top, git_dir)
     if root:
         base, found = top, start
-    elif main and (in_main := _nearest(_upward(main + start[len(top) :], main))):
-        base, found = main, in_main
     else:
-        base, found = top, _nearest(_upward(start, top)) or top
-        if main and not holds_loop_files(found):
-            base = found = main
+        base, found = _search(start, top, top if own_worktree else main_top)
     prefix = found[len(base) + 1 :]
-    state_dir = f"{git_dir}/loopstate" + (f"-{digest(prefix)[:12]}" if prefix else "")
-    return Site(found, top + found[len(base) :], state_dir, top, git_dir, prefix)
+    state_dir = f"{git_dir}/loopstate"
+    if prefix:
+        state_dir += f"-{digest(prefix)[:12]}"
+    here = top + found[len(base) :]
+    return Site(found, here, state_dir, top, git_dir, prefix, main_top, as_written=own_worktree)
+
+
+def _search(start: str, top: str, main_top: str | None) -> tuple[str, str]:
+    """A worktree, and the folder of loop files in it. The main worktree is looked at first."""
+    if main_top:
+        found = _nearest(_upward(main_top + start[len(top) :], main_top))
+        if found:
+            return main_top, found
+    found = _nearest(_upward(start, top))
+    if found:
+        return top, found
+    return main_top or top, main_top or top
 
 
 def seen_from(site: Site, cwd: str) -> Site:
@@ -43,47 +56,56 @@ def seen_from(site: Site, cwd: str) -> Site:
     top = _top(os.path.realpath(cwd))
     if not top or _common_dir(top) != site.git_dir:
         return site
-    return site.but(top=top, here=os.path.join(top, site.prefix).rstrip("/"))
+    return site.but(top=top, here=site.folder_in(top))
 
 
 def _top(start: str) -> str | None:
-    folders = _upward(start, None)
-    return next(
-        (f for f in folders if os.path.isfile(f"{f}/.git/HEAD") or os.path.isfile(f"{f}/.git")),
-        None,
-    )
-
-
-def holds_loop_files(folder: str) -> bool:
-    return _weight(folder) > 0
+    for folder in _upward(start, None):
+        if os.path.isfile(f"{folder}/.git/HEAD") or os.path.isfile(f"{folder}/.git"):
+            return folder
+    return None
 
 
 def _upward(folder: str, top: str | None) -> list[str]:
-    parent = os.path.dirname(folder)
-    return [folder] if folder in (top, parent) else [folder, *_upward(parent, top)]
+    folders = [folder]
+    while folder not in (top, os.path.dirname(folder)):
+        folder = os.path.dirname(folder)
+        folders.append(folder)
+    return folders
 
 
-def _weight(folder: str) -> int:
-    """2 for a set of loop files; 1 for a file that may only be part of a set further up."""
-    try:
-        names = {name.lower() for name in os.listdir(folder)}
-    except OSError:
-        return 0
-    policy, state = POLICY_FILE.lower() in names, STATE_FILE.lower() in names
-    if LOG_FILE in names or BUDGET_FILE in names or (policy and state):
-        return 2
-    return int(policy or state or not names.isdisjoint(_OWN_STATE_FILES))
+def holds_loop_files(folder: str) -> bool:
+    names = _folded_names(folder)
+    return _is_a_set(names) or _may_be_part_of_a_set(names)
 
 
 def _nearest(folders: list[str]) -> str | None:
+    """The first folder with a set of loop files. A lone file may be part of a set further up."""
     part = None
     for folder in folders:
-        weight = _weight(folder)
-        if weight == 2:
+        names = _folded_names(folder)
+        if _is_a_set(names):
             return folder
-        if weight and (part is None or os.path.exists(f"{folder}/{POLICY_FILE}")):
+        is_better = part is None or os.path.exists(f"{folder}/{POLICY_FILE}")
+        if _may_be_part_of_a_set(names) and is_better:
             part = folder
     return part
+
+
+def _folded_names(folder: str) -> set[str]:
+    try:
+        return {name.lower() for name in os.listdir(folder)}
+    except OSError:
+        return set()
+
+
+def _is_a_set(names: set[str]) -> bool:
+    has_policy_and_state = POLICY_FILE.lower() in names and STATE_FILE.lower() in names
+    return has_policy_and_state or LOG_FILE in names or BUDGET_FILE in names
+
+
+def _may_be_part_of_a_set(names: set[str]) -> bool:
+    return not names.isdisjoint((POLICY_FILE.lower(), STATE_FILE.lower(), *_OWN_STATE_FILES))
 
 
 def _pointer(path: str, prefix: str = "") -> str:
@@ -93,7 +115,9 @@ def _pointer(path: str, prefix: str = "") -> str:
 
 
 def own_git_dir(top: str) -> str:
-    return f"{top}/.git" if os.path.isdir(f"{top}/.git") else _pointer(f"{top}/.git", "gitdir: ")
+    if os.path.isdir(f"{top}/.git"):
+        return f"{top}/.git"
+    return _pointer(f"{top}/.git", "gitdir: ")
 
 
 def _common_dir(top: str) -> str:
@@ -102,9 +126,15 @@ def _common_dir(top: str) -> str:
         raise LoopstateError(
             f"{top}/.git points to {own}, which is gone. Run `git worktree repair`."
         )
-    return _pointer(f"{own}/commondir") if os.path.exists(f"{own}/commondir") else own
+    if os.path.exists(f"{own}/commondir"):
+        return _pointer(f"{own}/commondir")
+    return own
 
 
-def _main_worktree(git_dir: str) -> str | None:
-    """None for a bare repository or a submodule, where the caller's worktree has to serve."""
-    return os.path.dirname(git_dir) if os.path.basename(git_dir) == ".git" else None
+def _main_worktree(top: str, git_dir: str) -> str | None:
+    """None for a bare repository, and from a submodule's linked worktree."""
+    if own_git_dir(top) == git_dir and not refs.is_bare(git_dir):
+        return top
+    if os.path.basename(git_dir) == ".git" and not refs.is_bare(git_dir):
+        return os.path.dirname(git_dir)
+    return None

@@ -21,13 +21,16 @@ class Source:
         self.cache = cache  # for what is parsed from these files
         self.paths = paths  # of the live loop files, with the shallowest first
         self.problems: list[Problem] = []  # met while reading
+        self._already_read: dict[str, bytes | None] = {}
 
     def read(self, path: str) -> bytes | None:
         """Any file's content, or None if it is absent or will not open."""
-        data = self._content(path)
-        if data and is_state_file(path) and b"loopstate_lease" in data:
-            return self._without_mirrors(path, data)
-        return data
+        if path not in self._already_read:  # so that all readers see one version
+            data = self._content(path)
+            if data and is_state_file(path) and b"loopstate_lease" in data:
+                data = self._without_mirrors(path, data)
+            self._already_read[path] = data
+        return self._already_read[path]
 
     def _without_mirrors(self, path: str, data: bytes) -> bytes:
         from loopstate.model import old_mirrors
@@ -36,8 +39,7 @@ class Source:
         if line:
             message = "this lease was written by loopstate 0.1.0, and claims nothing; remove it"
             problem = Problem("old-mirror", Place(path, line), message, fix=old_mirrors.REMOVAL)
-            if problem not in self.problems:
-                self.problems.append(problem)
+            self.problems.append(problem)
         return old_mirrors.blanked(data)
 
     def _content(self, path: str) -> bytes | None:

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from loopstate.model.errors import LoopstateError
-from loopstate.repository import effects, views
+from loopstate.read import main_branch
+from loopstate.repository import inbox, log_keeper, views
 from loopstate.repository.files import Repository
+from loopstate.repository.log_keeper import Mending
 from loopstate.repository.transaction import Transaction
-from loopstate.store import claims_file, log_lines
-from loopstate.store.choice import open_store
+from loopstate.store import claims_file
+from loopstate.store.new_pauses import NewPauses
 from loopstate.store.npm_locks import NpmLocks
 from loopstate.store.outbox import Outbox
-from loopstate.store.records import LEDGER, Records, drop_lines
+from loopstate.store.records import LEDGER, Records
 from loopstate.store.witness import Witness
 from loopstate.system.file_locks import Flock
 from loopstate.system.startup import TYPE_CHECKING
@@ -29,38 +31,50 @@ def write_lock(repo: Repository) -> Flock:
 def update(
     repo: Repository, change: Callable[[Transaction], Value], finishing: int | None = None
 ) -> Value:
-    """`change` may be called again, if another machine wrote first."""
+    """`change` may be called again, if another machine wrote first.
+
+    `finishing` is the lease whose `finish` this is.
+    """
+    repo.leave_the_future()
     with write_lock(repo), NpmLocks(repo.site.root) as npm_locks:
-        store = open_store(repo.site, repo.policy)
+        store = repo.choose_store().open()
         witness = Witness(repo.site)
 
-        def attempt(records: Records) -> tuple[Value, Transaction]:
-            transaction = views.begin(repo, store, records, witness, finishing)
+        def attempt(records: Records) -> tuple[Value, Transaction, Mending | None]:
+            transaction = views.begin(repo, store, records, witness, finishing, writing=True)
             result = change(transaction)
-            effects.write_inbox(repo.site, repo.state_file, transaction)
+            mending = _mending(repo, transaction)
+            inbox.write(repo, transaction)
             transaction.save()
-            return result, transaction
+            return result, transaction, mending
 
-        result, transaction = store.update(attempt)
-        for sign in transaction.dead_waiter_files:
-            sign.remove()
-        Outbox(repo.site.state_dir).clear()
+        result, transaction, mending = store.update(attempt)
         try:
+            witness.save(store.name, transaction.ledger, transaction.records.text(LEDGER))
+            _clear_what_was_delivered(repo, transaction)
             npm_locks.publish(transaction.ledger.leases, transaction.npm_owners_to_unlock)
-            lines = transaction.new_lines()
-            if not store.shared and (transaction.backlog or lines):
-                # A backlog means that an earlier call died, before or after its append.
-                log_lines.append(repo.log.path, unlogged(repo, transaction.backlog) + lines)
-                store.update(lambda records: drop_lines(records, None))
             if repo.reader.paths:
                 claims_file.write(repo.site, transaction.ledger.leases, transaction.now)
+            if mending:
+                log_keeper.catch_up(repo, transaction, mending)
         except (OSError, LoopstateError):
             store.update(transaction.withdraw_grants)
             raise
-        witness.save(store.name, transaction.ledger, transaction.records.text(LEDGER))
         return result
 
 
-def unlogged(repo: Repository, lines: list[str]) -> list[str]:
-    """The lines that are neither in the log nor in its archives."""
-    return log_lines.absent(lines, [log.path for log in repo.logs()])
+def _mending(repo: Repository, transaction: Transaction) -> Mending | None:
+    """What the log needs, if this write is to touch it."""
+    if not transaction.writes_log:
+        return None
+    if transaction.spares_checkout and not transaction.new_lines():
+        return None
+    return log_keeper.needed(repo, transaction)
+
+
+def _clear_what_was_delivered(repo: Repository, transaction: Transaction) -> None:
+    for sign in transaction.dead_signs:
+        sign.remove()
+    Outbox(repo.site.state_dir).clear()
+    NewPauses(repo.site.state_dir).remove(transaction.delivered_pauses)
+    main_branch.remember(repo.site, repo.reader.ruling, repo.policy)

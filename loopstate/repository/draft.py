@@ -6,11 +6,12 @@ from loopstate.decide import endings, leases, line, scheduling
 from loopstate.decide.situation import LogEntry, Refusal, Request, Situation
 from loopstate.model.claims import Claim
 from loopstate.model.clock import DAY
-from loopstate.model.ledger import Lease, Wait
+from loopstate.model.ledger import HeldPause, Lease, Wait
 from loopstate.model.policy import Loop
 from loopstate.model.runs import Report, Result
 
 _EXPIRED_LOCK_LIFE = 7 * DAY  # it blocks nobody, and stays so that `locks --sweep` can report it
+_LIFTED_PAUSES = 200  # the line of an older one, should it come back, pauses again
 
 
 class Draft(Situation):
@@ -74,6 +75,24 @@ class Draft(Situation):
                 self.release(lock.id)
         for entry in endings.overdue(self, finishing):
             self.log(entry)
+
+    def hold_pause(self, pause: HeldPause) -> None:
+        """One that is in force already keeps its id, which its line may hold."""
+        earlier = self.ledger.pause_of(pause.loop)
+        if earlier:
+            self.ledger.pauses.remove(earlier)
+            pause = pause.but(id=earlier.id, path=earlier.path or pause.path)
+        self.ledger.pauses.append(pause)
+
+    def lift_pause(self, scope: str) -> None:
+        pause = self.ledger.pause_of(scope)
+        if pause:
+            self.ledger.pauses.remove(pause)
+            self.remember_lifted([pause.id])
+
+    def remember_lifted(self, ids: list[str]) -> None:
+        known = dict.fromkeys(self.ledger.lifted_pauses + ids)
+        self.ledger.lifted_pauses = list(known)[-_LIFTED_PAUSES:]
 
     def see(self, loop: Loop) -> None:
         """Let the scheduler know a loop from now on."""

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 
+from loopstate.model.clock import iso
 from loopstate.model.errors import LoopstateError
 from loopstate.model.names import ARCHIVE_FOLDER, POLICY_FILE, STATE_FILE
 from loopstate.model.policy import Loop
 from loopstate.model.site import Site
-from loopstate.model.terms import StoreKind
 from loopstate.read.reader import Reader
 from loopstate.read.runlog.log import Log
+from loopstate.store.choice import StoreChoice
+from loopstate.system import files
 from loopstate.system.clock import Clock
 
 
@@ -25,17 +27,29 @@ class Repository:
         self.policy = self.project.policy
         self.log = Log(site.root, self.reader.log_name, self.policy, self.reader.cache)
         self.state_file = site.path(self.reader.spelled(STATE_FILE))
-        self.warnings: list[str] = []  # for the caller to show
+        self.warnings = list(self.reader.warnings)  # for the caller to show
 
     def fresh(self) -> Repository:
         again = Repository(self.site, self.clock)
+        for warning in again.warnings:
+            self.warn(warning)
         again.warnings = self.warnings
         return again
+
+    def warn(self, text: str) -> None:
+        if text not in self.warnings:
+            self.warnings.append(text)
+
+    def choose_store(self) -> StoreChoice:
+        choice = StoreChoice(self.site, self.policy)
+        for warning in choice.warnings:
+            self.warn(warning)
+        return choice
 
     @property
     def shares_ledger(self) -> bool:
         """Whether the ledger is on a remote, where each look costs a fetch."""
-        return self.policy.store == StoreKind.GIT
+        return self.choose_store().is_shared
 
     def logs(self) -> list[Log]:
         """The archives, oldest first, and then the log."""
@@ -49,7 +63,7 @@ class Repository:
         return [*archives, self.log]
 
     def require_files(self) -> None:
-        if not self.reader.paths:
+        if not self.reader.found_files:
             raise LoopstateError(
                 f"no {POLICY_FILE} or other loop file in {self.site.root}. "
                 "Run `loopstate init` there, or give --root."
@@ -58,6 +72,24 @@ class Repository:
     def require_sound_files(self) -> None:
         self.require_files()
         self.project.require_sound()
+
+    def require_writable_log(self) -> None:
+        """A run that could not be logged must not start. The ledger can hold it for an owner."""
+        if not (self.site.git_dir and files.is_another_users(self.log.path)):
+            files.require_writable(self.log.path)
+
+    def require_present_time(self) -> None:
+        if self.clock.is_ahead:
+            raise LoopstateError(
+                f"{iso(self.clock())} has not come yet, and this call would do things. "
+                "To see what would happen then, use `check --dry-run` or `plan`."
+            )
+
+    def leave_the_future(self) -> None:
+        """A write dated ahead would end live leases, and outlast the failures that follow it."""
+        if self.clock.is_ahead:
+            self.warn(f"{iso(self.clock())} has not come yet, so this call acts at the real time")
+            self.clock.stop_pretending()
 
     def sound_loop(self, name: str) -> Loop:
         """The loop, for a caller that must not go on if any file is damaged."""
@@ -69,4 +101,5 @@ class Repository:
         if self.policy.github:
             from loopstate.read.github import preflight
 
-            self.warnings += preflight(self.site, self.project, self.reader.cache, targets)
+            for warning in preflight(self.site, self.project, self.reader.cache, targets):
+                self.warn(warning)

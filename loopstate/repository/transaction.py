@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from loopstate.decide import breaker
-from loopstate.model.clock import DAY, iso
+from loopstate.model.clock import DAY
 from loopstate.model.errors import LoopstateError
 from loopstate.model.history import History
-from loopstate.model.ledger import Ledger
+from loopstate.model.ledger import HeldPause, InboxEdit, Ledger
 from loopstate.model.notes import Project
 from loopstate.read.cache import digest
 from loopstate.repository import retention
 from loopstate.repository.draft import Draft
+from loopstate.store import kept_lines
 from loopstate.store.log_lines import log_line, new_id
-from loopstate.store.records import LEDGER, LINES, RUNS, Records, pending_lines
+from loopstate.store.records import LEDGER, RUNS, Records
 from loopstate.system.file_locks import Flock
 
 _INBOX_MEMORY = 30 * DAY
@@ -23,18 +24,25 @@ class Transaction(Draft):
         super().__init__(project, records.get(LEDGER) or Ledger(), history, now)
         self.records = records
         self.shared = False
+        self.writes_log = True
+        # Set while a run may be using the checkout: missing log lines then wait for a new one.
+        self.spares_checkout = False
+        # For the steps that follow the commit:
         self.granted_ids: list[str] = []
-        self.backlog: list[str] = []  # lines that earlier transactions left unwritten
-        self.inbox: list[tuple[str, str]] = []  # items to write: text and tag
-        self.closed: list[str] = []
         self.npm_owners_to_unlock: list[str] = []
-        self.dead_waiter_files: list[Flock] = []
+        self.dead_signs: list[Flock] = []
+        self.delivered_pauses: list[HeldPause] = []
         # The log may lag behind: a checkout swaps it, and other machines' lines come late.
         self.past_runs = records.get(RUNS) or []
         for run in self.past_runs:
             history.add(run)
         if self.ledger.totals_day == history.day_start:
             history.allow_for(self.ledger.totals, {run.key for run in self.past_runs})
+
+    @property
+    def has_ledger(self) -> bool:
+        """False if it was made from the files alone."""
+        return bool(self.records.origin)
 
     def require_readable_log(self) -> None:
         damage = self.history.damage
@@ -46,13 +54,14 @@ class Transaction(Draft):
         tag = f"{kind}:{digest(key)[:12]}"
         if tag not in self.ledger.inbox_tags:
             self.ledger.inbox_tags[tag] = self.now
-            self.inbox.append((text, tag))
+            self.ledger.inbox_edits.append(InboxEdit(tag, text))
 
     def close_items(self, kind: str) -> None:
         """Tick off the inbox items of a kind, and let them be told again."""
         tags = self.ledger.inbox_tags
         self.ledger.inbox_tags = {tag: tags[tag] for tag in tags if not tag.startswith(kind)}
-        self.closed.append(kind)
+        others = [edit for edit in self.ledger.inbox_edits if not edit.tag.startswith(kind)]
+        self.ledger.inbox_edits = [*others, InboxEdit(kind)]
 
     def withdraw_grants(self, records: Records) -> None:
         """In a later transaction, take back the leases that this one's caller never heard of."""
@@ -60,10 +69,6 @@ class Transaction(Draft):
         if ledger:
             ledger.leases = [lease for lease in ledger.leases if lease.id not in self.granted_ids]
             records.put(LEDGER, ledger)
-
-    def unwritten_lines(self) -> list[str]:
-        """Every line that the log may lack, this transaction's included."""
-        return pending_lines(self.records) + self.new_lines()
 
     def new_lines(self) -> list[str]:
         entries = [entry for entry in self.new_entries if not entry.run.unlogged]
@@ -76,12 +81,9 @@ class Transaction(Draft):
             if told_at <= self.now - _INBOX_MEMORY:
                 del self.ledger.inbox_tags[tag]
         self._save_runs()
+        self._save_lines()
         self.ledger.id = self.ledger.id or new_id()
         self.records.put(LEDGER, self.ledger)
-        lines = self.new_lines()
-        if lines:
-            key = LINES + iso(self.now)[:13]  # by the hour, so that a push carries a small record
-            self.records.put(key, (self.records.get(key) or []) + lines)
 
     def _save_runs(self) -> None:
         changed = retention.changed_runs(self)
@@ -95,3 +97,13 @@ class Transaction(Draft):
             before = self.ledger.totals if self.ledger.totals_day == today else {}
             self.ledger.totals = retention.added_up(before, of_today)
             self.ledger.totals_day = today
+
+    def _save_lines(self) -> None:
+        lines = self.new_lines()
+        if not lines:
+            return
+        is_new_record = kept_lines.add(self.records, lines, self.now, self.ledger.line_count)
+        self.ledger.line_count += len(lines)
+        # A shared ledger's old lines may be in no log yet, so there only `sync` lets them go.
+        if is_new_record and not self.shared:
+            kept_lines.forget_old(self.records, self.now)

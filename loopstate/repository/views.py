@@ -1,4 +1,4 @@
-"""Open the situation as it stands: the files, the ledger, and whatever has run out since."""
+"""Open the situation as it stands: the files, the ledger, and whatever has happened since."""
 
 from __future__ import annotations
 
@@ -8,14 +8,12 @@ from collections.abc import Callable
 from loopstate.model.errors import LoopstateError
 from loopstate.model.history import History
 from loopstate.model.names import NPM_LOCKS
+from loopstate.repository import held_pauses, recovery
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
-from loopstate.store.choice import open_store
-from loopstate.store.moving import joined
 from loopstate.store.outbox import Outbox
-from loopstate.store.records import Records, pending_lines
+from loopstate.store.records import Records
 from loopstate.store.witness import Witness
-from loopstate.system.file_locks import sign_of_life
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -24,7 +22,7 @@ if TYPE_CHECKING:
 
 def look(repo: Repository, at: Callable[[Transaction], Value]) -> Value:
     """Work on the situation, and write nothing."""
-    store = open_store(repo.site, repo.policy)
+    store = repo.choose_store().open()
     witness = Witness(repo.site)
     return store.read(lambda records: at(begin(repo, store, records, witness)))
 
@@ -40,7 +38,7 @@ def look_anyway(repo: Repository, at: Callable[[Transaction], Value]) -> Value:
         return look(repo, at)
     except LoopstateError as error:
         repo.warnings.append(str(error))
-    return at(files_only(repo))
+    return at(_with_known_pauses(repo, files_only(repo)))
 
 
 def files_only(repo: Repository) -> Transaction:
@@ -53,21 +51,44 @@ def files_only(repo: Repository) -> Transaction:
     return Transaction(repo.project, Records.empty(), history, now)
 
 
+def pauses_only(repo: Repository) -> Transaction:
+    """The pauses that this clone knows of. That needs neither the ledger nor the log."""
+    now = repo.clock()
+    empty = Transaction(repo.project, Records.empty(), History(now, now, now), now)
+    return _with_known_pauses(repo, empty)
+
+
+def _with_known_pauses(repo: Repository, transaction: Transaction) -> Transaction:
+    # New pauses are read before the witness, because a write moves them there in the meantime.
+    new_pauses = held_pauses.undelivered(repo)
+    remembered = Witness(repo.site).ledger()
+    transaction.ledger.pauses = remembered.pauses
+    transaction.ledger.lifted_pauses = remembered.lifted_pauses
+    held_pauses.bring_up_to_date(repo, transaction, new_pauses)
+    return transaction
+
+
 def begin(
-    repo: Repository, store: Store, records: Records, witness: Witness, finishing: int | None = None
+    repo: Repository,
+    store: Store,
+    records: Records,
+    witness: Witness,
+    finishing: int | None = None,
+    writing: bool = False,
 ) -> Transaction:
     now = repo.clock()
     transaction = Transaction(repo.project, records, repo.log.history(now), now)
+    transaction.tz = repo.log.zone_near(now)
     transaction.skew = store.skew
     transaction.shared = store.shared
-    if not store.shared:
-        transaction.backlog = pending_lines(records)
-    if witness.is_ahead_of(store.name, transaction.ledger):
-        transaction.ledger = joined(transaction.ledger, witness.ledger(), set())
+    # If every clone wrote the shared lines, each one's log would stand in the way of its pull.
+    transaction.writes_log = not store.shared
+    recovery.after_loss(repo, transaction, store.name, witness)
+    held_pauses.bring_up_to_date(repo, transaction, held_pauses.undelivered(repo))
     _add_npm_claims(repo, transaction)
-    _drop_dead_waiters(repo, transaction)
     for report in Outbox(repo.site.state_dir).reports():
         transaction.finish(report)
+    recovery.after_deaths(repo, transaction, writing)
     transaction.settle(finishing)
     return transaction
 
@@ -78,11 +99,3 @@ def _add_npm_claims(repo: Repository, transaction: Transaction) -> None:
             from loopstate.read.npm_files import read_locks
 
             transaction.npm_claims += read_locks(folder, repo.policy)
-
-
-def _drop_dead_waiters(repo: Repository, transaction: Transaction) -> None:
-    for wait in list(transaction.ledger.waits):
-        sign = sign_of_life(repo.site.state_dir, wait.token)
-        if wait.token and sign.abandoned():
-            transaction.leave_line(wait.holder)
-            transaction.dead_waiter_files.append(sign)

@@ -1,4 +1,4 @@
-"""Start each due loop that has a command, in parallel, highest priority first."""
+"""Start the due loops' commands: once for `tick`, and again and again for `daemon`."""
 
 from __future__ import annotations
 
@@ -7,19 +7,21 @@ import threading
 from functools import partial
 from typing import Protocol
 
-from loopstate.decide import scheduling, table
-from loopstate.gate import admission
+from loopstate.decide import scheduling
+from loopstate.decide.situation import Situation
 from loopstate.gate.admission import Decision
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.policy import Loop
-from loopstate.repository import commit
+from loopstate.model.record import Record
 from loopstate.repository.files import Repository
-from loopstate.repository.transaction import Transaction
-from loopstate.runner.supervisor import Ending, Supervisor
+from loopstate.runner import due_loops
+from loopstate.runner.due_loops import Pass
+from loopstate.runner.ending import Ending
+from loopstate.runner.single_run import Ran
+from loopstate.runner.supervisor import Job, Supervisor
 from loopstate.store.local import LocalStore
-from loopstate.system.child import Alarm
-from loopstate.system.files import require_writable
+from loopstate.system.signals import Alarm
 
 POLL, FULL_PASS = 0.25, 30  # seconds between looks at the files' times, and between whole passes
 _ENDED = "ended"
@@ -27,93 +29,154 @@ _ENDED = "ended"
 
 class Listener(Protocol):
     def decided(self, decision: Decision) -> None: ...
+    def awaits_turn(self, loop: str, occupant: str) -> None: ...
     def ended(self, ending: Ending) -> None: ...
     def output(self, loop: str, data: bytes) -> None: ...
     def trouble(self, message: str) -> None: ...
-    def passed(self, t: Transaction) -> None: ...
+    def passed(self, situation: Situation) -> None: ...
+
+
+class Ticked(Record):
+    NOT_IN_JSON = ("failed",)
+
+    loops: list[Decision]  # a Ran for each that ran
+    failed: bool
+
+
+class Served(Record):
+    stopped: bool = True
+
+
+class _Stamps(Record):
+    """Signs of change."""
+
+    edited: list[object]  # in what people edit
+    written: list[object]  # in what runs write
 
 
 class Scheduler:
     def __init__(self, repo: Repository, listener: Listener) -> None:
-        self._repo, self._listener, self._alarm = repo, listener, Alarm()
-        self._running: dict[threading.Thread, Supervisor] = {}
-        self._stopped = ""
+        self._repo = repo
+        self._listener = listener
+        self._alarm = Alarm()
+        self._running: dict[int, Alarm] = {}  # by lease
+        self._answers: dict[str, Decision] = {}  # each loop's latest
+        self._awaiting_turn: dict[str, str] = {}
+        self._runs_ended = 0
+        self._stopped_by = ""
 
     def stop(self, signal_name: str) -> None:
-        self._stopped = signal_name
-        for supervisor in list(self._running.values()):
-            supervisor.stop(signal_name)
+        self._stopped_by = signal_name
+        for alarm in list(self._running.values()):
+            alarm.ring(signal_name)
         self._alarm.ring(signal_name)
 
-    def tick(self) -> float:
-        """One pass. Returns when the clock alone next makes a pass worth while."""
-        self._repo = repo = self._repo.fresh()
-        repo.require_sound_files()
-        require_writable(repo.log.path)
-        loops = [loop for loop in repo.policy.by_priority() if loop.command]
-        repo.ask_github([target for loop in loops for target in loop.targets])
-        answers, t = commit.update(repo, partial(_admit_due, loops))
-        for loop, decision, lease in answers:
-            self._listener.decided(decision)
-            if lease:
-                self._start(loop, lease)
-        self._listener.passed(t)
-        return scheduling.next_event(t, loops)
+    def tick(self) -> Ticked:
+        """Start each due loop once, and wait for them.
 
-    def _start(self, loop: Loop, lease: Lease) -> None:
-        echo = partial(self._listener.output, loop.id)
-        supervisor = Supervisor(
-            self._repo, loop, lease, Alarm(), echo, echo, self._repo.site.root, stdin=False
-        )
+        A loop that awaits another tick's run is left to a later tick, or ticks would pile up.
+        """
+        try:
+            seen_ended = self._runs_ended
+            self._pass()
+            while self._awaiting_turn and self._await_an_end(seen_ended):
+                seen_ended = self._runs_ended
+                self._pass(without={loop for loop, answer in self._answers.items() if answer})
+        finally:
+            self._await_all()
+        answers = list(self._answers.values())
+        endings = [answer.ending for answer in answers if isinstance(answer, Ran)]
+        return Ticked(answers, failed=any(each and each.exit_code == 1 for each in endings))
+
+    def serve(self) -> Served:
+        """Make a pass whenever a loop may have become due, until stopped."""
+        clock = self._repo.clock
+        clock.start()
+        seen = handled = self._stamps()
+        wake_at = last_pass = 0.0
+        trouble = ""
+        while not self._stopped_by:
+            now = clock()
+            seen_before, seen = seen, self._stamps()
+            is_time = now >= wake_at or not last_pass <= now < last_pass + FULL_PASS
+            # Half a file can parse well and lack its caps, so files must rest before they count.
+            if (is_time or seen != handled) and seen.edited == seen_before.edited:
+                handled, last_pass = seen, now
+                try:
+                    wake_at = scheduling.next_event(self._pass().situation, self._loops())
+                    trouble = ""
+                except (LoopstateError, OSError) as error:
+                    if str(error) != trouble:
+                        self._listener.trouble(str(error))
+                    trouble = str(error)
+                    wake_at = now + FULL_PASS
+            until_wake = wake_at - clock()
+            self._alarm.wait(until_wake if 0 < until_wake < POLL else POLL)
+        self._await_all()
+        return Served()
+
+    def _loops(self) -> list[Loop]:
+        return [loop for loop in self._repo.policy.by_priority() if loop.command]
+
+    def _pass(self, without: set[str] | None = None) -> Pass:
+        self._repo = self._repo.fresh()
+        self._repo.require_sound_files()
+        loops = [loop for loop in self._loops() if loop.id not in (without or ())]
+        result = due_loops.admit(self._repo, loops)
+        for answer in result.admissions:
+            self._answers[answer.decision.loop] = answer.decision
+            self._listener.decided(answer.decision)
+            if answer.lease:
+                self._start(answer.decision, answer.lease)
+        for loop, occupant in result.awaiting_turn.items():
+            if loop not in self._awaiting_turn:
+                self._listener.awaits_turn(loop, occupant)
+        self._awaiting_turn = result.awaiting_turn
+        self._listener.passed(result.situation)
+        return result
+
+    def _start(self, decision: Decision, lease: Lease) -> None:
+        echo = partial(self._listener.output, lease.holder)
+        job = Job(self._repo.policy.loop(lease.holder), lease, echo, echo, self._repo.site.root)
+        alarm = self._running[lease.number] = Alarm()
+        supervisor = Supervisor(self._repo, job, alarm)
 
         def work() -> None:
             try:
-                self._listener.ended(supervisor.run())
+                ending = supervisor.run()
+                self._answers[lease.holder] = Ran.of(decision, ending)
+                self._listener.ended(ending)
             finally:
-                del self._running[thread]
+                self._runs_ended += 1
+                del self._running[lease.number]
                 self._alarm.ring(_ENDED)
 
-        thread = threading.Thread(target=work)
-        self._running[thread] = supervisor
-        thread.start()
-        if self._stopped:
-            supervisor.stop(self._stopped)
+        threading.Thread(target=work).start()
+        if self._stopped_by:
+            alarm.ring(self._stopped_by)
 
-    def wait(self) -> None:
+    def _await_an_end(self, ended_before: int) -> bool:
+        """Returns False if no run of ours is left to end, or if we are to stop."""
+        while self._running and self._runs_ended == ended_before:
+            self._alarm.wait(1)
+        return self._runs_ended != ended_before and not self._stopped_by
+
+    def _await_all(self) -> None:
         while self._running:
             self._alarm.wait(1)
 
-    def serve(self) -> None:
-        """Tick whenever a loop may have become due, until stopped."""
-        self._repo.clock.start()
-        seen = handled = self._stamps()
-        wake, last_pass, trouble = 0.0, 0.0, ""
-        while not self._stopped:
-            now, before, seen = self._repo.clock(), seen, self._stamps()
-            due = now >= wake or not 0 <= now - last_pass < FULL_PASS or seen != handled
-            # Half a file can parse well and lack its caps, so files must rest before they count.
-            if due and seen[0] == before[0]:
-                try:
-                    wake, trouble = self.tick(), ""
-                except (LoopstateError, OSError) as error:
-                    if str(error) != trouble:
-                        self._listener.trouble(trouble := str(error))
-                    wake = now + FULL_PASS
-                handled, last_pass = seen, now
-            until_wake = wake - self._repo.clock()
-            self._alarm.wait(until_wake if 0 < until_wake < POLL else POLL)
-        self.wait()
-
-    def _stamps(self) -> tuple[list[object], list[object]]:
-        """Signs of change in what people edit, and in what runs write."""
+    def _stamps(self) -> _Stamps:
         repo = self._repo
-        edited = [p for p in (*repo.reader.paths, *repo.policy.linked_files) if p != repo.log.name]
-        written = [
-            _stamp(repo.site.root),
-            _stamp(repo.log.path),
-            LocalStore(repo.site.state_dir).version(),
-        ]
-        return [_stamp(repo.site.path(path)) for path in edited], written
+        paths = [*repo.reader.paths, *repo.policy.linked_files]
+        return _Stamps(
+            edited=[_stamp(repo.site.path(path)) for path in paths if path != repo.log.name],
+            written=[
+                _stamp(repo.site.root),
+                _stamp(repo.log.path),
+                LocalStore(repo.site.state_dir).version(),
+                self._runs_ended,
+            ],
+        )
 
 
 def _stamp(path: str) -> object:
@@ -122,20 +185,3 @@ def _stamp(path: str) -> object:
     except OSError:
         return None
     return status.st_ctime_ns, status.st_size
-
-
-def _admit_due(
-    loops: list[Loop], t: Transaction
-) -> tuple[list[tuple[Loop, Decision, Lease | None]], Transaction]:
-    answers = []
-    t.ledger.ticks = {id: tick for id, tick in t.ledger.ticks.items() if id in t.policy.loops}
-    for loop in loops:
-        t.see(loop)
-        if scheduling.is_due(t, loop):
-            t.require_readable_log()
-            request = scheduling.request_for(loop)
-            refusal = table.decide(t, loop, request)
-            if not refusal or t.note_refusal(loop, refusal):
-                answer = admission.enact(t, loop, request, refusal)
-                answers.append((loop, answer.decision, answer.lease))
-    return answers, t

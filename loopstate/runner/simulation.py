@@ -144,12 +144,14 @@ class Simulation:
         """Returns whether the loop got its run."""
         draft = self._draft
         now = Instant(draft.now)
-        request = scheduling.request_for(loop)
+        request = scheduling.request_for(loop, checkout="the root")
         refusal = table.decide(draft, loop, request)
         if refusal:
             is_news = draft.note_refusal(loop, refusal)
             if is_news:
                 self.events.append(PlannedEvent(now, loop.id, refusal.verdict, refusal.reason))
+            return False
+        if scheduling.occupant(draft, loop, request):
             return False
         expected = self.forecasts[loop.id]
         request.tokens = expected.tokens or 0

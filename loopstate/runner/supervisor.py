@@ -1,259 +1,184 @@
-"""One granted run: start its command, keep its lease alive, stop it when it must, and finish."""
+"""One granted run: start its command, stop it when it must stop, and finish."""
 
 from __future__ import annotations
 
-import contextlib
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass
 
 from loopstate.agents.usage import Usage
-from loopstate.decide import breaker, budget, leases, pauses
-from loopstate.gate import holding
 from loopstate.model.clock import iso, span
-from loopstate.model.errors import LeaseLost, LoopstateError
+from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.policy import Loop
-from loopstate.model.runs import Result
-from loopstate.model.terms import Outcome, Reason, TokenSource
+from loopstate.model.record import Record
+from loopstate.model.terms import Outcome, Reason
 from loopstate.model.wording import amount
-from loopstate.read.cache import digest
-from loopstate.repository import commit, views
+from loopstate.model.worktree import Worktree
 from loopstate.repository.files import Repository
-from loopstate.repository.transaction import Transaction
-from loopstate.system.child import EXITED, Alarm, Child, Sink, argv
+from loopstate.runner import ending
+from loopstate.runner.ending import Ending, Exit
+from loopstate.runner.lease_watch import LOOK_EVERY, LeaseWatch, Stop
+from loopstate.system.child import EXITED, Child, Command, NotStarted, Sink
+from loopstate.system.file_locks import sign_of_life
+from loopstate.system.keeper import GRACE
+from loopstate.system.signals import Alarm
 from loopstate.work import worktrees
 
-LOOK_EVERY, LOOK_EVERY_SHARED = 0.5, 10  # seconds between looks at the ledger and the kill switch
-_TIME_TO_EXIT = 1
-_LEASE_LOST, _OVER_CAP, _TIMEOUT, _PAUSED = "lease-lost", "budget", "timeout", "paused"
+_TIME_TO_EXIT = 1  # seconds, after a final figure that is over the cap
+_MUST_STOP = "stop"
 
 
-@dataclass
-class Ending:
-    loop: str
-    lease: int
-    outcome: str
-    message: str
-    tokens: int | None
-    command_exit: int | None
-    refused: bool  # the lease or the right to run was taken away
-
-    @property
-    def exit_code(self) -> int:
-        return 2 if self.refused else 0 if self.command_exit == 0 and not self.message else 1
+class Job(Record):
+    loop: Loop  # with the command, timeout and worktree that this run is to have
+    lease: Lease
+    out: Sink
+    err: Sink
+    cwd: str | None = None
+    base: str | None = None  # where its worktree starts
+    reads_stdin: bool = False
 
 
 class Supervisor:
-    def __init__(
-        self,
-        repo: Repository,
-        loop: Loop,
-        lease: Lease,
-        alarm: Alarm,
-        out: Sink,
-        err: Sink,
-        cwd: str | None,
-        stdin: bool = True,
-    ) -> None:
-        self.loop, self.lease, self.usage = loop, lease, Usage()
-        self._repo, self._out, self._err, self._cwd, self._stdin = repo, out, err, cwd, stdin
-        self._alarm, self.stop = alarm, alarm.ring
-        self._cap: int | None = loop.max_tokens_per_run
-        self._passed_cap = 0.0
-        self._last_error, self._why, self._cancelled = b"", "", False
+    def __init__(self, repo: Repository, job: Job, alarm: Alarm) -> None:
+        """The alarm may be rung with a signal's name, to stop the run."""
+        self._repo = repo
+        self._job = job
+        self._alarm = alarm
+        self._usage = Usage()
+        self._watch = LeaseWatch(repo, job.loop, job.lease, self._usage, self._must_stop)
+        self._tree: Worktree | None = None
+        self._stop: Stop | None = None
+        self._started_at = time.monotonic()
+        self._passed_cap_at: float | None = None
+        self._last_error = b""
+        # The command's last moment comes this long before the lease's, so that it is gone by then.
+        self._margin = min(1, job.lease.ttl / 10)
+        self._sign = sign_of_life(repo.site.state_dir, job.lease.id)
 
-    def run(self, base: str | None = None) -> Ending:
+    def run(self) -> Ending:
         self._repo.clock.start()
+        with self._watch:
+            exit = self._work()
+        self._usage.close()
         extra: dict[str, object] = {}
-        with contextlib.ExitStack() as stack:
-            try:
-                place = stack.enter_context(self._workplace(base, extra))
-                code, cause = self._command(*place)
-            except (OSError, LoopstateError) as error:
-                code, cause, self._why = None, "not-started", f"the command did not start: {error}"
-            ending = self._finish(self._result(code, cause, extra), code, cause)
-            extra["outcome"] = ending.outcome
-            return ending
+        if self._tree:
+            extra = {"branch": self._tree.branch, "base": self._tree.base}
+        result = ending.result_of(exit, self._usage, self._watch.lease, extra)
+        ended = ending.finish(self._repo, self._job.lease, exit, result)
+        if ended.outcome == Outcome.UNREPORTED:
+            self._sign.release()  # its lease still stands, and the freed sign lets others end it
+        else:
+            self._sign.remove()
+        if self._tree:
+            worktrees.leave(self._repo, self._tree, ended.outcome)
+        return ended
 
-    @contextlib.contextmanager
-    def _workplace(
-        self, base: str | None, extra: dict[str, object]
-    ) -> Iterator[tuple[str | None, dict[str, str]]]:
-        if not self.loop.worktree:
-            yield self._cwd, {}
-            return
-        tree = worktrees.create(self._repo, self.lease, base)
-        extra |= {"branch": tree.branch, "base": tree.base}
+    def _work(self) -> Exit:
+        loop = self._job.loop
+        setup = loop.setup or self._repo.policy.setup
         try:
-            yield (
-                self._repo.site.folder_in(tree.path),
-                {
-                    "TMPDIR": tree.scratch,
-                    "LOOPSTATE_WORKTREE": tree.path,
-                    "LOOPSTATE_BASE": tree.base,
-                },
-            )
-        finally:
-            worktrees.leave(self._repo, tree, str(extra.get("outcome", Outcome.FAILED)))
+            self._sign.acquire()
+            if loop.worktree:
+                self._tree = worktrees.create(self._repo, self._job.lease, self._job.base)
+            if self._tree and setup:
+                exit = self._execute(setup, is_setup=True)
+                if exit.stop:
+                    return exit.but(code=None)
+            return self._execute(loop.command or [], is_setup=False)
+        except (NotStarted, LoopstateError, OSError) as error:
+            return Exit(None, Stop(Reason.NOT_STARTED, f"the command did not start: {error}"))
 
-    def _command(self, cwd: str | None, env: dict[str, str]) -> tuple[int, str]:
-        lease, started = self.lease, time.monotonic()
-        env |= {
-            "LOOPSTATE_LOOP": lease.holder,
-            "LOOPSTATE_LEASE": str(lease.number),
-            "LOOPSTATE_MODE": lease.mode,
-            "LOOPSTATE_ROOT": self._repo.site.root,
-        }
-        if self._repo.clock.pretends:  # the command's own calls must see the same clock
-            env["LOOPSTATE_NOW"] = iso(lease.started + 0.999)
-        if self._left() <= 0:
+    def _execute(self, line: str | list[str], is_setup: bool) -> Exit:
+        if self._life <= 0:
             raise LoopstateError("its lease ran out first")
-        child = Child(
-            argv(self.loop.command or []),
-            cwd,
-            env,
-            self._on_output,
-            self._on_error,
-            self._alarm,
-            self._left(),
-            self._stdin,
-        )
-        every = min(LOOK_EVERY_SHARED if self._repo.shares_ledger else LOOK_EVERY, lease.ttl / 4)
-        cause, pause = None, min(every, 0.1)
+        child = Child(self._command(line, is_setup), self._alarm, self._life, hold=self._sign.fd)
+        stop = None
         try:
-            while not (cause := self._alarm.wait(pause) or self._look()):
-                child.allow(self._left())
-                left = (
-                    self.loop.timeout - (time.monotonic() - started) if self.loop.timeout else every
-                )
-                if left <= 0:
-                    cause, self._why = _TIMEOUT, f"it ran for over {span(self.loop.timeout)}"
-                    break
-                pause = min(every, left)
+            stop = self._await_end(child)
         finally:
             # Without a lease, each further moment may overlap a successor's work.
-            code = child.end(1) if cause == _LEASE_LOST else child.end()
-        self.usage.close()
-        return code, cause
+            code = child.end(1 if stop and stop.reason == Reason.LEASE_LOST else GRACE)
+        if not stop and code and is_setup:
+            stop = Stop(Reason.SETUP, f"the setup command exited with {code}")
+        elif not stop and code:
+            stop = self._out_of_lease() or Stop(Reason.EXIT_CODE, f"the command exited with {code}")
+        return Exit(code, stop, self._last_error)
 
-    def _left(self) -> float:
-        return (self.lease.expires or 0) - self._repo.clock()
+    def _command(self, line: str | list[str], is_setup: bool) -> Command:
+        job, site = self._job, self._repo.site
+        command = Command(line, self._on_output, self._on_error, job.lease.id, job.cwd)
+        command.reads_stdin = job.reads_stdin
+        if is_setup:  # standard input and output are the agent's alone
+            command = command.but(out=job.err, reads_stdin=False)
+        command.env = {
+            "LOOPSTATE_LOOP": job.lease.holder,
+            "LOOPSTATE_LEASE": str(job.lease.number),
+            "LOOPSTATE_MODE": job.lease.mode,
+            "LOOPSTATE_ROOT": site.root,
+        }
+        if self._repo.clock.pretends:  # the command's own calls must see the same clock
+            command.env["LOOPSTATE_NOW"] = iso(job.lease.started + 0.999)
+        if self._tree:
+            command.cwd = site.folder_in(self._tree.path)
+            command.env["TMPDIR"] = self._tree.scratch
+            command.env["LOOPSTATE_WORKTREE"] = self._tree.path
+            command.env["LOOPSTATE_BASE"] = self._tree.base
+        return command
+
+    def _await_end(self, child: Child) -> Stop | None:
+        """Why the command must be stopped, or None once it has exited."""
+        while True:
+            rung = self._alarm.wait(min(LOOK_EVERY, self._job.lease.ttl / 8))
+            if rung == EXITED:
+                return None
+            if rung and rung != _MUST_STOP:
+                return Stop(Reason.SIGNAL, f"loopstate received {rung}")
+            stop = (
+                self._stop
+                or self._over_cap()
+                or self._out_of_time()
+                or self._out_of_lease()
+                or self._watch.pause_known_here()
+            )
+            if stop:
+                return stop
+            child.allow(self._life)
+
+    @property
+    def _life(self) -> float:
+        return self._watch.seconds_left - self._margin
+
+    def _must_stop(self, stop: Stop) -> None:
+        self._stop = self._stop or stop
+        self._alarm.ring(_MUST_STOP)
+
+    def _out_of_time(self) -> Stop | None:
+        timeout = self._job.loop.timeout
+        if timeout and time.monotonic() - self._started_at >= timeout:
+            return Stop(Reason.TIMEOUT, f"it ran for over {span(timeout)}")
+        return None
+
+    def _out_of_lease(self) -> Stop | None:
+        if self._life > 0:
+            return None
+        return Stop(Reason.LEASE_LOST, self._watch.trouble or "its lease ran out")
+
+    def _over_cap(self) -> Stop | None:
+        cap = self._watch.cap
+        if cap is None or self._usage.counted <= cap:
+            return None
+        # A final figure comes as the agent exits. Only a command that then goes on is stopped.
+        self._passed_cap_at = self._passed_cap_at or time.monotonic()
+        if self._usage.complete and time.monotonic() <= self._passed_cap_at + _TIME_TO_EXIT:
+            return None
+        return Stop(Reason.BUDGET, f"it passed its cap of {amount(cap)} tokens")
 
     def _on_output(self, data: bytes) -> None:
-        self._out(data)
-        self.usage.feed(data)
-        if self._over_cap():
-            self.stop(_OVER_CAP)
+        self._job.out(data)
+        self._usage.feed(data)
+        stop = self._over_cap()
+        if stop:
+            self._must_stop(stop)
 
     def _on_error(self, data: bytes) -> None:
-        self._err(data)
+        self._job.err(data)
         self._last_error = (self._last_error + data)[-500:]
-
-    def _over_cap(self) -> bool:
-        if self._cap is None or self.usage.counted <= self._cap:
-            return False
-        # A final figure comes as the agent exits. Only a command that then goes on is stopped.
-        self._passed_cap = self._passed_cap or time.monotonic()
-        return not self.usage.complete or time.monotonic() > self._passed_cap + _TIME_TO_EXIT
-
-    def _look(self) -> str | None:
-        """Why the command must stop, if it must. Renews the lease when that is due."""
-        try:
-            self._repo = self._repo.fresh()
-            due = self._left() < self.lease.ttl * 2 / 3 or self.usage.counted > self.lease.reserved
-            cause = (
-                commit.update(self._repo, self._inspect)
-                if due
-                else views.look(self._repo, lambda t: self._inspect(t, False))
-            )
-        except (LoopstateError, OSError) as error:
-            # A half-saved file or a remote that is away: go on for as long as the lease lasts.
-            self._why = str(error) if self._left() <= 0 else ""
-            return _LEASE_LOST if self._why else None
-        if isinstance(cause, Lease):
-            self.lease = cause
-            return _OVER_CAP if self._over_cap() else None
-        return cause
-
-    def _inspect(self, t: Transaction, renew: bool = True) -> Lease | str:
-        lease = t.ledger.run_of(self.loop.id, self.lease.number)
-        if not lease or not lease.live(t.now):
-            ended = t.ended_run(self.loop.id, self.lease.number)
-            self._cancelled = bool(ended and ended.kind == Outcome.CANCELLED)
-            self._why = leases.why_ended(t, self.loop.id, self.lease.number)
-            return _LEASE_LOST
-        loop = t.policy.loops.get(self.loop.id, self.loop)
-        if pause := pauses.refusal(t, loop):
-            self._why = pause.headline
-            return _PAUSED
-        room = budget.room(t, loop)
-        caps = (loop.max_tokens_per_run, None if room is None else room + lease.reserved)
-        self._cap = min((cap for cap in caps if cap is not None), default=None)
-        if renew:
-            lease = t.hold(leases.extended(lease, t.now))
-            lease.reserved = max(
-                lease.reserved, min(self.usage.counted, self._cap or self.usage.counted)
-            )
-        return lease
-
-    def _result(self, code: int | None, cause: str, extra: dict[str, object]) -> Result:
-        result = Result(extra={**extra, "exit_code": code})
-        if cause == _OVER_CAP:
-            self._why = f"it passed its cap of {amount(self._cap)} tokens"
-        elif cause.startswith("SIG"):
-            self._why, cause = f"loopstate received {cause}", "signal"
-        elif cause == EXITED and code:
-            self._why, cause = f"the command exited with {code}", "exit-code"
-        if cause != EXITED:
-            kind = (
-                Outcome.CANCELLED if cause in ("signal", _PAUSED, _LEASE_LOST) else Outcome.FAILED
-            )
-            result = result.but(outcome=kind, kind=kind, reason=Reason(cause), error=self._why)
-        if cause == "exit-code":
-            result.error += f" ({self._fingerprint(code)})"
-        if self.usage.classes:
-            result.extra["usage"], result.cost = self.usage.classes, self.usage.cost
-            result.tokens = (
-                self.usage.counted
-                if self.usage.complete
-                else max(self.usage.counted, self.lease.reserved)
-            )
-            result.token_source = (
-                TokenSource.MEASURED if self.usage.complete else TokenSource.ESTIMATE
-            )
-        elif code is None:
-            result.tokens = 0
-        return result
-
-    def _fingerprint(self, code: int | None) -> str:
-        """Lets the breaker tell like failures from unlike, with no error text in the log."""
-        last = self._last_error.decode(errors="replace").strip().rpartition("\n")[2]
-        return "kind " + digest(f"{code} {breaker.signature(last)}")[:6].translate(
-            str.maketrans("0123456789", "ghjkmnpqrs")
-        )
-
-    def _finish(self, result: Result, code: int | None, cause: str) -> Ending:
-        ending = Ending(
-            self.loop.id,
-            self.lease.number,
-            Outcome.CANCELLED,
-            self._why,
-            result.tokens,
-            code,
-            cause in (_LEASE_LOST, _PAUSED),
-        )
-        if self._cancelled and result.tokens is None:
-            return ending  # `cancel` has logged the run, and there is nothing to add
-        try:
-            run = holding.finish(
-                self._repo.fresh(), self.loop.id, self.lease.number, result, by_driver=True
-            )
-            ending.outcome, ending.tokens = run.outcome, run.tokens
-            if run.kind == Outcome.FAILED:
-                ending.message = ending.message or run.error or "it reported a failure"
-        except LeaseLost as error:
-            ending.outcome, ending.message, ending.refused = Outcome.SUPERSEDED, str(error), True
-        except (LoopstateError, OSError) as error:
-            ending.outcome, ending.message = Outcome.UNREPORTED, str(error)
-        return ending

@@ -3,78 +3,143 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 
 from loopstate.model.errors import LoopstateError
 from loopstate.model.policy import Policy
-from loopstate.model.record import decode, encode
+from loopstate.model.record import Record
 from loopstate.model.site import Site
+from loopstate.model.terms import StoreKind
+from loopstate.model.wording import redact
+from loopstate.store import codec
 from loopstate.store.local import LocalStore
-from loopstate.system.files import read_bytes, splice
+from loopstate.system import files
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from loopstate.store.records import Records, Store, Value
 
 
-def open_store(site: Site, policy: Policy) -> Store:
-    """A store is described by its remote and ref, and the local one by an empty list."""
-    used: list[str] = decode(read_bytes(f"{site.state_dir}/store.json") or b"[]")
-    wanted = [policy.remote, policy.ref] if policy.store == "git" else []
-    # Broken front matter has lost its `store`. That is no request to move.
-    if wanted == used or (any(problem.blocks for problem in policy.problems) and not wanted):
-        return _store(site, used)
-    return _Move(site, used, wanted)
+class SharedRef(Record):
+    """Where a shared ledger is. None stands for the local one."""
+
+    remote: str
+    ref: str
+
+    def __str__(self) -> str:
+        return f"{self.ref} on {redact(self.remote)}"
 
 
-def _store(site: Site, spec: list[str]) -> Store:
-    if not spec:
-        return LocalStore(site.state_dir)
-    if not site.top:
-        raise LoopstateError(f"`store: git` needs a git repository, and {site.root} is in none.")
-    from loopstate.store.remote import GitStore
+class StoreChoice:
+    """A clone leaves a shared ledger only for one that LOOP.md names in so many words.
 
-    # Each set of loop files in a repository has its own ledger.
-    return GitStore(
-        site.root, spec[0], spec[1] + os.path.basename(site.state_dir).removeprefix("loopstate")
+    A setting that is merely absent may have been stashed, reset or broken.
+    """
+
+    def __init__(self, site: Site, policy: Policy) -> None:
+        self._site = site
+        self._path = f"{site.state_dir}/store.json"
+        self._used = self._last_used()
+        by_default = SharedRef(policy.remote, policy.ref) if policy.store == StoreKind.GIT else None
+        self._wanted = _named(policy, self._used) if self._used else by_default
+        self.is_shared = self._wanted is not None
+        self.warnings = []
+        if self._wanted != by_default and not any(each.blocks for each in policy.problems):
+            self.warnings.append(
+                f"LOOP.md no longer names the ledger that this clone uses ({self._used}), so it "
+                "stays with it. To move, state `store`, `remote` and `ref` there."
+            )
+        if self._used and self._wanted != self._used:
+            destination = self._wanted or "this clone alone"
+            self.warnings.append(f"the ledger moves from {self._used} to {destination}")
+
+    def open(self) -> Store:
+        if self._wanted == self._used:
+            return self._store(self._used)
+        return _Move(self._store(self._used), self._store(self._wanted), self._remember, self._path)
+
+    def _last_used(self) -> SharedRef | None:
+        try:
+            used = codec.loads(files.read_bytes(self._path) or b"[]")
+            if used == []:
+                return None
+            if isinstance(used, list) and all(isinstance(each, str) for each in used):
+                return SharedRef(*used)
+        except (ValueError, TypeError):
+            pass
+        raise LoopstateError(
+            f"{self._path} is damaged. It only says which ledger this clone last used. "
+            "Delete it, and the one that LOOP.md names is used."
+        )
+
+    def _remember(self) -> None:
+        wanted = [self._wanted.remote, self._wanted.ref] if self._wanted else []
+        files.splice(self._path, lambda _: codec.dumps(wanted).encode())
+        self._used = self._wanted
+
+    def _store(self, shared: SharedRef | None) -> Store:
+        site = self._site
+        if not shared:
+            return LocalStore(site.state_dir)
+        if not site.top:
+            raise LoopstateError(
+                f"`store: git` needs a git repository, and {site.root} is in none."
+            )
+        from loopstate.store.ledger_ref import LedgerRef
+        from loopstate.store.remote import GitStore
+
+        # Each set of loop files in a repository has its own ledger.
+        suffix = os.path.basename(site.state_dir).removeprefix("loopstate")
+        is_new_here = self._used not in (None, shared)
+        return GitStore(LedgerRef(site, shared.remote, shared.ref + suffix, is_new_here))
+
+
+def _named(policy: Policy, used: SharedRef) -> SharedRef | None:
+    """The ledger that the policy's stated settings lead to, from the one in use."""
+    if "store" in policy.places and policy.store == StoreKind.LOCAL:
+        return None
+    return SharedRef(
+        remote=policy.remote if "remote" in policy.places else used.remote,
+        ref=policy.ref if "ref" in policy.places else used.ref,
     )
 
 
 class _Move:
     """The new store, as it is once the old one's records are in it."""
 
-    def __init__(self, site: Site, used: list[str], wanted: list[str]) -> None:
-        self._site, self._wanted = site, wanted
-        self._old: Store | None = _store(site, used)
-        self._new = _store(site, wanted)
-        self.name = self._new.name
-        self.shared, self.skew = self._new.shared, self._new.skew
+    def __init__(self, old: Store, new: Store, done: Callable[[], None], memory_path: str) -> None:
+        self._old: Store | None = old
+        self._new = new
+        self._done = done
+        self._memory_path = memory_path
+        self.name = new.name
+        self.shared = new.shared
+        self.skew = new.skew
 
     def read(self, look: Callable[[Records], Value]) -> Value:
         return self._new.read(self._with_old(look))
 
     def update(self, change: Callable[[Records], Value]) -> Value:
         result = self._new.update(self._with_old(change))
-        if isinstance(self._old, LocalStore) and os.path.exists(self._old.path):
-            os.unlink(self._old.path)
-        splice(f"{self._site.state_dir}/store.json", lambda _: encode(self._wanted).encode())
+        if isinstance(self._old, LocalStore):
+            files.remove(self._old.path)
+        self._done()
         self._old = None
         return result
 
     def _with_old(self, work: Callable[[Records], Value]) -> Callable[[Records], Value]:
         from loopstate.store.moving import absorb, export
 
+        if not self._old:
+            return work
         try:
-            old = self._old.read(export) if self._old else {}
+            old_records = self._old.read(export)
         except LoopstateError as error:
-            advice = (
-                f"To leave that store's leases behind, delete {self._site.state_dir}/store.json."
-            )
+            advice = f"To leave that store's leases behind, delete {self._memory_path}."
             raise LoopstateError(f"{error}\n{advice}") from None
 
-        def both(records: Records) -> Value:
-            absorb(records, old)
+        def absorb_and_work(records: Records) -> Value:
+            absorb(records, old_records)
             return work(records)
 
-        return both
+        return absorb_and_work

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
 
 from loopstate.model.record import Record
-from loopstate.store.format import AS_LISTS, REQUIRED, SHAPES, Field, Shape
+from loopstate.store.format import REQUIRED, SHAPES, Field, Shape
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from typing import Any
 
 _SHAPE_KEY = "@"
-_BY_CLASS = {shape.cls: shape for shape in SHAPES}
 _READERS: dict[str, _Reader] = {}
 
 
@@ -29,14 +29,12 @@ def loads(text: str | bytes) -> Any:
 
 
 def _stored(record: Record) -> object:
-    if type(record) in AS_LISTS:
-        return [getattr(record, attribute) for attribute in AS_LISTS[type(record)]]
-    shape = _BY_CLASS[type(record)]
+    shape = _shape_of(type(record))
     stored = {}
     for attribute, field in shape.fields.items():
         value = getattr(record, attribute)
         if value != field.absent:
-            stored[field.name] = value
+            stored[field.name] = field.write(value) if field.write else value
     stored[_SHAPE_KEY] = shape.name
     return stored
 
@@ -50,8 +48,22 @@ def _revived(stored: dict[str, Any]) -> object:
     return _READERS[name].read(stored)
 
 
+def all_shapes() -> Iterator[Shape]:
+    yield from SHAPES
+    from loopstate.store import work_format
+
+    yield from work_format.SHAPES
+
+
+def _shape_of(cls: type[Record]) -> Shape:
+    for shape in all_shapes():
+        if shape.cls is cls:
+            return shape
+    raise TypeError(f"{cls.__name__} has no stored format")
+
+
 def _shape_named(name: str) -> Shape:
-    for shape in SHAPES:
+    for shape in all_shapes():
         if shape.name == name:
             return shape
     raise ValueError(f"no kind of record is called {name!r}")

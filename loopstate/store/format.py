@@ -1,22 +1,19 @@
 """The stored format: what each record and field is called on disk, and what an absent field means.
 
-Only this file says so. Renaming a class or a field, or changing its default, therefore cannot
-change what an old ledger means. A test keeps these tables and the classes in step.
+Only this file and `work_format.py` say so. Renaming a class or a field, or changing its default,
+therefore cannot change what an old ledger means. A test keeps the tables and classes in step.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
-from loopstate.model.artifacts import Artifact, Input, Version
 from loopstate.model.history import Spend
-from loopstate.model.ledger import Lease, Ledger, Tick, Wait
-from loopstate.model.operation import FailedLanding, Operation
+from loopstate.model.ledger import HeldPause, InboxEdit, Lease, Ledger, Tick, Wait
 from loopstate.model.places import Place
 from loopstate.model.record import Record
 from loopstate.model.runs import Report, Result, Run
 from loopstate.model.session import Session
-from loopstate.model.worktree import Worktree
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -27,14 +24,19 @@ REQUIRED = object()
 
 
 class Field:
-    """`absent` is the stored value that is left out. `read` makes a stored value the model's."""
+    """`absent` is the stored value that is left out. `read` and `write` convert a value."""
 
     def __init__(
-        self, name: str, absent: object = REQUIRED, read: Callable[[Any], object] | None = None
+        self,
+        name: str,
+        absent: object = REQUIRED,
+        read: Callable[[Any], object] | None = None,
+        write: Callable[[Any], object] | None = None,
     ) -> None:
         self.name = name
         self.absent = absent
         self.read = read
+        self.write = write
 
 
 class Shape:
@@ -46,23 +48,17 @@ class Shape:
         self.fields = fields
 
 
-# These are stored as lists, in this order.
-AS_LISTS: dict[type[Record], tuple[str, ...]] = {
-    Spend: ("tokens", "runs"),
-    Input: ("name", "version"),
-}
+def _read_totals(stored: dict[str, list[int]]) -> dict[str, Spend]:
+    return {loop: Spend(tokens=tokens, runs=runs) for loop, (tokens, runs) in stored.items()}
 
 
-def _from_list(cls: type[Record], values: list[object]) -> Record:
-    return cls(**dict(zip(AS_LISTS[cls], values, strict=True)))
+def _write_totals(totals: dict[str, Spend]) -> dict[str, list[int]]:
+    return {loop: [spend.tokens, spend.runs] for loop, spend in totals.items()}
 
 
-def _read_totals(stored: dict[str, list[object]]) -> dict[str, Record]:
-    return {loop: _from_list(Spend, values) for loop, values in stored.items()}
-
-
-def _read_inputs(stored: list[list[object]]) -> list[Record]:
-    return [_from_list(Input, values) for values in stored]
+def _read_pauses(stored: list[str | HeldPause]) -> list[HeldPause]:
+    """Format 1 has only the name of what is paused."""
+    return [HeldPause(f"of {each}", each) if isinstance(each, str) else each for each in stored]
 
 
 _CLAIM = {
@@ -83,12 +79,15 @@ SHAPES = [
         last_number=Field("counter", 0),
         leases=Field("leases", []),
         waits=Field("waits", []),
-        paused=Field("paused", []),
+        pauses=Field("paused", [], _read_pauses),
+        lifted_pauses=Field("lifted", []),
+        inbox_edits=Field("inbox_edits", []),
+        line_count=Field("line_count", 0),
         resumed_at=Field("resumed", {}),
         dismissed_evidence=Field("excused", []),
         inbox_tags=Field("told", {}),
         ticks=Field("ticks", {}),
-        totals=Field("totals", {}, _read_totals),
+        totals=Field("totals", {}, _read_totals, _write_totals),
         totals_day=Field("totals_day", 0),
     ),
     Shape(
@@ -108,6 +107,8 @@ SHAPES = [
         claims_changed=Field("claims_changed", False),
         driver=Field("driver", ""),
         result=Field("result", None),
+        cancelled=Field("cancelled", False),
+        checkout=Field("checkout", ""),
     ),
     Shape("Wait", Wait, **_CLAIM, token=Field("token", "")),
     Shape("Place", Place, path=Field("path"), line=Field("line", 1)),
@@ -118,8 +119,20 @@ SHAPES = [
         slot=Field("slot", None),
         logged_reasons=Field("logged", []),
         retry_at=Field("retry_at", None),
-        active_hours=Field("active_hours", ""),
+        retry_policy=Field("active_hours", ""),
+        refused_at=Field("refused_at", 0),
     ),
+    Shape(
+        "Pause",
+        HeldPause,
+        id=Field("id"),
+        loop=Field("loop"),
+        made_at=Field("made_at", 0),
+        typed=Field("typed", False),
+        path=Field("path", ""),
+        main_commit=Field("main_commit", ""),
+    ),
+    Shape("InboxEdit", InboxEdit, tag=Field("tag"), text=Field("text", "")),
     Shape(
         "Run",
         Run,
@@ -171,56 +184,6 @@ SHAPES = [
         at=Field("at"),
         id=Field("id"),
         by_driver=Field("by_driver", False),
-    ),
-    Shape(
-        "Operation",
-        Operation,
-        key=Field("key"),
-        salt=Field("salt"),
-        fingerprint=Field("command"),
-        state=Field("state"),
-        changed_at=Field("changed_at"),
-        by=Field("by", ""),
-        conflict=Field("conflict", None),
-        needs_approval=Field("needs_approval", False),
-        revised=Field("revised", False),
-        token=Field("token", ""),
-        expires=Field("expires", 0),
-        exit_code=Field("exit_code", None),
-        output=Field("output", []),
-        repeats=Field("repeats", 0),
-    ),
-    Shape(
-        "Merge",
-        FailedLanding,
-        loop=Field("loop"),
-        branch=Field("branch"),
-        into=Field("into"),
-        reason=Field("reason"),
-        at=Field("at"),
-    ),
-    Shape("Artifact", Artifact, name=Field("name"), versions=Field("versions", [])),
-    Shape(
-        "Version",
-        Version,
-        id=Field("id"),
-        sha256=Field("sha256"),
-        size=Field("size"),
-        producer=Field("producer"),
-        at=Field("at"),
-        replaces=Field("replaces", []),
-        inputs=Field("inputs", [], _read_inputs),
-    ),
-    Shape(
-        "Worktree",
-        Worktree,
-        path=Field("path"),
-        branch=Field("branch"),
-        base=Field("base"),
-        loop=Field("loop", ""),
-        lease=Field("lease", None),
-        scratch=Field("scratch", ""),
-        outcome=Field("outcome", None),
     ),
     Shape(
         "Session",

@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import os
 import sqlite3
+from collections.abc import Callable
 
 from loopstate.model.errors import LoopstateError
 from loopstate.store.records import LEDGER, RUNS, Records, damaged
-from loopstate.system.files import read_bytes
+from loopstate.system import files
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from loopstate.store.records import Value
+
+_CHANGE_COUNTER = slice(24, 28)  # in an SQLite file's header
+_LAST_CHARACTER = "\U0010ffff"
 
 
 class LocalStore:
@@ -25,59 +27,71 @@ class LocalStore:
         self.path = f"{state_dir}/ledger.sqlite3"
 
     def read(self, look: Callable[[Records], Value]) -> Value:
-        return self._transact(look, self.path if os.path.exists(self.path) else ":memory:", False)
+        path = self.path if os.path.exists(self.path) else ":memory:"
+        return self._transact(look, path, write=False)
 
     def update(self, change: Callable[[Records], Value]) -> Value:
-        return self._transact(change, self.path, True)
+        return self._transact(change, self.path, write=True)
 
     def version(self) -> bytes:
-        """Changes with each commit: SQLite counts them in the file's header."""
-        return (read_bytes(self.path, 28) or b"")[24:]
+        """Changes with each commit."""
+        header = files.read_bytes(self.path, _CHANGE_COUNTER.stop) or b""
+        return header[_CHANGE_COUNTER]
 
     def _transact(self, work: Callable[[Records], Value], path: str, write: bool) -> Value:
         try:
-            db = sqlite3.connect(path, timeout=30, isolation_level=None)
+            database = sqlite3.connect(path, timeout=30, isolation_level=None)
             try:
-                return self._within(db, work, write)
+                return self._within(database, work, write)
             finally:
-                db.close()
+                database.close()
         except sqlite3.OperationalError as error:
-            advice = "Check the folder's permissions and free space."
             raise LoopstateError(
-                f"cannot use the ledger ({self.path}): {error}. {advice}"
+                f"cannot use the ledger ({self.path}): {error}. "
+                "Check the folder's permissions and free space."
             ) from None
         except sqlite3.DatabaseError as error:
             raise damaged(self.path, error) from None
 
     def _within(
-        self, db: sqlite3.Connection, work: Callable[[Records], Value], write: bool
+        self, database: sqlite3.Connection, work: Callable[[Records], Value], write: bool
     ) -> Value:
         if write:
-            db.execute("BEGIN IMMEDIATE")
-        if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'records'").fetchone():
+            files.share_with_group(self.path)  # SQLite gives its journal the same mode
+            database.execute("BEGIN IMMEDIATE")
+        if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'records'").fetchone():
             kind = "TABLE" if write else "TEMP TABLE"
-            db.execute(f"CREATE {kind} records (key TEXT PRIMARY KEY, value TEXT)")
-        # A reader takes what must agree in one query, and holds no lock that could stall a writer.
-        query = "SELECT key, value FROM records WHERE key IN (?, ?)"
-        known: dict[str, str | None] = {LEDGER: None, RUNS: None} | dict(
-            db.execute(query, (LEDGER, RUNS))
-        )
-
-        def read(key: str) -> str | None:
-            if key not in known:
-                row = db.execute("SELECT value FROM records WHERE key = ?", (key,)).fetchone()
-                known[key] = row[0] if row else None
-            return known[key]
-
-        def names(prefix: str) -> list[str]:
-            query = "SELECT key FROM records WHERE key >= ? AND key < ?"
-            return [key for (key,) in db.execute(query, (prefix, prefix + "\U0010ffff"))]
-
-        result = work(records := Records(self.path, read, names))
+            database.execute(f"CREATE {kind} records (key TEXT PRIMARY KEY, value TEXT)")
+        table = _Table(database)
+        records = Records(self.path, table.read, table.names)
+        result = work(records)
         if write:
-            for key, text in records.changes.items():
-                db.execute("DELETE FROM records WHERE key = ?", (key,))
-                if text is not None:
-                    db.execute("INSERT INTO records VALUES (?, ?)", (key, text))
-            db.execute("COMMIT")
+            table.write(records.changes)
+            database.execute("COMMIT")
         return result
+
+
+class _Table:
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+        # A reader takes what must agree in one query, and holds no lock that could stall a writer.
+        rows = database.execute(
+            "SELECT key, value FROM records WHERE key IN (?, ?)", (LEDGER, RUNS)
+        )
+        self._read_together: dict[str, str] = dict(rows)
+
+    def read(self, key: str) -> str | None:
+        if key in (LEDGER, RUNS):
+            return self._read_together.get(key)
+        row = self._database.execute("SELECT value FROM records WHERE key = ?", (key,)).fetchone()
+        return row[0] if row else None
+
+    def names(self, prefix: str) -> list[str]:
+        query = "SELECT key FROM records WHERE key >= ? AND key < ?"
+        return [key for (key,) in self._database.execute(query, (prefix, prefix + _LAST_CHARACTER))]
+
+    def write(self, changes: dict[str, str | None]) -> None:
+        for key, text in changes.items():
+            self._database.execute("DELETE FROM records WHERE key = ?", (key,))
+            if text is not None:
+                self._database.execute("INSERT INTO records VALUES (?, ?)", (key, text))

@@ -2,63 +2,80 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from loopstate.model.artifacts import Artifact
+from loopstate.model.history import Spend
 from loopstate.model.ledger import Ledger
 from loopstate.model.operation import Operation, OperationState
-from loopstate.store.records import LEDGER, LINES, RUNS, Records
+from loopstate.store.records import COMMITS, FORMAT_KEY, LEDGER, LINES, RUNS, Records
+from loopstate.system.startup import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def export(records: Records) -> dict[str, Any]:
-    return {key: records.get(key) for key in records.names() if key not in ("format", "commits")}
+    return {key: records.get(key) for key in records.names() if key not in (FORMAT_KEY, COMMITS)}
 
 
 def absorb(records: Records, old: dict[str, Any]) -> None:
     """Absorbing the same records twice changes nothing."""
     for key, value in old.items():
-        current = records.get(key)
-        if key == RUNS:
-            value = list({run.id: run for run in value + (current or [])}.values())
-        elif key.startswith(LINES):
-            value = list(dict.fromkeys((current or []) + value))
-        elif isinstance(current, Artifact):
-            value = current.joined(value)
-        elif isinstance(current, Operation):
-            value = max(
-                current,
-                value,
-                key=lambda op: (op.state == OperationState.DONE, bool(op.token), op.changed_at),
-            )
-        elif current is not None:
-            continue
-        records.put(key, value)
+        if key != LEDGER:
+            records.put(key, _joined_record(key, records.get(key), value))
     if LEDGER in old:
         ended = {run.key for run in records.get(RUNS) or []}
-        records.put(LEDGER, joined(records.get(LEDGER), old[LEDGER], ended))
+        records.put(LEDGER, joined(records.get(LEDGER) or Ledger(), old[LEDGER], ended))
+
+
+def _joined_record(key: str, current: Any, old: Any) -> object:
+    if current is None:
+        return old
+    if key == RUNS:
+        by_id = {run.id: run for run in old + current}
+        return list(by_id.values())
+    if key.startswith(LINES):
+        return list(dict.fromkeys(current + old))
+    if isinstance(current, Artifact):
+        return current.joined(old)
+    if isinstance(current, Operation):
+        return max(current, old, key=_progress)
+    return current
+
+
+def _progress(operation: Operation) -> tuple[bool, bool, float]:
+    """An effect that has happened must never be forgotten, and next one that may have."""
+    return operation.state == OperationState.DONE, bool(operation.token), operation.changed_at
 
 
 def joined(new: Ledger, old: Ledger, ended: set[str]) -> Ledger:
+    """Both ledgers as one, without the leases whose ids are in `ended`."""
     leases = {lease.id: lease for lease in old.leases + new.leases if lease.id not in ended}
+    waits = {wait.holder: wait for wait in old.waits + new.waits}
+    lifted = list(dict.fromkeys(old.lifted_pauses + new.lifted_pauses))
+    pauses = {pause.loop: pause for pause in old.pauses + new.pauses if pause.id not in lifted}
     day = max(new.totals_day, old.totals_day)
-    totals = sorted(
-        (
-            (spend, loop)
-            for side in (old, new)
-            if side.totals_day == day
-            for loop, spend in side.totals.items()
-        ),
-        key=lambda pair: (pair[0].tokens, pair[0].runs),
-    )
     return new.but(
-        totals={loop: spend for spend, loop in totals},  # the larger of the two
-        totals_day=day,
+        id=new.id or old.id,
         last_number=max(new.last_number, old.last_number),
         leases=list(leases.values()),
-        waits=list({wait.holder: wait for wait in old.waits + new.waits}.values()),
-        paused=list(dict.fromkeys(old.paused + new.paused)),
+        waits=list(waits.values()),
+        pauses=list(pauses.values()),
+        lifted_pauses=lifted,
         resumed_at=old.resumed_at | new.resumed_at,
         dismissed_evidence=list(dict.fromkeys(old.dismissed_evidence + new.dismissed_evidence)),
         inbox_tags=old.inbox_tags | new.inbox_tags,
+        inbox_edits=old.inbox_edits + new.inbox_edits,
         ticks=old.ticks | new.ticks,
+        totals=_larger_totals([each for each in (old, new) if each.totals_day == day]),
+        totals_day=day,
+        line_count=old.line_count + new.line_count,
     )
+
+
+def _larger_totals(ledgers: list[Ledger]) -> dict[str, Spend]:
+    totals: dict[str, Spend] = {}
+    for ledger in ledgers:
+        for loop, spend in ledger.totals.items():
+            known = totals.get(loop, Spend())
+            totals[loop] = Spend(max(known.tokens, spend.tokens), max(known.runs, spend.runs))
+    return totals

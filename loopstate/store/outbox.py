@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from loopstate.model.errors import LoopstateError
 from loopstate.model.runs import Report
 from loopstate.store import codec
 from loopstate.system.files import read_bytes, remove, splice
@@ -12,7 +13,15 @@ class Outbox:
         self._path = f"{state_dir}/undelivered.json"
 
     def reports(self) -> list[Report]:
-        reports: list[Report] = codec.loads(read_bytes(self._path) or b"[]")
+        try:
+            reports = codec.loads(read_bytes(self._path) or b"[]")
+        except ValueError:
+            reports = None
+        if not isinstance(reports, list) or not all(isinstance(each, Report) for each in reports):
+            raise LoopstateError(
+                f"{self._path} is damaged. It holds results that the shared ledger has not had "
+                "yet. Delete it, and those runs count as unreported."
+            )
         return reports
 
     def add(self, report: Report) -> None:

@@ -106,18 +106,6 @@ class Records:
         return sorted(names)
 
 
-def pending_lines(records: Records) -> list[str]:
-    """Log lines that were committed with their decisions, and may not be in the log yet."""
-    return [line for key in records.names(LINES) for line in records.get(key) or ()]
-
-
-def drop_lines(records: Records, done: set[str] | None) -> None:
-    """Forget some pending lines, or with None all of them."""
-    for key in records.names(LINES):
-        left = [] if done is None else [line for line in records.get(key) if line not in done]
-        records.put(key, left or None)
-
-
 def damaged(origin: str, why: object) -> LoopstateError:
     return LoopstateError(
         f"the ledger ({origin}) is damaged: {why}. Delete it to start a new one; leases and pauses "

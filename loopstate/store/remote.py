@@ -1,22 +1,19 @@
-"""The shared store: the ledger on a ref of the git remote, changed by compare-and-swap.
-
-Each record is a file in the ref's tree. Nothing here uses the index, the worktree or a hook.
-"""
+"""The shared store: each record is a file in the tree of a ref on the git remote."""
 
 from __future__ import annotations
 
 import os
 import random
-import subprocess
 import time
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote
 
 from loopstate.model.errors import LoopstateError
-from loopstate.model.wording import redact
-from loopstate.store.records import Records, Unreachable
-from loopstate.system.git import NO_HOOKS, complaint, git, open_git
+from loopstate.store.ledger_ref import LedgerRef
+from loopstate.store.records import COMMITS, FORMAT_KEY, Records, Unreachable
+from loopstate.system.git import open_git
 
 if TYPE_CHECKING:
     from loopstate.store.records import Value
@@ -24,7 +21,7 @@ if TYPE_CHECKING:
 MAX_HISTORY = 50  # commits; the next one starts the history again
 _REMEMBERED = 200  # nonces, by which a writer whose reply was lost finds its commit
 _PATIENCE = 90
-_CONTENDED = (
+_SIGNS_OF_A_RACE = (
     "stale info",
     "cannot lock ref",
     "failed to update ref",
@@ -33,177 +30,132 @@ _CONTENDED = (
     "incorrect old value",
     "reference already exists",
 )
-_SETTINGS = (
-    *NO_HOOKS,
-    "-c",
-    "gc.auto=0",
-    "-c",
-    "maintenance.auto=false",
-    "-c",
-    "credential.interactive=false",
-)
-_NO_PROMPTS = {"SSH_ASKPASS": "false", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
 
 
 class GitStore:
-    shared, skew = True, 30.0
+    shared = True
+    skew = 30.0
 
-    def __init__(self, folder: str, remote: str, ref: str) -> None:
-        self._folder, self._remote = folder, remote
-        self._ref = ref if ref.startswith("refs/") else f"refs/heads/{ref}"
-        self._origin = f"{self._ref} on {redact(remote)}"
-        self.name = self._origin
-        # Keeps the last state's objects, so that a fetch brings only what is new.
-        self._seen = "refs/loopstate-seen/" + self._ref.removeprefix("refs/")
-        self._timeout = float(os.environ.get("LOOPSTATE_GIT_TIMEOUT") or 15)
+    def __init__(self, ref: LedgerRef) -> None:
+        self._ref = ref
+        self.name = ref.name
 
     def read(self, look: Callable[[Records], Value]) -> Value:
-        return self._within(self._fetch(), look)[0]
+        with self._records(self._blobs(self._ref.fetch())) as records:
+            return look(records)
 
     def update(self, change: Callable[[Records], Value]) -> Value:
-        deadline, tip, lost, tries = time.monotonic() + _PATIENCE, self._fetch(), 0, 0
-        sent: dict[str, Value] = {}
+        deadline = time.monotonic() + _PATIENCE
+        tip = self._ref.fetch()
+        results_by_nonce: dict[str, Value] = {}
+        tries_in_vain = 0  # that failed although nobody else wrote
         while True:
-            started, nonce = time.monotonic(), os.urandom(8).hex()
-            result, commit = self._within(tip, change, nonce)
-            if not commit:
+            started = time.monotonic()
+            nonce = os.urandom(8).hex()
+            result, commit = self._prepare(tip, change, nonce)
+            failure = commit and self._ref.swap(tip, commit)
+            if not failure:
                 return result
-            sent[nonce] = result
-            lease = f"--force-with-lease={self._ref}:{tip or ''}"
-            push = self._remote_git(
-                "push",
-                "--porcelain",
-                "--no-verify",
-                "--no-signed",
-                "--no-follow-tags",
-                "--recurse-submodules=no",
-                lease,
-                "--",
-                self._remote,
-                f"{commit}:{self._ref}",
-            )
-            if push.returncode == 0:
-                self._git("update-ref", self._seen, commit, check=False)
-                return result
-            why, tries = complaint(push), tries + 1
-            contended = any(sign in why for sign in _CONTENDED)
-            if contended:  # back off by what a round costs here, so that racers spread out
-                time.sleep(random.uniform(0, (time.monotonic() - started) * min(2**tries, 16)))
-            before, tip = tip, self._fetch()
-            for landed in sent.keys() & self._within(tip, _commits)[0]["nonces"]:
-                return sent[landed]  # a push went through, and only its reply was lost
-            lost += tip == before
-            if lost > (8 if contended else 1) or time.monotonic() > deadline:
-                advice = "If it takes only branches, set `ref: refs/heads/loopstate` in LOOP.md."
-                raise Unreachable(
-                    f"cannot write the ledger ({self._origin}): "
-                    f"{why} {advice * ('rejected' in why)}"
-                )
+            results_by_nonce[nonce] = result
+            raced = any(sign in failure for sign in _SIGNS_OF_A_RACE)
+            if raced:  # back off by what a round costs here, so that racers spread out
+                rounds = min(2 ** len(results_by_nonce), 16)
+                time.sleep(random.uniform(0, (time.monotonic() - started) * rounds))
+            old_tip, tip = tip, self._ref.fetch()
+            for landed in self._nonces(tip):
+                if landed in results_by_nonce:  # a push went through, and only its reply was lost
+                    return results_by_nonce[landed]
+            if tip == old_tip:
+                tries_in_vain += 1
+            if tries_in_vain > (8 if raced else 1) or time.monotonic() > deadline:
+                raise self._cannot_write(failure)
 
-    def _git(self, *args: str, input: bytes = b"", check: bool = True) -> bytes:
-        return git(self._folder, *_SETTINGS, *args, input=input, check=check).stdout
+    def _cannot_write(self, why: str) -> Unreachable:
+        if "rejected" in why:
+            why += " If it takes only branches, set `ref: refs/heads/loopstate` in LOOP.md."
+        return Unreachable(f"cannot write the ledger ({self.name}): {why}")
 
-    def _remote_git(self, *args: str) -> subprocess.CompletedProcess[bytes]:
-        return git(
-            self._folder, *_SETTINGS, *args, check=False, timeout=self._timeout, env=_NO_PROMPTS
-        )
+    def _prepare(
+        self, tip: str | None, change: Callable[[Records], Value], nonce: str
+    ) -> tuple[Value, str | None]:
+        """The change's result, and the commit that holds it, if it changed any record."""
+        blobs = self._blobs(tip)
+        with self._records(blobs) as records:
+            result = change(records)
+            if not records.changes:
+                return result, None
+            count, nonces = _commits(records)
+            records.put(COMMITS, {"count": count + 1, "nonces": [*nonces, nonce][-_REMEMBERED:]})
+        parent = tip if count % MAX_HISTORY else None
+        return result, self._commit(parent, blobs, records.changes)
 
-    def _fetch(self) -> str | None:
-        """The remote's commit, or None while the ref does not exist."""
-        # A ref of this process's own: a shared one could be moved, or left locked, by another.
-        own = f"{self._seen}-{os.urandom(6).hex()}"
-        options = (
-            "--quiet",
-            "--no-tags",
-            "--no-write-fetch-head",
-            "--no-recurse-submodules",
-            "--no-prune",
-            "--refmap=",
-        )
-        result = self._remote_git("fetch", *options, "--", self._remote, f"+{self._ref}:{own}")
-        if result.returncode:
-            if "couldn't find remote ref" in (why := complaint(result)):
-                return None
-            raise Unreachable(f"cannot reach the ledger ({self._origin}): {why}")
-        tip = self._git("rev-parse", own).decode().strip()
-        if git(
-            self._folder,
-            *_SETTINGS,
-            "update-ref",
-            "--stdin",
-            input=f"update {self._seen} {tip}\ndelete {own}\n".encode(),
-            check=False,
-        ).returncode:
-            self._git("update-ref", "-d", own, check=False)
-        return tip
+    def _nonces(self, tip: str | None) -> list[str]:
+        with self._records(self._blobs(tip)) as records:
+            return _commits(records)[1]
 
-    def _within(
-        self, tip: str | None, work: Callable[[Records], Value], nonce: str = ""
-    ) -> tuple[Value, str]:
-        listing = self._git("ls-tree", "-r", "--full-tree", tip).decode() if tip else ""
-        blobs = {
-            unquote(row.partition("\t")[2].replace("/", "")): row.split()[2]
-            for row in listing.splitlines()
-        }
-        if blobs and "format" not in blobs:
+    def _blobs(self, tip: str | None) -> dict[str, str]:
+        """Each record's object, by its key."""
+        if not tip:
+            return {}
+        blobs = {}
+        for row in self._ref.git("ls-tree", "-r", "--full-tree", tip).stdout.decode().splitlines():
+            description, _, path = row.partition("\t")
+            blobs[_key(path)] = description.split()[-1]
+        if blobs and FORMAT_KEY not in blobs:
             raise LoopstateError(
-                f"{self._origin} holds something that is not a ledger. Choose another `ref`."
+                f"{self.name} holds something that is not a ledger. Choose another `ref`."
             )
-        with open_git(self._folder, "cat-file", "--batch") as reader:
-            assert reader.stdin and reader.stdout
-            ask, answers = reader.stdin, reader.stdout
+        return blobs
+
+    @contextmanager
+    def _records(self, blobs: dict[str, str]) -> Iterator[Records]:
+        with open_git(self._ref.folder, "cat-file", "--batch") as reader:
 
             def read(key: str) -> str | None:
+                assert reader.stdin and reader.stdout
                 if key not in blobs:
                     return None
-                ask.write(blobs[key].encode() + b"\n")
-                ask.flush()
-                return answers.read(int(answers.readline().split()[2]) + 1)[:-1].decode(
-                    errors="replace"
-                )
+                reader.stdin.write(blobs[key].encode() + b"\n")
+                reader.stdin.flush()
+                size = int(reader.stdout.readline().split()[-1])
+                return reader.stdout.read(size + 1)[:size].decode(errors="replace")
 
-            records = Records(
-                self._origin, read, lambda prefix: [k for k in blobs if k.startswith(prefix)]
-            )
-            result, depth = work(records), 0
-            if nonce and records.changes:
-                commits = _commits(records)
-                depth = commits["count"] % MAX_HISTORY
-                nonces = [*commits["nonces"], nonce][-_REMEMBERED:]
-                records.put("commits", {"count": commits["count"] + 1, "nonces": nonces})
-        if not (nonce and records.changes):
-            return result, ""
-        return result, self._commit(tip if depth else None, blobs, records.changes)
+            def names(prefix: str) -> list[str]:
+                return [key for key in blobs if key.startswith(prefix)]
+
+            yield Records(self.name, read, names)
 
     def _commit(
         self, parent: str | None, blobs: dict[str, str], changes: dict[str, str | None]
     ) -> str:
-        script = [f"commit {self._seen}\nmark :1\ncommitter loopstate <> now\ndata 6\nledger\n"]
+        branch = self._ref.copy  # fast-import needs a name; the closing `reset` leaves it unmoved
+        script = [f"commit {branch}\nmark :1\ncommitter loopstate <> now\ndata 6\nledger\n"]
         if parent:
             script.append(f"from {parent}\ndeleteall\n")
-        script += [
-            f"M 100644 {blob} {_path(key)}\n" for key, blob in blobs.items() if key not in changes
-        ]
-        script += [
-            f"M 100644 inline {_path(key)}\ndata {len(text)}\n{text}\n"
-            for key, text in changes.items()
-            if text is not None
-        ]
-        script.append(f"get-mark :1\nreset {self._seen}\n")
-        return (
-            self._git("fast-import", "--quiet", "--date-format=now", input="".join(script).encode())
-            .decode()
-            .strip()
-        )
+        for key, blob in blobs.items():
+            if key not in changes:
+                script.append(f"M 100644 {blob} {_path(key)}\n")
+        for key, text in changes.items():
+            if text is not None:
+                script.append(f"M 100644 inline {_path(key)}\ndata {len(text)}\n{text}\n")
+        script.append(f"get-mark :1\nreset {branch}\n")
+        stream = "".join(script).encode()
+        made = self._ref.git("fast-import", "--quiet", "--date-format=now", input=stream)
+        return made.stdout.decode().strip()
 
 
-def _commits(records: Records) -> dict[str, Any]:
-    return records.get("commits") or {"count": 0, "nonces": []}
+def _commits(records: Records) -> tuple[int, list[str]]:
+    """How many commits there have been, and the nonces of the latest."""
+    commits = records.get(COMMITS) or {"count": 0, "nonces": []}
+    return commits["count"], commits["nonces"]
 
 
 def _path(key: str) -> str:
     """`once/a/b` is the file `once%2F/a%2Fb`: a folder to a kind, and no name git refuses."""
     kind, slash, name = key.partition("/")
-    return "/".join(
-        quote(part, safe="").replace(".", "%2E") for part in (kind + slash, name) if part
-    )
+    parts = [part for part in (kind + slash, name) if part]
+    return "/".join(quote(part, safe="").replace(".", "%2E") for part in parts)
+
+
+def _key(path: str) -> str:
+    return unquote(path.replace("/", ""))

@@ -18,7 +18,6 @@ class Witness:
     def __init__(self, site: Site) -> None:
         # Beside the state folder, so that deleting that folder does not go unnoticed.
         self._path = f"{site.state_dir}.witness" if site.git_dir else f"{site.state_dir}/witness"
-        self._scratch = site.state_dir
         self._data = files.read_bytes(self._path) or b""
 
     def is_ahead_of(self, store_name: str, ledger: Ledger) -> bool:
@@ -42,4 +41,4 @@ class Witness:
         summary = codec.dumps([store_name, ledger.id, ledger.last_number])
         data = f"{summary}\n{stored_text}".encode()
         if data != self._data:
-            files.replace(self._path, data, self._scratch)
+            files.overwrite(self._path, data)

@@ -1,4 +1,4 @@
-"""A command in a process group of its own, which cannot outlive its supervisor."""
+"""A command under a keeper, so that no descendant of it outlives its supervisor or its time."""
 
 from __future__ import annotations
 
@@ -9,18 +9,36 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from queue import Empty, SimpleQueue
+from collections.abc import Callable
 from typing import IO
 
+from loopstate.model.names import descendant_mark
+from loopstate.model.record import Record
 from loopstate.system import keeper
+from loopstate.system.keeper import GRACE
+from loopstate.system.signals import Alarm
 
 Sink = Callable[[bytes], object]
-GRACE = 5  # seconds between SIGTERM and SIGKILL
+EXITED = "exited"
+_PIPE_HOLDS = 1 << 20  # bytes, at most
 
 
-def argv(command: str | list[str]) -> list[str]:
-    return ["/bin/sh", "-c", command] if isinstance(command, str) else command
+class Command(Record):
+    line: str | list[str]  # a shell line, or a list of arguments
+    out: Sink
+    err: Sink
+    id: str  # marks its descendants
+    cwd: str | None = None
+    env: dict[str, str] = {}
+    reads_stdin: bool = False
+
+    @property
+    def argv(self) -> list[str]:
+        return ["/bin/sh", "-c", self.line] if isinstance(self.line, str) else self.line
+
+
+class NotStarted(Exception):
+    """Its message never holds the command, whose words may be secrets."""
 
 
 def passing_to(fd: int) -> Sink:
@@ -32,117 +50,100 @@ def passing_to(fd: int) -> Sink:
     return write
 
 
-@contextlib.contextmanager
-def on_signals(act: Callable[[str], object]) -> Iterator[None]:
-    """Hand the names of the stopping signals to `act`. nohup's SIGHUP stays ignored."""
-    stopping = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-    before = {each: signal.getsignal(each) for each in stopping}
-    for each in stopping:
-        if each != signal.SIGHUP or before[each] != signal.SIG_IGN:
-            signal.signal(each, lambda number, _: act(signal.Signals(number).name))
-    try:
-        yield
-    finally:
-        for each, handler in before.items():
-            signal.signal(each, handler)
-
-
-class Alarm:
-    """Wakes a waiting supervisor. Safe to ring from a signal handler or another thread."""
-
-    def __init__(self) -> None:
-        self._queue: SimpleQueue[str] = SimpleQueue()
-        self.ring = self._queue.put
-
-    def wait(self, seconds: float) -> str | None:
-        try:
-            return self._queue.get(timeout=max(0, seconds))
-        except Empty:
-            return None
-
-
-EXITED = "exited"
-
-
 class Child:
-    """Rings EXITED when the command exits. Raises OSError if it cannot start.
+    """Rings EXITED when the command and all its descendants are gone.
 
-    The lock `hold` is kept until the group is dead, and so the group gets no grace if we die.
+    It may run for `life` seconds, unless `allow` gives it more. The lock `hold` stays taken until
+    it is gone, even if this process dies first.
     """
 
     def __init__(
-        self,
-        command: list[str],
-        cwd: str | None,
-        env: dict[str, str],
-        out: Sink,
-        err: Sink,
-        alarm: Alarm,
-        life: float,
-        stdin: bool = True,
-        hold: int | None = None,
+        self, command: Command, alarm: Alarm, life: float, hold: int | None = None
     ) -> None:
-        pipe, null = subprocess.PIPE, subprocess.DEVNULL
-        self._keeper = subprocess.Popen(
-            [sys.executable, "-I", "-S", keeper.__file__, "1" if hold is None else "0"],
-            pass_fds=[] if hold is None else [hold],
-            stdin=pipe,
-            stdout=null,
-            stderr=null,
-            bufsize=0,
-            process_group=0,
-        )
+        self._mark = descendant_mark(command.id)
+        self._exit_code = -signal.SIGKILL.value
+        self._gone = threading.Event()
+        self._start_keeper(command, hold)
         self.allow(life)
-        try:
-            # Outside the terminal's foreground group, a read from it would suspend the command.
-            self._process = subprocess.Popen(
-                command,
-                cwd=cwd,
-                env=os.environ | env,
-                stdin=None if stdin and not os.isatty(0) else null,
-                stdout=pipe,
-                stderr=pipe,
-                bufsize=0,
-                process_group=self._keeper.pid,
-            )
-        except OSError:
-            self._keeper.kill()
-            self._keeper.communicate()
-            raise
-        self._ended = threading.Event()
+        self._require_started(command)
         self._pumps = [
-            _thread(_pump, self._process.stdout, out, self._ended),
-            _thread(_pump, self._process.stderr, err, self._ended),
+            _thread(_pump, self._keeper.stdout, command.out, self._gone),
+            _thread(_pump, self._keeper.stderr, command.err, self._gone),
         ]
-        self._waiter = _thread(self._wait, alarm)
+        self._waiter = _thread(self._await_exit, alarm)
 
-    def _wait(self, alarm: Alarm) -> None:
-        self._process.wait()
+    def _start_keeper(self, command: Command, hold: int | None) -> None:
+        their_orders, orders = os.pipe()
+        reports, their_reports = os.pipe()
+        self._orders = os.fdopen(orders, "wb", buffering=0)
+        self._reports = os.fdopen(reports, "rb")
+        descriptors = [their_orders, their_reports, -1 if hold is None else hold]
+        # Outside the terminal's foreground group, a read from it would suspend the command.
+        inherits_stdin = command.reads_stdin and not os.isatty(0)
+        try:
+            self._keeper = subprocess.Popen(
+                [sys.executable, "-IS", keeper.__file__, *map(str, descriptors), *command.argv],
+                cwd=command.cwd,
+                env=os.environ | command.env | {self._mark: "1"},
+                pass_fds=[each for each in descriptors if each >= 0],
+                stdin=None if inherits_stdin else subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                bufsize=0,
+                process_group=0,
+            )
+        except (OSError, ValueError) as error:
+            self._close_pipes()
+            raise NotStarted(getattr(error, "strerror", None) or "it is no command") from None
+        finally:
+            os.close(their_orders)
+            os.close(their_reports)
+
+    def _require_started(self, command: Command) -> None:
+        report = self._reports.readline().split()
+        if report == [b"started"]:
+            return
+        self._close_pipes()
+        self._keeper.communicate()
+        why = os.strerror(int(report[1])) if report else "it is no command"
+        if " " in command.argv[0]:
+            why += "; its first argument has spaces, so give a shell line to `sh -c`"
+        raise NotStarted(why)
+
+    def _await_exit(self, alarm: Alarm) -> None:
+        report = self._reports.readline().split()
+        self._keeper.wait()
+        if report:
+            self._exit_code = int(report[1])
+        if not report or sys.platform != "linux":  # it was killed, or could not adopt them all
+            from loopstate.system import processes
+
+            processes.kill_marked(self._mark)
+        self._gone.set()
         alarm.ring(EXITED)
 
     def allow(self, seconds: float) -> None:
         """Let the command go on for this long, from now."""
-        assert self._keeper.stdin
-        with contextlib.suppress(BrokenPipeError):
-            self._keeper.stdin.write(f"{seconds:.3f}\n".encode())
+        self._order(f"allow {seconds:.3f}")
 
     def end(self, grace: float = GRACE) -> int:
-        """Stop whatever is left of the group, and return the command's exit code."""
-        by_itself = self._process.returncode is not None
-        self._signal(signal.SIGTERM)
-        self._waiter.join(grace)
-        self._signal(signal.SIGKILL)
-        self._process.kill()  # in case it has left the group
-        self._keeper.communicate()
+        """Stop whatever is left, and return the command's exit code."""
+        by_itself = self._gone.is_set()
+        self._order(f"stop {grace}")
+        self._orders.close()
         self._waiter.join()
-        self._ended.set()
+        self._close_pipes()
         for pump in self._pumps:
             pump.join(None if by_itself else GRACE)  # a slow reader must not keep us from stopping
-        return self._process.returncode
+        return self._exit_code
 
-    def _signal(self, number: int) -> None:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._keeper.pid, number)
+    def _order(self, line: str) -> None:
+        with contextlib.suppress(BrokenPipeError, ValueError):  # it has ended, or been told to
+            self._orders.write(f"{line}\n".encode())
+
+    def _close_pipes(self) -> None:
+        self._orders.close()
+        self._reports.close()
 
 
 def _thread(work: Callable[..., None], *args: object) -> threading.Thread:
@@ -151,16 +152,19 @@ def _thread(work: Callable[..., None], *args: object) -> threading.Thread:
     return thread
 
 
-def _pump(pipe: IO[bytes], sink: Sink, ended: threading.Event) -> None:
-    """After the end, take only what a pipe can hold: a process outside the group may keep it."""
-    left = 1 << 20
+def _pump(pipe: IO[bytes], sink: Sink, gone: threading.Event) -> None:
+    """After the end, take only what a pipe can hold: a service may have been handed it."""
+    left_after_end = _PIPE_HOLDS
     with pipe:
-        while left > 0:
-            over = ended.is_set()
-            if select.select([pipe], [], [], 0 if over else 0.2)[0]:
-                if not (data := pipe.read(1 << 16)):
+        while left_after_end > 0:
+            is_over = gone.is_set()
+            if not select.select([pipe], [], [], 0 if is_over else 0.2)[0]:
+                if is_over:
                     return
-                sink(data)
-                left -= len(data) * over
-            elif over:
+                continue
+            data = pipe.read(1 << 16)
+            if not data:
                 return
+            sink(data)
+            if is_over:
+                left_after_end -= len(data)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import time
 
+_SLACK = 30  # seconds, as between machines
+
 
 class Clock:
     """The real time, or the time that `--now` gives. That one stands still until `start`."""
@@ -17,6 +19,15 @@ class Clock:
         """Let a pretended time pass, for a call that waits or runs a command."""
         if self._started is None:
             self._started = time.monotonic()
+
+    @property
+    def is_ahead(self) -> bool:
+        """Whether the pretended time has not come yet."""
+        return self._fixed is not None and self._fixed > time.time() + _SLACK
+
+    def stop_pretending(self) -> None:
+        self._fixed = None
+        self.pretends = False
 
     def __call__(self) -> float:
         if self._fixed is None:

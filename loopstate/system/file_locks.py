@@ -19,11 +19,9 @@ class Flock:
         self.fd: int | None = None
 
     def acquire(self, patience: float = 0) -> bool:
-        if not os.path.exists(f"{self._state_dir}/.gitignore"):
-            os.makedirs(self._state_dir, exist_ok=True)
-            with open(f"{self._state_dir}/.gitignore", "w") as file:
-                file.write("*\n")
+        files.make_private_folder(self._state_dir)
         fd = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o666)
+        files.share_with_group(self.path)
         # Polling, because a blocked flock cannot time out behind a holder that is suspended.
         for _ in tries(patience, pause=0.002):
             if _try_lock(fd, fcntl.LOCK_EX):

@@ -21,6 +21,14 @@ def read_bytes(path: str, size: int = -1) -> bytes | None:
         return None
 
 
+def changed_at(path: str) -> int:
+    """Its ctime in nanoseconds, which no program can set; or 0 if it is absent."""
+    try:
+        return os.stat(path).st_ctime_ns
+    except OSError:
+        return 0
+
+
 def remove(path: str) -> None:
     try:
         os.unlink(path)
@@ -50,6 +58,14 @@ def make_folder(path: str) -> None:
         share_with_group(path)
 
 
+def make_private_folder(path: str) -> None:
+    """A folder for loopstate's own state, which git ignores wherever it lies."""
+    if not os.path.exists(f"{path}/.gitignore"):
+        make_folder(path)
+        with open(f"{path}/.gitignore", "w") as file:
+            file.write("*\n")
+
+
 def share_with_group(path: str) -> None:
     """Let the group write a file of ours if it may write the folder, whatever the umask is.
 
@@ -74,6 +90,15 @@ def replace(path: str, data: bytes, scratch: str | None = None) -> None:
     except OSError:
         remove(temporary)
         raise
+
+
+def overwrite(path: str, data: bytes) -> None:
+    """Write in place, at a tenth of the cost of `replace`. A reader may meet half of the file."""
+    fd = os.open(path, os.O_WRONLY | os.O_CREAT, 0o666)
+    with open(fd, "wb") as file:
+        file.write(data)
+        file.truncate()
+    share_with_group(path)
 
 
 def splice(

@@ -12,20 +12,22 @@ from loopstate.model.wording import redact
 
 # A git hook inherits these, and they would point our commands at the hook's own repository.
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+_UNATTENDED = {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
 NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+NETWORK_TIMEOUT = 120  # seconds, for a fetch or a push of a branch
+
+Completed = subprocess.CompletedProcess[bytes]
 
 
 def open_git(folder: str, *args: str, env: dict[str, str] | None = None) -> subprocess.Popen[bytes]:
     """Start git without a terminal, so that it fails instead of prompting."""
     environment = {key: value for key, value in os.environ.items() if key not in _INHERITED}
-    environment |= {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
-    pipe = subprocess.PIPE
     return subprocess.Popen(
         ["git", "-C", folder, *args],
-        stdin=pipe,
-        stdout=pipe,
-        stderr=pipe,
-        env=environment | (env or {}),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env=environment | _UNATTENDED | (env or {}),
         start_new_session=True,
     )
 
@@ -37,7 +39,7 @@ def git(
     check: bool = True,
     timeout: float | None = None,
     env: dict[str, str] | None = None,
-) -> subprocess.CompletedProcess[bytes]:
+) -> Completed:
     with open_git(folder, *args, env=env) as process:
         try:
             out, err = process.communicate(input, timeout)
@@ -55,5 +57,49 @@ def git_text(folder: str, *args: str, check: bool = True) -> str:
     return os.fsdecode(git(folder, *args, check=check).stdout).strip()
 
 
-def complaint(result: subprocess.CompletedProcess[bytes]) -> str:
-    return redact(" ".join((result.stderr + result.stdout).decode(errors="replace").split()))[:600]
+def complaint(result: Completed) -> str:
+    words = (result.stderr + result.stdout).decode(errors="replace").split()
+    return redact(" ".join(words))[:600]
+
+
+def commit_of(folder: str, revision: str) -> str:
+    """The commit that a name stands for, or ""."""
+    options = ("-q", "--verify", "--end-of-options")
+    return git_text(folder, "rev-parse", *options, f"{revision}^{{commit}}", check=False)
+
+
+def is_ancestor(folder: str, older: str, newer: str) -> bool:
+    return git(folder, "merge-base", "--is-ancestor", older, newer, check=False).returncode == 0
+
+
+def file_at(
+    folder: str, revision: str, path: str, env: dict[str, str] | None = None
+) -> bytes | None:
+    """A file's content in a commit or, with the revision "", in the index. Links are followed."""
+    request = os.fsencode(f"{revision}:./{path}\n")
+    reply = git(
+        folder, "cat-file", "--batch", "--follow-symlinks", input=request, check=False, env=env
+    )
+    header, _, content = reply.stdout.partition(b"\n")
+    if header.split()[1:2] != [b"blob"]:
+        return None
+    return content.removesuffix(b"\n")
+
+
+def identity(folder: str) -> tuple[str, ...]:
+    """Options that give a commit an author, where the user has set none."""
+    if git(folder, "var", "GIT_COMMITTER_IDENT", check=False).returncode == 0:
+        return ()
+    return ("-c", "user.name=loopstate", "-c", "user.email=loopstate@localhost")
+
+
+def fetch_branch(folder: str, remote: str, branch: str, into: str) -> None:
+    options = ("-q", "--no-tags", "--no-write-fetch-head")
+    refspec = f"+refs/heads/{branch}:{into}"
+    git(folder, *NO_HOOKS, "fetch", *options, "--", remote, refspec, timeout=NETWORK_TIMEOUT)
+
+
+def push_commit(folder: str, remote: str, commit: str, branch: str) -> Completed:
+    """It never forces."""
+    arguments = ("push", "--porcelain", "--", remote, f"{commit}:refs/heads/{branch}")
+    return git(folder, *NO_HOOKS, *arguments, check=False, timeout=NETWORK_TIMEOUT)

@@ -1,7 +1,14 @@
-"""A program that leads a command's process group, and ends it when its right to run ends.
+"""A program that starts a command, and ends all of its descendants when its right to run ends.
 
-It reads lines that each hold the seconds for which the command may go on. If they run out, or the
-supervisor dies and the pipe closes, the group is killed. It imports nothing from the package.
+    keeper.py ORDERS REPORTS HOLD COMMAND...
+
+The first three are file descriptors. Each line of ORDERS is `allow SECONDS`, for which the
+command may go on, or `stop GRACE`. If the time runs out, or the supervisor dies and the pipe
+closes, that is a stop too. REPORTS gets `started` or `error ERRNO`, and at the very end
+`exit CODE`. HOLD is a lock, or -1; it stays taken until every descendant is gone.
+
+On Linux the keeper adopts each descendant whose parent dies, whatever group or session that has
+made, so it has none left exactly when it has no child. It imports nothing from the package.
 """
 
 import os
@@ -10,21 +17,132 @@ import signal
 import sys
 import time
 
+GRACE = 5  # seconds between SIGTERM and SIGKILL
+_GIVE_UP_AFTER = 30  # seconds of SIGKILL, for a process that belongs to root or hangs in the kernel
+_PR_SET_CHILD_SUBREAPER = 36
 
-def keep(grace: float) -> None:
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    deadline = time.time() + 60
-    # Short waits on the wall clock, because the clock of `select` stops while a laptop sleeps.
-    while (left := deadline - time.time()) > 0:
-        if select.select([0], [], [], min(left, 1))[0]:
-            if not (lines := os.read(0, 65536).split()):
+
+class Keeper:
+    def __init__(self, orders: int, reports: int) -> None:
+        self._orders = orders
+        self._reports = reports
+        self._pid = 0
+        self._exit_code: int | None = None
+        self._wakeups, wakeup_writer = os.pipe()
+        os.set_blocking(wakeup_writer, False)
+        signal.set_wakeup_fd(wakeup_writer, warn_on_full_buffer=False)
+        # Handlers, because the command would inherit a signal that is ignored.
+        for each in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            if each == signal.SIGCHLD or signal.getsignal(each) != signal.SIG_IGN:
+                signal.signal(each, lambda *_: None)
+
+    def run(self, command: list[str]) -> None:
+        restored = (signal.SIGPIPE, signal.SIGXFSZ)  # Python ignores these
+        try:
+            self._pid = os.posix_spawnp(
+                command[0], command, os.environ, setpgroup=0, setsigdef=restored
+            )
+        except OSError as error:
+            self._report(f"error {error.errno}")
+            return
+        self._report("started")
+        self._end_all(grace=self._watch())
+        self._report(f"exit {-signal.SIGKILL if self._exit_code is None else self._exit_code}")
+
+    def _watch(self) -> float:
+        """Wait until the command exits or must stop. Returns the grace that is left to give."""
+        deadline = time.time() + 60
+        while self._reap() and self._exit_code is None:
+            left = deadline - time.time()
+            if left <= 0:
+                return 0  # a successor may be granted at any moment
+            # Short waits on the wall clock, since that of `select` stops while a laptop sleeps.
+            if self._orders not in self._wait([self._orders], min(left, 0.25)):
+                continue
+            orders = os.read(self._orders, 65536).splitlines()
+            if not orders:
                 break
-            deadline = time.time() + float(lines[-1])
-    os.killpg(0, signal.SIGTERM)
-    time.sleep(grace if left > 0 else 0)  # past the deadline, a successor may already be at work
-    os.killpg(0, signal.SIGKILL)
+            verb, seconds = orders[-1].split()
+            if verb == b"stop":
+                return min(float(seconds), left)
+            deadline = time.time() + float(seconds)
+        return min(GRACE, max(0, deadline - time.time()))
+
+    def _end_all(self, grace: float) -> None:
+        self._signal_all(signal.SIGTERM)
+        self._signal_all(signal.SIGCONT)  # or one that is suspended would not see it
+        kill_at = time.monotonic() + grace
+        while self._reap() and time.monotonic() < kill_at + _GIVE_UP_AFTER:
+            if time.monotonic() >= kill_at:
+                self._signal_all(signal.SIGKILL)
+            self._wait([], 0.02)
+
+    def _reap(self) -> bool:
+        """Collect the children that have ended. Returns whether any is left."""
+        while True:
+            try:
+                pid, status = os.waitpid(-1, os.WNOHANG)
+            except ChildProcessError:
+                return False
+            if not pid:
+                return True
+            if pid == self._pid:
+                self._exit_code = os.waitstatus_to_exitcode(status)
+
+    def _signal_all(self, number: int) -> None:
+        if not self._reap():
+            return
+        for pid in _descendants() or [-self._pid]:  # without /proc, only the group is known
+            try:
+                os.kill(pid, number)
+            except (ProcessLookupError, PermissionError):
+                continue
+
+    def _wait(self, sources: list[int], seconds: float) -> list[int]:
+        """A signal, such as the end of a child, ends the wait too."""
+        ready: list[int] = select.select([*sources, self._wakeups], [], [], seconds)[0]
+        if self._wakeups in ready:
+            os.read(self._wakeups, 4096)
+        return ready
+
+    def _report(self, line: str) -> None:
+        try:
+            os.write(self._reports, f"{line}\n".encode())
+        except BrokenPipeError:
+            return
+
+
+def _descendants() -> list[int]:
+    if sys.platform != "linux":
+        return []
+    children: dict[int, list[int]] = {}
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        try:
+            with open(f"/proc/{name}/stat", "rb") as file:
+                _state, parent, *_ = file.read().rpartition(b")")[2].split()
+        except (OSError, ValueError):
+            continue
+        children.setdefault(int(parent), []).append(int(name))
+    found = [os.getpid()]
+    for pid in found:
+        found += children.pop(pid, [])
+    return found[1:]
+
+
+def _adopt_orphans() -> None:
+    if sys.platform == "linux":
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def main(arguments: list[str]) -> None:
+    orders, reports, hold = map(int, arguments[:3])
+    for descriptor in {orders, reports, hold} - {-1}:
+        os.set_inheritable(descriptor, False)
+    _adopt_orphans()
+    Keeper(orders, reports).run(arguments[3:])
 
 
 if __name__ == "__main__":
-    keep(float(sys.argv[1]))
+    main(sys.argv[1:])

@@ -1,17 +1,19 @@
 """What keeps a call's start short, and why. Start-up is most of a decision's time.
 
-The costs were measured with `python -X importtime`, where a bare interpreter takes 10 ms.
+The savings were measured on a granted `check` of about 39 ms, of which Python's own start is 10.
 
 | Trick | Saves |
 |---|---|
-| `TYPE_CHECKING` comes from here, not from `typing` | 4 ms |
 | Values are `Record`s, not dataclasses | 21 ms |
-| A parser, rich or `subprocess` is imported in the function that needs it | 6 to 40 ms each |
-| argparse looks for no translations, and is told the width of its help | 2 and 3 ms |
+| Parsers, rich, psutil and `subprocess` load in the function that needs them | 6 to 40 ms each |
 | The collector waits, and the process ends without taking its modules apart | 6 ms |
+| `TYPE_CHECKING` comes from here, not from `typing` | 4 ms |
+| argparse loads no translations, and is told the width of its help | 3 ms each |
+| The time zone's offset for these days is cached, by `read/known_zone.py` | 3 ms |
+| Our own modules are looked for where they are, and nowhere else | 1.5 ms |
 
-A module that a granted `check` loads must keep to the first three. A test lists what it may not
-load. This module imports nothing from the package, so any layer may use it.
+A module that a granted `check` loads must keep to these, and a test lists what it may not load.
+This module imports nothing from the package, so any layer may use it.
 """
 
 from __future__ import annotations
@@ -19,23 +21,23 @@ from __future__ import annotations
 import gc
 import os
 import sys
+from importlib.machinery import ModuleSpec, SourceFileLoader
+from types import ModuleType
 
 TYPE_CHECKING = False  # type checkers take any name spelled so for true
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from typing import NoReturn
 
 HELP_WIDTH = 80
 
 
-def delay_garbage_collection() -> None:
+def begin() -> None:
+    """For the command line alone: a program that imports loopstate is left as it is."""
     gc.set_threshold(100_000)
-
-
-def skip_argparse_translations() -> None:
-    import argparse
-
-    vars(argparse)["_"] = lambda message: message
+    sys.meta_path.insert(0, _OwnModules())
+    _import_argparse_without_translations()
 
 
 def exit_at_once(code: int) -> NoReturn:
@@ -44,3 +46,32 @@ def exit_at_once(code: int) -> NoReturn:
         sys.stderr.flush()
     finally:
         os._exit(code)
+
+
+def _import_argparse_without_translations() -> None:
+    """It ships none, so it is given a `gettext` that returns its messages as they are."""
+    if "gettext" in sys.modules:
+        return
+    stand_in = ModuleType("gettext")
+    vars(stand_in)["gettext"] = lambda message: message
+    vars(stand_in)["ngettext"] = lambda one, several, count: one if count == 1 else several
+    sys.modules["gettext"] = stand_in
+    import argparse  # noqa: F401
+
+    del sys.modules["gettext"]
+
+
+class _OwnModules:
+    """Python would first ask three other finders, and list each of our folders."""
+
+    def find_spec(
+        self, name: str, folders: Sequence[str] | None, _target: object = None
+    ) -> ModuleSpec | None:
+        if not name.startswith("loopstate.") or not folders:
+            return None
+        path = f"{folders[0]}/{name.rpartition('.')[2]}.py"
+        if not os.access(path, os.R_OK):  # a package, which is left to Python
+            return None
+        spec = ModuleSpec(name, SourceFileLoader(name, path), origin=path)
+        spec.has_location = True
+        return spec

@@ -3,156 +3,161 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass
 from functools import partial
 
 from loopstate.gate.caller import Caller
 from loopstate.guard import git_changes, verdict
 from loopstate.model.errors import Deferred, LoopstateError, Refused
 from loopstate.model.operation import FailedLanding
+from loopstate.model.record import Record
 from loopstate.read.cache import digest
+from loopstate.read.main_branch import main_tip
+from loopstate.read.site import own_git_dir
 from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
+from loopstate.store.log_lines import new_id
 from loopstate.store.records import FAILED_LANDINGS
-from loopstate.system.child import EXITED, Alarm, Child, argv, passing_to
+from loopstate.system import git as door
+from loopstate.system import refs
+from loopstate.system.child import EXITED, Child, Command, NotStarted, passing_to
 from loopstate.system.file_locks import Flock
-from loopstate.system.git import NO_HOOKS, complaint, git, git_text
+from loopstate.system.git import NO_HOOKS, commit_of, complaint, git, git_text
+from loopstate.system.signals import Alarm
 from loopstate.work import branches, worktrees
 
-_WAIT_FOR_DOOR = 3600
+_WAIT_FOR_TURN = 3600
+_NO_LIMIT = 1e9
+_FETCHED = "refs/loopstate-seen/landing"
+
+
+class Landed(Record):
+    landed: bool  # False if the work was in the branch already
+    branch: str
+    into: str
+    commit: str | None
 
 
 class _NeedsAPerson(Refused):
     pass
 
 
-@dataclass
-class Landing:
-    repo: Repository
-    caller: Caller
-    branch: str
-    into: str
-    push: bool  # the branch to move is the remote's
+def land(
+    repo: Repository, caller: Caller, branch: str | None, into: str | None, push: bool
+) -> Landed:
+    """With `push`, the branch to move is the remote's."""
+    worktrees.home(repo.site)  # refuses a folder outside git
+    branch = branch or refs.checked_out_branch(own_git_dir(repo.site.top or "")) or "HEAD"
+    main = main_tip(repo.site, repo.policy)
+    into = into or (main.name if main else "main")
+    if branch == into and not push:
+        raise LoopstateError(
+            f"this is {into} itself. Run `land` in the run's worktree, or give --branch."
+        )
+    new_tip = _Landing(repo, caller, branch, into, push).run()
+    return Landed(new_tip is not None, branch, into, new_tip)
 
-    def land(self) -> str | None:
-        """The new tip, or None if the work was in the branch already."""
-        views.look(self.repo, self.caller.require_standing)
-        if not (source := worktrees.commit_of(self.repo.site, self.branch)):
-            raise LoopstateError(f"there is no branch {self.branch!r} to land")
-        door = Flock(self.repo.site.state_dir, "land.lock")
-        if not door.acquire(_WAIT_FOR_DOOR):
+
+class _Landing:
+    def __init__(
+        self, repo: Repository, caller: Caller, branch: str, into: str, push: bool
+    ) -> None:
+        self._repo = repo
+        self._site = repo.site
+        self._caller = caller
+        self._branch = branch
+        self._into = into
+        self._push = push
+
+    def run(self) -> str | None:
+        views.look(self._repo, self._caller.require_standing)
+        source = commit_of(self._site.here, self._branch)
+        if not source:
+            raise LoopstateError(f"there is no branch {self._branch!r} to land")
+        turn = Flock(self._site.state_dir, "land.lock")
+        if not turn.acquire(_WAIT_FOR_TURN):
             raise Deferred("another `land` is still at work; try again later")
         try:
-            tip = self._land(source)
+            new_tip = self._land(source)
         except _NeedsAPerson as error:
-            commit.update(self.repo.fresh(), partial(self._note, source, str(error)))
+            commit.update(self._repo.fresh(), partial(self._note_failure, source, str(error)))
             raise Refused(
                 f"{error}\nNothing changed. "
-                f"The work stays on {self.branch}, and the Human Inbox says so."
+                f"The work stays on {self._branch}, and the Human Inbox says so."
             ) from None
         finally:
-            door.release()
-        commit.update(self.repo.fresh(), partial(self._note, source, None))
-        return tip
+            turn.release()
+        commit.update(self._repo.fresh(), self._forget_failure)
+        return new_tip
 
     def _land(self, source: str) -> str | None:
-        site, tip = self.repo.site, self._tip()
-        if git(site.root, "merge-base", "--is-ancestor", source, tip, check=False).returncode == 0:
+        site = self._site
+        tip = self._tip()
+        if door.is_ancestor(site.root, source, tip):
             return None
         self._guard(tip, source)
         worktrees.discard(site, str(worktrees.home(site) / "landing"))  # a killed call's
         folder = worktrees.add(site, "landing", "--detach", commit=tip)
         try:
             merged = self._merge(folder, source)
-            self._verify(os.path.join(folder, site.prefix))
+            self._verify(site.folder_in(folder))
         finally:
             worktrees.discard(site, folder)
         # Under the ledger's lock, no other loop can take over between this look and the move.
-        with commit.write_lock(self.repo):
+        with commit.write_lock(self._repo):
             self._guard(tip, merged)
-            self._push(merged) if self.push else self._move(tip, merged)
+            if self._push:
+                self._move_remote(merged)
+            else:
+                self._move_here(tip, merged)
         return merged
 
     def _tip(self) -> str:
-        ref = f"refs/heads/{self.into}"
-        if self.push:
-            remote, ref = ref, "refs/loopstate-seen/landing"
-            git(
-                self.repo.site.root,
-                *NO_HOOKS,
-                "fetch",
-                "-q",
-                "--no-tags",
-                "--no-write-fetch-head",
-                "--",
-                self.repo.policy.remote,
-                f"+{remote}:{ref}",
-                timeout=120,
-            )
-        if not (tip := worktrees.commit_of(self.repo.site, ref)):
+        ref = f"refs/heads/{self._into}"
+        if self._push:
+            ref = _FETCHED
+            door.fetch_branch(self._site.root, self._repo.policy.remote, self._into, ref)
+        tip = commit_of(self._site.root, ref)
+        if not tip:
             raise LoopstateError(
-                f"there is no branch {self.into!r} to land on. Name it with --into."
+                f"there is no branch {self._into!r} to land on. Name it with --into."
             )
         return tip
 
     def _guard(self, tip: str, source: str) -> None:
-        repo = self.repo.fresh()
-        change = git_changes.of_git(repo.site, repo.policy.main_names, base=tip, tip=source)
-        views.look(repo, self.caller.require_standing)
-        if found := verdict.judge(
-            repo, self.caller.name, self.caller.lease, change.but(branches=[self.into], pushed=True)
-        ).violations:
-            raise Refused("\n".join(violation.message for violation in found[:20]))
+        repo = self._repo.fresh()
+        change = git_changes.of_commits(repo, tip, source).but(branches=[self._into], pushed=True)
+        views.look(repo, self._caller.require_standing)
+        judgement = verdict.judge(repo, self._caller.name, self._caller.lease, change)
+        if not judgement.allowed:
+            raise Refused("\n".join(violation.message for violation in judgement.violations[:20]))
 
     def _merge(self, folder: str, source: str) -> str:
-        named = git(folder, "var", "GIT_COMMITTER_IDENT", check=False).returncode == 0
-        identity = (
-            () if named else ("-c", "user.name=loopstate", "-c", "user.email=loopstate@localhost")
+        message = f"Merge {self._branch} into {self._into}"
+        arguments = ("merge", "--ff", "--no-edit", "-m", message, source)
+        result = git(folder, *NO_HOOKS, *door.identity(folder), *arguments, check=False)
+        if result.returncode == 0:
+            return git_text(folder, "rev-parse", "HEAD")
+        conflicts = git_text(folder, "diff", "--name-only", "--diff-filter=U").splitlines()
+        if not conflicts:
+            raise _NeedsAPerson(complaint(result))
+        raise _NeedsAPerson(
+            f"{self._branch} conflicts with {self._into} in {', '.join(conflicts[:10])}"
         )
-        message = f"FailedLanding {self.branch} into {self.into}"
-        result = git(
-            folder,
-            *NO_HOOKS,
-            *identity,
-            "merge",
-            "--ff",
-            "--no-edit",
-            "-m",
-            message,
-            source,
-            check=False,
-        )
-        if result.returncode:
-            files = git_text(folder, "diff", "--name-only", "--diff-filter=U").splitlines()
-            raise _NeedsAPerson(
-                f"{self.branch} conflicts with {self.into} in {', '.join(files[:10])}"
-                if files
-                else complaint(result)
-            )
-        return git_text(folder, "rev-parse", "HEAD")
 
     def _verify(self, folder: str) -> None:
-        if not (command := self.repo.policy.verify):
-            self.repo.warnings.append(
-                "LOOP.md sets no `verify` command, so the merged result was not tested"
-            )
+        line = self._repo.policy.verify
+        if not line:
+            self._repo.warn("LOOP.md sets no `verify` command, so the merged result was not tested")
             return
-        alarm, limit = Alarm(), self.repo.policy.loop(self.caller.name).timeout or 1e9
         # The project's tests may use loopstate themselves, and must not act as this loop.
-        blank = dict.fromkeys((name for name in os.environ if name.startswith("LOOPSTATE_")), "")
+        blanked = {name: "" for name in os.environ if name.startswith("LOOPSTATE_")}
+        command = Command(line, passing_to(2), passing_to(2), new_id(), folder, blanked)
+        timeout = self._repo.policy.loop(self._caller.name).timeout or _NO_LIMIT
+        alarm = Alarm()
         try:
-            child = Child(
-                argv(command),
-                folder,
-                blank,
-                passing_to(2),
-                passing_to(2),
-                alarm,
-                limit,
-                stdin=False,
-            )
-        except OSError as error:
+            child = Child(command, alarm, life=timeout)
+        except NotStarted as error:
             raise _NeedsAPerson(f"the verify command did not start: {error}") from None
         try:
             while alarm.wait(60) != EXITED:
@@ -160,55 +165,45 @@ class Landing:
         finally:
             code = child.end()
         if code:
-            raise _NeedsAPerson(
-                f"the verify command exited with {code} on {self.branch} merged into {self.into}"
-            )
+            merged = f"{self._branch} merged into {self._into}"
+            raise _NeedsAPerson(f"the verify command exited with {code} on {merged}")
 
-    def _moved(self) -> Deferred:
-        return Deferred(
-            f"{self.into} moved during the verify command. Nothing changed; land again."
-        )
+    def _move_remote(self, merged: str) -> None:
+        result = door.push_commit(self._site.root, self._repo.policy.remote, merged, self._into)
+        if result.returncode == 0 or self._tip() == merged:  # perhaps only the reply was lost
+            return
+        why = complaint(result)
+        if "fetch first" in why or "fast-forward" in why:
+            raise self._has_moved()
+        raise _NeedsAPerson(f"the push failed: {why}")
 
-    def _push(self, merged: str) -> None:
-        result = git(
-            self.repo.site.root,
-            *NO_HOOKS,
-            "push",
-            "--porcelain",
-            "--",
-            self.repo.policy.remote,
-            f"{merged}:refs/heads/{self.into}",
-            check=False,
-            timeout=120,
-        )
-        if result.returncode and self._tip() != merged:
-            why = complaint(result)
-            raise (
-                self._moved()
-                if "fetch first" in why or "fast-forward" in why
-                else _NeedsAPerson(f"the push failed: {why}")
-            )
-
-    def _move(self, tip: str, merged: str) -> None:
+    def _move_here(self, tip: str, merged: str) -> None:
         if self._tip() != tip:
-            raise self._moved()
-        if obstacle := branches.advance(self.repo.fresh(), self.into, tip, merged):
-            raise self._moved() if self._tip() != tip else _NeedsAPerson(obstacle)
+            raise self._has_moved()
+        obstacle = branches.advance(self._repo.fresh(), self._into, tip, merged)
+        if obstacle and self._tip() != tip:
+            raise self._has_moved()
+        if obstacle:
+            raise _NeedsAPerson(obstacle)
 
-    def _note(self, source: str, failure: str | None, t: Transaction) -> None:
-        name = digest(f"{self.branch} {self.into}")[:12]
-        if failure:
-            t.records.put(
-                FAILED_LANDINGS + name,
-                FailedLanding(
-                    self.caller.name, self.branch, self.into, failure.partition(":")[0], t.now
-                ),
-            )
-            t.tell(
-                f"land:{name}",
-                f"{source} {failure[:20]}",
-                f"{self.caller.name} could not land {self.branch}: {failure}",
-            )
-        elif t.records.get(FAILED_LANDINGS + name):
-            t.records.put(FAILED_LANDINGS + name, None)
-            t.close_items(f"land:{name}")
+    def _has_moved(self) -> Deferred:
+        return Deferred(
+            f"{self._into} moved during the verify command. Nothing changed; land again."
+        )
+
+    @property
+    def _name(self) -> str:
+        return digest(f"{self._branch} {self._into}")[:12]
+
+    def _note_failure(self, source: str, failure: str, transaction: Transaction) -> None:
+        loop = self._caller.name
+        gist = failure.partition(":")[0]
+        record = FailedLanding(loop, self._branch, self._into, gist, transaction.now)
+        transaction.records.put(FAILED_LANDINGS + self._name, record)
+        text = f"{loop} could not land {self._branch}: {failure}"
+        transaction.tell(f"land:{self._name}", f"{source} {failure[:20]}", text)
+
+    def _forget_failure(self, transaction: Transaction) -> None:
+        if transaction.records.get(FAILED_LANDINGS + self._name):
+            transaction.records.put(FAILED_LANDINGS + self._name, None)
+            transaction.close_items(f"land:{self._name}")

@@ -6,39 +6,28 @@ import contextlib
 import os
 import shlex
 import subprocess
-import time
-from base64 import b64decode, b64encode
-from dataclasses import dataclass
+from base64 import b64decode
 from functools import partial
 
 from loopstate.gate.caller import Caller
 from loopstate.model.errors import Deferred, LoopstateError, Refused
 from loopstate.model.operation import Operation, OperationState
-from loopstate.repository import commit
+from loopstate.model.record import Record
+from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.store.log_lines import new_id
-from loopstate.store.records import OPERATIONS, Unreachable
-from loopstate.system.child import EXITED, Alarm, Child, Sink, on_signals
+from loopstate.store.records import CONFLICT_KEYS
+from loopstate.system.child import Sink
 from loopstate.system.file_locks import sign_of_life
-from loopstate.work.operations import (
-    fingerprint,
-    inbox_kind,
-    keep_private,
-    load,
-    private_file,
-    record_name,
-    save,
-    settle,
-)
+from loopstate.system.polling import tries
+from loopstate.work import once_execution, operations
+from loopstate.work.operations import ShownOperation
 
-MAX_OUTPUT = 1 << 16  # bytes kept of each stream
-_LIFE = 60  # seconds without a sign of life, after which other machines call an operation unknown
+_MAX_KEY = 200
 
 
-@dataclass
-class Once:
-    repo: Repository
+class OnceRequest(Record):
     caller: Caller
     key: str
     command: list[str]
@@ -50,205 +39,157 @@ class Once:
     probe: str | None = None
     share_output: bool = False
 
-    def run(self, wait: float) -> tuple[Operation, bool]:
-        """The operation as it ended, and whether this call ran its command."""
-        self.repo.clock.start()
-        token, deadline = new_id(), time.monotonic() + wait
-        alive = sign_of_life(self.repo.site.state_dir, token)
-        alive.acquire()
-        op = None
-        try:
-            while not isinstance(
-                op := commit.update(self.repo, partial(self._claim, token)), Operation
-            ):
-                if time.monotonic() >= deadline:
-                    raise Deferred(f"{op}; try again later")
-                time.sleep(1 if self.repo.shares_ledger else 0.05)
-                self.repo = self.repo.fresh()
-            if op.token == token:
-                return self._execute(op, alive.fd), True
-        finally:
-            alive.release()
-            # While an operation still reads "running", the freed lock is the proof of its crash.
-            if (
-                not isinstance(op, Operation)
-                or op.token != token
-                or op.state != OperationState.RUNNING
-            ):
-                alive.remove()
-        if op.state == OperationState.UNKNOWN and self._probed(op):
-            self.probe = None
-            return self.run(max(0, deadline - time.monotonic()))
-        return self._replay(op), False
 
-    def _claim(self, token: str, t: Transaction) -> Operation | str:
-        """The operation, with our token if we are to run it; or what we must wait for."""
-        self.caller.require_standing(t)
+def require_key(key: str) -> None:
+    if not key.strip() or len(key) > _MAX_KEY or not key.isprintable():
+        raise LoopstateError(f"a key is 1 to {_MAX_KEY} printable characters")
+
+
+def once(repo: Repository, request: OnceRequest, patience: float) -> ShownOperation:
+    """Run the command, or repeat what it printed. `patience` is for another's run of it to end."""
+    repo.leave_the_future()
+    repo.clock.start()
+    token = new_id()
+    sign = sign_of_life(repo.site.state_dir, token)
+    sign.acquire()
+    operation = None
+    try:
+        operation = _await_claim(repo, request, token, patience)
+        if operation.token == token:
+            execution = once_execution.Execution(repo, operation, request.share_output)
+            execution.run(request.command, request.out, request.err, hold=sign.fd)
+    finally:
+        sign.release()
+        # While our operation still reads "running", the freed sign is the proof of our crash.
+        if not operation or operation.token != token or operation.state != OperationState.RUNNING:
+            sign.remove()
+    if operation.token == token:
+        if operation.exit_code is None:
+            raise Refused(f"{operation.key} was interrupted, and may or may not have happened")
+        return ShownOperation.of(operation).but(ran=True)
+    if operation.state == OperationState.UNKNOWN and _settle_by_probe(repo, request, operation):
+        return once(repo.fresh(), request.but(probe=None), patience)
+    return _repeat(repo, request, operation)
+
+
+def _await_claim(repo: Repository, request: OnceRequest, token: str, patience: float) -> Operation:
+    for _ in tries(patience, pause=1 if repo.shares_ledger else 0.05):
+        answer = commit.update(repo, partial(_claim, repo, request, token))
+        if isinstance(answer, Operation):
+            return answer
+        repo = repo.fresh()
+    raise Deferred(f"{answer}; try again later")
+
+
+def _claim(
+    repo: Repository, request: OnceRequest, token: str, transaction: Transaction
+) -> Operation | str:
+    """The operation, with our token if we are to run it; or what we must wait for."""
+    request.caller.require_standing(transaction)
+    transaction.spares_checkout = True
+    operation = _for_this_command(repo, request, transaction)
+    is_retry = operation.state == OperationState.FAILED and request.retry
+    would_run = operation.state == OperationState.NOT_DONE or is_retry
+    if would_run and request.approval and not operation.needs_approval:
+        operation = operation.but(state=OperationState.AWAITING, needs_approval=True)
+    if operation.state == OperationState.AWAITING:
+        _ask_for_approval(repo, request, transaction, operation)
+    elif operation.state == OperationState.RUNNING:
+        return f"{operation.by} is running {request.key!r}"
+    elif operation.state == OperationState.UNKNOWN:
+        operations.save(transaction, operation)
+        advice = "Find out, then run loopstate once with --settle."
+        once_execution.tell(transaction, operation, f"may or may not have happened. {advice}")
+    elif would_run or operation.state == OperationState.APPROVED:
+        return _rival(repo, request, transaction) or _start(request, token, transaction, operation)
+    else:
+        operation.repeats += 1
+        operations.save(transaction, operation)
+    return operation
+
+
+def _for_this_command(
+    repo: Repository, request: OnceRequest, transaction: Transaction
+) -> Operation:
+    operation = operations.load(repo, transaction, request.key)
+    if not operation:
         salt = new_id()
-        op = load(self.repo, t, self.key) or Operation(
-            self.key, salt, fingerprint(salt, self.command), OperationState.NOT_DONE, t.now
+        fingerprint = operations.fingerprint(salt, request.command)
+        return Operation(request.key, salt, fingerprint, OperationState.NOT_DONE, transaction.now)
+    fingerprint = operations.fingerprint(operation.salt, request.command)
+    if fingerprint == operation.fingerprint:
+        return operation
+    only_proposed = operation.state in (OperationState.AWAITING, OperationState.APPROVED)
+    if operation.token or not only_proposed:
+        raise Refused(f"the key {request.key!r} belongs to another command. Use a new key.")
+    return operation.but(fingerprint=fingerprint, state=OperationState.AWAITING, revised=True)
+
+
+def _ask_for_approval(
+    repo: Repository, request: OnceRequest, transaction: Transaction, operation: Operation
+) -> None:
+    operation.by = request.caller.name
+    operations.keep_private(repo, request.key, "command", os.fsencode(shlex.join(request.command)))
+    operations.save(transaction, operation, OperationState.AWAITING)
+    how = f"loopstate once {shlex.quote(request.key)} --show"
+    once_execution.tell(transaction, operation, f"awaits approval. Read it with: {how}")
+
+
+def _rival(repo: Repository, request: OnceRequest, transaction: Transaction) -> str | None:
+    if not request.conflict:
+        return None
+    last_key = transaction.records.get(CONFLICT_KEYS + operations.record_name(request.conflict))
+    rival = operations.load(repo, transaction, last_key) if last_key else None
+    if rival and operations.may_be_running(transaction, rival):
+        return f"{rival.key!r} holds the conflict key {request.conflict!r}"
+    return None
+
+
+def _start(
+    request: OnceRequest, token: str, transaction: Transaction, operation: Operation
+) -> Operation:
+    operation = operation.but(token=token, by=request.caller.name, conflict=request.conflict)
+    operation = once_execution.alive_at(operation, transaction.now)
+    operations.save(transaction, operation, OperationState.RUNNING)
+    if request.conflict:
+        record = CONFLICT_KEYS + operations.record_name(request.conflict)
+        transaction.records.put(record, request.key)
+    return operation
+
+
+def _settle_by_probe(repo: Repository, request: OnceRequest, operation: Operation) -> bool:
+    """The probe exits 0 if the effect happened, and 1 if it did not. Others settle nothing."""
+    if not request.probe:
+        return False
+    code = subprocess.run(request.probe, shell=True, stdin=subprocess.DEVNULL, stdout=2).returncode
+    if code not in (0, 1):
+        return False
+    if code and operations.may_be_running(views.current(repo), operation):
+        raise Deferred(
+            f"{operation.by} has gone silent, and may still be running {request.key!r}\n"
+            "The probe's answer counts once that cannot be, within an hour."
         )
-        if (mine := fingerprint(op.salt, self.command)) != op.fingerprint:
-            if op.token or op.state not in (OperationState.AWAITING, OperationState.APPROVED):
-                raise Refused(f"the key {self.key!r} belongs to another command. Use a new key.")
-            op.fingerprint, op.state, op.revised = mine, OperationState.AWAITING, True
-        would_run = op.state == OperationState.NOT_DONE or (
-            op.state == OperationState.FAILED and self.retry
+    state = OperationState.NOT_DONE if code else OperationState.DONE
+    with contextlib.suppress(Refused):  # another caller has settled it first
+        operations.settle(repo, request.key, state, operation.token)
+    return True
+
+
+def _repeat(repo: Repository, request: OnceRequest, operation: Operation) -> ShownOperation:
+    key = shlex.quote(request.key)
+    if operation.state == OperationState.AWAITING:
+        raise Deferred(f"{key} awaits a person's approval: `loopstate once {key} --show`")
+    if operation.state == OperationState.UNKNOWN:
+        raise Refused(
+            f"{key} was interrupted, and may or may not have happened\nFind out, "
+            f"then `loopstate once {key} --settle done` or `--settle not-done`."
         )
-        if would_run and self.approval and not op.needs_approval:
-            op.state, op.needs_approval = OperationState.AWAITING, True
-        if op.state == OperationState.AWAITING:
-            op.by = self.caller.name
-            keep_private(
-                private_file(self.repo, self.key, "command"), os.fsencode(shlex.join(self.command))
-            )
-            save(t, op, OperationState.AWAITING)
-            self._tell(
-                t,
-                op,
-                f"awaits approval. Read it with: loopstate once {shlex.quote(self.key)} --show",
-            )
-        elif op.state == OperationState.RUNNING:
-            return f"{op.by} is running {self.key!r}"
-        elif op.state == OperationState.UNKNOWN:
-            save(t, op)
-            self._tell(
-                t,
-                op,
-                "may or may not have happened. Find out, then run loopstate once with --settle.",
-            )
-        elif op.state == OperationState.DONE or (
-            op.state == OperationState.FAILED and not self.retry
-        ):
-            op.repeats += 1
-            save(t, op)
-        elif rival := self._rival(t):
-            return f"{rival.key!r} holds the conflict key {self.conflict!r}"
-        else:
-            op.token, op.by, op.conflict, op.expires = (
-                token,
-                self.caller.name,
-                self.conflict,
-                t.now + _LIFE,
-            )
-            save(t, op, OperationState.RUNNING)
-            if self.conflict:
-                t.records.put(f"conflict/{record_name(self.conflict)}", self.key)
-        return op
-
-    def _rival(self, t: Transaction) -> Operation | None:
-        last = self.conflict and t.records.get(f"conflict/{record_name(self.conflict)}")
-        rival = load(self.repo, t, last) if last else None
-        return rival if rival and rival.state == OperationState.RUNNING else None
-
-    def _tell(self, t: Transaction, op: Operation, what: str) -> None:
-        t.tell(
-            inbox_kind(op.key),
-            f"{op.state} {op.fingerprint} {op.token}",
-            f"{op.by}'s operation {op.key} {what}",
-        )
-
-    def _execute(self, op: Operation, hold: int | None) -> Operation:
-        alarm, kept = Alarm(), [bytearray(), bytearray()]
-
-        def tee(index: int, sink: Sink, data: bytes) -> None:
-            sink(data)
-            kept[index] += data[: MAX_OUTPUT - len(kept[index])]
-
-        with on_signals(alarm.ring):
-            try:
-                child = Child(
-                    self.command,
-                    None,
-                    {},
-                    partial(tee, 0, self.out),
-                    partial(tee, 1, self.err),
-                    alarm,
-                    _LIFE,
-                    hold=hold,
-                )
-            except OSError as error:
-                # Nothing ran, so a first try leaves the key free for the corrected command.
-                commit.update(self.repo, partial(self._conclude, op, OperationState.NOT_DONE))
-                raise LoopstateError(f"the command did not start: {error}") from None
-            try:
-                while not (cause := alarm.wait(_LIFE / 4)):
-                    with contextlib.suppress(LoopstateError):
-                        if commit.update(
-                            self.repo, partial(self._conclude, op, OperationState.RUNNING)
-                        ):
-                            child.allow(_LIFE)
-            finally:
-                code = child.end()
-        for kind, data in zip(("out", "err"), kept, strict=True):
-            keep_private(private_file(self.repo, self.key, f"{op.token}.{kind}"), bytes(data))
-        op.exit_code = code if cause == EXITED and code >= 0 else None
-        op.output = [b64encode(data).decode() for data in kept] if self.share_output else []
-        state = (
-            OperationState.UNKNOWN
-            if op.exit_code is None
-            else OperationState.FAILED
-            if code
-            else OperationState.DONE
-        )
-        if op.exit_code is not None:
-            keep_private(private_file(self.repo, self.key, f"{op.token}.code"), b"%d" % code)
-        try:
-            commit.update(self.repo, partial(self._conclude, op, state))
-        except Unreachable as error:
-            self.repo.warnings.append(f"{error}\nThe result is kept. `loopstate sync` sends it.")
-        op.state = state
-        return op
-
-    def _conclude(self, op: Operation, state: OperationState, t: Transaction) -> bool:
-        """Record our attempt's state, unless someone has settled the operation meanwhile."""
-        stored = t.records.get(OPERATIONS + record_name(self.key))
-        if (
-            not stored
-            or stored.token != op.token
-            or stored.state not in (OperationState.RUNNING, OperationState.UNKNOWN)
-        ):
-            return False
-        if state == OperationState.NOT_DONE and op.exit_code is None and not op.needs_approval:
-            t.records.put(OPERATIONS + record_name(self.key), None)
-            return True
-        save(t, ours := op.but(expires=t.now + _LIFE), state)
-        if state == OperationState.UNKNOWN:
-            self._tell(t, ours, "was interrupted, and may or may not have happened.")
-        elif state != OperationState.RUNNING:
-            t.close_items(inbox_kind(self.key))
-        return True
-
-    def _probed(self, op: Operation) -> bool:
-        """The probe exits 0 if the effect happened, and 1 if it did not. Others settle nothing."""
-        if not self.probe:
-            return False
-        code = subprocess.run(self.probe, shell=True, stdin=subprocess.DEVNULL, stdout=2).returncode
-        if code in (0, 1):
-            with contextlib.suppress(Refused):  # another caller has settled it first
-                settle(
-                    self.repo,
-                    self.key,
-                    OperationState.NOT_DONE if code else OperationState.DONE,
-                    op.token,
-                )
-        return code in (0, 1)
-
-    def _replay(self, op: Operation) -> Operation:
-        key = shlex.quote(self.key)
-        if op.state == OperationState.AWAITING:
-            raise Deferred(f"{key} awaits a person's approval: `loopstate once {key} --show`")
-        if op.state == OperationState.UNKNOWN:
-            raise Refused(
-                f"{key} was interrupted, and may or may not have happened\nFind out, "
-                f"then `loopstate once {key} --settle done` or `--settle not-done`."
-            )
-        files = [private_file(self.repo, self.key, f"{op.token}.{kind}") for kind in ("out", "err")]
-        output = [b64decode(text) for text in op.output] or [
-            f.read_bytes() for f in files if f.exists()
-        ]
-        if not output:
-            self.repo.warnings.append(f"{key} has already run; its output is not on this machine")
-        for sink, data in zip((self.out, self.err), output, strict=False):
-            sink(data)
-        return op
+    streams: list[bytes | None] = [b64decode(text) for text in operation.output]
+    if not streams:
+        for name in once_execution.STREAMS:
+            streams.append(operations.read_private(repo, request.key, f"{operation.token}.{name}"))
+    if streams[0] is None:
+        repo.warn(f"{key} has already run; its output is not on this machine")
+    for sink, data in zip((request.out, request.err), streams, strict=True):
+        sink(data or b"")
+    return ShownOperation.of(operation)

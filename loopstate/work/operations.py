@@ -10,11 +10,37 @@ from pathlib import Path
 
 from loopstate.model.errors import LoopstateError, Refused
 from loopstate.model.operation import Operation, OperationState
+from loopstate.model.record import Record
 from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.store.records import OPERATIONS
 from loopstate.system.file_locks import sign_of_life
+
+_EXIT_CODES = {OperationState.DONE: 0, OperationState.FAILED: 1}  # of one that a person settles
+_SHORTEST_FINGERPRINT = 8
+
+
+class ShownOperation(Record):
+    key: str
+    state: OperationState
+    by: str
+    exit_code: int | None
+    repeats: int
+    fingerprint: str
+    command: str | None = None  # if this machine has it
+    ran: bool = False  # this call ran it
+
+    @classmethod
+    def of(cls, operation: Operation) -> ShownOperation:
+        return ShownOperation(
+            key=operation.key,
+            state=operation.state,
+            by=operation.by,
+            exit_code=operation.exit_code,
+            repeats=operation.repeats,
+            fingerprint=operation.fingerprint[:12],
+        )
 
 
 def record_name(key: str) -> str:
@@ -25,104 +51,129 @@ def fingerprint(salt: str, command: list[str]) -> str:
     return hashlib.sha256(json.dumps([salt, command]).encode()).hexdigest()
 
 
-def load(repo: Repository, t: Transaction, key: str) -> Operation | None:
-    return _judged(repo, t, t.records.get(OPERATIONS + record_name(key)))
-
-
-def load_all(repo: Repository, t: Transaction) -> list[Operation]:
-    return [
-        op for key in t.records.names(OPERATIONS) if (op := _judged(repo, t, t.records.get(key)))
-    ]
-
-
-def _judged(repo: Repository, t: Transaction, op: Operation | None) -> Operation | None:
-    """An operation whose process is gone may or may not have had its effect."""
-    if not op or op.state not in (OperationState.RUNNING, OperationState.UNKNOWN):
-        return op
-    gone = sign_of_life(repo.site.state_dir, op.token).abandoned()
-    kept = private_file(repo, op.key, f"{op.token}.code")
-    if (
-        (gone or not os.path.exists(sign_of_life(repo.site.state_dir, op.token).path))
-        and kept.exists()
-        and (code := kept.read_bytes())
-    ):
-        # It ended on this machine, which could not tell the ledger at the time.
-        op.exit_code = int(code)
-        save(t, op, OperationState.FAILED if op.exit_code else OperationState.DONE)
-        t.close_items(inbox_kind(op.key))
-    elif gone or t.now > op.expires + t.skew:
-        op.state = OperationState.UNKNOWN
-    return op
-
-
-def save(t: Transaction, op: Operation, state: OperationState | None = None) -> None:
-    if state:
-        op.state, op.changed_at = state, t.now
-    t.records.put(OPERATIONS + record_name(op.key), op)
-
-
-def private_file(repo: Repository, key: str, kind: str) -> Path:
-    """Arguments and output stay on this machine, readable by this user alone."""
-    return Path(repo.site.state_dir, "once", f"{record_name(key)}.{kind}")
-
-
-def keep_private(path: Path, data: bytes) -> None:
-    path.parent.mkdir(mode=0o700, exist_ok=True)
-    path.write_bytes(data)
-
-
 def inbox_kind(key: str) -> str:
     return f"once:{record_name(key)[:12]}"
 
 
-def _existing(repo: Repository, t: Transaction, key: str) -> Operation:
-    if op := load(repo, t, key):
-        return op
-    raise LoopstateError(f"no operation has the key {key!r}")
+def load(repo: Repository, transaction: Transaction, key: str) -> Operation | None:
+    stored: Operation | None = transaction.records.get(OPERATIONS + record_name(key))
+    return stored and _judged(repo, transaction, stored)
 
 
-def show(repo: Repository, key: str) -> tuple[Operation, str | None]:
-    """The operation, and its command if this machine has it."""
-    op, file = (
-        views.look(repo, lambda t: _existing(repo, t, key)),
-        private_file(repo, key, "command"),
-    )
-    text = os.fsdecode(file.read_bytes()) if file.exists() else ""
-    return op, text if fingerprint(op.salt, shlex.split(text)) == op.fingerprint else None
+def load_all(repo: Repository, transaction: Transaction) -> list[Operation]:
+    stored = transaction.records.get_all(OPERATIONS)
+    return [_judged(repo, transaction, operation) for operation in stored if operation]
 
 
-def approve(repo: Repository, key: str, seen: str, command: list[str]) -> Operation:
+def _judged(repo: Repository, transaction: Transaction, operation: Operation) -> Operation:
+    """An operation whose process is gone or silent may or may not have had its effect."""
+    if operation.state not in (OperationState.RUNNING, OperationState.UNKNOWN):
+        return operation
+    sign = sign_of_life(repo.site.state_dir, operation.token)
+    has_died = sign.abandoned()
+    if not has_died and os.path.exists(sign.path):  # it is alive, on this machine
+        return operation.but(state=OperationState.RUNNING)
+    exit_code = read_private(repo, operation.key, f"{operation.token}.code")
+    if exit_code:  # it ended here, and could not tell the ledger at the time
+        operation.exit_code = int(exit_code)
+        save(transaction, operation, state_after(operation.exit_code))
+        transaction.close_items(inbox_kind(operation.key))
+    elif has_died:
+        operation = operation.but(state=OperationState.UNKNOWN, stopped_by=0)
+    elif transaction.now > operation.expires + transaction.skew:
+        operation.state = OperationState.UNKNOWN
+    return operation
+
+
+def may_be_running(transaction: Transaction, operation: Operation) -> bool:
+    """A machine that has lost the remote lets its command go on for a while."""
+    if operation.state == OperationState.UNKNOWN:
+        return transaction.now < operation.stopped_by + transaction.skew
+    return operation.state == OperationState.RUNNING
+
+
+def state_after(exit_code: int | None) -> OperationState:
+    if exit_code is None:
+        return OperationState.UNKNOWN
+    return OperationState.FAILED if exit_code else OperationState.DONE
+
+
+def save(
+    transaction: Transaction, operation: Operation, state: OperationState | None = None
+) -> None:
+    if state:
+        operation.state = state
+        operation.changed_at = transaction.now
+    transaction.records.put(OPERATIONS + record_name(operation.key), operation)
+
+
+def keep_private(repo: Repository, key: str, kind: str, data: bytes) -> None:
+    """Arguments and output stay on this machine, readable by this user alone."""
+    folder = _private_folder(repo)
+    folder.mkdir(mode=0o700, exist_ok=True)
+    (folder / f"{record_name(key)}.{kind}").write_bytes(data)
+
+
+def read_private(repo: Repository, key: str, kind: str) -> bytes | None:
+    file = _private_folder(repo) / f"{record_name(key)}.{kind}"
+    return file.read_bytes() if file.exists() else None
+
+
+def _private_folder(repo: Repository) -> Path:
+    """The first user has `once`, and each other user of a shared repository their own."""
+    folder = Path(repo.site.state_dir, "once")
+    if folder.exists() and not os.access(folder, os.W_OK):
+        return folder.with_name(f"once-{os.geteuid()}")
+    return folder
+
+
+def _existing(repo: Repository, transaction: Transaction, key: str) -> Operation:
+    operation = load(repo, transaction, key)
+    if not operation:
+        raise LoopstateError(f"no operation has the key {key!r}")
+    return operation
+
+
+def show(repo: Repository, key: str) -> ShownOperation:
+    operation = views.look(repo, lambda transaction: _existing(repo, transaction, key))
+    shown = ShownOperation.of(operation)
+    command = os.fsdecode(read_private(repo, key, "command") or b"")
+    if fingerprint(operation.salt, shlex.split(command)) == operation.fingerprint:
+        shown.command = command
+    return shown
+
+
+def approve(repo: Repository, key: str, seen: str, command: list[str]) -> None:
     """`seen` is the start of the fingerprint that the person read, unless they give the command."""
 
-    def grant(t: Transaction) -> Operation:
-        op = _existing(repo, t, key)
-        if op.state != OperationState.AWAITING:
-            raise Refused(f"{key!r} is {op.state}, and awaits no approval")
-        named = fingerprint(op.salt, command) if command else seen
-        if not op.fingerprint.startswith(named) or (op.revised and len(named) < 8):
+    def grant(transaction: Transaction) -> None:
+        operation = _existing(repo, transaction, key)
+        if operation.state != OperationState.AWAITING:
+            raise Refused(f"{key!r} is {operation.state}, and awaits no approval")
+        named = fingerprint(operation.salt, command) if command else seen
+        is_too_vague = operation.revised and len(named) < _SHORTEST_FINGERPRINT
+        if is_too_vague or not operation.fingerprint.startswith(named):
             raise Refused(
                 f"the command of {key!r} has changed. "
                 "Read it with --show, and approve its fingerprint."
             )
-        save(t, op, OperationState.APPROVED)
-        t.close_items(inbox_kind(key))
-        return op
+        save(transaction, operation, OperationState.APPROVED)
+        transaction.close_items(inbox_kind(key))
 
-    return commit.update(repo, grant)
+    commit.update(repo, grant)
 
 
-def settle(
-    repo: Repository, key: str, state: OperationState, token: str | None = None
-) -> Operation:
-    def decide(t: Transaction) -> Operation:
-        op = _existing(repo, t, key)
-        if op.state != OperationState.UNKNOWN or token not in (None, op.token):
-            raise Refused(f"{key!r} is {op.state}, so there is nothing to settle")
-        op.exit_code = {OperationState.DONE: 0, OperationState.FAILED: 1}.get(state)
-        save(t, op, state)
-        t.close_items(inbox_kind(key))
-        return op
+def settle(repo: Repository, key: str, state: OperationState, token: str | None = None) -> None:
+    """With a token, only if the operation is still that try."""
 
-    op = commit.update(repo, decide)
-    sign_of_life(repo.site.state_dir, op.token).remove()
-    return op
+    def decide(transaction: Transaction) -> Operation:
+        operation = _existing(repo, transaction, key)
+        if operation.state != OperationState.UNKNOWN or token not in (None, operation.token):
+            raise Refused(f"{key!r} is {operation.state}, so there is nothing to settle")
+        operation.exit_code = _EXIT_CODES.get(state)
+        save(transaction, operation, state)
+        transaction.close_items(inbox_kind(key))
+        return operation
+
+    settled = commit.update(repo, decide)
+    sign_of_life(repo.site.state_dir, settled.token).remove()

@@ -16,11 +16,12 @@ from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.site import Site
 from loopstate.model.worktree import Worktree
+from loopstate.read.main_branch import main_tip
 from loopstate.repository.files import Repository
 from loopstate.store import codec
 from loopstate.system.file_locks import Flock
 from loopstate.system.files import splice
-from loopstate.system.git import git, git_text
+from loopstate.system.git import commit_of, git, git_text
 
 
 class Unsaved(StrEnum):
@@ -28,24 +29,6 @@ class Unsaved(StrEnum):
 
     UNCOMMITTED = "uncommitted changes"
     UNMERGED = "unmerged commits"
-
-
-def main_branch(repo: Repository) -> str | None:
-    names = ["main", "master"]
-    if repo.policy.main_branch:
-        names = [repo.policy.main_branch]
-    for name in names:
-        if commit_of(repo.site, f"refs/heads/{name}"):
-            return name
-    return None
-
-
-def commit_of(site: Site, revision: str) -> str:
-    """Its hash, or nothing if there is no such commit."""
-    commit = f"{revision}^{{commit}}"
-    return git_text(
-        site.here, "rev-parse", "-q", "--verify", "--end-of-options", commit, check=False
-    )
 
 
 def home(site: Site) -> Path:
@@ -82,8 +65,9 @@ def create(repo: Repository, lease: Lease, base: str | None) -> Worktree:
     site = repo.site
     name = f"{lease.holder}-{lease.number}"
     path = str(home(site) / name)
-    start = base or main_branch(repo) or "HEAD"
-    commit = commit_of(site, start)
+    main = main_tip(site, repo.policy)
+    start = base or (main.commit if main else "HEAD")
+    commit = commit_of(site.here, start)
     if not commit:
         raise LoopstateError(f"{start} is not a commit to start a worktree from")
     tree = Worktree(
@@ -131,7 +115,7 @@ def find_all(site: Site) -> list[Worktree]:
 def unsaved_work(repo: Repository, tree: Worktree) -> Unsaved | None:
     tips = []
     if tree.branch:
-        tips.append(commit_of(repo.site, f"refs/heads/{tree.branch}"))
+        tips.append(commit_of(repo.site.here, f"refs/heads/{tree.branch}"))
     if os.path.isdir(tree.path):
         if not _is_known_to_be_clean(tree.path):
             return Unsaved.UNCOMMITTED

@@ -150,7 +150,7 @@ def test_the_supervisor_logs_what_the_command_told():
 @pytest.mark.parametrize(("told_error", "error"), [("", "exit 1"), ("boom", "boom")])
 def test_a_failure_that_the_supervisor_saw_outranks_the_commands_word(told_error, error):
     told = Result("fixed", Outcome.SUCCESS, error=told_error)
-    seen = endings.result_of(Outcome.FAILED, Reason.EXIT_CODE).but(error="exit 1")
+    seen = Result("failed", Outcome.FAILED, error="exit 1", reason=Reason.EXIT_CODE)
     logged = finish(supervised(told), seen, by_driver=True).run
     assert (logged.outcome, logged.kind) == ("failed", Outcome.FAILED)
     assert (logged.reason, logged.error) == ("exit-code", error)

@@ -150,3 +150,11 @@ def test_lists_from_git_and_a_staged_edit_that_was_restored(tree):
     tree.git("add", ".env")
     tree.write(".env", "KEY")
     assert reasons(tree) == ["denylist"]
+
+
+def test_gits_own_files_are_protected_wherever_they_lie(repo):
+    linked = repo.worktree("linked")
+    paths = [".git", ".GIT/config", "sub/.git/config", str(repo / ".git/config")]
+    for path in paths:
+        linked("guard", "--loop", "ci-sweeper", "--paths", path, code=2)
+    linked("guard", "--loop", "ci-sweeper", "--paths", ".github/a.yml,.gitignore")

@@ -13,7 +13,7 @@ import pytest
 from harness import FIXTURES, LONG, Repo, collect, entry
 
 from loopstate.repository import views
-from loopstate.store import log_lines
+from loopstate.store import log_file
 from loopstate.system import files
 
 LEDGER = ".git/loopstate/ledger.sqlite3"
@@ -211,7 +211,7 @@ def test_a_checkout_that_replaces_the_log_in_mid_append(repo, monkeypatch):
         repo.git("checkout", "loop-run-log.md")
 
     monkeypatch.setattr(os, "fsync", checkout_once)
-    log_lines.append(str(repo / "loop-run-log.md"), [line])
+    log_file.append(str(repo / "loop-run-log.md"), [line])
     assert repo.entries() == [json.loads(line)]
 
 

@@ -6,7 +6,7 @@ from agent_output import RESULT, lines, message
 from harness import alive, collect, entry, until
 
 from loopstate.repository import commit
-from loopstate.system.child import GRACE
+from loopstate.system.keeper import GRACE
 
 SLEEPER = ("sh", "-c", "sleep 300 & echo $! > ../pid; wait")
 
@@ -111,7 +111,7 @@ def test_the_command_dies_with_run(repo):
     process.kill()
     collect(process)
     until(lambda: not alive(grandchild))
-    assert repo.verdict("pr-babysitter", "--target", "x") == "skip collision"
+    until(lambda: repo.verdict("pr-babysitter", "--target", "x") == "defer cooldown")
 
 
 def test_a_stalled_worker_cannot_disturb_its_successor(repo):
@@ -122,9 +122,9 @@ def test_a_stalled_worker_cannot_disturb_its_successor(repo):
         process.send_signal(signal.SIGSTOP)
     until(lambda: not alive(grandchild) and not repo.json("status")["claims"])
     successor = repo.lease("ci-sweeper", "--target", "x")
-    mirror = repo.read("ci-sweeper-state.md")
+    claims = repo.read("claims-state.md")
     process.send_signal(signal.SIGCONT)
-    assert collect(process).returncode == 2 and repo.read("ci-sweeper-state.md") == mirror
+    assert collect(process).returncode == 2 and repo.read("claims-state.md") == claims
     repo("finish", "ci-sweeper", "--lease", successor)
     assert [e["outcome"] for e in repo.entries()] == ["unreported", "superseded", "success"]
 

@@ -30,7 +30,7 @@ def test_parallel_by_priority_and_refusals_once_a_slot(repo):
         repo,
         pr_babysitter={"targets": ["x"]},
         ci_sweeper={"targets": ["x"], "command": meet},
-        other={"cadence": "30m", "command": meet},
+        other={"cadence": "30m", "command": meet, "level": "L1"},
     )
     decided = [(n["loop"], n["reason"]) for n in repo.json("tick", now="14:00", code=0)["loops"]]
     assert decided == [("ci-sweeper", "ok"), ("pr-babysitter", "collision"), ("other", "ok")]

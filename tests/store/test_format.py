@@ -12,7 +12,6 @@ from loopstate.model.places import Place
 from loopstate.model.runs import Result
 from loopstate.model.terms import ClaimKind, Driver, Mode, Outcome, Reason, TokenSource
 from loopstate.store import codec
-from loopstate.store.format import AS_LISTS, SHAPES
 
 # A record with its fields set, and the values that it must load to.
 FULL = {
@@ -330,16 +329,14 @@ def assert_loads_to(text, expected):
         assert type(loaded) is type(value), attribute  # an enum equals its string
 
 
+SHAPES = list(codec.all_shapes())
+
+
 @pytest.mark.parametrize("shape", SHAPES, ids=lambda shape: shape.name)
 def test_every_field_has_exactly_one_stored_field(shape):
     assert sorted(shape.fields) == sorted(shape.cls._fields)
     stored_names = {field.name for field in shape.fields.values()}
     assert len(stored_names) == len(shape.fields)
-
-
-@pytest.mark.parametrize("cls", AS_LISTS)
-def test_every_field_has_exactly_one_place_in_a_stored_list(cls):
-    assert sorted(AS_LISTS[cls]) == sorted(cls._fields)
 
 
 def test_no_two_shapes_share_a_name_or_a_class():

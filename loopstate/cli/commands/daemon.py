@@ -14,7 +14,7 @@ from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
 from loopstate.cli.progress import Lines, LiveView
 from loopstate.runner.scheduler import Scheduler
-from loopstate.system.child import on_signals
+from loopstate.system.signals import on_signals
 
 EXAMPLE = "loopstate daemon"
 
@@ -24,21 +24,22 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    repo, as_json = args.repository(), args.wants_json
+    repo = args.repository()
     repo.require_files()
-    view = LiveView(repo) if sys.stdout.isatty() and not as_json else Lines(repo, as_json)
-    scheduler = Scheduler(repo, view)
-    with (
-        on_signals(scheduler.stop),
-        view.live if isinstance(view, LiveView) else contextlib.nullcontext(),
-    ):
+    repo.require_present_time()
+    with contextlib.ExitStack() as stack:
+        view = Lines(repo, args.wants_json)
+        if sys.stdout.isatty() and not args.wants_json:
+            view = LiveView(repo)
+            stack.enter_context(view.live)
+        scheduler = Scheduler(repo, view)
+        stack.enter_context(on_signals(scheduler.stop))
         names = [loop.id for loop in repo.policy.by_priority() if loop.command and loop.cadence]
-        view.write(
-            f"Scheduling {', '.join(names)}."
-            if names
-            else "No loop has a cadence and a `command` yet."
-        )
-        scheduler.serve()
-    if as_json:
-        output.emit({"stopped": True})
+        if names:
+            view.write(f"Scheduling {', '.join(names)}.")
+        else:
+            view.write("No loop has a cadence and a `command` yet.")
+        served = scheduler.serve()
+    if args.wants_json:
+        output.emit(served)
     return 0

@@ -50,9 +50,7 @@ def _change(args: Args, repo: Repository) -> Change:
     if args.paths:
         change = disk_changes.of_paths(repo.site, _listed_paths(args.paths))
     else:
-        from loopstate.guard.git_changes import of_git
-
-        change = of_git(repo.site, repo.policy.main_names, args.staged, args.base)
+        change = _git_change(args, repo)
     change.branches = disk_changes.current_branch(repo.site)
     change.auto_merge = args.action == "auto-merge"
     if args.action != "commit":  # a merge also moves the branch that it goes into
@@ -60,6 +58,14 @@ def _change(args: Args, repo: Repository) -> Change:
 
         change.branches += [target(args.base)] if args.base else sorted(repo.policy.main_names)
     return change
+
+
+def _git_change(args: Args, repo: Repository) -> Change:
+    from loopstate.guard import git_changes
+
+    if args.base is not None:
+        return git_changes.of_commits(repo, args.base)
+    return git_changes.of_uncommitted(repo, args.staged)
 
 
 def _listed_paths(lists: list[str]) -> list[str]:

@@ -25,7 +25,9 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    return _claude_code(args) if args.agent == "claude-code" else _pre_push(args)
+    if args.agent == "claude-code":
+        return _claude_code(args)
+    return _pre_push(args)
 
 
 def _claude_code(args: Args) -> int:
@@ -39,13 +41,16 @@ def _claude_code(args: Args) -> int:
         denial = claude_code.handle(
             event, args.root, Clock(args.now), args.named_loop(), args.named_lease()
         )
+    except (LoopstateError, OSError) as error:
+        denial = str(error)
     except Exception as error:
-        known = isinstance(error, LoopstateError | OSError)
-        denial = str(error) if known else f"cannot read the hook's event: {error!r}"
+        denial = f"cannot read the hook's event: {error!r}"
     if not denial:
         return 0
     output.note(denial)
-    return 1 if event.get("hook_event_name") == "Stop" else 2  # there, 2 makes the agent go on
+    if event.get("hook_event_name") == "Stop":  # there, 2 would make the agent go on
+        return 1
+    return 2
 
 
 def _pre_push(args: Args) -> int:
@@ -54,12 +59,20 @@ def _pre_push(args: Args) -> int:
     from loopstate.cli.commands.guard import judge
     from loopstate.guard.git_changes import of_push
 
+    tips = _pushed_tips()
+    return judge(args, lambda repo: of_push(repo, tips))
+
+
+def _pushed_tips() -> dict[str, str]:
+    """The commit that each of the remote's refs is to get."""
     # pre-commit reads git's lines itself, and passes on one of them in the environment.
-    if branch := os.environ.get("PRE_COMMIT_REMOTE_BRANCH"):
-        tip = os.environ.get("PRE_COMMIT_TO_REF") or os.environ.get(
-            "PRE_COMMIT_LOCAL_BRANCH", "HEAD"
-        )
-        pushes = {branch: tip}
-    else:
-        pushes = {row[2]: row[1] for row in map(str.split, sys.stdin) if len(row) == 4}
-    return judge(args, lambda repo: of_push(repo.site, repo.policy.main_names, pushes))
+    branch = os.environ.get("PRE_COMMIT_REMOTE_BRANCH")
+    if branch:
+        local_branch = os.environ.get("PRE_COMMIT_LOCAL_BRANCH", "HEAD")
+        return {branch: os.environ.get("PRE_COMMIT_TO_REF") or local_branch}
+    tips = {}
+    for line in sys.stdin:
+        if len(line.split()) == 4:
+            _local_ref, commit, remote_ref, _old_commit = line.split()
+            tips[remote_ref] = commit
+    return tips

@@ -9,8 +9,6 @@ from __future__ import annotations
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
-from loopstate.guard.disk_changes import current_branch
-from loopstate.model.errors import LoopstateError
 
 EXAMPLE = "loopstate land ci-sweeper --lease 7 --branch loop/ci-sweeper-7"
 
@@ -24,25 +22,13 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    from loopstate.work import worktrees
-    from loopstate.work.land import Landing
+    from loopstate.work.land import land
 
     repo = args.repository()
     args.required_loop()
-    worktrees.home(repo.site)  # refuses a folder outside git
-    branch = args.branch or next(iter(current_branch(repo.site)), "HEAD")
-    into = args.into or worktrees.main_branch(repo) or "main"
-    if branch == into and not args.push:
-        raise LoopstateError(
-            f"this is {into} itself. Run `land` in the run's worktree, or give --branch."
-        )
-    commit = Landing(repo, args.caller(repo), branch, into, args.push).land()
-    text = (
-        f"{branch} landed on {into} as {commit[:12]}"
-        if commit
-        else f"{into} already has every commit of {branch}"
-    )
-    output.answer(
-        args, {"landed": commit is not None, "branch": branch, "into": into, "commit": commit}, text
-    )
+    result = land(repo, args.caller(repo), args.branch, args.into, args.push)
+    text = f"{result.into} already has every commit of {result.branch}"
+    if result.commit:
+        text = f"{result.branch} landed on {result.into} as {result.commit[:12]}"
+    output.answer(args, result, text)
     return 0

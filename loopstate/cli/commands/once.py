@@ -12,8 +12,10 @@ from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
 from loopstate.cli.values import duration
-from loopstate.model.errors import LoopstateError, Refused
-from loopstate.model.operation import Operation, OperationState
+from loopstate.gate.caller import Caller
+from loopstate.model.errors import LoopstateError
+from loopstate.model.operation import OperationState
+from loopstate.repository.files import Repository
 
 EXAMPLE = (
     "loopstate once open-pr-lodash -- gh pr create --fill\n"
@@ -54,12 +56,9 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    from loopstate.system.child import passing_to
-    from loopstate.work import operations
-    from loopstate.work.once import Once
+    from loopstate.work import once, operations
 
-    if not args.key.strip() or len(args.key) > 200 or not args.key.isprintable():
-        raise LoopstateError("a key is 1 to 200 printable characters")
+    once.require_key(args.key)
     repo = args.repository()
     caller = args.caller(repo)
     if args.approve is not None:
@@ -69,44 +68,40 @@ def run(args: Args) -> int:
         caller.require_person("settle an operation")
         operations.settle(repo, args.key, OperationState(args.settle))
     elif not args.show:
-        if not args.command:
-            raise LoopstateError("give the command after `--`")
-        as_json = args.wants_json
-        options = {
-            name: getattr(args, name)
-            for name in ("conflict", "approval", "retry", "probe", "share_output")
-        }
-        op, ran = Once(
-            repo,
-            caller,
-            args.key,
-            args.command,
-            passing_to(2 if as_json else 1),
-            passing_to(2),
-            **options,
-        ).run(args.wait)
-        if op.exit_code is None:
-            raise Refused(f"{op.key} was interrupted, and may or may not have happened")
-        if as_json:
-            output.emit(_json(op) | {"ran": ran})
-        return op.exit_code
-    op, command = operations.show(repo, args.key)
-    text = f"{op.key} is {op.state}, asked by {op.by}\nfingerprint {op.fingerprint[:12]}"
-    text += f"\n$ {command}" if command else ""
-    text += (
-        f"\n`loopstate once {shlex.quote(op.key)} --approve {op.fingerprint[:12]}` approves it"
-        * (op.state == OperationState.AWAITING)
-    )
-    output.answer(args, _json(op) | {"command": command}, text)
+        return _run_once(args, repo, caller)
+    shown = operations.show(repo, args.key)
+    lines = [
+        f"{shown.key} is {shown.state}, asked by {shown.by}",
+        f"fingerprint {shown.fingerprint}",
+    ]
+    if shown.command:
+        lines.append(f"$ {shown.command}")
+    if shown.state == OperationState.AWAITING:
+        approval = f"loopstate once {shlex.quote(shown.key)} --approve {shown.fingerprint}"
+        lines.append(f"`{approval}` approves it")
+    output.answer(args, shown, "\n".join(lines))
     return 0
 
 
-def _json(op: Operation) -> dict[str, object]:
-    return {
-        "key": op.key,
-        "state": op.state,
-        "by": op.by,
-        "exit_code": op.exit_code,
-        "repeats": op.repeats,
-        "fingerprint": op.fingerprint[:12],
-    }
+def _run_once(args: Args, repo: Repository, caller: Caller) -> int:
+    from loopstate.system.child import passing_to
+    from loopstate.work.once import OnceRequest, once
+
+    if not args.command:
+        raise LoopstateError("give the command after `--`")
+    request = OnceRequest(
+        caller=caller,
+        key=args.key,
+        command=args.command,
+        out=passing_to(2 if args.wants_json else 1),
+        err=passing_to(2),
+        conflict=args.conflict,
+        approval=args.approval,
+        retry=args.retry,
+        probe=args.probe,
+        share_output=args.share_output,
+    )
+    result = once(repo, request, patience=args.wait)
+    if args.wants_json:
+        output.emit(result)
+    return result.exit_code or 0

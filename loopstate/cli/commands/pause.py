@@ -1,6 +1,7 @@
 """Stop one loop, or all, until `resume`.
 
-The flag goes at the top of STATE.md. Commands under `run` are stopped too.
+The ledger holds the pause, and STATE.md shows it. Commands under `run` are
+stopped too.
 """
 
 from __future__ import annotations
@@ -8,8 +9,7 @@ from __future__ import annotations
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
-from loopstate.gate import controls
-from loopstate.model.notes import EVERY_LOOP
+from loopstate.gate import pausing
 
 EXAMPLE = 'loopstate pause --reason "release freeze"'
 
@@ -20,12 +20,9 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    scope = controls.pause(args.repository(), args.named_loop(), args.reason)
-    loop = None if scope == EVERY_LOOP else scope
-    text = (
-        f"{loop} is paused; `loopstate resume {loop}` ends that"
-        if loop
-        else "the kill switch is on; `loopstate resume` turns it off"
-    )
-    output.answer(args, {"loop": loop, "paused": True}, text)
+    paused = pausing.pause(args.repository(), args.named_loop(), args.reason)
+    text = "the kill switch is on; `loopstate resume` turns it off"
+    if paused.loop:
+        text = f"{paused.loop} is paused; `loopstate resume {paused.loop}` ends that"
+    output.answer(args, paused, text)
     return 0

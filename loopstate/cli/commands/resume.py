@@ -11,10 +11,8 @@ import os
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
-from loopstate.decide import pauses
-from loopstate.gate import controls
+from loopstate.gate import pausing
 from loopstate.gate.caller import Caller
-from loopstate.repository import views
 
 EXAMPLE = "loopstate resume ci-sweeper"
 
@@ -24,14 +22,13 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    if os.environ.get("LOOPSTATE_LEASE"):
+    if os.environ.get("LOOPSTATE_LOOP") or os.environ.get("LOOPSTATE_LEASE"):
         Caller(os.environ.get("LOOPSTATE_LOOP") or "a run").require_person("resume a loop")
-    repo, name = args.repository(), args.named_loop()
-    lifted = controls.resume(repo, name)
-    s = views.current(repo.fresh())
-    loops = [s.policy.loop(name)] if name else s.policy.by_priority()
-    still = {loop.id: pause.headline for loop in loops if (pause := pauses.refusal(s, loop))}
-    lines = [f"lifted {', '.join(lifted)}" if lifted else "there was nothing to lift"]
-    lines += [f"{id} stays stopped: {why}" for id, why in still.items()]
-    output.answer(args, {"lifted": lifted, "still_paused": list(still)}, "\n".join(lines))
+    resumed = pausing.resume(args.repository(), args.named_loop())
+    lines = ["there was nothing to lift"]
+    if resumed.lifted:
+        lines = [f"lifted {', '.join(resumed.lifted)}"]
+    for loop, why in resumed.reasons.items():
+        lines.append(f"{loop} stays stopped: {why}")
+    output.answer(args, resumed, "\n".join(lines))
     return 0

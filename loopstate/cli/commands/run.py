@@ -14,14 +14,11 @@ from loopstate.cli.commands.check import add_request
 from loopstate.cli.parser import Parser
 from loopstate.cli.values import duration
 from loopstate.decide.situation import Request
-from loopstate.gate import admission
-from loopstate.model.claims import Claim
-from loopstate.model.errors import LoopstateError
-from loopstate.model.results import as_json
-from loopstate.model.terms import Driver
+from loopstate.gate.admission import Decision
 
 EXAMPLE = 'loopstate run ci-sweeper --target main -- claude -p "Fix CI" --output-format json'
 TAKES_COMMAND = True
+_WORDS = {0: "ok", 1: "failed", 2: "refused"}
 
 
 def add_arguments(parser: Parser) -> None:
@@ -36,53 +33,30 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Args) -> int:
     from loopstate.cli.progress import ending_text
-    from loopstate.runner.supervisor import Supervisor
-    from loopstate.system.child import Alarm, on_signals, passing_to
+    from loopstate.runner import single_run
+    from loopstate.system.child import passing_to
+
+    def announce(decision: Decision) -> None:
+        if not (args.quiet and decision):
+            output.verdict(decision.decision, f"{decision.loop}: {decision.message}", sys.stderr)
 
     repo = args.repository()
-    request = Request(
-        args.claim(repo, args.required_loop()),
-        args.tokens,
-        args.ttl,
-        args.manual,
-        driver=Driver.RUN,
+    request = Request(args.claim(repo, args.required_loop()), args.tokens, args.ttl, args.manual)
+    options = single_run.RunOptions(
+        out=passing_to(2 if args.wants_json else 1),
+        err=passing_to(2),
+        command=args.command,
+        timeout=args.timeout,
+        worktree=args.worktree,
+        base=args.base,
+        dry_run=args.dry_run,
     )
-    loop = repo.sound_loop(request.claim.holder)
-    loop = loop.but(
-        command=args.command or loop.command,
-        timeout=args.timeout or loop.timeout,
-        worktree=args.worktree or loop.worktree,
-    )
-    if not loop.command:
-        raise LoopstateError(
-            f"{loop.id} has no command. "
-            "Give one after `--`, or as `command` in LOOP.md's front matter."
-        )
-    if args.base and not loop.worktree:
-        raise LoopstateError("--base goes with --worktree")
-    if not request.claim.things:
-        request.claim = Claim(loop.id, loop.targets, loop.paths)
-    alarm = Alarm()
-    with on_signals(alarm.ring):  # from before the grant, so that no signal strands a lease
-        answer = admission.ask(repo, request, args.dry_run)
-        decision, lease = answer.decision, answer.lease
-        if not (args.quiet and decision):
-            output.verdict(decision.decision, f"{loop.id}: {decision.message}", sys.stderr)
-        if not lease:
-            if args.wants_json:
-                output.emit(as_json(decision))
-            return output.EXIT_CODES[decision.decision]
-        folder = None if args.command else repo.site.root
-        ending = Supervisor(
-            repo, loop, lease, alarm, passing_to(2 if args.wants_json else 1), passing_to(2), folder
-        ).run(args.base)
+    result = single_run.run(repo, request, options, announce)
     if args.wants_json:
-        output.emit(
-            as_json(decision)
-            | {"outcome": ending.outcome, "tokens": ending.tokens, "exit_code": ending.command_exit}
-        )
-    if ending.exit_code or not args.quiet:
-        output.verdict(
-            ("ok", "failed", "refused")[ending.exit_code], ending_text(ending), sys.stderr
-        )
-    return ending.exit_code
+        output.emit(result)
+    if not isinstance(result, single_run.Ran) or not result.ending:
+        return output.EXIT_CODES[result.decision]
+    code = result.ending.exit_code
+    if code or not args.quiet:
+        output.verdict(_WORDS[code], ending_text(result.ending), sys.stderr)
+    return code

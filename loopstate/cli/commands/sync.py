@@ -1,7 +1,7 @@
-"""Bring the shared ledger's log lines into loop-run-log.md.
+"""Bring the ledger's log lines into loop-run-log.md, and commit them.
 
-It also sends results that could not be delivered. Commit the log afterwards,
-from one place.
+It also sends results that could not be delivered. The commit goes to main,
+and holds the log alone.
 """
 
 from __future__ import annotations
@@ -9,17 +9,29 @@ from __future__ import annotations
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
+from loopstate.model.errors import LoopstateError
 from loopstate.model.wording import plural
 from loopstate.work.sync import sync
 
-EXAMPLE = "loopstate sync"
+EXAMPLE = "loopstate sync\nloopstate sync --commit --push"
 
 
 def add_arguments(parser: Parser) -> None:
-    pass
+    parser.flag("--commit", help="commit the log to main")
+    parser.flag("--push", help="with --commit, to the remote's main")
 
 
 def run(args: Args) -> int:
-    added = sync(repo := args.repository())
-    output.answer(args, {"added": added}, f"{plural(added, 'line')} added to {repo.log.name}")
+    if args.push and not args.commit:
+        raise LoopstateError("--push goes with --commit")
+    repo = args.repository()
+    synced = sync(repo, args.commit, args.push)
+    text = f"{plural(synced.added, 'line')} added to {repo.log.name}"
+    if synced.pushed:
+        text += f"\ncommitted and pushed as {(synced.commit or '')[:12]}"
+    elif synced.commit:
+        text += f"\ncommitted as {synced.commit[:12]}"
+    elif args.commit:
+        text += "\nmain already has every line"
+    output.answer(args, synced, text)
     return 0

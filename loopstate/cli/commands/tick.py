@@ -1,6 +1,7 @@
 """Start every due loop that has a command, and wait for them.
 
-Call it each minute from cron. Ticks may overlap.
+Call it each minute from cron. Ticks may overlap. Loops that act in one
+checkout take turns.
 """
 
 from __future__ import annotations
@@ -9,12 +10,8 @@ from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
 from loopstate.cli.progress import Lines
-from loopstate.gate.admission import Decision
-from loopstate.model.results import as_json
-from loopstate.repository.files import Repository
 from loopstate.runner.scheduler import Scheduler
-from loopstate.runner.supervisor import Ending
-from loopstate.system.child import on_signals
+from loopstate.system.signals import on_signals
 
 EXAMPLE = "loopstate tick"
 
@@ -25,31 +22,13 @@ def add_arguments(parser: Parser) -> None:
 
 def run(args: Args) -> int:
     repo = args.repository()
-    lines = _Recorded(repo, args.wants_json)
-    scheduler = Scheduler(repo, lines)
+    scheduler = Scheduler(repo, Lines(repo, args.wants_json))
     with on_signals(scheduler.stop):
-        try:
-            scheduler.tick()
-        finally:
-            scheduler.wait()
+        ticked = scheduler.tick()
     if args.wants_json:
-        output.emit({"loops": list(lines.loops.values())})
+        output.emit(ticked)
     elif not any(loop.command for loop in repo.policy.loops.values()):
         output.note(
             "no loop has a `command` in LOOP.md's front matter, so there is nothing to start"
         )
-    return int(lines.failed)
-
-
-class _Recorded(Lines):
-    def __init__(self, repo: Repository, as_json: bool) -> None:
-        super().__init__(repo, as_json)
-        self.loops: dict[str, dict[str, object]] = {}
-
-    def decided(self, decision: Decision) -> None:
-        super().decided(decision)
-        self.loops[decision.loop] = as_json(decision)
-
-    def ended(self, ending: Ending) -> None:
-        super().ended(ending)
-        self.loops[ending.loop] |= {"outcome": ending.outcome, "tokens": ending.tokens}
+    return 1 if ticked.failed else 0

@@ -8,6 +8,7 @@ other edit the summary is made again. Hashing runs at memory speed; no timestamp
 from __future__ import annotations
 
 import os
+from datetime import tzinfo
 from functools import partial
 from itertools import islice
 
@@ -21,6 +22,7 @@ from loopstate.model.policy import Policy
 from loopstate.model.record import Record, decode, encode
 from loopstate.model.runs import Run
 from loopstate.read.cache import Cache
+from loopstate.read.known_zone import zone_near
 from loopstate.read.runlog.entry import EntryReader
 from loopstate.read.runlog.scanner import MAX_ENTRY, Position, Scanner
 from loopstate.system.startup import TYPE_CHECKING
@@ -33,8 +35,17 @@ if TYPE_CHECKING:
     State = TypeVar("State")
 
 BLOCK = 1 << 15
+_SHORT_TAIL = 1 << 11
 MAX_PROBLEMS = 200
 HISTORY_DAYS = 35  # far enough back for a monthly loop's last run
+
+
+def _whole_lines_of_a_long_tail(tail: bytes) -> tuple[bytes, bool]:
+    """The last block is parsed on every call, so a decision's fold keeps it short."""
+    end = tail.rfind(b"\n") + 1
+    if end < _SHORT_TAIL:
+        return tail, True
+    return tail[:end], False
 
 
 def first_problems(known: list[Problem], new: list[Problem]) -> list[Problem]:
@@ -92,7 +103,8 @@ class Log:
 
     def history(self, now: float) -> History:
         policy = self._policy
-        start, end = self._today(now)
+        zone = self.zone_near(now)
+        start, end = clock.day_start(now, zone), clock.day_start(now, zone, days_later=1)
         keep = max(History.keep, 2 * policy.max_failures, 2 * policy.max_like_failures)
         empty = History(start, end, start - max(clock.DAY, policy.branch_cooldown), keep)
         since = start - HISTORY_DAYS * clock.DAY
@@ -107,14 +119,8 @@ class Log:
 
         return self.fold("history", encode(empty), lambda: empty, add, since)
 
-    def _today(self, now: float) -> list[float]:
-        """The day's bounds. Remembering them spares the guard and `lock` from loading a zone."""
-        name = self._policy.timezone
-        bounds: list[float] | None = self._cache.load("today", name)
-        if not bounds or not bounds[0] <= now < bounds[1]:
-            bounds = [clock.day_start(now, self._policy.tz, days) for days in (0, 1)]
-            self._cache.save("today", name, bounds)
-        return bounds
+    def zone_near(self, now: float) -> tzinfo:
+        return zone_near(self._policy.timezone, now, self._cache)
 
     def parse(self, data: bytes) -> list[Run]:
         """The runs in some other text of this log."""
@@ -166,6 +172,8 @@ class Log:
             while True:
                 before = encode(position)
                 block, last = self._block(file, position)
+                if last and since is not None:
+                    block, last = _whole_lines_of_a_long_tail(block)
                 if last and position.offset > saved:
                     self._cache.save(name, key, [state, position, hasher.hexdigest()])
                 if last or since is None or not scanner.skip(block, since):

@@ -1,0 +1,157 @@
+"""Pause and resume: one loop, or all of them by the kill switch."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from loopstate.decide import breaker, pauses
+from loopstate.model.errors import LoopstateError
+from loopstate.model.names import STATE_FILE
+from loopstate.model.notes import EVERY_LOOP, Pause
+from loopstate.model.places import Edit
+from loopstate.model.record import Record
+from loopstate.read.main_branch import main_tip
+from loopstate.repository import checkout, commit, held_pauses, views
+from loopstate.repository.files import Repository
+from loopstate.repository.transaction import Transaction
+from loopstate.store import state_file
+from loopstate.store.log_lines import new_id
+from loopstate.store.new_pauses import NewPauses
+from loopstate.store.records import Unreachable
+from loopstate.system.files import splice
+
+
+class Paused(Record):
+    loop: str | None  # None for the kill switch
+    paused: bool = True
+
+
+class Resumed(Record):
+    NOT_IN_JSON = ("reasons",)
+
+    lifted: list[str]
+    still_paused: list[str]
+    reasons: dict[str, str]  # why each of those stays stopped
+
+
+def pause(repo: Repository, name: str | None, reason: str) -> Paused:
+    """The pause holds from the first step, which needs no lock, no ledger and no sound file."""
+    scope = _scope(repo, name)
+    held = held_pauses.new_pause(
+        repo, scope, new_id(), repo.reader.spelled(STATE_FILE), typed=False
+    )
+    try:
+        NewPauses(repo.site.state_dir).add(held)
+    except (OSError, LoopstateError) as error:
+        _show(repo, scope, reason, held.id)
+        repo.warn(f"only its line in STATE.md holds the pause: {error}")
+        return Paused(None if scope == EVERY_LOOP else scope)
+    try:
+        with commit.write_lock(repo):
+            _show(repo, scope, reason, held.id)
+    except (OSError, LoopstateError) as error:
+        repo.warn(f"the pause holds, but STATE.md does not show it: {error}")
+    try:
+        commit.update(repo.fresh(), lambda _: None)
+    except Unreachable as error:
+        advice = "The pause holds in this clone, and its next write tells the others."
+        raise LoopstateError(f"{error}\n{advice}") from None
+    except (OSError, LoopstateError) as error:
+        repo.warn(f"the pause holds in this clone, but the ledger does not have it yet: {error}")
+    return Paused(None if scope == EVERY_LOOP else scope)
+
+
+def _scope(repo: Repository, name: str | None) -> str:
+    repo.require_files()
+    if name is None:
+        return EVERY_LOOP
+    if repo.project.damage:  # which may be hiding the loop
+        return repo.policy.resolve(name)
+    return repo.policy.loop(name).id
+
+
+def _show(repo: Repository, scope: str, reason: str, pause_id: str) -> None:
+    """For people, and for agents that read STATE.md and never ask the gate."""
+    if any(line.loop == scope for line in repo.fresh().reader.own_pauses):
+        return
+    if not checkout.may_change(repo.site, repo.state_file):
+        return
+    key = "loop-pause-all" if scope == EVERY_LOOP else f"{scope}-paused"
+    add = partial(state_file.add_pause, key=key, reason=reason, pause_id=pause_id)
+    splice(repo.state_file, add, repo.site.state_dir)
+
+
+def resume(repo: Repository, name: str | None) -> Resumed:
+    """With no name, lift the kill switch if it is on, or else all pauses and breakers."""
+    scope = _scope(repo, name)
+    lifted: set[str] = set()  # outside the transaction, because a retry finds the files changed
+    commit.update(repo, partial(_lift, repo, scope, lifted))
+    situation = views.current(repo.fresh())
+    reasons = {}
+    for loop in situation.policy.by_priority():
+        refusal = pauses.refusal(situation, loop)
+        if refusal and scope in (EVERY_LOOP, loop.id):
+            reasons[loop.id] = refusal.headline
+    return Resumed(sorted(lifted), list(reasons), reasons)
+
+
+def _lift(repo: Repository, scope: str, lifted: set[str], transaction: Transaction) -> None:
+    repo = repo.fresh()  # under the lock, so that the lines' numbers are current
+    paused = pauses.paused_scopes(transaction)
+    only_the_switch = scope == EVERY_LOOP and EVERY_LOOP in paused
+    scopes = {scope}
+    lifts_all = scope == EVERY_LOOP and not only_the_switch
+    if lifts_all:
+        scopes |= paused | {line.loop for line in repo.reader.own_pauses}
+    lines = [line for line in repo.reader.own_pauses if line.loop in scopes]
+    transaction.remember_lifted(_ids_of(repo, lines) + _dismissals(repo, scopes, lifts_all))
+    _undo(repo, lines)
+    for each in scopes & paused:
+        transaction.lift_pause(each)
+        lifted.add("the kill switch" if each == EVERY_LOOP else f"the pause of {each}")
+    if not only_the_switch:
+        lifted.update(_close_breakers(transaction, scope))
+
+
+def _ids_of(repo: Repository, lines: list[Pause]) -> list[str]:
+    ids = [held_pauses.id_in(repo.reader.working, line) for line in lines]
+    return [id for id in ids if id]
+
+
+def _dismissals(repo: Repository, scopes: set[str], lifts_all: bool) -> list[str]:
+    """Main's own lines must not start the pause again when another branch is checked out."""
+    main = main_tip(repo.site, repo.policy)
+    if not main:
+        return []
+    from loopstate.repository import committed_pauses
+
+    found = []
+    for line in committed_pauses.lines_at(repo, main.commit):
+        if lifts_all or line.loop in scopes:
+            found.append(committed_pauses.dismissal(repo, line, main.commit))
+            repo.warn(f"{main.name} still has the pause at {line.place}. Commit its removal.")
+    return found
+
+
+def _undo(repo: Repository, lines: list[Pause]) -> None:
+    edits_by_file: dict[str, list[tuple[int, Edit]]] = {}
+    for line in lines:
+        edits_by_file.setdefault(line.place.path, []).append((line.place.line, line.undo))
+    for path, edits in edits_by_file.items():
+        change = partial(state_file.apply_edits, edits=edits)
+        splice(repo.site.path(path), change, repo.site.state_dir)
+
+
+def _close_breakers(transaction: Transaction, scope: str) -> list[str]:
+    trips = []
+    for trip in breaker.all_open(transaction):
+        if scope == trip.loop or EVERY_LOOP in (scope, trip.loop):
+            trips.append(trip)
+    transaction.ledger.resumed_at[scope] = transaction.now
+    transaction.ledger.dismissed_evidence += [trip.key for trip in trips]
+    if scope == EVERY_LOOP:
+        transaction.close_items("breaker:")
+    else:
+        transaction.close_items(f"breaker:{scope}:")
+        transaction.close_items(f"breaker:{EVERY_LOOP}:")
+    return [f"the breaker of {trip.target or trip.loop}" for trip in trips]

@@ -1,0 +1,61 @@
+"""The loop files as one commit has them."""
+
+from __future__ import annotations
+
+import posixpath
+
+from loopstate.model.record import Record
+from loopstate.model.site import Site
+from loopstate.read.cache import Cache
+from loopstate.read.discover import is_live_folder, loop_files_among
+from loopstate.read.sources import READ_AT_MOST, Source
+
+_ANY_BYTE = "latin-1"  # so that the cache, which is JSON, can hold any file
+
+
+class Snapshot(Record):
+    paths: list[str]
+    contents: dict[str, str | None] = {}  # of the files that have been asked for
+
+
+class CommittedFiles(Source):
+    """A commit never changes, so git is asked about each of its files only once.
+
+    Each `role` has a cache of its own, in which a newer commit takes the place of the last.
+    """
+
+    def __init__(self, site: Site, commit: str, role: str) -> None:
+        self._site = site
+        self.commit = commit
+        cache = Cache(f"{site.root} {role}")
+        self._snapshot: Snapshot = cache.load("snapshot", commit) or Snapshot(self._list())
+        super().__init__(cache, self._snapshot.paths)
+
+    def _list(self) -> list[str]:
+        from loopstate.system.git import git_text
+
+        listing = git_text(self._site.root, "ls-tree", "-r", "-z", "--name-only", self.commit)
+        by_folder: dict[str, list[str]] = {}
+        for path in listing.split("\0"):
+            folder, name = posixpath.split(path)
+            by_folder.setdefault(folder, []).append(name)
+        paths = []
+        for folder, names in by_folder.items():
+            if all(map(is_live_folder, folder.split("/"))):
+                found = loop_files_among(names, nested=bool(folder))
+                paths += [posixpath.join(folder, name) for name in found]
+        return sorted(paths, key=lambda path: (path.count("/"), path))
+
+    def _content(self, path: str) -> bytes | None:
+        contents = self._snapshot.contents
+        if path not in contents:
+            from loopstate.system.git import file_at
+
+            data = file_at(self._site.root, self.commit, path)
+            contents[path] = None if data is None else data[:READ_AT_MOST].decode(_ANY_BYTE)
+            self.cache.save("snapshot", self.commit, self._snapshot)
+        text = contents[path]
+        return None if text is None else text.encode(_ANY_BYTE)
+
+    def exists(self, path: str) -> bool:
+        return self._content(path) is not None

@@ -1,0 +1,88 @@
+"""Bring the ledger's pauses up to date with the files, with `pause`, and with main's commits.
+
+The files can only start a pause. It ends by `resume`, or by a commit to main that removes it.
+"""
+
+from __future__ import annotations
+
+import re
+import time
+
+from loopstate.model.ledger import HeldPause
+from loopstate.model.notes import Pause
+from loopstate.read.main_branch import main_tip
+from loopstate.read.sources import Source
+from loopstate.repository.files import Repository
+from loopstate.repository.transaction import Transaction
+from loopstate.store.log_lines import new_id
+from loopstate.store.new_pauses import NewPauses
+
+_ID_IN_OUR_LINE = rb"<!-- loopstate:pause ([0-9a-f]{16}) -->"
+
+
+def undelivered(repo: Repository) -> list[HeldPause]:
+    return NewPauses(repo.site.state_dir).all()
+
+
+def new_pause(repo: Repository, scope: str, id: str, path: str, typed: bool) -> HeldPause:
+    main = main_tip(repo.site, repo.policy)
+    return HeldPause(id, scope, round(time.time(), 3), typed, path, main.commit if main else "")
+
+
+def bring_up_to_date(repo: Repository, transaction: Transaction, new: list[HeldPause]) -> None:
+    for pause in new:
+        if pause.id not in transaction.ledger.lifted_pauses:
+            transaction.hold_pause(pause)
+    transaction.delivered_pauses = new
+    transaction.pause_lines = []
+    for line, id in _lines_in_force(repo, transaction.ledger.lifted_pauses):
+        transaction.pause_lines.append(line)
+        if not transaction.ledger.pause_of(line.loop) and _is_still_there(repo, line):
+            transaction.hold_pause(
+                new_pause(repo, line.loop, id or new_id(), line.place.path, typed=True)
+            )
+    shown = {line.loop for line in transaction.pause_lines}
+    for pause in list(transaction.ledger.pauses):
+        if pause.loop not in shown and _was_removed_by_a_commit(repo, pause):
+            transaction.lift_pause(pause.loop)
+
+
+def _is_still_there(repo: Repository, line: Pause) -> bool:
+    """The files were read before the lock was taken, and `resume` may have had it meanwhile."""
+    reader = repo.fresh().reader
+    return any(each.loop == line.loop for each in reader.own_pauses + reader.pauses_on_main)
+
+
+def _lines_in_force(repo: Repository, lifted: list[str]) -> list[tuple[Pause, str | None]]:
+    """The lines that pause, each with its id if `pause` wrote it."""
+    reader = repo.reader
+    found = [(line, id_in(reader.working, line)) for line in reader.own_pauses]
+    if not reader.is_on_main and (reader.own_pauses or reader.pauses_on_main):
+        from loopstate.repository import committed_pauses
+
+        found = [(line, id) for line, id in found if not committed_pauses.is_outdated(repo, line)]
+        for line in reader.pauses_on_main:
+            if not committed_pauses.is_dismissed(repo, line, lifted):
+                found.append((line, id_in(reader.ruling.source, line)))
+    return [(line, id) for line, id in found if id not in lifted]
+
+
+def id_in(source: Source, line: Pause) -> str | None:
+    """By its id, a line is known to be over when a stash or a branch brings it back."""
+    lines = (source.read(line.place.path) or b"").splitlines()
+    match = re.search(_ID_IN_OUR_LINE, b"".join(lines[line.place.line - 1 : line.place.line]))
+    return match[1].decode() if match else None
+
+
+def _was_removed_by_a_commit(repo: Repository, pause: HeldPause) -> bool:
+    main = main_tip(repo.site, repo.policy)
+    if not main or not pause.main_commit or main.commit == pause.main_commit:
+        return False
+    name, key = f"pause {pause.loop}", f"{pause.id} {pause.made_at} {main.commit}"
+    removed: bool | None = repo.reader.cache.load(name, key)
+    if removed is None:
+        from loopstate.repository import committed_pauses
+
+        removed = committed_pauses.was_removed(repo, pause, main.commit)
+        repo.reader.cache.save(name, key, removed)
+    return removed

@@ -1,0 +1,138 @@
+"""Keep loop-run-log.md whole: each line that the ledger keeps is in it, and only once.
+
+A stash or a reset takes lines out, and a merge can double them. Comparing a long log with the
+ledger would cost more than a decision, so a bookmark in the cache tells when there is no need to.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from loopstate.model.names import ARCHIVE_FOLDER, LOG_FILE
+from loopstate.model.record import Record
+from loopstate.read.main_branch import main_tip
+from loopstate.repository import checkout
+from loopstate.repository.files import Repository
+from loopstate.repository.transaction import Transaction
+from loopstate.store import kept_lines, log_file
+from loopstate.store.log_file import Bookmark
+from loopstate.store.log_lines import ids_in, line_id, without_doubles
+from loopstate.system import files
+
+_BOOKMARK = "whole log"
+_COMMITS_BACK = 20  # how far to look for a commit that took a line out on purpose
+
+
+class Mending(Record):
+    missing: list[str]
+    doubled: set[bytes]  # ids
+
+
+def needed(repo: Repository, transaction: Transaction) -> Mending:
+    """What the log needs in order to hold the earlier transactions' lines."""
+    if _is_known_whole(repo, transaction):
+        return Mending([], set())
+    return compare(repo, kept_lines.all_of(transaction.records))
+
+
+def compare(repo: Repository, lines: list[str]) -> Mending:
+    counts = log_file.count_ids({line_id(line) for line in lines}, repo.log.path)
+    missing = [line for line in lines if line_id(line) not in counts]
+    missing = log_file.absent(missing, [archive.path for archive in repo.logs()[:-1]])
+    return Mending(missing, {id for id, count in counts.items() if count > 1})
+
+
+def unwritten_lines(repo: Repository, transaction: Transaction) -> list[str]:
+    """The lines that `log` and `audit` must add to the file's."""
+    if repo.reader.is_on_main:
+        mending = needed(repo, transaction)
+    else:  # this branch's log counts as whole without the lines that main has
+        mending = compare(repo, kept_lines.all_of(transaction.records))
+    return without_deleted(repo, mending.missing) + transaction.new_lines()
+
+
+def catch_up(repo: Repository, transaction: Transaction, mending: Mending) -> None:
+    """Once the transaction has committed, bring the log up to it."""
+    if mend(repo, mending, transaction.new_lines()) is None:
+        return
+    key = _bookmark_key(transaction)
+    mark = log_file.bookmark(repo.log.path)
+    if repo.reader.cache.load(_BOOKMARK, key) != mark:
+        repo.reader.cache.save(_BOOKMARK, key, mark)
+
+
+def mend(repo: Repository, mending: Mending, new_lines: Sequence[str] = ()) -> int | None:
+    """Returns how many lines the log got, or None if it may not be changed just now."""
+    if (mending.missing or mending.doubled or new_lines) and not _may_write(repo):
+        return None
+    if mending.doubled:
+        files.splice(
+            repo.log.path,
+            lambda data: data and without_doubles(data, mending.doubled),
+            repo.site.state_dir,
+        )
+    lines = [*_to_restore(repo, mending.missing), *new_lines]
+    log_file.append(repo.log.path, lines)
+    return len(lines)
+
+
+def _is_known_whole(repo: Repository, transaction: Transaction) -> bool:
+    mark: Bookmark | None = repo.reader.cache.load(_BOOKMARK, _bookmark_key(transaction))
+    return mark is not None and log_file.has_only_others_entries_after(repo.log.path, mark)
+
+
+def _bookmark_key(transaction: Transaction) -> str:
+    """It changes with each line that the ledger is given."""
+    return f"{transaction.ledger.id} {transaction.ledger.line_count}"
+
+
+def _may_write(repo: Repository) -> bool:
+    # A new, untracked log would keep git from checking main out again.
+    main_has_a_log = LOG_FILE in map(str.lower, repo.reader.ruling.source.paths)
+    if main_has_a_log and repo.log.name not in repo.reader.paths:
+        return False
+    return checkout.may_change(repo.site, repo.log.path)
+
+
+def _to_restore(repo: Repository, missing: list[str]) -> list[str]:
+    missing = without_deleted(repo, missing)
+    main = main_tip(repo.site, repo.policy) if missing and not repo.reader.is_on_main else None
+    if main:  # this branch is merely older than the lines that main has
+        on_main = committed_ids(repo, main.commit)
+        missing = [line for line in missing if line_id(line) not in on_main]
+    return sorted(missing)
+
+
+def without_deleted(repo: Repository, lines: list[str]) -> list[str]:
+    if not lines:
+        return []
+    deleted = _deleted_on_main(repo)
+    return [line for line in lines if line_id(line) not in deleted]
+
+
+def committed_ids(repo: Repository, commit: str) -> set[bytes]:
+    """The lines in a commit's log and its newest archives."""
+    from loopstate.system.git import file_at
+
+    ids = set()
+    for log in repo.logs()[-3:]:
+        ids.update(ids_in(file_at(repo.site.root, commit, log.name) or b""))
+    return ids
+
+
+def _deleted_on_main(repo: Repository) -> set[bytes]:
+    """The lines that a recent commit took out, as a person does with one that holds a secret."""
+    main = main_tip(repo.site, repo.policy)
+    if not main:
+        return set()
+    from loopstate.system.git import git
+
+    root, paths = repo.site.root, ("--", repo.log.name, ARCHIVE_FOLDER)
+    commits = git(root, "rev-list", f"-{_COMMITS_BACK}", main.commit, *paths, check=False).stdout
+    options = ("--stdin", "-p", "-U0", "--text", "--no-renames")
+    patch = git(root, "diff-tree", *options, *paths, input=commits, check=False).stdout
+    removed = b"\n".join(line for line in patch.splitlines() if line.startswith(b"-"))
+    deleted = set(ids_in(removed))
+    if deleted:  # some were only moved
+        deleted -= committed_ids(repo, main.commit)
+    return deleted

@@ -1,0 +1,92 @@
+"""How a supervised run ended: the result for its log line, and the answer for its caller."""
+
+from __future__ import annotations
+
+from loopstate.agents.usage import Usage
+from loopstate.decide import breaker
+from loopstate.gate import holding
+from loopstate.model.errors import LeaseLost, LoopstateError
+from loopstate.model.ledger import Lease
+from loopstate.model.record import Record
+from loopstate.model.runs import Result
+from loopstate.model.terms import Outcome, Reason, TokenSource
+from loopstate.read.cache import digest
+from loopstate.repository.files import Repository
+from loopstate.runner.lease_watch import Stop
+
+_TAKEN_AWAY = (Reason.LEASE_LOST, Reason.PAUSED, Reason.CANCELLED)  # the right to run was
+# The breaker ignores digits when it compares errors, so a digest is spelled in letters.
+_DIGITS_AS_LETTERS = str.maketrans("0123456789", "ghjkmnpqrs")
+
+
+class Exit(Record):
+    """What the supervisor saw."""
+
+    code: int | None  # None if the command never started
+    stop: Stop | None = None  # None if it went well
+    last_error: bytes = b""  # the end of its standard error
+
+
+class Ending(Record):
+    loop: str
+    lease: int
+    outcome: str
+    message: str  # what went wrong, if anything did
+    tokens: int | None
+    command_exit: int | None
+    refused: bool  # the lease or the right to run was taken away
+
+    @property
+    def exit_code(self) -> int:
+        if self.refused:
+            return 2
+        return 0 if self.command_exit == 0 and not self.message else 1
+
+
+def result_of(exit: Exit, usage: Usage, lease: Lease, extra: dict[str, object]) -> Result:
+    result = Result(extra={**extra, "exit_code": exit.code})
+    if exit.stop:
+        reason = exit.stop.reason
+        outcome = Outcome.CANCELLED if reason in (Reason.SIGNAL, *_TAKEN_AWAY) else Outcome.FAILED
+        result = result.but(outcome=outcome, kind=outcome, reason=reason, error=exit.stop.why)
+        if reason in (Reason.EXIT_CODE, Reason.SETUP):
+            result.error += f" (kind {_fingerprint(exit)})"
+    if usage.classes:
+        result.extra["usage"] = usage.classes
+        result.cost = usage.cost
+    if usage.classes and usage.complete:
+        return result.but(tokens=usage.counted, token_source=TokenSource.MEASURED)
+    if usage.classes:
+        tokens = max(usage.counted, lease.reserved)
+        return result.but(tokens=tokens, token_source=TokenSource.ESTIMATE)
+    if exit.code is None:
+        return result.but(tokens=0)
+    return result
+
+
+def _fingerprint(exit: Exit) -> str:
+    """Lets the breaker tell like failures from unlike, with no error text in the log."""
+    last_line = exit.last_error.decode(errors="replace").strip().rpartition("\n")[2]
+    return digest(f"{exit.code} {breaker.signature(last_line)}")[:6].translate(_DIGITS_AS_LETTERS)
+
+
+def finish(repo: Repository, lease: Lease, exit: Exit, result: Result) -> Ending:
+    ending = Ending(
+        loop=lease.holder,
+        lease=lease.number,
+        outcome=Outcome.UNREPORTED,
+        message=exit.stop.why if exit.stop else "",
+        tokens=result.tokens,
+        command_exit=exit.code,
+        refused=exit.stop is not None and exit.stop.reason in _TAKEN_AWAY,
+    )
+    try:
+        finished = holding.finish(repo.fresh(), lease.holder, lease.number, result, by_driver=True)
+    except LeaseLost as error:
+        return ending.but(outcome=Outcome.SUPERSEDED, message=str(error), refused=True)
+    except (LoopstateError, OSError) as error:
+        return ending.but(message=str(error))
+    ending = ending.but(outcome=finished.outcome, tokens=finished.tokens)
+    if finished.kind == Outcome.FAILED and not ending.message:
+        ending.message = finished.error or "it reported a failure"
+    return ending

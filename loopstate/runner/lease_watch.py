@@ -1,0 +1,118 @@
+"""While a command runs: renew its lease, and find out when it has lost the right to go on."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable
+
+from loopstate.agents.usage import Usage
+from loopstate.decide import budget, leases, pauses
+from loopstate.decide.situation import Situation
+from loopstate.model.errors import LoopstateError
+from loopstate.model.ledger import Lease
+from loopstate.model.policy import Loop
+from loopstate.model.record import Record
+from loopstate.model.terms import Reason
+from loopstate.repository import commit, views
+from loopstate.repository.files import Repository
+from loopstate.repository.transaction import Transaction
+
+LOOK_EVERY, LOOK_EVERY_SHARED = 0.5, 10  # seconds between looks at the ledger
+
+
+class Stop(Record):
+    """Why a command must not go on."""
+
+    reason: Reason
+    why: str
+
+
+class LeaseWatch:
+    """It has a thread of its own, because a remote or a lock can keep it waiting."""
+
+    def __init__(
+        self, repo: Repository, loop: Loop, lease: Lease, usage: Usage, stop: Callable[[Stop], None]
+    ) -> None:
+        self.lease = lease
+        self.cap = loop.max_tokens_per_run  # the most that this run may spend
+        self.trouble = ""  # why the last look failed
+        self._repo = repo
+        self._loop = loop
+        self._usage = usage
+        self._stop = stop
+        self._answered_at = time.monotonic()
+        usual = LOOK_EVERY_SHARED if repo.shares_ledger else LOOK_EVERY
+        self._every = min(usual, lease.ttl / 4)
+        self._done = threading.Event()
+        self._thread = threading.Thread(target=self._watch, daemon=True)
+
+    def __enter__(self) -> None:
+        self._thread.start()
+
+    def __exit__(self, *_: object) -> None:
+        self._done.set()
+        self._thread.join()
+
+    @property
+    def seconds_left(self) -> float:
+        return (self.lease.expires or 0) - self._repo.clock()
+
+    def pause_known_here(self) -> Stop | None:
+        """A pause made in this clone holds at once, however far off or broken the ledger is."""
+        if time.monotonic() - self._answered_at < 2 * LOOK_EVERY:
+            return None  # the ledger has only just been asked
+        try:
+            return self._pause_in(views.pauses_only(self._repo.fresh()))
+        except (LoopstateError, OSError):
+            return None
+
+    def _watch(self) -> None:
+        pause = min(self._every, 0.1)  # soon, since the first look finds the cap
+        while not self._done.wait(pause):
+            pause = self._every
+            try:
+                answer = self._look()
+            except (LoopstateError, OSError) as error:
+                # A half-saved file or a remote that is away: go on for as long as the lease lasts.
+                self.trouble = str(error)
+                continue
+            if isinstance(answer, Stop):
+                self._stop(answer)
+                return
+            self.lease = answer
+            self._answered_at = time.monotonic()
+
+    def _look(self) -> Lease | Stop:
+        repo = self._repo.fresh()
+        is_aging = self.seconds_left < self.lease.ttl * 2 / 3
+        if is_aging or self._usage.counted > self.lease.reserved:
+            return commit.update(repo, self._renew)
+        return views.look(repo, self._inspect)
+
+    def _inspect(self, situation: Situation) -> Lease | Stop:
+        lease = situation.ledger.run_of(self._loop.id, self.lease.number)
+        if not lease or not lease.live(situation.now) or lease.cancelled:
+            why = leases.why_ended(situation, self._loop.id, self.lease.number)
+            return Stop(Reason.CANCELLED if lease and lease.cancelled else Reason.LEASE_LOST, why)
+        loop = situation.policy.loops.get(self._loop.id, self._loop)
+        caps = [loop.max_tokens_per_run]
+        room = budget.room(situation, loop)
+        if room is not None:
+            caps.append(room + lease.reserved)
+        self.cap = min((cap for cap in caps if cap is not None), default=None)
+        return self._pause_in(situation) or lease
+
+    def _pause_in(self, situation: Situation) -> Stop | None:
+        refusal = pauses.refusal(situation, situation.policy.loops.get(self._loop.id, self._loop))
+        return Stop(Reason.PAUSED, refusal.headline) if refusal else None
+
+    def _renew(self, transaction: Transaction) -> Lease | Stop:
+        """The reservation grows with the spend, so that other loops see it."""
+        transaction.spares_checkout = True
+        lease = self._inspect(transaction)
+        if isinstance(lease, Stop):
+            return lease
+        spent = min(self._usage.counted, self.cap or self._usage.counted)
+        renewed = leases.extended(lease, transaction.now)
+        return transaction.hold(renewed.but(reserved=max(lease.reserved, spent)))

@@ -1,0 +1,92 @@
+"""`run`: ask the gate, run one loop's command under its lease, and finish."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from loopstate.decide.situation import Request
+from loopstate.gate import admission
+from loopstate.gate.admission import Decision
+from loopstate.model.claims import Claim
+from loopstate.model.errors import LoopstateError
+from loopstate.model.policy import Loop
+from loopstate.model.record import Record
+from loopstate.model.terms import Driver
+from loopstate.repository.checkout import checkout_id
+from loopstate.repository.files import Repository
+from loopstate.runner.ending import Ending
+from loopstate.runner.supervisor import Job, Supervisor
+from loopstate.system.child import Sink
+from loopstate.system.signals import Alarm, on_signals
+
+
+class RunOptions(Record):
+    """What the caller gives in place of the loop's own settings."""
+
+    out: Sink
+    err: Sink
+    command: list[str] = []
+    timeout: float | None = None
+    worktree: bool = False
+    base: str | None = None
+    dry_run: bool = False
+
+
+class Ran(Decision):
+    """A granted decision, and how its run ended."""
+
+    NOT_IN_JSON = ("ending",)
+
+    outcome: str = ""
+    tokens: int | None = None
+    exit_code: int | None = None
+    ending: Ending | None = None
+
+    @classmethod
+    def of(cls, decision: Decision, ending: Ending) -> Ran:
+        return Ran(
+            **vars(decision),
+            outcome=ending.outcome,
+            tokens=ending.tokens,
+            exit_code=ending.command_exit,
+            ending=ending,
+        )
+
+
+def run(
+    repo: Repository, request: Request, options: RunOptions, decided: Callable[[Decision], None]
+) -> Decision | Ran:
+    """`decided` hears the gate's answer before the command starts."""
+    loop = _loop_as_run(repo.sound_loop(request.claim.holder), options)
+    request = request.but(driver=Driver.RUN)
+    if not request.claim.things:
+        request.claim = Claim(loop.id, loop.targets, loop.paths)
+    # The loop's own command runs in the root, and the caller's where the caller is.
+    if not loop.worktree:
+        request.checkout = checkout_id(repo.site.here if options.command else repo.site.root)
+    alarm = Alarm()
+    with on_signals(alarm.ring):  # from before the grant, so that no signal strands a lease
+        answer = admission.ask(repo, request, options.dry_run)
+        decided(answer.decision)
+        if not answer.lease:
+            return answer.decision
+        job = Job(loop, answer.lease, options.out, options.err, base=options.base, reads_stdin=True)
+        if not options.command:
+            job.cwd = repo.site.root
+        return Ran.of(answer.decision, Supervisor(repo, job, alarm).run())
+
+
+def _loop_as_run(loop: Loop, options: RunOptions) -> Loop:
+    loop = loop.but(
+        command=options.command or loop.command,
+        timeout=options.timeout or loop.timeout,
+        worktree=options.worktree or loop.worktree,
+    )
+    if not loop.command:
+        raise LoopstateError(
+            f"{loop.id} has no command. "
+            "Give one after `--`, or as `command` in LOOP.md's front matter."
+        )
+    if options.base and not loop.worktree:
+        raise LoopstateError("--base goes with --worktree")
+    return loop

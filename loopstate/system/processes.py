@@ -1,0 +1,48 @@
+"""The machine's other processes. This loads psutil, so import it only when it is needed."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+
+import psutil
+
+from loopstate.system.polling import tries
+
+_GONE_OR_NOT_OURS = (psutil.NoSuchProcess, psutil.AccessDenied)
+# These run hooks, or refuse to go on if a tracked file changes under them.
+_GIT_AT_WORK = {"commit", "merge", "push", "pull", "rebase", "cherry-pick", "revert", "am"}
+
+
+def marked(mark: str) -> list[psutil.Process]:
+    """The live processes, other than this one, that have this variable in their environment."""
+    found = []
+    for process in psutil.process_iter():
+        with contextlib.suppress(*_GONE_OR_NOT_OURS):
+            if process.pid != os.getpid() and mark in process.environ():
+                found.append(process)
+    return found
+
+
+def kill_marked(mark: str) -> bool:
+    """Returns whether they are all gone."""
+    for _ in tries(patience=5, pause=0.01):
+        processes = marked(mark)
+        if not processes:
+            return True
+        for process in processes:
+            with contextlib.suppress(*_GONE_OR_NOT_OURS):
+                process.kill()
+    return False
+
+
+def is_committing_in(worktree: str) -> bool:
+    """Whether git or pre-commit is making a commit there, or the like."""
+    for process in psutil.process_iter():
+        with contextlib.suppress(*_GONE_OR_NOT_OURS):
+            name = process.name()
+            if name not in ("git", "pre-commit") or process.cwd() != worktree:
+                continue
+            if name == "pre-commit" or not _GIT_AT_WORK.isdisjoint(process.cmdline()):
+                return True
+    return False

@@ -1,0 +1,86 @@
+"""Where branches point, read from git's own files: starting git would cost a fifth of a decision.
+
+A repository that keeps its refs in a reftable has no such files, and there git is asked.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+
+from loopstate.system.files import changed_at, read_bytes
+
+_SYMBOLIC = "ref: "
+_HEAD_FOLLOWS = 0.1  # seconds after the index, at the latest
+
+
+def checked_out_branch(git_dir: str) -> str | None:
+    """The branch of the worktree that has this git directory. None if its HEAD is detached."""
+    ref = symbolic_target(git_dir, "HEAD")
+    return ref and ref.removeprefix("refs/heads/")
+
+
+def is_leaving(git_dir: str, branch: str, paths: list[str]) -> bool:
+    """Whether these files, which have just been read, may be those of another branch.
+
+    A checkout writes the files under the index's lock, then the index, and HEAD last.
+    """
+    written = max(map(changed_at, paths), default=0)
+    locked = changed_at(f"{git_dir}/index.lock")
+    if 0 < locked <= written:
+        return True
+    indexed = locked or changed_at(f"{git_dir}/index")
+    if changed_at(f"{git_dir}/HEAD") <= written <= indexed:
+        time.sleep(min(_HEAD_FOLLOWS, max(0, indexed / 1e9 + _HEAD_FOLLOWS - time.time())))
+    return checked_out_branch(git_dir) != branch
+
+
+def symbolic_target(git_dir: str, ref: str) -> str | None:
+    if _has_reftable(git_dir):
+        return _ask_git(git_dir, "symbolic-ref", "-q", ref)
+    text = _loose(git_dir, ref)
+    if text.startswith(_SYMBOLIC):
+        return text.removeprefix(_SYMBOLIC)
+    return None
+
+
+def commit_at(git_dir: str, ref: str) -> str | None:
+    """`ref` is a full name, such as refs/heads/main."""
+    text = _loose(git_dir, ref)
+    if _has_reftable(git_dir) or text.startswith(_SYMBOLIC):
+        return _ask_git(git_dir, "rev-parse", "-q", "--verify", ref)
+    if text:
+        return text
+    packed = read_bytes(f"{git_dir}/packed-refs") or b""
+    before, found, _ = packed.partition(b" " + os.fsencode(ref) + b"\n")
+    if not found:
+        return None
+    return before.rpartition(b"\n")[2].decode()
+
+
+def setting(git_dir: str, section: str, key: str) -> str | None:
+    """A value in the clone's own config. git is started only if the file has that section."""
+    if f"[{section}]".encode() not in (read_bytes(f"{git_dir}/config") or b"").lower():
+        return None
+    return _ask_git(git_dir, "config", "--local", "--get", f"{section}.{key}")
+
+
+def is_bare(git_dir: str) -> bool:
+    return b"bare = true" in (read_bytes(f"{git_dir}/config") or b"")
+
+
+def _has_reftable(git_dir: str) -> bool:
+    return os.path.isdir(f"{git_dir}/reftable")
+
+
+def _loose(git_dir: str, ref: str) -> str:
+    path = f"{git_dir}/{ref}"
+    if not os.path.isfile(path):
+        return ""
+    return os.fsdecode(read_bytes(path) or b"").strip()
+
+
+def _ask_git(git_dir: str, *args: str) -> str | None:
+    from loopstate.system.git import git_text
+
+    return git_text(git_dir, f"--git-dir={git_dir}", *args, check=False) or None

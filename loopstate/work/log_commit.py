@@ -1,0 +1,154 @@
+"""Commit the run log alone to main, here or on the remote, whatever the checkout is doing."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import tempfile
+
+from loopstate.model.errors import Deferred, LoopstateError
+from loopstate.model.names import ARCHIVE_FOLDER
+from loopstate.model.record import Record
+from loopstate.read.main_branch import main_tip
+from loopstate.repository import checkout, commit
+from loopstate.repository.files import Repository
+from loopstate.store.log_lines import ids_in, line_id, without_doubles
+from loopstate.system import files
+from loopstate.system import git as door
+from loopstate.system.git import commit_of, file_at, git, git_text, is_ancestor
+from loopstate.work import branches, log_merge
+
+_MESSAGE = "Update the run log"
+_FETCHED = "refs/loopstate-seen/main"
+_PUSH_TRIES = 8
+
+
+class LogCommit(Record):
+    tip: str  # of main, with the log in it
+    is_new: bool
+    archives: list[str] = []  # uncommitted files that it took along
+
+
+def commit_here(repo: Repository, lines: list[str]) -> LogCommit:
+    """`lines` must be in the commit, whether or not the checkout's log has them."""
+    branch = _main(repo)
+    with commit.write_lock(repo):
+        if not checkout.may_change(repo.site, repo.log.path):
+            raise Deferred("git is at work in the checkout; sync again when it has finished")
+        tip = commit_of(repo.site.root, f"refs/heads/{branch}")
+        if not tip:
+            raise LoopstateError(f"this clone has no branch {branch} of its own. Add --push.")
+        made = _commit_onto(repo, tip, lines)
+        obstacle = made.is_new and branches.advance(repo, branch, tip, made.tip, made.archives)
+    if obstacle:
+        raise Deferred(f"the log is not committed: {obstacle}")
+    return made
+
+
+def commit_on_remote(repo: Repository, lines: list[str]) -> LogCommit:
+    """The commit goes onto the remote's tip, so no unpushed work of a person's goes with it."""
+    root, remote, branch = repo.site.root, repo.policy.remote, _main(repo)
+    failure = ""
+    tip = ""
+    for _ in range(_PUSH_TRIES):
+        door.fetch_branch(root, remote, branch, _FETCHED)
+        tip_before, tip = tip, commit_of(root, _FETCHED)
+        if tip == tip_before:  # so it was not a moved main that made the push fail
+            break
+        made = _commit_onto(repo, tip, lines)
+        if made.is_new:
+            pushed = door.push_commit(root, remote, made.tip, branch)
+            failure = door.complaint(pushed)
+            if pushed.returncode:
+                continue
+        _catch_up(repo, branch, made)
+        return made
+    raise LoopstateError(f"cannot push the log to {branch}: {failure}\nNo line is lost.")
+
+
+def _main(repo: Repository) -> str:
+    main = main_tip(repo.site, repo.policy)
+    if not main:
+        raise LoopstateError(
+            "there is no main branch to commit the log to. Make a first commit, "
+            "or set `main_branch` in LOOP.md."
+        )
+    is_ignored = (
+        git(repo.site.root, "check-ignore", "-q", repo.log.name, check=False).returncode == 0
+    )
+    if is_ignored or os.path.islink(repo.log.path):
+        raise LoopstateError(f"{repo.log.name} is ignored or is a link, so it is not committed.")
+    return main.name
+
+
+def _commit_onto(repo: Repository, tip: str, lines: list[str]) -> LogCommit:
+    root, name = repo.site.root, repo.log.name
+    committed = file_at(root, tip, name) or b""
+    fork = git_text(root, "merge-base", "HEAD", tip, check=False)
+    at_fork = (fork and file_at(root, fork, name)) or b""
+    working = files.read_bytes(repo.log.path) or at_fork
+    archives = []
+    if repo.reader.is_on_main and log_merge.same_lines(committed, at_fork):
+        log = working  # with whatever `log --archive` or a person has changed
+        archives = [each.name for each in repo.logs()[:-1]]
+    else:
+        gained = set(log_merge.entries(at_fork)) | set(log_merge.entries(committed))
+        new_entries = [each for each in log_merge.entries(working) if each not in gained]
+        log = log_merge.extended(committed, new_entries)
+    present = set(ids_in(log))
+    for archive in repo.logs()[-3:-1]:
+        present.update(ids_in(files.read_bytes(archive.path) or b""))
+    log = log_merge.extended(log, sorted(line for line in lines if line_id(line) not in present))
+    contents = {name: without_doubles(log)} if log else {}
+    for archive_name in archives:
+        contents[archive_name] = files.read_bytes(repo.site.path(archive_name)) or b""
+    tree = _tree_with(repo, tip, contents)
+    if tree == git_text(root, "rev-parse", f"{tip}^{{tree}}"):
+        return LogCommit(tip, is_new=False)
+    signs = git_text(root, "config", "--bool", "commit.gpgSign", check=False) == "true"
+    options = ["-p", tip, "-m", _MESSAGE, "-S" if signs else "--no-gpg-sign"]
+    made = git_text(root, *door.identity(root), "commit-tree", *options, tree)
+    return LogCommit(made, is_new=True, archives=archives)
+
+
+def _tree_with(repo: Repository, tip: str, contents: dict[str, bytes]) -> str:
+    """It is built in an index of its own, so nothing that a person has staged gets in."""
+    top = repo.site.root_top
+    with tempfile.TemporaryDirectory() as folder:
+        index = {"GIT_INDEX_FILE": f"{folder}/index"}
+        git(top, "read-tree", tip, env=index)
+        for name, data in contents.items():
+            path = posixpath.join(repo.site.prefix, name)
+            blob = git(top, "hash-object", "-w", "--stdin", f"--path={path}", input=data).stdout
+            entry = f"100644,{blob.decode().strip()},{path}"
+            git(top, "update-index", "--add", "--cacheinfo", entry, env=index)
+        return git(top, "write-tree", env=index).stdout.decode().strip()
+
+
+def _catch_up(repo: Repository, branch: str, pushed: LogCommit) -> None:
+    """Move this clone's main to the pushed commit, or its own log would stand in a pull's way."""
+    root, ref = repo.site.root, f"refs/heads/{branch}"
+    with commit.write_lock(repo):
+        local = commit_of(root, ref)
+        if not local or is_ancestor(root, pushed.tip, local):
+            return
+        obstacle = _obstacle_to_moving(repo, local, pushed.tip)
+        if not obstacle:
+            # Its own commits, if any, hold only log lines, and the pushed commit has those.
+            fork = git_text(root, "merge-base", local, pushed.tip)
+            git(root, "update-ref", ref, fork, local)
+            obstacle = branches.advance(repo, branch, fork, pushed.tip, pushed.archives)
+            if obstacle:
+                git(root, "update-ref", ref, local, fork)
+    if obstacle:
+        repo.warn(f"the remote has the log, but {branch} here has not moved: {obstacle}")
+
+
+def _obstacle_to_moving(repo: Repository, local: str, pushed: str) -> str | None:
+    if not checkout.may_change(repo.site, repo.log.path):
+        return "git is at work in the checkout"
+    others = (":/", f":(exclude){repo.log.name}", f":(exclude){ARCHIVE_FOLDER}")
+    own = git(
+        repo.site.root, "rev-list", "-1", "--full-history", f"{pushed}..{local}", "--", *others
+    )
+    return "it has commits of its own" if own.stdout else None

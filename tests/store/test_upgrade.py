@@ -1,0 +1,57 @@
+"""What the released 0.1.0 stores, made by its own code from this repository's history."""
+
+import io
+import subprocess
+import tarfile
+
+import pytest
+from harness import PROJECT
+
+RELEASE = "8814dd8"
+
+
+@pytest.fixture(scope="session")
+def old(tmp_path_factory):
+    """The environment in which `loopstate` is the released one."""
+    archive = subprocess.run(["git", "-C", PROJECT, "archive", RELEASE], capture_output=True)
+    if archive.returncode:
+        pytest.skip("this checkout has no history")
+    folder = tmp_path_factory.mktemp("release")
+    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+        files.extractall(folder, filter="data")
+    return {"PYTHONPATH": str(folder)}
+
+
+@pytest.mark.parametrize("store", ["local", "git"])
+def test_it_opens_whole_and_then_refuses_the_old_client(repo, old, store, request):
+    if store == "git":
+        repo = request.getfixturevalue("server").clone("clone")
+    effect = ("once", "key", "--", "sh", "-c", "echo x >> ../effects")
+    repo.cycle("dependency-sweeper", "--tokens", "500k", env=old)
+    lease = repo.lease("ci-sweeper", "--target", "#318", "--paths", "src/**", env=old)
+    repo("lock", "--owner", "bot", "--paths", "docs/**", env=old)
+    repo("pause", "post-merge", env=old)
+    repo(*effect, env=old)
+    scan = repo("artifact", "put", "scan", stdin="1", env=old).stdout.strip()
+    report = repo("artifact", "put", "report", "--input", scan, stdin="2", env=old).stdout.strip()
+    assert "loopstate_lease" in repo.read("ci-sweeper-state.md")
+
+    assert repo.verdict("pr-babysitter", "--target", "#318") == "skip collision"
+    assert repo.verdict("pr-babysitter", "--paths", "docs/a.md") == "defer collision"
+    assert repo.verdict("dependency-sweeper", "--manual") == "skip budget"
+    assert repo.verdict("post-merge", "--manual") == "skip paused"
+    repo(*effect)
+    assert repo.read("../effects") == "x\n" and repo("artifact", "get", report).stdout == "2"
+    repo("finish", "ci-sweeper", "--lease", lease, "--outcome", "no-op")
+    repo("resume")
+    assert repo.lease("post-merge", "--target", "#318") == lease + 2
+    assert repo("sync").stderr == "" and repo.json("audit")["runs"] == 2
+    assert "Upgrade loopstate" in repo("check", "daily-triage", env=old, code=1).stderr
+
+
+def test_a_shared_pause_with_no_line_here(server, old):
+    one, two = server.clone("one"), server.clone("two")
+    one("pause", env=old)
+    assert two.verdict("ci-sweeper") == "skip paused"
+    two("resume")
+    assert two.verdict("ci-sweeper") == "run ok"
