@@ -1,6 +1,7 @@
 """A clone never slips to another ledger, or to an empty one, in silence."""
 
 import shutil
+import time
 
 import pytest
 from harness import collect, until
@@ -104,6 +105,7 @@ def test_a_time_in_the_future_harms_nothing(repo):
     for call in (["resume"], ["lock", "--owner", "bot", "--target", "y", "--ttl", "1h"], ["sync"]):
         assert "real time" in repo(*call, now=future).stderr
     repo("finish", "ci-sweeper", "--lease", lease)
+    time.sleep(1)  # the log keeps whole seconds
     for _ in range(3):
         repo.cycle("own", "--error", "boom")
     assert repo.verdict("own", "--manual") == "skip breaker"
