@@ -105,7 +105,8 @@ def _lift(repo: Repository, scope: str, lifted: set[str], transaction: Transacti
         scopes |= paused | {line.loop for line in repo.reader.own_pauses}
     lines = [line for line in repo.reader.own_pauses if line.loop in scopes]
     transaction.remember_lifted(_ids_of(repo, lines) + _dismissals(repo, scopes, lifts_all))
-    _undo(repo, lines)
+    if not repo.reader.working.set_aside:  # or those lines are not in the files just now
+        _undo(repo, lines)
     for each in scopes & paused:
         transaction.lift_pause(each)
         lifted.add("the kill switch" if each == EVERY_LOOP else f"the pause of {each}")

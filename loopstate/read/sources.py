@@ -9,7 +9,7 @@ from loopstate.model.places import Place, Problem
 from loopstate.model.site import Site
 from loopstate.read.cache import Cache
 from loopstate.read.discover import loop_files
-from loopstate.system import claims_file_rule
+from loopstate.system import claims_file_rule, pre_commit
 
 READ_AT_MOST = (1 << 20) + (1 << 16)  # a little past the size limit, so that it is noticed
 
@@ -56,8 +56,21 @@ class WorkingFiles(Source):
             paths.remove(CLAIMS_FILE)
         super().__init__(cache, paths)
         self._site = site
+        self.set_aside = None  # a patch with edits that are out of the files for the moment
+        if (
+            site.git_dir
+            and not site.as_written
+            and pre_commit.is_used_in(site.root_top, site.git_dir)
+        ):
+            self.set_aside = pre_commit.live_patch(site.root_top)
 
     def _content(self, path: str) -> bytes | None:
+        data = self._on_disk(path)
+        if data is None or not self.set_aside:
+            return data
+        return pre_commit.patched(data, os.path.join(self._site.prefix, path), self.set_aside)
+
+    def _on_disk(self, path: str) -> bytes | None:
         try:
             with open(self._site.path(path), "rb", opener=_without_blocking) as file:
                 size = os.fstat(file.fileno()).st_size + 4096  # it may be growing

@@ -7,10 +7,10 @@ import os
 from loopstate.model.site import Site
 from loopstate.read.cache import digest
 from loopstate.read.site import own_git_dir
-from loopstate.system import files
+from loopstate.system import files, pre_commit
 
-# These tools set unstaged edits aside during a commit, and pre-commit fails it if a file changes.
-_HOOK_MANAGERS = (".pre-commit-config.yaml", ".husky", "lefthook.yml", ".lefthook.yml")
+# pre-commit fails a commit if a file changes meanwhile, and these can lose such a change.
+_OTHER_HOOK_MANAGERS = (".husky", "lefthook.yml", ".lefthook.yml")
 _REBASES = ("rebase-merge", "rebase-apply")  # `git rebase --continue` refuses an unstaged edit
 
 
@@ -37,6 +37,6 @@ def checkout_id(folder: str) -> str:
 
 
 def _has_hook_manager(site: Site) -> bool:
-    if any(os.path.exists(f"{site.root_top}/{name}") for name in _HOOK_MANAGERS):
+    if pre_commit.is_used_in(site.root_top, site.git_dir or ""):
         return True
-    return b"pre_commit" in (files.read_bytes(f"{site.git_dir}/hooks/pre-commit") or b"")
+    return any(os.path.exists(f"{site.root_top}/{name}") for name in _OTHER_HOOK_MANAGERS)

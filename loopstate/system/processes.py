@@ -36,6 +36,13 @@ def kill_marked(mark: str) -> bool:
     return False
 
 
+def is_working_in(pid: int, folder: str) -> bool:
+    try:
+        return psutil.Process(pid).cwd() == folder
+    except _GONE_OR_NOT_OURS:
+        return False
+
+
 def is_committing_in(worktree: str) -> bool:
     """Whether git or pre-commit is making a commit there, or the like."""
     for process in psutil.process_iter():

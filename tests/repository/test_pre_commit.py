@@ -23,6 +23,8 @@ def test_a_pause_holds_and_no_line_is_lost_and_the_commit_passes(
     repo.cycle("daily-triage")
     lease = repo.lease("pr-babysitter", "--target", "x")
     repo("pause", "ci-sweeper")
+    repo.append("post-merge-state.md", "\nacting_on: typed\n")
+    repo.write("dependency-sweeper-state.md", "paused: true\n")
     repo.write("work", "")
     repo.git("add", "work")
     commit = subprocess.Popen(
@@ -33,6 +35,8 @@ def test_a_pause_holds_and_no_line_is_lost_and_the_commit_passes(
     assert repo.verdict("ci-sweeper") == "skip paused"
     repo("guard", "--loop", "ci-sweeper", "--staged", code=2)
     repo("guard", "--loop", "post-merge", "--paths", "a")
+    assert repo.verdict("dependency-sweeper", "--manual", "--dry-run") == "skip paused"
+    repo("lock", "--owner", "bot", "--target", "typed", code=2)
     repo("finish", "pr-babysitter", "--lease", lease)
     repo("pause", "post-merge")
     assert len(repo.json("log")["runs"]) == 3

@@ -97,7 +97,7 @@ def test_once_finishes_while_the_remote_is_away(server):
 def test_a_time_in_the_future_harms_nothing(repo):
     future = "2090-01-01T12:00:00Z"
     repo.now = None
-    repo.settings("loops: {own: {cadence: 1s, command: 'true'}}")
+    repo.settings("loops: {own: {cadence: 1d, command: 'true'}}")
     lease = repo.lease("ci-sweeper", "--target", "x")
     for call in (["tick"], ["check", "own"], ["run", "own"], ["log", "--archive"], ["daemon"]):
         assert "has not come yet" in repo(*call, now=future, code=1).stderr
