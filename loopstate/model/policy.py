@@ -11,7 +11,7 @@ from loopstate.model.errors import LoopstateError
 from loopstate.model.names import PATTERNS, STATE_FILE, loop_id
 from loopstate.model.places import Place, Problem
 from loopstate.model.record import Record
-from loopstate.model.terms import Level, StoreKind
+from loopstate.model.terms import Level, StoreKind, Watch
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -42,6 +42,14 @@ def prevailing(statements: list[Statement]) -> Statement:
     return max(statements, key=lambda statement: statement.period)
 
 
+class Condition(Record):
+    """One way in which a loop can have work."""
+
+    watch: Watch
+    paths: list[str] = []  # for `changed`
+    command: str | list[str] = ""
+
+
 class Loop(Record):
     id: str
     name: str
@@ -61,6 +69,7 @@ class Loop(Record):
     timeout: float = 4 * clock.HOUR
     worktree: bool = False
     setup: str | list[str] | None = None  # readies a new worktree, before the command
+    when: list[Condition] = []  # it has work if any of them holds, or if it has none
     after: list[str] = []
     targets: list[str] = []
     paths: list[str] = []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from loopstate.model.failures import Failure
 from loopstate.model.record import Record
 from loopstate.model.terms import Outcome, Reason, TokenSource
 
@@ -75,6 +76,8 @@ class Result(Record):
     error: str = ""
     reason: Reason = Reason.OK
     extra: dict[str, object] = {}  # further fields for the log line
+    failure: Failure | None = None  # why it failed, if its agent's adapter can tell
+    agent: str = ""  # such as "claude-code", if it is known
 
 
 class Report(Record):

@@ -74,6 +74,16 @@ class CiState(StrEnum):
     UNKNOWN = "unknown"
 
 
+class Watch(StrEnum):
+    """What a loop's `when` looks at."""
+
+    MAIN_RED = "main-red"
+    OPEN_PRS = "open-prs"
+    NEW_COMMITS = "new-commits"
+    CHANGED = "changed"
+    COMMAND = "command"
+
+
 class Outcome(StrEnum):
     """What a log entry's own outcome word comes to."""
 

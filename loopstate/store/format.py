@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from loopstate.model.failures import Failure
 from loopstate.model.history import Spend
 from loopstate.model.ledger import HeldPause, InboxEdit, Lease, Ledger, Tick, Wait
 from loopstate.model.places import Place
@@ -174,7 +175,10 @@ SHAPES = [
         error=Field("error", ""),
         reason=Field("reason", "ok"),
         extra=Field("extra", {}),
+        failure=Field("failure", None),
+        agent=Field("agent", ""),
     ),
+    Shape("Failure", Failure, cause=Field("cause"), resets_at=Field("resets_at", None)),
     Shape(
         "Report",
         Report,

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from loopstate.model import globs
 from loopstate.model.errors import LoopstateError
-from loopstate.model.policy import Statement
-from loopstate.model.terms import StoreKind
+from loopstate.model.policy import Condition, Statement
+from loopstate.model.terms import StoreKind, Watch
 from loopstate.model.wording import nearest
 from loopstate.read.lexicon import vocabulary as words
 from loopstate.read.policy.declaration import level_in
@@ -65,6 +65,21 @@ def _command(node: Node) -> str | list[str]:
     return str(_TEXT(node))
 
 
+def _condition(node: Node) -> Condition:
+    if node.text in (Watch.MAIN_RED, Watch.OPEN_PRS, Watch.NEW_COMMITS):
+        return Condition(Watch(node.text))
+    if list(node.mapping) == [Watch.COMMAND]:
+        return Condition(Watch.COMMAND, command=_command(node.mapping[Watch.COMMAND]))
+    if list(node.mapping) == [Watch.CHANGED]:
+        paths = targets.asked("", [], _texts(node.mapping[Watch.CHANGED]), "").paths
+        if paths:
+            return Condition(Watch.CHANGED, paths=paths)
+    raise ValueError(
+        "write main-red, open-prs, new-commits, {changed: [GLOB]} or {command: LINE}, "
+        "or a list of them"
+    )
+
+
 _TEXT = _scalar(lambda text: text.strip() or None, "it as text")
 _COUNT = _scalar(quantities.count, "a number such as 96, 100k or 2.5M")
 _DURATION = _scalar(quantities.duration, "a duration such as 30m or 2h")
@@ -89,6 +104,7 @@ LOOP_SETTINGS: dict[str, Converter] = {
     "timeout": _DURATION,
     "worktree": _FLAG,
     "setup": _command,
+    "when": lambda node: [_condition(item) for item in node.items],
     "after": _texts,
     "targets": lambda node: targets.asked("", _texts(node), [], "").targets,
     "paths": lambda node: targets.asked("", [], _texts(node), "").paths,

@@ -1,0 +1,19 @@
+"""Why a run failed. Only a failure of the loop's own counts against the loop."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+
+from loopstate.model.record import Record
+
+
+class Cause(StrEnum):
+    USAGE_LIMIT = "usage-limit"  # the account's allowance is spent, until its reset
+    OUTAGE = "outage"  # a passing fault of the provider: 429, 5xx or the network
+    ACCOUNT = "account"  # a bad key or no credit, which only a person can mend
+    OWN = "own"
+
+
+class Failure(Record):
+    cause: Cause
+    resets_at: float | None = None  # when the provider says that it will serve again
