@@ -81,7 +81,7 @@ class Repository:
     def require_present_time(self) -> None:
         if self.clock.is_ahead:
             raise LoopstateError(
-                f"{iso(self.clock())} has not come yet, and this call would do things. "
+                f"{iso(self.clock())} has not come yet, and loopstate cannot act in the future. "
                 "To see what would happen then, use `check --dry-run` or `plan`."
             )
 

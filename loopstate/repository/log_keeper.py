@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from loopstate.model.clock import DAY
 from loopstate.model.names import ARCHIVE_FOLDER, LOG_FILE
 from loopstate.model.record import Record
 from loopstate.read.main_branch import main_tip
@@ -16,7 +17,7 @@ from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.store import kept_lines, log_file
 from loopstate.store.log_file import Bookmark
-from loopstate.store.log_lines import ids_in, line_id, without_doubles
+from loopstate.store.log_lines import ids_in, is_stand_in, line_id, without_doubles
 from loopstate.system import files
 
 _BOOKMARK = "whole log"
@@ -39,7 +40,24 @@ def compare(repo: Repository, lines: list[str]) -> Mending:
     counts = log_file.count_ids({line_id(line) for line in lines}, repo.log.path)
     missing = [line for line in lines if line_id(line) not in counts]
     missing = log_file.absent(missing, [archive.path for archive in repo.logs()[:-1]])
-    return Mending(missing, {id for id, count in counts.items() if count > 1})
+    doubled = {id for id, count in counts.items() if count > 1}
+    return Mending(_without_needless_stand_ins(repo, missing), doubled)
+
+
+def _without_needless_stand_ins(repo: Repository, lines: list[str]) -> list[str]:
+    stand_ins = repo.log.parse("\n".join(filter(is_stand_in, lines)).encode())
+    if not stand_ins:
+        return lines
+    since = min(run.at for run in stand_ins) - DAY  # agents' times are only rough
+    agents_entries: set[tuple[str, str]] = set()
+    for log in repo.logs():
+        for runs in log.between(since, float("inf")):
+            agents_entries.update((run.loop, run.stamp) for run in runs)
+            agents_entries.update((run.loop, run.agent_entry_id) for run in runs)
+    needless = {
+        run.id.encode() for run in stand_ins if (run.loop, run.agent_entry_id) in agents_entries
+    }
+    return [line for line in lines if line_id(line) not in needless]
 
 
 def unwritten_lines(repo: Repository, transaction: Transaction) -> list[str]:
@@ -100,6 +118,7 @@ def _to_restore(repo: Repository, missing: list[str]) -> list[str]:
     if main:  # this branch is merely older than the lines that main has
         on_main = committed_ids(repo, main.commit)
         missing = [line for line in missing if line_id(line) not in on_main]
+        missing = [line for line in missing if not is_stand_in(line)]
     return sorted(missing)
 
 

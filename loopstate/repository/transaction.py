@@ -12,7 +12,7 @@ from loopstate.read.cache import digest
 from loopstate.repository import retention
 from loopstate.repository.draft import Draft
 from loopstate.store import kept_lines
-from loopstate.store.log_lines import log_line, new_id
+from loopstate.store.log_lines import log_line, new_id, stand_in_for
 from loopstate.store.records import LEDGER, RUNS, Records
 from loopstate.system.file_locks import Flock
 
@@ -100,6 +100,9 @@ class Transaction(Draft):
 
     def _save_lines(self) -> None:
         lines = self.new_lines()
+        for entry in self.new_entries:
+            if entry.run.unlogged:
+                lines.append(stand_in_for(entry.run, entry.extra))
         if not lines:
             return
         is_new_record = kept_lines.add(self.records, lines, self.now, self.ledger.line_count)

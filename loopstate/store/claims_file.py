@@ -23,6 +23,8 @@ def write(site: Site, leases: list[Lease], now: float) -> None:
     after = _text(live).encode()
     if before == after or (before is None and not live) or not claims_file_rule.is_ours(site):
         return
+    if files.is_another_users(site.root):
+        return
     claims_file_rule.add(site)
     files.replace(path, after, scratch=site.state_dir)
 

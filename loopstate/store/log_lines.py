@@ -52,6 +52,15 @@ def log_line(run: Run, extra: dict[str, object]) -> str:
     return text.translate(_ESCAPES).replace("](", "]\\u0028")
 
 
+def stand_in_for(run: Run, extra: dict[str, object]) -> str:
+    """For a run that only its agent has logged. It is written only if that entry is lost."""
+    return log_line(run, extra | {"stands_in": True})
+
+
+def is_stand_in(line: str) -> bool:
+    return line.endswith('"stands_in":true}')
+
+
 def ids_in(data: bytes) -> list[bytes]:
     """The ids of our lines, in order. A line that was cut short does not count."""
     return re.findall(_ID_OF_A_WHOLE_LINE, data, re.MULTILINE)

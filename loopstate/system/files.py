@@ -53,7 +53,8 @@ def is_another_users(path: str) -> bool:
 
 
 def make_folder(path: str) -> None:
-    if not os.path.isdir(path):
+    if path and not os.path.isdir(path):
+        make_folder(os.path.dirname(path))
         os.makedirs(path, exist_ok=True)
         share_with_group(path)
 

@@ -10,10 +10,11 @@ from loopstate.model.errors import Deferred, LoopstateError
 from loopstate.model.names import ARCHIVE_FOLDER
 from loopstate.model.record import Record
 from loopstate.read.main_branch import main_tip
+from loopstate.read.site import own_git_dir
 from loopstate.repository import checkout, commit
 from loopstate.repository.files import Repository
 from loopstate.store.log_lines import ids_in, line_id, without_doubles
-from loopstate.system import files
+from loopstate.system import files, refs
 from loopstate.system import git as door
 from loopstate.system.git import commit_of, file_at, git, git_text, is_ancestor
 from loopstate.work import branches, log_merge
@@ -64,6 +65,25 @@ def commit_on_remote(repo: Repository, lines: list[str]) -> LogCommit:
         _catch_up(repo, branch, made)
         return made
     raise LoopstateError(f"cannot push the log to {branch}: {failure}\nNo line is lost.")
+
+
+def tidy_other_branch(repo: Repository) -> None:
+    """Take out of another branch's log what main now has: git would refuse to switch over it."""
+    root, name = repo.site.root, repo.log.name
+    main = main_tip(repo.site, repo.policy)
+    if not main or refs.checked_out_branch(own_git_dir(repo.site.root_top)) == main.name:
+        return
+    own = git(root, "cat-file", "--filters", f"HEAD:./{name}", check=False).stdout
+    committed = set(
+        log_merge.entries(own) + log_merge.entries(file_at(root, main.commit, name) or b"")
+    )
+
+    def tidied(working: bytes | None) -> bytes | None:
+        return own if committed.issuperset(log_merge.entries(working or b"")) else working
+
+    with commit.write_lock(repo):
+        if own and checkout.may_change(repo.site, repo.log.path):
+            files.splice(repo.log.path, tidied, repo.site.state_dir)
 
 
 def _main(repo: Repository) -> str:

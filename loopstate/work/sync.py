@@ -9,7 +9,7 @@ from loopstate.repository import commit, log_keeper
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.store import kept_lines
-from loopstate.store.log_lines import ids_in, line_id
+from loopstate.store.log_lines import ids_in, is_stand_in, line_id
 from loopstate.system.git import commit_of, file_at
 from loopstate.work import log_commit, operations
 
@@ -38,8 +38,9 @@ def sync(repo: Repository, make_commit: bool = False, push: bool = False) -> Syn
     synced = Synced(added or 0)
     safe_commit = None
     if make_commit:
-        lines = log_keeper.without_deleted(repo, kept)
+        lines = log_keeper.without_deleted(repo, [each for each in kept if not is_stand_in(each)])
         made = (log_commit.commit_on_remote if push else log_commit.commit_here)(repo, lines)
+        log_commit.tidy_other_branch(repo)
         if made.is_new:
             synced = synced.but(commit=made.tip, pushed=push)
         if push:

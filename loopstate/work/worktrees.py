@@ -20,7 +20,7 @@ from loopstate.read.main_branch import main_tip
 from loopstate.repository.files import Repository
 from loopstate.store import codec
 from loopstate.system.file_locks import Flock
-from loopstate.system.files import splice
+from loopstate.system.files import make_folder, splice
 from loopstate.system.git import commit_of, git, git_text
 
 
@@ -41,7 +41,7 @@ def home(site: Site) -> Path:
 
 
 def add(site: Site, name: str, *args: str, commit: str) -> str:
-    home(site).mkdir(parents=True, exist_ok=True)
+    make_folder(str(home(site)))
     splice(str(home(site).parent / ".gitignore"), lambda _: b"*\n", site.state_dir)
     path = str(home(site) / name)
     with _git_lock(site):

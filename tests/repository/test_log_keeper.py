@@ -185,3 +185,26 @@ def test_a_refused_push_loses_nothing(clones):
     assert "cannot push the log" in one("sync", "--commit", "--push", code=1).stderr
     one.git("checkout", ".")
     assert one.json("sync")["added"] == 1
+
+
+def test_a_run_that_only_its_agent_logged_outlasts_a_reset(pair):
+    repo = pair[0]
+    repo.lease("ci-sweeper")
+    repo.log(entry("14:03", tokens=7000, outcome="success"))
+    repo("sync", now="14:05")
+    assert [each.get("lease") for each in repo.entries()] == [None]
+    own_entry = repo.read(LOG).splitlines()[-1]
+    repo.git("reset", "-q", "--hard")
+    assert repo.json("audit", now="14:06")["tokens"] == 7000
+    repo("sync", now="14:06")
+    assert [(each["lease"], each["tokens_estimate"]) for each in repo.entries()] == [(1, 7000)]
+    repo.append(LOG, own_entry + "\n")
+    assert repo.json("audit", now="14:07")["runs"] == 1
+
+
+def test_after_a_sync_from_another_branch_nothing_blocks_the_way_to_main(repo):
+    repo.git("checkout", "-qb", "feature")
+    repo.cycle("ci-sweeper")
+    repo("sync", "--commit")
+    repo.git("checkout", "-q", "main")
+    assert loops(repo) == ["ci-sweeper"] and repo.git("status", "--porcelain") == ""

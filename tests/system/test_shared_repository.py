@@ -25,7 +25,8 @@ sys.exit(main(sys.argv[1:]))
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can be two users")
-def test_a_second_user_can_do_all_that_the_first_can():
+@pytest.mark.parametrize("root_mode", [0o2775, 0o755])
+def test_a_second_user_can_do_all_that_the_first_can(root_mode):
     with tempfile.TemporaryDirectory() as folder:
         repo = Repo(shutil.copytree(FIXTURES / "five-loops", folder, dirs_exist_ok=True))
         os.chown(folder, 0, GROUP)
@@ -33,6 +34,7 @@ def test_a_second_user_can_do_all_that_the_first_can():
         repo.git("init", "-q", "--shared=group")
         repo.git("config", "--global", "safe.directory", "*")
         repo.commit()
+        os.chmod(folder, root_mode)
 
         def other(*args):
             argv = [sys.executable, "-c", AS_THE_OTHER, *args, "--now", "2026-06-09T14:02Z"]
