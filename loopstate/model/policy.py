@@ -11,7 +11,7 @@ from loopstate.model.errors import LoopstateError
 from loopstate.model.names import PATTERNS, STATE_FILE, loop_id
 from loopstate.model.places import Place, Problem
 from loopstate.model.record import Record
-from loopstate.model.terms import Level, StoreKind, Watch
+from loopstate.model.terms import AgentName, Level, StoreKind, Watch
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -30,6 +30,7 @@ class Statement(Record):
 
 
 CAPS = ("daily_tokens", "max_runs_per_day", "max_tokens_per_run")
+DOLLAR_CAPS = ("daily_usd", "max_usd_per_run")
 
 
 def prevailing(statements: list[Statement]) -> Statement:
@@ -37,7 +38,7 @@ def prevailing(statements: list[Statement]) -> Statement:
     for statement in statements:
         if statement.exact:
             return statement
-    if statements[0].key in (*CAPS, "level", "enabled", "max_files"):
+    if statements[0].key in (*CAPS, *DOLLAR_CAPS, "level", "enabled", "max_files"):
         return min(statements, key=lambda statement: statement.value)
     return max(statements, key=lambda statement: statement.period)
 
@@ -64,8 +65,12 @@ class Loop(Record):
     daily_tokens: int | None = None
     max_runs_per_day: int | None = None
     max_tokens_per_run: int | None = None
+    daily_usd: float | None = None
+    max_usd_per_run: float | None = None
     state_file: str | None = None
     command: str | list[str] | None = None
+    agent: AgentName | None = None  # started with the prompt, if there is no command
+    prompt: str | None = None  # its text, or the path of a file that has it
     timeout: float = 4 * clock.HOUR
     worktree: bool = False
     setup: str | list[str] | None = None  # readies a new worktree, before the command
@@ -100,6 +105,7 @@ class Policy(Record):
     aliases: dict[str, str] = {}
     timezone: str = "UTC"
     daily_tokens: int | None = None
+    daily_usd: float | None = None
     priority: list[str] = []
     denylist: list[DenyRule] = []
     auto_merge_allowlist: list[str] = []

@@ -120,6 +120,14 @@ class Driver(StrEnum):
     HOOK = "hook"  # an agent's hook
 
 
+class AgentName(StrEnum):
+    CLAUDE_CODE = "claude-code"
+    CODEX = "codex"
+    GEMINI = "gemini"
+    COPILOT = "copilot"
+    OPENCODE = "opencode"
+
+
 class StoreKind(StrEnum):
     LOCAL = "local"
     GIT = "git"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from loopstate.model import globs
 from loopstate.model.errors import LoopstateError
 from loopstate.model.policy import Condition, Statement
-from loopstate.model.terms import StoreKind, Watch
+from loopstate.model.terms import AgentName, StoreKind, Watch
 from loopstate.model.wording import nearest
 from loopstate.read.lexicon import vocabulary as words
 from loopstate.read.policy.declaration import level_in
@@ -55,6 +55,17 @@ def _cap(node: Node) -> int | None:
     return None if node.text and words.is_a(words.NO_CAP, words.label(node.text)) else _COUNT(node)
 
 
+def _dollar_cap(node: Node) -> float | None:
+    if node.text and words.is_a(words.NO_CAP, words.label(node.text)):
+        return None
+    amount = _matching(r"\$? ?\d{1,9}(?:\.\d{1,6})?", "an amount of dollars such as 5 or 0.50")
+    return float(amount(node).removeprefix("$"))
+
+
+def _agent(node: Node) -> AgentName:
+    return AgentName(_matching("|".join(AgentName), f"one of {', '.join(AgentName)}")(node))
+
+
 def _command(node: Node) -> str | list[str]:
     if (
         isinstance(node.value, list)
@@ -97,10 +108,14 @@ LOOP_SETTINGS: dict[str, Converter] = {
     "daily_tokens": _cap,
     "max_runs_per_day": _cap,
     "max_tokens_per_run": _cap,
+    "daily_usd": _dollar_cap,
+    "max_usd_per_run": _dollar_cap,
     "state_file": _matching(
         r"(?i)(?:\w[\w.-]*/|\.\w+/)*(?:[\w-]+-)?state\.md", "a path that ends in -state.md"
     ),
     "command": _command,
+    "agent": _agent,
+    "prompt": _TEXT,
     "timeout": _DURATION,
     "worktree": _FLAG,
     "setup": _command,
@@ -113,6 +128,7 @@ SETTINGS: dict[str, Converter] = {
     "timezone": _scalar(zone_named, "a zone such as Europe/Berlin"),
     "active_hours": _WINDOW,
     "daily_tokens": _cap,
+    "daily_usd": _dollar_cap,
     "priority": lambda node: [n.strip() for text in _texts(node) for n in re.split(ARROW, text)],
     "denylist": _texts,
     "max_files": _COUNT,
