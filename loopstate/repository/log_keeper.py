@@ -81,7 +81,8 @@ def catch_up(repo: Repository, transaction: Transaction, mending: Mending) -> No
 
 def mend(repo: Repository, mending: Mending, new_lines: Sequence[str] = ()) -> int | None:
     """Returns how many lines the log got, or None if it may not be changed just now."""
-    if (mending.missing or mending.doubled or new_lines) and not _may_write(repo):
+    lines = [*_to_restore(repo, mending.missing), *new_lines]
+    if (lines or mending.doubled) and not _may_write(repo):
         return None
     if mending.doubled:
         files.splice(
@@ -89,7 +90,6 @@ def mend(repo: Repository, mending: Mending, new_lines: Sequence[str] = ()) -> i
             lambda data: data and without_doubles(data, mending.doubled),
             repo.site.state_dir,
         )
-    lines = [*_to_restore(repo, mending.missing), *new_lines]
     log_file.append(repo.log.path, lines)
     return len(lines)
 

@@ -208,3 +208,12 @@ def test_after_a_sync_from_another_branch_nothing_blocks_the_way_to_main(repo):
     repo("sync", "--commit")
     repo.git("checkout", "-q", "main")
     assert loops(repo) == ["ci-sweeper"] and repo.git("status", "--porcelain") == ""
+
+
+def test_a_line_waits_while_git_writes_the_checkout(repo):
+    repo.write(".git/index.lock", "")
+    repo.cycle("ci-sweeper")
+    assert loops(repo) == []
+    (repo / ".git/index.lock").unlink()
+    repo.cycle("pr-babysitter")
+    assert loops(repo) == ["ci-sweeper", "pr-babysitter"]
