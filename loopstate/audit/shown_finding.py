@@ -30,6 +30,9 @@ class ShownFinding(Record):
             path=finding.place.path,
             line=finding.place.line,
             message=finding.message,
-            related=[RelatedPlace(at.path, at.line, label) for at, label in finding.related],
+            related=[
+                RelatedPlace(each.place.path, each.place.line, each.message)
+                for each in finding.related
+            ],
             fixable=finding.fix is not None,
         )

@@ -9,9 +9,9 @@ from loopstate.system import startup
 
 # Each command's module has a docstring, an EXAMPLE, `add_arguments` and `run`.
 COMMANDS = (
-    "init", "check", "finish", "renew", "status", "lint", "rules", "lock", "unlock", "locks",
-    "guard", "hook", "run", "tick", "daemon", "plan", "export", "pause", "resume", "cancel",
-    "sync", "audit", "log", "once", "artifact", "land", "worktrees", "completion",
+    "init", "check", "finish", "renew", "status", "lint", "rules", "explain", "lock", "unlock",
+    "locks", "guard", "hook", "run", "tick", "daemon", "plan", "export", "pause", "resume",
+    "cancel", "sync", "audit", "log", "once", "artifact", "land", "worktrees", "completion",
 )  # fmt: skip
 
 

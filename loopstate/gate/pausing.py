@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from contextlib import suppress
 from functools import partial
 
 from loopstate.decide import breaker, pauses
@@ -137,7 +139,11 @@ def _dismissals(repo: Repository, scopes: set[str], lifts_all: bool) -> list[str
 def _undo(repo: Repository, lines: list[Pause]) -> None:
     edits_by_file: dict[str, list[tuple[int, Edit]]] = {}
     for line in lines:
-        edits_by_file.setdefault(line.place.path, []).append((line.place.line, line.undo))
+        if line.undo:
+            edits_by_file.setdefault(line.place.path, []).append((line.place.line, line.undo))
+        else:  # a marker file, which may pause several loops
+            with suppress(FileNotFoundError):
+                os.remove(repo.site.path(line.place.path))
     for path, edits in edits_by_file.items():
         change = partial(state_file.apply_edits, edits=edits)
         splice(repo.site.path(path), change, repo.site.state_dir)

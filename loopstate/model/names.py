@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from loopstate.model.record import Record
 from loopstate.model.terms import Level
 
@@ -115,6 +117,20 @@ def loop_id(name: str) -> str:
     """`CI Sweeper`, `ci_sweeper` and `ci-sweeper` have one id."""
     words = "".join(c if c.isalnum() else " " for c in name.casefold()).split()
     return _SPELLINGS.get("".join(words)) or "-".join(words)
+
+
+def full_name(short: str, known: Iterable[str]) -> str | None:
+    """The one id that has all the words of a short form, in their order."""
+    words = [word for word in short.split("-") if word != "loop"]
+    if not any(len(word) > 2 for word in words):
+        return None
+    matches = [id for id in known if _has_in_order(id.split("-"), words)]
+    return matches[0] if len(matches) == 1 else None
+
+
+def _has_in_order(words: list[str], wanted: list[str]) -> bool:
+    remaining = iter(words)
+    return all(word in remaining for word in wanted)
 
 
 def is_policy_file(path: str) -> bool:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from loopstate.model.claims import Claim, Link
 from loopstate.model.denylist import DenyRule
 from loopstate.model.errors import LoopstateError
-from loopstate.model.places import Edit, Place, Problem
-from loopstate.model.policy import Policy
+from loopstate.model.places import Doubt, Edit, Place, Problem
+from loopstate.model.policy import Flag, Policy
 from loopstate.model.record import Record
 from loopstate.model.terms import CiState, Outcome
 
@@ -16,7 +16,7 @@ EVERY_LOOP = "*"
 class Pause(Record):
     loop: str  # or EVERY_LOOP
     place: Place
-    undo: Edit
+    undo: Edit | None  # None for a marker file, which is lifted by deleting it
 
 
 class Attempts(Record):
@@ -32,11 +32,21 @@ class InboxItem(Record):
     place: Place
 
 
+class Surroundings(Record):
+    """What the policy adds to the reading of a state file."""
+
+    names: dict[str, str]  # each known spelling's id, to its loop's id
+    timezone: str = "UTC"
+    main_branch: str | None = None
+    flags: list[Flag] = []
+
+
 class Notes(Record):
     """One state file."""
 
     path: str
     loop: str
+    size: int = 0  # in bytes, if it is a loop's file or the shared one
     claims: list[Claim] = []
     links: list[Link] = []
     pauses: list[Pause] = []
@@ -67,20 +77,35 @@ class Project(Record):
     notes: list[Notes] = []
     trials: dict[str, list[Trial]] = {}
     written: list[Claim] = []  # by hand, by an agent, or by loop-worktree
+    other_pauses: list[Pause] = []  # those outside the state files
     problems: list[Problem] = []
     live_main_ci: CiState | None = None
     live_links: list[Link] = []
 
     @property
     def pauses(self) -> list[Pause]:
-        return [pause for notes in self.notes for pause in notes.pauses]
+        return [pause for notes in self.notes for pause in notes.pauses] + self.other_pauses
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        return [problem for problem in self.problems if isinstance(problem, Doubt)]
+
+    def doubt_that_stops(self, loop: str) -> Doubt | None:
+        """A line that may pause the loop or switch it off."""
+        for doubt in self.doubts:
+            if doubt.key in ("paused", "enabled") and doubt.loop in (loop, EVERY_LOOP):
+                return doubt
+        return None
 
     @property
     def main_ci(self) -> MainCi:
         """The host's answer if we have one, or else the worst that any file reports."""
         if self.live_main_ci:
             return MainCi(self.live_main_ci)
-        for state in (CiState.RED, CiState.PENDING, CiState.GREEN):
+        states = [CiState.RED, CiState.PENDING]
+        if not any(doubt.key == "main_ci" for doubt in self.doubts):
+            states.append(CiState.GREEN)
+        for state in states:
             for notes in self.notes:
                 if notes.main_ci == state:
                     return MainCi(state, notes.main_ci_place)

@@ -28,3 +28,10 @@ class Problem(Record):
     message: str
     blocks: bool = False
     fix: Edit | None = None
+
+
+class Doubt(Problem):
+    """A line that bears on a decision, and that the reader is not sure of."""
+
+    key: str = ""  # the setting or note that it is about
+    loop: str | None = None

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from datetime import tzinfo
+from enum import IntEnum
 
 from loopstate.model import clock
 from loopstate.model.cadence import Cadence, Window
 from loopstate.model.denylist import DenyRule
 from loopstate.model.errors import LoopstateError
-from loopstate.model.names import PATTERNS, STATE_FILE, loop_id
+from loopstate.model.names import PATTERNS, STATE_FILE, full_name, loop_id
 from loopstate.model.places import Place, Problem
 from loopstate.model.record import Record
 from loopstate.model.terms import AgentName, Level, StoreKind, Watch
@@ -17,30 +18,71 @@ from loopstate.system.startup import TYPE_CHECKING
 if TYPE_CHECKING:
     from typing import Any
 
+    from loopstate.model.notes import Pause
+
+
+class Rank(IntEnum):
+    """Of several statements about one setting, only those of the highest rank count."""
+
+    HINT = 0  # said in passing, or a default
+    DOUBTED = 1  # the safe reading of a line that is unclear
+    STATED = 2
+    EXACT = 3  # in front matter
+
 
 class Statement(Record):
-    """One thing that one line says, about a loop or (with no `loop`) about all of them."""
+    """One thing that one line says, about a loop or (with no `loop`) about the repository."""
 
     key: str
     value: Any
     place: Place
     loop: str | None = None
-    exact: bool = False  # it stands in front matter
-    period: int = 0  # of a cadence: 0 if it has none, and -1 if it cannot be read
+    rank: Rank = Rank.STATED
+    level: Level | None = None  # it holds only for a loop at this level
+    doubt: str = ""  # what is unclear about it
+    in_force: bool = False
+
+    @property
+    def exact(self) -> bool:
+        return self.rank == Rank.EXACT
 
 
-CAPS = ("daily_tokens", "max_runs_per_day", "max_tokens_per_run")
-DOLLAR_CAPS = ("daily_usd", "max_usd_per_run")
+class Schedule(Record):
+    """A cadence as it is written, with the hours that are attached to it."""
+
+    text: str
+    cadence: Cadence | None = None  # None if a person or an event starts the loop
+    window: Window | None = None
+    window_name: str | None = None
+    keeps_usual_hours: bool = False  # the name is one for the repository's active hours
+
+    @property
+    def period(self) -> int:
+        return self.cadence.every if self.cadence else 0
 
 
-def prevailing(statements: list[Statement]) -> Statement:
-    """Of several statements about one setting: the one in front matter, or else the strictest."""
-    for statement in statements:
-        if statement.exact:
-            return statement
-    if statements[0].key in (*CAPS, *DOLLAR_CAPS, "level", "enabled", "max_files"):
-        return min(statements, key=lambda statement: statement.value)
-    return max(statements, key=lambda statement: statement.period)
+class Flag(Record):
+    """A line that pauses loops because the policy says so: `key: value`, or the key alone."""
+
+    key: str
+    value: str
+    loop: str
+
+
+class Marker(Record):
+    """A file that pauses loops by being there."""
+
+    path: str
+    loop: str
+
+
+class Switches(Record):
+    """What the policy files say about pausing."""
+
+    thrown: list[Pause] = []
+    flags: list[Flag] = []
+    markers: list[Marker] = []
+    files: list[str] = []  # where flags are set, besides the state files
 
 
 class Condition(Record):
@@ -68,6 +110,9 @@ class Loop(Record):
     daily_usd: float | None = None
     max_usd_per_run: float | None = None
     state_file: str | None = None
+    aliases: list[str] = []  # its other names in the log and in prompts
+    command_text: str | None = None  # its Command cell in prose, which is never executed
+    skill: str | None = None
     command: str | list[str] | None = None
     agent: AgentName | None = None  # started with the prompt, if there is no command
     prompt: str | None = None  # its text, or the path of a file that has it
@@ -101,9 +146,10 @@ class Loop(Record):
 
 class Policy(Record):
     loops: dict[str, Loop] = {}
-    undeclared: dict[str, Loop] = {}  # standard patterns, known once their state file exists
+    undeclared: dict[str, Loop] = {}  # known once a state file or the log bears them out
     aliases: dict[str, str] = {}
     timezone: str = "UTC"
+    active_hours: Window | None = None  # each loop that they bind has them as its own
     daily_tokens: int | None = None
     daily_usd: float | None = None
     priority: list[str] = []
@@ -124,6 +170,7 @@ class Policy(Record):
     github_ignore: list[str] = []
     lint_disable: list[str] = []
     linked_files: list[str] = []  # files that a denylist links to
+    switches: Switches | None = None
     places: dict[str, Place] = {}
     problems: list[Problem] = []
 
@@ -151,6 +198,16 @@ class Policy(Record):
         """The id that a name stands for, whether or not such a loop is known."""
         id = loop_id(name)
         return self.aliases.get(id, id)
+
+    def resolve_loosely(self, name: str) -> str:
+        """Like `resolve`, for a name that an agent wrote, perhaps shortened or with a remark."""
+        id = self.resolve(name)
+        if id in self.loops:
+            return id
+        id = self.resolve(name.partition("(")[0]) or id
+        if id in self.loops:
+            return id
+        return full_name(id, self.loops) or id
 
     def loop(self, name: str) -> Loop:
         found = self.loops.get(self.resolve(name))

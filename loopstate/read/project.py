@@ -4,10 +4,18 @@ from __future__ import annotations
 
 import os
 
-from loopstate.model.names import ATTEMPTS_FILE, STATE_FILE, is_policy_file, is_state_file
-from loopstate.model.notes import EVERY_LOOP, Notes, Project
+from loopstate.model.names import (
+    ATTEMPTS_FILE,
+    LOG_FILE,
+    STATE_FILE,
+    full_name,
+    is_policy_file,
+    is_state_file,
+)
+from loopstate.model.notes import EVERY_LOOP, Notes, Pause, Project, Surroundings
 from loopstate.model.places import Place
-from loopstate.model.policy import Policy, Statement
+from loopstate.model.policy import Policy, Statement, Switches
+from loopstate.model.record import encode
 from loopstate.read.cache import digest
 from loopstate.read.sources import Source
 from loopstate.system.startup import TYPE_CHECKING
@@ -16,22 +24,32 @@ if TYPE_CHECKING:
     from typing import Any
 
 _USUAL_FOLDERS = ("src/", "lib/", "app/", "apps/", "packages/")
+_SHARED = ""  # the loop in the name of STATE.md
+_UNSET_MARKERS = (b"false", b"off", b"no", b"0", b"inactive", b"disabled")
 
 
 def read_project(working: Source, ruling: Source) -> Project:
     """The policy comes from `ruling`, and all else from `working`."""
     policy = read_policy_alone(ruling)
-    project = Project(policy)
-    named_loops = {
-        path: _loop_in_name(path, policy) for path in working.paths if is_state_file(path)
-    }
-    on_main = {path: _loop_in_name(path, policy) for path in ruling.paths if is_state_file(path)}
-    _admit_standard_patterns(policy, on_main | named_loops)
-    for notes in _all_notes(working, policy, named_loops):
+    switches = policy.switches or Switches()
+    project = Project(policy, other_pauses=switches.thrown + _markers(working, switches))
+    state_files = _state_files(working, policy, switches)
+    on_main = _state_files(ruling, policy, switches) if ruling is not working else {}
+    _admit_undeclared(policy, on_main | state_files, working)
+    names = {id: id for id in policy.loops} | policy.aliases
+    surroundings = Surroundings(names, policy.timezone, policy.main_branch, switches.flags)
+    reader = _NotesReader(working, surroundings)
+    for path, id in state_files.items():
+        notes = reader.state_file(path, *_owner_and_scope(policy, path, id))
         project.notes.append(notes)
         project.written += notes.claims
         project.problems += notes.problems
         policy.denylist += notes.denylist
+    for path in switches.files:
+        if path not in state_files and not is_state_file(path):
+            notes = reader.switch_file(path)
+            project.other_pauses += notes.pauses
+            project.problems += notes.problems
     for claim in project.written:
         claim.paths += [each for each in claim.targets if _may_be_a_path(each, working, policy)]
     if working.exists(ATTEMPTS_FILE):
@@ -66,7 +84,7 @@ def _policy_part(source: Source, part: str) -> Any:
         value, linked_digests = cached
         if all(_digest(source.read(path)) == known for path, known in linked_digests):
             return value
-    from loopstate.read.policy.merge import read_policy
+    from loopstate.read.policy.files import read_policy
 
     linked: list[tuple[str, str | None]] = []
 
@@ -86,43 +104,103 @@ def _digest(data: bytes | None) -> str | None:
     return None if data is None else digest(data)
 
 
-def _loop_in_name(path: str, policy: Policy) -> str:
-    """The loop that a state file's name points to; "" for STATE.md."""
-    return policy.resolve(os.path.basename(path)[: -len(STATE_FILE)])
+def _read_quietly(source: Source, path: str) -> bytes | None:
+    """For a file that may be none of ours, whose faults then stop nothing."""
+    known = len(source.problems)
+    data = source.read(path)
+    del source.problems[known:]
+    return data
 
 
-def _admit_standard_patterns(policy: Policy, named_loops: dict[str, str]) -> None:
-    for path, id in named_loops.items():
-        if id in policy.undeclared:
-            policy.loops[id] = policy.undeclared.pop(id)
-            policy.loops[id].places["loop"] = Place(path)
-    policy.priority = [id for id in policy.priority if id in policy.loops]
-
-
-def _all_notes(source: Source, policy: Policy, named_loops: dict[str, str]) -> list[Notes]:
-    names = {id: id for id in policy.loops} | policy.aliases
-    context = digest(repr((names, policy.timezone)))
-    owners = {(loop.state_file or "").lower(): loop.id for loop in policy.loops.values()}
+def _markers(source: Source, switches: Switches) -> list[Pause]:
     found = []
-    for path, id in named_loops.items():
-        id = id and owners.get(path.lower(), id)  # STATE.md stays everyone's
-        if id in policy.loops:
-            owner, scope = id, id
-            policy.loops[id].state_file = policy.loops[id].state_file or path
-        elif id:
-            owner, scope = id, None
-        else:
-            owner, scope = _owner_of_shared_file(policy), EVERY_LOOP
-        notes = _notes(source, path, owner, scope, names, policy.timezone, context)
-        if notes:
-            found.append(notes)
+    for marker in switches.markers:
+        content = _read_quietly(source, marker.path)
+        if content is None or content.startswith(b"#!"):
+            continue
+        if content.strip().lower() not in _UNSET_MARKERS:
+            found.append(Pause(marker.loop, Place(marker.path), None))
     return found
 
 
-def _owner_of_shared_file(policy: Policy) -> str:
+def _state_files(source: Source, policy: Policy, switches: Switches) -> dict[str, str]:
+    """Each state file, with the id of the loop whose it is."""
+    owners: dict[str, list[str]] = {}
+    for loop in policy.loops.values():
+        if loop.state_file:
+            owners.setdefault(loop.state_file, []).append(loop.id)
+    paths = [path for path in source.paths if is_state_file(path)]
+    listed = {path.lower() for path in paths}
+    # A file that the policy names counts, even in a folder that is otherwise passed over.
+    for path in (*owners, *filter(is_state_file, switches.files)):
+        if path.lower() not in listed and source.exists(path):
+            paths.append(path)
+            listed.add(path.lower())
+    owners = {path.lower(): ids for path, ids in owners.items()}
+    found = {}
+    for path in paths:
+        id = _loop_in_name(path, policy)
+        named_by = owners.get(path.lower(), [])
+        is_known = id in policy.loops or id in policy.undeclared
+        if len(named_by) == 1 and id != _SHARED:
+            id = named_by[0]
+        elif (named_by or path in switches.files) and not is_known:
+            id = _SHARED
+        found[path] = id
+    return found
+
+
+def _loop_in_name(path: str, policy: Policy) -> str:
+    id = policy.resolve(os.path.basename(path)[: -len(STATE_FILE)])
+    if id in policy.loops or id in policy.undeclared:
+        return id
+    if id in ("loop", "loops"):
+        return _SHARED
+    if "/" in path:  # there, a name that is like a loop's is more often some other document
+        return id
+    return full_name(id, policy.loops) or id
+
+
+def _admit_undeclared(policy: Policy, state_files: dict[str, str], source: Source) -> None:
+    """A standard pattern or a budget row is a loop if another file bears it out."""
+    budgeted = [loop for loop in policy.undeclared.values() if "budget" in loop.places]
+    admitted = {loop.id for loop in budgeted}
+    if policy.loops and budgeted:
+        admitted &= _logged_names(source, policy)
+    for path, id in state_files.items():
+        if id in policy.undeclared:
+            admitted.add(id)
+            policy.undeclared[id].places["loop"] = Place(path)
+    for id in [id for id in policy.undeclared if id in admitted]:
+        policy.loops[id] = policy.undeclared.pop(id)
+    policy.priority = [id for id in policy.priority if id in policy.loops]
+
+
+def _logged_names(source: Source, policy: Policy) -> set[str]:
+    path = next((path for path in source.paths if path.lower() == LOG_FILE), LOG_FILE)
+    data = _read_quietly(source, path) or b""
+    key = digest(data)
+    names: list[str] | None = source.cache.load("logged names", key)
+    if names is None:
+        from loopstate.read.runlog.names import names_in
+
+        names = names_in(data)
+        source.cache.save("logged names", key, names)
+    return {policy.resolve(name) for name in names}
+
+
+def _owner_and_scope(policy: Policy, path: str, id: str) -> tuple[str, str | None]:
+    """Whose claims a state file holds, and whom its `paused: true` stops."""
+    if id in policy.loops:
+        policy.loops[id].state_file = policy.loops[id].state_file or path
+        return id, id
+    if id != _SHARED:
+        return id, None
     if len(policy.loops) == 1:
-        return next(iter(policy.loops))
-    return "daily-triage" if "daily-triage" in policy.loops else STATE_FILE
+        return next(iter(policy.loops)), EVERY_LOOP
+    if "daily-triage" in policy.loops:
+        return "daily-triage", EVERY_LOOP
+    return STATE_FILE, EVERY_LOOP
 
 
 def _may_be_a_path(target: str, source: Source, policy: Policy) -> bool:
@@ -132,26 +210,34 @@ def _may_be_a_path(target: str, source: Source, policy: Policy) -> bool:
     return target not in policy.main_names and source.exists(target)
 
 
-def _notes(
-    source: Source,
-    path: str,
-    owner: str,
-    scope: str | None,
-    names: dict[str, str],
-    timezone: str,
-    context: str,
-) -> Notes | None:
-    known = len(source.problems)
-    data = source.read(path) or b""
-    if scope is None:
-        del source.problems[known:]
-        if b"acting" not in data.lower() and b"pause" not in data.lower():
-            return None
-    key = f"{digest(data)} {owner} {scope} {context}"
-    notes: Notes | None = source.cache.load(path, key) if data else Notes(path, owner)
-    if notes is None:
-        from loopstate.read.notes.state import read_state
+class _NotesReader:
+    def __init__(self, source: Source, surroundings: Surroundings) -> None:
+        self._source = source
+        self._surroundings = surroundings
+        self._context = digest(encode(surroundings))
 
-        notes = read_state(path, data, owner, scope, names, timezone)
-        source.cache.save(path, key, notes)
-    return notes
+    def state_file(self, path: str, owner: str, scope: str | None) -> Notes:
+        data = self._source.read(path) if scope else _read_quietly(self._source, path)
+        if not data:
+            return Notes(path, owner)
+        key = f"{digest(data)} {owner} {scope} {self._context}"
+        notes: Notes | None = self._source.cache.load(path, key)
+        if notes is None:
+            from loopstate.read.notes.state import read_state
+
+            notes = read_state(path, data, owner, scope, self._surroundings)
+            self._source.cache.save(path, key, notes)
+        return notes
+
+    def switch_file(self, path: str) -> Notes:
+        data = _read_quietly(self._source, path)
+        if not data:
+            return Notes(path, "")
+        key = f"{digest(data)} {self._context}"
+        notes: Notes | None = self._source.cache.load(path, key)
+        if notes is None:
+            from loopstate.read.notes.state import read_switch_file
+
+            notes = read_switch_file(path, data, self._surroundings)
+            self._source.cache.save(path, key, notes)
+        return notes

@@ -5,42 +5,76 @@ from __future__ import annotations
 import re
 
 from loopstate.model.names import loop_id
-from loopstate.read.lexicon import vocabulary as words
-from loopstate.read.syntax.markdown import Line
+from loopstate.read.lexicon.words import Span, Words
+from loopstate.read.syntax.inline import plain
+from loopstate.read.syntax.lines import Line
 from loopstate.read.values import targets
+from loopstate.read.values.loop_names import clean_name
+
+_LONGEST_NAME = 8  # words
 
 
 class Subjects:
     def __init__(self, names: dict[str, str]) -> None:
         self._names = names  # each known spelling's id, to its loop's id
-        self._seen: dict[Line, str | None] = {}
+        self._first_words = {name.partition("-")[0] for name in names}
+        self._named_by_line: dict[Line, str | None] = {}
 
     def named(self, text: str) -> str | None:
-        return self._names.get(loop_id(words.clean_name(text)))
+        """The loop, if the text is its name."""
+        return self._names.get(loop_id(text[:200])) or self._names.get(loop_id(clean_name(text)))
+
+    def spelled(self, words: Words) -> str | None:
+        if not words:
+            return None
+        return self.named(words.text[words.tokens[0].start : words.tokens[-1].end])
+
+    def take_name(self, words: Words) -> tuple[str | None, Words]:
+        """The first loop that some words name among other things, and those other words."""
+        span = self._find_name(words)
+        if span is None:
+            return None, words
+        rest = words.tokens[: span.first] + words.tokens[span.stop :]
+        loop = self._names["-".join(words.all[span.first : span.stop])]
+        return loop, Words(words.lexicon, words.text, rest)
+
+    def _find_name(self, words: Words) -> Span | None:
+        for first, word in enumerate(words.all):
+            if word not in self._first_words:
+                continue
+            for stop in range(min(len(words), first + _LONGEST_NAME), first, -1):
+                if "-".join(words.all[first:stop]) in self._names:
+                    return Span(first, stop)
+        return None
 
     def of(self, line: Line) -> str | None:
         """The loop that the line, its list item or its section starts by naming."""
-        for above in filter(
-            None, (line, line.lead if not line.level else None, *line.parents, *line.headings)
-        ):
-            if above not in self._seen:
-                start = re.split(r"[:：|]", above.text.lstrip("| "))[0]
-                self._seen[above] = self.named(start) or (
-                    self.named(above.text) if above.level else None
-                )
-            if found := self._seen[above]:
-                return found
+        for above in (line, line.lead, *line.parents, *line.headings):
+            if above is None:
+                continue
+            if above not in self._named_by_line:
+                self._named_by_line[above] = self._starting(above)
+            if self._named_by_line[above]:
+                return self._named_by_line[above]
         return None
+
+    def _starting(self, line: Line) -> str | None:
+        loop = self.named(re.split(r"[:：|]", line.text.lstrip("| "), maxsplit=1)[0])
+        if loop is None and line.is_heading:
+            return self.named(line.text)
+        return loop
 
 
 def targets_of(line: Line) -> list[str]:
     """The targets that a line, its list item or its entry's heading is about."""
-    entries = [*line.parents, *(h for h in line.headings[:1] if h.level > 2)]
-    for above in (line, *entries, *line.headings[:1]):
-        if found := targets.mentions(re.sub(r"\d+ ?/ ?\d+", "", above.text)).targets:
+    section = line.headings[:1]
+    entries = line.parents + [heading for heading in section if heading.level > 2]
+    for above in (line, *entries, *section):
+        without_counts = re.sub(r"(?<!\d)\d+ ?/ ?\d+", "", above.text)
+        found = targets.mentions(without_counts).targets
+        if found:
             return found
-    return (
-        [targets.target(words.plain(entries[0].text).partition(" ")[0].rstrip(":"))]
-        if entries
-        else []
-    )
+    if not entries:
+        return []
+    first_word = plain(entries[0].text).partition(" ")[0]
+    return [targets.target(first_word.rstrip(":"))]

@@ -14,7 +14,6 @@ import pytest
             "loop-budget.md:3",
         ),
         ("gate.yaml", "version: 1\ndenylist:\n  - **/x\n", "gate.yaml:3"),
-        ("STATE.md", "loop-pause-all: ture\n", "STATE.md:1"),
         ("loop-run-log.md", '{"run_id":"x"}'.encode("utf-16"), "loop-run-log.md:1"),
         ("loop-run-log.md", None, "loop-run-log.md:1"),
         ("STATE.md", None, "STATE.md:1"),

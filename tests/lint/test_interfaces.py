@@ -25,10 +25,10 @@ def test_exit_codes_and_file_filter(repo):
 
 def test_rules_can_be_turned_off(repo):
     repo.settings("lint_disable: [same-minute]\nnope: 1  # loopstate: ignore unknown-key")
-    repo.write("STATE.md", "# YOUR_PROJECT <!-- loopstate: ignore placeholder -->\n")
+    repo.write("STATE.md", "For YOUR_PROJECT <!-- loopstate: ignore placeholder -->\n")
     repo.git("rm", "-q", "ci-sweeper-state.md", "pr-babysitter-state.md")
     assert rules_of(repo) == set()
-    repo.write("STATE.md", "# YOUR_PROJECT <!-- loopstate: ignore collision -->\n")
+    repo.write("STATE.md", "For YOUR_PROJECT <!-- loopstate: ignore collision -->\n")
     assert rules_of(repo) == {"placeholder"}
 
 

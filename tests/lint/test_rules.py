@@ -2,6 +2,7 @@ import pytest
 from harness import PROJECT, entry
 
 from loopstate.lint import linter
+from loopstate.lint.examples import budget, log, workflow
 from loopstate.lint.registry import NAMES, rules
 from loopstate.repository import views
 
@@ -11,17 +12,142 @@ def found(repo, now="14:00"):
     return linter.findings(opened, views.files_only(opened))
 
 
+DECLARED = "\n## Active loops\n\n- CI Sweeper\n- PR Babysitter\n- Dependency Sweeper\n"
+WORKFLOW = ".github/workflows/ci-sweeper.yml"
+# Where each rule must point in its own BEFORE.
+PLACES = {
+    "collision": "pr-babysitter-state.md:1",
+    "priority-inversion": "dependency-sweeper-state.md:1",
+    "stale-claim": "ci-sweeper-state.md:2",
+    "report-only-claim": "ci-sweeper-state.md:1",
+    "denied-claim": "ci-sweeper-state.md:1",
+    "attempts-over-limit": "pr-babysitter-state.md:2",
+    "unquoted-hash": "pr-babysitter-state.md:2",
+    "ignored-claim": "ci-sweeper-state.md:5",
+    "old-mirror": "ci-sweeper-state.md:1",
+    "halted": "STATE.md:1",
+    "unclear-pause": "STATE.md:1",
+    "unclear-ci": "STATE.md:1",
+    "no-loop": "LOOP.md:1",
+    "unclear-level": "LOOP.md:2",
+    "missing-file": "LOOP.md:2",
+    "priority-conflict": "LOOP.md:3",
+    "unknown-loop": "LOOP.md:1",
+    "dependency-cycle": "LOOP.md:3",
+    "denylist-mismatch": "gate.yaml:1",
+    "dead-pattern": "LOOP.md:1",
+    "root-only-pattern": "LOOP.md:1",
+    "missing-denylist": "LOOP.md:1",
+    "conflicting-values": "LOOP.md:5",
+    "unknown-key": "LOOP.md:2",
+    "bad-value": "LOOP.md:2",
+    "no-cap": "LOOP.md:1",
+    "unreadable-cap": "loop-budget.md:3",
+    "orphan-budget-row": "loop-budget.md:3",
+    "cap-above-aggregate": "loop-budget.md:3",
+    "cadence-over-cap": "LOOP.md:1",
+    "over-budget": "loop-budget.md:3",
+    "unknown-spender": "loop-run-log.md:1",
+    "large-state-file": "STATE.md:1",
+    "unreadable-cadence": "LOOP.md:1",
+    "never-fires": "LOOP.md:3",
+    "cron-either-day": "LOOP.md:1",
+    "undefined-window": "LOOP.md:1",
+    "same-minute": "LOOP.md:2",
+    "workflow-cadence": f"{WORKFLOW}:3",
+    "ungated-workflow": f"{WORKFLOW}:3",
+    "ci-local-store": ".github/workflows/loop.yml:1",
+    "conflict-marker": "STATE.md:1",
+    "bad-yaml": "LOOP.md:2",
+    "unreadable-file": "loop-ledger.json:2",
+    "unclosed-block": "STATE.md:1",
+    "broken-table": "loop-budget.md:3",
+    "placeholder": "LOOP.md:1",
+    "broken-log-entry": "loop-run-log.md:1",
+    "prose-log": "loop-run-log.md:1",
+    "future-log-entry": "loop-run-log.md:1",
+    "unlogged-run": "ci-sweeper-state.md:1",
+    "log-rewritten": "loop-run-log.md:1",
+}
+
+
+def hits(repo, rule, files):
+    for name, text in ({"LOOP.md": ""} | files).items():
+        is_declaring = name == "LOOP.md" and rule != "no-loop"
+        repo.write(name, text + DECLARED if is_declaring else text)
+    return [finding for finding in found(repo) if finding.rule == rule]
+
+
 @pytest.mark.parametrize("rule", rules(), ids=lambda rule: rule.name)
 def test_each_rule_finds_its_before_and_accepts_its_after(empty, rule):
-    declared = "\n## Active loops\n\n- CI Sweeper\n- PR Babysitter\n- Dependency Sweeper\n"
-    empty.git("init", "-q")
-    empty.commit(rule.committed)
-    for files, expected in ((rule.before, {rule.severity}), (rule.after, set())):
-        for name, text in ({"LOOP.md": ""} | files).items():
-            empty.write(name, text + declared * (name == "LOOP.md"))
-        hits = [finding for finding in found(empty) if finding.rule == rule.name]
-        assert {finding.severity for finding in hits} >= expected and bool(hits) == bool(expected)
+    if rule.committed:
+        empty.git("init", "-q")
+        empty.commit(rule.committed)
+    (finding,) = hits(empty, rule.name, rule.before)
+    assert (str(finding.place), finding.severity) == (PLACES[rule.name], rule.severity)
+    assert hits(empty, rule.name, rule.after) == []
     assert rule.summary and rule.reason
+
+
+def sweeper(cadence, more=""):
+    return {"LOOP.md": f"- CI Sweeper: /loop {cadence}\n{more}"}
+
+
+GATED = "loopstate run ci-sweeper"
+
+
+@pytest.mark.parametrize(
+    ("rule", "files", "place"),
+    [
+        ("workflow-cadence", sweeper("1h") | workflow("0 6 * * *", GATED), f"{WORKFLOW}:3"),
+        ("workflow-cadence", sweeper("1d 09:00 UTC") | workflow("0 6 * * *", "x"), f"{WORKFLOW}:3"),
+        ("workflow-cadence", sweeper("manual") | workflow("0 6 * * *", "x"), f"{WORKFLOW}:3"),
+        ("workflow-cadence", sweeper("1d") | workflow("0 * * * *", GATED), None),
+        ("workflow-cadence", sweeper("1m") | workflow("*/5 * * * *", GATED), None),
+        ("workflow-cadence", sweeper("1d") | workflow("0 6 * * 1-5", "x"), None),
+        ("workflow-cadence", sweeper("6h–1d") | workflow("0 6 * * *", "x"), None),
+        ("workflow-cadence", sweeper("1d 09:00") | workflow("0 6 * * *", "x"), None),
+        ("workflow-cadence", sweeper("1d 09:00 Europe/Oslo") | workflow("0 8 * * *", "x"), None),
+        ("ungated-workflow", sweeper("1d", "  - Workflow: `a.yml`") | {".github/workflows/a.yml": "on: push"}, ".github/workflows/a.yml:1"),
+        ("ungated-workflow", {".github/workflows/a.yml": "name: CI Sweeper"}, ".github/workflows/a.yml:1"),
+        ("ungated-workflow", {".github/workflows/ci.yml": "name: CI"}, None),
+        ("ungated-workflow", workflow("0 6 * * *", "sh a.sh") | {"a.sh": GATED}, None),
+        ("cron-either-day", workflow("0 6 1 * 1", "x"), f"{WORKFLOW}:3"),
+        ("cron-either-day", sweeper("0 9 */2 * 1"), None),
+        ("missing-file", sweeper("1d", "  - State: `a/b-state.md`"), "LOOP.md:2"),
+        ("missing-file", sweeper("1d", "  - Command: Run $ci-triage"), "LOOP.md:2"),
+        ("missing-file", sweeper("1d", "  - Skill: x") | {".claude/skills/x/SKILL.md": ""}, None),
+        ("missing-file", sweeper("1d", "  - Command: write out/report.md"), None),
+        ("missing-denylist", {"LOOP.md": "Safety: docs/safety.md"}, None),
+        ("no-cap", sweeper("manual"), None),
+        ("no-cap", sweeper("1d") | budget("CI Sweeper | 2 | —"), None),
+        ("same-minute", sweeper("1d", "- PR Babysitter: /loop 1d"), None),
+        ("placeholder", {"STATE.md": "# State — YOUR_PROJECT"}, None),
+        ("root-only-pattern", {"LOOP.md": "Denylist: `secrets/**`"}, None),
+        ("root-only-pattern", {"LOOP.md": "Denylist: `docs/**`", "docs/a": "", "b/docs/a": ""}, None),
+        ("unknown-loop", {"LOOP.md": "Priority: CI Sweeper → Issue Triage → people"}, None),
+        ("unknown-spender", sweeper("1d") | log("09:00", day=1, loop="other"), None),
+        ("unknown-spender", sweeper("1d") | log("09:00", loop="ci"), "loop-run-log.md:1"),
+        ("unknown-key", {"gate.yaml": "denylist: [a]\nowner: me"}, None),
+        ("unknown-key", {"gate.yaml": "denylist: [a]\nmaxFile: 3"}, "gate.yaml:2"),
+        ("broken-table", {"STATE.md": "| a | b |\n|-|-|\n| 1 | 2 | 3 |"}, None),
+        ("prose-log", {"loop-run-log.md": "## 2026-06-09\n" + log("09:00")["loop-run-log.md"]}, None),
+        ("prose-log", {"loop-run-log.md": "<!--\n## 2026-06-09\n-->"}, None),
+        ("conflict-marker", {"STATE.md": "```\n<<<<<<< a\npaused: true\n=======\n>>>>>>> b\n```"}, "STATE.md:2"),
+        ("dead-pattern", {"gate.yaml": "denylist: ['!(a)/**']"}, "gate.yaml:1"),
+    ],
+)  # fmt: skip
+def test_other_cases_and_near_misses(empty, rule, files, place):
+    assert [str(finding.place) for finding in hits(empty, rule, files)] == (
+        [place] if place else []
+    )
+
+
+def test_repeats_are_folded_after_ignored_lines_are_left_out(empty):
+    text = "A: YOUR_A <!-- loopstate: ignore -->\n\nB: YOUR_B\n\nC: YOUR_C\n\nD: YOUR_D\n"
+    (finding,) = hits(empty, "placeholder", {"STATE.md": text})
+    assert finding.place.line == 3 and finding.message.endswith("(and 2 more like it)")
+    assert [related.place.line for related in finding.related] == [5, 7]
 
 
 def test_every_module_is_registered():
@@ -33,7 +159,7 @@ def test_a_collision_shows_both_sides_and_a_shared_path(repo):
     repo.write("ci-sweeper-state.md", "# S\nacting_on: src/*.ts\n")
     repo.write("pr-babysitter-state.md", "acting_on: **/login.*\n")
     (finding,) = (finding for finding in found(repo) if finding.rule == "collision")
-    assert (str(finding.place), str(finding.related[0][0])) == (
+    assert (str(finding.place), str(finding.related[0].place)) == (
         "pr-babysitter-state.md:1",
         "ci-sweeper-state.md:2",
     )
@@ -43,7 +169,7 @@ def test_a_collision_shows_both_sides_and_a_shared_path(repo):
 def test_the_clock_never_fails_a_commit(empty):
     empty("init")
     empty.log(entry("09:00", tokens=10**7), entry("2027-01-01T00:00:00Z", "stranger"))
-    empty.write("pr-babysitter-state.md", "Last run: 2026-06-01\nacting_on: x\n")
+    empty.write("pr-babysitter-state.md", "Last run: 2026-06-05\nacting_on: x\n")
     empty("pause")
     names = {finding["rule"] for finding in empty.json("lint", "--strict", code=0)["findings"]}
     assert names == {

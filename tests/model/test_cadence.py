@@ -8,7 +8,7 @@ from harness import epoch
 
 from loopstate.model.clock import iso
 from loopstate.read.values.hours import read_window
-from loopstate.read.values.schedule import Schedule
+from loopstate.read.values.schedule import read_schedule
 
 NEW_YORK = ZoneInfo("America/New_York")
 
@@ -16,7 +16,7 @@ NEW_YORK = ZoneInfo("America/New_York")
 def slots(text, start, hours, tz=UTC):
     return [
         iso(at)[5:16]
-        for at in Schedule(text).cadence.between(epoch(start), epoch(start) + hours * 3600, tz)
+        for at in read_schedule(text).cadence.between(epoch(start), epoch(start) + hours * 3600, tz)
     ]
 
 
@@ -31,7 +31,7 @@ def test_cron_agrees_with_croniter():
     )
     for _ in range(150):
         expression, at = " ".join(map(rng.choice, choices)), 1.78e9 + rng.randrange(10**7)
-        cadence = Schedule(expression).cadence
+        cadence = read_schedule(expression).cadence
         reference = croniter(expression, datetime.fromtimestamp(at, UTC), implement_cron_bug=True)
         for _ in range(5):
             at = cadence.following(at, UTC)
@@ -68,7 +68,7 @@ def test_first_slots(text, first):
 
 
 def test_the_thirtieth_of_february_never_comes():
-    assert Schedule("0 0 30 2 *").cadence.following(1.78e9, UTC) is None
+    assert read_schedule("0 0 30 2 *").cadence.following(1.78e9, UTC) is None
 
 
 @pytest.mark.parametrize(

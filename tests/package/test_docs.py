@@ -8,7 +8,7 @@ from harness import PROJECT
 
 from loopstate.cli.main import COMMANDS
 from loopstate.cli.parser import parse
-from loopstate.read.policy.settings import LOOP_SETTINGS, SETTINGS
+from loopstate.read.registry import LOOP_SETTINGS, SETTINGS
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 

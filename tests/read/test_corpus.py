@@ -1,49 +1,78 @@
 """Other people's files, read where they lie. Their labels are model-labelled."""
 
 import json
+import os
+import re
 import shutil
 import subprocess
 
 import pytest
-from harness import CORPUS, Repo, program
+from harness import CORPUS, PROJECT, Repo, program
+from pinned import pin, reading
 
-from loopstate.model.names import PATTERNS, loop_id
+from loopstate.model.names import PATTERNS
 
 each_repository = pytest.mark.parametrize("folder", CORPUS, ids=lambda path: path.name)
+# Model-labelled, by reading the files: what the corpus's own labels leave out.
+SWITCHED_OFF = {"hanamask": {"dev-loop"}, "manifest": {"minimal-fix-codex-review"}}
+CONFLICTED = {"manifest"}
+
+
+def id_of(label):
+    return "-".join(re.findall(r"[a-z0-9]+", label["name"].lower()))
+
+
+def labels_of(folder):
+    return json.loads((folder / "expected.json").read_text())
+
+
+def copy(folder, repo):
+    for file in folder.glob("*.md"):
+        shutil.copyfile(file, repo / file.name)
+
+
+def test_the_corpus_is_there():
+    if not CORPUS and not (os.environ.get("CI") and (PROJECT.parent / "shared").is_dir()):
+        pytest.skip("there is no ../shared/corpus")
+    assert CORPUS, "../shared is there, but its corpus is not"
 
 
 @each_repository
 def test_labels_without_writing(folder, empty):
-    expected, before = json.loads((folder / "expected.json").read_text()), Repo(folder).snapshot()
+    expected, before = labels_of(folder), Repo(folder).snapshot()
     status = empty.json("status", "--root", folder, code=0)
     loops = {loop["id"]: loop for loop in status["loops"] if loop["declared"]}
-    assert set(loops) == {loop_id(label["name"]) for label in expected["loops"]}
+    assert set(loops) == {id_of(label) for label in expected["loops"]}
     for label in expected["loops"]:
         stated = {key: value for key, value in label.items() if value is not None and key != "name"}
-        assert stated.items() <= loops[loop_id(label["name"])].items()
+        assert stated.items() <= loops[id_of(label)].items()
     assert status["paused"] == expected["paused"]
+    assert status["claims"] == []
     audit = empty.json("audit", "--root", folder, "--since", "all", code=0)
     assert audit["runs"] == expected["runs"]
     assert expected["tokens_total"] in (None, audit["tokens"])
-    errors = {
-        f["rule"]
-        for f in empty.json("check", "--root", folder)["findings"]
-        if f["severity"] == "error"
-    }
-    assert errors == (
-        {"conflict-marker"} if "<<<<<<<" in (folder / "STATE.md").read_text() else set()
-    )
+    findings = empty.json("check", "--root", folder)["findings"]
+    errors = {finding["rule"] for finding in findings if finding["severity"] == "error"}
+    assert errors == ({"conflict-marker"} if folder.name in CONFLICTED else set())
     assert Repo(folder).snapshot() == before
 
 
 @each_repository
 def test_the_gate_works_on_a_copy(folder, empty):
-    for file in folder.glob("*.md"):
-        shutil.copyfile(file, empty / file.name)
-    status = empty.json("status")
-    for loop in status["loops"]:
-        code = 1 if status["damage"] else 2 if loop["paused"] else 0
-        empty("check", loop["id"], now="2026-12-01T12:00:00Z", code=code)
+    copy(folder, empty)
+    for id in map(id_of, labels_of(folder)["loops"]):
+        code = 2 if id in SWITCHED_OFF.get(folder.name, ()) else 0
+        if folder.name in CONFLICTED:
+            code = 1
+        empty("check", id, now="2026-12-01T12:00:00Z", code=code)
+
+
+@each_repository
+def test_pinning_gives_the_same_facts_and_no_doubt(folder, empty):
+    copy(folder, empty)
+    facts, _ = reading(empty)
+    pin(empty)
+    assert reading(empty) == (facts, [])
 
 
 @pytest.mark.parametrize("pattern", PATTERNS)

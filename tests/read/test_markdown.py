@@ -5,11 +5,14 @@ from harness import FIXTURES, LONG
 from markdown_it import MarkdownIt
 
 from loopstate.lint import linter
+from loopstate.read.lexicon.words import lexicon_for
 from loopstate.read.syntax import markdown
 from loopstate.read.syntax.document import Document
-from loopstate.read.values.schedule import Schedule
+from loopstate.read.syntax.lines import Kind
+from loopstate.read.values.schedule import read_schedule
 from loopstate.repository import views
 
+ENGLISH = lexicon_for("")
 BLOCKS = [
     "# h{}",
     "## h{}",
@@ -29,8 +32,8 @@ def test_line_numbers_agree_with_markdown_it():
     rng = random.Random(5)
     for _ in range(200):
         text = "\n\n".join(rng.choice(BLOCKS).format(n) for n in range(12))
-        lines, tokens = markdown.parse(text)[0], MarkdownIt().parse(text)
-        for kind, opener in ((markdown.HEADING, "heading_open"), (markdown.ITEM, "list_item_open")):
+        lines, tokens = markdown.parse(text, ENGLISH)[0], MarkdownIt().parse(text)
+        for kind, opener in ((Kind.HEADING, "heading_open"), (Kind.ITEM, "list_item_open")):
             assert [n.number for n in lines if n.kind == kind] == [
                 t.map[0] + 1 for t in tokens if t.type == opener
             ]
@@ -38,7 +41,7 @@ def test_line_numbers_agree_with_markdown_it():
 
 
 def test_what_overflows_mistune_is_read():
-    assert len(markdown.parse("- a\n> b\n" * 2000 + "# x" + " " * 19000 + "y")[0]) == 4001
+    assert len(markdown.parse("- a\n> b\n" * 2000 + "# x" + " " * 19000 + "y", ENGLISH)[0]) == 4001
 
 
 @pytest.mark.parametrize(
@@ -137,7 +140,7 @@ def test_fuzzed_cadences_are_read_or_refused():
             rng, rng.choice(("*/5 1-3 * * mon", "1d 08:00 weekdays", "every 2 hours", ""))
         )
         try:
-            cadence = Schedule(text).cadence
+            cadence = read_schedule(text).cadence
         except ValueError:
             continue
         if cadence and (slot := cadence.following(1.78e9, UTC)):

@@ -7,9 +7,10 @@ from harness import epoch
 
 from loopstate.model.claims import Link
 from loopstate.model.denylist import denies
-from loopstate.read.policy.declaration import level_in
+from loopstate.read.lexicon.words import lexicon_for
 from loopstate.read.values.hours import read_window
-from loopstate.read.values.schedule import Schedule
+from loopstate.read.values.levels import level_in
+from loopstate.read.values.schedule import read_schedule
 
 LOOP = "- CI Sweeper: /loop 15m\n- PR Babysitter: /loop 10m\n"
 TITLES = [
@@ -213,7 +214,7 @@ def test_what_is_ambiguous_is_reported(parsed, empty):
     problems = project.problems + empty.open().log.index().problems
     assert {problem.rule for problem in problems} == {
         "unreadable-cadence",
-        "bad-value",
+        "unreadable-cap",
         "broken-log-entry",
     }
 
@@ -221,8 +222,8 @@ def test_what_is_ambiguous_is_reported(parsed, empty):
 def test_days_times_and_levels():
     windows = ("8:00-20:00 except Tuesday", "Mon-Fri 8:00-20:00 (closed Sat/Sun)")
     assert [read_window(text).weekdays for text in windows] == [[0, 2, 3, 4, 5, 6], [0, 1, 2, 3, 4]]
-    assert 4 not in Schedule("1d 08:00 (not Fridays)").cadence.weekdays
+    assert 4 not in read_schedule("1d 08:00 (not Fridays)").cadence.weekdays
     for text in ("daily 8.30", "2nd Tuesday of the month 08:30", "monthly on the 9th at 08:30"):
-        assert Schedule(text).cadence.following(epoch("00:00"), UTC) == epoch("08:30")
+        assert read_schedule(text).cadence.following(epoch("00:00"), UTC) == epoch("08:30")
     texts = ("Downgraded from L2 to L1", "Not L2 yet; report-only", "Promoted from L1 to L2")
-    assert list(map(level_in, texts)) == ["L1", "L1", "L2"]
+    assert [level_in(lexicon_for(text).words(text)) for text in texts] == ["L1", "L1", "L2"]

@@ -264,3 +264,18 @@ def test_other_figures_are_not_caps(parsed, text):
     loop = project.policy.loops["ci-sweeper"]
     assert (loop.daily_tokens, loop.max_runs_per_day, project.policy.aggregate) == (None,) * 3
     project.require_sound()
+
+
+@pytest.mark.parametrize(
+    "yaml",
+    ["denylist: [a/, '*.pem']", "paths:\n  deny:\n    - a/\n    - '*.pem'\n  allow: [b/]"],
+)
+@pytest.mark.parametrize("name", ["safety.yaml", "ops/rules.yml"])
+def test_a_linked_yaml_denylist(parsed, name, yaml):
+    policy = parsed(loop=f"Denylist: see {name}", **{name: yaml}).policy
+    assert [(rule.text, rule.place.path) for rule in policy.denylist] == [
+        ("a/", name),
+        ("*.pem", name),
+    ]
+    assert policy.linked_files == [name]
+    assert parsed(**{name: "denylist: [a"}).damage[0].place.path == name

@@ -5,7 +5,7 @@ from loopstate.model.names import loop_id
 from loopstate.read.values import targets
 from loopstate.read.values.instants import instant
 from loopstate.read.values.quantities import count, duration
-from loopstate.read.values.schedule import Schedule
+from loopstate.read.values.schedule import read_schedule
 
 CADENCES = {
     600: [
@@ -77,14 +77,14 @@ CADENCES = {
     ("text", "every"), [(t, n) for n, texts in CADENCES.items() for t in texts]
 )
 def test_cadences(text, every):
-    cadence = Schedule(text).cadence
+    cadence = read_schedule(text).cadence
     assert (cadence and cadence.every) == every
 
 
 @pytest.mark.parametrize("text", ["sometimes", "0m", "61 * * * *", "* * * * * *", "1d 25:00"])
 def test_unreadable_cadences(text):
     with pytest.raises(ValueError, match=r"\w"):
-        Schedule(text)
+        read_schedule(text)
 
 
 @pytest.mark.parametrize(

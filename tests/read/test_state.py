@@ -58,7 +58,7 @@ def test_the_kill_switch_is_on_until_resume(parsed, empty, text):
     ],
 )
 def test_the_kill_switch_is_off(parsed, text):
-    project = parsed(loop=LOOP + "loop-pause-all\n", state=text)
+    project = parsed(loop=LOOP + "- Kill switch: loop-pause-all\n", state=text)
     assert project.pauses == []
     project.require_sound()
 

@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import os
 
+from loopstate.audit.shown_finding import ShownFinding
 from loopstate.cli import findings, output
 from loopstate.cli.arguments import Args
+from loopstate.cli.named_files import locate
 from loopstate.cli.parser import Parser
 from loopstate.lint import linter
 from loopstate.lint.findings import Finding
-from loopstate.model.errors import LoopstateError
 from loopstate.model.wording import plural, printable
 from loopstate.repository import views
 from loopstate.repository.files import Repository
@@ -30,38 +31,66 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    files = [
-        os.path.join(args.root, f) if args.root and not os.path.exists(f) else f for f in args.files
-    ]
-    if missing := [file for file in files if not os.path.exists(file)]:
-        raise LoopstateError(f"{missing[0]}: no such file")
-    files = [
-        os.path.join(
-            os.path.realpath(os.path.dirname(os.path.abspath(f))),
-            os.path.basename(os.path.abspath(f)),
-        )
-        for f in files
-    ]
-    start = (
-        files[0]
-        if files and os.path.isdir(files[0])
-        else os.path.dirname(files[0])
-        if files
-        else None
-    )
-    repo = args.repository(own_worktree=True, start=start)
+    files = [locate(name, args.root) for name in args.files]
+    repo = args.repository(own_worktree=True, start=_folder_of_first(files))
     found = _findings(repo, files)
     if args.diff:
-        patch = linter.diff(repo, found)
-        output.emit({"diff": patch}) if args.wants_json else print(printable(patch), end="")
-        return int(findings.fails(found, args.strict))
-    if args.fix and (count := sum(finding.fix is not None for finding in found)):
-        linter.fix(repo, found)
-        output.note(f"made {plural(count, 'repair')}")
-        found = _findings(repo := repo.fresh(), files)
-    prefix = repo.site.prefix and repo.site.prefix + "/"
+        _show_repairs(args, repo, found)
+    else:
+        if args.fix and _repair(repo, found):
+            repo = repo.fresh()
+            found = _findings(repo, files)
+        _show(args, repo, found)
+    return 1 if findings.fails(found, args.strict) else 0
+
+
+def _folder_of_first(files: list[str]) -> str | None:
+    if not files:
+        return None
+    return files[0] if os.path.isdir(files[0]) else os.path.dirname(files[0])
+
+
+def _findings(repo: Repository, files: list[str]) -> list[Finding]:
+    found = linter.findings(repo, views.files_only(repo))
+    names = {os.path.relpath(file, repo.site.root) for file in files if not os.path.isdir(file)}
+    read = {*repo.reader.paths, *repo.policy.linked_files}
+    read.update(notes.path for notes in repo.project.notes)
+    read.update(finding.place.path for finding in found)
+    for name in sorted(names - read):
+        repo.warnings.append(f"{name} is not a live loop file, so it was not read")
+    if not files or any(os.path.isdir(file) for file in files):
+        return found
+    return [finding for finding in found if not names.isdisjoint(_paths_in(finding))]
+
+
+def _paths_in(finding: Finding) -> list[str]:
+    return [finding.place.path, *(related.place.path for related in finding.related)]
+
+
+def _show_repairs(args: Args, repo: Repository, found: list[Finding]) -> None:
+    from loopstate.lint import repairs
+
+    patch = repairs.diff(repo, found)
     if args.wants_json:
-        output.emit({"findings": [finding.as_json() for finding in found]})
+        output.emit({"diff": patch})
+    else:
+        print(printable(patch), end="")
+
+
+def _repair(repo: Repository, found: list[Finding]) -> bool:
+    from loopstate.lint import repairs
+
+    fixable = [finding for finding in found if finding.fix]
+    if fixable:
+        repairs.fix(repo, fixable)
+        output.note(f"made {plural(len(fixable), 'repair')}")
+    return bool(fixable)
+
+
+def _show(args: Args, repo: Repository, found: list[Finding]) -> None:
+    prefix = f"{repo.site.prefix}/" if repo.site.prefix else ""
+    if args.wants_json:
+        output.emit({"findings": [ShownFinding.of(finding) for finding in found]})
     elif args.format == "sarif":
         output.emit(findings.sarif(found, prefix))
     elif args.format == "github":
@@ -69,18 +98,3 @@ def run(args: Args) -> int:
             output.say(findings.annotation(finding, prefix))
     else:
         findings.show(found, linter.source_lines(repo))
-    return int(findings.fails(found, args.strict))
-
-
-def _findings(repo: Repository, files: list[str]) -> list[Finding]:
-    found = linter.findings(repo, views.files_only(repo))
-    names = {os.path.relpath(file, repo.site.root) for file in files if not os.path.isdir(file)}
-    for name in names - {
-        *repo.reader.paths,
-        *repo.policy.linked_files,
-        *(f.place.path for f in found),
-    }:
-        repo.warnings.append(f"{name} is not a live loop file, so it was not read")
-    if len(names) < len(set(files)) or not files:
-        return found
-    return [f for f in found if names & {f.place.path, *(place.path for place, _ in f.related)}]

@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
+import textwrap
+
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
 from loopstate.lint.registry import GROUPS, NAMES, Rule, rules
 from loopstate.model.errors import LoopstateError
+from loopstate.model.record import Record
+from loopstate.model.terms import Severity
 from loopstate.model.wording import nearest
 
 EXAMPLE = "loopstate rules stale-claim"
 FORMATS = ("markdown",)
+_LONGEST_EXAMPLE = 20  # lines
 _INTRODUCTION = """\
 # Rules
 
 `loopstate rules --format markdown` writes this page.
 
 An error means that the gate would be wrong or blocked. The rest are warnings, on which only
-`lint --strict` fails. To turn a rule off, list it under `lint_disable` in LOOP.md's front matter,
+`lint --strict` fails. A rule's warnings are folded into one finding, which lists the other places.
+
+To turn a rule off, list it under `lint_disable` in LOOP.md's front matter,
 or end the line with `<!-- loopstate: ignore NAME -->` (in YAML, `# loopstate: ignore NAME`).
 The gate still stops on damage that lint is told to ignore.
 
@@ -29,48 +36,68 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument("name", nargs="?", metavar="NAME", help="the rule to explain")
 
 
+class ShownRule(Record):
+    name: str
+    severity: Severity
+    timely: bool
+    summary: str
+    reason: str
+    before: dict[str, str]
+    after: dict[str, str]
+
+    @classmethod
+    def of(cls, rule: Rule) -> ShownRule:
+        return ShownRule(**{field: getattr(rule, field) for field in cls._fields})
+
+
 def run(args: Args) -> int:
     if args.name and args.name not in NAMES:
         raise LoopstateError(f"no rule is named {args.name!r}{nearest(args.name, NAMES)}")
     chosen = [Rule(args.name)] if args.name else rules()
     if args.wants_json:
-        fields = ("name", "severity", "timely", "summary", "reason", "before", "after")
-        output.emit(
-            {"rules": [{field: getattr(rule, field) for field in fields} for rule in chosen]}
-        )
+        output.emit({"rules": [ShownRule.of(rule) for rule in chosen]})
     elif args.name:
         output.say(_explained(chosen[0]))
     elif args.format == "markdown":
-        parts = [_INTRODUCTION]
-        for group, names in GROUPS.items():
-            parts += [f"## {group}", *(_explained(Rule(name)) for name in names)]
-        output.say("\n\n".join(parts))
+        output.say(_reference())
     else:
-        from loopstate.cli import terminal
-
-        rows = (
-            (rule.name, terminal.text(rule.severity, rule.severity), rule.summary)
-            for rule in chosen
-        )
-        terminal.console().print(terminal.table(("Rule", "Severity", "Finds"), rows))
+        _show_table(chosen)
     return 0
 
 
-def _explained(rule: Rule) -> str:
-    import textwrap
+def _show_table(chosen: list[Rule]) -> None:
+    from loopstate.cli import terminal
 
-    severity = rule.severity.capitalize() + "; never fails a commit" * rule.timely
-    parts = [
-        f"### {rule.name}",
-        textwrap.fill(f"{severity}. {rule.summary} {rule.reason}", 80, break_on_hyphens=False),
+    rows = [
+        (rule.name, terminal.text(rule.severity, rule.severity), rule.summary) for rule in chosen
     ]
-    for title, files in (
-        ("Committed", rule.committed),
-        ("Before", rule.before),
-        ("After", rule.after),
-    ):
-        parts += [
-            f"{title}, in `{name}`:\n\n{textwrap.indent(text.rstrip(), '    ')}"
-            for name, text in files.items()
-        ]
+    terminal.console().print(terminal.table(("Rule", "Severity", "Finds"), rows))
+
+
+def _reference() -> str:
+    parts = [_INTRODUCTION]
+    for group, names in GROUPS.items():
+        parts.append(f"## {group}")
+        parts += [_explained(Rule(name)) for name in names]
     return "\n\n".join(parts)
+
+
+def _explained(rule: Rule) -> str:
+    severity = rule.severity.capitalize()
+    if rule.timely:
+        severity += "; never fails a commit"
+    description = f"{severity}. {rule.summary} {rule.reason}"
+    parts = [f"### {rule.name}", textwrap.fill(description, 80, break_on_hyphens=False)]
+    changed = {name: text for name, text in rule.after.items() if rule.before.get(name) != text}
+    examples = {"Committed": rule.committed, "Before": rule.before, "After": changed}
+    for title, files in examples.items():
+        for name, text in files.items():
+            parts.append(f"{title}, in `{name}`:\n\n{textwrap.indent(_shortened(text), '    ')}")
+    return "\n\n".join(parts)
+
+
+def _shortened(text: str) -> str:
+    lines = text.rstrip().splitlines()
+    if len(lines) > _LONGEST_EXAMPLE:
+        lines = [*lines[:2], f"… and {len(lines) - 2:,} more lines"]
+    return "\n".join(lines)

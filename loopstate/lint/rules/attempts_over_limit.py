@@ -5,7 +5,8 @@ resume`.
 """
 
 from loopstate.decide.breaker import exhausted
-from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.lint.context import Context
+from loopstate.lint.findings import Finding, Findings
 from loopstate.model.terms import Severity
 
 SEVERITY = Severity.WARNING
@@ -13,9 +14,13 @@ BEFORE = {"pr-babysitter-state.md": "- #318 (fix/auth)\n  Attempts: 4/3\n"}
 AFTER = {"pr-babysitter-state.md": "- #318 (fix/auth)\n  Attempts: 1/3\n"}
 
 
-def check(c: Context) -> Findings:
-    for attempts in (each for notes in c.s.project.notes for each in notes.attempts):
-        if exhausted(attempts, c.s.policy):
-            limit, about = attempts.limit or c.s.policy.max_attempts, "".join(attempts.targets[:1])
-            message = f"{attempts.count} of {limit} attempts are used{about and ' on ' + about}"
+def check(context: Context) -> Findings:
+    for notes in context.project.notes:
+        for attempts in notes.attempts:
+            if not exhausted(attempts, context.policy):
+                continue
+            limit = attempts.limit or context.policy.max_attempts
+            message = f"{attempts.count} of {limit} attempts are used"
+            if attempts.targets:
+                message += f" on {attempts.targets[0]}"
             yield Finding(attempts.place, f"{message}; it needs a person")

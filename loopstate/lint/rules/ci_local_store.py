@@ -4,11 +4,9 @@ Each runner starts from a fresh clone with an empty ledger, so it sees no other 
 spend.
 """
 
-import re
-
-from loopstate.lint.findings import Context, Finding, Findings
-from loopstate.model.places import Place
-from loopstate.model.terms import Severity
+from loopstate.lint.context import Context
+from loopstate.lint.findings import Finding, Findings
+from loopstate.model.terms import Severity, StoreKind
 
 SEVERITY = Severity.WARNING
 BEFORE = {".github/workflows/loop.yml": "run: loopstate run ci-sweeper\n"}
@@ -18,12 +16,10 @@ AFTER = {
 }
 
 
-def check(c: Context) -> Findings:
-    gating = (
-        r"(?m)^[^#\n]*(?:loopstate +(?:(?:check|run) +(?!.*--dry-run)[\w\"'$]|tick|daemon"
-        r"|lock )|uses:.*loopstate)"
-    )
-    for path, text in c.workflows.items() if c.s.policy.store == "local" else ():
-        if match := re.search(gating, text):
-            place = Place(path, text.count("\n", 0, match.start()) + 1)
-            yield Finding(place, "loops run in CI here; set `store: git` in LOOP.md's front matter")
+def check(context: Context) -> Findings:
+    if context.policy.store != StoreKind.LOCAL:
+        return
+    for each in context.workflows:
+        if each.gate_line:
+            message = "loops run in CI here; set `store: git` in LOOP.md's front matter"
+            yield Finding(each.place(each.gate_line), message)

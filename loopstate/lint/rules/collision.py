@@ -5,7 +5,8 @@ holds back the lower-priority loop until one claim goes.
 """
 
 from loopstate.decide.conflicts import standing_collisions
-from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.lint.context import Context
+from loopstate.lint.findings import Finding, Findings, Related
 from loopstate.model.terms import ClaimKind, Severity
 
 SEVERITY = Severity.ERROR
@@ -19,13 +20,14 @@ AFTER = {
 }
 
 
-def check(c: Context) -> Findings:
-    for collision in standing_collisions(c.s, c.s.claims):
-        high, low, shared = collision.high, collision.low, collision.shared
+def check(context: Context) -> Findings:
+    situation = context.situation
+    for collision in standing_collisions(situation, situation.claims):
+        high, low = collision.high, collision.low
         message = (
-            f"{low.holder} and {high.holder} both claim {shared}; {low.holder} should give way"
+            f"{low.holder} and {high.holder} both claim {collision.shared}; "
+            f"{low.holder} should give way"
         )
-        related = [(c.where(high), f"{high.holder}'s claim")]
-        yield Finding(
-            c.where(low), message, related, timely={high.kind, low.kind} != {ClaimKind.WRITTEN}
-        )
+        related = Related(context.where(high), f"{high.holder}'s claim")
+        both_written = high.kind == ClaimKind.WRITTEN and low.kind == ClaimKind.WRITTEN
+        yield Finding(context.where(low), message, [related], timely=not both_written)

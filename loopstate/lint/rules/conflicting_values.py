@@ -4,44 +4,48 @@ Front matter outranks prose, and otherwise the stricter value holds. Agents read
 may follow the value that lost.
 """
 
-from loopstate.lint.findings import Context, Finding, Findings
-from loopstate.model.policy import Policy, Statement, prevailing
+from loopstate.lint.context import Context
+from loopstate.lint.findings import Finding, Findings, Related
+from loopstate.model.policy import Policy, Rank, Statement
 from loopstate.model.terms import Severity
 
 SEVERITY = Severity.WARNING
 BEFORE = {"LOOP.md": "---\nloops:\n  ci-sweeper: {cadence: 30m}\n---\n- CI Sweeper: /loop 15m\n"}
 AFTER = {"LOOP.md": "---\nloops:\n  ci-sweeper: {cadence: 30m}\n---\n- CI Sweeper: /loop 30m\n"}
+_KEYS = (
+    "cadence", "level", "daily_tokens", "max_runs_per_day", "timezone", "active_hours", "max_files",
+)  # fmt: skip
 
 
-def check(c: Context) -> Findings:
-    for key in (
-        "cadence",
-        "level",
-        "daily_tokens",
-        "max_runs_per_day",
-        "timezone",
-        "active_hours",
-        "max_files",
-        "priority",
-    ):
-        groups: dict[str | None, list[Statement]] = {}
-        for statement in c.said(key):
-            groups.setdefault(statement.loop, []).append(statement)
-        for loop, statements in groups.items():
-            winner = prevailing(statements)
-            for other in statements:
-                if differ(winner, other, c.s.policy):
-                    what = f"{loop}'s {key}" if loop else key
-                    why = "front matter outranks prose" if winner.exact else "that one holds"
-                    message = f"{what} has another value at {winner.place}, and {why}"
-                    yield Finding(other.place, message, [(winner.place, "the value in force")])
+def check(context: Context) -> Findings:
+    for key in _KEYS:
+        winners = {each.loop: each for each in context.said(key) if each.in_force}
+        for other in context.said(key):
+            winner = winners.get(other.loop)
+            if winner is None or other.rank < Rank.STATED or not _differ(winner, other):
+                continue
+            what = f"{other.loop}'s {key}" if other.loop else key
+            yield _finding(what, winner, other)
+    exact_orders = [each for each in context.said("priority") if each.exact]
+    for winner in exact_orders:
+        for other in context.said("priority"):
+            if not other.exact and not _is_in_order(other.value, context.policy):
+                yield _finding("priority", winner, other)
 
 
-def differ(winner: Statement, other: Statement, policy: Policy) -> bool:
-    if winner.key == "priority":
-        order = [id for id in map(policy.resolve, other.value) if id in policy.priority]
-        return winner.exact and not other.exact and order != sorted(order, key=policy.rank)
-    # Front matter may add a time of day to a period that the prose gives.
-    return bool(
-        winner.period != other.period if winner.key == "cadence" else winner.value != other.value
-    )
+def _differ(winner: Statement, other: Statement) -> bool:
+    if winner.key == "cadence":
+        # Front matter may add a time of day to a period that the prose gives.
+        return bool(other.value.period and winner.value.period != other.value.period)
+    return bool(winner.value != other.value and winner.place != other.place)
+
+
+def _is_in_order(names: list[str], policy: Policy) -> bool:
+    ids = [id for id in map(policy.resolve_loosely, names) if id in policy.priority]
+    return ids == sorted(ids, key=policy.rank)
+
+
+def _finding(what: str, winner: Statement, other: Statement) -> Finding:
+    why = "front matter outranks prose" if winner.exact else "that one holds"
+    message = f"{what} has another value at {winner.place}, and {why}"
+    return Finding(other.place, message, [Related(winner.place, "the value in force")])

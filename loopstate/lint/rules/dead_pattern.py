@@ -6,7 +6,9 @@ tools. A pattern that is still dead protects nothing, which is an error.
 
 import re
 
-from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.lint.context import Context
+from loopstate.lint.findings import Finding, Findings, found_by_reader
+from loopstate.model.denylist import DenyRule
 from loopstate.model.globs import normalise
 from loopstate.model.places import Edit
 from loopstate.model.terms import Severity
@@ -16,19 +18,37 @@ BEFORE = {"LOOP.md": "Denylist: `./secrets/**`\n"}
 AFTER = {"LOOP.md": "Denylist: `secrets/**`\n"}
 
 
-def check(c: Context) -> Findings:
-    for rule in c.s.policy.denylist:
+def check(context: Context) -> Findings:
+    yield from found_by_reader(__name__)(context)
+    for rule in context.policy.denylist:
         slashed = rule.text.replace("\\", "/")
-        if not rule.forms or re.search(r"\[[^]]*$|\{[^}]*$|^~/", rule.text):
-            yield Finding(
-                rule.place,
-                f"{rule.text} can match no path in this repository",
-                severity=None if rule.text.startswith("~") else Severity.ERROR,
-            )
+        if not rule.forms or _is_unclosed(rule.text) or rule.text.startswith("~/"):
+            message = f"{rule.text} can match no path in this repository"
+            yield Finding(rule.place, message, severity=_severity(rule))
         elif slashed.startswith("./") or re.search(r"\w\\[\w*]|//|/\.\.?/", rule.text):
-            clean = normalise(slashed) + "/" * slashed.endswith("/")
-            clean = "/" * (slashed.startswith("./") and "/" not in clean.rstrip("/")) + clean
-            message = f"other tools match nothing with {rule.text}; write {clean}"
-            yield Finding(
-                rule.place, message, fix=Edit(rule.text, clean) if clean[0] != "*" else None
+            clean = _as_gitignore(slashed)
+            finding = Finding(
+                rule.place, f"other tools match nothing with {rule.text}; write {clean}"
             )
+            if not clean.startswith("*"):  # which YAML would take for an alias
+                finding.fix = Edit(rule.text, clean)
+            yield finding
+
+
+def _is_unclosed(text: str) -> bool:
+    return text.rfind("[") > text.rfind("]") or text.rfind("{") > text.rfind("}")
+
+
+def _severity(rule: DenyRule) -> Severity:
+    """Prose may well speak of files outside the repository."""
+    is_outside = rule.text.startswith(("~", "../"))
+    return Severity.WARNING if is_outside else Severity.ERROR
+
+
+def _as_gitignore(path: str) -> str:
+    clean = normalise(path)
+    if path.startswith("./") and "/" not in clean:
+        clean = "/" + clean  # or it would match in every folder
+    if path.endswith("/"):
+        clean += "/"
+    return clean

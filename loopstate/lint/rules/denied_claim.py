@@ -3,7 +3,8 @@
 The guard will refuse every change that the claim is for.
 """
 
-from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.lint.context import Context
+from loopstate.lint.findings import Finding, Findings, Related
 from loopstate.model.denylist import denies_all
 from loopstate.model.terms import Severity
 
@@ -15,9 +16,11 @@ BEFORE = {
 AFTER = {"LOOP.md": "Denylist: `payments/`\n", "ci-sweeper-state.md": "acting_on: src/cart.py\n"}
 
 
-def check(c: Context) -> Findings:
-    for claim in c.s.project.written:
+def check(context: Context) -> Findings:
+    for claim in context.project.written:
         for path in claim.paths:
-            if rule := denies_all(c.s.policy.denylist, path):
+            rule = denies_all(context.policy.denylist, path)
+            if rule:
                 message = f"{claim.holder} claims {path}, which is on the denylist"
-                yield Finding(c.where(claim), message, [(rule.place, f"denied as {rule.text}")])
+                related = Related(rule.place, f"denied as {rule.text}")
+                yield Finding(context.where(claim), message, [related])

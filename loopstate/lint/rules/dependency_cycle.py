@@ -5,7 +5,8 @@ None of them can ever start.
 
 from graphlib import CycleError, TopologicalSorter
 
-from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.lint.context import Context
+from loopstate.lint.findings import Finding, Findings
 from loopstate.model.terms import Severity
 
 SEVERITY = Severity.ERROR
@@ -16,8 +17,8 @@ BEFORE = {
 AFTER = {"LOOP.md": "---\nloops:\n  pr-babysitter: {after: [ci-sweeper]}\n---\n"}
 
 
-def check(c: Context) -> Findings:
-    graph = {loop.id: loop.after for loop in c.loops if loop.after}
+def check(context: Context) -> Findings:
+    graph = {loop.id: loop.after for loop in context.loops if loop.after}
     while graph:
         try:
             TopologicalSorter(graph).prepare()
@@ -25,5 +26,5 @@ def check(c: Context) -> Findings:
         except CycleError as error:
             cycle = error.args[1]
             message = f"these loops wait for each other: {' -> '.join(cycle)}"
-            yield Finding(c.s.policy.loops[cycle[0]].place("after"), message)
+            yield Finding(context.policy.loops[cycle[0]].place("after"), message)
             del graph[cycle[0]]

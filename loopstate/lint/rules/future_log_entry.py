@@ -3,8 +3,9 @@
 Its tokens count on the wrong day. Agents often guess the time, or write local time with a Z.
 """
 
+from loopstate.lint.context import Context
 from loopstate.lint.examples import log
-from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.lint.findings import Finding, Findings
 from loopstate.model.clock import iso
 from loopstate.model.places import Place
 from loopstate.model.terms import Severity
@@ -15,9 +16,7 @@ BEFORE = log("09:00", day=19)
 AFTER = log("09:00")
 
 
-def check(c: Context) -> Findings:
-    for run in c.future_runs:
-        yield Finding(
-            Place(c.log_name, run.line),
-            f"this run of {run.loop} is dated {iso(run.at)}, in the future",
-        )
+def check(context: Context) -> Findings:
+    for run in context.future_runs:
+        message = f"this run of {run.loop} is dated {iso(run.at)}, in the future"
+        yield Finding(Place(context.repo.log.name, run.line), message)

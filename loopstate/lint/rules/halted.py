@@ -3,7 +3,8 @@
 These are easy to set and to forget, and loops stand still meanwhile.
 """
 
-from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.lint.context import Context
+from loopstate.lint.findings import Finding, Findings
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.terms import CiState, Severity
 
@@ -13,10 +14,10 @@ BEFORE = {"STATE.md": "loop-pause-all: true\n"}
 AFTER = {"STATE.md": "loop-pause-all: false\n"}
 
 
-def check(c: Context) -> Findings:
-    for pause in c.s.project.pauses:
+def check(context: Context) -> Findings:
+    for pause in context.project.pauses:
         what = "the kill switch is on" if pause.loop == EVERY_LOOP else f"{pause.loop} is paused"
         yield Finding(pause.place, f"{what}; `loopstate resume` ends that")
-    main_ci = c.s.project.main_ci
+    main_ci = context.project.main_ci
     if main_ci.state == CiState.RED and main_ci.place:
         yield Finding(main_ci.place, "main is red; loops that need it green are deferred")

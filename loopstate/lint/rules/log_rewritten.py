@@ -4,8 +4,10 @@ Spend and failures vanish with them. Entries may go only to the archive, or by p
 once they are a week old. The examples are edits of a committed log of two entries.
 """
 
+from loopstate.lint.context import Context
 from loopstate.lint.examples import log
-from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.lint.findings import Finding, Findings
+from loopstate.lint.lost_runs import lost_runs
 from loopstate.model.clock import iso
 from loopstate.model.places import Place
 from loopstate.model.terms import Severity
@@ -17,13 +19,14 @@ BEFORE = log("09:15")
 AFTER = log("09:00", "09:15", "09:30")
 
 
-def check(c: Context) -> Findings:
-    if c.lost_runs:
-        first = c.lost_runs[0]
+def check(context: Context) -> Findings:
+    if any(problem.blocks for problem in context.log_index.problems):
+        return
+    lost = lost_runs(context.repo, context.situation.now)
+    if lost:
+        first, name = lost[0], context.repo.log.name
         message = (
-            f"{plural(len(c.lost_runs), 'committed run')} changed or went missing, first "
-            f"{first.loop}'s of {iso(first.at)}"
+            f"{plural(len(lost), 'committed run')} changed or went missing, first {first.loop}'s "
+            f"of {iso(first.at)}; `git diff HEAD -- {name}` shows it"
         )
-        yield Finding(
-            Place(c.log_name, first.line), f"{message}; `git diff HEAD -- {c.log_name}` shows it"
-        )
+        yield Finding(Place(name, first.line), message)

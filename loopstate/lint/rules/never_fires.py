@@ -4,29 +4,28 @@ With no slot the loop never runs. With none in its hours it is always deferred a
 is a warning.
 """
 
-from loopstate.decide.starts import USUAL_WEEK, start_minutes
-from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.decide.starts import USUAL_WEEK, starts
+from loopstate.lint.context import Context
+from loopstate.lint.findings import Finding, Findings
+from loopstate.model.clock import DAY
 from loopstate.model.terms import Severity
 
 SEVERITY = Severity.ERROR
 BEFORE = {"LOOP.md": '---\nloops:\n  ci-sweeper: {cadence: "0 9 30 2 *"}\n---\n'}
 AFTER = {"LOOP.md": '---\nloops:\n  ci-sweeper: {cadence: "0 9 28 2 *"}\n---\n'}
+_A_YEAR = 370 * DAY
 
 
-def check(c: Context) -> Findings:
-    for loop in c.loops:
+def check(context: Context) -> Findings:
+    for loop in context.loops:
         if not loop.cadence:
             continue
         what = f"{loop.id}'s cadence {loop.cadence_text!r}"
-        if (first := loop.cadence.following(USUAL_WEEK, c.s.tz)) is None:
+        first = loop.cadence.following(USUAL_WEEK, context.policy.tz)
+        if first is None:
             yield Finding(loop.place("cadence"), f"{what} never fires")
-        elif (
-            loop.active_hours
-            and loop.cadence.timed
-            and not start_minutes(loop, c.s.policy, first, 370)
-        ):
-            yield Finding(
-                loop.place("cadence"),
-                f"{what} never fires within its active hours",
-                severity=Severity.WARNING,
-            )
+        elif loop.active_hours and loop.cadence.timed:
+            slots = starts(loop, first, first + _A_YEAR, context.policy)
+            if next(slots, None) is None:
+                message = f"{what} never fires within its active hours"
+                yield Finding(loop.place("cadence"), message, severity=Severity.WARNING)

@@ -1,10 +1,14 @@
-"""A cap names a loop that is not declared.
+"""A cap names no known loop, while a loop has no cap.
 
-If the name is misspelt, the loop that was meant has no cap.
+If the name is misspelt, or left over from a template, the loop that was meant runs without a cap.
+Correct it, or list the name under that loop's `aliases`.
 """
 
+from loopstate.lint.context import Context
 from loopstate.lint.examples import budget
-from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.lint.findings import Finding, Findings
+from loopstate.model.places import Place
+from loopstate.model.policy import Rank
 from loopstate.model.terms import Severity
 from loopstate.model.wording import nearest
 
@@ -13,13 +17,16 @@ BEFORE = budget("CI Sweper | 96 | 1M")
 AFTER = budget("CI Sweeper | 96 | 1M")
 
 
-def check(c: Context) -> Findings:
-    loops = c.s.policy.loops
-    rows = {
-        s.loop: s.place for s in (*c.said("max_runs_per_day"), *c.said("daily_tokens")) if s.loop
-    }
+def check(context: Context) -> Findings:
+    loops = context.policy.loops
+    rows: dict[str, Place] = {}
+    for statement in (*context.said("daily_tokens"), *context.said("max_runs_per_day")):
+        if statement.loop and statement.rank == Rank.STATED:
+            rows.setdefault(statement.loop, statement.place)
+    without_a_row = [id for id in loops if id not in rows]
+    if not without_a_row:
+        return
     for name, place in rows.items():
         if name not in loops:
-            yield Finding(
-                place, f"this cap is for {name}, which is not a known loop{nearest(name, loops)}"
-            )
+            advice = nearest(name, without_a_row) or f"; {without_a_row[0]} has no row"
+            yield Finding(place, f"this cap is for {name}, which is not a known loop{advice}")

@@ -4,8 +4,9 @@ The gate skips the loop until tomorrow. Find the run that overshot.
 """
 
 from loopstate.decide.caps import overruns
+from loopstate.lint.context import Context
 from loopstate.lint.examples import budget, log
-from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.lint.findings import Finding, Findings
 from loopstate.model.history import Spend
 from loopstate.model.terms import Severity
 from loopstate.model.wording import amount
@@ -16,12 +17,12 @@ BEFORE = budget("CI Sweeper | 96 | 1M") | log("09:00", tokens=1_200_000)
 AFTER = budget("CI Sweeper | 96 | 1M") | log("09:00", tokens=200_000)
 
 
-def check(c: Context) -> Findings:
-    history = c.s.history
+def check(context: Context) -> Findings:
+    history = context.situation.history
     today = {name: Spend(tokens=history.tokens_today(name)) for name in history.charges}
-    switched_on = {loop.id for loop in c.loops}
-    for overrun in overruns(c.s.policy, today):
+    switched_on = {loop.id for loop in context.loops}
+    for overrun in overruns(context.policy, today):
         cap = overrun.cap
-        if cap.place and cap.loop in (None, *switched_on):
+        if cap.place and (cap.loop is None or cap.loop in switched_on):
             spent = f"{cap.loop or 'all loops'} spent {amount(overrun.used)} tokens today"
             yield Finding(cap.place, f"{spent}, and the cap is {amount(cap.limit)}")

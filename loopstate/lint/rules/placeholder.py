@@ -1,13 +1,13 @@
-"""A template's placeholder is still in the file.
+"""A template's placeholder still stands where a value should.
 
-The rest of the file may be the template's too, and not this project's.
+An agent that reads the line may take it at its word. One in a heading is harmless, and passes.
 """
 
 from loopstate.lint.findings import found_by_reader
 from loopstate.model.terms import Severity
 
 SEVERITY = Severity.WARNING
-BEFORE = {"STATE.md": "# Loop state — YOUR_PROJECT\n"}
-AFTER = {"STATE.md": "# Loop state — Shop\n"}
+BEFORE = {"LOOP.md": "Escalate to: YOUR_TEAM\n"}
+AFTER = {"LOOP.md": "Escalate to: the platform team\n"}
 
 check = found_by_reader(__name__)

@@ -6,7 +6,8 @@ is red or CI Sweeper is repairing it.
 
 from loopstate.decide import red_main
 from loopstate.decide.conflicts import blockers
-from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.lint.context import Context
+from loopstate.lint.findings import Finding, Findings
 from loopstate.model.terms import Severity
 
 SEVERITY = Severity.WARNING
@@ -20,20 +21,17 @@ AFTER = {
 }
 
 
-def check(c: Context) -> Findings:
-    s = c.s
-    reds = {loop.id: red_main.refusal(s, loop, acts=True) for loop in c.loops}
-    for claim in s.project.written:
-        if red := reds.get(claim.holder):
-            yield Finding(
-                c.where(claim),
-                f"{claim.holder} needs a green main, but is acting while {red.headline}",
-            )
-    for wait in s.waits:
-        for blocker in blockers(s, wait):
-            claim = blocker.claim
-            if s.policy.rank(wait.holder) < s.policy.rank(claim.holder):
-                message = (
-                    f"{claim.holder} holds {blocker.shared}, for which {wait.holder} is waiting"
-                )
-                yield Finding(c.where(claim), message, timely=True)
+def check(context: Context) -> Findings:
+    situation, policy = context.situation, context.policy
+    for claim in context.project.written:
+        loop = policy.loops.get(claim.holder)
+        red = red_main.refusal(situation, loop, acts=True) if loop and loop.enabled else None
+        if red:
+            message = f"{claim.holder} needs a green main, but is acting while {red.headline}"
+            yield Finding(context.where(claim), message)
+    for wait in situation.waits:
+        for blocker in blockers(situation, wait):
+            holder = blocker.claim.holder
+            if policy.rank(wait.holder) < policy.rank(holder):
+                message = f"{holder} holds {blocker.shared}, for which {wait.holder} is waiting"
+                yield Finding(context.where(blocker.claim), message, timely=True)

@@ -3,7 +3,8 @@
 It may only report, so either it is acting when it must not, or its claim blocks others for nothing.
 """
 
-from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.lint.context import Context
+from loopstate.lint.findings import Finding, Findings, Related
 from loopstate.model.terms import Severity
 
 SEVERITY = Severity.ERROR
@@ -17,8 +18,11 @@ AFTER = {
 }
 
 
-def check(c: Context) -> Findings:
-    for claim in c.s.project.written:
-        if (loop := c.s.policy.loops.get(claim.holder)) and loop.only_reports:
+def check(context: Context) -> Findings:
+    for claim in context.project.written:
+        loop = context.policy.loops.get(claim.holder)
+        if loop and loop.only_reports:
             message = f"{loop.id} is L1 and may only report, but claims {', '.join(claim.things)}"
-            yield Finding(c.where(claim), message, [(loop.place("level"), "its level")])
+            yield Finding(
+                context.where(claim), message, [Related(loop.place("level"), "its level")]
+            )

@@ -1,33 +1,44 @@
-"""A denylist pattern covers the root only, though the name occurs deeper too.
+"""A denylist pattern covers the root only, and misses a deeper folder of that name.
 
 Under gitignore rules, a slash in the middle anchors a pattern: `secrets/**` does not cover
-`app/secrets/key`. Names that usually hold secrets are reported even if no deeper folder has them
-yet.
+`app/secrets/key`. This is reported if the root has no such folder, or if the name is one that
+usually holds secrets or money.
 """
 
-import re
-
-from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.lint.context import Context
+from loopstate.lint.findings import Finding, Findings
 from loopstate.model.denylist import denies_all
+from loopstate.model.globs import WILDCARDS
 from loopstate.model.terms import Severity
 
 SEVERITY = Severity.WARNING
-BEFORE = {"LOOP.md": "Denylist: `secrets/**`\n"}
+BEFORE = {"LOOP.md": "Denylist: `secrets/**`\n", "app/secrets/key": "hunter2\n"}
 AFTER = {"LOOP.md": "Denylist: `**/secrets/**`\n"}
+_SENSITIVE = ("secret", "credential", "auth", "payment", "billing", "migration")
 
 
-def check(c: Context) -> Findings:
+def check(context: Context) -> Findings:
+    anchored = [rule for rule in context.policy.denylist if _sole_folder(rule.text)]
+    if not anchored:
+        return
     deeper: dict[str, list[str]] = {}
-    for folder in c.folders:
-        if folder.count("/") > 1:
-            deeper.setdefault(folder.lower().split("/")[-2], []).append(folder)
-    for rule in c.s.policy.denylist:
-        if match := re.fullmatch(r"([\w.-]+)/\*\*?(?:/\*)?", rule.text):
-            name = match[1].lower()
-            imagined = [f"app/{name}/"] if re.search("secret|credential", name) else []
-            for folder in deeper.get(name, imagined):
-                if not denies_all(c.s.policy.denylist, folder + "*"):
-                    yield Finding(
-                        rule.place, f"{rule.text} does not cover {folder}; write **/{rule.text}"
-                    )
-                    break
+    for folder in context.folders:
+        names = folder.lower().split("/")[:-1]
+        if len(names) > 1:
+            deeper.setdefault(names[-1], []).append(folder)
+    for rule in anchored:
+        name = _sole_folder(rule.text)
+        is_sensitive = any(word in name.lower() for word in _SENSITIVE)
+        if context.exists(name) and not is_sensitive:
+            continue  # it means the one at the root
+        for folder in deeper.get(name.lower(), []):
+            if not denies_all(context.policy.denylist, folder + "*"):
+                message = f"{rule.text} does not cover {folder}; write **/{rule.text}"
+                yield Finding(rule.place, message)
+                break
+
+
+def _sole_folder(pattern: str) -> str:
+    """The `secrets` of `secrets/**`."""
+    name, _, rest = pattern.partition("/")
+    return name if rest in ("*", "**", "**/*") and WILDCARDS.isdisjoint(name) else ""

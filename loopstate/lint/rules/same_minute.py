@@ -5,8 +5,10 @@ staggered starts.
 """
 
 from loopstate.decide.starts import USUAL_WEEK, clashes
-from loopstate.lint.findings import Context, Finding, Findings
-from loopstate.model.clock import local
+from loopstate.lint.context import Context
+from loopstate.lint.findings import Finding, Findings, Related
+from loopstate.model.clock import DAY, local
+from loopstate.model.policy import Loop
 from loopstate.model.terms import Severity
 
 SEVERITY = Severity.WARNING
@@ -14,13 +16,21 @@ BEFORE = {"LOOP.md": "- CI Sweeper: /loop 15m\n- PR Babysitter: /loop 10m\n"}
 AFTER = {"LOOP.md": "- CI Sweeper: /loop 15m\n- PR Babysitter: /loop 10m at :02\n"}
 
 
-def check(c: Context) -> Findings:
-    for clash in clashes(c.s.policy, USUAL_WEEK):
+def check(context: Context) -> Findings:
+    timed = {loop.id: loop for loop in context.loops if _starts_at_a_known_minute(loop)}
+    policy = context.policy.but(loops=timed, priority=list(timed))
+    for clash in clashes(policy, USUAL_WEEK):
         high, low = clash.higher, clash.lower
         message = (
-            f"{low.id} and {high.id} both start at {local(clash.at, c.s.tz):%H:%M}; "
+            f"{low.id} and {high.id} both start at {local(clash.at, policy.tz):%H:%M}; "
             "`loopstate plan` staggers them"
         )
-        yield Finding(
-            low.place("cadence"), message, [(high.place("cadence"), f"{high.id}'s cadence")]
-        )
+        related = Related(high.place("cadence"), f"{high.id}'s cadence")
+        yield Finding(low.place("cadence"), message, [related])
+
+
+def _starts_at_a_known_minute(loop: Loop) -> bool:
+    """A bare `1d` starts at midnight only if loopstate is what starts it."""
+    if loop.cadence is None:
+        return False
+    return loop.cadence.every < DAY or loop.cadence.timed or bool(loop.command or loop.agent)

@@ -5,7 +5,8 @@ of its loop's periods and at least four hours, or after a day if the loop has no
 """
 
 from loopstate.decide.conflicts import stale_claims
-from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.lint.context import Context
+from loopstate.lint.findings import Finding, Findings
 from loopstate.model.terms import Severity
 
 SEVERITY = Severity.WARNING
@@ -14,6 +15,6 @@ BEFORE = {"ci-sweeper-state.md": "Last run: 2026-06-01 09:00 UTC\nacting_on: fix
 AFTER = {"ci-sweeper-state.md": "Last run: 2026-06-01 09:00 UTC\nacting_on: none\n"}
 
 
-def check(c: Context) -> Findings:
-    for stale in stale_claims(c.s):
-        yield Finding(c.where(stale.claim), stale.message)
+def check(context: Context) -> Findings:
+    for stale in stale_claims(context.situation):
+        yield Finding(context.where(stale.claim), stale.message)

@@ -3,7 +3,8 @@
 They restrict nothing, so the loop runs around the clock.
 """
 
-from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.lint.context import Context
+from loopstate.lint.findings import Finding, Findings
 from loopstate.model.terms import Severity
 
 SEVERITY = Severity.WARNING
@@ -11,9 +12,9 @@ BEFORE = {"LOOP.md": "- CI Sweeper: /loop 15m (work hours)\n"}
 AFTER = {"LOOP.md": "- Work hours: Mon-Fri 08:00-18:00\n- CI Sweeper: /loop 15m (work hours)\n"}
 
 
-def check(c: Context) -> Findings:
-    for loop in c.loops:
-        if loop.window_name and not loop.active_hours:
+def check(context: Context) -> Findings:
+    for loop in context.loops:
+        if loop.cadence and loop.window_name and not loop.active_hours:
             example = f"{loop.window_name.capitalize()}: Mon-Fri 08:00-20:00"
             message = (
                 f"{loop.id} names {loop.window_name!r}, which no file defines; "

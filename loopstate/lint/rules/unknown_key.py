@@ -4,7 +4,8 @@ A near miss, such as `denylst`, means that an intended limit is not in force. A 
 known one may be another tool's, and is a warning.
 """
 
-from loopstate.lint.findings import Context, Findings, found_by_reader
+from loopstate.lint.context import Context
+from loopstate.lint.findings import Findings, found_by_reader
 from loopstate.model.terms import Severity
 
 SEVERITY = Severity.ERROR
@@ -12,8 +13,8 @@ BEFORE = {"LOOP.md": "---\ndaily_token: 2M\n---\n"}
 AFTER = {"LOOP.md": "---\ndaily_tokens: 2M\n---\n"}
 
 
-def check(c: Context) -> Findings:
-    for finding in found_by_reader(__name__)(c):
-        yield finding.but(
-            severity=Severity.ERROR if "did you mean" in finding.message else Severity.WARNING
-        )
+def check(context: Context) -> Findings:
+    for finding in found_by_reader(__name__)(context):
+        if "did you mean" not in finding.message:
+            finding.severity = Severity.WARNING
+        yield finding

@@ -1,11 +1,14 @@
-"""The log has runs under a name that is no known loop.
+"""In the last week, runs were logged under a name that is no known loop.
 
-Their tokens count toward the aggregate, but toward no loop's own cap.
+Their tokens count toward the aggregate, but toward no loop's own cap, and they serve no slot.
 """
 
+from loopstate.lint.context import Context
 from loopstate.lint.examples import log
-from loopstate.lint.findings import Context, Finding, Findings
+from loopstate.lint.findings import Finding, Findings
+from loopstate.model.clock import DAY
 from loopstate.model.places import Place
+from loopstate.model.policy import Loop
 from loopstate.model.terms import Severity
 from loopstate.model.wording import nearest
 
@@ -13,12 +16,29 @@ SEVERITY = Severity.WARNING
 TIMELY = True
 BEFORE = log("09:00", loop="ci-sweep")
 AFTER = log("09:00")
+_RECENT = 7 * DAY
+_MOST_NAMED = 4
 
 
-def check(c: Context) -> Findings:
-    loops = c.s.policy.loops
-    for name, newest in c.newest_runs.items():
-        line = newest.line
-        if name not in loops:
-            message = f"runs are logged as {name}, which is not a known loop{nearest(name, loops)}"
-            yield Finding(Place(c.log_name, line), message)
+def check(context: Context) -> Findings:
+    loops = context.policy.loops
+    recent = {}
+    for name, newest in context.log_index.loops.items():
+        if name not in loops and newest.at > context.situation.now - _RECENT:
+            recent[name] = newest
+    if not recent:
+        return
+    names = sorted(recent, key=lambda name: -recent[name].at)
+    suggestion = nearest(names[0], loops)
+    if not suggestion and not any(loop.cadence or _has_cap(loop) for loop in loops.values()):
+        return  # there is nothing that they escape
+    listed = ", ".join(names[:_MOST_NAMED])
+    if len(names) > _MOST_NAMED:
+        listed += f" and {len(names) - _MOST_NAMED:,} other names"
+    advice = suggestion or "; declare the loop, or list the name under its `aliases`"
+    message = f"runs logged as {listed} count toward no loop's cap or cadence{advice}"
+    yield Finding(Place(context.repo.log.name, recent[names[0]].line), message)
+
+
+def _has_cap(loop: Loop) -> bool:
+    return loop.daily_tokens is not None or loop.max_runs_per_day is not None

@@ -1,30 +1,39 @@
-"""A state file reports a run that the log lacks.
+"""A state file reports a run in the last week that the log lacks.
 
-That run's tokens count toward no cap. Runs over 30 days old are passed over, since logs are pruned.
+That run's tokens count toward no cap.
 """
 
+from loopstate.lint.context import Context
 from loopstate.lint.examples import log
-from loopstate.lint.findings import Context, Finding, Findings
-from loopstate.model.clock import DAY, HOUR, iso
-from loopstate.model.terms import Severity
+from loopstate.lint.findings import Finding, Findings
+from loopstate.lint.rules.prose_log import first_prose_entry
+from loopstate.model.clock import DAY, iso
+from loopstate.model.names import STATE_FILE
+from loopstate.model.terms import Severity, StoreKind
 
 SEVERITY = Severity.WARNING
 TIMELY = True
 BEFORE = {"ci-sweeper-state.md": "Last run: 2026-06-09 09:00 UTC\n"}
 AFTER = BEFORE | log("09:00")
+_RECENT = 7 * DAY
+_LEEWAY = DAY  # either of the two may give only a date, or a time in another zone
 
 
-def check(c: Context) -> Findings:
-    s, newest = c.s, {loop: run.at for loop, run in c.newest_runs.items()}
-    for notes in s.project.notes if s.policy.store == "local" else ():
-        if not (notes.last_run and notes.last_run_place) or s.ledger.run_of(notes.loop):
+def check(context: Context) -> Findings:
+    situation = context.situation
+    if context.policy.store != StoreKind.LOCAL:
+        return
+    newest = {loop: run.at for loop, run in context.log_index.loops.items()}
+    for notes in context.project.notes:
+        if not (notes.last_run and notes.last_run_place) or situation.ledger.run_of(notes.loop):
             continue
-        # Any loop may write STATE.md. And a file notes a run's end, where the log notes its start.
-        own = notes.path.lower() != "state.md"
-        logged = newest.get(notes.loop, 0) if own else max(newest.values(), default=0)
-        if logged + 2 * HOUR < notes.last_run > s.now - 30 * DAY and (
-            not own or notes.loop in s.policy.loops
-        ):
-            yield Finding(
-                notes.last_run_place, f"the log has no entry for this run of {iso(notes.last_run)}"
-            )
+        if notes.loop in context.policy.loops and notes.path.lower() != STATE_FILE.lower():
+            logged = newest.get(notes.loop, 0)
+        elif notes.size:  # any loop may write the shared file
+            logged = max(newest.values(), default=0)
+        else:
+            continue
+        is_recent = notes.last_run > situation.now - _RECENT
+        if is_recent and notes.last_run > logged + _LEEWAY and not first_prose_entry(context):
+            message = f"the log has no entry for this run of {iso(notes.last_run)}"
+            yield Finding(notes.last_run_place, message)

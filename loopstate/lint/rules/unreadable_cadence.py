@@ -1,7 +1,7 @@
-"""A cadence, its hours or its time zone cannot be read.
+"""A cadence, its hours or its time zone cannot be read, or only in part.
 
-A loop whose cadence is unreadable counts as manual: `check` always finds it due, and `tick` never
-does.
+A loop with no readable cadence counts as manual: `check` always finds it due, and `tick` never
+does. `loopstate explain` shows what was read.
 """
 
 from loopstate.lint.findings import found_by_reader

@@ -1,6 +1,6 @@
-"""A cap is given in words or in money.
+"""A cap is given in words or in another currency, or is not said to be for a day or a run.
 
-The gate counts only tokens and runs, so this cap limits nothing.
+The gate counts tokens, runs and dollars, so this cap limits nothing.
 """
 
 from loopstate.lint.examples import budget
@@ -8,7 +8,7 @@ from loopstate.lint.findings import found_by_reader
 from loopstate.model.terms import Severity
 
 SEVERITY = Severity.WARNING
-BEFORE = budget("CI Sweeper | 96 | as needed")
+BEFORE = budget("CI Sweeper | 96 | one million")
 AFTER = budget("CI Sweeper | 96 | 1M")
 
 check = found_by_reader(__name__)

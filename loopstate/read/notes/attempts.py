@@ -6,34 +6,44 @@ import re
 from collections.abc import Iterator
 
 from loopstate.model.notes import Attempts
-from loopstate.read.lexicon import vocabulary as words
-from loopstate.read.subjects import Subjects, targets_of
-from loopstate.read.syntax.document import Document
-from loopstate.read.syntax.markdown import CODE, Line
+from loopstate.model.policy import Statement
+from loopstate.read.page import Page
+from loopstate.read.subjects import targets_of
+from loopstate.read.syntax.fields import Form
+from loopstate.read.syntax.inline import plain
+from loopstate.read.syntax.lines import Line
+
+_COUNT = r":? ?(\d{1,3})(?![\d:-])(?: ?(?:/|of) ?(\d{1,3}))?"
 
 
-def attempts(
-    document: Document, lines: list[Line], owner: str, subjects: Subjects
-) -> Iterator[Attempts]:
-    counters = {
-        row.line: "attempts: " + row[column]
-        for table in document.tables
-        if (column := table.column(r"attempts?|尝试(次数)?")) is not None
-        for row in table.rows
-    }
-    pattern = (
-        r"(?i)(?:(?<!max )(?<!fix )attempts?|尝试(?:次数)?)(:)? ?(\d{1,3})(?![\d:-])(?: ?(?:/"
-        r"|of) ?(\d{1,3}))?"
-    )
-    for line in lines:
-        text = counters.get(line, line.text)
-        if line.kind == CODE or not re.search("(?i)attempt|尝试", text):
+def attempts(page: Page) -> Iterator[Statement]:
+    counted: dict[Line, re.Match[str]] = {}
+    for field in page.fields:
+        if field.form != Form.OVER and field.label.is_a("attempts"):
+            count = re.match(_COUNT, plain(field.value))
+            if count:
+                counted[field.line] = count
+    for line in page.lines:
+        if line.is_code or line.checked:
             continue
-        match = re.search(pattern, words.plain(text))
-        if match and (match[3] or (match[1] and (line in counters or line.key == "attempts"))):
-            limit, about = int(match[3]) if match[3] else None, targets_of(line)
-            if not about and (match.start() or line in counters):
-                about = words.plain(line.text).strip("| ").split()[:1]
-            yield Attempts(
-                subjects.of(line) or owner, int(match[2]), limit, document.place(line), about
-            )
+        count = counted.get(line) or _count_in_sentence(line)
+        if count is None:
+            continue
+        about = targets_of(line)
+        if not about and not line.words.starts_with("attempts"):
+            about = plain(line.text).strip("| ").split()[:1]
+        loop = page.subjects.of(line) or page.owner
+        limit = int(count[2]) if count[2] else None
+        found = Attempts(loop, int(count[1]), limit, page.document.place(line), about)
+        yield page.says("attempts", found, line, loop)
+
+
+def _count_in_sentence(line: Line) -> re.Match[str] | None:
+    """Only with its limit, as in "attempt 2 of 3"; and "max attempts" is a rule, not a count."""
+    words = line.words
+    for span in words.find("attempts"):
+        is_a_rule = words[max(0, span.first - 2) : span.first].has("cap")
+        count = re.match(_COUNT, plain(line.text[words.tokens[span.stop - 1].end :][:40]))
+        if count and count[2] and not is_a_rule:
+            return count
+    return None

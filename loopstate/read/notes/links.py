@@ -6,48 +6,56 @@ import re
 from collections.abc import Iterator
 
 from loopstate.model.claims import Link
-from loopstate.read.lexicon import vocabulary as words
-from loopstate.read.syntax.document import Document
-from loopstate.read.syntax.markdown import Line
+from loopstate.model.policy import Statement
+from loopstate.read.page import Page
+from loopstate.read.syntax.inline import plain
+from loopstate.read.syntax.lines import Line
 from loopstate.read.values import targets
 
+_NAMES_A_NUMBER = r"(?i)[#＃]\d|pr.?\d|pull"
+_QUOTED_OR_BRACKETED = r"`([\w./-]+)`|\(`?(\w++[/_-][\w./-]+|[\w./-]+(?=`? ?(?:→|->)))(?=[`) →]|->)"
 
-def links(document: Document, lines: list[Line]) -> Iterator[Link]:
+
+def links(page: Page) -> Iterator[Statement]:
     """Each pull request that is named together with one branch."""
-    texts = [line.text for line in lines]
-    for line in (line for line in lines if words.is_a(r"(head )?branch|head|分支", line.key)):
-        if entry := line.parent or line.heading:
-            texts.append(f"{entry.text} branch {words.plain(line.value)}")
-    for table in document.tables:
-        number, branch = (
-            table.column(r"pr|pull request|pr number"),
-            table.column(r"(head )?branch|分支"),
-        )
-        if number is not None and branch is not None:
-            texts += [
-                f"{targets.target(words.plain(row[number]))} branch {words.plain(row[branch])}"
-                for row in table.rows
-            ]
-    for text in texts:
-        if not re.search(r"(?i)[#＃]\d|pr.?\d|pull", text):
+    for text, line in _texts(page):
+        if re.search(_NAMES_A_NUMBER, text):
+            for link in _links_in(text):
+                yield page.says("link", link, line)
+
+
+def _texts(page: Page) -> Iterator[tuple[str, Line]]:
+    for line in page.lines:
+        if line.checked:
             continue
-        found = dict.fromkeys([*targets.mentions(text).targets, *_beside_a_number(text)])
-        numbers = [name for name in found if name.startswith("#")]
-        branches = [name for name in found if name not in (*numbers, "main", "master")]
-        if len(numbers) == 1 and branches:
-            yield Link(numbers[0], branches[0])
-        elif branches:  # several, side by side: "#1 (fix/a), #2 (fix/b)"
-            yield from (
-                Link(f"#{n}", targets.target(b))
-                for n, b in re.findall(r"#(\d+) \(`?([\w./-]+)`?\)", text)
-            )
+        yield line.text, line
+        entry = line.parent or line.heading
+        if entry and line.key.is_a("key branch"):
+            yield f"{entry.text[:500]} branch {plain(line.value)}", line
+    for table in page.document.tables:
+        number, branch = table.column("key pull request"), table.column("key branch")
+        if number is None or branch is None:
+            continue
+        for row in table.rows:
+            yield f"{targets.target(plain(row[number]))} branch {plain(row[branch])}", row.line
+
+
+def _links_in(text: str) -> list[Link]:
+    names = dict.fromkeys([*targets.mentions(text).targets, *_beside_a_number(text)])
+    numbers = [name for name in names if name.startswith("#")]
+    branches = [name for name in names if name[0] != "#" and name not in ("main", "master")]
+    if not branches:
+        return []
+    if len(numbers) == 1:
+        return [Link(numbers[0], branches[0])]
+    side_by_side = re.findall(r"#(\d+) \(`?([\w./-]+)`?\)", text)  # "#1 (fix/a), #2 (fix/b)"
+    return [Link(f"#{number}", targets.target(branch)) for number, branch in side_by_side]
 
 
 def _beside_a_number(text: str) -> list[str]:
     """A lone word in backticks or brackets, on a line that starts with a pull request."""
     if not re.match(r"(?i)\W*(?:pr ?)?#\d", text):
         return []
-    found = re.findall(
-        r"`([\w./-]+)`|\(`?(\w+[/_-][\w./-]+|[\w./-]+(?=`? ?(?:→|->)))(?=[`) →]|->)", text
-    )
-    return [targets.target(quoted or bracketed) for quoted, bracketed in found][:1]
+    word = re.search(_QUOTED_OR_BRACKETED, text)
+    name = targets.target(word[1] or word[2]) if word else ""
+    return [name] if name else []

@@ -5,85 +5,170 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from loopstate.read.lexicon import vocabulary as words
-from loopstate.read.syntax.markdown import CODE, HEADING, Line
+from loopstate.model.names import CI_SWEEPER
+from loopstate.model.policy import Statement
+from loopstate.model.terms import CiState
+from loopstate.read.lexicon.words import Span, Words
+from loopstate.read.page import Page
+from loopstate.read.syntax.fields import Field, Form
+from loopstate.read.syntax.inline import plain
+from loopstate.read.syntax.lines import Line
 from loopstate.read.values import targets
+from loopstate.read.values.ci_states import ci_state
+from loopstate.read.values.unclear import Unclear
 
-_MAIN = r"(?i)(?<![\w/.-])(?:origin/)?(?:main|master)(?![\w/-]|\.\w)|主分支"
-
-
-def main_ci(lines: list[Line], of_ci_sweeper: bool) -> Iterator[tuple[str, Line]]:
-    for line in lines:
-        text = words.plain(line.text)
-        pair = re.match(
-            r"(?i)\W*((?:main|master)(?: branch)?(?: ci)?|ci on main) (?:is|—|-) (.+)", text
-        )
-        key, value = (pair[1], pair[2]) if pair else line.pair
-        if (
-            line.heading
-            and not line.parent
-            and (words.is_a(words.STATUS, line.key) or not line.key)
-        ):
-            titled = "ci" in line.heading.label.split() and len(text.split()) < 6 and not line.level
-            key, value = (
-                (line.heading.text, line.value or text) if titled and not pair else (key, value)
-            )
-        if (
-            key
-            and words.is_a(words.MAIN_CI, words.label(key, remarks=True))
-            and (state := _state(value))
-        ):
-            yield state, line
-    entries: dict[Line, list[Line]] = {}
-    for line in lines:
-        section = next(
-            (h for h in line.headings if words.has(r"(?:active|current|open) failures?", h.label)),
-            None,
-        )
-        if (
-            section
-            and line is not section
-            and line.kind != CODE
-            and (of_ci_sweeper or line.under("ci sweeper"))
-        ):
-            inner = line.headings[: line.headings.index(section)]
-            entries.setdefault((inner or [line, *line.parents])[-1], []).append(line)
-    for title, entry in entries.items():
-        if _fails_on_main(title, entry):
-            yield "red", title
+KEY = "main_ci"
+_LONGEST_LABEL = 6  # words
 
 
-def _state(value: str) -> str | None:
-    """Anything that is failing now makes it red. Remarks and the past count for less."""
-    now = re.split(r"(?i)\bnow\b", value)[-1]
-    for text in (words.label(now), words.label(value, remarks=True)):
-        text = re.sub(
-            rf"(?:no longer|not|no|0)(?: \w+)?? (?:{words.CI_STATES['red']})\b", "green", text
-        )
-        if state := next(
-            (s for s, pattern in words.CI_STATES.items() if words.has(pattern, text)), None
-        ):
-            return state
-    signs = {"red": "❌🔴", "green": "✅🟢"}
-    return next((state for state, marks in signs.items() if set(marks) & set(value)), None)
+def states(page: Page) -> Iterator[Statement]:
+    if page.document.mentions("main") or page.surroundings.main_branch:
+        reader = _Reader(page)
+        yield from reader.stated()
+        yield from reader.active_failures()
 
 
-def _fails_on_main(title: Line, entry: list[Line]) -> bool:
-    # "(passes on main)" says where a failure is not.
-    text = re.sub(r"\([^()]*\b(?:pass|green|not )[^()]*\)", "", words.plain(title.text))
-    quiet = re.match(r"(?i)\W*(?:none|nothing)\b", text) or _state(text) == "green"
-    statuses = (words.label(line.value) for line in entry if words.is_a(words.STATUS, line.key))
-    if (
-        (quiet and title.kind != HEADING)
-        or re.search(r"(?i)[—(\[-] ?(?:resolved|fixed)\b", text)
-        or any(words.is_a(rf"(?:{words.RESOLVED}|green)( .*)?", status) for status in statuses)
-    ):
+class _Reader:
+    def __init__(self, page: Page) -> None:
+        self._page = page
+        branch = page.surroundings.main_branch or ""
+        self._branch = page.document.lexicon.words(branch).all
+
+    def _main_in(self, words: Words) -> Span | None:
+        """Main's name as a word of its own, and not as part of `main.py` or `fix/main`."""
+        spans = words.find("main")
+        length = len(self._branch)
+        if length:
+            starts = [i for i in range(len(words)) if words.all[i : i + length] == self._branch]
+            spans = [Span(start, start + length) for start in starts] + spans
+        for span in spans:
+            start, end = words.tokens[span.first].start, words.tokens[span.stop - 1].end
+            before, after = words.text[max(0, start - 7) : start], words.text[end : end + 2]
+            is_in_a_path = before[-1:] in ("/", ".") and before != "origin/"
+            if is_in_a_path or re.match(r"\.\w", after):
+                continue
+            is_in_a_name = before[-1:] == "-" or after[:1] in ("/", "-")
+            if not is_in_a_name or words.length_at(span.stop, "ci"):
+                return span
+        return None
+
+    def _is_its_label(self, label: Words) -> bool:
+        """`Main CI`, `CI status on main`, `main`."""
+        main = self._main_in(label) if len(label) <= _LONGEST_LABEL else None
+        if main is None:
+            return False
+        parts = (label[: main.first], label[main.stop :])
+        return not any(part.without("ci", "ci detail", "filler") for part in parts)
+
+    def stated(self) -> Iterator[Statement]:
+        page = self._page
+        for field in page.all_fields:
+            line = field.line
+            is_live = page.is_live(line) or page.is_stray(line)
+            if is_live and not line.checked and self._is_about_main(field):
+                yield from self._read(field.value, line, may_doubt=self._names_ci(field))
+        for line in page.all_lines:
+            if not line.key and not line.checked and (page.is_live(line) or page.is_stray(line)):
+                yield from self._of_sentence(line)
+
+    def _is_about_main(self, field: Field) -> bool:
+        line = field.line
+        if field.form == Form.CELL:
+            return False
+        if field.form == Form.OVER and (line.key or line.words.size >= _LONGEST_LABEL):
+            return False
+        if self._is_its_label(line.lexicon.words(field.name)):
+            return field.form != Form.OVER or field.label.has("ci")
+        section = line.heading
+        if not section or line.parent or not field.label.is_a("key status"):
+            return False
+        return section.label.has("ci") and self._is_its_label(section.words)
+
+    def _names_ci(self, field: Field) -> bool:
+        """A bare `main:` may give a commit or anything else."""
+        return self._page.scope is not None and field.label.has("ci") and field.form != Form.OVER
+
+    def _of_sentence(self, line: Line) -> Iterator[Statement]:
+        """`Main is red since 13:00`, `CI on main — failing`, `CI is green on main`."""
+        if line.in_table or line.is_wrapped or line.words.size > 40:
+            return
+        words = line.words
+        state = words.first("red", "green", "pending")
+        if state is None or self._main_in(words) is None:
+            return
+        subject = words[: state.first].without("negator")
+        clause = words.split(",;.(—–")[0]
+        is_joined = subject.has("copula", "ci") or "—" in words.gap_before(state.first)
+        is_subject_first = self._is_its_label(subject.without("copula")) and is_joined
+        rest = clause.without("red", "green", "pending", "negator", "copula")
+        is_subject_last = subject.has("ci") and self._is_its_label(rest)
+        if (is_subject_first or is_subject_last) and not subject.has("past"):
+            start = words.tokens[max(0, state.first - 2)].start
+            yield from self._read(line.text[start:], line, may_doubt=False)
+
+    def _read(self, text: str, line: Line, may_doubt: bool) -> Iterator[Statement]:
+        try:
+            state = ci_state(text, line.lexicon.words(text))
+        except Unclear as unclear:
+            if may_doubt:
+                message = f"cannot tell main's CI from {plain(text)[:80]!r}; {unclear}"
+                yield self._page.doubts(KEY, CiState.UNKNOWN, line, None, message)
+            return
+        if state != CiState.UNKNOWN:
+            yield self._page.says(KEY, state, line)
+
+    def active_failures(self) -> Iterator[Statement]:
+        entries: dict[Line, list[Line]] = {}
+        for line in self._page.lines:
+            sections = [heading for heading in line.headings if heading.label.has("failures")]
+            if not sections or line is sections[0] or line.is_code or line.checked:
+                continue
+            if CI_SWEEPER in (self._page.owner, self._page.subjects.of(sections[0])):
+                inner_headings = line.headings[: line.headings.index(sections[0])]
+                title = (inner_headings or [line, *line.parents])[-1]
+                entries.setdefault(title, []).append(line)
+        for title, entry in entries.items():
+            if not _is_over(title, entry) and self._is_on_main(title, entry):
+                yield self._page.says(KEY, CiState.RED, title)
+
+    def _is_on_main(self, title: Line, entry: list[Line]) -> bool:
+        for line in entry:
+            if line.key.is_a("key branch"):
+                main = self._main_in(line.lexicon.words(line.value))
+                return main is not None and main.first <= 1
+        words = _without_where_it_passes(title)
+        main = self._main_in(words)
+        if main:
+            before = plain(words.text[: words.tokens[main.first].start]) + " "
+            is_located = before.endswith((" on ", " broke ", " breaks ", "( "))
+            return (is_located and "rebas" not in before) or not targets.mentions(before).targets
+        if targets.mentions(words.text).targets:
+            return False
+        return any(self._main_in(line.words) for line in entry[1:])
+
+
+def _without_where_it_passes(title: Line) -> Words:
+    """ "(passes on main)" says where a failure is not."""
+
+    def unless_it_passes(remark: re.Match[str]) -> str:
+        return "" if title.lexicon.words(remark[0]).has("green", "negator") else remark[0]
+
+    return title.lexicon.words(re.sub(r"\([^()]*\)", unless_it_passes, title.text))
+
+
+def _is_over(title: Line, entry: list[Line]) -> bool:
+    if any(part.starts_with("resolved") for part in title.words.split("—([-")[1:]):
+        return True
+    for line in entry:
+        status = line.lexicon.words(line.value)
+        if line.key.is_a("key status") and status.starts_with("resolved", "green"):
+            return True
+    if title.is_heading:
         return False
-    if branch := next((line for line in entry if line.key == "branch"), None):
-        return re.match(_MAIN, words.plain(branch.value)) is not None
-    if main := re.search(_MAIN, text):
-        before = text[: main.start()]
-        located = before.endswith((" on ", " broke ", " breaks ", "(")) and "rebas" not in before
-        return located or not targets.mentions(before).targets
-    elsewhere = targets.mentions(text).targets
-    return not elsewhere and any(re.search(_MAIN, words.plain(line.text)) for line in entry[1:])
+    words = _without_where_it_passes(title)
+    if words.all[:1] in (("none",), ("nothing",)) or words.is_a("nothing"):
+        return True
+    try:
+        return ci_state(words.text, words) == CiState.GREEN
+    except Unclear:
+        return False

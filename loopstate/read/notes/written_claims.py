@@ -4,118 +4,207 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
 
+from loopstate.model import old_mirrors
 from loopstate.model.claims import Claim
+from loopstate.model.policy import Statement
 from loopstate.model.terms import ClaimKind
-from loopstate.read.lexicon import vocabulary as words
-from loopstate.read.subjects import Subjects, targets_of
-from loopstate.read.syntax.document import Document
-from loopstate.read.syntax.markdown import CODE, HEADING, ITEM, Line
+from loopstate.read.page import Page
+from loopstate.read.subjects import targets_of
+from loopstate.read.syntax.lines import Kind, Line
 from loopstate.read.syntax.tables import Row, Table
 from loopstate.read.values import targets
+from loopstate.read.values.instants import instant
 
-_KEY = rf"(?i)(?:{words.ACTING_ON})[*_`]{{0,3}} ?[:：=](?:[*_`]{{1,2}}(?= |$))?"
-_MARK = rf"(?i)(?:[—–:(\[]| -) ?[*`]{{0,2}}(?:{words.ACTING_ON})[^\w:]*(?:$|since\b|\()"
-_SENTENCE = rf"(?i)\W*(?:{words.ACTING_ON})\W* (?=(?:pr )?#\d|`|[\w.-]+/)"
-_INSTRUCTION = r"examples?|e g|must|should|writes?|sets?|use|note"
+_KEY_END = r"[*_`]{0,3} ?[:：=](?:[*_`]{1,2}(?= |$))?"
+_STARTS_WITH_TARGET = r"(?i)\W* (?=(?:pr )?#\d|`|[\w.-]+/)"
+_LONGEST_ENTRY = 5  # words, of a paragraph that is an entry and no sentence
 
 
-def claims(
-    document: Document, lines: list[Line], owner: str, subjects: Subjects
-) -> Iterator[Claim]:
-    rows = {
-        row.line: (table, row) for table in document.tables for row in (table.header, *table.rows)
-    }
-    for line in lines:
+def claims(page: Page) -> Iterator[Statement]:
+    reader = _Reader(page)
+    for line in page.lines:
+        claim = reader.claim_on(line)
+        if claim and not _is_old_mirror(page, claim, line):
+            yield page.says("acting_on", claim, line, claim.holder)
+    last = page.all_lines[-1] if page.all_lines else None
+    if last is None or not page.is_stray(last) or not last.headings:
+        return
+    if last.headings[0].level < 3 and reader.claim_on(last):
+        message = "this claim blocks nobody, because of the section that it is in; move it up"
+        page.document.report("ignored-claim", last.number, message)
+
+
+def _is_old_mirror(page: Page, claim: Claim, line: Line) -> bool:
+    """A tool that rewrote the front matter may have kept our mirror, but not our spelling of it."""
+    mirror = page.document.front.get(old_mirrors.KEY)
+    if mirror is None or line.kind != Kind.YAML:
+        return False
+    shown = {item.text for node in mirror.mapping.values() for item in node.items}
+    return shown.issuperset(claim.things)
+
+
+class _Reader:
+    def __init__(self, page: Page) -> None:
+        self._page = page
+        self._subjects = page.subjects
+        self._rows: dict[Line, tuple[Table, Row]] = {}
+        for table in page.document.tables:
+            for row in (table.header, *table.rows):
+                self._rows[row.line] = (table, row)
+
+    def claim_on(self, line: Line) -> Claim | None:
+        if line.checked:
+            return None
         holder = None
-        if line in rows and not words.is_a(words.ACTING_ON, line.key):
-            table, row = rows[line]
-            columns = (
-                table.column(words.LOOP_COLUMN, "owner|holder"),
-                table.column(words.ACTING_ON),
-            )
-            holder = next(filter(None, (subjects.named(row[column]) for column in columns)), None)
-            values = _in_table(table, row, subjects)
+        if line in self._rows and not line.key.is_a("acting on"):
+            table, row = self._rows[line]
+            values = self._in_row(table, row)
+            holder = self._holder_in_row(table, row)
         else:
-            values = _in_prose(line, subjects)
-        claim = Claim(kind=ClaimKind.WRITTEN, place=document.place(line))
-        for found in map(targets.written, values):
-            claim.targets += found.targets
-            claim.paths += found.paths
-        if claim.things:
-            yield claim.but(holder=holder or subjects.of(line) or owner)
+            values = self._in_prose(line)
+        claim = Claim(kind=ClaimKind.WRITTEN, place=self._page.document.place(line))
+        for value in values:
+            if not _says_nothing(value, line):
+                written = targets.written(value)
+                claim.targets += written.targets
+                claim.paths += written.paths
+        if not claim.things:
+            return None
+        claim.holder = holder or self._subjects.of(line) or self._page.owner
+        since = line.words.first("since")
+        if since:
+            rest = line.text[line.words.tokens[since.stop - 1].end :].lstrip(" :*")
+            claim.since = instant(rest, self._page.surroundings.timezone)
+        return claim
 
+    def _holder_in_row(self, table: Table, row: Row) -> str | None:
+        for column in (table.loop_column, table.column("key holder"), table.column("acting on")):
+            holder = self._subjects.named(row[column]) if column is not None else None
+            if holder:
+                return holder
+        return None
 
-def _in_section(line: Line) -> bool:
-    """Whether the line is an entry of an "Acting On" section, and no detail of one."""
-    # A lead-in with a colon is a key, and takes its list as its value.
-    titles = (
-        line.heading,
-        line.lead if line.lead and not line.lead.key and not line.level else None,
-    )
-    return not line.parent and any(
-        each and words.is_a(words.ACTING_ON, each.label) for each in titles
-    )
+    def _in_row(self, table: Table, row: Row) -> list[str]:
+        lexicon = row.line.lexicon
+        column = table.column("acting on")
+        status = lexicon.label(row[table.column("key status")])
+        if row is table.header or status.starts_with("resolved") or status.all[:1] == ("idle",):
+            return []
+        cell = row[column]
+        is_ticked = _is_a_yes(cell, row.line) or cell in ("✅", "✓") or self._subjects.named(cell)
+        if is_ticked or status.is_a("acting on") or (column is None and _is_in_section(row.line)):
+            mentioned = targets.mentions(" ".join(row.cells)).things
+            if mentioned or self._subjects.named(row[0]) or lexicon.label(row[0]).has("key target"):
+                return [", ".join(mentioned)]
+            return [row[0]]
+        return [cell]
 
+    def _in_prose(self, line: Line) -> list[str]:
+        if line.is_code and not line.under("acting on", "claims"):
+            return []
+        marked = self._marked_subject(line)
+        if marked is not None:
+            return [marked]
+        value = self._keyed_value(line)
+        if value is None:
+            return self._listed(line) if _is_in_section(line) else []
+        if _is_a_yes(value, line):
+            return [", ".join(targets_of(line))]
+        if value:
+            return [value]
+        nested = list(line.children)
+        for below in line.continuation:
+            if below.flush:
+                break
+            nested.append(below)
+        return [entry for each in dict.fromkeys(nested) for entry in _entry_values(each)]
 
-def _in_table(table: Table, row: Row, subjects: Subjects) -> list[str]:
-    column = table.column(words.ACTING_ON)
-    status = words.label(row[table.column(words.STATUS)])
-    if row is table.header or words.is_a(rf"(?:{words.RESOLVED}|idle)( .*)?", status):
+    def _marked_subject(self, line: Line) -> str | None:
+        """`fix/x (PR #318) — acting_on`."""
+        words = line.words
+        for span in words.find("acting on")[-1:]:
+            gap = words.gap_before(span.first).rstrip("*` ")
+            after = words[span.stop :]
+            ends_there = ":" not in words.gap_before(span.stop) and (
+                not after or after.starts_with("since") or "(" in words.gap_before(span.stop)
+            )
+            if span.first and ends_there and gap.endswith((*"—–:([", " -")):
+                subject = line.text[: words.tokens[span.first].start].rstrip("*` ")[:-1]
+                if self._subjects.named(subject):
+                    return ""
+                if line.is_heading or targets.mentions(subject).things:
+                    return subject
+        return None
+
+    def _keyed_value(self, line: Line) -> str | None:
+        if line.key.is_a("acting on"):
+            return line.value
+        words = line.words
+        span = words.first("acting on")
+        if span is None:
+            return None
+        rest = line.text[words.tokens[span.stop - 1].end :]
+        sentence = re.match(_STARTS_WITH_TARGET, rest)
+        if span.first == 0 and sentence:
+            return rest[sentence.end() :]
+        key_end = re.match(_KEY_END, rest)
+        before = line.text[: words.tokens[span.first].start].rstrip("*_` ")
+        stands_alone = before.endswith(tuple("—–-:|(,;·.")) or self._subjects.named(before)
+        if key_end and stands_alone and not words[: span.first].has("claim advice"):
+            return rest[key_end.end() :].rstrip(")")
+        return None
+
+    def _listed(self, line: Line) -> list[str]:
+        if self._subjects.named(line.pair[0] or line.text):
+            return [line.value]
+        if line.is_item or line.is_heading or len(line.text.split()) <= _LONGEST_ENTRY:
+            return _entry_values(line)
+        # A sentence claims only if it starts with what it is about.
+        if targets.mentions(" ".join(line.text.split()[:2])).things:
+            return [line.text]
         return []
-    cell = row[column]
-    ticked = (
-        words.label(cell) in ("true", "yes", "是") or cell in ("✅", "✓") or subjects.named(cell)
-    )
-    if ticked or words.is_a(words.ACTING_ON, status) or (column is None and _in_section(row.line)):
-        return [", ".join(targets.mentions(" ".join(row.cells)).things) or row[0]]
-    return [cell]
 
 
-def _in_prose(line: Line, subjects: Subjects) -> list[str]:
-    if line.kind == CODE and not line.under(r"acting on|claims?|current|lanes?|locks?"):
-        return []
-    if mark := re.search(_MARK, line.text):
-        subject = line.text[: mark.start()]
-        if line.kind == HEADING or targets.mentions(subject).things:
-            return [] if subjects.named(subject) else [subject]
-    if (value := _keyed_value(line, subjects)) is None:
-        return _listed(line, subjects) if _in_section(line) else []
-    if not value:
-        nested = [*line.children, *takewhile(lambda each: not each.flush, line.continuation)]
-        return [_entry_value(each) for each in dict.fromkeys(nested) if not each.checked]
-    return [", ".join(targets_of(line))] if words.label(value) in ("true", "yes", "是") else [value]
-
-
-def _keyed_value(line: Line, subjects: Subjects) -> str | None:
-    if words.is_a(words.ACTING_ON, line.key):
-        return line.value
-    if sentence := re.match(_SENTENCE, line.text):
-        return line.text[sentence.end() :]
-    if key := re.search(_KEY, line.text):
-        before = line.text[: key.start()].rstrip("*_` ")
-        stands_alone = before.endswith(tuple("—–-:|(,;·.")) or subjects.named(before)
-        if stands_alone and not words.has(_INSTRUCTION, words.label(before, remarks=True)):
-            return line.text[key.end() :].rstrip(")")
-    return None
-
-
-def _entry_value(line: Line) -> str:
-    """Of `pr: 318` and `since: 14:02` under the key, only the first claims anything."""
-    if not line.key or " " in line.pair[0] or targets.mentions(line.pair[0]).things:
-        return line.text
+def _says_nothing(value: str, line: Line) -> bool:
+    """`Currently idle`, but not the branch `no-cache`."""
+    words = line.lexicon.label(value)
+    is_a_phrase = " " in value.strip() or not value.isascii()
+    if words.is_a("nothing", "reports only"):
+        return True
+    has_no_target = is_a_phrase and not targets.mentions(value).things
     return (
-        line.value
-        if words.is_a(r"prs?|branch(?:es)?|targets?|issues?|paths?|files?", line.key)
-        else ""
+        has_no_target and words.split("—–")[0].has("nothing", "reports only") and "`" not in value
     )
 
 
-def _listed(line: Line, subjects: Subjects) -> list[str]:
-    if subjects.named(line.pair[0] or line.text):
+def _is_a_yes(value: str, line: Line) -> bool:
+    """`acting_on: 1` is a pull request, and `acting_on: active` a branch."""
+    words = line.lexicon.label(value)
+    return words.all in (("true",), ("yes",)) or (not value.isascii() and words.is_a("true"))
+
+
+def _is_in_section(line: Line) -> bool:
+    """Whether the line is an entry of an "Acting On" section, and no detail of one."""
+    if line.parent:
+        return False
+    # A lead-in with a colon is a key, and takes its list as its value.
+    lead = line.lead if line.lead and not line.lead.key else None
+    return any(title and title.label.is_a("acting on") for title in (line.heading, lead))
+
+
+def _entry_values(line: Line) -> list[str]:
+    """Of `pr: 318` and `since: 14:02` under the key, only the first claims anything."""
+    if line.checked:
+        return []
+    if line.kind == Kind.YAML and line.children:
+        return [child.text for child in line.children if line.key.has("key target")]
+    if not line.key:
+        return [line.text]
+    if line.key.made_of("key target", "conjunction", "name", "filler"):
         return [line.value]
-    if line.kind in (ITEM, HEADING) or len(line.text.split()) < 6:
-        return [_entry_value(line)]
-    # A sentence claims only if it starts with what it is about.
-    return [line.text] if targets.mentions(" ".join(line.text.split()[:2])).things else []
+    if targets.mentions(line.pair[0].strip("*")).things:
+        return [] if line.value and targets.is_nothing(line.value) else [line.text]
+    if " " in line.pair[0]:
+        return [", ".join(targets.mentions(line.value).targets)]
+    return []

@@ -8,44 +8,66 @@ from loopstate.model import globs
 from loopstate.model.denylist import DenyForm, DenyRule, fold
 from loopstate.model.errors import LoopstateError
 from loopstate.model.places import Place, Problem
+from loopstate.read.values.minimatch import as_braces
 
 MAX_GLOBSTARS = 4
 _STAR = "[^/]*"
 
 
 def deny_rule(text: str, place: Place, problems: list[Problem]) -> DenyRule:
-    from pathspec import GitIgnoreSpec
-
-    rule = DenyRule(text, place, negated=text.startswith("!"))
+    is_exception = text.startswith("!") and not text.startswith("!(")
+    rule = DenyRule(text, place, negated=is_exception)
+    glob = text[1:] if is_exception else text
     try:
-        choices = globs.expand_braces(fold(text.removeprefix("!")))
         if text.count("**") > MAX_GLOBSTARS:
             raise LoopstateError(f"{text} has over {MAX_GLOBSTARS} `**`; simplify it")
+        choices = globs.expand_braces(as_braces(fold(glob)))
     except LoopstateError as error:
         problems.append(Problem("bad-value", place, str(error), blocks=True))
         return rule
+    if "!(" in glob:
+        message = f"!(…) is read as *, so {text} denies more than it says; list the paths instead"
+        problems.append(Problem("dead-pattern", place, message))
     for choice in choices:
-        path = globs.normalise(choice)
-        if not path or path.split("/")[0] == "..":
-            continue
-        anchor = "/" if choice.replace("\\", "/").startswith(("/", "./")) else ""
-        # In doubt, deny: `payments/` also covers a link or a file of that name.
-        pattern = anchor + re.sub(r"^[#!]", r"\\\g<0>", path)
-        literal = max(re.split(r"\[.*\]|[*?/\[]", path), key=len)
-        for form in dict.fromkeys((pattern, re.sub(r"[][]", r"\\\g<0>", pattern))):
-            try:
-                compiled = GitIgnoreSpec.from_lines([form], backend="simple").patterns
-            except (ValueError, re.error):
-                continue
-            regexes = [getattr(each, "regex", None) for each in compiled]
-            rule.forms += [DenyForm(literal, _linear(regex.pattern)) for regex in regexes if regex]
+        rule.forms += _forms(choice)
     return rule
+
+
+def _forms(glob: str) -> list[DenyForm]:
+    path = globs.normalise(glob)
+    if not path or path.split("/")[0] == "..":
+        return []
+    # In doubt, deny: without its closing slash, `payments/` also covers a link or a file.
+    pattern = re.sub(r"^[#!]", r"\\\g<0>", path)
+    if glob.replace("\\", "/").startswith(("/", "./")):
+        pattern = "/" + pattern
+    literal = max(re.split(r"\[.*\]|[*?/\[]", path), key=len)
+    # Routers name folders `[id]`, so brackets also stand for themselves.
+    with_literal_brackets = re.sub(r"[][]", r"\\\g<0>", pattern)
+    forms = []
+    for reading in dict.fromkeys((pattern, with_literal_brackets)):
+        forms += [DenyForm(literal, _linear(regex)) for regex in _regexes(reading)]
+    return forms
+
+
+def _regexes(pattern: str) -> list[str]:
+    from pathspec import GitIgnoreSpec
+
+    try:
+        compiled = GitIgnoreSpec.from_lines([pattern], backend="simple").patterns
+    except (ValueError, re.error):
+        return []
+    regexes = [getattr(each, "regex", None) for each in compiled]
+    return [regex.pattern for regex in regexes if regex]
 
 
 def _linear(regex: str) -> str:
     """Stop the backtracking between stars of one name, which is exponential in their number."""
-    head, *pieces = re.sub(r"(?:\[\^/\]\*)+", lambda _: _STAR, regex).split(_STAR)
-    for index, piece in enumerate(pieces, 1):
-        inner = index < len(pieces) and "/" not in piece.replace("[^/]", "")
-        head += f"(?>{_STAR}?{piece})" if inner else _STAR + piece
-    return head
+    result, *pieces = re.sub(r"(?:\[\^/\]\*)+", lambda _: _STAR, regex).split(_STAR)
+    for number, piece in enumerate(pieces, 1):
+        is_between_stars = number < len(pieces) and "/" not in piece.replace("[^/]", "")
+        if is_between_stars:
+            result += f"(?>{_STAR}?{piece})"
+        else:
+            result += _STAR + piece
+    return result

@@ -3,76 +3,162 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable
 
-from loopstate.read.lexicon import vocabulary as words
-from loopstate.read.policy.declaration import LEVEL, Declaration, is_schedule, level_in
-from loopstate.read.syntax.tables import Row, Table
+from loopstate.model.names import PATTERNS, loop_id
+from loopstate.read.policy.declarations import Declaration, is_loop_list, names_a_level
+from loopstate.read.syntax.fields import Field, Form, is_key
+from loopstate.read.syntax.inline import remarks
+from loopstate.read.syntax.lines import Line
+from loopstate.read.syntax.tables import Table
+from loopstate.read.values.levels import starts_with_level
+from loopstate.read.values.loop_names import clean_name, long_name
+from loopstate.read.values.schedule import is_timed
 
-
-def from_table(table: Table, sure: bool, has_list: bool = False) -> Iterator[Declaration]:
-    """With `sure`, only a table that plainly declares loops; without, one that may.
-
-    In a file that `has_list` of its loops, a table in another section needs levels to count.
-    """
-    heading = table.header.line.heading
-    lenient = not sure or bool(heading and words.is_a(words.LOOP_LIST, heading.label))
-    name = table.column(words.LOOP_COLUMN, *([words.NAME_COLUMN] if lenient else []))
-    cadence = table.column(r"cadence.*", words.CADENCE)
-    levels = [table.column(words.LEVEL), table.column(words.STATUS)]
-    shaped_name, shaped_cadence, shaped_level = _by_shape(table, name)
-    standard = shaped_name is not None
-    staged = words.is_a(rf"{words.LEVEL}|weeks?|stages?|steps?|dates?", "".join(table.labels[:1]))
-    if name is None and (cadence is None or lenient) and not staged:
-        # Two of the three must show in the cells before a table with strange headers counts.
-        timed = cadence is not None or shaped_cadence is not None
-        if standard + timed + (shaped_level is not None) >= 2 and (shaped_level or not sure):
-            name = shaped_name or 0
-            if cadence is None and shaped_cadence is None and shaped_level == name + 2:
-                cadence = name + 1  # unreadable to us, which is then reported
-    if cadence is None and (shaped_level or not sure):
-        cadence = shaped_cadence
-    levels = [
-        column for column in dict.fromkeys([*levels, shaped_level]) if column not in (None, name)
-    ]
-    levelled = any(level_in(row[column]) for row in table.rows for column in levels)
-    costing = table.header.line.under(r"budget|costs?|estimates?|预算")
-    if name is None or (cadence is None and not (levelled and lenient)):
-        return
-    aside = has_list and not table.header.line.under(words.LOOP_SECTION)
-    if sure and (costing or aside) and not levelled:
-        return
-    state, hours = table.column(words.STATE), table.column(words.WINDOW + "|window|hours")
-    notes, switch = table.column(r"notes?|conditions?|备注"), table.column("enabled|active")
-    for row in table.rows:
-        declaration = Declaration(row[name], row.line)
-        declaration.add(row.line, cadence=row[cadence], state=row[state], hours=row[hours])
-        for column in levels:
-            declaration.add(row.line, level=row[column])
-        disabled = words.label(row[switch]) and words.truth(row[switch]) is False
-        if disabled or row[name].startswith("~~"):
-            declaration.add(row.line, level="off")
-        remarks = " ".join([*re.findall(r"\(([^()]*)\)", row[name]), row[notes]])
-        yield declaration.add(row.line, remark=remarks)
+_ROWS_SAMPLED = 20
 
 
-def _by_shape(table: Table, name: int | None) -> tuple[int | None, int | None, int | None]:
-    """The columns of standard names, cadences and levels, for headers that we do not know."""
+class LoopTable:
+    """A table's columns by their headers or, where we do not know those, by their cells."""
 
-    def mostly(test: Callable[[Row, int], object], other_than: int | None = None) -> int | None:
-        for column in range(len(table.header.cells) if table.rows else 0):
-            hits = sum(bool(test(row, column)) for row in table.rows)
-            if column != other_than and 2 * hits >= len(table.rows):
-                return column
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._line = table.header.line
+        self._is_listed = is_loop_list(self._line.heading)
+        self._cadence = self._keyed("key cadence")
+        if self._cadence is None:
+            self._cadence = table.column("key cadence alone")
+        self._standard = self._mostly(lambda cell: loop_id(clean_name(cell)) in PATTERNS)
+        self._name = table.name_column
+        if self._name is None:
+            self._name = self._standard or self._first_column_of_words()
+        self._shaped_level = self._mostly(self._is_level, self._name)
+        self._shaped_cadence = self._mostly(self._is_period, self._name, self._shaped_level)
+
+    @property
+    def plainly_declares(self) -> bool:
+        """With names, and levels or a place under "Active loops" to bear them out."""
+        table = self._table
+        if self._is_a_plan or self._is_keyed:
+            return False
+        has_cadence = self._cadence is not None
+        is_timed = has_cadence or self._shaped_cadence is not None
+        if table.loop_column is not None:
+            return self._is_listed or (self._has_levels and is_timed)
+        if self._is_listed:
+            return table.name_column is not None or is_timed or self._has_levels
+        has_shape = self._shaped_level is not None and (is_timed or self._standard is not None)
+        return has_shape and not has_cadence
+
+    @property
+    def declares_unless_aside(self) -> bool:
+        """With names and cadences, which a table of costs or of other jobs has too."""
+        is_about_costs = self._line.under("costs") or any(
+            label.has("estimate") for label in self._table.labels
+        )
+        has_both = self._table.loop_column is not None and self._cadence is not None
+        return has_both and not is_about_costs and not self._is_keyed
+
+    @property
+    def may_declare(self) -> bool:
+        """In a file that declares no loop in a plainer way."""
+        if self._is_a_plan or self._is_keyed:
+            return False
+        is_timed = self._cadence is not None or self._shaped_cadence is not None
+        is_named = self._table.name_column is not None or self._standard is not None
+        return [is_named, is_timed, self._has_levels].count(True) >= 2
+
+    def declarations(self, fields_by_line: dict[Line, list[Field]]) -> list[Declaration]:
+        roles = self._roles()
+        found = []
+        for row in self._table.rows:
+            written = row[self._name]
+            declaration = Declaration(written, row.line)
+            for field in fields_by_line.get(row.line, []):
+                if field.form == Form.CELL and field.column != self._name:
+                    field.role = roles.get(field.column, "")
+                    declaration.fields.append(field)
+            declaration.imply("key notes", " ".join(remarks(written)))
+            if written.startswith("~~"):
+                declaration.imply("key status", "off")
+            found.append(declaration)
+        _tell_apart(found)
+        return found
+
+    def _roles(self) -> dict[int, str]:
+        roles = {}
+        level, cadence = self._shaped_level, self._shaped_cadence
+        if self._cadence is None:
+            is_between = level == (self._name or 0) + 2 and self._table.name_column is None
+            if cadence is None and level is not None and is_between:
+                cadence = level - 1  # unreadable to us, which is then reported
+            if cadence is not None and not self._table.labels[cadence].has("key command", "cap"):
+                roles[cadence] = "key cadence"
+        has_own_column = self._keyed("key level", "key phase", "key status") is not None
+        if level is None or has_own_column:
+            return roles
+        if not self._table.labels[level].has("other key", "feature"):
+            roles[level] = "key status"
+        return roles
+
+    @property
+    def _has_levels(self) -> bool:
+        if self._shaped_level is not None:
+            return True
+        for index, label in enumerate(self._table.labels):
+            if is_key(label, "key level", "key phase", "key status") and index != self._name:
+                cells = [row[index] for row in self._table.rows[:_ROWS_SAMPLED]]
+                if any(names_a_level(self._line.lexicon.words(cell)) for cell in cells):
+                    return True
+        return False
+
+    @property
+    def _is_a_plan(self) -> bool:
+        """Its rows are levels or weeks."""
+        first = self._table.labels[0]
+        is_staged = first.is_a("stage", "key level", "key phase")
+        return is_staged and self._table.loop_column is None
+
+    @property
+    def _is_keyed(self) -> bool:
+        """Its rows are the fields of one loop."""
+        labels = [self._line.lexicon.label(row[0]) for row in self._table.rows[:_ROWS_SAMPLED]]
+        return any(label.is_a("key cadence", "key level") for label in labels)
+
+    def _keyed(self, *groups: str) -> int | None:
+        for index, label in enumerate(self._table.labels):
+            if is_key(label, *groups):
+                return index
         return None
 
-    standard = mostly(lambda row, column: Declaration(row[column], row.line).standard)
-    name = (standard or 0) if name is None else name
-    level = mostly(lambda row, column: re.match(LEVEL, words.plain(row[column])), name)
-    cadence = mostly(lambda row, column: column != level and _is_period(row[column]), name)
-    return standard, cadence, level
+    def _first_column_of_words(self) -> int:
+        is_numbered = self._mostly(lambda cell: cell.strip("#. ").isdigit()) == 0
+        return 1 if is_numbered else 0
+
+    def _mostly(self, test: Callable[[str], bool], *other_than: int | None) -> int | None:
+        rows = self._table.rows[:_ROWS_SAMPLED]
+        for column in range(min(len(self._table.labels), _ROWS_SAMPLED)):
+            if rows and column not in other_than:
+                hits = [row for row in rows if test(row[column])]
+                if 2 * len(hits) >= len(rows):
+                    return column
+        return None
+
+    def _is_level(self, cell: str) -> bool:
+        return starts_with_level(self._line.lexicon.words(cell[:20]))
+
+    def _is_period(self, cell: str) -> bool:
+        """Token figures such as `2M` look like periods, but are written with a capital."""
+        if self._cadence is not None or len(cell) >= 40 or re.search(r"\d ?[kKM]\b|\$", cell):
+            return False
+        return is_timed(cell, self._line.lexicon)
 
 
-def _is_period(cell: str) -> bool:
-    """Token figures such as `2M` look like periods, but are written with a capital."""
-    return len(cell) < 40 and not re.search(r"\d ?[kKM]\b|\$", cell) and is_schedule(cell)
+def _tell_apart(declarations: list[Declaration]) -> None:
+    """`Feed pull — dawn` and `Feed pull — dusk` are two loops."""
+    counts = Counter(loop_id(declaration.name) for declaration in declarations)
+    for declaration in declarations:
+        has_dash = re.search(r" [—–·-]{1,2} |[—–]", declaration.written)
+        if counts[loop_id(declaration.name)] > 1 and has_dash:
+            declaration.name = long_name(declaration.written)

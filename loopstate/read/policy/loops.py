@@ -1,131 +1,116 @@
-"""The loops that LOOP.md declares in prose: in tables, under headings, in bullets, or alone."""
+"""The loops that LOOP.md declares in prose. Weaker forms count only if there is no plainer one."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
-
-from loopstate.model.names import PATTERNS
-from loopstate.read.lexicon import vocabulary as words
-from loopstate.read.policy.declaration import Declaration, is_schedule, level_in
-from loopstate.read.policy.loop_tables import from_table
-from loopstate.read.syntax.document import Document
-from loopstate.read.syntax.markdown import CODE, HEADING, ITEM, Line
+from loopstate.read.page import Page
+from loopstate.read.policy.declarations import Declaration, is_loop_list
+from loopstate.read.policy.loop_fences import from_fences
+from loopstate.read.policy.loop_sections import ListItems, from_headings, from_slash_loop
+from loopstate.read.policy.loop_tables import LoopTable
+from loopstate.read.policy.sole_loop import sole_loop
+from loopstate.read.syntax.fields import Field
+from loopstate.read.syntax.lines import Line
+from loopstate.read.values.levels import levels_named
 from loopstate.read.values.targets import is_nothing
 
-Sections = dict[Line | None, list[Line]]
 
-_NOT_A_NAME = (
-    rf"{words.CADENCE}|{words.LEVEL}|{words.STATUS}|{words.STATE}|{words.LOOP_NAME}|{words.WINDOW}"
-    rf"|{words.TOTAL}|{words.KILL_SWITCH}|(active |multi |the |current )?loops?( \w+)?|l\d( .*)?"
-    r"|(max|budget|limits?|priority|notes?|purpose|goal|owner|scope|overview|runs?|command|config"
-    r"|configuration|settings|time ?zone|denylist|prompt|skills?|claude code|grok|codex)( .*)?"
-)
-_HYPOTHETICAL = (
-    rf"(?:{words.NOT_YET})(?: (?:loops?|patterns?|steps|work|循环))?"
-    rf"|(?:loops?|patterns?) (?:{words.NOT_YET})"
-)
+def declare_loops(page: Page, budgeted: set[str]) -> list[Declaration]:
+    """Each loop's fields are marked as its own. `budgeted` has the ids of the budget's rows."""
+    found = [each for each in _Forms(page, budgeted).declarations() if _has_a_name(each)]
+    found.sort(key=lambda declaration: declaration.line.number)
+    in_stream = set(page.fields)
+    for declaration in found:
+        page.fields += [field for field in declaration.own_fields() if field not in in_stream]
+    return found
 
 
-def declarations(document: Document) -> list[Declaration]:
-    """Weaker forms count only in a file that has no plain declaration."""
-    lines = [
-        line
-        for line in document.lines
-        if not line.example and not any(words.is_a(_HYPOTHETICAL, h.label) for h in line.headings)
-    ]
-    live = set(lines)
-    tables = [table for table in document.tables if table.header.line in live]
-    sections: Sections = {}
-    for line in lines:
-        if line.kind != HEADING:
-            sections.setdefault(line.heading, []).append(line)
-    has_list = any(
-        heading and words.is_a(words.LOOP_LIST, heading.label)
-        for line in lines
-        for heading in line.headings
-    )
-    found = [each for table in tables for each in from_table(table, True, has_list)]
-    found += [*_from_headings(sections), *_from_bullets(lines)]
-    found = found or [each for table in tables for each in from_table(table, sure=False)]
-    found = found or list(_sole_loop(lines, sections))
-    found = found or [each for line in lines if line.kind == CODE and (each := _slash_loop(line))]
-    named = (d for d in found if not (is_nothing(d.name) or words.is_a(words.TOTAL, d.id)))
-    return sorted(named, key=lambda declaration: declaration.line.number)
+class _Forms:
+    def __init__(self, page: Page, budgeted: set[str]) -> None:
+        self._page = page
+        self._budgeted = budgeted
+        plans = {line for line in page.lines if line.is_heading and _is_a_plan(line)}
+        self._lines = [line for line in page.lines if not _is_planned(line, plans)]
+        present = set(self._lines)
+        self._fields = [field for field in page.fields if field.line in present]
+        self._fields_by_line: dict[Line, list[Field]] = {}
+        for field in self._fields:
+            self._fields_by_line.setdefault(field.line, []).append(field)
+        self._tables = {}
+        for table in page.document.tables:
+            if table.header.line in present and table.rows:
+                self._tables[table.header.line] = LoopTable(table)
+        self._items = ListItems(self._lines, self._fields)
 
-
-def _is_name(text: str) -> bool:
-    return not words.is_a(_NOT_A_NAME, words.label(text))
-
-
-def _from_headings(sections: Sections) -> Iterator[Declaration]:
-    for heading, lines in sections.items():
-        if not heading or not heading.headings:
-            continue
-        own = [line for line in lines if not line.parent or line.kind != ITEM]
-        declaration = Declaration(heading.text, heading).add_keyed(own)
-        topics = declaration.topics
-        remark = words.plain(heading.text).partition(declaration.name or " ")[2]
-        listed = any(words.has(words.LOOP_SECTION, h.label) for h in heading.headings[1:])
-        numbered = listed and "cadence" in topics and heading.label.startswith("loop ")
-        signs = (
-            listed or declaration.standard,
-            "cadence" in topics,
-            level_in(remark) is not None,
-            len(topics & {"level", "state", "id"}) >= (1 if "cadence" in topics else 2),
+    def declarations(self) -> list[Declaration]:
+        forms = (
+            self._plain,
+            self._other_tables,
+            self._fences,
+            self._items.merely_named,
+            self._items.timetabled,
+            self._sole,
         )
-        if (numbered or _is_name(declaration.name)) and sum(signs) >= 2:
-            if "cadence" not in topics and is_schedule(remark):
-                declaration.add(heading, cadence=remark.strip(" ()"))
-            yield declaration.add(heading, level=remark)
+        for form in forms:
+            found = form()
+            if found:
+                return found
+        commands = (from_slash_loop(line) for line in self._lines if not line.is_item)
+        return [declaration for declaration in commands if declaration]
+
+    def _plain(self) -> list[Declaration]:
+        has_list = any(is_loop_list(n) and n.is_heading and not n.is_title for n in self._lines)
+        found = []
+        for header, table in self._tables.items():
+            is_aside = has_list and not header.under("loop", "key cadence")
+            if table.plainly_declares or (table.declares_unless_aside and not is_aside):
+                found += table.declarations(self._fields_by_line)
+        headings = from_headings(self._lines, self._fields, self._budgeted)
+        # A loop's own section may list its steps in bold, and those are no loops.
+        sections = {declaration.line for declaration in headings}
+        for declaration in self._items.declared(self._budgeted):
+            if declaration.line.heading not in sections:
+                found.append(declaration)
+        holders = {declaration.line.heading for declaration in found}
+        return found + [each for each in headings if each.line not in holders or each.has_cadence]
+
+    def _other_tables(self) -> list[Declaration]:
+        found = []
+        for table in self._tables.values():
+            if table.may_declare:
+                found += table.declarations(self._fields_by_line)
+        return found
+
+    def _fences(self) -> list[Declaration]:
+        return list(from_fences(self._page.document, self._lines))
+
+    def _sole(self) -> list[Declaration]:
+        declaration = sole_loop(self._page, self._lines, self._fields, self._budgeted)
+        return [declaration] if declaration else []
 
 
-def _slash_loop(line: Line) -> Declaration | None:
-    """`CI Sweeper: /loop 15m (active hours)`."""
-    pattern = r"(?i)(?:[-*] )?([^:：/]{2,60}?)\W{0,2}(?:[:：]|[—–-] )\W{0,4}/loop (.+)"
-    if not (match := re.match(pattern, line.text)) or not _is_name(match[1]):
-        return None
-    return Declaration(match[1], line).add(line, cadence=match[2], remark=match[1] + match[2])
+def _is_a_plan(heading: Line) -> bool:
+    """`Future loops` or `Roadmap`, unless that is a loop's own heading."""
+    label = heading.label
+    if not label.has("hypothetical"):
+        is_loop_title = label.has("loop") and label.made_of("loop", "live", "filler")
+        return is_loop_title and heading.words.has("hypothetical")
+    if not label.made_of("hypothetical", "loop", "plan subject", "conjunction", "filler"):
+        return False
+    if label.has("loop"):
+        return True
+    fields = [line.key for line in heading.section if not line.parent]
+    has_cadence = any(key.is_a("key cadence") for key in fields)
+    return not (has_cadence and (levels_named(heading.words) or is_loop_list(heading.heading)))
 
 
-def _from_bullets(lines: list[Line]) -> Iterator[Declaration]:
-    for line in (line for line in lines if line.kind == ITEM and not line.parent):
-        if declaration := _slash_loop(line):
-            yield declaration.add_keyed(line.children)
-            continue
-        section = line.heading.label if line.heading else ""
-        listing = words.is_a(words.LOOP_LIST, section)
-        timetable = words.is_a(r"((multi )?loop )?(schedules?|cadences?)", section)
-        match = re.match(r"(.{2,60}?)(?:[:：]\**| [—–-] | (?=\()|$)(.*)", line.text)
-        if not (match and (listing or timetable) and _is_name(match[1])):
-            continue
-        declaration, rest = Declaration(match[1], line).add_keyed(line.children), match[2].strip()
-        short = len(declaration.name.split()) <= 4
-        marked = short and line.text.startswith(("`", "**"))
-        timed = short and is_schedule(rest, or_manual=listing)
-        described = marked or timed or declaration.facts or declaration.standard
-        if described if listing else timed and declaration.standard:
-            yield declaration.add(line, cadence=rest if timed else "", remark=match[1] + rest)
+def _is_planned(line: Line, plans: set[Line]) -> bool:
+    if any(heading in plans for heading in line.headings):
+        return True
+    lead = line.lead
+    return lead is not None and lead.label.has("hypothetical") and _is_a_plan(lead)
 
 
-def _sole_loop(lines: list[Line], sections: Sections) -> Iterator[Declaration]:
-    """A file about one loop names it in a key, or else in its title."""
-    keyed = [line for line in lines if line.key]
-    names = (line for line in keyed if words.is_a(words.LOOP_NAME + "|loop id", line.key))
-    naming = next((line for line in names if words.clean_name(line.value)), None)
-    if naming:
-        declaration = Declaration(naming.value, naming)
-    elif title := next((line for line in lines if line.kind == HEADING), None):
-        standard = [p.name for p in PATTERNS.values() if words.label(p.name) in title.label]
-        subject = re.split(r" [—–-] |[:：—]", title.text, maxsplit=1)[-1]
-        declaration = Declaration(standard[0] if standard else subject, title)
-    else:
-        return
-    declaration.add_keyed(keyed)
-    for heading, (first, *_) in sections.items():
-        for topic, pattern in (("cadence", words.CADENCE), ("level", words.LEVEL)):
-            if heading and words.is_a(pattern, heading.label) and not first.text.startswith("|"):
-                declaration.add(first, **{topic: first.text})
-    topics = declaration.topics
-    if "cadence" in topics or (naming and (declaration.standard or "level" in topics)):
-        yield declaration
+def _has_a_name(declaration: Declaration) -> bool:
+    words = declaration.line.lexicon.words(declaration.name)
+    is_a_sum = words.is_a("shared", "all") or words.made_of("shared", "all", "loop")
+    return bool(words) and not (is_nothing(declaration.name) or words.is_a("nothing") or is_a_sum)

@@ -6,55 +6,80 @@ import re
 from collections.abc import Iterator
 
 from loopstate.model.policy import Statement
-from loopstate.read.lexicon import vocabulary as words
-from loopstate.read.syntax.document import Document
-from loopstate.read.syntax.markdown import HEADING, Line
+from loopstate.read.lexicon.words import Words
+from loopstate.read.page import Page
+from loopstate.read.syntax.inline import plain, without_remarks
+from loopstate.read.syntax.lines import Line
+from loopstate.read.syntax.tables import Table
+from loopstate.read.values.loop_names import clean_name
+from loopstate.read.values.settings import ARROW
 
-ARROW = r"→|⇒|[-=]{1,2}>|&gt;|>"
+_UNRANKED = 10**6
 
 
-def priorities(document: Document) -> Iterator[Statement]:
+def orders(page: Page) -> Iterator[Statement]:
     lists: dict[Line | None, list[Line]] = {}
-    for line in document.lines:
-        if line.example or line.kind == HEADING:
+    for line in page.lines:
+        if line.is_heading or line.in_table:
             continue
-        context = line.parent or line.lead or line.heading
-        introduced = _about_priority(context) or _about_priority(line.heading)
-        keyed = words.has(words.PRIORITY, line.key) and not words.has(words.URGENCY, line.key)
-        chain = re.split(ARROW, words.plain(line.value if keyed else line.text))
-        if keyed and not chain[1:]:
-            chain = re.split("[,，、]", chain[0])
-        if chain[1:] and (keyed or introduced):
-            yield Statement(
-                "priority",
-                [
-                    _name(name)
-                    for part in chain
-                    for name in words.without_remarks(part).split(" / ")
-                ],
-                document.place(line),
-            )
-        elif line.ordered and (_about_priority(context) or (introduced and not line.parent)):
-            lists.setdefault(context, []).append(line)
+        above = line.parent or line.lead or line.heading
+        is_introduced = _introduces(above) or (_introduces(line.heading) and not line.parent)
+        chain = _chain(page, line, is_introduced)
+        if chain:
+            yield page.says("priority", chain, line)
+        elif line.ordered and is_introduced:
+            lists.setdefault(above, []).append(line)
     for items in lists.values():
-        yield Statement("priority", [_name(item.text) for item in items], document.place(items[0]))
-    for table in document.tables:
-        name = table.column(words.LOOP_COLUMN, words.NAME_COLUMN)
-        ranked = "|rank|order|" if _about_priority(table.header.line.heading) else ""
-        rank = table.column(words.PRIORITY + ranked)
-        if name is None or table.header.line.example or (rank is None and not ranked):
-            continue
-        ranks = [re.search(r"\d{1,6}", row[rank]) for row in table.rows]
-        order = [(int(r[0]) if r else 10**6, i) for i, r in enumerate(ranks) if r or ranked]
-        names = [_name(table.rows[index][name]) for _, index in sorted(order)]
-        yield Statement("priority", names, document.place(table.header.line))
+        yield page.says("priority", [_name(item.text) for item in items], items[0])
+    for table in page.document.tables:
+        names = _ranked_rows(table)
+        if names and page.is_live(table.header.line):
+            yield page.says("priority", names, table.header.line)
 
 
-def _about_priority(line: Line | None) -> bool:
-    return bool(
-        line and words.has(words.PRIORITY, line.label) and not words.has(words.URGENCY, line.label)
-    )
+def _is_about_priority(label: Words) -> bool:
+    return label.has("key priority") and not label.has("urgent")
+
+
+def _introduces(line: Line | None) -> bool:
+    return line is not None and _is_about_priority(line.label)
+
+
+def _chain(page: Page, line: Line, is_introduced: bool) -> list[str]:
+    is_keyed = _is_about_priority(line.key)
+    if not (is_keyed or is_introduced):
+        return []
+    text = line.value if is_keyed else line.text
+    wrapped = [each.text for each in line.wrapped_lines[1:]] if is_keyed else []
+    parts = re.split(ARROW, without_remarks(plain(" ".join([text, *wrapped]))))
+    if is_keyed and len(parts) == 1:
+        parts = re.split("[,，、]", parts[0])
+    if len(parts) == 1:
+        return []
+    names = [_name(name) for part in parts for name in part.split(" / ")]
+    is_one_entry = line.ordered and len([name for name in names if page.subjects.named(name)]) < 2
+    return [] if is_one_entry else names
+
+
+def _ranked_rows(table: Table) -> list[str]:
+    name = table.name_column
+    is_introduced = _introduces(table.header.line.heading)
+    rank = table.column("key priority")
+    if rank is None and is_introduced:
+        rank = table.column("key rank")
+        if rank is None and not table.labels[0]:  # headed "#"
+            rank = 0
+    if name is None or (rank is None and not is_introduced):
+        return []
+    ranked = []
+    for row in table.rows:
+        number = re.search(r"\d{1,6}", row[rank])
+        if number:
+            ranked.append((int(number[0]), _name(row[name])))
+        elif is_introduced:
+            ranked.append((_UNRANKED, _name(row[name])))
+    return [name for _, name in sorted(ranked, key=lambda pair: pair[0])]
 
 
 def _name(text: str) -> str:
-    return words.clean_name(re.split(r"[:：,，;]|\. ", words.plain(text))[0])
+    return clean_name(re.split(r"[:：,，;→]|\. | ->", plain(text))[0])

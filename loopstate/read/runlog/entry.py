@@ -16,6 +16,8 @@ from loopstate.system.startup import TYPE_CHECKING
 if TYPE_CHECKING:
     from typing import Any
 
+    from loopstate.model.claims import Claim
+
 UNNAMED = "unnamed"
 TIME_KEYS = ("run_id", "started_at", "timestamp", "ts", "time", "date", "finished_at", "id")
 _NAME_KEYS = ("pattern", "loop", "loop_id", "loop_name", "name")
@@ -27,10 +29,12 @@ _TOKEN_KEYS = (
     "tokens_est",
     "token_estimate",
 )
-_TEXT_FIELDS = (
-    ("reason", "reason"), ("error", "error"), ("replaces", "replaces"),
-    ("agent_run_id", "agent_entry_id"),
-)  # fmt: skip
+_TEXT_FIELDS = {
+    "reason": "reason",
+    "error": "error",
+    "replaces": "replaces",
+    "agent_run_id": "agent_entry_id",
+}
 _STANDARD = frozenset(
     (
         "run_id",
@@ -53,16 +57,17 @@ class EntryReader:
     def __init__(self, policy: Policy) -> None:
         self._timezone = policy.timezone
         self._resolve = lru_cache(maxsize=1024)(policy.resolve)
+        self._resolve_loosely = lru_cache(maxsize=1024)(policy.resolve_loosely)
         self._sole = next(iter(policy.loops)) if len(policy.loops) == 1 else UNNAMED
 
     def run(self, entry: dict[str, Any], line: int, may_be_example: bool) -> Run:
-        standard = entry.keys() <= _STANDARD
+        is_standard = entry.keys() <= _STANDARD
         if "run_id" not in entry:
             entry = {_snake(key): value for key, value in entry.items()}
         name = entry.get("pattern") or _first(entry, _NAME_KEYS)
         outcome = str(entry.get("outcome") or entry.get("result") or entry.get("status") or "")
         stamp, at = self._time(entry)
-        if may_be_example and _is_placeholder(outcome, str(name)):
+        if may_be_example and (_is_placeholder(outcome) or _is_placeholder(str(name))):
             raise NotARun
         if at is None:
             if any(mark in stamp.upper() for mark in ("YYYY", "<", "ISO", "...")):
@@ -73,26 +78,33 @@ class EntryReader:
         tokens = entry.get("tokens_estimate")
         if type(tokens) is not int or not 0 <= tokens < quantities.MAX_COUNT:
             tokens = _tokens(_first(entry, _TOKEN_KEYS))
-        values = {
-            "loop": self._resolve(str(name)) or UNNAMED if name else self._sole,
-            "at": at,
-            "outcome": outcome,
-            "kind": outcome_kind(outcome),
-            "tokens": tokens,
-            "duration": _number(entry.get("duration_s"), quantities.MAX_DURATION),
-            "line": line,
-            "stamp": stamp,
-        }
-        run = Run(**values)  # type: ignore[arg-type]
-        if not standard:
-            self._details(run, entry)
+        run = Run(
+            loop=self._loop(name, is_ours="lease" in entry),
+            at=at,
+            outcome=outcome,
+            kind=outcome_kind(outcome),
+            tokens=tokens,
+            duration=_number(entry.get("duration_s"), quantities.MAX_DURATION),
+            line=line,
+            stamp=stamp,
+        )
+        if not is_standard:
+            _add_details(run, entry)
         return run
+
+    def _loop(self, name: object, is_ours: bool) -> str:
+        """Our own lines have exact names, some of which are those of a lock's owners."""
+        if not name:
+            return self._sole
+        resolve = self._resolve if is_ours else self._resolve_loosely
+        return resolve(str(name)) or UNNAMED
 
     def _time(self, entry: dict[str, Any]) -> tuple[str, float | None]:
         for key in TIME_KEYS:
             value: Any = entry.get(key)
             if type(value) is str:
-                if (at := instant(value, self._timezone)) is not None:
+                at = instant(value, self._timezone)
+                if at is not None:
                     return value, at
             elif type(value) in (int, float) and key not in ("run_id", "id"):
                 for seconds in (value, value / 1000):
@@ -100,91 +112,109 @@ class EntryReader:
                         return str(value), seconds
         return str(_first(entry, TIME_KEYS) or ""), None
 
-    def _details(self, run: Run, entry: dict[str, Any]) -> None:
-        for key, field in _TEXT_FIELDS:
-            if value := entry.get(key):
-                setattr(run, field, str(value))
-        if entry.get("tokens_source") == TokenSource.ESTIMATE:
-            run.token_source = TokenSource.ESTIMATE
-        elif entry.get("tokens_source"):
-            run.token_source = TokenSource.MEASURED
-        ours = "lease" in entry and "reason" in entry and type(entry.get("id")) is str
-        if ours:
-            run.id, run.stamp = entry["id"], ""
-            run.lease = entry["lease"] if type(entry["lease"]) is int else None
-            run.paths = _texts(entry.get("paths"))
-            run.targets = [t for t in _texts(entry.get("acting_on")) if t not in run.paths]
-            run.blocked_by = _texts(entry.get("blocked_by"))
-            for key in ("claims_changed", "own_pause"):
-                if entry.get(key):
-                    setattr(run, key, True)
-            for key in ("slot", "retry_at"):
-                if key in entry:
-                    setattr(run, key, instant(str(entry[key])))
-        else:
-            named = [
-                text
-                for key in ("acting_on", "target", "branch", "pr")
-                for text in _texts(entry.get(key))
-            ]
-            for claim in map(_written, named):
-                run.targets += [target for target in claim[0] if target not in run.targets]
-                run.paths += claim[1]
-        if "cost_usd" in entry:
-            run.cost = _number(entry["cost_usd"], 1e9)
+
+def is_entry(entry: dict[str, Any]) -> bool:
+    """Whether an object was meant as a run, and is not some JSON that a note quotes."""
+    keys = {_snake(key) for key in entry}
+    return not keys.isdisjoint((*_STANDARD, *_TOKEN_KEYS, "loop", "loop_id", "timestamp", "date"))
+
+
+def is_blank_form(entry: dict[str, Any]) -> bool:
+    """Midnight, and nothing but zeros."""
+    numbers = [value for value in entry.values() if type(value) in (int, float)]
+    return "T00:00:00" in str(entry.get("run_id")) and bool(numbers) and not any(numbers)
+
+
+def _add_details(run: Run, entry: dict[str, Any]) -> None:
+    for key, field in _TEXT_FIELDS.items():
+        if entry.get(key):
+            setattr(run, field, str(entry[key]))
+    if entry.get("tokens_source") == TokenSource.ESTIMATE:
+        run.token_source = TokenSource.ESTIMATE
+    elif entry.get("tokens_source"):
+        run.token_source = TokenSource.MEASURED
+    if "lease" in entry and "reason" in entry and type(entry.get("id")) is str:
+        _add_our_details(run, entry)
+    else:
+        _add_claims(run, entry)
+    if "cost_usd" in entry:
+        run.cost = _number(entry["cost_usd"], 1e9)
+
+
+def _add_our_details(run: Run, entry: dict[str, Any]) -> None:
+    run.id = entry["id"]
+    run.stamp = ""
+    if type(entry["lease"]) is int:
+        run.lease = entry["lease"]
+    run.paths = _texts(entry.get("paths"))
+    run.targets = [each for each in _texts(entry.get("acting_on")) if each not in run.paths]
+    run.blocked_by = _texts(entry.get("blocked_by"))
+    for key in ("claims_changed", "own_pause"):
+        if entry.get(key):
+            setattr(run, key, True)
+    for key in ("slot", "retry_at"):
+        if key in entry:
+            setattr(run, key, instant(str(entry[key])))
+
+
+def _add_claims(run: Run, entry: dict[str, Any]) -> None:
+    for key in ("acting_on", "target", "branch", "pr"):
+        for text in _texts(entry.get(key)):
+            claim = _written(text)
+            run.targets += [target for target in claim.targets if target not in run.targets]
+            run.paths += claim.paths
 
 
 @lru_cache(maxsize=4096)
-def _written(text: str) -> tuple[list[str], list[str]]:
+def _written(text: str) -> Claim:
     from loopstate.read.values.targets import written
 
-    claim = written(text[:2000])
-    return claim.targets, claim.paths
+    return written(text[:2000])
 
 
-def _is_placeholder(*values: str) -> bool:
+def _is_placeholder(value: str) -> bool:
     """`no-op | escalated`, or `<pattern>`."""
-    return any(
-        "|" in value or value[:1] + value[-1:] == "<>"
-        for value in values
-        if not re.search(r"[^\w <>|.-]", value)
-    )
+    is_marked = "|" in value or (value.startswith("<") and value.endswith(">"))
+    return is_marked and not re.search(r"[^\w <>|.-]", value)
 
 
 def _snake(key: str) -> str:
-    spaced = (
-        key
-        if key.islower() or key.isupper()
-        else "".join("_" + c if c.isupper() else c for c in key)
-    )
-    return "_".join(spaced.lower().replace("_", " ").split())
+    if not (key.islower() or key.isupper()):
+        key = "".join(f"_{letter}" if letter.isupper() else letter for letter in key)
+    return "_".join(key.lower().replace("_", " ").split())
 
 
 def _first(entry: dict[str, Any], keys: tuple[str, ...]) -> Any:
-    return next((entry[key] for key in keys if entry.get(key) is not None), None)
+    for key in keys:
+        if entry.get(key) is not None:
+            return entry[key]
+    return None
 
 
 def _texts(value: object) -> list[str]:
-    return [
-        str(item)
-        for item in (value if isinstance(value, list) else [value])
-        if type(item) in (str, int)
-    ]
+    items = value if isinstance(value, list) else [value]
+    return [str(item) for item in items if type(item) in (str, int)]
 
 
 def _number(value: Any, limit: float) -> float | None:
-    return value if type(value) in (int, float) and 0 <= value <= limit else None
+    if type(value) in (int, float) and 0 <= value <= limit:
+        number: float = value
+        return number
+    return None
 
 
 def _tokens(value: Any) -> int | None:
     if isinstance(value, dict):
-        parts = (
-            [value["total"]]
-            if "total" in value
-            else [v for k, v in value.items() if "read" not in k]
-        )
-        value = sum(part for part in parts if type(part) is int)
+        value = _sum_of_classes(value)
     if isinstance(value, str):
         return quantities.count(value)
     number = _number(value, quantities.MAX_COUNT)
     return None if number is None else round(number)
+
+
+def _sum_of_classes(usage: dict[str, Any]) -> int:
+    """Tokens that were read from a cache are left out."""
+    parts = [count for kind, count in usage.items() if "read" not in kind]
+    if "total" in usage:
+        parts = [usage["total"]]
+    return sum(part for part in parts if type(part) is int)

@@ -12,7 +12,7 @@ from loopstate.model.clock import DAY, iso
 from loopstate.model.places import Place, Problem
 from loopstate.model.record import Record
 from loopstate.model.runs import Run
-from loopstate.read.runlog.entry import EntryReader, NotARun
+from loopstate.read.runlog.entry import EntryReader, NotARun, is_blank_form, is_entry
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -22,6 +22,10 @@ MAX_ENTRY = 1 << 20
 MAX_ENTRY_LINES = 5000
 _EXAMPLE = r"\b(?:format|examples?|schema|templates?|samples?|fields|shape)\b|格式|示例|模板"
 _PROSE_TOKENS = r"(?i)\W*(?:est\W+)?tokens[\w ]{0,12}\W*[:：]\W*\d"
+_RUNS_HEADING = r"(?i)\b(?:runs|entries|history|records|log)\b|记录|历史"
+_OPENS_OBJECT = r'\{\s*(?:["“\']|$)|^\{(?:\s*\w+:|[^}]*$)'
+_NO_PART_OF_AN_OBJECT = ("```", "~~~", "#", "<", "=======", "- ", '{"run_id"')
+_MAX_HIDDEN_LINES = 200  # a comment that is longer than this was never closed
 _DATED_LINE = rb'\n\{"run_id": ?"(\d{4}-\d\d-\d\d)T[^\n\r{]*+(?<=\})\r?(?=\n)'
 _decode = json.JSONDecoder(strict=False).raw_decode
 
@@ -30,6 +34,13 @@ def nesting(text: str) -> int:
     """How many more objects a line of JSON opens than it closes."""
     bare = re.sub(r'"(?:[^"\\]|\\.)*+"?', "", text)
     return bare.count("{") - bare.count("}")
+
+
+class Opener(Record):
+    """A log's first entry, fenced under its introduction. What follows it tells if it is a run."""
+
+    entry: str  # as JSON
+    line: int
 
 
 class Position(Record):
@@ -42,6 +53,8 @@ class Position(Record):
     example_seen: bool = False  # so what follows under that heading was appended
     announced: bool = False  # a sentence has just introduced an example
     begun: bool = False  # past the append marker or a run, so that an odd entry is still a run
+    introduced: bool = False  # a sentence stands under the title
+    opener: Opener | None = None
     fenced: bool = False
     hidden: list[tuple[int, str]] = []  # the lines of a comment that is still open
     columns: list[str] = []
@@ -57,19 +70,11 @@ class Scanner:
         self._problems: list[Problem] = []
 
     def scan(self, block: bytes, last: bool) -> tuple[list[Run], list[Problem]]:
-        at, self._runs, self._problems = self.position, [], []
-        text = block.decode("utf-8-sig", errors="replace")
-        if "\0" in text:
-            message = "this is not UTF-8 text; save it as UTF-8"
-            number = at.line + text.count("\n", 0, text.index("\0")) + 1
-            self._problems.append(
-                Problem("unreadable-file", Place(self.path, number), message, True)
-            )
-            text = "\n" * text.count("\n")
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        at = self.position
+        self._runs = []
+        self._problems = []
         at.offset += len(block)
-        for line in text.removesuffix("\n").split("\n") if text else ():
+        for line in self._lines_of(block):
             at.line += 1
             if line[:2] == '{"' and line[-1] == "}" and not (at.pending or at.hidden):
                 self._objects(line, at.line)
@@ -78,7 +83,22 @@ class Scanner:
         if last:
             self._reveal()
             self._close()
+            self._settle_opener(is_example=False)
         return self._runs, self._problems
+
+    def _lines_of(self, block: bytes) -> list[str]:
+        text = block.decode("utf-8-sig", errors="replace")
+        if "\0" in text:
+            number = self.position.line + text.count("\n", 0, text.index("\0")) + 1
+            message = "this is not UTF-8 text; save it as UTF-8"
+            place = Place(self.path, number)
+            self._problems.append(Problem("unreadable-file", place, message, blocks=True))
+            text = "\n" * text.count("\n")
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        if not text:
+            return []
+        return text.removesuffix("\n").split("\n")
 
     def skip(self, block: bytes, since: float) -> bool:
         """Pass over a block unparsed, if each line is a one-line entry from before `since`."""
@@ -97,17 +117,15 @@ class Scanner:
         if at.hidden:
             if "-->" in text and not text.startswith(("<!--", "{")):
                 at.hidden, text = [], text.partition("-->")[2].strip()
-            elif text.startswith("<!--") or len(at.hidden) > 200:
+            elif text.startswith("<!--") or len(at.hidden) > _MAX_HIDDEN_LINES:
                 self._reveal()
             else:
                 at.hidden.append((number, text))
                 return
         if at.pending:
-            fresh = text.startswith(("```", "~~~", "#", "<", "=======", "- ", '{"run_id"')) or (
-                text.startswith("{")
-                and not indented
-                and not at.pending[-1].endswith((":", "[", "},"))
-            )
+            is_nested = indented or at.pending[-1].endswith((":", "[", "},"))
+            starts_another = text.startswith("{") and not is_nested
+            fresh = starts_another or text.startswith(_NO_PART_OF_AN_OBJECT)
             if not fresh and len(at.pending) < MAX_ENTRY_LINES:
                 self._gather(text)
                 return
@@ -120,7 +138,10 @@ class Scanner:
                 at.hidden = [(number, "")]
                 return
             if "append" in comment.lower() or "追加" in comment:
-                at.example, at.announced, at.begun = 0, False, True
+                self._settle_opener(is_example=True)
+                at.example = 0
+                at.announced = False
+                at.begun = True
             text = text.strip()
         if text:
             self._content(text, number)
@@ -133,16 +154,7 @@ class Scanner:
             at.announced = at.announced and not at.fenced
             at.fenced = not at.fenced
         elif text.startswith("#"):
-            level = len(text) - len(text.lstrip("#"))
-            at.heading, at.columns, at.announced, at.fenced = text[:200], [], False, False
-            if not at.example or level <= at.example or re.search(r"\d{4}", text):
-                example = (
-                    level > 1
-                    and not re.search(r"\d{4}", text)
-                    and re.search(_EXAMPLE, text.lower())
-                )
-                at.example = level if example else 0
-            at.example_seen = False
+            self._heading(text)
         elif text.startswith("<<<<<<<"):
             message = (
                 "a merge conflict is unresolved; keep both sides' entries and delete the markers"
@@ -150,19 +162,45 @@ class Scanner:
             self._problems.append(Problem("conflict-marker", Place(self.path, number), message))
         elif text.startswith("|") and '{"' not in text:
             self._row(text, number)
-        elif brace := re.search(r'\{\s*(?:["“\']|$)|^\{', text):
-            if len(text[: brace.start()].split()) <= 4 or "run_id" in text:
-                at.announced = at.announced or bool(
-                    re.search(_EXAMPLE, text[: brace.start()].lower())
-                )
-                at.start = number
-                self._gather(text[brace.start() :])
+        elif "{" in text and re.search(_OPENS_OBJECT, text):
+            self._open_object(text, number)
         elif not at.fenced:
-            if not at.example and "oken" in text and re.match(_PROSE_TOKENS, text):
-                self._broken(number, "it is prose; write each run as one line of JSON")
-            at.columns = []
-            leads = text.rstrip("*").endswith((":", "："))
-            at.announced = leads and bool(re.search(_EXAMPLE, text.lower()))
+            self._prose(text, number)
+
+    def _heading(self, text: str) -> None:
+        at = self.position
+        level = len(text) - len(text.lstrip("#"))
+        is_dated = re.search(r"\d{4}", text) is not None
+        if at.opener:
+            self._settle_opener(is_example=not is_dated and bool(re.search(_RUNS_HEADING, text)))
+        at.heading = text[:200]
+        at.columns = []
+        at.announced = at.fenced = at.example_seen = False
+        if at.example and level > at.example and not is_dated:
+            return  # a part of the section on the format
+        is_about_format = level > 1 and not is_dated and re.search(_EXAMPLE, text.lower())
+        at.example = level if is_about_format else 0
+
+    def _open_object(self, text: str, number: int) -> None:
+        at = self.position
+        brace = re.search(_OPENS_OBJECT, text)
+        assert brace
+        before = text[: brace.start()]
+        if len(before.split()) > 4 and "run_id" not in text:
+            return  # a sentence that quotes JSON
+        if re.search(_EXAMPLE, before.lower()):
+            at.announced = True
+        at.start = number
+        self._gather(text[brace.start() :])
+
+    def _prose(self, text: str, number: int) -> None:
+        at = self.position
+        if not at.example and "oken" in text and re.match(_PROSE_TOKENS, text):
+            self._broken(number, "it is prose; write each run as one line of JSON")
+        at.columns = []
+        at.introduced = True
+        leads = text.rstrip("*").endswith((":", "："))
+        at.announced = leads and bool(re.search(_EXAMPLE, text.lower()))
 
     def _gather(self, text: str) -> None:
         at = self.position
@@ -174,14 +212,17 @@ class Scanner:
     def _close(self) -> None:
         at = self.position
         if at.pending:
-            text, at.pending, at.depth = "\n".join(at.pending), [], 0
+            text = "\n".join(at.pending)
+            at.pending = []
+            at.depth = 0
             self._objects(text, at.start)
 
     def _reveal(self) -> None:
         """An unclosed comment must not hide the runs below it."""
         at = self.position
         if at.hidden:
-            ((start, _), *lines), at.hidden = at.hidden, []
+            (start, _), *lines = at.hidden
+            at.hidden = []
             message = "this comment is never closed; close it"
             self._problems.append(Problem("unclosed-block", Place(self.path, start), message))
             for number, text in lines:
@@ -197,7 +238,10 @@ class Scanner:
             try:
                 entry, end = _decode(text, start)
             except (ValueError, RecursionError) as error:
-                if not (self.position.example or self.position.announced):
+                is_shown = self.position.example or self.position.announced
+                if not is_shown and re.search(
+                    r"(?i)run_?id|pattern|loop|time|^\{\S*$", text[:2000]
+                ):
                     self._broken(number, f"it is not valid JSON ({getattr(error, 'msg', error)})")
                 self.position.example_seen = bool(self.position.example)
                 start = text.find('{"run_id"', start + 1) if len(text) < 10_000 else -1
@@ -223,21 +267,42 @@ class Scanner:
         self, entry: dict[str, Any], number: int, lone: bool = False, in_table: bool = False
     ) -> None:
         at = self.position
-        under_format = at.example and not at.example_seen
+        if at.opener:
+            self._settle_opener(is_example=False)
+        if at.begun and not (at.example or at.announced):
+            self._count(entry, number, in_table)
+            return
+        is_under_format = at.example and not at.example_seen
         at.example_seen = bool(at.example) and not re.search("(?i)examples|samples", at.heading)
         # Appenders write bare lines at the end of the file, whatever its last heading is.
-        if (at.announced or (under_format and (at.fenced or not lone))) and "lease" not in entry:
+        is_shown = at.announced or (is_under_format and (at.fenced or not lone))
+        if is_shown and "lease" not in entry:
             return
+        if at.fenced and at.introduced and not at.begun and not at.heading.startswith("##"):
+            at.opener = Opener(json.dumps(entry), number)
+        else:
+            self._count(entry, number, in_table)
+
+    def _settle_opener(self, is_example: bool) -> None:
+        opener = self.position.opener
+        self.position.opener = None
+        if opener and not is_example:
+            entry = json.loads(opener.entry)
+            if not is_blank_form(entry):
+                self._count(entry, opener.line, in_table=False)
+
+    def _count(self, entry: dict[str, Any], number: int, in_table: bool) -> None:
+        at = self.position
         try:
             run = self._entries.run(entry, number, bool(at.example) or not at.begun)
         except NotARun as error:
-            if error.args and not at.example:
+            if error.args and not at.example and is_entry(entry):
                 self._broken(number, error.args[0])
-        else:
-            if in_table:
-                run.in_table = True
-            self._runs.append(run)
-            at.begun = True
+            return
+        if in_table:
+            run.in_table = True
+        self._runs.append(run)
+        at.begun = True
 
     def _too_large(self, number: int) -> None:
         """It may be a run, so the day's spend is unknown until it is mended."""

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import re
 
+# A pipe in backticks belongs to its cell: that is what its author meant, if not what renders.
+_CELL = r"((?:\\.|`[^`]*`|[^|｜])*+)[|｜]"
+
 
 def cells(text: str) -> list[str]:
-    # A pipe in backticks belongs to its cell: that is what its author meant, if not what renders.
-    parts = re.findall(r"((?:\\.|`[^`]*`|[^|｜])*+)[|｜]", text.strip().lstrip("|｜") + " |")
-    if text.lstrip().startswith("||"):
+    text = text.strip()
+    parts = re.findall(_CELL, text.lstrip("|｜") + " |")
+    if text.startswith("||"):
         parts.insert(0, "")
-    if text.rstrip().endswith(("|", "｜")) and parts:
+    if text.endswith(("|", "｜")) and parts:
         parts.pop()
     return [part.strip().replace("\\|", "|") for part in parts]
 

@@ -8,151 +8,83 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 from mistune.block_parser import BlockParser
 from mistune.core import BlockState
 
-from loopstate.read.lexicon import vocabulary as words
+from loopstate.read.lexicon.words import Lexicon
+from loopstate.read.syntax.lines import Kind, Line
 
-MAX_NESTING, MAX_LINE = 16, 20_000
-HEADING, TEXT, ITEM, CODE = "heading", "text", "item", "code"
+MAX_NESTING = 16
+MAX_LINE = 20_000
+MAX_UNCLOSED = 4  # each costs another parse
 _TAG = "\0"  # a file that holds one is refused before it gets here
-_RULES = ["fenced_code", "atx_heading", "setex_heading", "thematic_break", "list", "raw_html"]
-_RULES.append("blank_line")
-_MAX_REOPENED = 4
+_RULES = [
+    "fenced_code", "atx_heading", "setex_heading", "thematic_break", "list", "raw_html",
+    "blank_line",
+]  # fmt: skip
+_OPENERS = {"comment": "<!--", "fence": r"```+|~~~+"}
+
+Token = dict[str, Any]
 
 
 class TooComplex(ValueError):
-    """Arguments: a line number and a message."""
+    def __init__(self, line: int, message: str) -> None:
+        super().__init__(message)
+        self.line = line
 
 
-class Line:
-    def __init__(self, number: int, text: str, kind: str) -> None:
-        self.number, self.kind = number, kind
-        box = re.match(r"\[([ xX])\] ", text) if kind == ITEM else None
-        self.checked = box[1] != " " if box else None
-        self.text = text[4:].strip() if box else text
-        self.level = 0  # of a heading
-        self.ordered = False
-        self.flush = False  # not indented, even if Markdown takes it for part of the item above
-        self.previous: Line | None = None  # in its paragraph or fence
-        self.next: Line | None = None
-        self.below_rule = False  # a horizontal rule stands between it and its heading
-        self.heading: Line | None = None  # the nearest above; for a heading, the enclosing one
-        self.parent: Line | None = None  # the list item that holds it
-        self.lead: Line | None = None  # the sentence that introduces its list or fence
-        self.children: list[Line] = []  # the lines whose parent or lead it is
-
-    @cached_property
-    def label(self) -> str:
-        return words.label(self.text)
-
-    @cached_property
-    def pair(self) -> tuple[str, str]:
-        """The key and the raw value of `key: value`, or two empty strings."""
-        if cells := re.fullmatch(r"\|([^|]+)\|([^|]*)\|?", self.text):
-            return cells[1].strip(), cells[2].strip()
-        match = re.match(
-            r"((?:[^:：=|(]|\([^()]*\)){1,80}+)[:：=](?!//)(?:(?:\*\*|__|`)(?= |$))?", self.text
-        )
-        return (match[1].strip(), self.text[match.end() :].strip()) if match else ("", "")
-
-    @cached_property
-    def key(self) -> str:
-        return words.label(self.pair[0])
-
-    @property
-    def value(self) -> str:
-        return self.pair[1]
-
-    @cached_property
-    def headings(self) -> list[Line]:
-        """The sections that hold it, innermost first. The document's title is not one."""
-        own = [self] if self.kind == HEADING and (self.level > 1 or self.lead) else []
-        return own + (self.heading.headings if self.heading else [])
-
-    @cached_property
-    def parents(self) -> list[Line]:
-        return [self.parent, *self.parent.parents] if self.parent else []
-
-    @property
-    def continuation(self) -> Iterator[Line]:
-        line = self
-        while line.next:
-            yield (line := line.next)
-
-    @cached_property
-    def sentence(self) -> str:
-        """Its text, after that of the line above if it was only wrapped from there."""
-        wrapped = (
-            self.previous
-            and not self.previous.text.endswith((".", ":", "。"))
-            and not self.previous.key
-        )
-        return f"{self.previous.text} {self.text}" if self.previous and wrapped else self.text
-
-    def under(self, pattern: str) -> bool:
-        return any(words.has(pattern, heading.label) for heading in self.headings)
-
-    @cached_property
-    def opens_example(self) -> bool:
-        if self.kind == HEADING:
-            return words.is_a(words.EXAMPLE_TITLE, self.label) and not re.search(r"[/#]", self.text)
-        if not self.text.rstrip("*_ ").endswith((":", "：")):
-            return False
-        label = words.label(self.sentence)
-        return words.is_a(words.EXAMPLE_TITLE, label) or words.has(words.EXAMPLE_CUE, label)
-
-    @cached_property
-    def example(self) -> bool:
-        above = [self.parent, self.lead if self.kind != HEADING else None]
-        return any(h.opens_example for h in self.headings) or any(
-            line and (line.opens_example or line.example) for line in above
-        )
+class Unclosed:
+    def __init__(self, line: int, what: str) -> None:
+        self.line = line
+        self.what = what  # a key of _OPENERS
 
 
 class _Parser(BlockParser):
     def parse_raw_html(self, m: re.Match[str], state: BlockState) -> int | None:
         # Only a comment hides text. What stands in <details> is as live as the rest.
-        return super().parse_raw_html(m, state) if m[0].strip() == "<!--" else None
+        if m[0].strip() != "<!--":
+            return None
+        return super().parse_raw_html(m, state)
 
     def parse_fenced_code(self, m: re.Match[str], state: BlockState) -> int | None:
         end = super().parse_fenced_code(m, state)
         if end:
             token, marker = state.last_token(), m["fenced_2"]
-            closed = end > m.end() and re.search(
-                rf"(?m)^ *{marker}+\s*\Z", state.src[m.end() : end]
-            )
+            closed = re.search(rf"(?m)^ *{marker}+\s*\Z", state.src[m.end() : end])
             reopened = re.search(rf"(?m)^ {{0,3}}{marker}\w", token["raw"])
             token["unclosed"] = not closed or reopened
         return end
 
 
-def parse(text: str, first_line: int = 1) -> tuple[list[Line], list[tuple[int, str]]]:
+def parse(text: str, lexicon: Lexicon, first_line: int = 1) -> tuple[list[Line], list[Unclosed]]:
     """The lines, and each fence or comment that is never closed. We read on past those."""
-    source = [_prepare(n, line) for n, line in enumerate(text.split("\n"), first_line)]
+    source = [_prepare(number, line) for number, line in enumerate(text.split("\n"), first_line)]
     flush = {number for number, line in enumerate(source, first_line) if line[:1] != " "}
-    unclosed: list[tuple[int, str]] = []
+    unclosed: list[Unclosed] = []
     while True:
-        state, walk = BlockState(), _Walk(flush)
+        state = BlockState()
         state.process("\n".join(source) + "\n")
         _Parser(list_rules=_RULES).parse(state, _RULES)
+        walk = _Walk(lexicon, flush)
         walk.blocks(state.tokens, None)
-        if not walk.unclosed:
+        if walk.unclosed is None:
             return walk.lines, unclosed
-        number, what = walk.unclosed
-        if len(unclosed) == _MAX_REOPENED:
-            raise TooComplex(
-                number, f"over {_MAX_REOPENED} unclosed fences or comments; close them"
-            )
-        marker = "<!--" if what == "comment" else r"```+|~~~+"
-        index = min(number - first_line, len(source) - 1)
-        while index and not re.search(marker, source[index]):
-            index -= 1
-        source[index] = re.sub(marker, "", source[index], count=1)
-        unclosed.append((index + first_line, what))
+        if len(unclosed) == MAX_UNCLOSED:
+            message = f"over {MAX_UNCLOSED} unclosed fences or comments; close them"
+            raise TooComplex(walk.unclosed.line, message)
+        index = _remove_opener(source, walk.unclosed.line - first_line, walk.unclosed.what)
+        unclosed.append(Unclosed(index + first_line, walk.unclosed.what))
+
+
+def _remove_opener(source: list[str], near: int, what: str) -> int:
+    """Take out the last opening mark at or above an index, and return its own index."""
+    index = max(0, min(near, len(source) - 1))
+    while index and not re.search(_OPENERS[what], source[index]):
+        index -= 1
+    source[index] = re.sub(_OPENERS[what], "", source[index], count=1)
+    return index
 
 
 def _prepare(number: int, line: str) -> str:
@@ -160,98 +92,151 @@ def _prepare(number: int, line: str) -> str:
         raise TooComplex(number, f"the line is over {MAX_LINE:,} characters; break it up")
     # Quotes are read as ordinary text, and runs of spaces are cut: mistune recurses without bound
     # on the first, and is quadratic on the second.
-    line = re.sub(r"^(?: {0,3}> ?)+", "", line).replace("\u3000", " ")
+    if ">" in line[:4]:
+        line = re.sub(r"^(?: {0,3}> ?)+", "", line)
+    line = line.replace("\u3000", " ")
     indent = line[: len(line) - len(line.lstrip())].expandtabs(4)[: 6 * MAX_NESTING]
-    content = re.sub(r"^[•·] ?", "- ", " ".join(line.split()))
-    tagged = re.search(r"[^\W_]|\||<!--|-->", content)
-    return f"{indent}{content}{_TAG}{number}" if tagged else (indent + content).rstrip()
+    content = " ".join(line.split())
+    if content.startswith(("•", "·")):
+        content = "- " + content[1:].lstrip()
+    if re.search(r"[^\W_]|\||<!--|-->", content):
+        return f"{indent}{content}{_TAG}{number}"
+    return (indent + content).rstrip()
 
 
 class _Walk:
-    def __init__(self, flush: set[int]) -> None:
+    def __init__(self, lexicon: Lexicon, flush: set[int]) -> None:
+        self._lexicon = lexicon
         self._flush = flush
+        self._heading: Line | None = None
+        self._below_rule = False
         self.lines: list[Line] = []
-        self.heading: Line | None = None
-        self.below_rule = False
-        self.unclosed: tuple[int, str] | None = None
+        self.unclosed: Unclosed | None = None
 
-    def blocks(self, tokens: list[dict[str, Any]], parent: Line | None) -> None:
+    def blocks(self, tokens: list[Token], parent: Line | None) -> None:
         lead: Line | None = None
         for token in tokens:
-            kind, raw = token["type"], token.get("text") or token.get("raw") or ""
+            kind = token["type"]
+            raw = token.get("text") or token.get("raw") or ""
             if kind == "list":
                 for item in token["children"]:
                     self._item(item["children"], token["attrs"]["ordered"], parent, lead)
-            elif kind == "block_code":
-                if token["unclosed"]:
-                    self._note_unclosed(token.get("attrs", {}).get("info", ""), raw, "fence")
-                self._add(raw, CODE, parent, lead)
-            elif kind == "thematic_break":
-                self.below_rule = True
-            elif kind == "heading":
-                self._heading(raw, token, parent)
-            elif raw:
-                hidden = raw.partition("-->")[0]
-                if kind == "block_html" and ("-->" not in raw or re.search(r"\n *<!--", hidden)):
-                    self._note_unclosed(raw, "", "comment")
-                # Text that is set in under a sentence belongs to it, as a fence would.
-                inset = raw.startswith("    ") and not parent
-                added = self._add(_uncommented(raw), TEXT, parent, lead if inset else None)
-                lead = added[-1] if added else lead
-                if lead and lead.text.startswith("|"):
-                    lead = None  # a table introduces nothing
-            if kind in ("list", "block_code", "heading"):
                 lead = None
+            elif kind == "block_code":
+                self._fence(raw, token, parent, lead)
+                lead = None
+            elif kind == "heading":
+                self._add_heading(raw, token, parent)
+                lead = None
+            elif kind == "thematic_break":
+                self._below_rule = True
+            elif raw:
+                if kind == "block_html":
+                    self._check_comment(raw)
+                lead = self._paragraph(raw, parent, lead)
+
+    def _paragraph(self, raw: str, parent: Line | None, lead: Line | None) -> Line | None:
+        """Returns the line that introduces what comes next."""
+        # Text that is set in under a sentence belongs to it, as a fence would.
+        is_inset = raw.startswith("    ") and not parent
+        added = self._add(_uncommented(raw), Kind.TEXT, parent, lead if is_inset else None)
+        if not added:
+            return lead
+        if added[-1].text.startswith("|"):
+            return None  # a table introduces nothing
+        return added[-1]
+
+    def _fence(self, raw: str, token: Token, parent: Line | None, lead: Line | None) -> None:
+        if token["unclosed"]:
+            self._note_unclosed(token.get("attrs", {}).get("info", ""), raw, "fence")
+        lines = self._add(raw, Kind.CODE, parent, lead)
+        for line in lines:
+            line.fence = lines
+
+    def _check_comment(self, raw: str) -> None:
+        hidden, closer, _ = raw.partition("-->")
+        if not closer or re.search(r"\n *<!--", hidden):
+            self._note_unclosed(raw, "", "comment")
 
     def _note_unclosed(self, opener: str, body: str, what: str) -> None:
-        if found := next(_numbered(opener + "\n" + body), None):
-            number = found[0] - (not opener)
-            self.unclosed = self.unclosed or (number, what)
-
-    def _heading(self, raw: str, token: dict[str, Any], parent: Line | None) -> None:
-        lines = self._add(_uncommented(raw), TEXT, parent, None)
-        # A rule straight under `key: value` or a table is a rule, whatever CommonMark says.
-        if not lines or (
-            token["style"] == "setext" and (lines[1:] or re.search(r"[:：|]|pause", raw))
-        ):
+        first = next(_numbered(opener + "\n" + body), None)
+        if first is None or self.unclosed:
             return
-        line, above = lines[0], self.heading
-        line.kind, line.level, line.text = HEADING, token["attrs"]["level"], line.text.rstrip("# ")
-        line.below_rule = self.below_rule = False
-        line.lead = above  # only the first heading can be the title
+        number = first[0]
+        if not opener:
+            number -= 1  # a bare fence carries no number, so this is the line below it
+        self.unclosed = Unclosed(number, what)
+
+    def _add_heading(self, raw: str, token: Token, parent: Line | None) -> None:
+        lines = self._add(_uncommented(raw), Kind.TEXT, parent, None)
+        if not lines or (token["style"] == "setext" and _is_text_above_a_rule(lines)):
+            return
+        line, above = lines[0], self._heading
+        if above:
+            del above.section[-len(lines) :]
+        line.kind = Kind.HEADING
+        line.level = token["attrs"]["level"]
+        line.text = line.text.rstrip("# ")
+        line.is_title = above is None and line.level == 1
+        line.below_rule = self._below_rule = False
         while above and above.level >= line.level:
             above = above.heading
-        line.heading, self.heading = above, line
+        line.heading = above
+        self._heading = line
 
     def _item(
-        self, tokens: list[dict[str, Any]], ordered: bool, parent: Line | None, lead: Line | None
+        self, tokens: list[Token], ordered: bool, parent: Line | None, lead: Line | None
     ) -> None:
-        found = list(_numbered(_uncommented(tokens[0].get("text", "")))) if tokens else []
-        if not found:
+        first_block = tokens[0].get("text", "") if tokens else ""
+        numbered = list(_numbered(_uncommented(first_block)))
+        if not numbered:
             self.blocks(tokens, parent)
             return
-        item = self._place(Line(*found[0], ITEM), parent, lead)
+        item = self._place(*numbered[0], Kind.ITEM, parent, lead)
         item.ordered = ordered
         if len(item.parents) >= MAX_NESTING:
             raise TooComplex(item.number, f"lists nest over {MAX_NESTING} deep; flatten them")
-        for number, text in found[1:]:
-            self._place(Line(number, text, TEXT), item, None)
+        for number, text in numbered[1:]:
+            self._place(number, text, Kind.TEXT, item, None)
         self.blocks(tokens[1:], item)
 
-    def _add(self, raw: str, kind: str, parent: Line | None, lead: Line | None) -> list[Line]:
-        return [self._place(Line(n, text, kind), parent, lead) for n, text in _numbered(raw)]
+    def _add(self, raw: str, kind: Kind, parent: Line | None, lead: Line | None) -> list[Line]:
+        return [self._place(number, text, kind, parent, lead) for number, text in _numbered(raw)]
 
-    def _place(self, line: Line, parent: Line | None, lead: Line | None) -> Line:
-        line.heading, line.parent, line.lead = self.heading, parent, lead
-        line.below_rule, line.flush = self.below_rule, line.number in self._flush
-        above = self.lines[-1] if self.lines else None
-        goes_on = line.kind == CODE if above and above.kind == CODE else line.kind == TEXT
-        if above and goes_on and above.kind != HEADING and above.number == line.number - 1:
-            line.previous, above.next = above, line
-        if owner := lead or parent:
+    def _place(
+        self, number: int, text: str, kind: Kind, parent: Line | None, lead: Line | None
+    ) -> Line:
+        line = Line(number, text, kind, self._lexicon)
+        line.heading = self._heading
+        line.parent = parent
+        line.lead = lead
+        line.below_rule = self._below_rule
+        line.flush = number in self._flush
+        if self.lines and _goes_on(self.lines[-1], line):
+            line.previous = self.lines[-1]
+            self.lines[-1].next = line
+        owner = lead or parent
+        if owner:
             owner.children.append(line)
+        if self._heading:
+            self._heading.section.append(line)
         self.lines.append(line)
         return line
+
+
+def _is_text_above_a_rule(lines: list[Line]) -> bool:
+    """A rule straight under `key: value`, a flag or a table is a rule, whatever CommonMark says."""
+    if len(lines) > 1 or re.search(r"[:：|]", lines[0].text):
+        return True
+    return " " not in lines[0].text and lines[0].words.has("pause")
+
+
+def _goes_on(above: Line, line: Line) -> bool:
+    if above.is_heading or above.number != line.number - 1:
+        return False
+    if above.is_code:
+        return line.is_code
+    return line.kind == Kind.TEXT
 
 
 def _uncommented(raw: str) -> str:

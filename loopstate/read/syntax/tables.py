@@ -2,18 +2,31 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from loopstate.model.places import Edit, Place, Problem
-from loopstate.read.lexicon import vocabulary as words
+from loopstate.read.lexicon.words import Words
 from loopstate.read.syntax.cells import cells, is_delimiter
-from loopstate.read.syntax.markdown import CODE, HEADING, Line
+from loopstate.read.syntax.lines import Line
+
+# A ragged row matters only in a table that something is read from.
+_READ_COLUMNS = ("loop", "key cadence", "tokens", "runs", "acting on", "attempts")
 
 
 class Row:
     def __init__(self, line: Line) -> None:
-        self.line, self.cells = line, cells(line.text)
+        self.line = line
+        self.cells = cells(line.text)
+        line.in_table = True
 
     def __getitem__(self, column: int | None) -> str:
-        return self.cells[column] if column is not None and column < len(self.cells) else ""
+        if column is None or column >= len(self.cells):
+            return ""
+        return self.cells[column]
+
+    @property
+    def filled(self) -> int:
+        return len([cell for cell in self.cells if cell])
 
 
 class Table:
@@ -22,56 +35,76 @@ class Table:
         self.rows: list[Row] = []
         self.ruled = False
 
+    @cached_property
+    def labels(self) -> list[Words]:
+        return [self.header.line.lexicon.label(cell) for cell in self.header.cells]
+
+    def column(self, *groups: str) -> int | None:
+        """The first column whose header is a phrase of the most preferred group."""
+        for group in groups:
+            for index, label in enumerate(self.labels):
+                if label.is_a(group):
+                    return index
+        return None
+
     @property
-    def labels(self) -> list[str]:
-        return [words.label(cell) for cell in self.header.cells]
+    def loop_column(self) -> int | None:
+        """`Loop`, `Pattern`, `Loop ID`, `Loop / workflow`."""
+        for index, label in enumerate(self.labels):
+            is_about_loops = label.without("job").has("loop")
+            if is_about_loops and label.made_of("loop", "name", "job", "filler"):
+                return index
+        return None
 
-    def column(self, *patterns: str) -> int | None:
-        """The first column that the most preferred pattern names."""
-        labels = self.labels
-        hits = (i for p in patterns for i, text in enumerate(labels) if words.is_a(p, text))
-        return next(hits, None)
+    @property
+    def name_column(self) -> int | None:
+        if self.loop_column is not None:
+            return self.loop_column
+        return self.column("job")
+
+    def add(self, row: Row) -> None:
+        header_is_a_title = not self.rows and self.header.filled <= 1 < row.filled
+        if header_is_a_title:
+            self.header = row
+        elif row.filled:
+            self.rows.append(row)
 
 
-def find_tables(lines: list[Line], path: str) -> tuple[list[Table], list[Problem]]:
+def find_tables(lines: list[Line]) -> list[Table]:
     tables: list[Table] = []
-    table, previous = None, 0
-    for line, following in zip(lines, [*lines[1:], None], strict=False):
-        piped = line.text.startswith(("|", "｜"))
-        if line.kind in (CODE, HEADING) or not (piped or "|" in line.text):
+    table = None
+    for index, line in enumerate(lines):
+        is_piped = line.text.startswith(("|", "｜"))
+        if line.is_code or line.is_heading or not (is_piped or "|" in line.text):
             table = None
-        elif is_delimiter(line.text):
+            continue
+        if is_delimiter(line.text):
+            line.in_table = True
             if table:
                 table.ruled = True
-        elif (
-            following
-            and is_delimiter(following.text)
-            and not (table and line.number == previous + 1 and table.rows)
-        ):
-            tables.append(table := Table(Row(line)))
-        elif table and (piped or line.number == previous + 1):
-            row = Row(line)
-            if not table.rows and sum(map(bool, table.header.cells)) <= 1 < sum(
-                map(bool, row.cells)
-            ):
-                table.header = row  # the first row was a title
-            elif any(row.cells):
-                table.rows.append(row)
-        elif piped:
-            tables.append(table := Table(Row(line)))
-        previous = line.number
-    return tables, [problem for table in tables for problem in _faults(table, path)]
+            continue
+        is_adjacent = index > 0 and lines[index - 1].number == line.number - 1
+        is_above_rule = index + 1 < len(lines) and is_delimiter(lines[index + 1].text)
+        is_header = is_above_rule and not (table and table.rows and is_adjacent)
+        if table and not is_header and (is_piped or is_adjacent):
+            table.add(Row(line))
+        elif is_header or is_piped:
+            table = Table(Row(line))
+            tables.append(table)
+    return tables
 
 
-def _faults(table: Table, path: str) -> list[Problem]:
-    width, faults = len(table.header.cells), []
+def faults(table: Table, path: str) -> list[Problem]:
+    width = len(table.header.cells)
+    found = []
     if table.rows and not table.ruled:
-        place, rule = Place(path, table.header.line.number), Edit("", "|" + "---|" * width)
-        faults.append(
-            Problem("broken-table", place, "the header has no |---| row under it", fix=rule)
-        )
-    for row in table.rows:
-        if len(row.cells) != width:
+        place = Place(path, table.header.line.number)
+        rule = Edit("", "|" + "---|" * width)
+        message = "the header has no |---| row under it"
+        found.append(Problem("broken-table", place, message, fix=rule))
+    ragged = [row for row in table.rows if len(row.cells) != width]
+    if ragged and any(label.has(*_READ_COLUMNS) for label in table.labels):
+        for row in ragged:
             message = f"this row has {len(row.cells)} cells, but its header has {width}"
-            faults.append(Problem("broken-table", Place(path, row.line.number), message))
-    return faults
+            found.append(Problem("broken-table", Place(path, row.line.number), message))
+    return found

@@ -1,81 +1,132 @@
-"""Times of day, days of the week, and windows such as `Mon-Fri 08:00-20:00`."""
+"""Times of day, days of the week, and windows such as `Mon-Fri 08:00-20:00`.
+
+But for `read_window`, these take text that `time_words.translate` has made.
+"""
 
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
 from loopstate.model.cadence import Window
 from loopstate.model.clock import DAY, HOUR, MINUTE
-from loopstate.read.lexicon.vocabulary import plain
+from loopstate.read.lexicon.words import Lexicon, lexicon_for
+from loopstate.read.syntax.inline import plain
+from loopstate.read.values.time_words import translate
 from loopstate.read.values.zones import zone_in
 
-_DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-_DAY = r"\b(mon|tue|wed|thu|fri|sat|sun)(?:s|nes|r|rs|ur)?(?:days?)?\b"
-TO = r" ?(?:[-–—~]|to|through|until|至|到) ?"
-_CLOCK = r"(?<![\d:+])(\d\d?)(?:[:.h](\d\d)(?::\d\d)?)? ?([ap]m\b|点)?"
-_RANGE = rf"{_CLOCK}{TO}{_CLOCK}(?![\d:]| ?(?:m|mins?|minutes|h|hours?|d|days?|weeks?|分钟|小时)\b)"
+DAY_NAMES = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+RANGE_WORDS = ("-", "–", "—", "~", "to")
+UNITS = ("s", "m", "h", "d", "w", "mo")
+_RESTATES = ("≈", "=", "(")
 
 
-def weekdays(text: str) -> list[int]:
-    for number, name in enumerate("一二三四五六日"):
-        text = re.sub(f"(?:周|星期){name}", f" {_DAYS[number]} ", text)
-    exception = r"\b(?:except|excluding|but not|not|never|no|skip|closed|off)\b|除"
-    allowed, *excluded = map(_days_named, re.split(exception, " ".join(text.split())))
+class Clock:
+    """A number that may be a time of day, and the words that it takes up."""
+
+    def __init__(self, words: list[str], index: int) -> None:
+        self.first = index
+        self.stop = index + 1
+        hour, _, rest = words[index].replace(".", ":").partition(":")
+        self.hour = int(hour)
+        self.minute = rest.partition(":")[0]
+        self.half = ""
+        if words[self.stop : self.stop + 1] in (["am"], ["pm"]):
+            self.half = words[self.stop]
+            self.stop += 1
+        self.is_duration = any(word in UNITS for word in words[self.stop : self.stop + 1])
+        self.follows_at = words[index - 1 : index] == ["at"]
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is a time without any help from the words around it."""
+        return bool(self.minute or self.half) and not self.is_duration
+
+    @property
+    def seconds(self) -> int:
+        hour = self.hour
+        if self.half and hour <= 12:
+            hour %= 12
+            if self.half == "pm":
+                hour += 12
+        minute = int(self.minute or 0)
+        seconds = hour * HOUR + minute * MINUTE
+        if seconds > DAY or minute > 59:
+            raise ValueError(f"{self.hour}:{self.minute or '00'} is not a time of day")
+        return seconds
+
+
+def clocks(words: list[str]) -> list[Clock]:
+    found: list[Clock] = []
+    for index, word in enumerate(words):
+        is_taken = bool(found) and index < found[-1].stop
+        if not is_taken and re.fullmatch(r"[0-9]{1,2}(?:[:.][0-9]{2}){0,2}", word):
+            found.append(Clock(words, index))
+    return found
+
+
+def weekdays(words: list[str]) -> list[int]:
+    allowed, *excluded = (_days_named(part.split()) for part in " ".join(words).split("except"))
     barred = set().union(*excluded)
-    return sorted((allowed or set(range(7))) - barred if barred else allowed)
+    if barred:
+        return sorted((allowed or set(range(7))) - barred)
+    return sorted(allowed)
 
 
-def _days_named(text: str) -> set[int]:
+def _days_named(words: list[str]) -> set[int]:
     days: set[int] = set()
-    if re.search(r"week ?days?|(?:business|work(?:ing)?) ?days?|工作日|平日|\bm-f\b", text):
-        days.update(range(5))
-    if re.search(r"weekends?|周末", text):
-        days.update((5, 6))
-    for first, last in re.findall(f"{_DAY}(?:{TO}{_DAY})?", text):
-        start = _DAYS.index(first)
-        days.update((start + i) % 7 for i in range((_DAYS.index(last or first) - start) % 7 + 1))
+    for index, word in enumerate(words):
+        if word not in DAY_NAMES:
+            continue
+        last = DAY_NAMES.index(word)
+        days.add(last)
+        if index >= 2 and words[index - 1] in RANGE_WORDS and words[index - 2] in DAY_NAMES:
+            first = DAY_NAMES.index(words[index - 2])
+            days.update((first + step) % 7 for step in range((last - first) % 7))
     return days
 
 
-def _seconds(hour: str, minute: str | None, half: str | None) -> int:
-    hours = int(hour) % 12 + 12 * (half == "pm") if half in ("am", "pm") else int(hour)
-    seconds = hours * HOUR + int(minute or 0) * MINUTE
-    if seconds > DAY or int(minute or 0) > 59:
-        raise ValueError(f"{hour}:{minute or '00'} is not a time of day")
-    return seconds
+class HourRange:
+    def __init__(self, start: Clock, end: Clock) -> None:
+        self.start = start
+        self.end = end
+
+    @property
+    def is_plain(self) -> bool:
+        return self.start.is_plain or self.end.is_plain
+
+    def window(self, days: list[int], zone: str | None) -> Window:
+        start, end = self.start.seconds, self.end.seconds
+        if not (self.start.is_plain or self.end.half) and end < start < 12 * HOUR:
+            end += 12 * HOUR  # "9-5"
+        return Window(start, end, days, zone)
 
 
-def times_of_day(text: str) -> list[int]:
-    text = re.sub(r"\bnoon\b", "12:00", re.sub(r"\bmidnight\b", "0:00", text))
-    text = re.sub(r"\bat (\d\d?)(?![\d:.]| ?[ap]m)\b", r"at \1:00", text)
-    text = re.sub(r"\b\d+\.\d\d ?(?:[mhd]|min\w*|hours?|days?)\b", "", text)  # 1.25h is no time
-    found = [match for match in re.finditer(_CLOCK, text) if match[2] or match[3]]
-    return sorted({_seconds(*match.groups()) % DAY for match in found})
+def hour_ranges(words: list[str]) -> list[HourRange]:
+    found = []
+    times = clocks(words)
+    for start, end in pairwise(times):
+        between = words[start.stop : end.first]
+        is_joined = len(between) == 1 and between[0] in RANGE_WORDS
+        if between == ["and"] and words[start.first - 1 : start.first] == ["small"]:
+            is_joined = True  # "between 9:00 and 17:00"
+        if is_joined and not end.is_duration:
+            found.append(HourRange(start, end))
+    return found
 
 
-def cut_range(text: str) -> tuple[tuple[int, int] | None, str]:
-    """A range of hours with minutes or am/pm in it, and the text without it."""
-    for match in re.finditer(_RANGE, text):
-        if match[2] or match[5] or match[6]:
-            return _bounds(match), text.replace(match[0], " ")
-    return None, text
-
-
-def _bounds(match: re.Match[str]) -> tuple[int, int]:
-    start, end = _seconds(*match.group(1, 2, 3)), _seconds(*match.group(4, 5, 6))
-    if not (match[2] or match[3] or match[6]) and end < start < 12 * HOUR:
-        end += 12 * HOUR  # "9-5"
-    return start, end
-
-
-def read_window(raw: str) -> Window:
-    text = plain(raw).lower()
-    if re.fullmatch(r"always|any ?time|all day|24/7|24x7", text):
+def read_window(raw: str, lexicon: Lexicon | None = None) -> Window:
+    text = plain(raw)[:600]
+    words = translate(text, lexicon or lexicon_for(text)).split()
+    if " ".join(words) in ("always", "24 / 7", "24 x7", "24 x 7"):
         return Window()
-    ranges, days = list(re.finditer(_RANGE, text)), weekdays(text)
-    if len(ranges) > 1 and not re.search(r"[(=≈]", text[ranges[0].end() : ranges[1].start()]):
-        raise ValueError("it has several ranges of hours; give one")
-    if not ranges and (not days or re.search(r"\d", text)):
+    ranges, days = hour_ranges(words), weekdays(words)
+    if len(ranges) > 1:
+        between = words[ranges[0].end.stop : ranges[1].start.first]
+        if not any(word in _RESTATES for word in between):
+            raise ValueError("it has several ranges of hours; give one")
+    if ranges:
+        return ranges[0].window(days, zone_in(text))
+    if not days or re.search(r"\d", text):
         raise ValueError("write it as `Mon-Fri 08:00-20:00`")
-    start, end = _bounds(ranges[0]) if ranges else (0, DAY)
-    return Window(start, end, days, zone_in(plain(raw)))
+    return Window(0, DAY, days, zone_in(text))

@@ -25,40 +25,55 @@ _LAST = 4_000_000_000  # in 2096; later dates are mistakes, and overflow arithme
 def instant(text: str, timezone: str = "UTC") -> float | None:
     """The first date in a text, with its time. `03/04/2026` is ambiguous, and gives None."""
     try:
-        try:
-            time = datetime.fromisoformat(text)
-        except ValueError:
-            time = _loosely(text[:200])
-        at = (time if time.tzinfo else time.replace(tzinfo=clock.zone(timezone))).timestamp()
+        time = _parsed(text)
+        if time.tzinfo is None:
+            time = time.replace(tzinfo=clock.zone(timezone))
+        at = time.timestamp()
     except (ValueError, OverflowError):
         return None
     return at if 0 <= at < _LAST else None
 
 
-def _loosely(text: str) -> datetime:
+def _parsed(text: str) -> datetime:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        text = text[:200]
     if not any(map(str.isdigit, text)):
         raise ValueError("no date")
-    from loopstate.read.values.zones import zone_in
+    matches = (re.search(pattern, text.lower()) for pattern in _DATES)
+    date = min(filter(None, matches), key=lambda match: match.start())
+    return _with_time(_day(date), text[date.end() :])
 
-    found = [m for pattern in _DATES if (m := re.search(pattern, text.lower()))]
-    date = min(found, key=lambda match: match.start())
-    month = int(date["m"]) if date["m"].isdigit() else _MONTHS.index(date["m"]) + 1
+
+def _day(date: re.Match[str]) -> datetime:
     day = int(date["d"])
-    if date.groupdict().get("either") in ("/", "-") and day != month and day <= 12:
+    month = int(date["m"]) if date["m"].isdigit() else _MONTHS.index(date["m"]) + 1
+    may_be_american = date.groupdict().get("either") in ("/", "-")
+    if may_be_american and day != month and day <= 12:
         if month <= 12:
             raise ValueError("day and month cannot be told apart")
         day, month = month, day
-    start, rest = datetime(int(date["y"]), month, day), text[date.end() :]
-    if not (time := re.match(_TIME, rest.lower())):
-        return start
+    return datetime(int(date["y"]), month, day)
+
+
+def _with_time(day: datetime, rest: str) -> datetime:
+    from loopstate.read.values.zones import zone_in
+
+    time = re.match(_TIME, rest.lower())
+    if time is None:
+        return day
     hour, minute, second, half, offset = time.groups()
-    hour = int(hour) % 12 + 12 * (half == "pm") if half else int(hour)
-    name = (
-        "UTC" if offset == "z" else zone_in(f"UTC{offset}" if offset else rest[: time.end() + 32])
-    )
-    return start.replace(
-        hour=hour,
-        minute=int(minute),
-        second=int(second or 0),
-        tzinfo=clock.zone(name) if name else None,
-    )
+    hours = int(hour)
+    if half:
+        hours %= 12
+    if half == "pm":
+        hours += 12
+    result = day.replace(hour=hours, minute=int(minute), second=int(second or 0))
+    about_zone = rest[: time.end() + 32]
+    if offset:
+        about_zone = "UTC" + offset.removeprefix("z")
+    zone = zone_in(about_zone)
+    if zone is None:
+        return result
+    return result.replace(tzinfo=clock.zone(zone))

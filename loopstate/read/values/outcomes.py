@@ -1,4 +1,7 @@
-"""What the many outcome words of real logs mean for a decision."""
+"""What the many outcome words of real logs mean for a decision.
+
+Programs write these, and each call reads the log's tail, so they are not in the lexicon.
+"""
 
 from __future__ import annotations
 
@@ -6,22 +9,21 @@ from functools import lru_cache
 
 from loopstate.model.terms import Outcome
 
-_WORDS = {
-    word: kind
-    for kind, words in {
-        Outcome.SKIPPED: "skipped skip",
-        Outcome.DEFERRED: "deferred defer",
-        Outcome.NO_OP: "no-op noop no-change no-changes no-action idle",
-        Outcome.REPORT_ONLY: "report-only report reported",
-        Outcome.SUCCESS: "success succeeded ok done pass passed fixed merged shipped complete "
-        "completed",
-        Outcome.FAILED: "failed fail failure error errored timeout timed-out crashed rejected",
-        Outcome.CANCELLED: "cancelled canceled",
-        Outcome.UNREPORTED: "unreported",
-        Outcome.SUPERSEDED: "superseded",
-    }.items()
-    for word in words.split()
+_SPELLINGS = {
+    Outcome.SKIPPED: "skipped skip",
+    Outcome.DEFERRED: "deferred defer",
+    Outcome.NO_OP: "no-op noop no-change no-changes no-action idle",
+    Outcome.REPORT_ONLY: "report-only report reported",
+    Outcome.SUCCESS: (
+        "success succeeded ok done pass passed fixed merged shipped complete completed"
+    ),
+    Outcome.FAILED: "failed fail failure error errored timeout timed-out crashed rejected",
+    Outcome.CANCELLED: "cancelled canceled",
+    Outcome.UNREPORTED: "unreported",
+    Outcome.SUPERSEDED: "superseded",
 }
+_KINDS = {word: kind for kind, words in _SPELLINGS.items() for word in words.split()}
+_REFUSED_FOR = ("budget", "collision", "paused", "run", "gate", "lock")
 
 
 @lru_cache(maxsize=1024)
@@ -32,16 +34,13 @@ def outcome_kind(outcome: str) -> Outcome:
 
         outcome = normalize("NFKC", outcome)
     words = "".join(c if c.isalnum() else " " for c in outcome.lower()).split()
-    if kind := _WORDS.get("-".join(words)):
-        return kind
+    if not words:
+        return Outcome.OTHER
+    if "-".join(words) in _KINDS:
+        return _KINDS["-".join(words)]
     # A phrase such as "fixed, tests skipped" is a run. Reading it as a refusal would hide its cost.
-    if words[:1] == ["skipped"] or (words[1:] == ["skipped"] and words[0] in _REFUSED_FOR):
+    if words[0] == "skipped" or (words[1:] == ["skipped"] and words[0] in _REFUSED_FOR):
         return Outcome.SKIPPED
-    return (
-        Outcome.FAILED
-        if any(_WORDS.get(word) == Outcome.FAILED for word in words[-1:])
-        else Outcome.OTHER
-    )
-
-
-_REFUSED_FOR = ("budget", "collision", "paused", "run", "gate", "lock")
+    if _KINDS.get(words[-1]) == Outcome.FAILED:
+        return Outcome.FAILED
+    return Outcome.OTHER

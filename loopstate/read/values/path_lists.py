@@ -1,71 +1,117 @@
-"""The paths in a line of prose, told apart from its other words."""
+"""The paths in some lines of prose, told apart from their other words."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
 from loopstate.model import globs
-from loopstate.read.lexicon import vocabulary as words
+from loopstate.read.lexicon.words import Lexicon, Words
 from loopstate.read.values.targets import unbold
 
-_ASIDE = (
-    r"(?i)(?<![\w`/.-])(?:except|unless|but|outside|other than|instead|see|use|only)(?![\w/.-])|除"
-)
+_CHUNK = r"`[^`]+`|(?:\{[^{}\s]{1,200}\}|[!-+\--:<-_a-~\u00c0-\u024f])+"
+_LINK = r"!?\[([^][]*)\]\(([^()\s]*)\)"
 _BARE_FILES = ("dockerfile", "makefile", "license", "codeowners", "jenkinsfile", "gemfile")
-_USUAL_FOLDERS = ("auth", "payments", "billing", "secrets", "credentials", "migrations", "infra")
-_NOT_FOLDERS = ("etc", "main", "master")
+_NOT_FILES = ("e.g", "i.e", "etc", "n/a", "and/or", "w/", "w/o", "a.k.a")
+_STAND_IN = "pathword"  # with a number, it takes a mention's place among the words
 
 
-def paths_in(text: str, fenced: bool) -> list[str]:
-    if fenced:
-        text = re.sub(r"^- |(?:^|\s)#.*", "", text)
-    sure: list[str] = []
-    bare: list[str] = []
-    for part in _parts(text):
-        quoted = re.findall(r"`([^`]+)`", part)
-        tokens = quoted or [_unmarked(token) for token in words.without_remarks(part).split()]
-        alone = bool(quoted) or len(tokens) == 1
-        for token in (each.strip() for span in tokens for each in globs.split_commas(span)):
-            if _is_path(token, alone):
-                sure.append(token)
-            elif alone and re.fullmatch(r"[A-Za-z][\w-]*", token) and token not in _NOT_FOLDERS:
-                (sure if quoted or fenced else bare).append(token)
-    # Among paths, a bare word is a folder. On its own, it is mostly prose or a package.
-    folders = [word for word in bare if word in _USUAL_FOLDERS or (sure and word.islower())]
-    return list(dict.fromkeys(sure + folders))
+class Mention:
+    """A code span, or a word that is written like a path."""
+
+    def __init__(self, text: str, line: int, is_quoted: bool, is_link: bool = False) -> None:
+        self.text = text
+        self.line = line  # an index into the passage's lines
+        self.is_quoted = is_quoted
+        self.is_link = is_link
+
+    @property
+    def paths(self) -> list[str]:
+        """One span may hold a list."""
+        parts = [part.strip() for part in globs.split_commas(self.text)]
+        if len(parts) == 1 and all(is_path(word) for word in self.text.split()):
+            parts = self.text.split()
+        return [part for part in parts if is_path(part)]
 
 
-def _parts(text: str) -> Iterator[str]:
-    """The items of a list. What follows a dash, a full stop or "except" may name allowed paths."""
-    sentence = re.split(r"(?<=[\w`)])\. +(?=[A-Z])|。", words.without_links(text))[0]
-    for clause in re.split(r"[;；]", sentence):
-        clause = re.sub(r"[(（](?:except|see|not|but)\b[^()（）]*[)）]", "", clause)
-        clause = re.sub(
-            r"(?<=`) \((?!and |or |also |incl)[^()`]+`[^()]*\)", "", clause
-        )  # a remark on the path before it
-        for part in globs.split_commas(re.sub(r"[，、·]| (?:and|or) ", ",", clause)):
-            # A path may stand before its explanation, or after its title.
-            sides = re.split(r" [—–-] ", part)
-            kept, *aside = re.split(
-                _ASIDE, next((s for s in sides if re.search(r"[`/*.]\w|/", s)), sides[0])
+class Passage:
+    """Words in which each mention counts as one, so that `docs/see.md` is not taken for "see"."""
+
+    def __init__(self, lines: list[str], lexicon: Lexicon) -> None:
+        self._mentions: dict[str, Mention] = {}
+        masked = [self._masked(text, index) for index, text in enumerate(lines)]
+        self.words: Words = lexicon.words(" ".join(masked))
+
+    @property
+    def mentions(self) -> list[Mention]:
+        return list(self._mentions.values())
+
+    def mention(self, word: str) -> Mention | None:
+        return self._mentions.get(word)
+
+    def _masked(self, text: str, line: int) -> str:
+        def mask_link(match: re.Match[str]) -> str:
+            shown, target = match[1].strip("`"), match[2].partition("#")[0]
+            if "://" in target or not target:
+                return match[1]
+            return self._add(Mention(shown if shown == target else target, line, True, True))
+
+        def mask_chunk(match: re.Match[str]) -> str:
+            chunk = match[0]
+            if chunk.startswith("`"):
+                return self._add(Mention(chunk.strip("`").strip(), line, is_quoted=True))
+            before, core, after = _unwrapped(chunk)
+            joins_words = (
+                chunk[0] == "/" and match.string[match.start() - 1 : match.start()].isalpha()
             )
-            yield kept
-            if aside and "unless" not in part:  # a condition binds one item; an exception, the rest
-                break
+            if not is_path(core) or _is_only_prose(core) or joins_words:
+                return chunk
+            return before + self._add(Mention(core, line, is_quoted=False)) + after
+
+        if "](" in text:
+            text = re.sub(_LINK, mask_link, text)
+        return re.sub(_CHUNK, mask_chunk, text)
+
+    def _add(self, mention: Mention) -> str:
+        word = f"{_STAND_IN}{len(self._mentions)}"
+        self._mentions[word] = mention
+        return f" {word} "
 
 
-def _unmarked(token: str) -> str:
-    token = re.sub(r"\\(?=[*_\[\]])", "", token)
-    return unbold(token.rstrip(".:：")).strip("\"'“”")
+def _unwrapped(chunk: str) -> tuple[str, str, str]:
+    """A word without the brackets, quotes and bold marks around it."""
+    core = chunk.lstrip("\"'")
+    if core.startswith("(") and ")/" not in core:
+        core = core[1:]
+    before = chunk[: len(chunk) - len(core)]
+    inner = core
+    core = core.rstrip(".:\"'!?")
+    if core.count(")") > core.count("("):
+        core = core[: core.rindex(")")]
+    after = inner[len(core) :]
+    core = unbold(re.sub(r"\\(?=[*_\[\]])", "", core)).rstrip(".:")
+    if core.startswith("**") and core[2:3].isalnum():
+        core = core[2:]
+    if core.endswith("**") and not core.endswith("/**"):
+        core = core[:-2].rstrip(".:")
+    return before, core, after
 
 
-def _is_path(token: str, alone: bool) -> bool:
-    if re.search(r"[=()<>$|:]|^@|^-|^e\.g|^i\.e", token) or not re.search(r"\w", token):
-        return False
-    if " " in token:
-        return "/" in token and " /" not in token and " -" not in token
-    if token[0] in "./!" or token[-1] in "/\\" or "*" in token or token.lower() in _BARE_FILES:
+def _is_only_prose(word: str) -> bool:
+    """`CI/CD`, `Node.js` and `*never*` need backticks to be paths."""
+    if word.lower() in _NOT_FILES or re.fullmatch(r"[A-Z][a-z]+\.js|\*[a-zA-Z-]+\*", word):
         return True
-    nested = alone and token.isascii() and ("/" in token or "\\" in token)
-    return nested or globs.names_a_file(token.rpartition("/")[2])
+    is_words_with_slashes = re.fullmatch(r"[A-Za-z-]+(?:/[A-Za-z-]+)+", word) is not None
+    return is_words_with_slashes and not word.islower()
+
+
+def is_path(text: str) -> bool:
+    if not re.search(r"\w", text) or re.search(r"[=<>$|:]|^[@~-]|\(\)", text):
+        return False
+    if "(" in text and not re.search(r"(?:^|/)\([^()/]+\)/", text):
+        return False
+    if " " in text:
+        first_word = text.split()[0]
+        return "/" in first_word and " /" not in text and " -" not in text and "." not in first_word
+    if text[0] in "./!" or text[-1] in "/\\" or "*" in text or text.lower() in _BARE_FILES:
+        return True
+    return "/" in text or "\\" in text or globs.names_a_file(text)

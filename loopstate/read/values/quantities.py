@@ -1,4 +1,7 @@
-"""Counts (`1.1M`, `100,000`) and durations (`90m`, `1h30m`, `2 hours`)."""
+"""Counts (`1.1M`, `100,000`) and durations (`90m`, `1h30m`, `2 hours`).
+
+Flags and log entries hold these too, so the usual spellings are read without the lexicon.
+"""
 
 from __future__ import annotations
 
@@ -6,61 +9,75 @@ import re
 
 from loopstate.model.clock import DAY, HOUR, MINUTE
 
-MAX_COUNT, MAX_DURATION = 10**15, 3660 * DAY
-_SCALES = {
-    "": 1, "k": 10**3, "thousand": 10**3, "千": 10**3, "万": 10**4, "w": 10**4, "m": 10**6,
-    "mm": 10**6, "million": 10**6, "百万": 10**6, "亿": 10**8, "b": 10**9, "billion": 10**9,
-}  # fmt: skip
-UNITS = {
-    name: seconds
-    for seconds, names in (
-        (1, "s sec secs second seconds 秒"),
-        (MINUTE, "m min mins minute minutes 分钟 分鐘 分"),
-        (HOUR, "h hr hrs hour hours 小时 小時 个小时 時間"),
-        (DAY, "d day days 天 日"),
-        (7 * DAY, "w wk week weeks 周 週 星期"),
-    )
-    for name in names.split()
-}
+MAX_COUNT = 10**15
+MAX_DURATION = 3660 * DAY
+NUMBER = (
+    r"(?P<digits>\d{1,3}(?:(?P<separator>[,_ .'’\xa0\u202f])\d{3}(?!\d))"
+    r"(?:(?P=separator)\d{3}(?!\d)){0,4}|\d{1,15}(?!\d))"
+    r"(?P<fraction>[.,]\d{1,9})?(?P<power>e\+?\d\d?)?(?![.,_]?\d)"
+)
+_SCALE_SYMBOLS = {"k": 10**3, "m": 10**6, "b": 10**9}
+_UNIT_SYMBOLS = {"s": 1, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
 
 
 def count(text: str) -> int | None:
     """The number that a text starts with. A remark may follow it."""
     if text.isascii() and text.isdigit():
         return int(text) if len(text) <= 15 else None
-    match = re.match(
-        r"[\s~≈≤<=]*(?:(?:up to|max\.?|about|approx\.?)\s*)?"
-        r"(\d{1,3}(?:([,_ .'’\xa0\u202f])\d{3}(?!\d))(?:\2\d{3}(?!\d))*|\d{1,15}(?!\d))"
-        r"([.,]\d{1,9})?(e\+?\d\d?)?\s*(百万|[千万亿]|[a-z]*)(?![.,_]?\d)",
-        text.lower(),
-    )
-    if not match:
+    match = re.match(rf"[\s~≈≤<=]*+{NUMBER}", text.lower())
+    if match is None:
         return None
-    digits, separator, fraction, power, word = match.groups()
-    if word not in _SCALES and not word.startswith(("token", "run", "per", "time", "x")):
-        if not text[: match.start(5)].endswith(" "):
-            return None
-        word = ""
-    scale = _SCALES.get(word, 1)
-    if separator == "." and scale > 1 and digits.count(".") == 1:
-        number = digits  # 1.250M is a fraction, though 1.250 tokens cannot be
+    rest = text[match.end() :].lower()
+    if not rest.strip():
+        return scaled(match, 1)
+    if rest.split()[0] in _SCALE_SYMBOLS:
+        return scaled(match, _SCALE_SYMBOLS[rest.split()[0]])
+    from loopstate.read.lexicon.words import lexicon_for
+    from loopstate.read.values.figures import scale_of
+
+    scale, _ = scale_of(lexicon_for(rest).words(rest))
+    return scaled(match, scale) if scale else None
+
+
+def scaled(number: re.Match[str], scale: int) -> int | None:
+    """A match of NUMBER times a scale, if that comes to a whole number."""
+    digits = number["digits"]
+    if number["separator"] == "." and scale > 1 and digits.count(".") == 1:
+        text = digits  # 1.250M is a fraction, though 1.250 tokens cannot be
     else:
-        number = re.sub(r"\D", "", digits) + (fraction or "").replace(",", ".")
-    value = float(number + (power or "")) * scale
-    return int(value + 0.5) if value < MAX_COUNT and abs(value - round(value)) < 0.01 else None
+        text = re.sub(r"\D", "", digits) + (number["fraction"] or "").replace(",", ".")
+    value = float(text + (number["power"] or "")) * scale
+    if value >= MAX_COUNT or abs(value - round(value)) >= 0.01:
+        return None
+    return round(value)
 
 
 def duration(text: str) -> float | None:
     """Seconds, if the whole text is a duration."""
     text = text.strip().lower()
-    if text[:-1].isdecimal() and len(text) < 8 and text[-1] in UNITS:
-        total: float = int(text[:-1]) * UNITS[text[-1]]
-    elif text in ("0", "off", "none"):
+    if text in ("0", "off", "none"):
         return 0
+    if text[:-1].isdecimal() and len(text) < 8 and text[-1] in _UNIT_SYMBOLS:
+        total: float | None = int(text[:-1]) * _UNIT_SYMBOLS[text[-1]]
     else:
-        part = r"(\d{1,9}(?:\.\d{1,9})?) *([^\W\d]+) *"
-        parts = re.findall(part, text) if re.fullmatch(f"(?:{part})+", text) else []
-        if not parts or any(unit not in UNITS for _, unit in parts):
+        total = _sum_of_parts(text)
+    if total is None or total > MAX_DURATION:
+        return None
+    return total
+
+
+def _sum_of_parts(text: str) -> float | None:
+    part = r"(\d{1,9}(?:\.\d{1,9})?) *([^\W\d]+) *"
+    if not re.fullmatch(f"(?:{part})+", text):
+        return None
+    total = 0.0
+    for number, unit in re.findall(part, text):
+        if unit not in _UNIT_SYMBOLS:
+            from loopstate.read.lexicon.words import lexicon_for
+            from loopstate.read.values.time_words import translate
+
+            unit = translate(unit, lexicon_for(text))
+        if unit not in _UNIT_SYMBOLS:
             return None
-        total = sum(float(number) * UNITS[unit] for number, unit in parts)
-    return total if total <= MAX_DURATION else None
+        total += float(number) * _UNIT_SYMBOLS[unit]
+    return total

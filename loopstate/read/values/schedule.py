@@ -1,161 +1,246 @@
-"""A cadence in prose, with the conditions that people attach to it."""
+"""A cadence in prose or cron, with the hours that people attach to it."""
 
 from __future__ import annotations
 
 import re
-from functools import lru_cache
+from itertools import pairwise
 
-from loopstate.model.cadence import Cadence, Window
+from loopstate.model.cadence import Cadence
 from loopstate.model.clock import DAY, HOUR, MINUTE
-from loopstate.read.lexicon import vocabulary as words
+from loopstate.model.policy import Schedule
+from loopstate.read.lexicon.words import Lexicon, lexicon_for
+from loopstate.read.syntax.inline import plain, without_remarks
 from loopstate.read.values import hours
 from loopstate.read.values.cron import find_cron, read_cron, shortest_gap
-from loopstate.read.values.quantities import MAX_DURATION, UNITS
+from loopstate.read.values.periods import MONTH, QUARTER, take_period
+from loopstate.read.values.quantities import MAX_DURATION
+from loopstate.read.values.time_words import translate
+from loopstate.read.values.unclear import Unclear
 from loopstate.read.values.zones import AMBIGUOUS, zone_in
 
-_MONTH = 30 * DAY
-_ORDINALS = ("first", "second", "third", "fourth")
-_NUMBERS = {
-    word: str(number)
-    for names in (
-        "one two three four five six seven eight nine ten eleven twelve",
-        "一 二 三 四 五 六 七 八 九 十",
-    )
-    for number, word in enumerate(names.split(), 1)
-} | {"两": "2", "other": "2", "fifteen": "15", "twenty": "20", "thirty": "30", "半": "0.5"}
-_UNIT = "|".join(sorted(UNITS, key=len, reverse=True))
-_PERIODS = (
-    (r"half.hourly|every half (?:an )?hour", 30 * MINUTE),
-    (r"(?:every|each|per) minute|每分钟", MINUTE),
-    (r"hourly|(?:every|each|per|once an) hour|每个?小时|毎時", HOUR),
-    (r"fortnightly|bi-?weekly", 14 * DAY),
-    (
-        r"daily|nightly|(?:every|each|per|once a) (?:day|night|morning|evening)"
-        r"|每[天日晚]|毎[日朝晩]|täglich|di[aá]ri[oa]|quotidien|ежедневно|매일",
-        DAY,
-    ),
-    (
-        r"weekly|(?:every|each|per|once a) week|每周|毎週|wöchentlich|semanal|hebdomadaire"
-        r"|еженедельно|매주",
-        7 * DAY,
-    ),
-    (r"monthly|of (?:the |each |every )?month|(?:every|each|per|once a) month|每月|毎月", _MONTH),
-)
-_UNSCHEDULED = (
-    r"manual(?:ly)?|on|upon|per|after|before|when(?:ever)?|as needed|ad.?hoc|continuous(?:ly)?|each"
-    r"|event|events|trigger(?:ed)?|\w*dispatch|push|pull.request|webhook|inside|within|during|once"
-    r"|every (?:pr|push|commit|merge|release|session|run|task)|(?:pre|post)-\w+|demand|always|while"
-    r"|off|planned|disabled|none|n/a|tbd|never|手动|手動|按需|事件|触发|持续|每次|[时后前]"
-)
 ADVICE = "write it like `15m`, `1d 08:00`, `weekdays 09:00`, five-field cron, or `manual`"
+_LONGEST = 600
+_LIST_WORDS = (",", "/", "and", "&", "+", "、", "at", "or")
+_DAY_WORDS = (*hours.DAY_NAMES, *hours.RANGE_WORDS, *_LIST_WORDS, "small", "every", "period")
 
 
-class Schedule:
-    """`cadence` is None for a manual or event-driven loop. Raises ValueError if unreadable."""
+def read_schedule(raw: str, lexicon: Lexicon | None = None, is_trigger: bool = False) -> Schedule:
+    """With `is_trigger`, words that say nothing about time name an event.
 
-    def __init__(self, raw: str) -> None:
-        raw = raw[:600]
-        text = words.plain(raw).casefold()
-        self.needs_green_main = mentions_green_main(text)
-        named = re.search(rf"\b(?:{words.NAMED_WINDOW})", words.label(raw, remarks=True))
-        self.window_name = named[0] if named else None
-        self.window: Window | None = None
-        self.doubt = "" if not (m := re.search(AMBIGUOUS, raw)) else f"{m[0]} names several zones"
-        zone = zone_in(words.plain(raw))
-        if expression := find_cron(raw):
-            zone = "UTC" if re.search(r"\butc\b(?! ?[+-]\d)", text) else zone
-            self.cadence: Cadence | None = read_cron(expression).but(zone=zone)
+    Raises Unclear with the likeliest reading if words are left over, and ValueError if it has none.
+    """
+    raw = raw[:_LONGEST]
+    lexicon = lexicon or lexicon_for(raw)
+    text = plain(raw)
+    schedule = Schedule(" ".join(raw.replace("`", "").split()))
+    _name_window(schedule, text, lexicon)
+    zone = zone_in(text)
+    expression = find_cron(raw)
+    if expression:
+        _read_cron(schedule, expression, text, zone)
+    else:
+        _Prose(text, lexicon, zone).read_into(schedule, is_trigger)
+    ambiguous = re.search(AMBIGUOUS, text)
+    if ambiguous and not zone and schedule.cadence:
+        raise Unclear(
+            f"{ambiguous[0]} names several zones; write one such as Asia/Shanghai", schedule
+        )
+    return schedule
+
+
+def is_timed(raw: str, lexicon: Lexicon) -> bool:
+    """Whether a text that nobody called a cadence reads as one."""
+    try:
+        return read_schedule(raw, lexicon).cadence is not None
+    except ValueError:
+        return False
+
+
+def _name_window(schedule: Schedule, text: str, lexicon: Lexicon) -> None:
+    words = lexicon.words(text)
+    span = words.first("usual hours", "other hours")
+    if span and not words[: span.first].ends_with("negator", "aside"):
+        name = words[span.first : span.stop]
+        schedule.window_name = str(name)
+        schedule.keeps_usual_hours = name.is_a("usual hours")
+
+
+def _read_cron(schedule: Schedule, expression: str, text: str, zone: str | None) -> None:
+    if re.search(r"(?i)\butc\b(?! ?[+-]\d)", text):
+        zone = "UTC"  # any other zone beside it belongs to the same time in local words
+    try:
+        schedule.cadence = read_cron(expression).but(zone=zone)
+    except Unclear as doubt:
+        assert isinstance(doubt.reading, Cadence)
+        schedule.cadence = doubt.reading.but(zone=zone)
+        raise Unclear(str(doubt), schedule) from None
+
+
+class _Prose:
+    """The schedule is the first clause. Its remarks only fill in what it leaves open."""
+
+    def __init__(self, text: str, lexicon: Lexicon, zone: str | None) -> None:
+        self._zone = zone
+        text = re.sub(r"(?i)(?:utc|gmt) ?[+−-]\d\d?(?::?\d\d)?", "utc", text)
+        clause = re.split(r";|(?<!\b[A-Za-z]{3})\. |。|\. (?=[A-Z])", text)[0]
+        self._is_event = lexicon.words(without_remarks(clause)).has("event")
+        self._is_blank = not lexicon.words(text)
+        self._whole = translate(text, lexicon)
+        self._clause = _before_restatement(translate(clause, lexicon).split())
+        main = _outside_brackets(self._clause)
+        if "aside" in main[1:]:
+            main = main[: main.index("aside", 1)]
+        self._main = main
+
+    def read_into(self, schedule: Schedule, is_trigger: bool) -> None:
+        for each in hours.hour_ranges(self._clause):
+            if each.is_plain:
+                schedule.window = each.window([], self._zone)
+                break
+        period, rest = take_period(" ".join(_without_ranges(self._main)))
+        days = self._days(period)
+        times, left_over = _take_times(rest.split(), period is not None or bool(days))
+        if period is None and not days and self._is_event and (not times or "limit" in rest):
             return
-        text = re.sub(r"(?:utc|gmt) ?[+−-]\d\d?(?::?\d\d)?", " ", text)
-        bounds, text = hours.cut_range(text)
-        if bounds:
-            self.window = Window(*bounds, zone=zone)
-        self.cadence = _read_prose(text, zone)
+        if period is None and not self._is_event:
+            period, _ = take_period(" ".join(_without_ranges(self._whole.split())))
+        if not times:
+            _, rest_of_clause = take_period(" ".join(_without_ranges(self._clause)))
+            times, _ = _take_times(rest_of_clause.split(), bare_hours=False)
+        if period is None and not days and not times:
+            speaks_of_time = any(word in ("every", *hours.UNITS) for word in self._main)
+            if self._is_blank or (is_trigger and not speaks_of_time):
+                return
+            raise ValueError(ADVICE)
+        schedule.cadence = self._cadence(period or DAY, days, times)
+        _require_nothing_left(left_over, schedule)
+
+    def _days(self, period: float | None) -> list[int]:
+        """In "daily (deep scan on Fridays)" the remark is about something else."""
+        days = hours.weekdays(self._main)
+        is_weekly = period is not None and period >= 7 * DAY
+        for remark in " ".join(self._clause).split("(")[1:]:
+            for part in remark.partition(")")[0].split(" , "):
+                words = [word for word in part.split() if not word[0].isdigit()]
+                strange = [word for word in words if word not in _DAY_WORDS]
+                if "except" in words or "aside" in words[:1]:
+                    barred = set(hours.weekdays([w for w in words if w != "except"]))
+                    days = sorted(set(days or range(7)) - barred) if barred else days
+                elif (is_weekly or len(strange) <= 1) and (not days or " , " in remark):
+                    days = sorted({*days, *hours.weekdays(words)})
+        return days
+
+    def _cadence(self, period: float, days: list[int], times: list[int]) -> Cadence:
+        if not 1 <= period <= MAX_DURATION:
+            raise ValueError("its period must lie between a second and ten years")
+        cadence = Cadence(int(period), weekdays=days, zone=self._zone)
+        clause = " ".join(self._clause)
+        past_the_hour = re.search(r"(?<![\d:] ): ([0-5]\d)(?!\S)(?! [smhdw]\b)", clause)
+        offset = int(past_the_hour[1]) * MINUTE if past_the_hour else 0
+        if period % DAY:
+            return _within_a_day(cadence, times, offset)
+        cadence = cadence.but(times=times or [offset], timed=bool(times))
+        clause = re.sub(rf"\bs (?={'|'.join(hours.DAY_NAMES)})", "2 nth ", clause)
+        if period in (MONTH, QUARTER) and re.search(r"\b(?:mo|monthly|quarterly)\b", clause):
+            return _by_month(cadence, clause)
+        if (
+            days
+            and period == DAY
+            and re.search(r"\b(?:nth|last|other) (?:mon|tue|wed|thu|fri|sat|sun)", clause)
+        ):
+            raise ValueError(
+                "write it like `2nd Tuesday of the month` or `every 2 weeks on Tuesday`"
+            )
+        if period % (7 * DAY) == 0:
+            cadence.weekdays = days or [0]
+        if period != 7 * DAY:  # which its weekdays say already
+            cadence.day_step = cadence.every // DAY
+        return cadence.but(every=shortest_gap(cadence))
 
 
-def mentions_green_main(text: str) -> bool:
-    main, red = r"(?:main|master|主分支)", r"(?:red|failing|broken|not green|红|失败)"
-    skip = (
-        rf"(?:skip|paus|defer|wait|not|never|hold)[^,;.]{{0,30}}(?:{main}[^,;.]{{0,20}}{red}"
-        rf"|red {main})"
-    )
-    need = (
-        rf"green {main}|(?:if|when|needs?|requires?|until"
-        rf"|unless)[^,;.]{{0,12}}{main}[^,;.]{{0,15}}green"
-    )
-    return re.search(rf"{skip}|{need}|{main}[^,;.]{{0,12}}{red}.{{0,3}}跳过", text) is not None
+def _within_a_day(cadence: Cadence, times: list[int], offset: int) -> Cadence:
+    phase = (times[0] if times else offset) % cadence.every
+    if cadence.every <= HOUR or DAY % cadence.every:
+        return cadence.but(phase=phase)
+    if len(times) > 1:
+        return cadence.but(times=times)
+    return cadence.but(times=list(range(phase, DAY, cadence.every)))
 
 
-@lru_cache(maxsize=1024)
-def _read_prose(text: str, zone: str | None) -> Cadence | None:
-    clause = re.split(r";|\. |。", text)[0]
-    main = re.split(r"\b(?:skip|for|first)\b", words.without_remarks(clause))[0]
-    unscheduled = words.has(_UNSCHEDULED, main) or not re.search(r"\w", text)
-    period = _period(main) or (None if unscheduled else _period(text))
-    # In "08:30 Berlin (06:30 UTC)" the remark repeats the time. It is not a second one.
-    times = hours.times_of_day(main) or hours.times_of_day(re.split("[≈=/]", clause)[0])
-    days = hours.weekdays(clause)
-    if (period is None and not (days or times)) or (period is None and unscheduled and not days):
-        if unscheduled:
-            return None
-        raise ValueError(ADVICE)
-    period = period or DAY
-    if not 1 <= period <= MAX_DURATION:
-        raise ValueError("its period must lie between a second and ten years")
-    cadence = Cadence(int(period), weekdays=days, zone=zone)
-    past = re.search(r"(?<!\d):([0-5]\d)\b", clause)
-    offset = int(past[1]) * MINUTE if past else 0
-    if period % DAY:
-        phase = (times[0] if times else offset) % cadence.every
-        if period <= HOUR or DAY % period:
-            return cadence.but(phase=phase)
-        return cadence.but(times=times if times[1:] else list(range(phase, DAY, cadence.every)))
-    cadence = cadence.but(times=times or [offset], timed=bool(times))
-    ordinal = re.search(
-        r"\b(?:([1-4])(?:st|nd|rd|th)|(first|second|third|fourth)|last|other)\b", clause
-    )
-    if (
-        period == _MONTH
-        and words.has("months?|monthly|每月|毎月", clause)
-        and not (ordinal and ordinal[0] in ("last", "other"))
-    ):
-        nth = (
-            0 if not ordinal else int(ordinal[1]) - 1 if ordinal[1] else _ORDINALS.index(ordinal[2])
-        )
-        date = re.search(r"\b([1-9]|1\d|2[0-8])(?:st|nd|rd|th)\b", clause)
-        return cadence.but(
-            days=list(range(7 * nth + 1, 7 * nth + 8)) if days else [int(date[1]) if date else 1]
-        )
-    if ordinal and ((days and period == DAY) or period == _MONTH):
-        raise ValueError("write it like `2nd Tuesday of the month` or `every 2 weeks on Tuesday`")
-    if period % (7 * DAY) == 0:
-        cadence.weekdays = days or [0]
-    cadence.day_step = cadence.every // DAY
-    return cadence.but(every=shortest_gap(cadence))
+def _by_month(cadence: Cadence, clause: str) -> Cadence:
+    ordinals = [int(number) for number in re.findall(r"\b([0-9]{1,2}) nth", clause)]
+    most = 4 if cadence.weekdays else 28
+    if re.search(r"\blast\b", clause) or not all(1 <= number <= most for number in ordinals):
+        raise ValueError("write it like `monthly on the 28th` or `2nd Tuesday of the month`")
+    if cadence.every == QUARTER:
+        cadence.months = [1, 4, 7, 10]
+    for number in ordinals or [1]:
+        if cadence.weekdays:
+            cadence.days += range(7 * number - 6, 7 * number + 1)
+        else:
+            cadence.days.append(number)
+    if len(ordinals) > 1:
+        cadence.every = shortest_gap(cadence)
+    return cadence
 
 
-def _period(text: str) -> float | None:
-    """The fastest period that a text allows."""
-    names = "|".join(_NUMBERS)
-    text = re.sub(
-        rf"(?<![a-z周期])({names})(?= ?(?:{_UNIT}|times)(?![a-z]))", lambda m: _NUMBERS[m[1]], text
-    )
-    text = re.sub(r"\btwice\b", "2x", re.sub(r"(\d)-hourly", r"\1h", text))
-    rate = (
-        r"(?<![\d.])([1-9]\d{0,2}) ?(?:x|×|times|runs?|次)? ?(?:/|per|an?)? ?(hour|day|daily"
-        r"|week)(?:ly)?\b"
-    )
-    found: list[float] = []
-    for match in re.finditer(rate, text):
-        if re.search(r"x|×|times|run|次|/|per", match[0]):
-            found.append(UNITS[match[2].replace("daily", "day")] // int(match[1]))
-            text = text.replace(match[0], " ")
-    number = r"(\d{1,9}(?:\.\d{1,9})?)"
-    text = re.sub(r"(\d{1,4})h ?(\d\d?)m", lambda m: f"{int(m[1]) * 60 + int(m[2])}m", text)
-    spans = rf"(?<![\w.:])(?:每隔?)?{number}(?:{hours.TO}{number})?[ -]?({_UNIT})(?![a-z\d])"
-    found += [float(low) * UNITS[unit] for low, _, unit in re.findall(spans, text)]
-    if 0 in found:
-        raise ValueError("its period is zero")
-    # A spelled-out interval outranks a word, which may be part of a name such as daily-triage.
-    named = (seconds for pattern, seconds in _PERIODS if words.has(rf"(?:{pattern})(?!-\w)", text))
-    return min(found) if found else next(named, None)
+def _outside_brackets(words: list[str]) -> list[str]:
+    kept = []
+    depth = 0
+    for word in words:
+        if word == "(":
+            depth += 1
+        elif word == ")":
+            depth = max(0, depth - 1)
+        elif not depth:
+            kept.append(word)
+    return kept
+
+
+def _without_ranges(words: list[str]) -> list[str]:
+    for each in reversed(hours.hour_ranges(words)):
+        if each.is_plain:
+            words = words[: each.start.first] + words[each.end.stop :]
+    return words
+
+
+def _before_restatement(words: list[str]) -> list[str]:
+    """In "23:30 UTC ≈ 01:30 Oslo" the second time is the first again, and so is its day."""
+    times = [clock for clock in hours.clocks(words) if clock.is_plain]
+    for earlier, later in pairwise(times):
+        between = words[earlier.stop : later.first]
+        if len(between) == 1 and between[0] in hours.RANGE_WORDS:
+            continue
+        zone_words = [word for word in between if word not in _DAY_WORDS]
+        after_later = words[later.stop : later.stop + len(zone_words)]
+        if zone_words != after_later:
+            tail = [word for word in between if word not in hours.DAY_NAMES]
+            return words[: earlier.stop] + tail
+    return words
+
+
+def _take_times(words: list[str], bare_hours: bool) -> tuple[list[int], list[str]]:
+    """The times of day, and the other words. With `bare_hours`, `9/13/17` are three."""
+    candidates = [clock for clock in hours.clocks(words) if not clock.is_duration]
+    taken = [clock for clock in candidates if clock.is_plain or clock.follows_at]
+    for earlier, later in pairwise(candidates):
+        between = words[earlier.stop : later.first]
+        is_listed = bool(between) and all(word in _LIST_WORDS for word in between)
+        if is_listed and (bare_hours or earlier in taken) and earlier.hour < later.hour <= 24:
+            taken += [earlier, later]
+    used: set[int] = set()
+    for clock in taken:
+        used.update(range(clock.first, clock.stop))
+    rest = [word for index, word in enumerate(words) if index not in used]
+    return sorted({clock.seconds % DAY for clock in taken}), rest
+
+
+def _require_nothing_left(words: list[str], schedule: Schedule) -> None:
+    """A number or a negator that nothing accounts for may change the meaning."""
+    for index, word in enumerate(words):
+        before, after = words[index - 1 : index], words[index + 1 : index + 2]
+        is_number = word[0].isdigit() and after != ["nth"] and before not in ([":"], ["w"])
+        if is_number and before != ["most"] and after != ["x"]:
+            raise Unclear(f"the {word} in it is not understood; {ADVICE}", schedule)
+        if word == "except" and after == ["period"]:
+            raise Unclear(f"it says when it does not run; {ADVICE}", schedule)

@@ -18,6 +18,11 @@ _NUMBER = (
     r"|(?<![\w/-])(?:pr|pull request|pull|issue|mr)[ _/:-]{0,2}[#＃!]? ?(\d{1,9})(?![\w/-])"
     r"|(?:(?<![\w.-])[\w.-]{1,99}+/[\w.-]{1,99}|(?<![&\w]))[#＃](\d{1,9})(?!\w)"
 )
+_WORD_AND_ITS_PLACE = (
+    r"(?i)(?P<lead>#\W{0,4}\(|\bbranch:? )?"
+    r"`?(?P<word>(?:[\w.*@+/\\-]|\{[^{}\s]*\}|\[[^][\s]+\](?!\())+)`?"
+    r"(?P<tail>\)| \(#)?"
+)
 _BRANCH_FOLDERS = (
     "fix/", "feat/", "feature/", "bugfix/", "hotfix/", "chore/", "release/", "refactor/", "loop/",
     "dependabot/", "renovate/", "deps/", "claude/", "codex/", "cursor/", "origin/", "refs/",
@@ -34,8 +39,10 @@ def target(text: str) -> str:
     text = text.strip()
     if text.removeprefix("#").isdecimal() and len(text) < 12:
         return f"#{int(text.removeprefix('#'))}"
+    # Most targets are branches, and are spared the compiling of the pattern.
     may_be_number = (text[-1:].isdigit() and ("/" not in text or "#" in text)) or "://" in text
-    if may_be_number and (match := re.fullmatch(_NUMBER, text)):
+    match = re.fullmatch(_NUMBER, text) if may_be_number else None
+    if match:
         return _number(match)
     for prefix in ("refs/heads/", "refs/remotes/", "remotes/", "origin/"):
         text = text.removeprefix(prefix)
@@ -61,19 +68,18 @@ def mentions(text: str) -> Claim:
     """The numbers, branches and paths that a line of prose names unmistakably."""
     found = Claim(targets=[_number(match) for match in re.finditer(_NUMBER, text)])
     rest = re.sub(r"\b\w++://\S+", " ", re.sub(_NUMBER, "#", text))
-    for match in re.finditer(
-        r"(?i)(#\W{0,4}\(|\bbranch:? )?`?((?:[\w.*@+/\\-]|\{[^{}\s]*\}"
-        r"|\[[^][\s]+\](?!\())+)`?(\)| \(#)?",
-        rest,
-    ):
-        lead, word, tail = match[1] or "", unbold(match[2].rstrip(".")), match[3]
+    for match in re.finditer(_WORD_AND_ITS_PLACE, rest):
+        lead, tail = match["lead"] or "", match["tail"]
+        word = unbold(match["word"].rstrip("."))
+        is_in_brackets_after_number = lead.startswith("#") and tail is not None
+        is_where_a_branch_stands = is_in_brackets_after_number or lead[:1] in ("b", "B")
         if not re.search(r"[^\W\d]", word) or word.lower() in ("n/a", "e.g", "i.e", "and/or"):
             continue
         if is_path(word):
             found.paths.append(globs.normalise(word))
             if lead and "*" not in word:  # where a branch stands, it may be one: ana/next.js
                 found.targets.append(word)
-        elif "/" in word or tail == " (#" or (lead and (tail or lead[0] != "#")):
+        elif "/" in word or tail == " (#" or is_where_a_branch_stands:
             found.targets.append(target(word))
     return found
 
@@ -81,7 +87,9 @@ def mentions(text: str) -> Claim:
 def unbold(word: str) -> str:
     """`**main**` is bold, but `**/secrets/**` is a glob."""
     bold = len(word) > 4 and word.startswith("**") and word.endswith("**") and word[2] not in "/*"
-    return word[2:-2] if bold else word
+    if bold:
+        return word[2:-2]
+    return word
 
 
 def written(value: str) -> Claim:
@@ -112,7 +120,9 @@ def asked(holder: str, targets: Iterable[str], paths: Iterable[str], root: str) 
     """The claim that a caller's `--target` and `--paths` values make."""
     claim = Claim(holder)
     for text in targets:
-        parsed = written(text) if " " in text.strip() or "," in text else Claim()
+        parsed = Claim()
+        if " " in text.strip() or "," in text:
+            parsed = written(text)
         name = target(text)
         if not name.strip("#") or not name.isprintable() or len(name) > globs.MAX_LENGTH:
             raise LoopstateError(
@@ -120,7 +130,9 @@ def asked(holder: str, targets: Iterable[str], paths: Iterable[str], root: str) 
                 "Give a branch, or a number such as '#318' in quotes."
             )
         claim.targets += parsed.targets if parsed.things else [name]
-        claim.paths += parsed.paths or ([relative(name, root)] if is_path(name) else [])
+        claim.paths += parsed.paths
+        if not parsed.paths and is_path(name):
+            claim.paths.append(relative(name, root))
     for text in paths:
         parts = [
             part.strip() for part in globs.split_commas(text.replace("\n", ",")) if part.strip()
@@ -128,10 +140,8 @@ def asked(holder: str, targets: Iterable[str], paths: Iterable[str], root: str) 
         if not parts:
             raise LoopstateError("--paths is empty. Give a glob such as 'src/**', or leave it out.")
         claim.paths += [relative(part, root) for part in parts]
-    claim.targets, claim.paths = (
-        list(dict.fromkeys(claim.targets)),
-        list(dict.fromkeys(claim.paths)),
-    )
+    claim.targets = list(dict.fromkeys(claim.targets))
+    claim.paths = list(dict.fromkeys(claim.paths))
     if len(claim.things) > MAX_CLAIMS:
         raise LoopstateError(
             f"over {MAX_CLAIMS} claims in one request; claim their folders instead"

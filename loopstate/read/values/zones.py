@@ -26,25 +26,28 @@ _ABBREVIATIONS = {
     }.items()
     for name in names.split()
 }
+_MENTIONS = (
+    r"(?i:(?:utc|gmt)(?: ?[+−-]\d\d?(?::?\d\d)?)?)(?![a-z])",
+    r"\b[A-Za-z]+(?:/[A-Za-z_-]+){1,2}",  # Europe/Berlin
+    r"[北上][京海]时间",
+    r"\b[A-Z]{2,4}\b",
+    r"(?:(?<=\d\d )|(?<=[ap]m ))\(?[A-Z][a-z]+(?: [A-Z][a-z]+)?",  # a city, after a time
+)
 AMBIGUOUS = r"\b(?:CST|IST|AST)\b"
 
 
 def zone_named(name: str) -> str | None:
     """The zone, if the whole text names one."""
     name = name.strip().lower().replace("−", "-")
-    if match := re.fullmatch(r"(?:utc|gmt)? ?([+-])([01]?\d):?([0-5]\d)?", name):
-        return f"UTC{match[1]}{int(match[2]):02}:{match[3] or '00'}"
+    offset = re.fullmatch(r"(?:utc|gmt)? ?([+-])([01]?\d):?([0-5]\d)?", name)
+    if offset:
+        return f"UTC{offset[1]}{int(offset[2]):02}:{offset[3] or '00'}"
     return _ABBREVIATIONS.get(name) or _by_name().get(name.replace(" ", "_"))
 
 
 def zone_in(text: str) -> str | None:
     """The first zone that a text mentions."""
-    for match in re.finditer(
-        r"(?i:(?:utc|gmt)(?: ?[+−-]\d\d?(?::?\d\d)?)?)(?![a-z])|\b[A-Za-z]+(?:/[A-Za-z_-]+){1,2}"
-        r"|[北上][京海]时间|\b[A-Z]{2,4}\b|(?:(?<=\d\d )"
-        r"|(?<=[ap]m ))\(?[A-Z][a-z]+(?: [A-Z][a-z]+)?",
-        text,
-    ):
+    for match in re.finditer("|".join(_MENTIONS), text):
         words = match[0].lstrip("(")
         if words.isupper() and words.isalpha():
             found = _ABBREVIATIONS.get(words.lower())

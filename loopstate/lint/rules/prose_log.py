@@ -1,0 +1,49 @@
+"""The log's newest entries are prose.
+
+Only JSON and the rows of a table count as runs. To the gate, a loop that logs in prose has spent
+nothing and is always due.
+"""
+
+import re
+
+from loopstate.lint.context import Context
+from loopstate.lint.examples import log
+from loopstate.lint.findings import Finding, Findings
+from loopstate.model.places import Place
+from loopstate.model.terms import Severity
+
+SEVERITY = Severity.WARNING
+BEFORE = {"loop-run-log.md": "## 2026-06-09 09:00, CI Sweeper\n\nNothing to do.\n"}
+AFTER = log("09:00")
+_DATED = rb"(?:#+ .{0,80}?|[-*\[( `]{0,6})20\d\d[-/.]\d\d[-/.]\d\d"
+_MOST_BLOCKS = 8  # a longer log is plainly kept by a program
+
+
+def check(context: Context) -> Findings:
+    line = first_prose_entry(context)
+    if line:
+        message = (
+            "runs that are written as prose count toward no cap and serve no slot; "
+            "log each with `loopstate finish`, or as one line of JSON"
+        )
+        yield Finding(Place(context.repo.log.name, line), message)
+
+
+def first_prose_entry(context: Context) -> int | None:
+    """The first dated heading or line after the last run that is counted."""
+    index = context.log_index
+    last_counted = max((run.line for run in index.loops.values()), default=0)
+    if len(index.blocks) > _MOST_BLOCKS or any(
+        each.place.line > last_counted for each in index.problems
+    ):
+        return None
+    data = context.repo.reader.working.read(context.repo.log.name) or b""
+    is_hidden = False
+    for number, line in enumerate(data.splitlines()[last_counted:], last_counted + 1):
+        if line.startswith((b"```", b"~~~")):
+            is_hidden = not is_hidden
+        elif b"<!--" in line or b"-->" in line:
+            is_hidden = line.rfind(b"<!--") > line.rfind(b"-->")
+        elif not is_hidden and b"20" in line and b"{" not in line and re.match(_DATED, line):
+            return number
+    return None

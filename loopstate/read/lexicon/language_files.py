@@ -1,0 +1,103 @@
+"""The files in `languages/`, and which of them a text needs.
+
+They are plain lines, because importing a parser of TOML or YAML would take longer than all the
+rest of reading a state file.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+from functools import cache
+
+from loopstate.read.lexicon.tokens import fold, is_wide
+
+ENGLISH = "en"
+FOLDER = os.path.join(os.path.dirname(__file__), "languages")
+_SHORTEST_CUE = 5  # shorter words, such as German's "tag", are too often English as well
+
+
+@cache
+def codes() -> list[str]:
+    names = sorted(os.listdir(FOLDER))
+    return [name.removesuffix(".txt") for name in names if name.endswith(".txt")]
+
+
+@cache
+def groups(code: str) -> dict[str, str]:
+    """Each group's phrases, as they are written."""
+    with open(os.path.join(FOLDER, f"{code}.txt"), encoding="utf-8") as file:
+        lines = file.read().replace("\n  ", " ").splitlines()
+    found = {}
+    for line in lines:
+        if line and not line.startswith("#"):
+            name, _, phrases = line.partition(": ")
+            found[name] = phrases
+    return found
+
+
+def phrases(written: str) -> list[str]:
+    """The phrases of one group, with `edit(s/ed)` spelled out."""
+    found = []
+    for entry in written.split(", "):
+        stem, _, endings = entry.partition("(")
+        found.append(stem)
+        if endings:
+            found += [stem + ending for ending in endings.removesuffix(")").split("/")]
+    return found
+
+
+def used_in(text: str) -> tuple[str, ...]:
+    """English, and each language that has a phrase of its own in the text."""
+    folded = fold(text)
+    words = set(re.findall(r"[^\W\d_]+", folded))
+    has_wide = not folded.isascii() and any(is_wide(max(word)) for word in words)
+    used = [ENGLISH]
+    for code in codes():
+        if code == ENGLISH:
+            continue
+        if _is_spaced(code):
+            is_used = _has_own_words(code, words, folded)
+        else:
+            is_used = has_wide and _has_own_characters(code, folded.replace(" ", ""))
+        if is_used:
+            used.append(code)
+    return tuple(used)
+
+
+@cache
+def _is_spaced(code: str) -> bool:
+    first_group = next(iter(groups(code).values()))
+    return not is_wide(first_group[0])
+
+
+def _has_own_words(code: str, words: set[str], text: str) -> bool:
+    for word in words.intersection(_phrases(code)):
+        is_distinct = len(word) >= _SHORTEST_CUE or not word.isascii()
+        if is_distinct and word not in _english_words():
+            return True
+    # Short words are a cue together, as in "en pause".
+    for phrase, its_words in _long_phrases(code).items():
+        if its_words <= words and phrase in text:
+            return True
+    return False
+
+
+def _has_own_characters(code: str, text: str) -> bool:
+    return any(not phrase.isascii() and phrase in text for phrase in _phrases(code))
+
+
+@cache
+def _phrases(code: str) -> list[str]:
+    return phrases(", ".join(groups(code).values()).casefold())
+
+
+@cache
+def _long_phrases(code: str) -> dict[str, set[str]]:
+    long = [phrase for phrase in _phrases(code) if " " in phrase]
+    return {phrase: set(phrase.replace("'", " ").split()) for phrase in long}
+
+
+@cache
+def _english_words() -> set[str]:
+    return set(" ".join(_phrases(ENGLISH)).split())

@@ -1,0 +1,110 @@
+"""One loop as LOOP.md's prose declares it: its name, and the fields that are its own."""
+
+from __future__ import annotations
+
+import re
+
+from loopstate.model.names import PATTERNS, loop_id
+from loopstate.read.lexicon.words import Words
+from loopstate.read.policy import loop_fields
+from loopstate.read.syntax.fields import Field, is_key
+from loopstate.read.syntax.inline import code_spans, plain, remarks
+from loopstate.read.syntax.lines import Line
+from loopstate.read.values import levels
+from loopstate.read.values.loop_names import clean_name
+from loopstate.read.values.schedule import is_timed
+
+_KEYS = ("key cadence", "key level", "key phase", "key status", "key state file", "usual hours")
+
+
+class Declaration:
+    def __init__(self, written: str, line: Line) -> None:
+        self.written = written
+        self.name = clean_name(written)
+        self.line = line
+        self.fields: list[Field] = []
+        self.is_named_after_title = False
+
+    @property
+    def is_standard(self) -> bool:
+        return loop_id(self.name) in PATTERNS
+
+    @property
+    def stated_id(self) -> str | None:
+        """The name that the other files use, if the declaration gives one."""
+        for field in self.fields:
+            if field.is_exactly("key id") and re.fullmatch(r"[^\W\d][\w -]+", plain(field.value)):
+                return plain(field.value)
+        if not self.name.isascii():  # a translated name often has the pattern's own beside it
+            for remark in remarks(plain(self.written)):
+                if loop_id(remark) in PATTERNS:
+                    return remark
+        return None
+
+    @property
+    def nicknames(self) -> list[str]:
+        """As in Weeder (`garden-weed`)."""
+        spans = [span for remark in remarks(self.written) for span in code_spans(remark)]
+        return [span for span in spans if re.fullmatch(r"[a-z]+(?:[-_][a-z0-9]+)+", span)]
+
+    def imply(self, role: str, value: str, line: Line | None = None) -> None:
+        if value.strip():
+            self.fields.append(Field.implied(role, value.strip(), line or self.line))
+
+    def imply_from_remark(self, remark: str) -> None:
+        """Brackets or a dash after a name may hold a level, a status and a cadence."""
+        remark = remark.strip(" :：—–-")
+        parts = [part.strip() for part in re.split(r"[()（）,，;；]| [—–·|] ", remark)]
+        timed = [part for part in parts if is_timed(part, self.line.lexicon)]
+        if timed and not self.has_cadence:
+            self.imply("key cadence", timed[0])
+        self.imply("key status", remark)
+
+    @property
+    def has_cadence(self) -> bool:
+        return any(loop_fields.is_cadence(field) for field in self.fields)
+
+    @property
+    def has_level(self) -> bool:
+        stated = [field for field in self.fields if loop_fields.is_level(field)]
+        return any(names_a_level(field.words) for field in stated)
+
+    def own_fields(self) -> list[Field]:
+        """Of several cadences, one is the loop's, and the others are remarks on it."""
+        cadences = [field for field in self.fields if loop_fields.is_cadence(field)]
+        if len(cadences) > 1:
+            timed = [field for field in cadences if is_timed(field.whole_value, self.line.lexicon)]
+            untriggered = [field for field in cadences if not field.label.has("key trigger")]
+            chosen = [*timed, *untriggered, *cadences][0]
+            for field in cadences:
+                if field is not chosen:
+                    field.role = "remark"
+        for field in self.fields:
+            field.loop = self.name
+        return self.fields
+
+
+def names_a_level(words: Words) -> bool:
+    return bool(levels.levels_named(words)) or words.has("reports only")
+
+
+def is_name(text: str, line: Line) -> bool:
+    """Whether a heading or an item's label may be a loop's name, and not a topic or a key."""
+    label = line.lexicon.label(clean_name(text))
+    if loop_id(clean_name(text)) in PATTERNS:
+        return True
+    if not label or levels.starts_with_level(label) or label.is_a("shared", "name"):
+        return False
+    if label.made_of("loop", "live", "job", "filler", "name", "hypothetical"):
+        return False
+    is_a_stage = label.starts_with("stage", "key phase") and label.all[-1].isdigit()
+    is_a_key = is_key(label, *_KEYS) or label.is_a("key cadence alone")
+    return not (label.starts_with("topic") or is_a_stage or is_a_key)
+
+
+def is_loop_list(line: Line | None) -> bool:
+    """`Active loops`, `The loops in this project`."""
+    if line is None or not line.label.without("job").has("loop"):
+        return False
+    label = line.label[1:] if line.label.all[0].isdigit() else line.label
+    return label.made_of("loop", "live", "filler")

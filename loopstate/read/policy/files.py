@@ -1,0 +1,118 @@
+"""Read the policy files: first which loops there are, and then all that is said about them."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+
+from loopstate.model.names import GATE_FILE, POLICY_FILE
+from loopstate.model.notes import EVERY_LOOP, Surroundings
+from loopstate.model.policy import Flag, Marker, Policy, Statement, Switches
+from loopstate.read.page import FileKind, Page
+from loopstate.read.policy.front_matter import front_matter, gate_file
+from loopstate.read.policy.linked_lists import Fetch, linked_entries
+from loopstate.read.policy.merge import merge
+from loopstate.read.policy.roster import enrol
+from loopstate.read.registry import BY_KEY, CONCEPTS
+from loopstate.read.syntax.document import Document
+
+_GATE_KEYS = rb"(?im)^\W{0,3}(?:deny_?list|max_?files|auto_?merge_?allow_?list)\b"
+_SAID_ANYWHERE = ("denylist", "denylist_link", "switch")
+
+
+def read_policy(files: dict[str, bytes], fetch: Fetch) -> tuple[Policy, list[Statement]]:
+    """`fetch` reads a file that the policy links to."""
+    policy = Policy()
+    pages = [page for path, data in files.items() for page in _page(path, data)]
+    said = [statement for page in pages for statement in _exact(page)]
+    said += enrol(policy, pages, said)
+    names = {id: id for id in (*policy.undeclared, *policy.loops)} | policy.aliases
+    for page in pages:
+        page.know(Surroundings(names))
+        said += _prose(page)
+    for statement in said:
+        if statement.loop not in (None, EVERY_LOOP):
+            statement.loop = _resolved(policy, statement.loop or "")
+    links = [statement for statement in said if statement.key == "denylist_link"]
+    said += linked_entries(policy, links, fetch)
+    policy.switches = _switches(policy, pages, said, names)
+    said = merge(policy, said)
+    for page in pages:
+        policy.problems += page.document.problems
+    return policy, said
+
+
+def _page(path: str, data: bytes) -> list[Page]:
+    if posixpath.basename(path).lower() == POLICY_FILE.lower():
+        return [Page(Document(path, data), FileKind.LOOPS)]
+    if path.lower() != GATE_FILE:
+        return [Page(Document(path, data), FileKind.RULES)]
+    # Other programs have a gate.yaml too. Wide encodings must show their keys to be refused.
+    document = Document(path, data)
+    if re.search(_GATE_KEYS, data.replace(b"\0", b"").replace(b"\r", b"\n")):
+        return [Page(document, FileKind.GATE)]
+    is_ours = "version" in document.front or document.mentions("kill switch", "loop")
+    document.problems.clear()
+    return [Page(document, FileKind.SWITCHES)] if is_ours else []
+
+
+def _exact(page: Page) -> list[Statement]:
+    if page.kind == FileKind.GATE:
+        return list(gate_file(page.document))
+    if page.kind != FileKind.LOOPS:
+        return []
+    statements = list(front_matter(page.document))
+    if "/" in page.document.path:  # only the root's may set commands and limits for everyone
+        return [statement for statement in statements if statement.key == "denylist"]
+    return statements
+
+
+def _prose(page: Page) -> list[Statement]:
+    statements: list[Statement] = []
+    for concept in CONCEPTS:
+        if concept.key != "paused":
+            statements += concept.read(page)
+    if "/" not in page.document.path:
+        return statements
+    # A nested LOOP.md speaks for its own loops.
+    own = {field.loop for field in page.fields if field.loop}
+    kept = []
+    for statement in statements:
+        if statement.loop == EVERY_LOOP and len(own) == 1:
+            statement.loop = next(iter(own))
+        if statement.loop not in (None, EVERY_LOOP) or statement.key in _SAID_ANYWHERE:
+            kept.append(statement)
+    return kept
+
+
+def _resolved(policy: Policy, name: str) -> str:
+    """`Daily Triage Loop` in a budget row is still Daily Triage."""
+    id = policy.resolve(name)
+    if id in policy.loops or id in policy.undeclared:
+        return id
+    return policy.resolve(id.removesuffix("-loop"))
+
+
+def _switches(
+    policy: Policy, pages: list[Page], said: list[Statement], names: dict[str, str]
+) -> Switches:
+    switches = Switches()
+    for statement in said:
+        if statement.key != "switch":
+            continue
+        if isinstance(statement.value, Flag):
+            switches.flags.append(statement.value)
+        elif isinstance(statement.value, Marker):
+            if statement.value not in switches.markers:
+                switches.markers.append(statement.value)
+        elif statement.value not in switches.files:
+            switches.files.append(statement.value)
+    paused = BY_KEY["paused"]
+    for page in pages:
+        page.know(Surroundings(names, flags=switches.flags))
+        for statement in paused.read(page):
+            if statement.doubt:
+                policy.problems.append(paused.doubt(statement))
+            else:
+                switches.thrown.append(statement.value)
+    return switches

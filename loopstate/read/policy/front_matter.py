@@ -1,0 +1,94 @@
+"""Exact settings: LOOP.md's front matter and gate.yaml, converted by the registry."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from loopstate.model.errors import LoopstateError
+from loopstate.model.places import Place
+from loopstate.model.policy import Rank, Statement
+from loopstate.model.wording import nearest
+from loopstate.read.concept import Concept
+from loopstate.read.notes.pauses import is_switch_key
+from loopstate.read.page import FileKind
+from loopstate.read.registry import LOOP_SETTINGS, SETTINGS
+from loopstate.read.syntax.document import Document
+from loopstate.read.values.unclear import Unclear
+from loopstate.system.startup import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from loopstate.read.syntax.yaml_tree import Node
+
+GATE_SETTINGS = {key: each for key, each in SETTINGS.items() if FileKind.GATE in each.files}
+# What any Markdown page may say about itself.
+_PAGE_KEYS = ("title", "name", "description", "version", "tags", "author", "date", "updated")
+
+
+def front_matter(document: Document) -> Iterator[Statement]:
+    for spelled, node in document.front.items():
+        key = setting_name(document, spelled)
+        if key == "loops":
+            yield from _loops(document, node)
+        elif key not in _PAGE_KEYS:
+            yield from _setting(document, spelled, node, SETTINGS, None)
+
+
+def gate_file(document: Document) -> Iterator[Statement]:
+    """Other tools read this file too, so only a key that is nearly ours is reported."""
+    for spelled, node in document.front.items():
+        key = setting_name(document, spelled)
+        if key in GATE_SETTINGS or nearest(key, GATE_SETTINGS):
+            for statement in _setting(document, spelled, node, GATE_SETTINGS, None):
+                yield statement.but(rank=Rank.STATED)
+
+
+def setting_name(document: Document, spelled: str) -> str:
+    """`maxFiles` and `max-files` are `max_files`."""
+    return "_".join(document.lexicon.words(spelled).all)
+
+
+def _loops(document: Document, loops: Node) -> Iterator[Statement]:
+    if loops.value and not loops.mapping:
+        message = "`loops` maps each name to its settings, as in `ci-sweeper: {cadence: 15m}`"
+        document.report("bad-value", loops.line, message, blocks=True)
+    for name, node in loops.mapping.items():
+        if (node.value and not node.mapping) or not document.lexicon.words(name):
+            message = f"write {name}'s settings as a mapping, such as {{cadence: 15m}}"
+            document.report("bad-value", node.line, message, blocks=True)
+            continue
+        yield Statement("loop", name, Place(document.path, node.line), name, Rank.EXACT)
+        for spelled, setting in node.mapping.items():
+            yield from _setting(document, spelled, setting, LOOP_SETTINGS, name)
+
+
+def _setting(
+    document: Document, spelled: str, node: Node, known: dict[str, Concept], loop: str | None
+) -> Iterator[Statement]:
+    key = setting_name(document, spelled)
+    if key not in known:
+        if not is_switch_key(document.lexicon.label(spelled)):
+            keys = [*known] if loop or known is GATE_SETTINGS else [*known, "loops"]
+            hint = nearest(key, keys) or f"; the keys here are {', '.join(keys)}"
+            document.report("unknown-key", node.line, f"unknown key `{spelled}`{hint}")
+        return
+    if node.value == "":
+        return
+    parse = known[key].parse
+    assert parse
+    statement = Statement(key, None, Place(document.path, node.line), loop, Rank.EXACT)
+    what = f"{spelled} {node.text!r}" if node.text else spelled
+    try:
+        statement.value = parse(node)
+    except Unclear as unclear:
+        statement.value = unclear.reading
+        statement.doubt = f"cannot read {what}: {unclear}"
+    except (ValueError, LoopstateError) as error:
+        document.report("bad-value", node.line, f"cannot read {what}: {error}", blocks=True)
+        return
+    if key != "denylist":
+        yield statement
+        return
+    for item in node.items:  # so that each entry has its own line
+        for entry in statement.value if item is node else [item.text.strip()]:
+            if entry:
+                yield statement.but(value=entry, place=Place(document.path, item.line))

@@ -1,0 +1,204 @@
+"""What each of a loop's fields says. A function gives None for a field that is not its own."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from loopstate.model.notes import EVERY_LOOP
+from loopstate.model.policy import Rank, Schedule, Statement
+from loopstate.model.terms import Level
+from loopstate.read.page import Page
+from loopstate.read.syntax.fields import Field, Form
+from loopstate.read.syntax.inline import code_spans, plain
+from loopstate.read.values import levels
+from loopstate.read.values.green_main import needs_green_main
+from loopstate.read.values.schedule import is_timed, read_schedule
+from loopstate.read.values.settings import STATE_FILE_PATH
+from loopstate.read.values.switches import Status, says_only_off, status_in, truth
+from loopstate.read.values.unclear import Hint, Unclear
+
+_LONGEST_STATUS = 3  # words; more than that describe a loop, and do not switch it
+
+
+def is_cadence(field: Field) -> bool:
+    return field.is_key("key cadence") or field.is_exactly("key cadence alone")
+
+
+def is_level(field: Field) -> bool:
+    return field.is_key("key level", "key phase", "key status")
+
+
+def is_state_file(field: Field) -> bool:
+    return field.is_exactly("key state file")
+
+
+def cadence(field: Field) -> Schedule | None:
+    is_a_forecast = not field.loop and field.line.under("costs")
+    if not is_cadence(field) or is_a_forecast:
+        return None
+    text = field.whole_value
+    is_trigger = field.label.has("key trigger") or says_only_off(field.words)
+    try:
+        return read_schedule(text, field.line.lexicon, is_trigger)
+    except Unclear:
+        raise
+    except ValueError as error:
+        raise Unclear(str(error), Schedule(plain(text))) from None
+
+
+def level(field: Field) -> Level | Hint | None:
+    if _is_a_paragraph(field) and not levels.starts_with_level(field.words):
+        return None
+    if field.is_exactly("key level") and not _is_blank(field):
+        return levels.read_level(field.words)
+    if not (is_level(field) or _is_level_by_its_value(field)):
+        return None
+    found = levels.level_in(field.words)
+    named = levels.levels_named(field.words)
+    if found and found not in named:
+        return Hint(found)  # "L2" in a heading outranks "report-only for now" in a bullet
+    if found is None and is_level(field) and not field.role and max(named, default="") > Level.L1:
+        raise Unclear(f"it names only a level to come; {levels.ADVICE}", Level.L1)
+    if found is None and _is_strange_status(field) and not _column_holds_switches(field):
+        raise Unclear(f"{levels.ADVICE}, or `off`", Level.L1)
+    return found
+
+
+def _is_level_by_its_value(field: Field) -> bool:
+    """Under a label that we do not know, as in `Review: report-only (L1)` or `Setup: on / L1`."""
+    if field.role:
+        only_reports = any(part.is_a("reports only") for part in field.words.split(",;()"))
+        return field.role == "key notes" and bool(only_reports or levels.levels_named(field.words))
+    if not field.loop or field.form == Form.ROW or field.label.has("other key", "feature", "topic"):
+        return False
+    if not levels.levels_named(field.words) or field.label.has("loop", "job"):
+        return False
+    rest = levels.without_levels(field.line.lexicon.label(field.value))
+    return not rest.without("reports only", "assisted", "unattended", "on", "off", "filler")
+
+
+def enabled(field: Field) -> bool | None:
+    if _is_a_paragraph(field):
+        return None
+    if field.is_exactly("key enabled") and not _is_blank(field):
+        is_on = truth(field.words)
+        if is_on is None:
+            return _status(field, may_doubt=bool(field.words))
+        return is_on
+    if is_cadence(field) or (is_state_file(field) and not field.role):
+        is_unscheduled = field.words.starts_with("event")
+        return False if says_only_off(field.words) and not is_unscheduled else None
+    if field.is_exactly("key level", "key phase", "key status") or _is_level_by_its_value(field):
+        if field.role == "key notes":
+            return None
+        return _status(field, _is_strange_status(field) and _column_holds_switches(field))
+    return None
+
+
+def _status(field: Field, may_doubt: bool) -> bool | None:
+    status = status_in(field.words)
+    if status == Status.UNSAID and may_doubt:
+        raise Unclear("is the loop on? Write `active` or `off`", False)
+    return False if status == Status.OFF else None
+
+
+def _is_a_paragraph(field: Field) -> bool:
+    """What stands under a heading is its value only if it is short."""
+    return field.form == Form.OVER and (bool(field.line.key) or field.words.size > _LONGEST_STATUS)
+
+
+def _is_blank(field: Field) -> bool:
+    if not field.words:
+        return not any(
+            field.line.lexicon.has_sign(sign, field.value) for sign in ("sign on", "sign off")
+        )
+    return field.words.is_a("no cap")
+
+
+def _is_strange_status(field: Field) -> bool:
+    """A few words under Status that are no level, and say neither on nor off."""
+    if field.role or not field.is_exactly("key status") or is_state_file(field):
+        return False
+    words = field.words
+    if _is_blank(field) or words.size > _LONGEST_STATUS or levels.levels_named(words):
+        return False
+    if words.has("event", "execute", "reports only", "assisted", "unattended"):
+        return False
+    return status_in(words) == Status.UNSAID and not is_timed(field.value, words.lexicon)
+
+
+def _column_holds_switches(field: Field) -> bool:
+    """Whether the other rows say on or off there, and give no levels."""
+    if field.table is None or field.form != Form.CELL:
+        return False
+    cells = [field.line.lexicon.words(row[field.column]) for row in field.table.rows[:20]]
+    if any(levels.levels_named(cell) for cell in cells):
+        return False
+    return any(status_in(cell) != Status.UNSAID for cell in cells)
+
+
+def default_levels(page: Page) -> Iterator[Statement]:
+    """`Current level: L1` is for the loops that have none of their own."""
+    for field in page.fields:
+        is_general = field.is_key("key level", "key phase") and not field.loop
+        if not is_general or field.form == Form.CELL or field.line.is_code or page.subject(field):
+            continue
+        names_the_present = field.label.has("live", "loop") or not field.line.headings
+        if names_the_present and levels.starts_with_level(field.words):
+            stated = levels.levels_named(field.words)[0]
+            yield page.says("level", stated, field.line, EVERY_LOOP, Rank.HINT)
+
+
+def green_main(field: Field) -> bool | None:
+    if not field.loop or not (field.role or field.form == Form.CELL):
+        return None  # a whole line is read below
+    return needs_green_main(field.words)
+
+
+def green_main_remarks(page: Page) -> Iterator[Statement]:
+    if not page.document.mentions("main"):
+        return
+    for line in page.lines:
+        if line.is_code or not line.words.has("main"):
+            continue
+        loop = page.subjects.of(line)
+        needs = needs_green_main(line.words)
+        if loop and needs is not None:
+            yield page.says("needs_green_main", needs, line, loop)
+
+
+def state_file(field: Field) -> str | None:
+    if not is_state_file(field):
+        return None
+    for word in re.findall(r"[\w./-]+", field.value):
+        path = word.removeprefix("./").rstrip(".")
+        if len(path) < 200 and re.fullmatch(STATE_FILE_PATH, path):
+            return path if path.lower() != "state.md" else None
+    return None
+
+
+def aliases(field: Field) -> list[str] | None:
+    if not field.is_exactly("key aliases") or _is_blank(field):
+        return None
+    return [name.strip() for name in re.split("[,，、/]", plain(field.value)) if name.strip()]
+
+
+def command_text(field: Field) -> str | None:
+    if not field.is_key("key command") or _is_blank(field):
+        return None
+    return field.whole_value.strip()
+
+
+def skill(field: Field) -> str | None:
+    """`$triage` or "the `triage` skill" in a command, or the name under Skill."""
+    text = field.whole_value
+    if not field.is_key("key command", "key skill"):
+        return None
+    called = re.search(r"\$([a-z][a-z0-9-]+)\b|`([\w-]+)` skill|(?<![\w/])(\w+-[\w-]+) skill", text)
+    if called:
+        return called[1] or called[2] or called[3]
+    if not field.is_exactly("key skill") or _is_blank(field):
+        return None
+    name = [*code_spans(text), plain(text)][0].lstrip("/")
+    return name if re.fullmatch(r"[a-z][\w-]*", name) else None

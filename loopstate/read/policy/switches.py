@@ -1,0 +1,104 @@
+"""The kill switches that a policy defines for itself: flags, marker files, and where flags go."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from loopstate.model.names import LOG_FILE, is_policy_file
+from loopstate.model.notes import EVERY_LOOP
+from loopstate.model.policy import Flag, Marker, Statement
+from loopstate.read.lexicon.words import Words
+from loopstate.read.notes.pauses import CUES, flag_value, is_switch_key
+from loopstate.read.page import Page
+from loopstate.read.syntax.lines import Line, split_pair
+from loopstate.read.values.path_lists import Mention, Passage
+
+_MARKER_ENDINGS = ("", ".flag", ".lock", ".txt", ".marker", ".md")
+_FLAG_FILE = r"(?i)[\w.][\w./-]{0,200}\.(?:md|ya?ml|json)"
+
+
+def defined(page: Page) -> Iterator[Statement]:
+    for line in page.all_lines:
+        if line.is_wrapped or line.is_heading or not _is_about_pausing(line):
+            continue
+        passage = Passage([each.text for each in line.wrapped_lines], line.lexicon)
+        loop = page.subjects.of(line) or EVERY_LOOP
+        for clause in filter(None, passage.words.split(";。；.")):
+            for switch in _in_clause(passage, clause, line, loop):
+                yield page.says("switch", switch, line)
+
+
+def _is_about_pausing(line: Line) -> bool:
+    above = [line.lead, line.parent, *line.headings[:1]]
+    return any(each and each.words.has(*CUES) for each in (*line.wrapped_lines, *above))
+
+
+def _in_clause(
+    passage: Passage, clause: Words, line: Line, loop: str
+) -> Iterator[Flag | Marker | str]:
+    """A string is the path of a file in which flags are set."""
+    above = [each for each in (line.lead, line.parent, *line.headings[:1]) if each]
+    is_under_switch = any(each.words.has("kill switch") for each in above)
+    says_how = clause.has("instruction", "pause") or passage.mention(clause.all[0]) is not None
+    is_a_switch = line.words.has("kill switch") or (is_under_switch and says_how)
+    pauses_loops = clause.has("pause") and clause.has("loop", "all")
+    has_flag = False
+    files = []
+    for index, word in enumerate(clause.all):
+        mention = passage.mention(word)
+        if mention is None:
+            continue
+        before = clause[max(0, index - 3) : index]
+        if _is_marker(mention, clause, before):
+            yield Marker(posixpath.normpath(mention.text).lstrip("/"), loop)
+        elif re.fullmatch(_FLAG_FILE, mention.text) and ".." not in mention.text:
+            files.append(mention.text.removeprefix("./"))
+        flag = _flag(mention, line, loop) if mention.is_quoted else None
+        if flag:
+            has_flag = True
+            is_own = not is_switch_key(line.lexicon.words(flag.key))
+            if is_own and (is_a_switch or pauses_loops) and not clause.has("resume"):
+                yield flag
+    if has_flag:
+        yield from (path for path in files if not is_policy_file(path) and path != LOG_FILE)
+
+
+def _is_marker(mention: Mention, clause: Words, before: Words) -> bool:
+    """`resume` deletes a marker, so a script or a page about pausing must not be taken for one."""
+    path = mention.text.removeprefix("touch ")
+    if not re.fullmatch(r"[\w./-]{1,200}", path) or ".." in path or path.endswith("/"):
+        return False
+    name = posixpath.basename(path)
+    stem, ending = posixpath.splitext(name)
+    names_a_pause = clause.lexicon.words(name).has("pause", "off")
+    if not names_a_pause or ending.lower() not in _MARKER_ENDINGS or before.has("execute", "see"):
+        return False
+    is_called_one = clause.has("marker") or path != mention.text
+    mention.text = path
+    if ending.lower() == ".md":
+        return is_called_one and stem.isupper() and len(clause.lexicon.words(stem)) <= 2
+    return is_called_one or name.startswith(".") or stem.isupper() or ending == ".flag"
+
+
+def _flag(mention: Mention, line: Line, loop: str) -> Flag | None:
+    key, value = split_pair(mention.text)
+    key_words = line.lexicon.words(key or mention.text)
+    if not key:
+        is_one_word = re.fullmatch(r"\w+(?:[-_]\w+)+", mention.text) is not None
+        return Flag(str(key_words), "", loop) if is_one_word and key_words.has("pause") else None
+    value_words = line.lexicon.words(value)
+    if not key_words or not 0 < len(value_words) <= 2:
+        return None
+    if key_words.has("pause"):
+        is_the_running_value = value_words.starts_with("false")
+    else:
+        # `enabled: true` is how it runs, whatever sentence it stands in.
+        is_on = flag_value(value_words) == "true"
+        is_the_running_value = is_on and key_words.has(
+            "key enabled", "key status", "permit", "execute"
+        )
+    if is_the_running_value or (key_words.has("log outcome") and not key_words.has("key status")):
+        return None
+    return Flag(str(key_words), flag_value(value_words), loop)

@@ -1,0 +1,169 @@
+"""Every concept that the reader knows: where it may stand, how it is read, and which value holds.
+
+To add a setting, add its entry here and its field to `Loop` or `Policy`. The tests read each
+entry's examples.
+"""
+
+from __future__ import annotations
+
+from loopstate.read.concept import Concept, Merge, Scope
+from loopstate.read.notes import attempts, inbox, last_run, links, main_ci, pauses, written_claims
+from loopstate.read.page import FileKind
+from loopstate.read.policy import caps, denylists, hours, loop_fields, priority, switches
+from loopstate.read.policy.cap_labels import MONEY, PER_DAY, PER_RUN, RUNS, TOKENS
+from loopstate.read.values import settings, spelling
+
+_LOOPS = (FileKind.LOOPS,)
+_POLICY = (FileKind.LOOPS, FileKind.RULES)
+_STATE = (FileKind.STATE,)
+
+CONCEPTS = [
+    # A loop, as LOOP.md declares it.
+    Concept("name", Scope.LOOP, settings.text, "Night shift"),
+    Concept(
+        "aliases", Scope.LOOP, settings.texts, "[sweeper]", merge=Merge.ALL,
+        files=_LOOPS, in_field=loop_fields.aliases, prose="- Aliases: sweeper",
+    ),
+    Concept(
+        "cadence", Scope.LOOP, settings.schedule, "1d 08:00", merge=Merge.SLOWEST,
+        files=_LOOPS, in_field=loop_fields.cadence, prose="- Cadence: 1d 08:00",
+        doubt_rule="unreadable-cadence",
+    ),
+    Concept(
+        "level", Scope.LOOP, settings.level, "L2", merge=Merge.LOWEST,
+        files=_POLICY, in_field=loop_fields.level, find=loop_fields.default_levels,
+        prose="- Level: L2", doubt_rule="unclear-level",
+    ),
+    Concept(
+        "enabled", Scope.LOOP, settings.flag, "false", merge=Merge.LOWEST,
+        files=_LOOPS, in_field=loop_fields.enabled, prose="- Status: off",
+        doubt_rule="unclear-pause",
+    ),
+    Concept(
+        "needs_green_main", Scope.LOOP, settings.flag, "true",
+        files=_POLICY, in_field=loop_fields.green_main, find=loop_fields.green_main_remarks,
+        prose="- Skip if main CI is red",
+    ),
+    Concept(
+        "state_file", Scope.LOOP, settings.state_file, "ops/night-state.md",
+        files=_LOOPS, in_field=loop_fields.state_file, prose="- State: `ops/night-state.md`",
+    ),
+    Concept(
+        "command_text", files=_LOOPS, in_field=loop_fields.command_text,
+        prose="- Command: `/loop 1d Run $triage`",
+    ),
+    Concept("skill", files=_LOOPS, in_field=loop_fields.skill, prose="- Skill: `triage`"),
+    # Time.
+    Concept(
+        "timezone", Scope.TOP, settings.zone, "Europe/Berlin",
+        files=_POLICY, find=hours.timezones, prose="Time zone: Europe/Berlin",
+        doubt_rule="unreadable-cadence",
+    ),
+    Concept(
+        "active_hours", Scope.BOTH, settings.window, "Mon-Fri 08:00-20:00", spell=spelling.window,
+        files=_POLICY, in_field=hours.own_hours, find=hours.named_hours,
+        prose="- Active hours: Mon-Fri 08:00-20:00", doubt_rule="unreadable-cadence",
+    ),
+    # The budget.
+    Concept(
+        "daily_tokens", Scope.BOTH, settings.cap, "2.5M", merge=Merge.LOWEST,
+        files=_POLICY, find=caps.Finder("daily_tokens", TOKENS, PER_DAY),
+        prose="- Max tokens/day: 2.5M", doubt_rule="unreadable-cap",
+    ),
+    Concept(
+        "max_runs_per_day", Scope.LOOP, settings.cap, "96", merge=Merge.LOWEST,
+        files=_POLICY, find=caps.Finder("max_runs_per_day", RUNS, PER_DAY),
+        prose="- Max runs/day: 96", doubt_rule="unreadable-cap",
+    ),
+    Concept(
+        "max_tokens_per_run", Scope.LOOP, settings.cap, "50k", merge=Merge.LOWEST,
+        files=_POLICY, find=caps.Finder("max_tokens_per_run", TOKENS, PER_RUN),
+        prose="- Max tokens/run: 50k", doubt_rule="unreadable-cap",
+    ),
+    Concept(
+        "daily_usd", Scope.BOTH, settings.dollar_cap, "2.50", merge=Merge.LOWEST,
+        files=_POLICY, find=caps.Finder("daily_usd", MONEY, PER_DAY),
+        prose="- Daily cap: $2.50", doubt_rule="unreadable-cap",
+    ),
+    Concept(
+        "max_usd_per_run", Scope.LOOP, settings.dollar_cap, "0.40", merge=Merge.LOWEST,
+        files=_POLICY, find=caps.Finder("max_usd_per_run", MONEY, PER_RUN),
+        prose="- Max cost/run: $0.40", doubt_rule="unreadable-cap",
+    ),
+    # Order, and what a loop may change.
+    Concept(
+        "priority", Scope.TOP, settings.order, "[pr-babysitter, ci-sweeper]", merge=Merge.ALL,
+        files=_POLICY, find=priority.orders, cues=("key priority",),
+        prose="Priority: PR Babysitter → CI Sweeper",
+    ),
+    Concept(
+        "denylist", Scope.TOP, settings.texts, '["**/secrets/**"]', merge=Merge.ALL,
+        files=(*_POLICY, FileKind.GATE, FileKind.STATE, FileKind.DENYLIST),
+        find=denylists.entries, prose="## Denylist\n- `**/secrets/**`",
+    ),
+    Concept(
+        "denylist_link", merge=Merge.ALL, files=_POLICY, find=denylists.links,
+        prose="Denylist: see docs/safety.md",
+    ),
+    Concept(
+        "max_files", Scope.TOP, settings.count, "10", merge=Merge.LOWEST, files=(FileKind.GATE,)
+    ),
+    Concept("auto_merge_allowlist", Scope.TOP, settings.globs, "[docs/**]", files=(FileKind.GATE,)),
+    # How loopstate runs a loop. Prose never says any of this.
+    Concept("command", Scope.LOOP, settings.command, "./sweep.sh"),
+    Concept("agent", Scope.LOOP, settings.agent, "codex"),
+    Concept("prompt", Scope.LOOP, settings.text, "prompts/sweep.md"),
+    Concept("timeout", Scope.LOOP, settings.duration, "30m", spell=spelling.duration),
+    Concept("worktree", Scope.LOOP, settings.flag, "true"),
+    Concept("setup", Scope.BOTH, settings.command, "npm ci"),
+    Concept("when", Scope.LOOP, settings.conditions, "main-red", spell=spelling.conditions),
+    Concept("after", Scope.LOOP, settings.texts, "[pr-babysitter]"),
+    Concept("targets", Scope.LOOP, settings.targets, "[main]"),
+    Concept("paths", Scope.LOOP, settings.paths, "[src/**]"),
+    Concept("branch_cooldown", Scope.TOP, settings.duration, "2h", spell=spelling.duration),
+    Concept("max_attempts", Scope.TOP, settings.threshold, "2"),
+    Concept("max_like_failures", Scope.TOP, settings.threshold, "2"),
+    Concept("max_failures", Scope.TOP, settings.threshold, "9"),
+    Concept("main_branch", Scope.TOP, settings.branch, "develop"),
+    Concept("verify", Scope.TOP, settings.command, "make test"),
+    Concept("store", Scope.TOP, settings.store, "git"),
+    Concept("remote", Scope.TOP, settings.remote, "upstream"),
+    Concept("ref", Scope.TOP, settings.ref, "refs/heads/ledger"),
+    Concept("github", Scope.TOP, settings.flag, "true"),
+    Concept("github_ignore", Scope.TOP, settings.texts, "[nightly]"),
+    Concept("lint_disable", Scope.TOP, settings.texts, "[same-minute]"),
+    # Pauses, and the notes of the state files.
+    Concept(
+        "switch", merge=Merge.ALL, files=(*_POLICY, FileKind.GATE, FileKind.SWITCHES),
+        find=switches.defined, cues=pauses.CUES,
+        prose="Kill switch: the marker file `.halt`",
+    ),
+    Concept(
+        "paused", merge=Merge.ALL, files=(*_POLICY, FileKind.GATE, FileKind.SWITCHES, *_STATE),
+        find=pauses.pauses, prose="loop-pause-all: true", doubt_rule="unclear-pause",
+    ),
+    Concept(
+        "acting_on", merge=Merge.ALL, files=_STATE, find=written_claims.claims,
+        cues=("acting on",), prose="acting_on: fix/auth",
+    ),
+    Concept("link", merge=Merge.ALL, files=_STATE, find=links.links, prose="- #318 (fix/auth)"),
+    Concept(
+        "attempts", merge=Merge.ALL, files=_STATE, find=attempts.attempts, cues=("attempts",),
+        prose="Attempts: 1/3",
+    ),
+    Concept(
+        "main_ci", merge=Merge.ALL, files=_STATE, find=main_ci.states, prose="Main CI: red",
+        doubt_rule="unclear-ci",
+    ),
+    Concept(
+        "last_run", files=_STATE, find=last_run.last_runs, cues=("key last run",),
+        prose="Last run: 2026-06-09 14:30 UTC",
+    ),
+    Concept(
+        "inbox", merge=Merge.ALL, files=_STATE, find=inbox.items, cues=("inbox",),
+        prose="## Human Inbox\n- Choose a licence",
+    ),
+]  # fmt: skip
+BY_KEY = {concept.key: concept for concept in CONCEPTS}
+SETTINGS = {each.key: each for each in CONCEPTS if each.scope in (Scope.TOP, Scope.BOTH)}
+LOOP_SETTINGS = {each.key: each for each in CONCEPTS if each.scope in (Scope.LOOP, Scope.BOTH)}

@@ -1,0 +1,95 @@
+"""The figures in a cap's value, each with the words that say what it counts."""
+
+from __future__ import annotations
+
+import re
+
+from loopstate.read.lexicon.words import Lexicon, Words
+from loopstate.read.syntax.inline import plain
+from loopstate.read.values.quantities import NUMBER, scaled
+
+_CURRENCIES = "$€£¥"
+_LONGEST = 600
+
+
+class Figure:
+    def __init__(self, value: int | None, before: str, after: Words, is_scaled: bool) -> None:
+        self.value = value  # None if it is garbled, as `1OOk` is
+        self.before = before  # the text since the figure before it
+        self.after = after  # the words up to the next figure, where a slash reads "per"
+        self.is_scaled = is_scaled
+        self.amount: float | None = None  # the same figure, which as money may have a fraction
+
+    @property
+    def unit(self) -> Words:
+        """The words straight after it, as in `5M tokens/day`."""
+        return (
+            self.after.split(",;(。.+")[0]
+            if not self.after.gap_before(0).strip()
+            else self.after[:0]
+        )
+
+    @property
+    def is_money(self) -> bool:
+        sign_after = self.after.text.lstrip()[:1]
+        is_signed = self.before.rstrip()[-1:] in tuple(_CURRENCIES) or sign_after in tuple(
+            _CURRENCIES
+        )
+        return is_signed or self.unit.starts_with("money")
+
+    @property
+    def is_dollars(self) -> bool:
+        around = self.before.rstrip()[-1:] + self.after.text.lstrip()[:1]
+        return "$" in around or self.unit.starts_with("dollars")
+
+    @property
+    def is_share(self) -> bool:
+        return self.after.text.lstrip().startswith("%")
+
+    @property
+    def is_rough(self) -> bool:
+        return self.before.rstrip().endswith(("~", "≈"))
+
+
+def figures_in(raw: str, lexicon: Lexicon) -> list[Figure]:
+    """Levels, such as L2, and other words with a digit in them are no figures."""
+    text = plain(raw[:_LONGEST]).lower()
+    matches = list(re.finditer(rf"(?<![a-z\d#_])(?<!\d[.,:]){NUMBER}", text))
+    found = []
+    for index, match in enumerate(matches):
+        start = matches[index - 1].end() if index else 0
+        stop = matches[index + 1].start() if index + 1 < len(matches) else len(text)
+        rest = text[match.end() : stop]
+        scale, length = scale_of(lexicon.words(rest))
+        value = scaled(match, scale) if scale else None
+        after = lexicon.words(with_per(rest[length:]))
+        figure = Figure(value, text[start : match.start()], after, scale != 1)
+        figure.amount = float(match[0]) * scale if scale and _is_decimal(match[0]) else value
+        found.append(figure)
+    return found
+
+
+def _is_decimal(number: str) -> bool:
+    return number.isascii() and number.replace(".", "", 1).isdigit()
+
+
+def with_per(text: str) -> str:
+    """`tokens/day` as `tokens per day`."""
+    return text.replace("/", " per ")
+
+
+def scale_of(rest: Words) -> tuple[int | None, int]:
+    """The scale that the text after a number starts with, and how many characters that takes.
+
+    It is None if some unknown letters are glued to the number.
+    """
+    if not rest or rest.gap_before(0).strip():
+        return 1, 0
+    scales = rest.lexicon.family("scale")
+    length = scales.length_at(rest.all, 0)
+    if length:
+        return int(scales.meanings[rest.all[:length]]), rest.tokens[length - 1].end
+    is_glued = rest.tokens[0].start == 0 and rest.all[0].isascii()
+    if is_glued and rest.all[0] != "x" and not rest.starts_with("tokens", "runs", "money"):
+        return None, 0
+    return 1, 0

@@ -1,0 +1,30 @@
+"""A loop's name, out of the heading, cell or item that gives it."""
+
+from __future__ import annotations
+
+import re
+
+from loopstate.read.syntax.inline import plain
+
+_SERIAL = (
+    r"(?i)^\W*(?:(?:loop|pattern|循环|模式)[ #-]?(?:\d{1,3}|[a-z])?(?: ?[:·•.]| [—–-])"
+    r"|\d{1,2}(?:\.\d{1,2})*[.)、]|\d{1,2}\.\d{1,2} ) ?(?=\W*\w)"
+)
+
+
+def clean_name(text: str) -> str:
+    """Without its number, its emoji or the remark after it."""
+    return _trimmed(re.split(r" [—–·-]{1,2} |[—–(]", _unnumbered(text), maxsplit=1)[0])
+
+
+def long_name(text: str) -> str:
+    """With its remark, for when that is all that tells two loops apart."""
+    return _trimmed(_unnumbered(text).replace("(", "").replace(")", ""))
+
+
+def _unnumbered(text: str) -> str:
+    return re.sub(_SERIAL, "", plain(text[:400].replace("~~", "")))
+
+
+def _trimmed(name: str) -> str:
+    return re.sub(r"^\W+|(?<=\w)\W++$", "", name[:200])[:100]

@@ -1,0 +1,88 @@
+"""Flags, and whether a status says that a loop is on."""
+
+from __future__ import annotations
+
+from enum import Enum
+
+from loopstate.read.lexicon.words import Words
+from loopstate.read.values.levels import without_levels
+
+PART_MARKS = ",;.:()—–/|。、·→"
+_NEUTRAL = ("filler", "reports only", "assisted", "unattended", "level")
+
+
+class Status(Enum):
+    ON = "on"
+    OFF = "off"
+    UNSAID = "unsaid"
+
+
+def truth(value: Words) -> bool | None:
+    """Whether a flag is set. A remark may follow the word, but a sentence is not a value."""
+    head = value.split(PART_MARKS + "#<")[0]
+    if not head or head.starts_with("negator"):
+        return False
+    true_length = head.length_at(0, "true")
+    if head.length_at(0, "false") > true_length:
+        return False
+    if not true_length:
+        return None
+    rest = head[true_length:]
+    if not rest or rest.gap_before(0).endswith(" - "):
+        return True
+    if rest.starts_with("reason") or rest.all[0].isdigit():
+        return True
+    if head.starts_with("true if alone") or rest.starts_with("condition", "pause"):
+        return None
+    return True
+
+
+def status_in(value: Words) -> Status:
+    """`OFF` and `L2 — planned` are off; `L1 (auto-merge off)` and `L1, L2 planned` are not."""
+    first, *others = value.split(PART_MARKS)
+    has_level = len(without_levels(value)) < len(value)
+    if _starts_off(without_levels(first)):
+        return Status.OFF
+    is_on = without_levels(first).without("filler").starts_with("on")
+    for part in others:
+        is_about_another_level = len(without_levels(part)) < len(part)
+        if not is_about_another_level and _is_only_off(part):
+            return Status.OFF
+    if is_on:
+        return Status.ON
+    if value.lexicon.has_sign("sign off", value.text[:4]):
+        return Status.OFF
+    if not has_level and value.without("filler").starts_with("over"):
+        return Status.OFF
+    if value.has("on") or value.lexicon.has_sign("sign on", value.text):
+        return Status.ON
+    return Status.UNSAID
+
+
+def says_only_off(value: Words) -> bool:
+    """For a value that is about something else, as in `1d (planned)`."""
+    return any(_is_only_off(part) for part in value.split(PART_MARKS))
+
+
+def _starts_off(words: Words) -> bool:
+    if words.starts_with("off"):
+        return words.length_at(0, "off") >= words.length_at(0, "on")
+    words = _without_leading(words, *_NEUTRAL)
+    if words.starts_with("negator"):
+        return _without_leading(words, "negator", "filler").starts_with("on")
+    return words.starts_with("off") and words.length_at(0, "off") >= words.length_at(0, "on")
+
+
+def _is_only_off(part: Words) -> bool:
+    """One part of several counts only if it has no subject or condition of its own."""
+    since = part.first("reason")
+    if since:
+        part = part[: since.first]
+    return _starts_off(part) and part.made_of("off", "on", "negator", *_NEUTRAL)
+
+
+def _without_leading(words: Words, *groups: str) -> Words:
+    index = 0
+    while words.length_at(index, *groups) > words.length_at(index, "off", "on"):
+        index += words.length_at(index, *groups)
+    return words[index:]

@@ -1,0 +1,460 @@
+"""Each kind of statement in many wordings, beside its near misses. They are model-labelled."""
+
+import pytest
+
+from loopstate.cli.main import main
+from loopstate.model.notes import EVERY_LOOP
+from loopstate.read.values import spelling
+from loopstate.read.values.schedule import read_schedule
+from loopstate.read.values.unclear import Unclear
+
+TWO = "# Garden\n\n| Loop | Cadence | Level |\n|---|---|---|\n| Weeder | 1d | L2 |\n| Mower | 6h | L1 |\n\n"
+ONE = "# Garden\n\n| Loop | Cadence | Level |\n|---|---|---|\n| Weeder | 1d | L2 |\n\n"
+
+
+def each(wanted_by_text):
+    return pytest.mark.parametrize(("text", "wanted"), wanted_by_text.items())
+
+
+def grouped(texts_by_wanted):
+    return each({text: wanted for wanted, texts in texts_by_wanted.items() for text in texts})
+
+
+def resume(repo):
+    assert main(["resume", "--root", str(repo.root)]) == 0
+
+
+def stopped(project):
+    """Whom the files pause, with a question mark after those that a doubt stops."""
+    doubts = [f"{each.loop}?" for each in project.doubts if each.key in ("paused", "enabled")]
+    return " ".join([*(pause.loop for pause in project.pauses), *doubts])
+
+
+@grouped({
+    EVERY_LOOP: [
+        "allLoopsPaused: true", "PAUSE_ALL=1", "halt-all-loops: yes", "emergency_stop: true",
+        "**Kill switch**: 🔴 ENGAGED", "- isPaused: true", "global_pause: on", "PAUSE-ALL",
+        "## Kill switch\n\n**ON** — budget blown on Monday", "## Kill Switch\n\n- Enabled: true",
+        "## Kill switch\nStatus: engaged", "## Status\n\nPaused", "Loop state: stopped",
+        "Status: ⏸ paused (owner away)", "Status: PAUSED until Friday", "Mode: paused",
+        "loop_enabled: false", "Loops: disabled", "enabled: false", "Automation: off",
+        "---\nkillSwitch:\n  active: true\n---", "---\nloop:\n  paused: true\n---",
+        "## Controls\n| Key | Value | Set by |\n|-|-|-|\n| loop-pause-all | true | Ana |",
+        "## Kill switch\n\nSet this to true to stop everything:\n\n```yaml\nloop-pause-all: true\n```",
+        "### Kill switch\n- paused: true", "`loop-pause-all`: **true** (since 06-01)",
+        "Paused:\ntrue", "全局暂停：是", "状态：已暂停", "循环已暂停: true", "pausiert: ja",
+        "pausado: sí", "en pause : oui", "一時停止: はい", "일시정지: 예", "frozen: true",
+        "- **Kill switch** — active",
+    ],
+    "weeder": [
+        "Paused: weeder", "pause_weeder: true", "weederPaused: yes", "- Weeder: on hold",
+        "## Loops\n| Loop | Status |\n|-|-|\n| Weeder | paused |\n| Mower | active |",
+        "## Weeder\n- Paused: true", "paused_loops: [weeder]",
+    ],
+    "*?": [
+        "loop-pause-all: yse", "paused: maybe", "paused: since Monday", "paused: 2026-06-01",
+        "Kill switch: activ", "All loops are paused until Monday.", "**PAUSED**",
+        "## High Priority\n- loop-pause-all — budget exceeded on 06-08", "`loop-pause-all` is active",
+        "## Kill switch\nStatus: active", "## ⛔ ALL LOOPS PAUSED",
+    ],
+    "weeder?": ["## Paused loops\n- Weeder", "Weeder is paused for the release."],
+    "": [
+        "Kill switch: not engaged", "Kill switch: off (set to `on` to stop)", "Kill switch: none",
+        "Kill switch: add `loop-pause-all` under High Priority", "Kill switch: label",
+        "Kill switch: `loop-pause-all` (not set)", "kill_switch: armed", "Kill switch: 未触发",
+        "- `loop-pause-all: true` stops every loop", "`paused: true` — halts the loop",
+        "- `loop-pause-all` — stops all loops", "`loop-pause-all` is not active",
+        "- `loop-pause-all`: add this line to stop", "paused: true | false", "paused: <true/false>",
+        "## Kill switch\n\nAdd `loop-pause-all` here to stop.", "## Kill switch\n\nInactive.",
+        "## Kill switch\n\nSet `paused: true` below.\n\npaused: false", "## Kill switch\nStatus: off",
+        "## Kill switch\n\nActive when the budget is spent.", "## Kill switch\n\n_(empty)_",
+        "## Kill switch\n\nOn budget exceed the owner is paged.", "## Kill switch\n- No activations.",
+        "If you need to halt, put this at the top:\n\n```\nloop-pause-all: true\n```",
+        "To halt the loop, set:\n- paused: true", "paused: false\npaused_at: 2026-05-01",
+        "pause_reason: none", "Paused items: 3", "Stop condition: all tests pass", "Stop: yes",
+        "Stop reason: budget", "## Paused\n- Redesign of the shed", "## Watch List\n- Renovate: paused",
+        "## Watch List\n- Paused: renovate", "## Task 4\nStatus: paused", "Auto-merge: disabled",
+        "The loop is not paused.", "The loop was paused yesterday.", "Loop paused if budget is spent",
+        "## Recent Noise\n- Loop stopped", "Status: active (was paused)", "Active loops: 0",
+        "## Feature flags\n- dark mode\n  enabled: false", "Status: not paused", "暂停：否",
+        "若需暂停，请将 `暂停` 设为 `true`。", "Last pause: 2026-05-01", "Kill switch: N/A",
+        "Kill switch: clear ✅", "## Kill switch\n\n`loop-pause-all`: absent", "Kill switch: checked",
+        "Kill switch: OK", "kill_switch: never used", "**Kill switch:** inactive", "Paused: —",
+        "## Kill switch\n\n| Flag | Effect |\n|-|-|\n| `loop-pause-all` | Stops all loops |",
+        "## Feature X\nenabled: false", "## High Priority\n- Pause all marketing mails",
+    ],
+})  # fmt: skip
+def test_pauses_in_the_shared_state_file(parsed, empty, text, wanted):
+    title = "" if text.startswith("---") else "# State\n\n"
+    assert stopped(parsed(loop=TWO, state=f"{title}{text}\n")) == wanted
+    if wanted and "?" not in wanted:
+        resume(empty)
+        assert stopped(parsed()) == ""
+
+
+@grouped({
+    EVERY_LOOP: [
+        "loop-pause-all: true", "## Kill switch\n\nFlip this to stop.\n\n- pause_all: true",
+        "## Alerts\n\nloop-pause-all", "**Kill switch:** ON", "Status: paused",
+    ],
+    "weeder": ["weeder_paused: true"],
+    "*?": ["## Kill switch\n```\nloop_pause_all: true\n```", "pause_all: ture"],
+    "": [
+        "## Kill switch\n- `loop-pause-all`", "## Kill switch\n- loop-pause-all",
+        "## Kill switch\n\n`loop-pause-all`", "## Kill switch\n\n```\nloop-pause-all\n```",
+        "- Kill switch: loop-pause-all", "- Kill switch: enabled", "- Kill switch: yes",
+        "- Kill switch: STATE.md", "- Kill switch: on budget exceed", "- Kill switch: Slack",
+        "## Kill switch\n\nIn STATE.md:\n\n```yaml\npaused: true\n```",
+        "## Kill switch\n\n```yaml\npaused: true\n```\n\nPut that in STATE.md.",
+        "## Kill switch\n\nAdd this line to STATE.md:\n\nloop-pause-all: true",
+        "## Kill switch\n\nIn `STATE.md`:\n- paused: true", "## Kill switch\n1. STATUS: PAUSED",
+        "## Kill switch\n- paused: true in STATE.md stops all", "## Kill switch\n- Status: active",
+        "## Kill switch\n- `paused: true`", "- STATE.md: `paused: true`", "- Pause: on 80% of the cap",
+        "## Switches\n| Key | Value | Effect |\n|-|-|-|\n| paused | true | all stop |",
+        "## Kill switch\n\nThe label is\nloop-pause-all", "## On budget exceed\n- Pause all loops",
+        "## Kill switch\n- **Pause all**: set the label", "## Kill switch\n- Pause: manually",
+        "## On budget exceed\n- Pause loop: yes", "## Kill switch\n- Emergency stop: Ctrl-C",
+        "## Kill switch\n\nSTATE.md flag\n\n    loop-pause-all: true", "- Pause: immediately",
+    ],
+})  # fmt: skip
+def test_pauses_in_the_budget(parsed, empty, text, wanted):
+    assert stopped(parsed(loop=TWO, budget=f"# Budget\n\n{text}\n")) == wanted
+    if wanted and "?" not in wanted:
+        resume(empty)
+        assert stopped(parsed()) == ""
+
+
+@pytest.mark.parametrize(
+    ("policy", "name", "content", "wanted"),
+    [
+        ("- Kill switch: `touch .loop-stop`", ".loop-stop", "", "*"),
+        ("If a file named `PAUSE` exists, the loop exits.", "PAUSE", "freeze", "*"),
+        ("## Kill switch\nCreate `.loops/STOP`.", ".loops/STOP", "", "*"),
+        ("发现根目录 `.loop-paused` 时立即停止。", ".loop-paused", "", "*"),
+        ("## Kill switch\n- Create an empty ops/pause.flag", "ops/pause.flag", "", "*"),
+        ("## Weeder\nPause it with the marker `.weeder-off`.", ".weeder-off", "", "weeder"),
+        ("Kill switch: the file `.halt`", ".halt", "false\n", ""),
+        ("Kill switch: run `./stop-all`", "stop-all", "echo", ""),
+        ("Kill switch: `scripts/pause.sh` creates the file", "scripts/pause.sh", "", ""),
+        ("Kill switch: see the file `docs/kill-switch.md`", "docs/kill-switch.md", "# How", ""),
+        ("Kill switch: the file `.halt`", ".halt/x", "", ""),
+        ("Kill switch: set `autopilot: off` in STATE.md", "STATE.md", "autopilot: off", "*"),
+        ("Kill switch: set `autopilot: off` in STATE.md", "STATE.md", "autopilot: on", ""),
+        ("To stop all loops, write `hold: true`.", "STATE.md", "- hold: true", "*"),
+        ("To stop all loops, write `hold: true`.", "STATE.md", "- hold: yes", "*"),
+        ("## Kill switch\nSet `RUN_MODE=idle`.", "STATE.md", "run_mode: idle", "*"),
+        ("## Kill switch\nAdd `garden-pause` to STATE.md.", "STATE.md", "garden-pause", "*"),
+        ("## Kill switch\nResume with `autopilot: on`.", "STATE.md", "autopilot: on", ""),
+        ("## Kill switch\nThe loop needs `mode: auto` to run.", "STATE.md", "mode: auto", ""),
+        ("## Kill switch\nOn a pause, log `result: skipped`.", "STATE.md", "result: skipped", ""),
+        ("Kill switch: `paused: true` in `CONTROL.md`", "CONTROL.md", "paused: true", "*"),
+        ("Kill switch: `paused: true` in `.loop/STATE.md`", ".loop/STATE.md", "paused: true", "*"),
+        (
+            "Kill switch: `paused: true` in `ops/loop.json`",
+            "ops/loop.json",
+            '{\n"paused": true\n}',
+            "*",
+        ),
+        ("Kill switch: `paused: true` in `agent-state.md`", "agent-state.md", "paused: true", "*"),
+        ("", "gate.yaml", "denylist: [a]\npaused: true", "*"),
+        ("", "gate.yaml", "version: 1\nkill_switch:\n  enabled: false", ""),
+        ("", "gate.yaml", "version: 1\nkill_switch:\n  label: loop-pause-all", ""),
+        ("", "gate.yaml", "version: 1\nkillSwitch: loop-pause-all", ""),
+        ("", "gate.yaml", "version: 1\nkillSwitch:\n  enabled: true\n  file: .stop", ""),
+        ("", "gate.yaml", "routes: []\npaused: true", ""),
+    ],
+)
+def test_a_policys_own_switch(parsed, empty, policy, name, content, wanted):
+    assert stopped(parsed(loop=TWO + policy, **{name: content})) == wanted
+    if wanted:
+        resume(empty)
+        assert stopped(parsed()) == ""
+
+
+@grouped({
+    "off": [
+        "Mothballed", "⏸ on hold", "Not yet enabled", "Planned (Q3)", "L2, disabled since May",
+        "❌", "未启用", "L1 · 待启用", "Retired — replaced by Mower", "deaktiviert", "not active",
+        "Completed", "Proposed L2", "L1 (not scheduled)", "🚧 not wired up", "Currently paused",
+    ],
+    "on": [
+        "✅", "Active since May", "Running (L1)", "L2 — done weekly", "Pilot", "Manual only",
+        "Active (paused on weekends)", "L1; L2 is planned", "运行中", "Live, auto-merge disabled",
+        "Runs in Actions", "—", "L1 ✅ done", "One-off", "L1 active, L2 not enabled",
+        "Report-only", "L2 (no longer paused)", "Enabled (off-hours only)",
+    ],
+    "weeder?": ["Purgatory", "see Ana"],
+})  # fmt: skip
+def test_whether_a_loop_is_on(parsed, text, wanted):
+    project = parsed(loop=f"| Loop | Cadence | Status |\n|-|-|-|\n| Weeder | 1d | {text} |\n| Mower | 1d | Active |")  # fmt: skip
+    is_on = project.policy.loops["weeder"].enabled
+    assert (stopped(project) or ("on" if is_on else "off")) == wanted
+
+
+@grouped({
+    "L1": [
+        "L1 → L2 after a month", "L1 (promote to L2 in July)", "report-only", "Level 1", "1",
+        "L1 now, L2 later", "Read-only until L2 is approved", "只读", "L1 — 稳定后升级到 L2",
+        "demoted from L2 to L1", "L1 (L2 for docs)",
+    ],
+    "L2": ["L2 (was L1)", "Assisted", "**L2**-auto", "L2/L3", "L2, no longer report-only", "L2+"],
+    "L3": ["L3 after the checklist passes", "unattended"],
+    "L1?": ["L1/L2", "L2 or L1", "high", "Not L2 yet", "L2 for docs, L1 for code"],
+})  # fmt: skip
+def test_levels(parsed, text, wanted):
+    project = parsed(loop=f"# T\n## Loops\n### Weeder\n- Cadence: 1d\n- Level: {text}")
+    assert project.policy.loops["weeder"].level + "?" * len(project.doubts) == wanted
+
+
+@each({
+    "daily at 9am ET (13:00 UTC)": "1d 09:00 America/New_York",
+    "09:00 JST / 00:00 UTC daily": "1d 09:00 Asia/Tokyo",
+    "Mondays 08:00 JST (Sunday 23:00 UTC)": "7d Mon 08:00 Asia/Tokyo",
+    "weekly, Sunday 22:05 UTC = Monday 00:05 Oslo": "7d Sun 22:05 UTC",
+    "每天 09:00 北京时间（UTC 01:00）": "1d 09:00 Asia/Shanghai",
+    "twice a day (08:00 and 20:00 UTC)": "12h 08:00 UTC",
+    "daily at 08:00 UTC and 20:00 UTC": "1d 08:00, 20:00 UTC",
+    "at 9, 13 and 17 on weekdays": "1d Mon-Fri 09:00, 13:00, 17:00",
+    "every thirty-six hours": "36h", "every ninety minutes": "90m", "每十五分钟": "15m",
+    "every half hour": "30m", "every other day": "2d", "3x/day": "8h", "2 runs per week": "84h",
+    "hourly (max 20 min per run)": "1h", "every 4h with a 10 minute timeout": "4h",
+    "1d, max 2 runs/day": "1d", "15m; cooldown 1h": "15m", "daily for the first 2 weeks": "1d",
+    "daily (deep scan on Fridays)": "1d", "daily (weekdays only)": "1d Mon-Fri",
+    "1d (skip weekends)": "1d Mon-Fri", "Mon/Wed/Fri 07:00": "1d Mon, Wed, Fri 07:00",
+    "Tue-Thu 10:30": "1d Tue-Thu 10:30", "daily via daily-triage.yml": "1d",
+    "every 2 weeks on Friday": "14d Fri", "first Monday of the month": "monthly on the 1st Mon",
+    "second Tuesday of each month 09:00": "monthly on the 2nd Tue 09:00",
+    "monthly": "monthly on the 1st", "quarterly": "quarterly on the 1st",
+    "on push to main + nightly": "1d", "After each deploy": "manual", "30m after each deploy": "manual",
+    "on-demand (at most daily)": "manual", "per release": "manual", "Manual, L2 only": "manual",
+    "cron `17 */6 * * *`": "17 */6 * * *", "每周一 9:00": "7d Mon 09:00", "每天下午3点": "1d 15:00",
+    "每日两次": "12h", "每 30 分钟一次": "30m", "工作日 9点半": "1d Mon-Fri 09:30", "每周一次": "7d Mon",
+    "alle 2 Stunden": "2h", "täglich um 7 Uhr": "1d 07:00", "cada 15 minutos": "15m",
+    "diariamente às 08:00": "1d 08:00", "tous les jours à 8h30": "1d 08:30", "毎日 9時": "1d 09:00",
+    "1日1回": "1d", "30分ごと": "30m", "매일 오전 9시": "1d 09:00", "2시간마다": "2h",
+    "every 15 min, 9am–6pm": "15m", "~1h": "1h", "1d (24h)": "1d", "daily ~08:30 local": "1d 08:30",
+    "5 min (self-paced)": "5m", "once daily": "1d", "1/day": "1d", "weekly (Fri)": "7d Fri",
+    "every 6h, settle 30m": "6h?", "daily x3": "1d", "daily, 3 shards": "1d?", "not daily": "1d?",
+    "daily 09:00 CST": "1d 09:00?",
+})  # fmt: skip
+def test_cadences(text, wanted):
+    try:
+        schedule, doubt = read_schedule(text), ""
+    except Unclear as unclear:
+        schedule, doubt = unclear.reading, "?"
+    expected = read_schedule(wanted.removesuffix("?")).cadence
+    spelled = spelling.cadence(schedule.cadence, "no plain spelling")
+    assert (spelled + doubt) == spelling.cadence(expected, wanted) + "?" * wanted.endswith("?")
+
+
+@grouped({
+    "a/ b/": [
+        "- Do NOT modify `a/` or `b/`.", "- Don't ever touch a/ and b/", "- No edits to `a/`, `b/`.",
+        "- `a/` and `b/` are off-limits.", "- `a/`, `b/`: never edit", "Keep out of `a/` and `b/`.",
+        "- Files under `a/` and `b/` must not be modified.", "**Do not touch:** `a/`, `b/`",
+        "- Changes to `a/` or `b/` require human approval.", "- Ask before editing `a/` or `b/`.",
+        "Protected: `a/`, `b/`", "- Forbidden paths: a/, b/", "The denylist is `a/` and `b/`.",
+        "- Never edit generated code (`a/`, `b/`).", "- Agents may not rewrite, move or delete `a/`, `b/`",
+        "## Do not touch\n- `a/` (keys)\n- `b/` — billing, see `c/README.md`",
+        "## Off limits\n\n`a/`, `b/`\n\nEverything in `c/` is fine.", "## Never modify\n```\na/\nb/  # x\n```",
+        "## Denylist\n- **Secrets**: `a/`\n- **Money**: `b/`\n\nExceptions:\n- `c/`",
+        "## Scope\n- Allowed: `c/`\n- Denied: `a/`, `b/`", "## Denylist\n1. `a/`; `b/`",
+        "## Allowlist and denylist\nAllow:\n- `c/`\n\nDeny:\n- `a/`\n- `b/`",
+        "| Role | May edit | Must not edit |\n|-|-|-|\n| Maker | `c/` | `a/`, `b/` |",
+        "| Key | Value |\n|-|-|\n| Denylist | `a/`, `b/` |\n| Docs | `c/` |",
+        "Human sign-off is required for these paths:\n- `a/`\n- `b/`",
+        "- Never edit `a/`, `b/`; put new code in `c/`.", "- Never edit `a/` or `b/`, use `c/`.",
+        "- Never edit `a/` unless `c/x.md` says so, or `b/`", "- Edit `c/`, but never touch `a/` or `b/`.",
+        "- Never edit `a/` (generated from `c/`) or `b/`.", "- 不得修改 `a/`、`b/`，请改 `c/`。",
+        "## 禁止修改的路径\n- `a/`\n- `b/`", "- 严禁改动a/和b/", "- Niemals bearbeiten: `a/`, `b/`",
+        "- Nunca modificar `a/` ni `b/`", "- Ne jamais modifier `a/` ou `b/`", "- `a/`、`b/` は編集しない",
+        "- `a/`, `b/` 수정 금지", "- Never edit `a/`,\n  `b/`. Always update `c/`.",
+        "- High-risk paths (`a/`, `b/`) always need human review.", "- Never edit [a/](a/) or `b/`",
+        "- Denylist paths (`a/`, `b/`) go to a person", "```json\n{\n\"denylist\": [\"a/\", \"b/\"]\n}\n```",
+        "- Never edit `a/` and `b/` without approval from `c/OWNERS`", "- `a/` `b/` — do not edit by hand",
+        "- Never edit the log (`loop-run-log.md`), `STATE.md`, `a/` or `b/`",
+    ],
+    "": [
+        "- Do not forget to update `c/CHANGELOG.md`.", "- Never commit without running `c/test.sh`.",
+        "- Never store keys in `c/`.", "- Never push to `release/*`.", "- L1 must not edit `c/`.",
+        "- If a change does not touch `c/`, merge it.", "- `c/tick.sh` never modifies application code.",
+        "- Never edit files outside `c/`.", "- Never touch anything but `c/`.", "- Only edit `c/`.",
+        "- Never write secrets into `c/notes.md`.", "- Never change the CI/CD or Node.js version.",
+        "## Denylist\n- Anything about auth/payment flows\n- **Production** data\n- Keys, tokens",
+        "## Denylist\nThe verifier in `c/verify.py` enforces this.", "## Denylist\n- `rm -rf /`\n- `git push --force`",
+        "## Denylisted packages\n- `react`\n- `left-pad`", "## Denylist\n- Setting `DEBUG=1` or calling `os.exit()`",
+        "## Forbidden actions\n- Running `c/deploy.sh`", "- 不要忘记更新 `c/x.md`", "- 只允许修改 `c/`",
+        "Promotion needs human approval:\n- `c/checklist.md` is complete", "- Never skip `c/test.sh`.",
+        "Never change behaviour without running:\n- `c/test.sh`", "- Do not edit by hand; run `c/gen.sh`.",
+        "- Never delete or disable tests in `c/`.", "- The loop does not edit code and writes only `c/out.md`.",
+        "- Check the denylist before editing `c/`.", "Check each change against the denylist, then run:\n- `c/test.sh`",
+        "- No changes are needed in `c/` for this.", "## Inputs\nRead-only:\n- logs",
+    ],
+    ".env* *.pem": ["Never edit .env* or *.pem.", "- **Never edit .env*, *.pem**"],
+    "x/**/.env": ["- Never edit any `.env` file under `x/`"],
+    "vendor infra": ["## Denylist\n- `vendor`\n- infra"],
+})  # fmt: skip
+def test_denied_paths(parsed, text, wanted):
+    project = parsed(loop=TWO, **{"loop-constraints.md": f"# Rules\n\n{text}\n"})
+    assert " ".join(rule.text for rule in project.policy.denylist) == wanted
+
+
+@grouped({
+    "40000 -": [
+        "- Token budget: 40k/day", "Daily budget: 40,000 tokens", "- daily_token_cap: 40000",
+        "Keep it under 40k tokens a day.", "The loop may use at most 40k tokens per day.",
+        "## Daily caps\n- Tokens: 40k\n- PRs: 3", "**Per day**\n\n- Max tokens: 40k", "每日 token 上限：4万",
+        "| Period | Token limit |\n|-|-|\n| Per run | 10k |\n| Daily | 40k |", "- L2: 40k tokens/day",
+        "| Level | Daily cap |\n|-|-|\n| L1 | 10k |\n| L2 | 40k |\n| L3 | 90k |", "每日硬上限 40k tokens。",
+        "- Max tokens/day: 10k (L1) / 40k (L2)", "- Max tokens/day: 20k–40k", "## Daily token cap\n\n40k",
+        "- Daily cap: 40k (about 2 runs of 20k)", "- Max tokens/day: 40k; warn at 30k",
+        "- Soft daily cap: 30k\n- Hard daily cap: 40k", "```yaml\nmax_tokens_per_day: 40000\n```",
+        "- Tageslimit: 40.000 Tokens", "- Límite diario de tokens: 40 mil", "- 1日あたりのトークン上限: 4万",
+        "| Loop | Max tokens/day |\n|-|-|\n| weeder (L2) | ≤ 40k |", "- Weeder daily cap: 40k",
+        "| Loop | Budget |\n|-|-|\n| Weeder | 40k tokens/day |", "- Max tokens/day: ~40k",
+    ],
+    "- 3": [
+        "- Max runs per day: 3", "No more than 3 runs a day.", "- Daily run limit: 3", "- Runs/day: 3",
+        "| Pattern | Max cycles/day |\n|-|-|\n| Weeder | 3 (manual reruns count) |", "- 每日最多运行次数：3",
+        "| Loop | Runs/day | Est. tokens/day |\n|-|-|-|\n| Weeder | 1-3 | 90k |", "- Daily cap: 3 runs",
+        "| Loop | Max runs/day | Max tokens/day |\n|-|-|-|\n| Weeder | 3 | as needed |",
+    ],
+    "40000 3": ["- Weeder: 3 runs/day, 40k tokens/day", "- Daily limits: 3 runs, 40k tokens"],
+    "- -": [
+        "- Max PRs per day: 5", "- Monthly token cap: 1M", "- Average tokens/day: 23k", "- Tokens today: 9k",
+        "## Estimates\n- Tokens/day: 23k", "If spend hits 80% of the daily cap, report only.",
+        "Budget resets daily at 00:00 UTC.", "- Max tokens/day: see LOOP.md", "- Daily cap: 30 minutes",
+        "- Max sub-agent spawns per run: 2", "- Daily L1 cap: 40k tokens", "- Max failed runs/day: 2",
+        "## Daily usage\n| Date | Tokens |\n|-|-|\n| 2026-06-01 | 9k |\n| 2026-06-02 | 8k |",
+        "- Daily budget alert: 80%", "We expect about 40k tokens a day, well under the cap.",
+        "| Loop | Tokens/run | Cadence |\n|-|-|-|\n| Weeder | 50k | 1d |", "- Max lines changed per day: 2000",
+    ],
+    "- - ?": ["- Daily cap: €2", "- Max tokens: 40k", "- Max tokens/day: two million"],
+})  # fmt: skip
+def test_caps(parsed, text, wanted):
+    project = parsed(loop=ONE, budget=f"# Budget\n\n{text}\n")
+    loop = project.policy.loops["weeder"]
+    caps = [str(cap or "-") for cap in (loop.daily_tokens, loop.max_runs_per_day)]
+    assert " ".join(caps + ["?"] * len(project.problems)) == wanted
+
+
+@grouped({
+    "weeder L1 1d": [
+        "## Loop 1: Weeder\n**Schedule:** daily · **Level:** L1",
+        "## Loops\n### 🌱 Weeder — L1, daily\nPulls weeds.",
+        "## Weeder\n### Cadence\nDaily\n### Level\nL1",
+        "## Weeder (L1)\n- Trigger: cron\n- Frequency: once a day",
+        "## Active loops\n1. **Weeder** — daily, report-only",
+        "## Active loops\n- Weeder (L1, 1d)\n- Ask before adding more",
+        "## Our loops\n- **Weeder**\n  - Runs: nightly\n  - Autonomy: L1",
+        "We run these loops:\n\n- **Weeder** (daily, L1): pulls weeds",
+        "- Loop: Weeder\n- Every: 24h\n- Phase: L1",
+        "**Name:** Weeder\n**Cadence** — daily\n**Mode:** report-only",
+        "## Name\nWeeder\n## Schedule\nEvery night.\n## Level\nL1",
+        "```yaml\nloop: weeder\ncadence: 1d\nlevel: L1\n```",
+        "```yaml\nloops:\n  weeder:\n    schedule: daily\n    level: L1\n```",
+        "| # | Job | When | Tier |\n|-|-|-|-|\n| 1 | Weeder | nightly | L1 |",
+        "| Loop name | Trigger / cadence | Maturity level |\n|-|-|-|\n| Weeder | 1d | L1 |",
+        "## Loops\n| Loop | Level |\n|-|-|\n| Weeder | L1 |\n## Schedule\n- Weeder: daily",
+        "## Loops\n| Loop | Purpose |\n|-|-|\n| Weeder | weeds |\n## Weeder\n- Cadence: 1d\n- Level: L1",
+        "| Loop | Cadence |\n|-|-|\n| Weeder | 1d |\n\nCurrent level: L1",
+        "| Loop | Cadence | Level | Next level |\n|-|-|-|-|\n| Weeder | 1d | L1 | L2 |",
+        "| Loop | Cadence | Level | Auto-merge |\n|-|-|-|-|\n| Weeder | 1d | L1 | off |",
+        "| Schleife | Takt | Stufe |\n|-|-|-|\n| Weeder | täglich | L1 |",
+        "| Bucle | Frecuencia | Nivel |\n|-|-|-|\n| Weeder | diario | L1 |",
+        "## Boucles actives\n### Weeder\n- Fréquence : quotidienne\n- Niveau : L1",
+        "## 活跃循环\n### 1. Weeder\n- **频率**：每天\n- **级别**：L1（仅报告）",
+        "| ループ | 頻度 | レベル |\n|-|-|-|\n| Weeder | 毎日 | L1 |",
+        "| 루프 | 주기 | 레벨 |\n|-|-|-|\n| Weeder | 매일 | L1 |",
+        "| Field | Weeder |\n|-|-|\n| Loop | Weeder |\n| Cadence | 1d |\n| Level | L1 |",
+        "- Pattern: weeder\n- Cadence: 1d\n- Level: L1\n## Roadmap\n- Level: L2\n- Status: planned",
+        "- Pattern: weeder\n- Cadence: 1d\n- Level: L1\n## Levels\n### L2 (assisted)\n- Cadence: 2h",
+        "## Active loop\n- **Pattern:** weeder\n- **Cadence:** 1d\n- **Level:** L1\n- **Verifier:** a second agent",
+    ],
+})  # fmt: skip
+def test_forms_of_a_loop(parsed, text, wanted):
+    project = parsed(loop=f"# LOOP.md\n\n{text}\n")
+    found = [
+        f"{loop.id} {loop.level} {spelling.cadence(loop.cadence, '')}"
+        for loop in project.policy.loops.values()
+        if loop.enabled
+    ]
+    assert (found, project.doubts) == ([wanted], [])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Roles\n### Verifier\n- Level: L2\n- Checks each change",
+        "## Levels\n### L1 (report)\n- Cadence: daily\n### L2 (assisted)\n- Cadence: hourly",
+        "## Levels\n| Level | Cadence | Meaning |\n|-|-|-|\n| L1 | daily | reports |",
+        "## Planned loops\n### Raker (L1)\n- Cadence: 1d",
+        "## Loops (planned)\n- Raker: /loop 1d",
+        "Candidate loops:\n- **Raker** (daily, L1)",
+        "## Loop stages\n1. **Discover** — daily scan\n2. **Fix** — L2 only",
+        "## How the loop works\n### Step 1 (L1)\nRead the state.",
+        "## Schedule\n- Morning: 08:00\n- Evening: 20:00",
+        "## Skills\n| Skill | When | Level |\n|-|-|-|\n| triage | every run | L1 |\n| fix | on failure | L2 |",
+        "## Workflows\n| Workflow | Schedule |\n|-|-|\n| ci.yml | daily |",
+        "## Loop health\n### Metrics\n- Review cadence: weekly",
+        "## Promotion (L1 → L2)\n- Trigger: two clean weeks",
+        "## Loop rules\n### Escalation\n- Trigger: three failures",
+        "## Loop safety\n### Circuit breaker\n- Trigger: 3 failures in a row\n- State: `loop-ledger.json`",
+        "## Adding a loop\n```yaml\nloops:\n  my-loop:\n    cadence: 1d\n```",
+        "## Costs\n| Loop | Cadence | Tokens/run |\n|-|-|-|\n| Verifier | per fix | 9k |",
+        "## Loops\n- **Isolation:** one worktree each\n- **Logging:** append after each run",
+        "## Patterns\n- **Maker/checker** — a second agent verifies",
+        "## Rollout\n- Week 1: /loop 1d (L1)\n- Week 2: /loop 2h (L2)",
+    ],
+)
+def test_no_loop_is_invented(parsed, text):
+    assert list(parsed(loop=TWO + text).policy.loops) == ["weeder", "mower"]
+
+
+@grouped({
+    "red": [
+        "Main CI: still not green", "Main CI: no luck — failing", "main: ❌ 2 failed, 40 passed",
+        "CI (main): FAILURE", "Main build: broken since 09:00", "Main CI: not passing yet",
+        "- CI is red on main", "Main CI: fix merged, still red", "主分支 CI：未通过", "Main CI: not fixed",
+        "## Main CI\n\nRed.", "Main CI: no longer green",
+    ],
+    "green": [
+        "Main CI: passing (0 failures)", "Main CI: no new failures", "Main CI: 40 passed, 0 failed",
+        "Main CI: fixed, green", "main is green", "Main CI: ✅", "Main CI: failed yesterday, now passing",
+        "主分支 CI：通过", "Main CI: green; PR #4 is failing",
+    ],
+    "unknown?": ["Main CI: probably green", "Main CI: flaky", "Main CI: green?", "Main CI: not sure, green"],
+    "unknown": ["Main CI: unknown", "Main CI: —", "Main: abc1234", "- #4 is red, main is untouched"],
+})  # fmt: skip
+def test_main_ci(parsed, text, wanted):
+    project = parsed(loop=TWO, state=f"# State\n\n{text}\n")
+    assert project.main_ci.state + "?" * len(project.doubts) == wanted
+
+
+def test_a_doubt_about_ci_outweighs_another_files_green(parsed):
+    project = parsed(loop=TWO, state="Main CI: green", **{"weeder-state.md": "Main CI: flaky"})
+    assert project.main_ci.state == "unknown"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Acting On\n- PR/branch: none\n- since: —", "## Acting On\n- **Item:** (none)\n- **Owner:** loop",
+        "## Acting On\n- Nothing right now", "## Acting On\n- No active work.", "acting_on: 无",
+        "## Acting On\n| Branch | Since |\n|-|-|\n| — | — |", "## Acting On\n- [branch or PR]",
+        "## Acting On\n- worktree/path: n/a", "## Acting On\n_Empty — waiting for work._", "acting_on: ~",
+        "acting_on: (waiting for the next tick)", "## Acting On\n- Currently idle", "acting_on: 暂无任务",
+        "## Acting On\n- Report-only; claims nothing", "acting_on: report-only",
+    ],
+)  # fmt: skip
+def test_no_claim(parsed, text):
+    assert parsed(loop=TWO, **{"weeder-state.md": f"# Weeder\n{text}"}).written == []
+
+
+@grouped({
+    2.5: ["- Daily cap: $2.50", "- Max cost/day: 2.5 USD", "| Loop | Daily limit ($) |\n|-|-|\n| Weeder | 2.50 |"],
+    None: ["- Cost/day: ~$0.03", "- Monthly cap: $50", "- Kill switch: over 85% of $2/day"],
+})  # fmt: skip
+def test_caps_in_dollars(parsed, text, wanted):
+    project = parsed(loop=ONE, budget=text)
+    assert (project.policy.loops["weeder"].daily_usd, project.problems) == (wanted, [])
