@@ -23,6 +23,10 @@ def refusal(situation: Situation, loop: Loop) -> Refusal | None:
         message = _explained(situation, loop.id, "it is paused")
         message += f"\n`loopstate resume {loop.id}` ends that"
         return Refusal(Verdict.SKIP, Reason.PAUSED, message, own_pause=True)
+    doubt = situation.project.doubt_that_stops(loop.id)
+    if doubt:
+        message = f"it may be paused or switched off ({doubt.place})\n{doubt.message}"
+        return Refusal(Verdict.SKIP, Reason.PAUSED, message, own_pause=doubt.loop == loop.id)
     if not loop.enabled:
         message = f"it is switched off ({loop.place('enabled')})"
         return Refusal(Verdict.SKIP, Reason.PAUSED, message, own_pause=True)

@@ -20,8 +20,10 @@ if TYPE_CHECKING:
     from typing import Any
 
 _UNUSED_FOR = 30 * DAY
-# A reinstall may change the reader without changing the version.
-_BUILD = f"{__version__} {os.stat(__file__).st_mtime_ns} "
+# A reinstall, or a new word in the lexicon, changes the reader without changing the version.
+_LEXICON = os.path.join(os.path.dirname(__file__), "lexicon", "languages")
+_LEXICON_EDITS = sorted(entry.stat().st_mtime_ns for entry in os.scandir(_LEXICON))
+_BUILD = f"{__version__} {os.stat(__file__).st_mtime_ns} {_LEXICON_EDITS} "
 
 
 def digest(data: bytes | str) -> str:
