@@ -1,10 +1,12 @@
 import random
 
 import pytest
+import yaml
 from harness import FIXTURES, LONG
 from markdown_it import MarkdownIt
 
 from loopstate.lint import linter
+from loopstate.lint.explanation import explain
 from loopstate.read.lexicon.words import lexicon_for
 from loopstate.read.syntax import markdown
 from loopstate.read.syntax.document import Document
@@ -100,6 +102,22 @@ PIECES = [
     "\n- ",
     "\n## ",
     "cadence: ",
+    "Never edit ",
+    "kill switch",
+    "`.halt`",
+    " instead",
+    "Main CI: not ",
+    "Status: ",
+    "Level: ",
+    "$",
+    "Daily cap: ",
+    "@(a|b)",
+    "{1..3}",
+    " under ",
+    "täglich",
+    "（",
+    "\n### ",
+    "\n```yaml\nloops:\n",
 ]
 
 
@@ -116,17 +134,22 @@ def mutated(rng, text):
 
 def test_fuzzed_files_give_findings_and_never_raise(repo, monkeypatch):
     monkeypatch.setenv("LOOPSTATE_NO_CACHE", "1")
-    rng, rules = random.Random(6), set()
+    rng, rules, others = random.Random(6), set(), {}
     originals = {path.name: path.read_text() for path in (FIXTURES / "five-loops").iterdir()}
     originals["LOOP.md"] = (
         "---\ntimezone: UTC\nloops:\n  x: {cadence: 1d 08:00, after: [y]}\n---\n"
         + originals["LOOP.md"]
     )
+    cases = yaml.load((FIXTURES / "reading/kinds.yaml").read_text(), yaml.CSafeLoader)
+    for name in ("LOOP.md", "loop-budget.md", "STATE.md", "loop-constraints.md", "gate.yaml"):
+        others[name] = [case["files"][name] for case in cases if case["files"].get(name)]
     (repo / ".git").rename(repo.root.parent / "git")
-    for _ in range(5000 if LONG else 250):
-        for name in sorted(originals):
-            repo.write(name, mutated(rng, originals[name]))
+    for _ in range(5000 if LONG else 150):
+        for name in sorted(originals | others):
+            texts = [originals.get(name, ""), rng.choice(others.get(name, [""]))]
+            repo.write(name, mutated(rng, rng.choice(texts)))
         opened = repo.open()
+        explain(opened)
         rules |= {finding.rule for finding in linter.findings(opened, views.files_only(opened))}
     assert {"bad-yaml", "unreadable-cadence", "broken-table"} <= rules
 

@@ -1,6 +1,11 @@
+import random
+import re
+from itertools import product
+
 import pytest
 
 from loopstate.model.denylist import denies, denies_all
+from loopstate.read.policy.deny_rules import pathspec_regexes, usual_regex
 
 TWO = "- CI Sweeper: /loop 15m\n- Docs Drift: /loop 1d\n"
 
@@ -279,3 +284,15 @@ def test_a_linked_yaml_denylist(parsed, name, yaml):
     ]
     assert policy.linked_files == [name]
     assert parsed(**{name: "denylist: [a"}).damage[0].place.path == name
+
+
+def test_the_usual_patterns_match_as_pathspec_has_them():
+    rng, names = random.Random(8), ("a", "b", "a.b", "ab")
+    paths = ["/".join(parts) for size in (1, 2, 3, 4) for parts in product(names, repeat=size)]
+    for _ in range(150):
+        pattern = "/".join(rng.choices(("a", "b", "**", "*.b", "a*", "a*b"), k=rng.randint(1, 3)))
+        pattern = rng.choice(("", "/")) + pattern
+        if "**/**" not in pattern and pattern.strip("/") != "**":
+            ours, (theirs,) = usual_regex(pattern), pathspec_regexes(pattern)
+            differing = [p for p in paths if bool(re.search(ours, p)) != bool(re.search(theirs, p))]
+            assert differing == [], pattern

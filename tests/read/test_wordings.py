@@ -180,7 +180,7 @@ def test_a_policys_own_switch(parsed, empty, policy, name, content, wanted):
     "on": [
         "✅", "Active since May", "Running (L1)", "L2 — done weekly", "Pilot", "Manual only",
         "Active (paused on weekends)", "L1; L2 is planned", "运行中", "Live, auto-merge disabled",
-        "Runs in Actions", "—", "L1 ✅ done", "One-off", "L1 active, L2 not enabled",
+        "Runs in Actions", "—", "L1 ✅ done", "One-off", "🟡 flaky", "L1 active, L2 not enabled",
         "Report-only", "L2 (no longer paused)", "Enabled (off-hours only)",
     ],
     "weeder?": ["Purgatory", "see Ana"],
@@ -216,6 +216,8 @@ def test_levels(parsed, text, wanted):
     "daily at 08:00 UTC and 20:00 UTC": "1d 08:00, 20:00 UTC",
     "at 9, 13 and 17 on weekdays": "1d Mon-Fri 09:00, 13:00, 17:00",
     "every thirty-six hours": "36h", "every ninety minutes": "90m", "每十五分钟": "15m",
+    "every day at noon (= 14:00 Oslo)": "1d 12:00", "08:30 local (06:30 UTC)": "1d 08:30",
+    "every 1 hour and 30 minutes": "90m", "1-2x/week": "84h",
     "every half hour": "30m", "every other day": "2d", "3x/day": "8h", "2 runs per week": "84h",
     "hourly (max 20 min per run)": "1h", "every 4h with a 10 minute timeout": "4h",
     "1d, max 2 runs/day": "1d", "15m; cooldown 1h": "15m", "daily for the first 2 weeks": "1d",
@@ -249,11 +251,12 @@ def test_cadences(text, wanted):
 
 @grouped({
     "a/ b/": [
+        "- Only a human may change `a/` or `b/`", "The following require sign-off:\n- `a/`\n- `b/`",
         "- Do NOT modify `a/` or `b/`.", "- Don't ever touch a/ and b/", "- No edits to `a/`, `b/`.",
         "- `a/` and `b/` are off-limits.", "- `a/`, `b/`: never edit", "Keep out of `a/` and `b/`.",
         "- Files under `a/` and `b/` must not be modified.", "**Do not touch:** `a/`, `b/`",
         "- Changes to `a/` or `b/` require human approval.", "- Ask before editing `a/` or `b/`.",
-        "Protected: `a/`, `b/`", "- Forbidden paths: a/, b/", "The denylist is `a/` and `b/`.",
+        "Protected: `a/`, `b/`", "Allowed: `c/`\nNever: `a/`, `b/`", "- Forbidden paths: a/, b/", "The denylist is `a/` and `b/`.",
         "- Never edit generated code (`a/`, `b/`).", "- Agents may not rewrite, move or delete `a/`, `b/`",
         "## Do not touch\n- `a/` (keys)\n- `b/` — billing, see `c/README.md`",
         "## Off limits\n\n`a/`, `b/`\n\nEverything in `c/` is fine.", "## Never modify\n```\na/\nb/  # x\n```",
@@ -293,6 +296,7 @@ def test_cadences(text, wanted):
     ".env* *.pem": ["Never edit .env* or *.pem.", "- **Never edit .env*, *.pem**"],
     "x/**/.env": ["- Never edit any `.env` file under `x/`"],
     "vendor infra": ["## Denylist\n- `vendor`\n- infra"],
+    "helm ops": ["Denylist: helm, ops"],
 })  # fmt: skip
 def test_denied_paths(parsed, text, wanted):
     project = parsed(loop=TWO, **{"loop-constraints.md": f"# Rules\n\n{text}\n"})
@@ -301,6 +305,8 @@ def test_denied_paths(parsed, text, wanted):
 
 @grouped({
     "40000 -": [
+        "Each day:\n- at most 40,000 tokens", "## Per day\n| Item | Max |\n|-|-|\n| Tokens | 40k |",
+        "| Tier | Tokens/day |\n|-|-|\n| Report (L1) | 10k |\n| Assisted (L2) | 40k |",
         "- Token budget: 40k/day", "Daily budget: 40,000 tokens", "- daily_token_cap: 40000",
         "Keep it under 40k tokens a day.", "The loop may use at most 40k tokens per day.",
         "## Daily caps\n- Tokens: 40k\n- PRs: 3", "**Per day**\n\n- Max tokens: 40k", "每日 token 上限：4万",
@@ -319,7 +325,7 @@ def test_denied_paths(parsed, text, wanted):
         "| Loop | Runs/day | Est. tokens/day |\n|-|-|-|\n| Weeder | 1-3 | 90k |", "- Daily cap: 3 runs",
         "| Loop | Max runs/day | Max tokens/day |\n|-|-|-|\n| Weeder | 3 | as needed |",
     ],
-    "40000 3": ["- Weeder: 3 runs/day, 40k tokens/day", "- Daily limits: 3 runs, 40k tokens"],
+    "40000 3": ["## Limits per day\n- 40k tokens\n- 3 runs", "- Weeder: 3 runs/day, 40k tokens/day", "- Daily limits: 3 runs, 40k tokens"],
     "- -": [
         "- Max PRs per day: 5", "- Monthly token cap: 1M", "- Average tokens/day: 23k", "- Tokens today: 9k",
         "## Estimates\n- Tokens/day: 23k", "If spend hits 80% of the daily cap, report only.",
@@ -345,6 +351,8 @@ def test_caps(parsed, text, wanted):
         "## Weeder\n### Cadence\nDaily\n### Level\nL1",
         "## Weeder (L1)\n- Trigger: cron\n- Frequency: once a day",
         "## Active loops\n1. **Weeder** — daily, report-only",
+        "All loops are report-only for now.\n\n| ID | Loop | Schedule |\n|-|-|-|\n| W-1 | Weeder | 1d |",
+        "## The loop\n\n**Weeder** — L1, every night.", "## Loops\n### W-03: Weeder (L1)\n- Cadence: 1d",
         "## Active loops\n- Weeder (L1, 1d)\n- Ask before adding more",
         "## Our loops\n- **Weeder**\n  - Runs: nightly\n  - Autonomy: L1",
         "We run these loops:\n\n- **Weeder** (daily, L1): pulls weeds",
@@ -458,3 +466,14 @@ def test_no_claim(parsed, text):
 def test_caps_in_dollars(parsed, text, wanted):
     project = parsed(loop=ONE, budget=text)
     assert (project.policy.loops["weeder"].daily_usd, project.problems) == (wanted, [])
+
+
+@each({
+    "| | Tidy | Sweep |\n|-|-|-|\n| Cadence | 1d | 2h |\n| Level | L1 | L2 |": ["tidy", "sweep"],
+    "| | Now | Later |\n|-|-|-|\n| Cadence | 1d | manual |\n| Loop | Tidy | Tidy |": ["tidy"],
+    "| Loop | Cadence |\n|-|-|\n| Sync (EU) | 1d |\n| Sync (US) | 2d |": ["sync-eu", "sync-us"],
+    "| Loop | Cadence |\n|-|-|\n| Sync (L1) | 1d |\n| Sync (L2) | 2d |": ["sync"],
+    "## L1: Triage loop\nCadence: daily": ["triage-loop"],
+})  # fmt: skip
+def test_the_names_of_loops(parsed, text, wanted):
+    assert list(parsed(loop=f"# LOOP.md\n{text}").policy.loops) == wanted

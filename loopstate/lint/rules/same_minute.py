@@ -7,6 +7,7 @@ staggered starts.
 from loopstate.decide.starts import USUAL_WEEK, clashes
 from loopstate.lint.context import Context
 from loopstate.lint.findings import Finding, Findings, Related
+from loopstate.lint.rules.cadence_over_cap import leaves_pace_open
 from loopstate.model.clock import DAY, local
 from loopstate.model.policy import Loop
 from loopstate.model.terms import Severity
@@ -31,6 +32,6 @@ def check(context: Context) -> Findings:
 
 def _starts_at_a_known_minute(loop: Loop) -> bool:
     """A bare `1d` starts at midnight only if loopstate is what starts it."""
-    if loop.cadence is None:
+    if loop.cadence is None or (leaves_pace_open(loop) and not loop.command):
         return False
     return loop.cadence.every < DAY or loop.cadence.timed or bool(loop.command or loop.agent)

@@ -40,10 +40,11 @@ def phrases(written: str) -> list[str]:
     """The phrases of one group, with `edit(s/ed)` spelled out."""
     found = []
     for entry in written.split(", "):
-        stem, _, endings = entry.partition("(")
-        found.append(stem)
-        if endings:
-            found += [stem + ending for ending in endings.removesuffix(")").split("/")]
+        if entry[-1] != ")":
+            found.append(entry)
+            continue
+        stem, _, endings = entry[:-1].partition("(")
+        found += [stem + ending for ending in ("", *endings.split("/"))]
     return found
 
 
@@ -77,8 +78,8 @@ def _has_own_words(code: str, words: set[str], text: str) -> bool:
         if is_distinct and word not in _english_words():
             return True
     # Short words are a cue together, as in "en pause".
-    for phrase, its_words in _long_phrases(code).items():
-        if its_words <= words and phrase in text:
+    for phrase in _phrases(code):
+        if " " in phrase and phrase in text and words.issuperset(phrase.replace("'", " ").split()):
             return True
     return False
 
@@ -90,12 +91,6 @@ def _has_own_characters(code: str, text: str) -> bool:
 @cache
 def _phrases(code: str) -> list[str]:
     return phrases(", ".join(groups(code).values()).casefold())
-
-
-@cache
-def _long_phrases(code: str) -> dict[str, set[str]]:
-    long = [phrase for phrase in _phrases(code) if " " in phrase]
-    return {phrase: set(phrase.replace("'", " ").split()) for phrase in long}
 
 
 @cache

@@ -6,7 +6,7 @@ import re
 from functools import cache, cached_property
 
 from loopstate.read.lexicon import language_files
-from loopstate.read.lexicon.tokens import Token, fold, tokenise
+from loopstate.read.lexicon.tokens import Token, fold, is_wide, tokenise
 
 Phrase = tuple[str, ...]
 
@@ -120,13 +120,19 @@ class Words:
         self.lexicon = lexicon
         self.text = text  # which the tokens' positions refer to
         self.tokens = tokens
+        self._answers: dict[tuple[str, ...], bool] = {}
         self.all: Phrase = tuple([token.word for token in tokens])
 
     def __len__(self) -> int:
         return len(self.all)
 
     def __str__(self) -> str:
-        return " ".join(self.all)
+        text = ""
+        for word in self.all:
+            if text and not (is_wide(text[-1]) and is_wide(word[0])):
+                text += " "
+            text += word
+        return text
 
     def __getitem__(self, part: slice) -> Words:
         return Words(self.lexicon, self.text, self.tokens[part])
@@ -154,7 +160,9 @@ class Words:
         return next(iter(self.find(*names)), None)
 
     def has(self, *names: str) -> bool:
-        return bool(self.find(*names))
+        if names not in self._answers:  # a heading or a lead-in is asked once for each line below
+            self._answers[names] = bool(self.find(*names))
+        return self._answers[names]
 
     def is_a(self, *names: str) -> bool:
         return any(self.all in self.lexicon.group(name).meanings for name in names)
@@ -181,7 +189,14 @@ class Words:
         return Words(self.lexicon, self.text, kept + self.tokens[index:])
 
     def made_of(self, *names: str) -> bool:
-        return bool(self.all) and not self.without(*names)
+        groups = [self.lexicon.group(name) for name in names]
+        index = 0
+        while index < len(self.all):
+            length = self._length_at(groups, index)
+            if not length:
+                return False
+            index += length
+        return index > 0
 
     def gap_before(self, index: int) -> str:
         """The spaces and marks between a word and the one before it."""

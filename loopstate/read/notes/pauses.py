@@ -255,7 +255,7 @@ class _Reader:
         listed = self._listed_loops(field)
         if listed:
             return listed
-        if is_heading and not _is_for_all(label):
+        if is_heading and not (_is_for_all(label) or field.words.is_a("true")):
             return []  # "Paused" heads a list
         loop = self._loop_in_key(label) or self._whom(field, label)
         if loop is None:
@@ -332,7 +332,7 @@ class _Reader:
             detail.key.has("available")
             and detail is not field.line
             and not detail.key.has("key enabled")
-            for detail in switch.children
+            for detail in switch.children[:10]
         ):
             return (
                 None  # with its `file` or `label` beside it, `enabled` only says that there is one

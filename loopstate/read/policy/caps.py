@@ -21,6 +21,7 @@ from loopstate.read.values.levels import levels_named, starts_with_level
 from loopstate.read.values.loop_names import clean_name
 
 _FEWEST_TOKENS = 1000  # a smaller figure that does not say "tokens" counts something else
+_LONGEST_ENTRY = 6  # words
 _ADVICE = "write a number such as 100k, or —"
 
 
@@ -140,10 +141,12 @@ class _CapReader:
             name = field.row_name or first_cell
             if _is_a_total(name, field.line):
                 return page.says("", None, field.line)
-            if starts_with_level(field.line.lexicon.words(name)):
-                levels = levels_named(field.line.lexicon.words(name))
+            words = field.line.lexicon.words(name)
+            is_a_loop = field.row_name or page.subjects.named(name)
+            if starts_with_level(words) or (levels_named(words) and not is_a_loop):
+                levels = levels_named(words)
                 level_is_own = True
-            elif field.row_name or page.subjects.named(name):
+            elif is_a_loop:
                 loop = clean_name(name) or None
             elif len(field.table.rows) > 1:
                 return None
@@ -202,7 +205,8 @@ class _CapReader:
     def _is_that_cap(self, field: Field, label: Measure, unit: str, period: str) -> bool:
         """`Max long runs/day` beside `Max runs/day` is narrower, and one run's size is no cap."""
         if period == PER_RUN and not label.is_cap:
-            return False
+            header = field.table.header.cells[:2] if field.table else []
+            return field.form == Form.ROW and self._measure(" ".join(header)).is_cap
         if not label.has_other_words or unit != RUNS:
             return True
         if field.table is None or field.form != Form.CELL:
@@ -241,25 +245,37 @@ class _CapReader:
     def read_sentences(self, line: Line) -> None:
         """`Keep it under 200k tokens a day.` Such a cap counts if no label states one."""
         is_history = any(re.search(r"\d{4}-\d\d", heading.text) for heading in line.headings)
-        if is_history or not line.words.has("cap") or not line.words.has("per day", "per run"):
+        if is_history or not line.words.has("cap", "tokens", "runs"):
             return
+        context = self._context(line, None)
         for clause in re.split(r"[;；，。]|[.,] ", plain(line.text)):
-            measure = self._measure(clause)
-            figures = [each for each in figures_in(clause, line.lexicon) if not each.is_share]
-            is_conditional = line.lexicon.words(clause).has("proviso")
-            if len(figures) != 1 or not (measure.is_cap and measure.per) or is_conditional:
-                continue
-            figure = figures[0]
-            unit = _unit_in_sentence(figure, measure)
-            if unit and figure.value is not None and not (measure.is_estimate or figure.is_rough):
-                loop = measure.loop or self._page.subjects.of(line) or EVERY_LOOP
-                statement = self._page.says("", figure.value, line, loop, Rank.HINT)
-                if measure.is_shared and not measure.is_for_each:
-                    statement.loop = None
-                levels = [each.level for each in (measure, *self._context(line, None))]
-                if statement.loop == EVERY_LOOP:
-                    statement.level = next(filter(None, levels), None)
-                self.caps.append(Cap(unit, measure.per, statement))
+            words = line.lexicon.words(clause)
+            if not words.has("proviso") and any(word[0].isdigit() for word in words.all):
+                # Only a short item borrows "daily" or "limit" from the label above its list.
+                is_an_entry = line.is_item and not line.key and len(line.words) <= _LONGEST_ENTRY
+                self._read_clause(clause, line, context, is_an_entry)
+
+    def _read_clause(
+        self, clause: str, line: Line, context: list[Measure], is_an_entry: bool
+    ) -> None:
+        measure = self._measure(clause)
+        above = context[:1] if is_an_entry else []
+        per = measure.per or _period_of(above, measure)
+        is_cap = measure.is_cap or any(each.is_cap and each.per for each in above)
+        figures = [each for each in figures_in(clause, line.lexicon) if not each.is_share]
+        if len(figures) != 1 or not (is_cap and per) or measure.is_estimate:
+            return
+        (figure,) = figures
+        unit = _unit_in_sentence(figure, measure)
+        if not unit or figure.value is None or figure.is_rough:
+            return
+        loop = measure.loop or self._page.subjects.of(line) or EVERY_LOOP
+        statement = self._page.says("", figure.value, line, loop, Rank.HINT)
+        if measure.is_shared and not measure.is_for_each:
+            statement.loop = None
+        elif loop == EVERY_LOOP:
+            statement.level = next((each.level for each in (measure, *context) if each.level), None)
+        self.caps.append(Cap(unit, per, statement))
 
 
 def _money(figure: Figure, label: Measure, per: str, statement: Statement, field: Field) -> Cap:
@@ -271,10 +287,9 @@ def _money(figure: Figure, label: Measure, per: str, statement: Statement, field
 
 
 def _period_of(context: list[Measure], label: Measure) -> str:
-    for each in context:
-        if each.per and (each.is_cap or label.is_cap):
-            return each.per
-    return ""
+    if not any(each.is_cap for each in (label, *context)):
+        return ""
+    return next((each.per for each in context if each.per), "")
 
 
 def _unit(figure: Figure, own: Measure, label: Measure) -> str:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from loopstate.model.names import PATTERNS, loop_id
 from loopstate.read.lexicon.words import Words
 from loopstate.read.policy import loop_fields
-from loopstate.read.syntax.fields import Field, is_key
+from loopstate.read.syntax.fields import Field, Form, is_key
 from loopstate.read.syntax.inline import code_spans, plain, remarks
 from loopstate.read.syntax.lines import Line
 from loopstate.read.values import levels
@@ -32,8 +33,8 @@ class Declaration:
     @property
     def stated_id(self) -> str | None:
         """The name that the other files use, if the declaration gives one."""
-        for field in self.fields:
-            if field.is_exactly("key id") and re.fullmatch(r"[^\W\d][\w -]+", plain(field.value)):
+        for field in self._ids:
+            if field.form != Form.CELL:  # a column of ids more often holds serial numbers
                 return plain(field.value)
         if not self.name.isascii():  # a translated name often has the pattern's own beside it
             for remark in remarks(plain(self.written)):
@@ -42,10 +43,16 @@ class Declaration:
         return None
 
     @property
+    def _ids(self) -> list[Field]:
+        ids = [field for field in self.fields if field.is_exactly("key id")]
+        return [field for field in ids if re.fullmatch(r"[^\W\d][\w -]+", plain(field.value))]
+
+    @property
     def nicknames(self) -> list[str]:
         """As in Weeder (`garden-weed`)."""
         spans = [span for remark in remarks(self.written) for span in code_spans(remark)]
-        return [span for span in spans if re.fullmatch(r"[a-z]+(?:[-_][a-z0-9]+)+", span)]
+        slugs = [span for span in spans if re.fullmatch(r"[a-z]+(?:[-_][a-z0-9]+)+", span)]
+        return slugs + [plain(field.value) for field in self._ids]
 
     def imply(self, role: str, value: str, line: Line | None = None) -> None:
         if value.strip():
@@ -102,6 +109,7 @@ def is_name(text: str, line: Line) -> bool:
     return not (label.starts_with("topic") or is_a_stage or is_a_key)
 
 
+@lru_cache(maxsize=64)  # each item of a list asks
 def is_loop_list(line: Line | None) -> bool:
     """`Active loops`, `The loops in this project`."""
     if line is None or not line.label.without("job").has("loop"):

@@ -51,6 +51,29 @@ def _forms(glob: str) -> list[DenyForm]:
 
 
 def _regexes(pattern: str) -> list[str]:
+    """Importing pathspec is a tenth of a first call, so names and stars do without it."""
+    names = pattern.removeprefix("/").split("/")
+    is_usual = all(name == "**" or re.fullmatch(r"(?:\*?[\w.-]++)++\*?", name) for name in names)
+    if is_usual and "**/**" not in pattern and names != ["**"]:
+        return [usual_regex(pattern)]
+    return pathspec_regexes(pattern)
+
+
+def usual_regex(pattern: str) -> str:
+    *folders, last = pattern.removeprefix("/").split("/")
+    regex = "^" if "/" in pattern else "^(?:.+/)?"
+    for name in folders:
+        regex += "(?:.+/)?" if name == "**" else f"{_name_regex(name)}/"
+    if last == "**":
+        return regex + "."
+    return f"{regex}{_name_regex(last)}(?:/|$)"
+
+
+def _name_regex(name: str) -> str:
+    return _STAR.join(re.escape(part) for part in name.split("*"))
+
+
+def pathspec_regexes(pattern: str) -> list[str]:
     from pathspec import GitIgnoreSpec
 
     try:

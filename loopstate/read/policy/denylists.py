@@ -118,7 +118,7 @@ class _Lists:
             is_a_condition = words.has("proviso") and not words.has("path", "approval", "manner")
             return is_about_paths and not is_a_condition
         needs_approval = words.has("approval") and words.has("require")
-        if needs_approval and words.has("path", "edit") and not words.has("negator"):
+        if needs_approval and words.has("path", "edit", "these") and not words.has("negator"):
             return is_about_paths
         return None
 
@@ -169,9 +169,13 @@ class _Reader:
         first = lines[0]
         texts = [line.text for line in lines]
         key = first.lexicon.words(first.pair[0])
-        if first.value and _is_denylist_key(key, self._reads_sentences):
+        is_a_bare_never = key.is_a("forbid") and first.value.startswith("`")
+        if first.value and (is_a_bare_never or _is_denylist_key(key, self._reads_sentences)):
             if key.has("path") or not key.has("not paths"):
-                yield from self._read([first.value, *texts[1:]], lines, is_listed=True)
+                value = [first.value, *texts[1:]]
+                if key.has("denylist") and self._reads_sentences and _is_bare_names(first.value):
+                    value[0] = ", ".join(f"`{name.strip()}`" for name in first.value.split(","))
+                yield from self._read(value, lines, is_listed=True)
             return
         is_listed = self._lists.holds(first) and not first.key.starts_with("permit")
         if is_listed and " " not in first.text and first.text.endswith("/") and len(lines) == 1:
@@ -249,6 +253,11 @@ def _is_denylist_key(key: Words, may_be_bare: bool) -> bool:
     found = prohibitions(key)
     is_only_that = bool(found) and found[0].span.first <= 2 and found[0].span.stop == len(key)
     return may_be_bare and is_only_that and not levels_named(key)
+
+
+def _is_bare_names(value: str) -> bool:
+    """After `Denylist:`, a list of nothing but single words is one of folders."""
+    return re.fullmatch(r"[a-z][a-z0-9_-]*(?:, ?[a-z][a-z0-9_-]*)+", value) is not None
 
 
 def _starts_with_path(line: Line) -> bool:

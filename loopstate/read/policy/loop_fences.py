@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from textwrap import dedent
 
 from loopstate.read.policy.declarations import Declaration
 from loopstate.read.syntax.document import Document
@@ -27,6 +26,8 @@ def _is_about_loops(line: Line) -> bool:
 
 
 def _in_fence(document: Document, fence: list[Line]) -> Iterator[Declaration]:
+    from textwrap import dedent
+
     from loopstate.read.syntax import yaml_tree
 
     first, last = fence[0].number, fence[-1].number

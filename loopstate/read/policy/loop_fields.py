@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.policy import Rank, Schedule, Statement
 from loopstate.model.terms import Level
+from loopstate.read.lexicon.words import Words
 from loopstate.read.page import Page
 from loopstate.read.syntax.fields import Field, Form
 from loopstate.read.syntax.inline import code_spans, plain
@@ -17,6 +18,7 @@ from loopstate.read.values.schedule import is_timed, read_schedule
 from loopstate.read.values.settings import STATE_FILE_PATH
 from loopstate.read.values.switches import Status, says_only_off, status_in, truth
 from loopstate.read.values.unclear import Hint, Unclear
+from loopstate.read.values.zones import zone_in
 
 _LONGEST_STATUS = 3  # words; more than that describe a loop, and do not switch it
 
@@ -40,17 +42,20 @@ def cadence(field: Field) -> Schedule | None:
     text = field.whole_value
     is_trigger = field.label.has("key trigger") or says_only_off(field.words)
     try:
-        return read_schedule(text, field.line.lexicon, is_trigger)
+        schedule = read_schedule(text, field.line.lexicon, is_trigger)
     except Unclear:
         raise
     except ValueError as error:
         raise Unclear(str(error), Schedule(plain(text))) from None
+    if schedule.cadence and not schedule.cadence.zone and "(" in field.name:
+        schedule.cadence = schedule.cadence.but(zone=zone_in(field.name))  # "Schedule (UTC)"
+    return schedule
 
 
 def level(field: Field) -> Level | Hint | None:
     if _is_a_paragraph(field) and not levels.starts_with_level(field.words):
         return None
-    if field.is_exactly("key level") and not _is_blank(field):
+    if field.is_exactly("key level") and not (_is_blank(field) or field.words.is_a("off")):
         return levels.read_level(field.words)
     if not (is_level(field) or _is_level_by_its_value(field)):
         return None
@@ -148,6 +153,23 @@ def default_levels(page: Page) -> Iterator[Statement]:
         if names_the_present and levels.starts_with_level(field.words):
             stated = levels.levels_named(field.words)[0]
             yield page.says("level", stated, field.line, EVERY_LOOP, Rank.HINT)
+    for line in page.lines:
+        is_prose = not (line.is_code or line.in_table or line.is_heading or line.parent)
+        if is_prose and line.words.has("all", "loop") and not page.subjects.of(line):
+            for sentence in line.words.split(".;。"):
+                common = _level_of_all(sentence)
+                if common:
+                    yield page.says("level", common, line, EVERY_LOOP, Rank.HINT)
+
+
+def _level_of_all(sentence: Words) -> Level | None:
+    """`All loops are L1 for now.`"""
+    clause = sentence.split(",(—–")[0]
+    rest = levels.without_levels(clause)
+    small_words = ("all", "loop", "filler", "copula", "execute", "level", "reports only")
+    if rest.has("all", "loop") and rest.has("copula", "execute") and rest.made_of(*small_words):
+        return next(iter(levels.levels_named(clause)), None) or levels.level_in(clause)
+    return None
 
 
 def green_main(field: Field) -> bool | None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from loopstate.model.names import loop_id
 from loopstate.read.policy import loop_fields
@@ -28,7 +29,7 @@ def from_headings(lines: list[Line], fields: list[Field], budgeted: set[str]) ->
     candidates = []
     for heading in lines:
         if heading.is_heading and not heading.is_title:
-            declaration = Declaration(heading.text, heading)
+            declaration = Declaration(_with_its_level_last(heading), heading)
             declaration.fields = list(fields_by_heading.get(heading, []))
             candidates.append(declaration)
     found = [each for each in candidates if _is_plainly_a_loop(each)]
@@ -40,6 +41,17 @@ def from_headings(lines: list[Line], fields: list[Field], budgeted: set[str]) ->
     for each in found:
         each.imply_from_remark(_remark(each))
     return found
+
+
+def _with_its_level_last(heading: Line) -> str:
+    """`L1: Triage loop` is a loop, where `L1: Report` is a level."""
+    match = re.match(r"\W*(L[0-3])\W+(\w.*)", heading.text)
+    if match is None:
+        return heading.text
+    rest = Declaration(match[2], heading)
+    if rest.is_standard or heading.lexicon.label(rest.name)[1:].ends_with("loop"):
+        return f"{match[2]} ({match[1]})"
+    return heading.text
 
 
 def _remark(declaration: Declaration) -> str:
@@ -216,6 +228,7 @@ class ListItems:
         return declaration
 
 
+@lru_cache(maxsize=64)
 def _introduces_loops(lead: Line) -> bool:
     """`We run these loops:`"""
     is_a_rule = lead.words.has("topic", "hypothetical", "all", "rules") and not lead.words.has(

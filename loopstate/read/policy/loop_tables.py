@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from loopstate.model.names import PATTERNS, loop_id
-from loopstate.read.policy.declarations import Declaration, is_loop_list, names_a_level
+from loopstate.read.policy.declarations import Declaration, is_loop_list, is_name, names_a_level
 from loopstate.read.syntax.fields import Field, Form, is_key
 from loopstate.read.syntax.inline import remarks
 from loopstate.read.syntax.lines import Line
@@ -86,6 +86,21 @@ class LoopTable:
         _tell_apart(found)
         return found
 
+    def columns_as_loops(self) -> list[Declaration]:
+        """For a table that is turned on its side, with a row of cadences."""
+        header, rows = self._table.header, self._table.rows[:_ROWS_SAMPLED]
+        columns = range(1, min(len(header.cells), _ROWS_SAMPLED))
+        cadences = [row for row in rows if self._line.lexicon.label(row[0]).is_a("key cadence")]
+        timed = [i for row in cadences[:1] for i in columns if is_timed(row[i], self._line.lexicon)]
+        if len(timed) < 2 or not all(is_name(header[i], self._line) for i in columns):
+            return []
+        found = []
+        for column in columns:
+            declaration = Declaration(header[column], self._line)
+            declaration.fields = [Field(row[0], row[column], row.line, Form.ROW) for row in rows]
+            found.append(declaration)
+        return found
+
     def _roles(self) -> dict[int, str]:
         roles = {}
         level, cadence = self._shaped_level, self._shaped_cadence
@@ -159,6 +174,8 @@ def _tell_apart(declarations: list[Declaration]) -> None:
     """`Feed pull — dawn` and `Feed pull — dusk` are two loops."""
     counts = Counter(loop_id(declaration.name) for declaration in declarations)
     for declaration in declarations:
-        has_dash = re.search(r" [—–·-]{1,2} |[—–]", declaration.written)
-        if counts[loop_id(declaration.name)] > 1 and has_dash:
+        # Rows for one loop's levels, or for a standard loop's tools, are still one loop.
+        has_level = names_a_level(declaration.line.lexicon.words(declaration.written))
+        is_a_variant = "(" in declaration.written and (has_level or declaration.is_standard)
+        if counts[loop_id(declaration.name)] > 1 and not is_a_variant:
             declaration.name = long_name(declaration.written)

@@ -37,7 +37,7 @@ class _Forms:
             self._fields_by_line.setdefault(field.line, []).append(field)
         self._tables = {}
         for table in page.document.tables:
-            if table.header.line in present and table.rows:
+            if table.header.line in present and table.rows and table.labels:
                 self._tables[table.header.line] = LoopTable(table)
         self._items = ListItems(self._lines, self._fields)
 
@@ -78,6 +78,8 @@ class _Forms:
         for table in self._tables.values():
             if table.may_declare:
                 found += table.declarations(self._fields_by_line)
+            else:
+                found += table.columns_as_loops()
         return found
 
     def _fences(self) -> list[Declaration]:

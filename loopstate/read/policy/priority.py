@@ -67,7 +67,7 @@ def _ranked_rows(table: Table) -> list[str]:
     rank = table.column("key priority")
     if rank is None and is_introduced:
         rank = table.column("key rank")
-        if rank is None and not table.labels[0]:  # headed "#"
+        if rank is None and table.labels and not table.labels[0]:  # headed "#"
             rank = 0
     if name is None or (rank is None and not is_introduced):
         return []

@@ -279,8 +279,9 @@ class _Clause:
         return bool(rest) and self._passage.mention(rest.all[0]) is not None
 
     def _end_of_brackets(self, index: int) -> int:
+        """Or where the next ones open, so that no word is looked at twice."""
         for stop in range(index + 1, len(self._words)):
-            if re.search("[)）]", self._words.gap_before(stop)):
+            if re.search("[()（）]", self._words.gap_before(stop)):
                 return stop
         return len(self._words)
 

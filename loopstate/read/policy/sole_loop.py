@@ -69,7 +69,10 @@ def _from_bold_line(lines: list[Line]) -> Declaration | None:
         marked = re.match(r"\*\*(.{2,100}?)\*\*|`([^`]{2,60})`", line.text)
         if marked and line.kind == Kind.TEXT and is_name(marked[0], line):
             declaration = Declaration(marked[0], line)
-            declaration.imply_from_remark(" ".join(remarks(line.text)[:1]))
+            after_name = line.text[marked.end() :].partition(". ")[0].rstrip(".")
+            if not after_name.lstrip().startswith(tuple("—–-:")):
+                after_name = " ".join(remarks(line.text)[:1])
+            declaration.imply_from_remark(after_name)
             return declaration
     return None
 

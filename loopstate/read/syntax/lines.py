@@ -10,6 +10,7 @@ from functools import cached_property
 from loopstate.read.lexicon.words import Lexicon, Words
 
 _PAIR = r"((?:[^:：=|(]|\([^()]*\)|(?<=\d):(?=\d\d)){1,80}+)[:：=](?!//)(?:(?:\*\*|__|`)(?= |$))?"
+_LONGEST_LABEL = 400  # characters; each line below a heading asks about its label
 _LONGEST_KEY = 3  # words; after a longer one, a colon is only punctuation
 
 
@@ -65,8 +66,8 @@ class Line:
     @cached_property
     def label(self) -> Words:
         """Its words without its remarks in brackets."""
-        if "(" in self.text or "（" in self.text:
-            return self.lexicon.label(self.text)
+        if "(" in self.text or "（" in self.text or len(self.text) > _LONGEST_LABEL:
+            return self.lexicon.label(self.text[:_LONGEST_LABEL])
         return self.words
 
     @cached_property

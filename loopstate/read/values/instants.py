@@ -36,7 +36,7 @@ def instant(text: str, timezone: str = "UTC") -> float | None:
 
 def _parsed(text: str) -> datetime:
     try:
-        return datetime.fromisoformat(text)
+        return datetime.fromisoformat(text.replace(" UTC", "Z") if ":" in text else text)
     except ValueError:
         text = text[:200]
     if not any(map(str.isdigit, text)):

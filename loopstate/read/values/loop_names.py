@@ -8,6 +8,7 @@ from loopstate.read.syntax.inline import plain
 
 _SERIAL = (
     r"(?i)^\W*(?:(?:loop|pattern|循环|模式)[ #-]?(?:\d{1,3}|[a-z])?(?: ?[:·•.]| [—–-])"
+    r"|[a-z]{1,3}-\d{1,3}(?: ?[:·•.]| [—–-])|(?<=#)\d{1,2} "
     r"|\d{1,2}(?:\.\d{1,2})*[.)、]|\d{1,2}\.\d{1,2} ) ?(?=\W*\w)"
 )
 
@@ -23,7 +24,10 @@ def long_name(text: str) -> str:
 
 
 def _unnumbered(text: str) -> str:
-    return re.sub(_SERIAL, "", plain(text[:400].replace("~~", "")))
+    text = plain(text[:400].replace("~~", ""))
+    if text.replace(" ", "").isalpha():  # as most are, which spares compiling the pattern
+        return text
+    return re.sub(_SERIAL, "", text)
 
 
 def _trimmed(name: str) -> str:

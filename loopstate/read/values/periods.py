@@ -26,10 +26,11 @@ _NUMBER = r"[0-9]{1,9}(?:\.[0-9]{1,9})?"
 _UNIT = r"(?:mo|[smhdw])"
 _ADVERB = "|".join(_NAMED)
 _FORMS = (
-    rf"(?P<runs>[0-9]{{1,3}}|once) (?:[x×] (?:/ |per |every )?|/ |per |every |(?<=once ))"
+    rf"(?:[0-9] [-–] )?(?P<runs>[0-9]{{1,3}}|once) "
+    r"(?:[x×] (?:/ |per |every )?|/ |per |every |(?<=once ))"
     rf"(?P<per>{_UNIT}|{_ADVERB})",
     rf"(?:every |1 )?(?P<each>{_UNIT}|{_ADVERB}) (?:most )?(?P<count>[0-9]{{1,3}}) x",
-    r"(?:every )?(?P<hours>[0-9]{1,4}) h (?P<minutes>[0-9]{1,2}) m",
+    r"(?:every )?(?P<hours>[0-9]{1,4}) h (?:and )?(?P<minutes>[0-9]{1,2}) m",
     rf"(?:every )?(?P<number>{_NUMBER})(?: (?:[-–—~]|to|or) {_NUMBER})?(?: -)? "
     rf"(?P<unit>{_UNIT}|hourly)",
     rf"(?:every|per(?! s\b)) (?P<other>other )?(?P<one>{_UNIT})",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 
 from loopstate.model.cadence import Cadence
@@ -48,6 +49,7 @@ def read_schedule(raw: str, lexicon: Lexicon | None = None, is_trigger: bool = F
     return schedule
 
 
+@lru_cache(maxsize=1024)
 def is_timed(raw: str, lexicon: Lexicon) -> bool:
     """Whether a text that nobody called a cadence reads as one."""
     try:
@@ -86,7 +88,10 @@ class _Prose:
         self._is_event = lexicon.words(without_remarks(clause)).has("event")
         self._is_blank = not lexicon.words(text)
         self._whole = translate(text, lexicon)
-        self._clause = _before_restatement(translate(clause, lexicon).split())
+        words = translate(clause, lexicon).split()
+        self._clause = _before_restatement(words)
+        if len(self._clause) < len(words):  # then a later zone belongs to the time that was dropped
+            self._zone = zone_in(_before_last_time(text))
         main = _outside_brackets(self._clause)
         if "aside" in main[1:]:
             main = main[: main.index("aside", 1)]
@@ -217,6 +222,14 @@ def _before_restatement(words: list[str]) -> list[str]:
             tail = [word for word in between if word not in hours.DAY_NAMES]
             return words[: earlier.stop] + tail
     return words
+
+
+def _before_last_time(text: str) -> str:
+    """`08:30 local (UTC 06:30)` as far as the mark that sets its second time off."""
+    times = list(re.finditer(r"\d:\d\d|\d ?[ap]m", text))
+    head = text[: times[-1].start()] if times else text
+    mark = max(head.rfind(each) for each in ("(", "≈", "=", " / "))
+    return head[:mark] if mark > 0 else head
 
 
 def _take_times(words: list[str], bare_hours: bool) -> tuple[list[int], list[str]]:
