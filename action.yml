@@ -16,6 +16,9 @@ inputs:
   paths:
     description: Globs to claim, one to a line.
     default: ""
+  pick:
+    description: Candidates, one to a line. The loop gets the free one that was served longest ago.
+    default: ""
   tokens:
     description: The tokens to reserve or, for finish, those that were used.
     default: ""
@@ -23,13 +26,16 @@ inputs:
     description: How long the lease lasts.
     default: ""
   manual:
-    description: Pass over the cadence and the active hours.
+    description: Pass over the cadence, the active hours and no-work.
     default: "false"
   lease:
     description: For finish, the lease that check gave.
     default: ""
   outcome:
     description: For finish, how the run went.
+    default: ""
+  error:
+    description: For finish, what went wrong.
     default: ""
   root:
     description: The folder of the loop files.
@@ -47,6 +53,9 @@ outputs:
   mode:
     description: act or report-only.
     value: ${{ steps.gate.outputs.mode }}
+  target:
+    description: What the run is for, if anything. Hand it to a script through `env`.
+    value: ${{ steps.gate.outputs.target }}
 runs:
   using: composite
   steps:
@@ -79,6 +88,8 @@ runs:
         INPUT_RUN: ${{ inputs.run }}
         INPUT_TARGET: ${{ inputs.target }}
         INPUT_PATHS: ${{ inputs.paths }}
+        INPUT_PICK: ${{ inputs.pick }}
+        INPUT_ERROR: ${{ inputs.error }}
         INPUT_TOKENS: ${{ inputs.tokens }}
         INPUT_TTL: ${{ inputs.ttl }}
         INPUT_MANUAL: ${{ inputs.manual }}

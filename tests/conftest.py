@@ -5,6 +5,7 @@ import sys
 import pytest
 from git_server import Server
 from harness import FIXTURES, PROJECT, Repo
+from stand_in_gh import StandInGh
 
 
 @pytest.fixture(autouse=True)
@@ -68,3 +69,8 @@ def parsed(empty):
         return empty.open().project
 
     return read
+
+
+@pytest.fixture
+def gh(tmp_path, monkeypatch):
+    return StandInGh(tmp_path / "gh", monkeypatch)

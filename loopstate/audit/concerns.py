@@ -10,7 +10,7 @@ from loopstate.audit.gather import LineNumbers
 from loopstate.audit.kinds import Concern, FindingKind
 from loopstate.audit.tally import Tally
 from loopstate.audit.totals import peaks
-from loopstate.decide import breaker, caps, conflicts, pauses, starts
+from loopstate.decide import breaker, caps, conflicts, pauses, rate_limits, starts
 from loopstate.decide.situation import Situation
 from loopstate.lint.findings import Finding
 from loopstate.model import clock
@@ -84,6 +84,8 @@ def _describe(overrun: caps.Overrun, date: str) -> str:
 def _open_matters(situation: Situation, lines: LineNumbers) -> Iterator[Concern]:
     for trip in breaker.all_open(situation):
         message = f"{trip.loop}'s breaker is open: {trip.message}"
+        if trip.trial_at:
+            message += f"; it allows a trial from {situation.when(trip.trial_at)}"
         yield Concern(FindingKind.BREAKER, lines.place(), message)
     for notes in situation.project.notes:
         for item in notes.inbox:
@@ -97,6 +99,8 @@ def _silent_loops(situation: Situation, tally: Tally) -> Iterator[Concern]:
     now = situation.now
     for loop in situation.policy.by_priority():
         if not loop.cadence or pauses.refusal(situation, loop) or situation.ledger.run_of(loop.id):
+            continue
+        if rate_limits.holds_on(situation, loop):
             continue
         seen = tally.last_seen.get(loop.id, 0)
         runs = situation.history.past(loop.id, now)

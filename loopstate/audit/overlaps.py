@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from operator import attrgetter
 
 from loopstate.audit.kinds import FindingKind, Incident
-from loopstate.decide import red_main
+from loopstate.decide import conflicts, red_main
 from loopstate.model import clock
 from loopstate.model.claims import Claim, Links, named_together, overlap
 from loopstate.model.names import CI_SWEEPER
@@ -104,4 +104,4 @@ def _repairs_main(run: Run, policy: Policy) -> bool:
     if run.lease is None and did_unnamed_work:
         # An agent's own entry seldom names a target, and CI Sweeper's usual one is main.
         targets = list(policy.main_names)
-    return red_main.repairs_main(policy, run.loop, targets)
+    return conflicts.repairs_main(policy, run.loop, targets)

@@ -24,7 +24,7 @@ class Overview(Record):
 
 
 def overview(repo: Repository) -> Overview:
-    repo.ask_github([])
+    repo.ask_github()
     repo.require_files()
     transaction = views.look_anyway(repo, lambda transaction: transaction)
     found = linter.findings(repo, transaction)

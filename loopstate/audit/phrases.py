@@ -7,6 +7,7 @@ from collections import Counter
 from loopstate.audit import shared_work
 from loopstate.audit.report import AuditReport, Figures
 from loopstate.model import clock
+from loopstate.model.terms import Reason
 from loopstate.model.wording import NOT_APPLICABLE, UNKNOWN, amount, plural
 
 COLUMNS = ("Loop", "Runs", "Refused", "Mean", "Tokens", "Top day", "Trend", "Cost")
@@ -85,6 +86,7 @@ def sections(report: AuditReport) -> dict[str, list[str]]:
     """The sentences that follow the table, under their headings."""
     every_section = {
         "Outcomes": _outcomes(report),
+        "Slots with no work": _idle_slots(report),
         "Refusals": _refusals(report),
         "Cost of coordination": _coordination(report) + shared_work.savings(report.work),
     }
@@ -125,9 +127,19 @@ def _token_sources(figures: Figures) -> list[str]:
     return parts
 
 
+def _idle_slots(report: AuditReport) -> list[str]:
+    return [
+        f"{idle.loop}: {plural(idle.slots, 'idle slot')}, which would have cost an estimated "
+        f"{amount(idle.tokens_saved)} tokens, at {amount(idle.tokens_each)} each"
+        for idle in report.idle
+    ]
+
+
 def _refusals(report: AuditReport) -> list[str]:
     sentences = []
     for refused in report.refusals:
+        if refused.reason == Reason.NO_WORK:
+            continue
         sentence = f"{refused.loop}: {refused.count:,} {refused.outcome}"
         if refused.reason:
             sentence += f", {refused.reason}"

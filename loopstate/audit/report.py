@@ -6,6 +6,7 @@ from datetime import tzinfo
 
 from loopstate.audit import concerns
 from loopstate.audit.gather import LineNumbers, gather
+from loopstate.audit.idle_slots import IdleSlots, idle_slots
 from loopstate.audit.refusals import Blockage, RefusalCount
 from loopstate.audit.shown_finding import ShownFinding
 from loopstate.audit.tally import Tally
@@ -80,6 +81,7 @@ class AuditReport(Figures):
     findings: list[ShownFinding]
     loops: list[LoopFigures]
     refusals: list[RefusalCount]
+    idle: list[IdleSlots]
     blocks: list[Blockage]
     coordination: Coordination
     table_rows: TableRows
@@ -109,6 +111,7 @@ def audit(repo: Repository, since: float | None, wants_timeline: bool = False) -
         findings=[ShownFinding.of(finding) for finding in found],
         loops=loops,
         refusals=tally.refusals.listed_counts(),
+        idle=idle_slots(tally),
         blocks=tally.refusals.listed_blockages(),
         coordination=_coordination(total.totals, tally),
         table_rows=TableRows(table_rows.runs, table_rows.tokens),

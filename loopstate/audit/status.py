@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from loopstate.decide import breaker, budget, pauses, slots
+from loopstate.decide import breaker, budget, pauses, rate_limits, scheduling, slots
+from loopstate.decide.scheduling import Newness
 from loopstate.decide.situation import Situation
+from loopstate.model.failures import Cause
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.model.results import Instant, ShownClaim, instant
-from loopstate.model.terms import CiState, Level, StoreKind
+from loopstate.model.terms import CiState, Level, Reason, StoreKind, Watch
 from loopstate.repository import views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
@@ -30,12 +32,24 @@ class LoopStatus(Record):
     paused: bool
     lease: int | None = None
     last_run: Instant | None = None
-    next_run: Instant | None = None
+    next_run: Instant | None = None  # with a `when`, it runs then only if there is work
+    waits_for: Reason | Newness | None = None  # what puts that time off
+    when: list[Watch] = []
+    idle_at: Instant | None = None  # when it last found no work, unless it has run since
 
 
 class OpenBreaker(Record):
     loop: str
     target: str | None
+    message: str
+    next_trial: Instant | None  # None if it allows none by itself
+
+
+class RateLimit(Record):
+    cause: Cause
+    agent: str | None
+    loops: list[str]
+    until: Instant
     message: str
 
 
@@ -68,6 +82,7 @@ class Status(Record):
     claims: list[ShownClaim]
     waiting: list[ShownClaim]
     breakers: list[OpenBreaker]
+    rate_limits: list[RateLimit]
     inbox: list[ShownInboxItem]
     work: WorkSummary
     damage: list[ShownDamage]
@@ -76,7 +91,7 @@ class Status(Record):
 
 def status(repo: Repository) -> Status:
     repo.require_files()
-    repo.ask_github([])
+    repo.ask_github()
     return views.look_anyway(repo, lambda transaction: _status(repo, transaction))
 
 
@@ -97,7 +112,8 @@ def _status(repo: Repository, transaction: Transaction) -> Status:
         loops=[loop_status(transaction, loop) for loop in policy.by_priority()],
         claims=[ShownClaim.of(claim) for claim in transaction.claims],
         waiting=[ShownClaim.of(wait) for wait in transaction.waits],
-        breakers=[OpenBreaker(trip.loop, trip.target, trip.message) for trip in trips],
+        breakers=[OpenBreaker(t.loop, t.target, t.message, instant(t.trial_at)) for t in trips],
+        rate_limits=_rate_limits(transaction),
         inbox=_inbox(transaction),
         work=summarise(repo, transaction),
         damage=_damage(transaction),
@@ -129,9 +145,46 @@ def loop_status(situation: Situation, loop: Loop) -> LoopStatus:
     runs = situation.history.past(loop.id, situation.now)
     if runs:
         shown.last_run = Instant(runs[-1].at)
+    shown.when = [condition.watch for condition in loop.when]
+    idle = situation.ledger.idle.get(loop.id)
+    if idle and loop.when and idle.at >= (shown.last_run or 0):
+        shown.idle_at = Instant(idle.at)
     if not shown.paused:
-        shown.next_run = instant(slots.next_start(situation, loop))
+        next_run, shown.waits_for = _next_run(situation, loop)
+        shown.next_run = instant(next_run)
     return shown
+
+
+def _next_run(situation: Situation, loop: Loop) -> tuple[float | None, Reason | Newness | None]:
+    """The earliest that the loop can start, and what puts that off, if not its schedule."""
+    start = slots.next_start(situation, loop)
+    why: Reason | Newness | None = None
+    first_slot = scheduling.first_slot(situation, loop)
+    if first_slot and (loop.command or loop.agent):  # `check` does not make a new loop wait
+        start, why = first_slot.next_run, first_slot.reason
+    waits = [(hold.until, Reason.RATE_LIMIT) for hold in rate_limits.holds_on(situation, loop)]
+    for trip in breaker.open_for(situation, loop.id, loop.targets):
+        if trip.trial_at is None:
+            return None, Reason.BREAKER
+        waits.append((trip.trial_at, Reason.BREAKER))
+    if not waits:
+        return start, why
+    until, reason = max(waits)
+    if start and start >= until:
+        return start, why
+    if loop.active_hours:
+        until = loop.active_hours.opens(until, situation.tz)
+    return until, reason
+
+
+def _rate_limits(situation: Situation) -> list[RateLimit]:
+    by_scope: dict[str, RateLimit] = {}
+    for loop in situation.policy.by_priority():
+        for hold in rate_limits.holds_on(situation, loop):
+            message = rate_limits.describe(situation, hold)
+            shown = RateLimit(hold.cause, hold.agent or None, [], Instant(hold.until), message)
+            by_scope.setdefault(hold.scope, shown).loops.append(loop.id)
+    return list(by_scope.values())
 
 
 def _inbox(situation: Situation) -> list[ShownInboxItem]:

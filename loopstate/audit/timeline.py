@@ -31,6 +31,7 @@ _COLOURS = {
     **dict.fromkeys(IDLE, Colour.IDLE),
     **dict.fromkeys(UNFINISHED, Colour.UNFINISHED),
     Outcome.FAILED: Colour.FAILED,
+    Outcome.RATE_LIMITED: Colour.DEFERRED,
     Outcome.SKIPPED: Colour.SKIPPED,
     Outcome.DEFERRED: Colour.DEFERRED,
 }

@@ -32,6 +32,8 @@ class Totals(Record):
     timed_runs: int = 0
     longest: float = 0
     superseded_tokens: int = 0
+    no_op_runs: int = 0  # of those that gave a figure
+    no_op_tokens: int = 0
     ungated: int = 0  # entries that no lease accounts for
     ungated_line: int = 0
 
@@ -65,6 +67,9 @@ class Totals(Record):
             self.timed_runs += sign
             if run.duration > self.longest:
                 self.longest = run.duration
+        if run.kind == Outcome.NO_OP and run.tokens and run.token_source != TokenSource.ESTIMATE:
+            self.no_op_runs += sign
+            self.no_op_tokens += sign * run.tokens
         if run.kind == Outcome.SUPERSEDED:
             self.superseded_tokens += sign * (run.tokens or 0)
 
@@ -99,7 +104,7 @@ class Day(Record):
     def count(self, run: Run, sign: int) -> None:
         loop = run.loop
         self.tokens[loop] = self.tokens.get(loop, 0) + sign * (run.tokens or 0)
-        self.runs[loop] = self.runs.get(loop, 0) + sign
+        self.runs[loop] = self.runs.get(loop, 0) + (sign if run.is_charged else 0)
         self.last_line[loop] = run.line
 
     def spend(self) -> dict[str, Spend]:

@@ -14,14 +14,14 @@ from loopstate.cli.main import main
 from loopstate.model.terms import Verdict
 from loopstate.model.wording import markdown_text, one_line
 
-_REQUEST = ("target", "paths", "tokens", "ttl")
+_REQUEST = ("target", "paths", "pick", "tokens", "ttl")
 _FLAGS = {  # for each command, the inputs that become flags of the same name
     "check": _REQUEST,
     "run": _REQUEST,
-    "finish": ("lease", "outcome", "tokens"),
+    "finish": ("lease", "outcome", "tokens", "error"),
     "sync": (),
 }
-_OUTPUTS = ("decision", "reason", "lease", "mode")
+_OUTPUTS = ("decision", "reason", "lease", "mode", "target")
 
 
 def step() -> int:
@@ -50,9 +50,8 @@ def _command_line(command: str) -> list[str]:
     if command != "sync":
         argv.append(_input("loop"))
     for flag in _FLAGS[command]:
-        for line in _input(flag).splitlines():
-            if line.strip():
-                argv.append(f"--{flag}={line.strip()}")
+        values = [_input(flag)] if flag == "error" else _input(flag).splitlines()
+        argv += [f"--{flag}={value.strip()}" for value in values if value.strip()]
     if command in ("check", "run") and _input("manual").lower() == "true":
         argv.append("--manual")
     if command == "run" and _input("run"):

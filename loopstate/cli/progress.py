@@ -8,9 +8,10 @@ import threading
 from typing import TextIO
 
 from loopstate.cli import output
+from loopstate.decide.scheduling import FirstSlot, Newness
 from loopstate.decide.situation import Situation
 from loopstate.gate.admission import Decision
-from loopstate.model.clock import iso
+from loopstate.model.clock import iso, moment
 from loopstate.model.wording import amount
 from loopstate.repository.files import Repository
 from loopstate.runner.ending import Ending
@@ -49,6 +50,13 @@ class Lines:
 
     def awaits_turn(self, loop: str, occupant: str) -> None:
         self._event("wait", f"{loop}: {occupant} is at work in this checkout, and they take turns")
+
+    def awaits_slot(self, first: FirstSlot) -> None:
+        why = "it is new" if first.reason == Newness.NEW else "its cadence was edited"
+        text = f"{first.loop}: {why}, so it waits for its next slot"
+        if first.next_run:
+            text += f", at {moment(first.next_run, self._repo.clock(), self._repo.policy.tz)}"
+        self._event("wait", text)
 
     def ended(self, ending: Ending) -> None:
         if self._unfinished_lines.get(ending.loop):

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 
 from loopstate.decide.situation import Situation, Trip
-from loopstate.model.clock import DAY, MINUTE
+from loopstate.model.clock import DAY, HOUR, MINUTE
+from loopstate.model.failures import Cause
 from loopstate.model.history import Attempt
 from loopstate.model.names import ATTEMPTS_FILE
 from loopstate.model.notes import EVERY_LOOP, Attempts, Trial
@@ -13,12 +14,22 @@ from loopstate.model.policy import Policy
 from loopstate.model.runs import UNFINISHED, Run
 from loopstate.model.terms import Outcome
 
+FIRST_WAIT = HOUR  # before a trial
+LONGEST_WAIT = DAY
 _CLOCK_SLACK = MINUTE
+# A path in a temporary folder, up to the name of a file in it; or a temporary name elsewhere.
+_TEMPORARY = (
+    r"/(?:tmp|_?temp|var/folders)/[^\s'\":,;)]{1,400}?"
+    r"(?=(?:/(?!tmp)[\w-]+\.[a-z]{1,4})?(?:[\s'\":,;)]|$))|\btmp[._-]?\w{6,}"
+)
 
 
 def open_for(situation: Situation, loop: str, targets: list[str]) -> list[Trip]:
     """The open breakers that stop this loop from working on these targets."""
-    trips = _failing(situation, loop)
+    trips = []
+    failing = of_failures(situation, loop)
+    if failing and situation.now < (failing.trial_at or 0):
+        trips.append(failing)
     for target in targets:
         trips += _spinning(situation, target, loop)
     names = situation.links.names_of_all(targets)
@@ -35,7 +46,9 @@ def open_for(situation: Situation, loop: str, targets: list[str]) -> list[Trip]:
 def all_open(situation: Situation) -> list[Trip]:
     trips = []
     for loop in situation.policy.loops:
-        trips += _failing(situation, loop)
+        failing = of_failures(situation, loop)
+        if failing:
+            trips.append(failing)
     for target in situation.history.attempts:
         trips += _spinning(situation, target, EVERY_LOOP)
     trips += _in_files(situation, situation.ledger.dismissed_evidence)
@@ -48,8 +61,19 @@ def exhausted(attempts: Attempts, policy: Policy) -> bool:
 
 
 def signature(error: str) -> str:
-    """An error without its times, hashes and other numbers."""
-    return " ".join(re.sub(r"\b[0-9a-f]{7,}\b|\d+", "0", error.lower()).split())
+    """An error without its temporary names, times, hashes and other numbers."""
+    lasting = re.sub(_TEMPORARY, "/tmp", error.lower())
+    return " ".join(re.sub(r"\b[0-9a-f]{7,}\b|\d+", "0", lasting).split())
+
+
+def explain(situation: Situation, trip: Trip) -> str:
+    remedy = "loopstate resume"
+    if trip.loop in situation.policy.loops:
+        remedy += f" {trip.loop}"
+    lines = [f"the breaker is open: {trip.message}", f"`{remedy}` closes it"]
+    if trip.trial_at:
+        lines[1] += f", and so does a good trial, allowed from {situation.when(trip.trial_at)}"
+    return "\n".join(lines)
 
 
 def still_dismissed(situation: Situation) -> list[str]:
@@ -66,26 +90,45 @@ def _last_resumed(situation: Situation, *loops: str) -> float:
     return max((at for at in times if at <= situation.now + _CLOCK_SLACK), default=0)
 
 
-def _failing(situation: Situation, loop: str) -> list[Trip]:
+def failures_key(loop: str) -> str:
+    """It stays the same from trial to trial, so that a person is told once."""
+    return f"{loop} keeps failing"
+
+
+def of_failures(situation: Situation, loop: str) -> Trip | None:
+    """The breaker that the loop's failures have opened. It stays open until a run goes well."""
     since = _last_resumed(situation, loop)
-    runs = []
-    for run in situation.history.past(loop, situation.now):
-        if run.end > since and run.kind not in UNFINISHED:
-            runs.append(run)
-    why = _failure_streak(runs, situation.policy)
-    if not why:
-        return []
-    return [Trip(loop, f"{loop} {runs[-1].end}", why)]
+    runs = [run for run in situation.history.served(loop, situation.now) if run.end > since]
+    finished = [run for run in runs if run.kind not in UNFINISHED]
+    failures = finished[_start_of_failures(finished) :]
+    for count in range(1, len(failures) + 1):
+        why = _why_open(failures[:count], situation.policy)
+        if why:
+            failed_trials = len(failures) - count
+            wait = min(FIRST_WAIT << failed_trials, LONGEST_WAIT)
+            why = _why_open(failures, situation.policy) or why
+            # A trial that gave no result has used the wait up too.
+            return Trip(loop, failures_key(loop), why, trial_at=runs[-1].end + wait)
+    return None
 
 
-def _failure_streak(tries: list[Run] | list[Trial], policy: Policy) -> str | None:
-    """Why the failures at the end of the list open the breaker, if they do."""
-    errors: list[str] = []
-    for each in tries:
-        if each.kind == Outcome.FAILED:
-            errors.append(each.error)
-        else:
-            errors.clear()
+def _why_open(failures: list[Run], policy: Policy) -> str | None:
+    last = failures[-1]
+    if last.cause == Cause.ACCOUNT:
+        return f"{last.agent or 'its agent'} has a bad key or no credit"
+    return _failure_streak([failure.error for failure in failures], policy)
+
+
+def _start_of_failures(tries: list[Run] | list[Trial]) -> int:
+    """Where the failures at the end of the list begin."""
+    start = len(tries)
+    while start and tries[start - 1].kind == Outcome.FAILED:
+        start -= 1
+    return start
+
+
+def _failure_streak(errors: list[str], policy: Policy) -> str | None:
+    """Why the errors of a row of failures open the breaker, if they do."""
     latest = errors[-policy.max_like_failures :]
     if len(latest) == policy.max_like_failures and _are_alike(latest):
         return f"it failed {len(latest)} times in a row with: {latest[-1][:200]}"
@@ -104,7 +147,7 @@ def _spinning(situation: Situation, target: str, asker: str) -> list[Trip]:
     in_vain: list[Attempt] = []
     for attempt in situation.history.attempts_at(names):
         since = max(situation.now - DAY, _last_resumed(situation, asker, attempt.loop))
-        if not since < attempt.end <= situation.now:
+        if not attempt.tried or not since < attempt.end <= situation.now:
             continue
         if attempt.kind == Outcome.SUCCESS:
             in_vain.clear()
@@ -149,7 +192,8 @@ def _from_trials(
     for count in range(len(trials) + 1):
         if _trials_key(loop, count) in dismissed:
             start = count
-    why = _failure_streak(trials[start:], policy)
+    start = max(start, _start_of_failures(trials))
+    why = _failure_streak([trial.error for trial in trials[start:]], policy)
     if not why:
         return []
     return [Trip(loop, _trials_key(loop, len(trials)), f"{why} ({ATTEMPTS_FILE})")]

@@ -8,8 +8,10 @@ from loopstate.decide.situation import Refusal, Situation
 from loopstate.model.claims import Claim, candidate_pairs, overlap
 from loopstate.model.clock import DAY, HOUR, MINUTE, span
 from loopstate.model.ledger import Lease
+from loopstate.model.names import CI_SWEEPER
+from loopstate.model.policy import Policy
 from loopstate.model.record import Record
-from loopstate.model.terms import ClaimKind, Reason, Verdict
+from loopstate.model.terms import CiState, ClaimKind, Reason, Verdict
 
 RETRY = 5 * MINUTE
 
@@ -115,10 +117,12 @@ def cooldown(situation: Situation, asked: Claim) -> Refusal | None:
     period = situation.policy.branch_cooldown
     changes = []
     for target in asked.targets:
+        if _is_a_repair_of_red_main(situation, asked.holder, target):
+            continue
         for attempt in situation.history.attempts_at(situation.links.names(target)):
             # A change may seem to lie ahead, by another machine's clock.
             is_recent = situation.now - period < attempt.end <= situation.now + period
-            if is_recent and attempt.loop != asked.holder:
+            if attempt.changed and is_recent and attempt.loop != asked.holder:
                 changes.append((attempt.end, attempt.loop, target))
     if not changes:
         return None
@@ -129,6 +133,18 @@ def cooldown(situation: Situation, asked: Claim) -> Refusal | None:
         f"a branch rests for {span(period)}, until {situation.when(rested_at)}"
     )
     return Refusal(Verdict.DEFER, Reason.COOLDOWN, message, retry_at=rested_at, blocked_by=[loop])
+
+
+def _is_a_repair_of_red_main(situation: Situation, loop: str, target: str) -> bool:
+    is_repair = repairs_main(situation.policy, loop, [target])
+    return is_repair and situation.project.main_ci.state == CiState.RED
+
+
+def repairs_main(policy: Policy, loop: str, targets: list[str]) -> bool:
+    """Whether a claim or a run on these targets is CI Sweeper's repair of main."""
+    if loop != CI_SWEEPER:
+        return False
+    return any(target.casefold() in policy.main_names for target in targets)
 
 
 def stale_claims(situation: Situation) -> Iterator[StaleClaim]:

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from loopstate.decide.situation import LogEntry, Refusal, Situation
 from loopstate.model.claims import Claim
-from loopstate.model.clock import HOUR
+from loopstate.model.clock import HOUR, MINUTE
 from loopstate.model.count_once import with_outcome_of, with_own_entry
+from loopstate.model.failures import Cause, Failure
 from loopstate.model.ledger import Lease
 from loopstate.model.runs import RESULT_MAY_COME, Report, Result, Run
 from loopstate.model.terms import Driver, Mode, Outcome, Reason, TokenSource, Verdict
+
+_TURNED_AWAY_WITHIN = MINUTE  # a longer run with no figure is charged its reservation
 
 
 def result_unasked(lease: Lease, reason: Reason) -> Result:
@@ -33,6 +36,7 @@ def of_refusal(situation: Situation, asked: Claim, refusal: Refusal, run_id: str
         blocked_by=refusal.blocked_by,
         retry_at=refusal.retry_at,
         own_pause=refusal.own_pause,
+        slot=refusal.slot,
     )
     return LogEntry(run)
 
@@ -52,16 +56,31 @@ def of_lease(situation: Situation, lease: Lease, result: Result, at: float) -> L
         targets=list(dict.fromkeys(lease.dropped_targets + lease.targets)),
         paths=lease.paths,
         claims_changed=lease.claims_changed,
+        agent=lease.agent,
     )
     if lease.reserved:  # with nothing to go by, the figure is unknown, not zero
         run = run.but(tokens=lease.reserved, token_source=TokenSource.ESTIMATE)
     run = _with_result(run, result)
+    if run.targets and result.branches is not None:
+        run.changed = [each for each in run.targets if _was_changed(situation, each, result)]
     own = _agents_own_entry(situation, lease)
     if own:
         run = with_own_entry(run, own)
         if own.outcome and not result.outcome:  # the agent's word outranks our default
             run = with_outcome_of(run, own)
-    return LogEntry(run, {"mode": lease.mode, **result.extra})
+    extra: dict[str, object] = {"mode": lease.mode}
+    if lease.serves and lease.target:
+        extra["target"] = lease.target
+    return LogEntry(run, extra | result.extra, result.commits)
+
+
+def _was_changed(situation: Situation, target: str, result: Result) -> bool:
+    """If the clone has no branch of that target, any change may have been to it."""
+    branches = result.branches or {}
+    known = situation.links.names(target) & branches.keys()
+    if known:
+        return any(branches[name] for name in known)
+    return bool(result.commits) or any(branches.values())
 
 
 def of_report(situation: Situation, report: Report) -> LogEntry | Lease | None:
@@ -147,7 +166,22 @@ def _with_result(run: Run, result: Result) -> Run:
         run = run.but(outcome=result.outcome, kind=result.kind)
     if result.tokens is not None:
         run = run.but(tokens=result.tokens, token_source=result.token_source)
+    run.agent = result.agent or run.agent
+    if run.kind == Outcome.FAILED and result.failure and result.failure.cause != Cause.OWN:
+        return _with_cause(run, result.failure, is_counted=result.tokens is not None)
     return run
+
+
+def _with_cause(run: Run, failure: Failure, is_counted: bool) -> Run:
+    run = run.but(cause=failure.cause)
+    if not is_counted and (run.duration or 0) < _TURNED_AWAY_WITHIN:
+        run = run.but(tokens=0, token_source=TokenSource.ESTIMATE)
+    if failure.cause == Cause.ACCOUNT:
+        return run
+    outcome = Outcome.RATE_LIMITED
+    return run.but(
+        outcome=outcome, kind=outcome, reason=Reason.RATE_LIMIT, retry_at=failure.resets_at
+    )
 
 
 def _joined(told: Result, seen: Result) -> Result:
@@ -162,7 +196,18 @@ def _joined(told: Result, seen: Result) -> Result:
         token_source=counted.token_source,
         cost=seen.cost,
         extra=told.extra | seen.extra,
+        failure=_weightier(told.failure, seen.failure),
+        agent=seen.agent or told.agent,
+        commits=seen.commits,
+        branches=seen.branches,
     )
+
+
+def _weightier(told: Failure | None, seen: Failure | None) -> Failure | None:
+    """A failure is the loop's own only for want of a sign of anything else."""
+    if told and told.cause != Cause.OWN:
+        return told
+    return seen or told
 
 
 def _superseded(result: Result) -> Result:

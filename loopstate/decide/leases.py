@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from loopstate.decide import budget, slots
+from loopstate.decide import budget, rate_limits, slots
 from loopstate.decide.situation import Request, Situation
 from loopstate.model.claims import Claim
 from loopstate.model.clock import HOUR
@@ -38,7 +38,15 @@ def for_run(situation: Situation, loop: Loop, request: Request, run_id: str) -> 
         earlier_entry_ids=_agents_entry_ids(situation, loop),
         driver=request.driver,
         checkout=request.checkout if mode == Mode.ACT else "",
+        target=target_of(request),
+        serves=request.serves,
+        agent=request.agent or rate_limits.agent_of(situation, loop),
     )
+
+
+def target_of(request: Request) -> str:
+    """The chosen candidate, or else the first target that is claimed."""
+    return request.target or next(iter(request.claim.targets), "")
 
 
 def mode_for(situation: Situation, loop: Loop) -> Mode:

@@ -97,6 +97,12 @@ def place_after(situation: Situation, loop: Loop, asked: Claim, refusal: Refusal
     """The place in line that a loop has once it has been refused."""
     if refusal.verdict == Verdict.DEFER and refusal.is_about_a_claim:
         return place_for(situation, asked, situation.now + _patience(loop))
+    rank = situation.policy.rank
+    outranks = any(rank(loop.id) < rank(other) for other in refusal.blocked_by)
+    if refusal.reason == Reason.COOLDOWN and outranks:
+        # Or the lower loop could change the target again and again, and the rest would never end.
+        rested_at = refusal.retry_at or situation.now
+        return place_for(situation, Claim(loop.id, asked.targets), rested_at + _patience(loop))
     if refusal.reason in (Reason.NOT_DUE, Reason.ALREADY_RUNNING):
         for wait in situation.ledger.waits:
             if wait.holder == loop.id:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from loopstate.decide.conflicts import whereabouts
+from loopstate.decide.conflicts import repairs_main, whereabouts
 from loopstate.decide.situation import Refusal, Situation
 from loopstate.model.claims import Claim
 from loopstate.model.clock import HOUR
 from loopstate.model.names import CI_SWEEPER
-from loopstate.model.policy import Loop, Policy
+from loopstate.model.policy import Loop
 from loopstate.model.terms import CiState, Reason, Verdict
 
 RED_MAIN_WAIT = 2 * HOUR
@@ -18,13 +18,6 @@ def needs_green_main(loop: Loop, acts: bool) -> bool:
     if loop.needs_green_main is not None:
         return loop.needs_green_main
     return acts and loop.id in _BUILD_ON_MAIN
-
-
-def repairs_main(policy: Policy, loop: str, targets: list[str]) -> bool:
-    """Whether a claim or a run on these targets is CI Sweeper's repair of main."""
-    if loop != CI_SWEEPER:
-        return False
-    return any(target.casefold() in policy.main_names for target in targets)
 
 
 def refusal(situation: Situation, loop: Loop, acts: bool) -> Refusal | None:

@@ -2,15 +2,42 @@
 
 from __future__ import annotations
 
+from enum import StrEnum
+
 from loopstate.decide import leases, slots
 from loopstate.decide.situation import Refusal, Request, Situation
 from loopstate.model.claims import Claim
+from loopstate.model.clock import MINUTE
 from loopstate.model.ledger import Tick
 from loopstate.model.policy import Loop
+from loopstate.model.record import Record
+from loopstate.model.results import Instant, instant
 from loopstate.model.terms import Driver, Mode, Reason, Verdict
 
 # What these wait for can end at any moment, and asking again costs nothing.
-_ASK_AGAIN_AT_ONCE = (Reason.COLLISION, Reason.PRIORITY, Reason.DEPENDENCY)
+_ASK_AGAIN_AT_ONCE = (
+    Reason.COLLISION,
+    Reason.PRIORITY,
+    Reason.DEPENDENCY,
+    Reason.COOLDOWN,
+    Reason.RATE_LIMIT,
+)
+_END_BY_THE_CLOCK = (Reason.COOLDOWN, Reason.RATE_LIMIT, Reason.BREAKER)
+_ASK_A_PREFLIGHT_AGAIN = 50  # seconds, so at the next of a tick each minute
+_TICK_LATENESS = MINUTE
+
+
+class Newness(StrEnum):
+    NEW = "new"
+    EDITED = "edited"
+
+
+class FirstSlot(Record):
+    """A loop that waits for the first slot of a cadence that is new to the scheduler."""
+
+    loop: str
+    reason: Newness
+    next_run: Instant | None
 
 
 def request_for(loop: Loop, checkout: str = "") -> Request:
@@ -35,22 +62,54 @@ def occupant(situation: Situation, loop: Loop, request: Request) -> str | None:
 
 def memory_of(situation: Situation, loop: Loop) -> Tick:
     """What the scheduler knows of the loop, now that it has seen it."""
-    tick = situation.ledger.ticks.get(loop.id) or Tick(situation.now)
-    if tick.first_seen > situation.now:  # the clock has stepped back
-        return tick.but(first_seen=situation.now)
-    return tick
+    now = situation.now
+    tick = situation.ledger.ticks.get(loop.id) or Tick(now)
+    cadence = f"{loop.cadence_text} {situation.policy.timezone}"
+    if tick.cadence != cadence:
+        if tick.cadence or _last_ran_off_its_cadence(situation, loop):
+            tick = tick.but(edited_at=now)
+        tick = tick.but(cadence=cadence)
+    # The clock may have stepped back.
+    return tick.but(first_seen=min(tick.first_seen, now), edited_at=min(tick.edited_at, now))
+
+
+def _last_ran_off_its_cadence(situation: Situation, loop: Loop) -> bool:
+    """That shows an edit from before the scheduler knew the loop."""
+    runs = situation.history.past(loop.id, situation.now)
+    if not loop.cadence or not runs or runs[-1].slot is None:
+        return False
+    return loop.cadence.latest(runs[-1].slot, situation.tz) != runs[-1].slot
 
 
 def is_due(situation: Situation, loop: Loop) -> bool:
-    """A loop that has never run is first due at the slot after the scheduler first sees it."""
     slot = slots.slot_for(situation, loop, request_for(loop))
-    if slot is None:
+    if slot is None or slots.is_served(slot, slots.last_served(situation, loop)):
         return False
     tick = memory_of(situation, loop)
-    served = slots.last_served(situation, loop)
-    if slots.is_served(slot, served) or (served is None and slot < tick.first_seen):
-        return False
-    return not _awaits_retry(situation, loop, tick)
+    return not _newness(situation, loop, tick, slot) and not _awaits_retry(situation, loop, tick)
+
+
+def first_slot(situation: Situation, loop: Loop) -> FirstSlot | None:
+    """Why a loop is not due although its latest slot has had no run, and when it will be."""
+    slot = slots.slot_for(situation, loop, request_for(loop))
+    if not loop.cadence or slot is None:
+        return None
+    newness = _newness(situation, loop, memory_of(situation, loop), slot)
+    if not newness:
+        return None
+    following = loop.cadence.following(situation.now, situation.tz)
+    if following and loop.active_hours:
+        following = loop.active_hours.opens(following, situation.tz)
+    return FirstSlot(loop.id, newness, instant(following))
+
+
+def _newness(situation: Situation, loop: Loop, tick: Tick, slot: float) -> Newness | None:
+    """A slot from before the scheduler saw a new loop, or an edit, was never meant to run."""
+    if slot <= tick.edited_at - _TICK_LATENESS:
+        return Newness.EDITED
+    if slot < tick.first_seen and slots.last_served(situation, loop) is None:
+        return Newness.NEW
+    return None
 
 
 def _awaits_retry(situation: Situation, loop: Loop, tick: Tick) -> bool:
@@ -71,16 +130,21 @@ def is_news(situation: Situation, loop: Loop, refusal: Refusal) -> bool:
     return refusal.reason not in _logged_reasons(situation, loop)
 
 
-def memory_after(situation: Situation, loop: Loop, refusal: Refusal) -> Tick:
+def memory_after(
+    situation: Situation, loop: Loop, refusal: Refusal, after_preflight: bool = False
+) -> Tick:
     retry_at = None
-    if refusal.verdict == Verdict.DEFER and refusal.reason not in _ASK_AGAIN_AT_ONCE:
+    if after_preflight and refusal.reason != Reason.NO_WORK:
+        retry_at = situation.now + _ASK_A_PREFLIGHT_AGAIN  # which may find another candidate
+    elif refusal.verdict == Verdict.DEFER and refusal.reason not in _ASK_AGAIN_AT_ONCE:
         retry_at = refusal.retry_at
     return memory_of(situation, loop).but(
         slot=slots.slot_for(situation, loop, request_for(loop)),
         logged_reasons=list(dict.fromkeys([*_logged_reasons(situation, loop), refusal.reason])),
         retry_at=retry_at,
         retry_policy=_hours_of(loop),
-        refused_at=situation.now,
+        refused_at=situation.now if retry_at else 0,  # so that asking again writes nothing
+        wake_at=refusal.retry_at if refusal.reason in _END_BY_THE_CLOCK else None,
     )
 
 
@@ -98,7 +162,7 @@ def next_event(situation: Situation, loops: list[Loop]) -> float:
         if loop.cadence:
             times.append(loop.cadence.following(situation.now, situation.tz))
     for tick in situation.ledger.ticks.values():
-        times.append(tick.retry_at)
+        times += (tick.retry_at, tick.wake_at)
     for claim in (*situation.ledger.leases, *situation.waits):
         if claim.expires:
             times.append(claim.expires + situation.skew)

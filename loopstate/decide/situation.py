@@ -8,7 +8,7 @@ from functools import cached_property
 from loopstate.model import clock
 from loopstate.model.claims import Claim, Links, named_together
 from loopstate.model.history import History
-from loopstate.model.ledger import Ledger, Wait
+from loopstate.model.ledger import Ledger, Mark, Wait
 from loopstate.model.notes import Project
 from loopstate.model.record import Record
 from loopstate.model.runs import Run
@@ -23,6 +23,11 @@ class Request(Record):
     punctual: bool = False  # the scheduler's own call, which never serves a slot early
     driver: Driver = Driver.CALLER
     checkout: str = ""  # where loopstate is to run the command, unless in a worktree of its own
+    picks: list[str] = []  # candidates that the caller offers
+    agent: str = ""  # that is to do the run, if the caller knows better than the loop's settings
+    # Once a candidate is chosen:
+    target: str = ""
+    serves: dict[str, Mark] = {}
 
 
 class Trip(Record):
@@ -32,6 +37,7 @@ class Trip(Record):
     key: str
     message: str
     target: str | None = None
+    trial_at: float | None = None  # from when it allows one run, if it ever does by itself
 
 
 class Refusal(Record):
@@ -42,6 +48,7 @@ class Refusal(Record):
     blocked_by: list[str] = []
     own_pause: bool = False
     trip: Trip | None = None  # the open breaker, of which a person must be told
+    slot: float | None = None  # that it serves, which only `no-work` does
 
     @property
     def headline(self) -> str:
@@ -53,11 +60,20 @@ class Refusal(Record):
         return self.reason in (Reason.COLLISION, Reason.PRIORITY)
 
 
+class Choice(Record):
+    """What a loop comes to ask for, and the answer."""
+
+    request: Request
+    refusal: Refusal | None
+    passed_over: list[Choice] = []  # the candidates with work that were refused
+
+
 class LogEntry(Record):
     """A run or a refusal on its way to the log."""
 
     run: Run
     extra: dict[str, object] = {}  # further fields for its line
+    commits: list[str] = []  # that the run made
 
 
 class Situation:

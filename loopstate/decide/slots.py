@@ -5,7 +5,7 @@ from __future__ import annotations
 from loopstate.decide.situation import Refusal, Request, Situation
 from loopstate.model.clock import DAY
 from loopstate.model.policy import Loop
-from loopstate.model.terms import Reason, Verdict
+from loopstate.model.terms import Outcome, Reason, Verdict
 
 
 def slot_for(situation: Situation, loop: Loop, request: Request) -> float | None:
@@ -18,15 +18,22 @@ def slot_for(situation: Situation, loop: Loop, request: Request) -> float | None
 
 
 def last_served(situation: Situation, loop: Loop) -> float | None:
-    """The latest slot that has had its run. An agent's own entry serves the slot that it is in."""
+    """The latest slot that has had its run, or has found no work.
+
+    An agent's own entry serves the slot that it is in. A run that the provider turned away serves
+    none, so that an outage does not cost a daily loop its day.
+    """
     times = []
+    if loop.id in situation.ledger.idle:
+        times.append(situation.ledger.idle[loop.id].slot)
     lease = situation.ledger.run_of(loop.id)
     if lease:
         times.append(lease.slot)
     # Entries dated ahead can crowd gated runs out of the newest, so the ledger is asked too.
     in_ledger = [run for run in situation.ledger_runs if run.loop == loop.id]
     for run in situation.history.past(loop.id, situation.now) + in_ledger:
-        times.append(run.at if run.lease is None else run.slot)
+        if run.kind != Outcome.RATE_LIMITED:
+            times.append(run.at if run.lease is None else run.slot)
     # A slot far ahead was served under a clock that was wrong, and must not silence the loop.
     plausible = [at for at in times if at is not None and at <= situation.now + DAY]
     return max(plausible, default=None)
@@ -62,6 +69,9 @@ def not_due(situation: Situation, loop: Loop, request: Request) -> Refusal | Non
         return None
     following = loop.cadence.following(served or slot, situation.tz)
     message = f"its {situation.when(slot)} slot has had its run"
+    idle = situation.ledger.idle.get(loop.id)
+    if idle and idle.slot == slot:
+        message = f"its {situation.when(slot)} slot had no work"
     if following:
         message += f"\nthe next is at {situation.when(following)}; --manual runs it now"
     return Refusal(Verdict.SKIP, Reason.NOT_DUE, message, retry_at=following)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from loopstate.decide import breaker, budget, conflicts, line, pauses, red_main, slots
+from loopstate.decide import breaker, budget, conflicts, line, pauses, rate_limits, red_main, slots
 from loopstate.decide.situation import Refusal, Request, Situation
 from loopstate.model.claims import Claim
 from loopstate.model.denylist import denies_all
@@ -12,14 +12,36 @@ from loopstate.model.terms import Outcome, Reason, Verdict
 
 
 def decide(situation: Situation, loop: Loop, request: Request) -> Refusal | None:
-    """None means that the loop may run."""
+    """None means that the loop may run. Its pre-flight is left to `picking`."""
+    return _for_the_loop(situation, loop, request) or for_the_claim(situation, loop, request)
+
+
+def _for_the_loop(situation: Situation, loop: Loop, request: Request) -> Refusal | None:
     return (
         pauses.refusal(situation, loop)
         or slots.not_due(situation, loop, request)
         or slots.outside_window(situation, loop, request)
         or _already_running(situation, loop)
         or budget.over_budget(situation, loop, request)
-        or may_claim(situation, loop, request.claim, budget.why_report_only(situation, loop))
+        or rate_limits.refusal(situation, loop, request.agent)
+    )
+
+
+def for_the_claim(situation: Situation, loop: Loop, request: Request) -> Refusal | None:
+    """The rows from the breaker down."""
+    why_report_only = budget.why_report_only(situation, loop)
+    refusal = may_claim(situation, loop, request.claim, why_report_only)
+    return refusal or _dependency(situation, loop)
+
+
+def awaits_preflight(situation: Situation, loop: Loop, request: Request) -> bool:
+    """Whether there are candidates to ask about, and every row that needs no target has passed."""
+    if not loop.when and not request.picks:
+        return False
+    return not (
+        _for_the_loop(situation, loop, request)
+        or _breaker(situation, loop, Claim(loop.id))
+        or red_main.refusal(situation, loop, acts=not budget.why_report_only(situation, loop))
         or _dependency(situation, loop)
     )
 
@@ -57,11 +79,8 @@ def _breaker(situation: Situation, loop: Loop, asked: Claim) -> Refusal | None:
     if not trips:
         return None
     trip = trips[0]
-    remedy = "loopstate resume"
-    if trip.loop in situation.policy.loops:
-        remedy += f" {trip.loop}"
-    message = f"the breaker is open: {trip.message}\n`{remedy}` closes it"
-    return Refusal(Verdict.SKIP, Reason.BREAKER, message, trip=trip)
+    message = breaker.explain(situation, trip)
+    return Refusal(Verdict.SKIP, Reason.BREAKER, message, retry_at=trip.trial_at, trip=trip)
 
 
 def _report_only(asked: Claim, why: str | None) -> Refusal | None:
@@ -101,11 +120,17 @@ def _dependency(situation: Situation, loop: Loop) -> Refusal | None:
 
 
 def _has_succeeded_since(situation: Situation, name: str, dependent: Loop) -> bool:
-    """Whether the named loop's latest run went well, and is news to the dependent loop."""
+    """Whether the named loop's latest run went well, and is news to the dependent loop.
+
+    A look that found no work is as good as a run that found nothing to do.
+    """
     runs = situation.history.past(name, situation.now)
-    if not runs or runs[-1].kind in (Outcome.FAILED, *UNFINISHED):
+    own_runs = situation.history.served(dependent.id, situation.now)
+    idle = situation.ledger.idle.get(name)
+    if idle and (not runs or runs[-1].at < idle.at):
+        return not own_runs or own_runs[-1].at < idle.at
+    if not runs or runs[-1].kind in (Outcome.FAILED, Outcome.RATE_LIMITED, *UNFINISHED):
         return False
-    own_runs = situation.history.past(dependent.id, situation.now)
     return not own_runs or not _ended_before(runs[-1], own_runs[-1])
 
 

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import math
+from functools import partial
 
-from loopstate.decide import budget, conflicts, leases, table
-from loopstate.decide.situation import Refusal, Request, Situation
+from loopstate.decide import budget, conflicts, leases, line, table
+from loopstate.decide.situation import Choice, Refusal, Request, Situation
 from loopstate.model.clock import iso, iso_or_none
-from loopstate.model.ledger import Lease
+from loopstate.model.ledger import Lease, Mark, Wait
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.model.results import Message
 from loopstate.model.terms import Driver, Mode, Reason, Verdict
 from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
-from loopstate.repository.transaction import Transaction
+from loopstate.repository.transaction import WHEN, Transaction
 from loopstate.store.log_lines import new_id
+from loopstate.system.startup import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from loopstate.model.candidates import Survey
 
 
 class Decision(Record):
@@ -30,6 +35,7 @@ class Decision(Record):
     retry_at: str | None = None
     blocked_by: list[str] = []
     expires_at: str | None = None
+    target: str | None = None  # what the run is for
 
     def __bool__(self) -> bool:
         return self.decision == Verdict.RUN
@@ -40,56 +46,131 @@ class Admission(Record):
     lease: Lease | None = None
 
 
+class _Unasked(Record):
+    """The answer depends on the loop's pre-flight, which needs these."""
+
+    marks: dict[str, Mark]
+
+
 def check(repo: Repository, request: Request, dry_run: bool = False) -> Decision:
     return ask(repo, request, dry_run).decision
 
 
 def ask(repo: Repository, request: Request, dry_run: bool = False) -> Admission:
+    """A pre-flight comes between two transactions, so that it keeps no other call waiting."""
     loop = repo.sound_loop(request.claim.holder)
     request = request.but(claim=request.claim.but(holder=loop.id))
-    repo.ask_github(request.claim.targets)
+    repo.ask_github(wants_links=bool(request.claim.targets or request.picks) or loop.offers_targets)
+    if not dry_run:
+        repo.require_present_time()
+        repo.require_writable_log()
+    survey = None
+    while True:
+        attempt = partial(_attempt, repo.policy.loop(loop.id), request, survey, dry_run)
+        answer = views.look(repo, attempt) if dry_run else commit.update(repo, attempt)
+        if isinstance(answer, Admission):
+            return answer
+        from loopstate.gate.preflight.survey import Surveyor
 
-    def look(transaction: Transaction) -> Admission:
-        transaction.require_readable_log()
-        return Admission(preview(transaction, loop, request))
+        surveyor = Surveyor(repo, dry_run)
+        survey = surveyor.survey(loop, answer.marks, request.picks)
+        repo = surveyor.repository_now()
 
-    def admit(transaction: Transaction) -> Admission:
-        transaction.require_readable_log()
-        transaction.spares_checkout = request.driver == Driver.RUN
-        return enact(transaction, loop, request, table.decide(transaction, loop, request))
 
+def _attempt(
+    loop: Loop, request: Request, survey: Survey | None, dry_run: bool, transaction: Transaction
+) -> Admission | _Unasked:
+    transaction.require_readable_log()
+    transaction.spares_checkout = request.driver == Driver.RUN
+    choice = choose(transaction, loop, request, survey)
+    if not choice:
+        return _Unasked(transaction.marks(loop.id))
     if dry_run:
-        return views.look(repo, look)
-    repo.require_present_time()
-    repo.require_writable_log()
-    return commit.update(repo, admit)
+        is_unsure = survey is not None and survey.is_partial and not choice.request.serves
+        return Admission(_previewed(transaction, loop, choice, is_unsure))
+    return enact(transaction, loop, choice)
+
+
+def choose(
+    transaction: Transaction, loop: Loop, request: Request, survey: Survey | None
+) -> Choice | None:
+    """None if the answer depends on a pre-flight that has not been asked."""
+    if not table.awaits_preflight(transaction, loop, request):
+        if not loop.when:
+            transaction.untell(WHEN, loop.id)
+        return Choice(request, table.decide(transaction, loop, request))
+    if not survey:
+        return None
+    from loopstate.decide import picking
+
+    if survey.troubles:
+        text = f"{loop.id} runs at every slot, because its when gives no answer: "
+        transaction.tell(WHEN, loop.id, f"{text}{'; '.join(survey.troubles)}.")
+    elif not request.picks:
+        transaction.untell(WHEN, loop.id)
+    return picking.choose(transaction, loop, request, survey, transaction.marks(loop.id))
 
 
 def preview(situation: Situation, loop: Loop, request: Request) -> Decision:
-    return _decision(situation, loop, table.decide(situation, loop, request))
+    """The answer, as far as it can be had without asking the loop's `when`."""
+    choice = Choice(request, table.decide(situation, loop, request))
+    return _previewed(situation, loop, choice, is_unsure=bool(loop.when))
 
 
-def enact(
-    transaction: Transaction, loop: Loop, request: Request, refusal: Refusal | None
-) -> Admission:
+def _previewed(situation: Situation, loop: Loop, choice: Choice, is_unsure: bool) -> Decision:
+    decision = _decision(situation, loop, choice.refusal)
+    if not decision:
+        return decision
+    message = str(decision.message)
+    if choice.request.target:
+        message += f"\nits work is {situation.links.describe(choice.request.target)}"
+    if is_unsure:
+        message += "\nthat is, if its `when` finds work; it was not asked"
+    return decision.but(message=Message(message), target=leases.target_of(choice.request) or None)
+
+
+def enact(transaction: Transaction, loop: Loop, choice: Choice) -> Admission:
     """Take the lease, or log the refusal."""
-    decision = _decision(transaction, loop, refusal)
+    decision = _decision(transaction, loop, choice.refusal)
     _tell_of_collisions(transaction)
-    if refusal:
-        transaction.refuse(loop, request.claim, refusal, new_id())
-        tell_of_breaker(transaction, refusal)
+    transaction.tell_of_failures(loop.id)
+    for each in (choice, *choice.passed_over):
+        if each.refusal:
+            tell_of_breaker(transaction, each.refusal)
+    if choice.refusal:
+        transaction.refuse(loop, choice.request.claim, choice.refusal, new_id())
         return Admission(decision)
-    lease = transaction.grant(loop, request, new_id())
+    place = _place_for_what_was_passed_over(transaction, loop, choice)
+    lease = transaction.grant(loop, choice.request, new_id())
     transaction.granted_ids.append(lease.id)
+    if place:
+        transaction.join_line(place)
     message = f"lease {lease.number} until {transaction.when(lease.expires or 0)}"
     if lease.things:
         message += f", holding {transaction.links.describe_all(lease.things[:8])}"
+    elif lease.target:
+        message += f", for {lease.target}"
     if lease.mode == Mode.REPORT_ONLY:
         message += f"\n{decision.message}"
     granted = decision.but(
-        message=Message(message), lease=lease.number, expires_at=iso_or_none(lease.expires)
+        message=Message(message),
+        lease=lease.number,
+        expires_at=iso_or_none(lease.expires),
+        target=lease.target or None,
     )
     return Admission(granted, lease)
+
+
+def _place_for_what_was_passed_over(
+    situation: Situation, loop: Loop, choice: Choice
+) -> Wait | None:
+    """Other work must not cost a loop its place in line for the candidate that has waited most."""
+    for each in choice.passed_over:
+        if each.refusal:
+            place = line.place_after(situation, loop, each.request.claim, each.refusal)
+            if place:
+                return place
+    return None
 
 
 def _decision(situation: Situation, loop: Loop, refusal: Refusal | None) -> Decision:
@@ -125,7 +206,5 @@ def _tell_of_collisions(transaction: Transaction) -> None:
 
 
 def tell_of_breaker(transaction: Transaction, refusal: Refusal) -> None:
-    trip = refusal.trip
-    if trip:
-        text = refusal.message.replace("\n", ". ").replace("`", "")
-        transaction.tell(f"breaker:{trip.loop}", trip.key, f"{trip.loop}: {text}.")
+    if refusal.trip:
+        transaction.tell_of_trip(refusal.trip)

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import time
+
 from loopstate.decide import leases
 from loopstate.decide.situation import LogEntry
 from loopstate.model.errors import LeaseLost, LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.record import Record
 from loopstate.model.results import ShownClaim
-from loopstate.model.runs import REFUSED, Report, Result
-from loopstate.model.terms import Outcome, TokenSource
+from loopstate.model.runs import MAX_OWN_COMMITS, REFUSED, Report, Result
+from loopstate.model.terms import Driver, Outcome, TokenSource
 from loopstate.model.wording import one_line
+from loopstate.read.site import own_git_dir
 from loopstate.read.values.outcomes import outcome_kind
 from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
@@ -65,11 +68,13 @@ def finish(
 ) -> Finished:
     """End a run. A late result is logged as superseded, and then raises LeaseLost."""
     repo.leave_the_future()
+    result = _with_cause(result, repo.clock())
     report = Report(_loop_id(repo, name), number, result, repo.clock(), new_id(), by_driver)
 
     def end(transaction: Transaction) -> tuple[LogEntry | Lease | None, str]:
         why_ended = leases.why_ended(transaction, report.loop, number)
-        return transaction.finish(report), why_ended
+        lease = transaction.ledger.run_of(report.loop, number)
+        return transaction.finish(_with_commits(repo, report, lease)), why_ended
 
     try:
         change, why_ended = commit.update(repo, end, finishing=number)
@@ -87,6 +92,26 @@ def finish(
         raise LeaseLost(f"{why_ended}\nThe result is logged as superseded, and its tokens count.")
     is_estimate = run.token_source == TokenSource.ESTIMATE
     return Finished(run.loop, number, run.outcome, run.tokens, run.kind, run.error, is_estimate)
+
+
+def _with_cause(result: Result, now: float) -> Result:
+    """Where no adapter has told why a run failed, its error may."""
+    if result.kind != Outcome.FAILED or result.failure or not result.error:
+        return result
+    from loopstate.read.provider_errors import failure_in
+
+    return result.but(failure=failure_in(result.error, now))
+
+
+def _with_commits(repo: Repository, report: Report, lease: Lease | None) -> Report:
+    """What was committed in the caller's checkout, for a pre-flight that must know its echo."""
+    if not lease or not lease.serves or lease.driver == Driver.RUN or not repo.site.top:
+        return report
+    from loopstate.system import reflog
+
+    started_really = time.time() - (report.at - lease.started)
+    commits = reflog.commits_made(own_git_dir(repo.site.top), started_really)
+    return report.but(result=report.result.but(commits=commits[-MAX_OWN_COMMITS:]))
 
 
 def _loop_id(repo: Repository, name: str) -> str:

@@ -54,7 +54,7 @@ def lock(repo: Repository, request: LockRequest, wait: float = 0) -> Locked | No
         request.owner = repo.sound_loop(request.owner).id
     else:
         require_owner(request.owner)
-    repo.ask_github(request.claim.targets)
+    repo.ask_github(wants_links=bool(request.claim.targets))
     answer = _wait_in_line(repo, request, wait) if wait else _try(repo, request)
     if isinstance(answer, Refusal):
         return NotLocked(answer.reason, Message(answer.message), answer.blocked_by)

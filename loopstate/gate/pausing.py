@@ -6,7 +6,7 @@ import os
 from contextlib import suppress
 from functools import partial
 
-from loopstate.decide import breaker, pauses
+from loopstate.decide import breaker, pauses, rate_limits
 from loopstate.model.errors import LoopstateError
 from loopstate.model.names import STATE_FILE
 from loopstate.model.notes import EVERY_LOOP, Pause
@@ -114,6 +114,20 @@ def _lift(repo: Repository, scope: str, lifted: set[str], transaction: Transacti
         lifted.add("the kill switch" if each == EVERY_LOOP else f"the pause of {each}")
     if not only_the_switch:
         lifted.update(_close_breakers(transaction, scope))
+        lifted.update(_end_holds(transaction, scope))
+
+
+def _end_holds(transaction: Transaction, scope: str) -> list[str]:
+    """A person may have bought more of an allowance, or know that an outage is over."""
+    before = transaction.ledger.holds
+    ended = before
+    if scope != EVERY_LOOP:
+        loop = transaction.policy.loops.get(scope)
+        ended = rate_limits.holds_on(transaction, loop) if loop else []
+    transaction.ledger.holds = [hold for hold in before if hold not in ended]
+    transaction.tell_of_holds(before)
+    in_force = [hold for hold in ended if transaction.now < hold.until]
+    return [f"the rate limit of {hold.agent or hold.loop}" for hold in in_force]
 
 
 def _ids_of(repo: Repository, lines: list[Pause]) -> list[str]:

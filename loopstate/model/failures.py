@@ -5,6 +5,9 @@ from __future__ import annotations
 from enum import StrEnum
 
 from loopstate.model.record import Record
+from loopstate.model.terms import AgentName
+
+_PROGRAMS = {"claude": AgentName.CLAUDE_CODE} | {name.value: name for name in AgentName}
 
 
 class Cause(StrEnum):
@@ -17,3 +20,13 @@ class Cause(StrEnum):
 class Failure(Record):
     cause: Cause
     resets_at: float | None = None  # when the provider says that it will serve again
+
+
+def agent_in(command: str | list[str]) -> str:
+    """The agent whose client a command line names, or ""."""
+    words = command.split() if isinstance(command, str) else command
+    for word in words:
+        agent = _PROGRAMS.get(word.rpartition("/")[2])
+        if agent:
+            return agent
+    return ""

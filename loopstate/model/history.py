@@ -5,7 +5,7 @@ from __future__ import annotations
 from loopstate.model.count_once import admit
 from loopstate.model.places import Problem
 from loopstate.model.record import Record
-from loopstate.model.runs import IDLE, UNGATED, Run
+from loopstate.model.runs import UNGATED, Run
 from loopstate.model.terms import Outcome
 
 
@@ -15,11 +15,13 @@ class Spend(Record):
 
 
 class Attempt(Record):
-    """A run that may have changed a target."""
+    """A run that tried to mend a target, or changed it, or both."""
 
     end: float
     loop: str
     kind: Outcome
+    changed: bool = True
+    tried: bool = True
 
 
 class History(Record):
@@ -49,11 +51,16 @@ class History(Record):
         run, earlier = admit(recent, run, self.keep)
         if earlier or run.agent_entry_id:
             self._forget_other_entries(run, earlier)
-        if run.at >= self.day_start:
+        if run.at >= self.day_start and run.is_charged:
             charges[run.key] = run.tokens or 0
-        if run.targets and run.kind not in IDLE and run.end >= self.attempts_since:
-            attempt = Attempt(run.end, run.loop, run.kind)
-            for target in run.targets:
+        if run.targets and run.end >= self.attempts_since:
+            self._add_attempts(run)
+
+    def _add_attempts(self, run: Run) -> None:
+        changed = set(run.changed_targets)
+        for target in run.targets:
+            if run.is_attempt or target in changed:
+                attempt = Attempt(run.end, run.loop, run.kind, target in changed, run.is_attempt)
                 self.attempts.setdefault(target.casefold(), {})[run.key] = attempt
 
     def _forget_other_entries(self, run: Run, earlier: Run | None) -> None:
@@ -97,8 +104,12 @@ class History(Record):
         """A loop's newest runs, without those that an agent dated in the future."""
         return [run for run in self.recent.get(loop, ()) if run.lease is not None or run.at <= now]
 
+    def served(self, loop: str, now: float) -> list[Run]:
+        """Of those, the ones that the provider did not turn away."""
+        return [run for run in self.past(loop, now) if run.kind != Outcome.RATE_LIMITED]
+
     def attempts_at(self, names: set[str]) -> list[Attempt]:
-        """The runs that changed a target under any of its names, oldest first."""
+        """The attempts at a target under any of its names, oldest first."""
         by_run: dict[str, Attempt] = {}
         for name in names:
             by_run |= self.attempts.get(name, {})

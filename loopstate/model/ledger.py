@@ -3,10 +3,25 @@
 from __future__ import annotations
 
 from loopstate.model.claims import Claim
+from loopstate.model.failures import Cause
 from loopstate.model.history import Spend
 from loopstate.model.record import Record
 from loopstate.model.runs import Result
 from loopstate.model.terms import ClaimKind, Driver, Mode
+
+
+class Mark(Record):
+    """What a loop remembers of one of its pre-flight's candidates."""
+
+    turn: int = 0  # the number of the last lease that was granted for it
+    # As they were when the last run that did not fail began:
+    fingerprint: str = ""
+    commits: list[str] = []  # main's tips
+    # About that run:
+    only_reported: bool = False
+    was_echo: bool = False  # it was woken by nothing but the commits of the run before
+    own_commits: list[str] = []
+    lapsed_at: str = ""  # the fingerprint at which a later run gave no result
 
 
 class Lease(Claim):
@@ -28,6 +43,9 @@ class Lease(Claim):
     result: Result | None = None  # what a supervised command told `finish`
     cancelled: bool = False  # but its claims hold until its processes are gone
     checkout: str = ""  # the one that it works in, if it acts and has no worktree of its own
+    target: str = ""  # what it was woken for
+    serves: dict[str, Mark] = {}  # by candidate: what is marked, unless it fails
+    agent: str = ""
 
     @property
     def started(self) -> float:
@@ -49,6 +67,31 @@ class Tick(Record):
     retry_at: float | None = None
     retry_policy: str = ""  # what that time rested on; after an edit, it no longer holds
     refused_at: float = 0
+    wake_at: float | None = None  # when that refusal ends by itself, if it does not sooner
+    cadence: str = ""  # as last seen
+    edited_at: float = 0  # when the scheduler saw the cadence change
+
+
+class Idle(Record):
+    """When a loop's pre-flight last found no work."""
+
+    at: float
+    slot: float | None = None
+
+
+class Hold(Record):
+    """A wait for the provider, of all loops of an agent or, with no agent, of one loop."""
+
+    cause: Cause
+    loop: str  # whose run found out
+    since: float
+    until: float
+    agent: str = ""
+    tries: int = 1
+
+    @property
+    def scope(self) -> str:
+        return f"agent {self.agent}" if self.agent else f"loop {self.loop}"
 
 
 class HeldPause(Record):
@@ -79,6 +122,8 @@ class Ledger(Record):
     inbox_tags: dict[str, float] = {}  # of the Human Inbox items already written, and when
     inbox_edits: list[InboxEdit] = []  # not yet made in STATE.md
     ticks: dict[str, Tick] = {}
+    idle: dict[str, Idle] = {}  # by loop
+    holds: list[Hold] = []
     totals: dict[str, Spend] = {}  # by loop, of one day's runs that are not kept one by one
     totals_day: float = 0
     line_count: int = 0  # of all the log lines that it has been given

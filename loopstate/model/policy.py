@@ -132,6 +132,11 @@ class Loop(Record):
         return self.level <= Level.L1
 
     @property
+    def offers_targets(self) -> bool:
+        """Whether a command of its `when` may name pull requests or branches."""
+        return any(condition.watch == Watch.COMMAND for condition in self.when)
+
+    @property
     def notes_file(self) -> str:
         """The state file that is this loop's alone."""
         if self.state_file and self.state_file.lower() != STATE_FILE.lower():

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from loopstate.model.failures import Failure
+from loopstate.model.failures import Cause, Failure
 from loopstate.model.record import Record
 from loopstate.model.terms import Outcome, Reason, TokenSource
 
 LOG_ROUNDING = 1.5  # the log keeps whole seconds, so a clean handover can seem to overlap
 UNGATED = ":"  # starts the key of an entry that has no lease
+MAX_OWN_COMMITS = 20  # that are remembered of one run
 REFUSED = (Outcome.SKIPPED, Outcome.DEFERRED)
 IDLE = (Outcome.NO_OP, Outcome.REPORT_ONLY)
 UNFINISHED = (Outcome.UNREPORTED, Outcome.SUPERSEDED, Outcome.CANCELLED)
@@ -41,6 +42,9 @@ class Run(Record):
     in_table: bool = False
     claims_changed: bool = False  # it did not hold all of its claims throughout
     own_pause: bool = False  # for a `paused` refusal: the kill switch was not the cause
+    cause: Cause | None = None  # of a failure that was not the loop's own
+    agent: str = ""
+    changed: list[str] | None = None  # the targets that git saw it change, if git was watching
 
     @property
     def key(self) -> str:
@@ -64,6 +68,22 @@ class Run(Record):
     def started(self) -> bool:
         return self.kind not in REFUSED
 
+    @property
+    def is_charged(self) -> bool:
+        """A run that the provider turned away before it spent anything counts toward no cap."""
+        return self.kind != Outcome.RATE_LIMITED or bool(self.tokens)
+
+    @property
+    def is_attempt(self) -> bool:
+        return self.kind not in IDLE and not self.cause
+
+    @property
+    def changed_targets(self) -> list[str]:
+        """Unless git has told, any attempt may have changed them all."""
+        if self.changed is not None:
+            return self.changed
+        return self.targets if self.is_attempt else []
+
 
 class Result(Record):
     """How a run ended, as its caller tells it."""
@@ -78,6 +98,8 @@ class Result(Record):
     extra: dict[str, object] = {}  # further fields for the log line
     failure: Failure | None = None  # why it failed, if its agent's adapter can tell
     agent: str = ""  # such as "claude-code", if it is known
+    commits: list[str] = []  # that the run made
+    branches: dict[str, bool] | None = None  # whether it changed each, if git was watching
 
 
 class Report(Record):

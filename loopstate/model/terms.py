@@ -20,6 +20,7 @@ class Reason(StrEnum):
     OUTSIDE_WINDOW = "outside-window"
     ALREADY_RUNNING = "already-running"
     BUDGET = "budget"
+    RATE_LIMIT = "rate-limit"
     BREAKER = "breaker"
     REPORT_ONLY = "report-only"
     DENYLIST = "denylist"
@@ -28,6 +29,7 @@ class Reason(StrEnum):
     MAIN_RED = "main-red"
     COOLDOWN = "cooldown"
     DEPENDENCY = "dependency"
+    NO_WORK = "no-work"
 
     # Why else `lock` or the guard refuses.
     DEADLOCK = "deadlock"
@@ -91,6 +93,7 @@ class Outcome(StrEnum):
     DEFERRED = "deferred"
     SUCCESS = "success"
     FAILED = "failed"
+    RATE_LIMITED = "rate-limited"  # the provider did not serve it
     NO_OP = "no-op"
     REPORT_ONLY = "report-only"
     CANCELLED = "cancelled"

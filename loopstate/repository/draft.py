@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from loopstate.decide import endings, leases, line, scheduling
+from loopstate.decide import endings, leases, line, rate_limits, scheduling
 from loopstate.decide.situation import LogEntry, Refusal, Request, Situation
 from loopstate.model.claims import Claim
 from loopstate.model.clock import DAY
-from loopstate.model.ledger import HeldPause, Lease, Wait
+from loopstate.model.ledger import HeldPause, Idle, Lease, Wait
 from loopstate.model.policy import Loop
 from loopstate.model.runs import Report, Result
+from loopstate.model.terms import Reason
 
 _EXPIRED_LOCK_LIFE = 7 * DAY  # it blocks nobody, and stays so that `locks --sweep` can report it
 _LIFTED_PAUSES = 200  # the line of an older one, should it come back, pauses again
@@ -40,6 +41,8 @@ class Draft(Situation):
         """Count an entry, and end its lease. It replaces an unwritten entry with the same id."""
         self.release(entry.run.id)
         self.history.add(entry.run)
+        if entry.run.started:
+            self.ledger.holds = rate_limits.holds_after(self, entry.run)
         self.new_entries = [each for each in self.new_entries if each.run.id != entry.run.id]
         self.new_entries.append(entry)
 
@@ -54,6 +57,8 @@ class Draft(Situation):
             self.join_line(place)
         else:
             self.leave_line(loop.id)
+        if refusal.reason == Reason.NO_WORK:
+            self.ledger.idle[loop.id] = Idle(self.now, refusal.slot)
         self.log(endings.of_refusal(self, asked, refusal, run_id))
 
     def end(self, lease: Lease, result: Result, at: float | None = None) -> None:
@@ -99,8 +104,8 @@ class Draft(Situation):
         if loop.cadence:
             self.ledger.ticks[loop.id] = scheduling.memory_of(self, loop)
 
-    def note_refusal(self, loop: Loop, refusal: Refusal) -> bool:
+    def note_refusal(self, loop: Loop, refusal: Refusal, after_preflight: bool = False) -> bool:
         """Remember when the scheduler asks again. Returns whether the refusal is to be logged."""
         is_news = scheduling.is_news(self, loop, refusal)
-        self.ledger.ticks[loop.id] = scheduling.memory_after(self, loop, refusal)
+        self.ledger.ticks[loop.id] = scheduling.memory_after(self, loop, refusal, after_preflight)
         return is_news

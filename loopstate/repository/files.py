@@ -96,10 +96,11 @@ class Repository:
         self.require_sound_files()
         return self.policy.loop(name)
 
-    def ask_github(self, targets: list[str]) -> None:
-        """Add the host's word on main's CI and on these targets, if LOOP.md asks for it."""
+    def ask_github(self, wants_links: bool = False) -> None:
+        """Add the host's word on main's CI and pull requests' branches, if LOOP.md asks for it."""
         if self.policy.github:
-            from loopstate.read.github import preflight
+            from loopstate.read import github
 
-            for warning in preflight(self.site, self.project, self.reader.cache, targets):
+            host = github.Host(self.site, self.reader.cache, self.clock())
+            for warning in github.add_live_facts(host, self.project, wants_links):
                 self.warn(warning)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from loopstate.decide.situation import Situation
 from loopstate.model.clock import DAY
 from loopstate.model.history import Spend
-from loopstate.model.runs import IDLE, RESULT_MAY_COME, Run
+from loopstate.model.runs import RESULT_MAY_COME, Run
 
 _MAX_NEEDED = 1000  # besides each loop's newest
 _LATE_RESULTS_FOR = 7 * DAY
@@ -46,12 +46,15 @@ def _is_needed(situation: Situation, run: Run) -> bool:
     if run.kind in RESULT_MAY_COME and run.at > situation.now - _LATE_RESULTS_FOR:
         return True
     evidence_since = situation.now - max(DAY, situation.policy.branch_cooldown)
-    return bool(run.targets) and run.kind not in IDLE and run.end > evidence_since
+    is_evidence = bool(run.targets) and (run.is_attempt or bool(run.changed))
+    return is_evidence and run.end > evidence_since
 
 
 def added_up(totals: dict[str, Spend], runs: list[Run]) -> dict[str, Spend]:
     totals = dict(totals)
     for run in runs:
+        if not run.is_charged:
+            continue
         before = totals.get(run.loop, Spend())
         totals[run.loop] = Spend(before.tokens + (run.tokens or 0), before.runs + 1)
     return totals

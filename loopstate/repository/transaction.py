@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
-from loopstate.decide import breaker
+from loopstate.decide import breaker, rate_limits
+from loopstate.decide.situation import LogEntry, Request, Trip
 from loopstate.model.clock import DAY
 from loopstate.model.errors import LoopstateError
 from loopstate.model.history import History
-from loopstate.model.ledger import HeldPause, InboxEdit, Ledger
+from loopstate.model.ledger import HeldPause, Hold, InboxEdit, Lease, Ledger, Mark
 from loopstate.model.notes import Project
+from loopstate.model.policy import Loop
 from loopstate.read.cache import digest
 from loopstate.repository import retention
 from loopstate.repository.draft import Draft
 from loopstate.store import kept_lines
 from loopstate.store.log_lines import log_line, new_id, stand_in_for
-from loopstate.store.records import LEDGER, RUNS, Records
+from loopstate.store.records import LEDGER, MARKS, RUNS, Records
 from loopstate.system.file_locks import Flock
 
 _INBOX_MEMORY = 30 * DAY
+WHEN = "when"  # this and the next are kinds of inbox item
+_RATE_LIMIT = "rate-limit"
+
+
+def _tag(kind: str, key: str) -> str:
+    return f"{kind}:{digest(key)[:12]}"
 
 
 class Transaction(Draft):
@@ -51,10 +59,63 @@ class Transaction(Draft):
 
     def tell(self, kind: str, key: str, text: str) -> None:
         """Put an item in the Human Inbox, unless the same one has been there before."""
-        tag = f"{kind}:{digest(key)[:12]}"
+        tag = _tag(kind, key)
         if tag not in self.ledger.inbox_tags:
             self.ledger.inbox_tags[tag] = self.now
             self.ledger.inbox_edits.append(InboxEdit(tag, text))
+
+    def untell(self, kind: str, key: str) -> None:
+        """Tick off one item, if it was told, now that its cause is gone."""
+        if _tag(kind, key) in self.ledger.inbox_tags:
+            self.close_items(_tag(kind, key))
+
+    def tell_of_trip(self, trip: Trip) -> None:
+        text = breaker.explain(self, trip).replace("\n", ". ").replace("`", "")
+        self.tell(f"breaker:{trip.loop}", trip.key, f"{trip.loop}: {text}.")
+
+    def marks(self, loop: str) -> dict[str, Mark]:
+        """What the loop remembers of its candidates. Other loops never read this record."""
+        return self.records.get(MARKS + loop) or {}
+
+    def grant(self, loop: Loop, request: Request, run_id: str) -> Lease:
+        lease = super().grant(loop, request, run_id)
+        if lease.serves:
+            from loopstate.decide import picking
+
+            self.records.put(MARKS + loop.id, picking.marks_at_start(self.marks(loop.id), lease))
+        return lease
+
+    def log(self, entry: LogEntry) -> None:
+        """Whatever ends a run comes through here, so this is where its consequences are drawn."""
+        loop = entry.run.loop
+        lease = self.ledger.run_of(loop)
+        holds_before = self.ledger.holds
+        super().log(entry)
+        if not entry.run.started:
+            return
+        if lease and lease.id == entry.run.id and lease.serves:
+            from loopstate.decide import picking
+
+            self.records.put(MARKS + loop, picking.marks_at_end(self.marks(loop), lease, entry))
+        self.tell_of_failures(loop)
+        self.tell_of_holds(holds_before)
+
+    def tell_of_failures(self, loop: str) -> None:
+        trip = breaker.of_failures(self, loop)
+        if trip:
+            self.tell_of_trip(trip)
+        else:
+            self.untell(f"breaker:{loop}", breaker.failures_key(loop))
+
+    def tell_of_holds(self, holds_before: list[Hold]) -> None:
+        scopes = {hold.scope for hold in self.ledger.holds}
+        for hold in holds_before:
+            if hold.scope not in scopes:
+                self.untell(_RATE_LIMIT, hold.scope)
+        for hold in self.ledger.holds:
+            notice = rate_limits.notice(self, hold)
+            if notice:
+                self.tell(_RATE_LIMIT, hold.scope, notice)
 
     def close_items(self, kind: str) -> None:
         """Tick off the inbox items of a kind, and let them be told again."""
@@ -78,12 +139,19 @@ class Transaction(Draft):
         if self.ledger.dismissed_evidence and not self.shared:  # other clones may still hold it
             self.ledger.dismissed_evidence = breaker.still_dismissed(self)
         for tag, told_at in list(self.ledger.inbox_tags.items()):
-            if told_at <= self.now - _INBOX_MEMORY:
+            if told_at <= self.now - _INBOX_MEMORY and not self._closes_by_itself(tag):
                 del self.ledger.inbox_tags[tag]
         self._save_runs()
         self._save_lines()
         self.ledger.id = self.ledger.id or new_id()
         self.records.put(LEDGER, self.ledger)
+
+    def _closes_by_itself(self, tag: str) -> bool:
+        """Such an item is remembered for as long as it is open. A loop has only a few."""
+        kind, _, _ = tag.rpartition(":")
+        if kind in (WHEN, _RATE_LIMIT):
+            return True
+        return tag == _tag(kind, breaker.failures_key(kind.removeprefix("breaker:")))
 
     def _save_runs(self) -> None:
         changed = retention.changed_runs(self)

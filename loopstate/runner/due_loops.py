@@ -2,48 +2,128 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 from loopstate.decide import scheduling, table
+from loopstate.decide.scheduling import FirstSlot
 from loopstate.decide.situation import Situation
 from loopstate.gate import admission
 from loopstate.gate.admission import Admission
+from loopstate.model.candidates import Survey
+from loopstate.model.ledger import Mark
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.repository import commit
 from loopstate.repository.checkout import checkout_id
 from loopstate.repository.files import Repository
-from loopstate.repository.transaction import Transaction
+from loopstate.repository.transaction import WHEN, Transaction
+from loopstate.store.records import MARKS
 
 
 class Pass(Record):
     situation: Situation
+    repo: Repository  # as the decisions saw it
     admissions: list[Admission] = []  # the grants, and the refusals that are news
     awaiting_turn: dict[str, str] = {}  # each loop that could run, and who is in its checkout
+    first_slots: list[FirstSlot] = []
+    newly_seen: list[str] = []  # the loops that are new, or edited, since the last pass
+
+
+class _Questions(Record):
+    """What must be found out, outside the transaction, before any loop is decided."""
+
+    github: bool = False
+    marks_by_loop: dict[str, dict[str, Mark]] = {}  # of the loops whose pre-flight is due
 
 
 def admit(repo: Repository, loops: list[Loop]) -> Pass:
+    """With no loop due, it takes one transaction, and asks neither GitHub nor any pre-flight."""
     repo.require_present_time()
     repo.require_writable_log()
-    repo.ask_github([target for loop in loops for target in loop.targets])
-    return commit.update(repo, partial(_admit, loops, checkout_id(repo.site.root)))
+    return _Admitter(repo, loops).run()
 
 
-def _admit(loops: list[Loop], checkout: str, transaction: Transaction) -> Pass:
-    transaction.spares_checkout = True
-    for forgotten in transaction.ledger.ticks.keys() - transaction.policy.loops.keys():
-        del transaction.ledger.ticks[forgotten]
-    result = Pass(transaction)
-    for loop in loops:
-        transaction.see(loop)
-        if not scheduling.is_due(transaction, loop):
-            continue
-        transaction.require_readable_log()
-        request = scheduling.request_for(loop, checkout)
-        refusal = table.decide(transaction, loop, request)
+class _Admitter:
+    def __init__(self, repo: Repository, loops: list[Loop]) -> None:
+        self._repo = repo
+        self._loops = loops
+        self._checkout = checkout_id(repo.site.root)
+        self._needs_github = repo.policy.github
+        self._surveys: dict[str, Survey] = {}
+
+    def run(self) -> Pass:
+        while True:
+            answer = commit.update(self._repo, self._attempt)
+            if isinstance(answer, Pass):
+                return answer
+            if answer.github:
+                wants_links = any(loop.targets or loop.offers_targets for loop in self._loops)
+                self._repo.ask_github(wants_links)
+                self._needs_github = False
+            else:
+                self._survey(answer.marks_by_loop)
+
+    def _survey(self, marks_by_loop: dict[str, dict[str, Mark]]) -> None:
+        from loopstate.gate.preflight.survey import Surveyor
+
+        surveyor = Surveyor(self._repo)
+        self._surveys |= surveyor.survey_all(marks_by_loop)
+        self._repo = surveyor.repository_now()
+        # A loop that was edited meanwhile is left to the next pass.
+        now_declared = self._repo.policy.loops
+        self._loops = [loop for loop in self._loops if now_declared.get(loop.id) == loop]
+
+    def _attempt(self, transaction: Transaction) -> Pass | _Questions:
+        transaction.spares_checkout = True
+        due = [loop for loop in self._loops if scheduling.is_due(transaction, loop)]
+        if due:
+            transaction.require_readable_log()
+            if self._needs_github:
+                return _Questions(github=True)
+        unasked = [loop.id for loop in due if self._lacks_its_survey(transaction, loop)]
+        if unasked:
+            return _Questions(marks_by_loop={name: transaction.marks(name) for name in unasked})
+        result = Pass(transaction, self._repo)
+        _forget_removed_loops(transaction)
+        for loop in self._loops:
+            _see(transaction, loop, result)
+        for loop in due:
+            self._decide(transaction, loop, result)
+        return result
+
+    def _lacks_its_survey(self, transaction: Transaction, loop: Loop) -> bool:
+        """A loop that must wait for its turn is asked when that comes, and so gets a new answer."""
+        request = scheduling.request_for(loop, self._checkout)
+        if loop.id in self._surveys or not table.awaits_preflight(transaction, loop, request):
+            return False
+        return not scheduling.occupant(transaction, loop, request)
+
+    def _decide(self, transaction: Transaction, loop: Loop, result: Pass) -> None:
+        request = scheduling.request_for(loop, self._checkout)
+        survey = self._surveys.get(loop.id)
+        choice = admission.choose(transaction, loop, request, survey)
         occupant = scheduling.occupant(transaction, loop, request)
-        if not refusal and occupant:
+        if choice and choice.refusal:
+            if transaction.note_refusal(loop, choice.refusal, after_preflight=bool(survey)):
+                result.admissions.append(admission.enact(transaction, loop, choice))
+        elif occupant:
             result.awaiting_turn[loop.id] = occupant
-        elif not refusal or transaction.note_refusal(loop, refusal):
-            result.admissions.append(admission.enact(transaction, loop, request, refusal))
-    return result
+        elif choice:
+            result.admissions.append(admission.enact(transaction, loop, choice))
+
+
+def _see(transaction: Transaction, loop: Loop, result: Pass) -> None:
+    before = transaction.ledger.ticks.get(loop.id)
+    transaction.see(loop)
+    first_slot = scheduling.first_slot(transaction, loop)
+    if first_slot:
+        result.first_slots.append(first_slot)
+        if not before or before.cadence != transaction.ledger.ticks[loop.id].cadence:
+            result.newly_seen.append(loop.id)
+
+
+def _forget_removed_loops(transaction: Transaction) -> None:
+    ledger = transaction.ledger
+    for name in (ledger.ticks.keys() | ledger.idle.keys()) - transaction.policy.loops.keys():
+        ledger.ticks.pop(name, None)
+        ledger.idle.pop(name, None)
+        transaction.records.put(MARKS + name, None)
+        transaction.untell(WHEN, name)

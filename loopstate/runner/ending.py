@@ -11,6 +11,7 @@ from loopstate.model.record import Record
 from loopstate.model.runs import Result
 from loopstate.model.terms import Outcome, Reason, TokenSource
 from loopstate.read.cache import digest
+from loopstate.read.provider_errors import failure_in
 from loopstate.repository.files import Repository
 from loopstate.runner.lease_watch import Stop
 
@@ -70,7 +71,15 @@ def _fingerprint(exit: Exit) -> str:
     return digest(f"{exit.code} {breaker.signature(last_line)}")[:6].translate(_DIGITS_AS_LETTERS)
 
 
+def _with_cause(result: Result, exit: Exit, now: float) -> Result:
+    """Where no adapter has told why the command failed, its standard error may."""
+    if not result.failure and result.reason == Reason.EXIT_CODE:
+        result = result.but(failure=failure_in(exit.last_error.decode(errors="replace"), now))
+    return result
+
+
 def finish(repo: Repository, lease: Lease, exit: Exit, result: Result) -> Ending:
+    result = _with_cause(result, exit, repo.clock())
     ending = Ending(
         loop=lease.holder,
         lease=lease.number,
@@ -87,6 +96,6 @@ def finish(repo: Repository, lease: Lease, exit: Exit, result: Result) -> Ending
     except (LoopstateError, OSError) as error:
         return ending.but(message=str(error))
     ending = ending.but(outcome=finished.outcome, tokens=finished.tokens)
-    if finished.kind == Outcome.FAILED and not ending.message:
+    if finished.kind in (Outcome.FAILED, Outcome.RATE_LIMITED) and not ending.message:
         ending.message = finished.error or "it reported a failure"
     return ending

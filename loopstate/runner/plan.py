@@ -29,6 +29,7 @@ class PlannedLoop(Record):
     peak_daily_tokens: int | None
     daily_tokens: int | None
     runs_out_at: Instant | None
+    at_most: bool  # it has a `when`, and is planned as if every slot had work
 
 
 class PlannedClash(Record):
@@ -99,6 +100,7 @@ def _loops(policy: Policy, simulation: Simulation) -> list[PlannedLoop]:
             peak_daily_tokens=peak,
             daily_tokens=policy.loops[name].daily_tokens,
             runs_out_at=instant(simulation.runs_out.get(name)),
+            at_most=bool(policy.loops[name].when),
         )
         loops.append(planned)
     return loops

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Protocol
 
 from loopstate.decide import scheduling
+from loopstate.decide.scheduling import FirstSlot
 from loopstate.decide.situation import Situation
 from loopstate.gate.admission import Decision
 from loopstate.model.errors import LoopstateError
@@ -30,6 +31,7 @@ _ENDED = "ended"
 class Listener(Protocol):
     def decided(self, decision: Decision) -> None: ...
     def awaits_turn(self, loop: str, occupant: str) -> None: ...
+    def awaits_slot(self, first: FirstSlot) -> None: ...
     def ended(self, ending: Ending) -> None: ...
     def output(self, loop: str, data: bytes) -> None: ...
     def trouble(self, message: str) -> None: ...
@@ -40,6 +42,7 @@ class Ticked(Record):
     NOT_IN_JSON = ("failed",)
 
     loops: list[Decision]  # a Ran for each that ran
+    waiting: list[FirstSlot]
     failed: bool
 
 
@@ -78,7 +81,7 @@ class Scheduler:
         """
         try:
             seen_ended = self._runs_ended
-            self._pass()
+            waiting = self._pass().first_slots
             while self._awaiting_turn and self._await_an_end(seen_ended):
                 seen_ended = self._runs_ended
                 self._pass(without={loop for loop, answer in self._answers.items() if answer})
@@ -86,7 +89,8 @@ class Scheduler:
             self._await_all()
         answers = list(self._answers.values())
         endings = [answer.ending for answer in answers if isinstance(answer, Ran)]
-        return Ticked(answers, failed=any(each and each.exit_code == 1 for each in endings))
+        failed = any(each and each.exit_code == 1 for each in endings)
+        return Ticked(answers, waiting, failed)
 
     def serve(self) -> Served:
         """Make a pass whenever a loop may have become due, until stopped."""
@@ -123,6 +127,10 @@ class Scheduler:
         self._repo.require_sound_files()
         loops = [loop for loop in self._loops() if loop.id not in (without or ())]
         result = due_loops.admit(self._repo, loops)
+        self._repo = result.repo
+        for first in result.first_slots:
+            if first.loop in result.newly_seen:
+                self._listener.awaits_slot(first)
         for answer in result.admissions:
             self._answers[answer.decision.loop] = answer.decision
             self._listener.decided(answer.decision)

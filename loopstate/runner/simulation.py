@@ -65,7 +65,7 @@ def forecast(situation: Situation, loop: Loop) -> Forecast:
 
 def _usual_duration(situation: Situation, loop: Loop, period: int) -> float:
     measured = []
-    for run in situation.history.past(loop.id, situation.now):
+    for run in situation.history.served(loop.id, situation.now):
         if run.duration is not None and run.token_source != TokenSource.ESTIMATE:
             measured.append(run.duration)
     if not measured:

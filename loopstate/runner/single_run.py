@@ -9,6 +9,7 @@ from loopstate.gate import admission
 from loopstate.gate.admission import Decision
 from loopstate.model.claims import Claim
 from loopstate.model.errors import LoopstateError
+from loopstate.model.failures import agent_in
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.model.terms import Driver
@@ -58,7 +59,7 @@ def run(
 ) -> Decision | Ran:
     """`decided` hears the gate's answer before the command starts."""
     loop = _loop_as_run(repo.sound_loop(request.claim.holder), options)
-    request = request.but(driver=Driver.RUN)
+    request = request.but(driver=Driver.RUN, agent=agent_in(options.command))
     if not request.claim.things:
         request.claim = Claim(loop.id, loop.targets, loop.paths)
     # The loop's own command runs in the root, and the caller's where the caller is.

@@ -15,6 +15,7 @@ from loopstate.model.wording import amount
 from loopstate.model.worktree import Worktree
 from loopstate.repository.files import Repository
 from loopstate.runner import ending
+from loopstate.runner.branch_watch import BranchWatch
 from loopstate.runner.ending import Ending, Exit
 from loopstate.runner.lease_watch import LOOK_EVERY, LeaseWatch, Stop
 from loopstate.system.child import EXITED, Child, Command, NotStarted, Sink
@@ -56,6 +57,7 @@ class Supervisor:
 
     def run(self) -> Ending:
         self._repo.clock.start()
+        branches = BranchWatch(self._repo.site, self._checkout)
         with self._watch:
             exit = self._work()
         self._usage.close()
@@ -63,6 +65,7 @@ class Supervisor:
         if self._tree:
             extra = {"branch": self._tree.branch, "base": self._tree.base}
         result = ending.result_of(exit, self._usage, self._watch.lease, extra)
+        result = branches.added_to(result, self._checkout)
         ended = ending.finish(self._repo, self._job.lease, exit, result)
         if ended.outcome == Outcome.UNREPORTED:
             self._sign.release()  # its lease still stands, and the freed sign lets others end it
@@ -71,6 +74,12 @@ class Supervisor:
         if self._tree:
             worktrees.leave(self._repo, self._tree, ended.outcome)
         return ended
+
+    @property
+    def _checkout(self) -> str | None:
+        if self._tree:
+            return self._tree.path
+        return self._repo.site.root_top if self._job.cwd else self._repo.site.top
 
     def _work(self) -> Exit:
         loop = self._job.loop
@@ -113,6 +122,7 @@ class Supervisor:
             "LOOPSTATE_LOOP": job.lease.holder,
             "LOOPSTATE_LEASE": str(job.lease.number),
             "LOOPSTATE_MODE": job.lease.mode,
+            "LOOPSTATE_TARGET": job.lease.target,
             "LOOPSTATE_ROOT": site.root,
         }
         if self._repo.clock.pretends:  # the command's own calls must see the same clock
@@ -181,4 +191,4 @@ class Supervisor:
 
     def _on_error(self, data: bytes) -> None:
         self._job.err(data)
-        self._last_error = (self._last_error + data)[-500:]
+        self._last_error = (self._last_error + data)[-2000:]

@@ -10,7 +10,7 @@ from collections.abc import Callable
 
 from loopstate.model.failures import Failure
 from loopstate.model.history import Spend
-from loopstate.model.ledger import HeldPause, InboxEdit, Lease, Ledger, Tick, Wait
+from loopstate.model.ledger import HeldPause, Hold, Idle, InboxEdit, Lease, Ledger, Mark, Tick, Wait
 from loopstate.model.places import Place
 from loopstate.model.record import Record
 from loopstate.model.runs import Report, Result, Run
@@ -88,6 +88,8 @@ SHAPES = [
         dismissed_evidence=Field("excused", []),
         inbox_tags=Field("told", {}),
         ticks=Field("ticks", {}),
+        idle=Field("idle", {}),
+        holds=Field("holds", []),
         totals=Field("totals", {}, _read_totals, _write_totals),
         totals_day=Field("totals_day", 0),
     ),
@@ -110,6 +112,31 @@ SHAPES = [
         result=Field("result", None),
         cancelled=Field("cancelled", False),
         checkout=Field("checkout", ""),
+        target=Field("target", ""),
+        serves=Field("serves", {}),
+        agent=Field("agent", ""),
+    ),
+    Shape(
+        "Mark",
+        Mark,
+        turn=Field("turn", 0),
+        fingerprint=Field("fingerprint", ""),
+        commits=Field("commits", []),
+        only_reported=Field("only_reported", False),
+        was_echo=Field("was_echo", False),
+        own_commits=Field("own_commits", []),
+        lapsed_at=Field("lapsed_at", ""),
+    ),
+    Shape("Idle", Idle, at=Field("at"), slot=Field("slot", None)),
+    Shape(
+        "Hold",
+        Hold,
+        cause=Field("cause"),
+        loop=Field("loop"),
+        since=Field("since"),
+        until=Field("until"),
+        agent=Field("agent", ""),
+        tries=Field("tries", 1),
     ),
     Shape("Wait", Wait, **_CLAIM, token=Field("token", "")),
     Shape("Place", Place, path=Field("path"), line=Field("line", 1)),
@@ -122,6 +149,9 @@ SHAPES = [
         retry_at=Field("retry_at", None),
         retry_policy=Field("active_hours", ""),
         refused_at=Field("refused_at", 0),
+        wake_at=Field("wake_at", None),
+        cadence=Field("cadence", ""),
+        edited_at=Field("edited_at", 0),
     ),
     Shape(
         "Pause",
@@ -163,6 +193,9 @@ SHAPES = [
         in_table=Field("in_table", False),
         claims_changed=Field("claims_changed", False),
         own_pause=Field("own_pause", False),
+        cause=Field("cause", None),
+        agent=Field("agent", ""),
+        changed=Field("changed", None),
     ),
     Shape(
         "Result",
@@ -176,6 +209,8 @@ SHAPES = [
         reason=Field("reason", "ok"),
         extra=Field("extra", {}),
         failure=Field("failure", None),
+        commits=Field("commits", []),
+        branches=Field("branches", None),
         agent=Field("agent", ""),
     ),
     Shape("Failure", Failure, cause=Field("cause"), resets_at=Field("resets_at", None)),

@@ -46,6 +46,9 @@ def log_line(run: Run, extra: dict[str, object]) -> str:
         "agent_run_id": run.agent_entry_id or None,
         "claims_changed": run.claims_changed or None,
         "own_pause": run.own_pause or None,
+        "cause": run.cause,
+        "agent": run.agent or None,
+        "changed": run.changed,
     }
     entry |= {key: value for key, value in optional.items() if value is not None}
     text = json.dumps(entry | extra, separators=(",", ":"))

@@ -66,6 +66,8 @@ def joined(new: Ledger, old: Ledger, ended: set[str]) -> Ledger:
         inbox_tags=old.inbox_tags | new.inbox_tags,
         inbox_edits=old.inbox_edits + new.inbox_edits,
         ticks=old.ticks | new.ticks,
+        idle=old.idle | new.idle,
+        holds=list({hold.scope: hold for hold in old.holds + new.holds}.values()),
         totals=_larger_totals([each for each in (old, new) if each.totals_day == day]),
         totals_day=day,
         line_count=old.line_count + new.line_count,

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 FORMAT_KEY = "format"
 LEDGER = "ledger"
 RUNS = "runs"
+MARKS = "marks/"
 LINES = "log/"
 OPERATIONS = "once/"
 CONFLICT_KEYS = "conflict/"

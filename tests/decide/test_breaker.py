@@ -12,13 +12,13 @@ FAILED = Outcome.FAILED
 
 
 def failures(*errors):
-    """One run of `high` in each hour from 01:00. An Outcome stands for a run that did not fail."""
+    """One run of `high` each minute from 13:31. An Outcome stands for a run that did not fail."""
     runs = []
-    for hour, error in enumerate(errors, start=1):
+    for minute, error in enumerate(errors, start=31):
         if isinstance(error, Outcome):
-            runs.append(run("high", f"{hour:02}:00", error))
+            runs.append(run("high", f"13:{minute}", error))
         else:
-            runs.append(run("high", f"{hour:02}:00", FAILED, error=error))
+            runs.append(run("high", f"13:{minute}", FAILED, error=error))
     return runs
 
 
@@ -97,10 +97,10 @@ def test_errors_are_alike_if_they_differ_only_in_numbers_and_hashes(first, secon
 @pytest.mark.parametrize(
     ("scope", "time", "opens"),
     [
-        ("high", "00:59", True),
-        ("high", "01:00", False),
-        ("*", "01:00", False),
-        ("low", "04:00", True),
+        ("high", "13:30", True),
+        ("high", "13:31", False),
+        ("*", "13:31", False),
+        ("low", "13:40", True),
     ],
 )
 def test_resume_forgets_the_failures_up_to_then(scope, time, opens):
@@ -221,11 +221,11 @@ def test_every_open_breaker_is_listed():
     ]
 
 
-def test_a_key_changes_with_the_evidence_and_not_with_the_time():
+def test_the_key_of_a_failing_loop_outlasts_its_trials():
     three = failures("boom", "boom", "boom")
     four = failures("boom", "boom", "boom", "boom")
     assert open_keys(situation(runs=three)) == open_keys(situation(runs=three, now="18:00"))
-    assert open_keys(situation(runs=three)) != open_keys(situation(runs=four))
+    assert open_keys(situation(runs=three)) == open_keys(situation(runs=four))
 
 
 @pytest.mark.parametrize(("count", "opens"), [(3, False), (4, True)])
@@ -278,3 +278,37 @@ def test_evidence_that_left_and_came_back_counts_unless_another_clone_may_have_k
 
     assert bool(records.get(LEDGER).dismissed_evidence) == shared
     assert is_open(begin(records, noted(3))) == opens_again
+
+
+def in_a_row(count, error="boom"):
+    return [run("high", f"09:{minute:02}", Outcome.FAILED, error=error) for minute in range(count)]
+
+
+@pytest.mark.parametrize(("count", "hours"), [(3, 1), (4, 2), (7, 16), (8, 24), (40, 24)])
+def test_the_wait_for_a_trial_doubles_up_to_a_day(count, hours):
+    runs = in_a_row(count)
+    now = situation(runs=runs)
+    now.now = runs[-1].end + hours * 3600 - 1
+    assert breaker.open_for(now, "high", [])
+    now.now += 1
+    assert not breaker.open_for(now, "high", []) and breaker.all_open(now)
+
+
+@pytest.mark.parametrize("kind", [Outcome.FAILED, Outcome.UNREPORTED])
+def test_a_trial_that_fails_in_a_new_way_or_gives_no_result_leaves_it_open(kind):
+    now = situation(runs=[*in_a_row(3), run("high", "14:00", kind, error="something else")])
+    assert breaker.open_for(now, "high", [])
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "alike"),
+    [
+        ("no /tmp/tmpab_cdefg/out.txt here", "no /tmp/tmpzyx_wvut/out.txt here", True),
+        ("in '/tmp/build-Xq/src': denied", "in '/tmp/build-Lm/src': denied", True),
+        ("at /var/folders/ab/T/qq", "at /var/folders/cd/T/zz", True),
+        ("/scratch/tmp.AbCdEfGhIj is full", "/scratch/tmp.KlMnOpQrSt is full", True),
+        ("no /tmp/x/out.txt here", "no /tmp/x/in.txt here", False),
+    ],
+)
+def test_errors_that_differ_only_in_a_temporary_name_are_alike(first, second, alike):
+    assert (breaker.signature(first) == breaker.signature(second)) == alike

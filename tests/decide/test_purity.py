@@ -12,12 +12,14 @@ from decide.situations import NOW, at, denied, every, lease, loop, run, situatio
 import loopstate.decide
 from loopstate.decide.change_rules import Change
 from loopstate.decide.conflicts import Blocker
-from loopstate.decide.situation import LogEntry, Refusal, Request
+from loopstate.decide.situation import LogEntry, Refusal, Request, Trip
+from loopstate.model.candidates import Candidate, Survey
 from loopstate.model.claims import Claim
 from loopstate.model.clock import HOUR
 from loopstate.model.errors import LeaseLost
+from loopstate.model.failures import Cause
 from loopstate.model.history import Spend
-from loopstate.model.ledger import Tick
+from loopstate.model.ledger import Hold, Mark, Tick
 from loopstate.model.notes import Attempts, Notes, Trial
 from loopstate.model.places import Place
 from loopstate.model.runs import Report, Result
@@ -69,6 +71,7 @@ def random_lease(chance, name, number):
         driver=chance.choice(list(Driver)),
         ends_with_slot=chance.choice([False, True]),
         result=chance.choice([None, random_result(chance)]),
+        serves={key: Mark(fingerprint="new") for key in some(chance, TARGETS)},
     )
 
 
@@ -94,6 +97,8 @@ def random_situation(chance):
         now.project.trials[name] = [Trial(Outcome.FAILED, "boom")] * attempts.count
     for name in some(chance, NAMES):
         now.new_entries.append(LogEntry(run(name, "12:00", Outcome.UNREPORTED, lease=1)))
+    for name in some(chance, NAMES):
+        now.ledger.holds.append(Hold(Cause.OUTAGE, name, at("13:00"), at(chance.choice(TIMES))))
     now.ledger.dismissed_evidence = ["gone from the files"]
     return now
 
@@ -103,6 +108,7 @@ def random_arguments(chance, now):
     asker = now.policy.loops[chance.choice(NAMES)]
     claim = Claim(asker.id, some(chance, TARGETS), some(chance, PATHS))
     verdict = chance.choice([Verdict.SKIP, Verdict.DEFER])
+    ended = run(asker.id, "14:00", chance.choice(list(Outcome)), lease=2)
     return {
         "Situation": now,
         "Policy": now.policy,
@@ -115,6 +121,12 @@ def random_arguments(chance, now):
         "Report": Report(asker.id, 1, random_result(chance), NOW, "late"),
         "Change": Change(["src/a.py", "STATE.md"], {"src/a.py": ["b"]}, some(chance, TARGETS)),
         "Attempts": Attempts(asker.id, 3, None, Place("STATE.md")),
+        "Trip": Trip(asker.id, "key", "why", trial_at=NOW),
+        "Hold": Hold(Cause.USAGE_LIMIT, asker.id, at("01:00"), NOW),
+        "Run": ended,
+        "LogEntry": LogEntry(ended),
+        "Survey": Survey([Candidate(each, "new", each, [each]) for each in some(chance, TARGETS)]),
+        "dict[str, Mark]": {each: Mark(1, "old") for each in some(chance, TARGETS)},
         "Outcome": Outcome.FAILED,
         "Reason": Reason.TIMEOUT,
         "list[Loop]": list(reversed(now.policy.loops.values())),

@@ -218,7 +218,7 @@ def test_the_breaker_on_failures(repo, errors, setting, opens):
     outcomes = {None: "success", "unreported": "unreported"}
     repo.log(
         *(
-            entry(f"0{n}:00", outcome=outcomes.get(e, "failed"), error=e)
+            entry(f"13:3{n}", outcome=outcomes.get(e, "failed"), error=e)
             for n, e in enumerate(errors)
         )
     )

@@ -113,7 +113,7 @@ def test_an_open_breaker_names_the_command_that_closes_it(by, remedy):
 
 
 def test_a_failing_loop_is_stopped_whatever_it_asks_for():
-    runs = [run("low", time, Outcome.FAILED, error="boom") for time in ("09:00", "10:00", "11:00")]
+    runs = [run("low", time, Outcome.FAILED, error="boom") for time in ("13:30", "13:40", "13:50")]
     assert answer(decide(situation(runs=runs), LOW)) == "skip breaker"
 
 

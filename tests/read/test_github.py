@@ -150,5 +150,5 @@ def test_a_silent_gh_leaves_it_to_the_files(repo, gh, monkeypatch, tmp_path):
     os.mkfifo(tmp_path / "api.json")
     monkeypatch.setattr(github, "TIME_LIMIT", 0.2)
     repo.write("STATE.md", "main_ci: red")
-    (opened := repo.open()).ask_github([])
+    (opened := repo.open()).ask_github()
     assert "no answer" in opened.warnings[0] and opened.project.main_ci.state == "red"

@@ -36,10 +36,8 @@ def test_parallel_by_priority_and_refusals_once_a_slot(repo):
     assert decided == [("ci-sweeper", "ok"), ("pr-babysitter", "collision"), ("other", "ok")]
     for at in ("14:01", "14:02", "14:03"):
         repo("tick", now=at)
-    assert [e["reason"] for e in repo.entries() if e["pattern"] == "pr-babysitter"] == [
-        "collision",
-        "cooldown",
-    ]
+    reasons = [e["reason"] for e in repo.entries() if e["pattern"] == "pr-babysitter"]
+    assert reasons == ["collision", "ok"]
 
 
 def test_a_deferred_loop_is_retried_at_its_time(repo):
@@ -115,3 +113,24 @@ def test_the_live_view(repo):
     assert collect(daemon).returncode == 0 and b"\x1b[" in screen
     os.close(ours)
     os.close(theirs)
+
+
+@pytest.mark.parametrize("starter", [["tick"], ["run", "daily-triage"]])
+def test_an_edited_cadence_waits_for_its_next_slot_and_says_so(repo, starter):
+    configure(repo, daily_triage={})
+    repo(*starter, now="08:00")
+    configure(repo, daily_triage={"cadence": "1d 09:30"})
+    loops = repo.json("status", now="23:00")["loops"]
+    (shown,) = [each for each in loops if each["id"] == "daily-triage"]
+    assert (shown["waits_for"], shown["next_run"]) == ("edited", "2026-06-10T09:30:00Z")
+    assert "edited, so it waits for its next slot, at" in repo("tick", now="23:00").stdout
+    assert repo("tick", now="23:01").stdout == "" and len(ran(repo)) == 1
+    repo("tick", now="2026-06-10T09:30:02Z")
+    assert len(ran(repo)) == 2
+
+
+def test_tick_and_status_say_that_a_new_loop_waits(repo):
+    configure(repo, ci_sweeper={})
+    assert "14:15, new" in repo("status").stdout
+    waiting = [{"loop": "ci-sweeper", "reason": "new", "next_run": "2026-06-09T14:15:00Z"}]
+    assert repo.json("tick")["waiting"] == waiting

@@ -31,7 +31,7 @@ def run(args: Args) -> int:
     if not name:
         return _overview(args)
     repo = args.repository()
-    request = Request(args.claim(repo, name), args.tokens, args.ttl, args.manual)
+    request = request_of(args, repo, name)
     decision = admission.check(repo, request, args.dry_run)
     text = f"{decision.loop}: {decision.message}\n{_last_line(repo, decision, args.dry_run)}"
     if args.wants_json or not args.quiet:
@@ -46,7 +46,7 @@ def run(args: Args) -> int:
 def _overview(args: Args) -> int:
     from loopstate.cli import overview
 
-    request_flags = (args.target, args.paths, args.quiet, args.ttl, args.manual)
+    request_flags = (args.target, args.paths, args.pick, args.quiet, args.ttl, args.manual)
     if any(request_flags) or args.tokens is not None:
         raise LoopstateError("those flags need a loop's name, as in `loopstate check ci-sweeper`")
     return overview.show(args)
@@ -63,12 +63,24 @@ def _last_line(repo: Repository, decision: Decision, dry_run: bool) -> str:
     return f"Logged in {where}."
 
 
+def request_of(args: Args, repo: Repository, name: str) -> Request:
+    return Request(args.claim(repo, name), args.tokens, args.ttl, args.manual, picks=args.pick)
+
+
 def add_request(parser: Parser) -> None:
     parser.loop()
     parser.claims()
     parser.add_argument(
+        "--pick",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="T",
+        help="candidates, of which it gets the free one that was served longest ago",
+    )
+    parser.add_argument(
         "--tokens", type=count, metavar="N", help="reserve this many; they must fit"
     )
     parser.ttl("1h")
-    parser.flag("--manual", help="pass over the cadence and the active hours")
+    parser.flag("--manual", help="pass over the cadence, the active hours and no-work")
     parser.flag("--dry-run", help="decide, but take and log nothing")

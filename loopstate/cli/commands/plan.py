@@ -59,6 +59,12 @@ def _show(result: Plan) -> None:
     console.print(terminal.table(("", _axis(result)), _lanes(result)))
     console.print(terminal.text(f"{_LEGEND}\n", "dim"))
     console.print(terminal.table(_COLUMNS, _rows(result), right=_FIGURES))
+    ceilings = [
+        f"{loop.id} runs only when it has work, and is shown as if it always had"
+        for loop in result.loops
+        if loop.at_most
+    ]
+    terminal.section(console, "At most", ceilings)
     caps = [f"{name}: the tokens run out at {when(at)}" for name, at in result.runs_out.items()]
     terminal.section(console, "Caps", caps)
     terminal.section(console, "Refusals", _refusals(result))

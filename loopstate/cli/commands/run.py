@@ -10,10 +10,9 @@ import sys
 
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
-from loopstate.cli.commands.check import add_request
+from loopstate.cli.commands.check import add_request, request_of
 from loopstate.cli.parser import Parser
 from loopstate.cli.values import duration
-from loopstate.decide.situation import Request
 from loopstate.gate.admission import Decision
 
 EXAMPLE = 'loopstate run ci-sweeper --target main -- claude -p "Fix CI" --output-format json'
@@ -41,7 +40,7 @@ def run(args: Args) -> int:
             output.verdict(decision.decision, f"{decision.loop}: {decision.message}", sys.stderr)
 
     repo = args.repository()
-    request = Request(args.claim(repo, args.required_loop()), args.tokens, args.ttl, args.manual)
+    request = request_of(args, repo, args.required_loop())
     options = single_run.RunOptions(
         out=passing_to(2 if args.wants_json else 1),
         err=passing_to(2),

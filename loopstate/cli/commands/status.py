@@ -5,11 +5,12 @@ from __future__ import annotations
 from datetime import tzinfo
 
 from loopstate.audit import shared_work
-from loopstate.audit.status import LoopStatus, Status, status
+from loopstate.audit.status import LoopStatus, OpenBreaker, Status, status
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
 from loopstate.decide.conflicts import whereabouts
+from loopstate.decide.situation import Situation
 from loopstate.model.clock import local, span
 from loopstate.model.wording import NOT_APPLICABLE, amount, amount_of, one_line
 from loopstate.system.startup import TYPE_CHECKING
@@ -62,14 +63,34 @@ def _sections(result: Status) -> dict[str, list[str]]:
         things = situation.links.describe_all(claim.things)
         claims.append(f"{claim.holder}: {things}, {whereabouts(situation, claim)}")
     work = [concern.message for concern in shared_work.concerns(result.work)]
+    limits = [
+        f"{limit.message}; until {situation.when(limit.until)}, it holds {', '.join(limit.loops)}"
+        for limit in result.rate_limits
+    ]
+    idle = [
+        f"{loop.id}: none at {situation.when(loop.idle_at)}, by {', '.join(loop.when)}"
+        for loop in result.loops
+        if loop.idle_at
+    ]
     return {
         "Damaged, so the gate refuses to go on": damage,
         "Claims": claims,
         "Waiting": [f"{wait.holder}: {', '.join(wait.things)}" for wait in situation.waits],
-        "Open breakers": [f"{trip.loop}: {trip.message}" for trip in result.breakers],
+        "Open breakers": [_breaker_text(situation, trip) for trip in result.breakers],
+        "Rate limits": limits,
+        "No work": idle,
         "Human Inbox": [one_line(item.text, 300) for item in result.inbox],
         "Shared work": work + shared_work.savings(result.work),
     }
+
+
+def _breaker_text(situation: Situation, trip: OpenBreaker) -> str:
+    text = f"{trip.loop}: {trip.message}"
+    if trip.next_trial is None:
+        return text
+    if trip.next_trial <= situation.now:
+        return f"{text}; its next run is a trial"
+    return f"{text}; its next trial is from {situation.when(trip.next_trial)}"
 
 
 def loop_table(loops: list[LoopStatus], now: float, tz: tzinfo) -> Table:
@@ -94,10 +115,17 @@ def _what_comes_next(loop: LoopStatus, now: float, tz: tzinfo) -> str:
     if loop.paused:
         return "paused"
     if loop.next_run is None:
-        return "on request"
-    if loop.next_run <= now:
+        return loop.waits_for or "on request"
+    text = _time(loop.next_run, now, tz)
+    if loop.waits_for:
+        return f"{text}, {loop.waits_for}"
+    return f"{text}, if work" if loop.when else text
+
+
+def _time(at: float, now: float, tz: tzinfo) -> str:
+    if at <= now:
         return "due"
-    start = local(loop.next_run, tz)
+    start = local(at, tz)
     if start.date() == local(now, tz).date():
         return f"{start:%H:%M}"
     return f"{start:%a %d %b %H:%M}"

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
+from loopstate.model.failures import Cause
 from loopstate.model.policy import Policy
 from loopstate.model.runs import Run
-from loopstate.model.terms import TokenSource
+from loopstate.model.terms import Outcome, TokenSource
 from loopstate.read.values import quantities
 from loopstate.read.values.instants import instant
 from loopstate.read.values.outcomes import outcome_kind
@@ -155,6 +156,7 @@ def _add_our_details(run: Run, entry: dict[str, Any]) -> None:
     for key in ("slot", "retry_at"):
         if key in entry:
             setattr(run, key, instant(str(entry[key])))
+    _add_ending(run, entry)
 
 
 def _add_claims(run: Run, entry: dict[str, Any]) -> None:
@@ -163,6 +165,16 @@ def _add_claims(run: Run, entry: dict[str, Any]) -> None:
             claim = _written(text)
             run.targets += [target for target in claim.targets if target not in run.targets]
             run.paths += claim.paths
+
+
+def _add_ending(run: Run, entry: dict[str, Any]) -> None:
+    run.agent = str(entry.get("agent") or "")
+    if entry.get("cause") in list(Cause):
+        run.cause = Cause(entry["cause"])
+        if run.outcome == Outcome.RATE_LIMITED:
+            run.kind = Outcome.RATE_LIMITED
+    if "changed" in entry:
+        run.changed = _texts(entry["changed"])
 
 
 @lru_cache(maxsize=4096)

@@ -38,7 +38,7 @@ def files(repo: Repository, action: str) -> dict[str, str]:
             loop=json.dumps(loop.id),
             name=name,
             crons=[_cron(row) for row in timetable(loop, repo.policy, UTC, repo.clock())],
-            live=repo.policy.github,
+            live=repo.policy.github or bool(loop.when),
             **values,
         )
     if workflows:

@@ -1,0 +1,153 @@
+"""Which of a pre-flight's candidates a loop gets, and what is remembered of it afterwards."""
+
+from __future__ import annotations
+
+from loopstate.decide import conflicts, leases, slots, table
+from loopstate.decide.situation import Choice, LogEntry, Refusal, Request, Situation
+from loopstate.model.candidates import MAX_CANDIDATES, Candidate, Survey
+from loopstate.model.claims import Claim
+from loopstate.model.ledger import Lease, Mark
+from loopstate.model.policy import Loop
+from loopstate.model.runs import UNFINISHED
+from loopstate.model.terms import Mode, Outcome, Reason, Verdict
+
+MAX_MARKS = 2 * MAX_CANDIDATES  # of one loop
+_UNSEEN = Mark()
+
+
+def choose(
+    situation: Situation, loop: Loop, request: Request, survey: Survey, marks: dict[str, Mark]
+) -> Choice:
+    """Of the candidates with work, the one served longest ago that the gate would allow."""
+    acts = leases.mode_for(situation, loop) == Mode.ACT
+    with_work = []
+    for candidate in _asked_about(situation, loop, request, survey.candidates):
+        if _has_work(candidate, marks.get(candidate.key, _UNSEEN), acts):
+            with_work.append(candidate)
+    refused: list[Choice] = []
+    for group in _in_turn(situation, loop, with_work, marks, acts):
+        choice = _judged(situation, loop, _request_for(request, group, acts))
+        if not choice.refusal:
+            return choice.but(passed_over=refused)
+        refused.append(choice)
+    if survey.troubles or survey.is_partial or (request.manual and not refused):
+        return _judged(situation, loop, request).but(passed_over=refused)
+    if not refused:
+        return Choice(request, _no_work(situation, loop, request, survey))
+    deferred = [each for each in refused if each.refusal and each.refusal.verdict == Verdict.DEFER]
+    return (deferred or refused)[0].but(passed_over=refused)
+
+
+def _judged(situation: Situation, loop: Loop, request: Request) -> Choice:
+    return Choice(request, table.for_the_claim(situation, loop, request))
+
+
+def _asked_about(
+    situation: Situation, loop: Loop, request: Request, candidates: list[Candidate]
+) -> list[Candidate]:
+    """A caller that names targets of its own is given no others, unless it offers them."""
+    named = [target for target in request.claim.targets if target not in loop.targets]
+    if not named or request.picks:
+        return candidates
+    names = situation.links.names_of_all(named)
+    return [
+        candidate
+        for candidate in candidates
+        if not candidate.target or not names.isdisjoint(map(str.casefold, candidate.targets))
+    ]
+
+
+def _has_work(candidate: Candidate, mark: Mark, acts: bool) -> bool:
+    if not candidate.fingerprint or (acts and mark.only_reported):
+        return True
+    if candidate.is_echo and mark.was_echo:  # or a loop that always commits would never rest
+        return False
+    return candidate.fingerprint != mark.fingerprint
+
+
+def _in_turn(
+    situation: Situation,
+    loop: Loop,
+    candidates: list[Candidate],
+    marks: dict[str, Mark],
+    acts: bool,
+) -> list[list[Candidate]]:
+    """One group for each target, since one run serves all that is news about it.
+
+    Of the targets that others hold, only the first is kept, to explain a refusal. That spares
+    comparing each candidate with each claim.
+    """
+    groups: dict[str, list[Candidate]] = {}
+    for candidate in candidates:
+        groups.setdefault(candidate.target.casefold(), []).append(candidate)
+
+    def last_turn(group: list[Candidate]) -> int:
+        return max(marks.get(candidate.key, _UNSEEN).turn for candidate in group)
+
+    held = set()
+    if acts:
+        for claim in conflicts.binding(situation, loop.id):
+            held |= situation.links.names_of_all(claim.targets)
+    kept = []
+    has_a_held_one = False
+    for group in sorted(groups.values(), key=last_turn):
+        is_held = not held.isdisjoint(map(str.casefold, group[0].targets))
+        if not (is_held and has_a_held_one):
+            kept.append(group)
+        has_a_held_one = has_a_held_one or is_held
+    return kept
+
+
+def _request_for(request: Request, group: list[Candidate], acts: bool) -> Request:
+    """A loop that only reports is told its target, and claims nothing."""
+    targets = list(request.claim.targets)
+    paths = list(request.claim.paths)
+    serves = {}
+    for candidate in group:
+        serves[candidate.key] = Mark(
+            fingerprint=candidate.fingerprint,
+            commits=candidate.commits,
+            was_echo=candidate.is_echo,
+            only_reported=not acts,
+        )
+        if acts:
+            targets += candidate.targets
+            paths += candidate.paths
+    claim = Claim(request.claim.holder, list(dict.fromkeys(targets)), list(dict.fromkeys(paths)))
+    return request.but(claim=claim, target=group[0].target, serves=serves)
+
+
+def _no_work(situation: Situation, loop: Loop, request: Request, survey: Survey) -> Refusal:
+    message = f"there is no work: {', and '.join(dict.fromkeys(survey.quiet))}"
+    slot = slots.slot_for(situation, loop, request)
+    following = None
+    if loop.cadence and slot is not None:
+        following = loop.cadence.following(slot, situation.tz)
+    if following:
+        message += f"\nits next slot is at {situation.when(following)}"
+    return Refusal(Verdict.SKIP, Reason.NO_WORK, message, retry_at=following, slot=slot)
+
+
+def marks_at_start(marks: dict[str, Mark], lease: Lease) -> dict[str, Mark]:
+    """A candidate has had its turn however the run ends, so that a bad one holds up no other."""
+    marks = dict(marks)
+    for key in lease.serves:
+        marks[key] = marks.get(key, _UNSEEN).but(turn=lease.number)
+    latest = sorted(marks, key=lambda key: marks[key].turn)[-MAX_MARKS:]
+    return {key: marks[key] for key in latest}
+
+
+def marks_at_end(marks: dict[str, Mark], lease: Lease, entry: LogEntry) -> dict[str, Mark]:
+    """What was seen before the run is marked, so whatever came during it is still news."""
+    marks = dict(marks)
+    run = entry.run
+    for key, seen in lease.serves.items():
+        before = marks.get(key, _UNSEEN)
+        is_done = run.kind not in (Outcome.FAILED, Outcome.RATE_LIMITED, *UNFINISHED)
+        # A crash looks just like `check && agent` with a silent agent, so one retry is all.
+        has_lapsed = run.kind == Outcome.UNREPORTED and run.reason == Reason.EXPIRED
+        if is_done or (has_lapsed and before.lapsed_at == seen.fingerprint):
+            marks[key] = seen.but(turn=lease.number, own_commits=entry.commits)
+        elif has_lapsed:
+            marks[key] = before.but(lapsed_at=seen.fingerprint)
+    return marks

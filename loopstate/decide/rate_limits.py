@@ -1,0 +1,103 @@
+"""Wait out the provider: a usage limit until its reset, and a passing fault by backing off."""
+
+from __future__ import annotations
+
+from loopstate.decide.situation import Refusal, Situation
+from loopstate.model.clock import DAY, HOUR, MINUTE
+from loopstate.model.failures import Cause, agent_in
+from loopstate.model.ledger import Hold
+from loopstate.model.policy import Loop
+from loopstate.model.runs import UNFINISHED, Run
+from loopstate.model.terms import Outcome, Reason, Verdict
+
+FIRST_WAIT = 5 * MINUTE
+LONGEST_WAIT = HOUR  # unless the provider names the reset of a usage limit
+_LATEST_RESET = 32 * DAY  # some allowances are monthly
+_WORTH_TELLING = 6 * HOUR  # longer than the usual five-hour limit
+
+
+def agent_of(situation: Situation, loop: Loop) -> str:
+    """The loop's agent, by its settings or else by its last run. It is "" if nothing tells."""
+    named = agent_in(loop.command) if loop.command else loop.agent
+    if named:
+        return named
+    runs = situation.history.past(loop.id, situation.now)
+    return runs[-1].agent if runs else ""
+
+
+def holds_on(situation: Situation, loop: Loop, agent: str = "") -> list[Hold]:
+    """The holds that bind the loop now. `agent` is one that the caller is to start."""
+    in_force = [hold for hold in situation.ledger.holds if situation.now < hold.until]
+    if not in_force:
+        return []
+    agent = agent or agent_of(situation, loop)
+    return [hold for hold in in_force if _binds(hold, loop.id, agent)]
+
+
+def _binds(hold: Hold, loop: str, agent: str) -> bool:
+    if hold.agent:
+        return hold.agent == agent
+    return hold.loop == loop
+
+
+def refusal(situation: Situation, loop: Loop, agent: str = "") -> Refusal | None:
+    holds = holds_on(situation, loop, agent)
+    if not holds:
+        return None
+    hold = max(holds, key=lambda each: each.until)
+    message = (
+        f"{describe(situation, hold)}\n"
+        f"it waits until {situation.when(hold.until)}; `loopstate resume {loop.id}` ends the wait"
+    )
+    return Refusal(Verdict.DEFER, Reason.RATE_LIMIT, message, retry_at=hold.until)
+
+
+def describe(situation: Situation, hold: Hold) -> str:
+    since = situation.when(hold.since)
+    if hold.cause == Cause.OUTAGE:
+        return f"the provider has been failing {hold.loop} since {since}"
+    return f"{hold.agent or hold.loop} reached its usage limit at {since}"
+
+
+def holds_after(situation: Situation, run: Run) -> list[Hold]:
+    """The holds once a run has ended. One that has run out stays, until a run gets through."""
+    holds = situation.ledger.holds
+    if run.kind in UNFINISHED:
+        return holds
+    if run.kind != Outcome.RATE_LIMITED:
+        # A run that was already under way says nothing about the provider now.
+        return [
+            hold for hold in holds if not _binds(hold, run.loop, run.agent) or run.at < hold.since
+        ]
+    new = Hold(run.cause or Cause.OUTAGE, run.loop, since=run.end, until=run.end)
+    if run.cause == Cause.USAGE_LIMIT:
+        new.agent = run.agent
+    others = []
+    for hold in holds:
+        if hold.scope == new.scope:
+            new = new.but(since=hold.since, until=hold.until, tries=hold.tries + 1)
+        else:
+            others.append(hold)
+    return [*others, new.but(until=max(new.until, _end_of_wait(run, new.tries)))]
+
+
+def _end_of_wait(run: Run, tries: int) -> float:
+    stated = 0.0
+    if run.retry_at:
+        stated = run.retry_at - run.end
+    if run.cause == Cause.USAGE_LIMIT and stated > 0:
+        return run.end + min(stated, _LATEST_RESET)
+    if run.cause == Cause.USAGE_LIMIT and not run.retry_at:
+        return run.end + LONGEST_WAIT
+    doubled: int = FIRST_WAIT << min(tries - 1, 10)
+    return run.end + min(max(doubled, stated), LONGEST_WAIT)
+
+
+def notice(situation: Situation, hold: Hold) -> str | None:
+    """What a person is told, once a wait is too long to pass in silence."""
+    if hold.until - hold.since <= _WORTH_TELLING:
+        return None
+    return (
+        f"Waiting: {describe(situation, hold)}. The next try is at {situation.when(hold.until)}, "
+        "and this item closes when a run gets through."
+    )

@@ -1,0 +1,125 @@
+"""`when: new-commits` and `{changed: […]}`: a fingerprint of main's files, here and on the remote.
+
+It is of content, and so needs no history: a shallow clone gives the same one.
+"""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+
+from loopstate.model import globs
+from loopstate.model.candidates import Candidate, CannotTell
+from loopstate.model.errors import LoopstateError
+from loopstate.model.ledger import Mark
+from loopstate.model.names import ARCHIVE_FOLDER, ATTEMPTS_FILE, LOG_FILE
+from loopstate.read.cache import digest
+from loopstate.read.main_branch import main_tip
+from loopstate.repository.files import Repository
+from loopstate.system.git import NO_HOOKS, commit_of, complaint, git, git_text
+
+TIME_LIMIT = 30  # seconds, for each call to the remote
+_COPY = "refs/loopstate-seen/main-branch"  # moving `origin/main` would disarm --force-with-lease
+_FETCH = ("fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+_MAX_COMPARED = 200  # commits
+
+
+class Main:
+    def __init__(self, repo: Repository) -> None:
+        self._repo = repo
+        self._root = repo.site.root
+
+    def candidate(self, paths: list[str], marks: dict[str, Mark]) -> Candidate:
+        """With no paths, all of main counts."""
+        key = f"main {digest(repr(sorted(paths)))[:8]}"
+        try:
+            tips = self._tips
+            contents = {self._content(tip, paths) for tip in tips}
+            if len(contents) > 1:  # a side that has added nothing is only behind the other
+                fork = git_text(self._root, "merge-base", *tips, check=False)
+                contents -= {fork and self._content(fork, paths)}
+            fingerprint = " ".join(sorted(contents))
+            mark = marks.get(key, Mark())
+            is_echo = fingerprint != mark.fingerprint and self._is_all_its_own(mark, paths)
+        except (LoopstateError, OSError) as error:
+            raise CannotTell(f"main cannot be read: {error}") from None
+        return Candidate(key, fingerprint, commits=tips, is_echo=is_echo)
+
+    @cached_property
+    def _tips(self) -> list[str]:
+        site, policy = self._repo.site, self._repo.policy
+        if not site.git_dir:
+            raise CannotTell("this is no git repository, so it has no main branch")
+        local = main_tip(site, policy)
+        names = [local.name] if local else sorted(policy.main_names)
+        tips = [local.commit if local else "", self._remote_tip(names)]
+        if not any(tips):
+            raise CannotTell("there is no main branch; name it as `main_branch` in LOOP.md")
+        return [tip for tip in dict.fromkeys(tips) if tip]
+
+    def _remote_tip(self, names: list[str]) -> str:
+        """It is "" if there is no remote, or the remote has no main."""
+        policy = self._repo.policy
+        remote = policy.remote
+        if "remote" not in policy.places and remote not in git_text(self._root, "remote").split():
+            return ""
+        refs = [f"refs/heads/{name}" for name in names]
+        listed = git(self._root, "ls-remote", "--", remote, *refs, timeout=TIME_LIMIT)
+        for row in os.fsdecode(listed.stdout).splitlines():
+            tip, _, ref = row.partition("\t")
+            if ref in refs:
+                return commit_of(self._root, tip) or self._fetched(remote, ref, tip)
+        return ""
+
+    def _fetched(self, remote: str, ref: str, tip: str) -> str:
+        arguments = (*NO_HOOKS, *_FETCH, "--refmap=", "--", remote, f"+{ref}:{_COPY}")
+        result = git(self._root, *arguments, check=False, timeout=TIME_LIMIT)
+        # Another call may have been fetching the same commit, and have taken the ref's lock.
+        if not commit_of(self._root, tip):
+            raise LoopstateError(f"git failed: {complaint(result)}")
+        return tip
+
+    def _content(self, commit: str, paths: list[str]) -> str:
+        cache = self._repo.reader.cache
+        name = f"content of main {paths}"
+        known: dict[str, str] = cache.load(name, "") or {}
+        if commit not in known:
+            listing = git(self._root, "ls-tree", "-r", "-z", "--full-tree", commit).stdout
+            rows = os.fsdecode(listing).split("\0")
+            counted = [row for row in rows if self._counts(row.partition("\t")[2], paths)]
+            known = dict(list(known.items())[-3:]) | {commit: digest("\0".join(counted))[:16]}
+            cache.save(name, "", known)
+        return known[commit]
+
+    def _counts(self, path: str, paths: list[str]) -> bool:
+        """`path` starts at the top of the repository, and the globs at the loop files' folder."""
+        prefix = self._repo.site.prefix
+        if prefix and not path.startswith(f"{prefix}/"):
+            return bool(path) and not paths
+        path = path.removeprefix(f"{prefix}/")
+        if not path or _is_the_loops_own(path):
+            return False
+        return not paths or any(globs.covers(glob, path) for glob in paths)
+
+    def _is_all_its_own(self, mark: Mark, paths: list[str]) -> bool:
+        """Whether the last run's commits are all that has changed those paths since it began."""
+        if not mark.own_commits:
+            return False
+        limit = f"--max-count={_MAX_COMPARED}"
+        span = (*self._tips, "--not", *mark.commits, "--")
+        new = git_text(self._root, "rev-list", "--no-merges", limit, *span, check=False).split()
+        others = [commit for commit in new if commit not in mark.own_commits]
+        if len(new) in (len(others), _MAX_COMPARED):
+            return False
+        options = ("--stdin", "-r", "-z", "--root", "--name-only", "--no-commit-id", "--no-renames")
+        request = "".join(f"{commit}\n" for commit in others).encode()
+        touched = os.fsdecode(git(self._root, "diff-tree", *options, input=request).stdout)
+        return not any(self._counts(path, paths) for path in touched.split("\0"))
+
+
+def _is_the_loops_own(path: str) -> bool:
+    """The log and the state files, which runs change all the time."""
+    name = path.rpartition("/")[2].lower()
+    if name == "state.md" or name.endswith("-state.md"):
+        return True
+    return path.lower() in (LOG_FILE, ATTEMPTS_FILE) or path.startswith(f"{ARCHIVE_FOLDER}/")

@@ -1,0 +1,123 @@
+"""Ask each of a loop's conditions, and put their answers together."""
+
+from __future__ import annotations
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+
+from loopstate.gate.preflight import main_commits, offers, own_command, pull_requests
+from loopstate.model.candidates import Candidate, CannotTell, Survey
+from loopstate.model.ledger import Mark
+from loopstate.model.policy import Condition, Loop
+from loopstate.model.terms import CiState, Watch
+from loopstate.read import github
+from loopstate.repository.files import Repository
+
+_AT_ONCE = 8  # loops
+_QUIET = {
+    Watch.MAIN_RED: "main is not red",
+    Watch.OPEN_PRS: "no open pull request has changed",
+    Watch.NEW_COMMITS: "main has not changed",
+    Watch.CHANGED: "its paths on main have not changed",
+    Watch.COMMAND: "its `when` command found nothing new",
+}
+
+
+class Surveyor:
+    """The loops that one surveyor asks about share its look at GitHub and at the remote."""
+
+    def __init__(self, repo: Repository, dry_run: bool = False) -> None:
+        self._repo = repo
+        self._dry_run = dry_run
+        self._host = github.Host(repo.site, repo.reader.cache, repo.clock())
+        self._shared_answers = threading.Lock()
+        self.main_is_red = False  # by GitHub's word
+
+    def survey_all(self, marks_by_loop: dict[str, dict[str, Mark]]) -> dict[str, Survey]:
+        """Side by side, so that several slow commands take no longer than one."""
+
+        def survey(name: str) -> Survey:
+            return self.survey(self._repo.policy.loops[name], marks_by_loop[name], picks=[])
+
+        with ThreadPoolExecutor(_AT_ONCE) as pool:
+            return dict(zip(marks_by_loop, pool.map(survey, marks_by_loop), strict=True))
+
+    def survey(self, loop: Loop, marks: dict[str, Mark], picks: list[str]) -> Survey:
+        """Candidates that the caller offers take the place of the loop's `when`."""
+        if picks:
+            candidates = offers.candidates(picks, self._repo.site.here, marks)
+            return Survey(candidates, quiet=["none of the candidates has changed"])
+        found = Survey()
+        offered: list[str] = []
+        for condition in loop.when:
+            found.quiet.append(_QUIET[condition.watch])
+            try:
+                if condition.watch != Watch.COMMAND:
+                    with self._shared_answers:
+                        found.candidates += self._built_in(loop, condition, marks)
+                elif self._dry_run:
+                    found.is_partial = True
+                else:
+                    offered += own_command.offers(self._repo, loop, condition.command)
+            except CannotTell as why:
+                found.troubles.append(str(why))
+        try:
+            found.candidates += own_command.candidates(offered, self._repo.site.root, marks)
+        except CannotTell as why:
+            found.troubles.append(str(why))
+        for trouble in found.troubles:
+            self._repo.warn(f"{loop.id} goes on as if it had no `when`: {trouble}")
+        return found
+
+    def _built_in(
+        self, loop: Loop, condition: Condition, marks: dict[str, Mark]
+    ) -> list[Candidate]:
+        if condition.watch == Watch.MAIN_RED:
+            return [Candidate(Watch.MAIN_RED)] if self._main_ci(loop) == CiState.RED else []
+        if condition.watch != Watch.OPEN_PRS:
+            return [self._main.candidate(condition.paths, marks)]
+        if self._github_is_off:
+            raise CannotTell("open-prs needs GitHub, and LOOP.md has `github: false`")
+        try:
+            pulls = github.open_pull_requests(self._host.for_loop(loop.id))
+        except github.NoAnswer as error:
+            raise CannotTell(f"gh gave no word on pull requests ({error})") from None
+        return pull_requests.candidates(pulls, self._repo.policy, marks)
+
+    def _main_ci(self, loop: Loop) -> CiState:
+        """GitHub is asked first: a loop that sleeps cannot keep its state file up to date."""
+        project = self._repo.project
+        state = project.but(live_main_ci=None).main_ci.state
+        live = CiState.UNKNOWN
+        try:
+            if not self._github_is_off:
+                live = github.main_ci(self._host.for_loop(loop.id), project.policy)
+        except github.NoAnswer as error:
+            if project.policy.github and state != CiState.RED:
+                raise CannotTell(f"gh gave no word on main's CI ({error})") from None
+        self.main_is_red = live == CiState.RED
+        if github.outranks_the_files(live, state):
+            return live
+        if state == CiState.UNKNOWN:
+            raise CannotTell("neither gh nor a state file tells whether main's CI is red")
+        return state
+
+    @property
+    def _github_is_off(self) -> bool:
+        policy = self._repo.policy
+        return "github" in policy.places and not policy.github
+
+    @cached_property
+    def _main(self) -> main_commits.Main:
+        return main_commits.Main(self._repo)
+
+    def repository_now(self) -> Repository:
+        """The files as they are after the survey, in which time a person may have typed a pause."""
+        repo = self._repo.fresh()
+        repo.require_sound_files()
+        repo.project.live_links = self._repo.project.live_links
+        repo.project.live_main_ci = self._repo.project.live_main_ci
+        if self.main_is_red:
+            repo.project.live_main_ci = CiState.RED
+        return repo

@@ -1,0 +1,54 @@
+"""A `gh` that answers from files, in the shapes of the real one's `--json`."""
+
+import json
+import os
+import shutil
+import sys
+
+
+class StandInGh:
+    def __init__(self, folder, monkeypatch):
+        """PATH is cut to this folder and the system's tools, so that no real client is found."""
+        self._folder = folder
+        (folder / "bin").mkdir(parents=True)
+        for name in ("git", "cat", "sh", "sleep", "touch", "seq", "yes", "ps", "date"):
+            os.symlink(shutil.which(name), folder / "bin" / name)
+        self.program("loopstate", f'exec {sys.executable} -m loopstate "$@"')
+        self.program("gh", f'echo "$1" >> {folder}/calls\nexec cat {folder}/"$1".json')
+        monkeypatch.setenv("PATH", str(folder / "bin"))
+        monkeypatch.setenv("HOME", str(folder))
+
+    def program(self, name, script):
+        path = self._folder / "bin" / name
+        path.write_text(f"#!/bin/sh\n{script}\n")
+        path.chmod(0o755)
+
+    def main_is(self, conclusion):
+        run = {"workflowName": "Tests", "status": "completed", "headSha": "abc"}
+        self.reply("api", {"sha": "abc"})
+        self.reply("run", [run | {"conclusion": conclusion}])
+
+    def has_pulls(self, *pulls):
+        self.reply("pr", list(pulls))
+
+    def reply(self, command, value):
+        (self._folder / f"{command}.json").write_text(json.dumps(value))
+
+    @property
+    def calls(self):
+        path = self._folder / "calls"
+        return path.read_text().split() if path.exists() else []
+
+
+def pull(number, head="a", checks=("SUCCESS",), reviews=(), **more):
+    return {
+        "number": number,
+        "headRefName": f"feat/{number}",
+        "headRefOid": head,
+        "isCrossRepository": False,
+        "statusCheckRollup": [
+            {"name": f"job {index}", "conclusion": each} for index, each in enumerate(checks)
+        ],
+        "reviewDecision": "",
+        "reviews": [{"id": f"r{index}", "state": each} for index, each in enumerate(reviews)],
+    } | more
