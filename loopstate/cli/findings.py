@@ -23,7 +23,9 @@ def fails(found: list[Finding], strict: bool) -> bool:
 def show(found: list[Finding], source: Callable[[Place], str]) -> None:
     lines = []
     for finding in found:
-        colour = RED if finding.severity == Severity.ERROR else YELLOW
+        colour = YELLOW
+        if finding.severity == Severity.ERROR:
+            colour = RED
         title = styled(f"{finding.severity}[{finding.rule}]", colour)
         lines.append(title + styled(f": {one_line(finding.message)}", BOLD))
         for each in (Related(finding.place, ""), *finding.related[:_MOST_RELATED]):

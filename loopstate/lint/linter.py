@@ -78,7 +78,9 @@ def source_lines(repo: Repository) -> Callable[[Place], str]:
 
 
 def _is_ignored(finding: Finding, line: str) -> bool:
-    comment = re.search(_IGNORE, line) if "loopstate:" in line else None
+    comment = None
+    if "loopstate:" in line:
+        comment = re.search(_IGNORE, line)
     if comment is None:
         return False
     names = comment[1].replace(",", " ").split()

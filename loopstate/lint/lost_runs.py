@@ -27,7 +27,9 @@ def lost_runs(repo: Repository, now: float) -> list[Run]:
     committed = git(repo.site.root, "cat-file", "blob", f"HEAD:./{repo.log.name}").stdout
     lost = []
     for run in repo.log.parse(committed):
-        kept_for = _OLDEST_PRUNABLE_AFTER if run.at <= oldest else _ANY_PRUNABLE_AFTER
+        kept_for = _ANY_PRUNABLE_AFTER
+        if run.at <= oldest:
+            kept_for = _OLDEST_PRUNABLE_AFTER
         if now - kept_for <= run.at <= now + HOUR and hash(run.identity) not in kept:
             lost.append(run)
     return lost

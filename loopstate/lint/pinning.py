@@ -52,7 +52,9 @@ def _by_setting(document: Document, nodes: dict[str, yaml_tree.Node]) -> dict[st
     found = {}
     for key, node in nodes.items():
         name = setting_name(document, key)
-        found[name if name in known else key] = _plain(node)
+        if name not in known:
+            name = key  # another tool's
+        found[name] = _plain(node)
     return found
 
 
@@ -65,7 +67,9 @@ def _plain(node: yaml_tree.Node) -> object:
     if node.value in ("true", "false"):
         return node.value == "true"
     is_a_number = re.fullmatch(r"[1-9][0-9]{0,14}|0", node.value)
-    return int(node.value) if is_a_number else node.value
+    if is_a_number:
+        return int(node.value)
+    return node.value
 
 
 def _stated(
@@ -77,12 +81,16 @@ def _stated(
         is_kept = key in present and key not in ("cadence", "priority", "aliases")
         if key in record.places and not is_kept:
             value = spelled(record, key)
-            found[key] = _NO_LIMIT.get(key, "none") if value is None else value
+            if value is None:
+                value = _NO_LIMIT.get(key, "none")
+            found[key] = value
     return found
 
 
 def _loop(loop: Loop, present: dict[str, Any]) -> dict[str, object]:
-    name = {"name": loop.name} if loop.name != loop.id else {}
+    name = {}
+    if loop.name != loop.id:
+        name = {"name": loop.name}
     return name | present | _stated(loop, LOOP_SETTINGS, present)
 
 

@@ -51,6 +51,7 @@ class Concept:
         in_field: Callable[[Field], Any] | None = None,
         find: Callable[[Page], Iterable[Statement]] | None = None,
         cues: tuple[str, ...] = (),
+        state_cues: tuple[str, ...] = (),
         prose: str = "",
         doubt_rule: str = "",
     ) -> None:
@@ -64,6 +65,7 @@ class Concept:
         self.in_field = in_field  # its value in one of a loop's fields, or None if it has none
         self.find = find  # its other forms
         self.cues = cues  # groups of the lexicon, without which `find` would find nothing
+        self.state_cues = state_cues  # the same for a state file, if fewer forms count there
         self.prose = prose  # an example of those
         self.doubt_rule = doubt_rule  # the lint rule that reports a doubt about it
 
@@ -72,16 +74,18 @@ class Concept:
             return
         if self.in_field:
             for field in page.fields:
-                yield from self._read_field(page, field, self.in_field)
-        if self.find and (not self.cues or page.document.mentions(*self.cues)):
+                if field.loop or (not field.line.is_code and page.subject(field)):
+                    yield from self._read_field(page, field, self.in_field)
+        cues = self.cues
+        if page.kind == FileKind.STATE:
+            cues = self.state_cues or cues
+        if self.find and (not cues or page.document.mentions(*cues)):
             yield from self.find(page)
 
     def _read_field(
         self, page: Page, field: Field, parse: Callable[[Field], Any]
     ) -> Iterator[Statement]:
         """Outside a loop's declaration, a field is a hint at most."""
-        if not field.loop and (field.line.is_code or not page.subject(field)):
-            return
         try:
             value = parse(field)
         except Unclear as unclear:
@@ -92,7 +96,9 @@ class Concept:
             return
         if value is None:
             return
-        rank = Rank.STATED if field.loop else Rank.HINT
+        rank = Rank.HINT
+        if field.loop:
+            rank = Rank.STATED
         if isinstance(value, Hint):
             value, rank = value.value, Rank.HINT
         yield page.says(self.key, value, field.line, field.loop or page.subject(field), rank)

@@ -34,7 +34,9 @@ def read_project(working: Source, ruling: Source) -> Project:
     switches = policy.switches or Switches()
     project = Project(policy, other_pauses=switches.thrown + _markers(working, switches))
     state_files = _state_files(working, policy, switches)
-    on_main = _state_files(ruling, policy, switches) if ruling is not working else {}
+    on_main = {}
+    if ruling is not working:
+        on_main = _state_files(ruling, policy, switches)
     _admit_undeclared(policy, on_main | state_files, working)
     names = {id: id for id in policy.loops} | policy.aliases
     surroundings = Surroundings(names, policy.timezone, policy.main_branch, switches.flags)
@@ -101,7 +103,9 @@ def _policy_part(source: Source, part: str) -> Any:
 
 
 def _digest(data: bytes | None) -> str | None:
-    return None if data is None else digest(data)
+    if data is None:
+        return None
+    return digest(data)
 
 
 def _read_quietly(source: Source, path: str) -> bytes | None:
@@ -217,7 +221,10 @@ class _NotesReader:
         self._context = digest(encode(surroundings))
 
     def state_file(self, path: str, owner: str, scope: str | None) -> Notes:
-        data = self._source.read(path) if scope else _read_quietly(self._source, path)
+        known = len(self._source.problems)
+        data = self._source.read(path)
+        if scope is None:  # it may be any document, whose faults stop nothing
+            del self._source.problems[known:]
         if not data:
             return Notes(path, owner)
         key = f"{digest(data)} {owner} {scope} {self._context}"

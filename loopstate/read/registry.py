@@ -6,12 +6,32 @@ entry's examples.
 
 from __future__ import annotations
 
+from functools import partial
+
 from loopstate.read.concept import Concept, Merge, Scope
-from loopstate.read.notes import attempts, inbox, last_run, links, main_ci, pauses, written_claims
+from loopstate.read.deferred import Deferred
+from loopstate.read.notes import last_run, links, pauses
+from loopstate.read.notes.pause_keys import CUES as PAUSE_CUES
 from loopstate.read.page import FileKind
-from loopstate.read.policy import caps, denylists, hours, loop_fields, priority, switches
-from loopstate.read.policy.cap_labels import MONEY, PER_DAY, PER_RUN, RUNS, TOKENS
-from loopstate.read.values import settings, spelling
+from loopstate.system.startup import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from loopstate.read.notes import attempts, inbox, main_ci, written_claims
+    from loopstate.read.policy import caps, denylists, hours, loop_fields, priority, switches
+    from loopstate.read.values import settings, spelling
+else:
+    attempts = Deferred("notes.attempts")
+    inbox = Deferred("notes.inbox")
+    main_ci = Deferred("notes.main_ci")
+    written_claims = Deferred("notes.written_claims")
+    caps = Deferred("policy.caps")
+    denylists = Deferred("policy.denylists")
+    hours = Deferred("policy.hours")
+    loop_fields = Deferred("policy.loop_fields")
+    priority = Deferred("policy.priority")
+    switches = Deferred("policy.switches")
+    settings = Deferred("values.settings")
+    spelling = Deferred("values.spelling")
 
 _LOOPS = (FileKind.LOOPS,)
 _POLICY = (FileKind.LOOPS, FileKind.RULES)
@@ -67,27 +87,27 @@ CONCEPTS = [
     # The budget.
     Concept(
         "daily_tokens", Scope.BOTH, settings.cap, "2.5M", merge=Merge.LOWEST,
-        files=_POLICY, find=caps.Finder("daily_tokens", TOKENS, PER_DAY),
+        files=_POLICY, find=partial(caps.find, "daily_tokens", "tokens", "per day"),
         prose="- Max tokens/day: 2.5M", doubt_rule="unreadable-cap",
     ),
     Concept(
         "max_runs_per_day", Scope.LOOP, settings.cap, "96", merge=Merge.LOWEST,
-        files=_POLICY, find=caps.Finder("max_runs_per_day", RUNS, PER_DAY),
+        files=_POLICY, find=partial(caps.find, "max_runs_per_day", "runs", "per day"),
         prose="- Max runs/day: 96", doubt_rule="unreadable-cap",
     ),
     Concept(
         "max_tokens_per_run", Scope.LOOP, settings.cap, "50k", merge=Merge.LOWEST,
-        files=_POLICY, find=caps.Finder("max_tokens_per_run", TOKENS, PER_RUN),
+        files=_POLICY, find=partial(caps.find, "max_tokens_per_run", "tokens", "per run"),
         prose="- Max tokens/run: 50k", doubt_rule="unreadable-cap",
     ),
     Concept(
         "daily_usd", Scope.BOTH, settings.dollar_cap, "2.50", merge=Merge.LOWEST,
-        files=_POLICY, find=caps.Finder("daily_usd", MONEY, PER_DAY),
+        files=_POLICY, find=partial(caps.find, "daily_usd", "money", "per day"),
         prose="- Daily cap: $2.50", doubt_rule="unreadable-cap",
     ),
     Concept(
         "max_usd_per_run", Scope.LOOP, settings.dollar_cap, "0.40", merge=Merge.LOWEST,
-        files=_POLICY, find=caps.Finder("max_usd_per_run", MONEY, PER_RUN),
+        files=_POLICY, find=partial(caps.find, "max_usd_per_run", "money", "per run"),
         prose="- Max cost/run: $0.40", doubt_rule="unreadable-cap",
     ),
     # Order, and what a loop may change.
@@ -99,7 +119,8 @@ CONCEPTS = [
     Concept(
         "denylist", Scope.TOP, settings.texts, '["**/secrets/**"]', merge=Merge.ALL,
         files=(*_POLICY, FileKind.GATE, FileKind.STATE, FileKind.DENYLIST),
-        find=denylists.entries, prose="## Denylist\n- `**/secrets/**`",
+        find=denylists.entries, state_cues=("denylist", "denied"),
+        prose="## Denylist\n- `**/secrets/**`",
     ),
     Concept(
         "denylist_link", merge=Merge.ALL, files=_POLICY, find=denylists.links,
@@ -135,7 +156,7 @@ CONCEPTS = [
     # Pauses, and the notes of the state files.
     Concept(
         "switch", merge=Merge.ALL, files=(*_POLICY, FileKind.GATE, FileKind.SWITCHES),
-        find=switches.defined, cues=pauses.CUES,
+        find=switches.defined, cues=PAUSE_CUES,
         prose="Kill switch: the marker file `.halt`",
     ),
     Concept(

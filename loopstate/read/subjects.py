@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cached_property
 
 from loopstate.model.names import loop_id
 from loopstate.read.lexicon.words import Span, Words
@@ -17,8 +18,11 @@ _LONGEST_NAME = 8  # words
 class Subjects:
     def __init__(self, names: dict[str, str]) -> None:
         self._names = names  # each known spelling's id, to its loop's id
-        self._first_words = {name.partition("-")[0] for name in names}
         self._named_by_line: dict[Line, str | None] = {}
+
+    @cached_property
+    def _first_words(self) -> set[str]:
+        return {name.partition("-")[0] for name in self._names}
 
     def named(self, text: str) -> str | None:
         """The loop, if the text is its name."""

@@ -43,6 +43,9 @@ def read(repo, text):
         "## 2026-06-09\n| Time (UTC) | Loop | Tokens Est. |\n|-|-|-|\n| 09:00 | ci-sweeper | 1,000 |",
         ONE[:-1] + ',"note":"a } and \\" and \u2028"}',
         f"{ONE}\r",
+        "\x1b[1m| Date | Loop | Tokens |\x1b[0m\n|-|-|-|\n| 2026-06-09 09:00 | CI Sweeper | 1k |",
+        f"Append one entry for each run.\n```json\n{OLD}\n```\n## Runs\n{ONE}",
+        f"Our runs.\n```json\n{MANY}\n```\n## 2026-06-10",
     ],
 )
 def test_each_form_is_one_run(repo, text):

@@ -34,12 +34,16 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    file = locate(args.file, args.root) if args.file else None
+    file = None
+    if args.file:
+        file = locate(args.file, args.root)
     repo = args.repository(own_worktree=True, start=file and os.path.dirname(file))
     if args.pin:
         return _pin(args, repo)
     explanation = explain(repo)
-    path = os.path.relpath(file, repo.site.root) if file else None
+    path = None
+    if file:
+        path = os.path.relpath(file, repo.site.root)
     if path:
         explanation = explanation.of_file(path)
         _require_read(repo, path, explanation)
@@ -47,7 +51,9 @@ def run(args: Args) -> int:
         output.emit(explanation)
     else:
         say_styled([*_annotated(repo, explanation, path), _summary(explanation)])
-    return 1 if repo.project.damage else 0
+    if repo.project.damage:
+        return 1
+    return 0
 
 
 def _pin(args: Args, repo: Repository) -> int:
@@ -106,7 +112,9 @@ def _in_words(fact: Fact) -> str:
         value = json.dumps(value, ensure_ascii=False)
     if fact.loop is None:
         return f"{fact.key}: {value}"
-    loop = "all loops" if fact.loop == EVERY_LOOP else fact.loop
+    loop = fact.loop
+    if fact.loop == EVERY_LOOP:
+        loop = "all loops"
     return f"{loop}: {fact.key} {value}"
 
 

@@ -41,13 +41,17 @@ def run(args: Args) -> int:
             repo = repo.fresh()
             found = _findings(repo, files)
         _show(args, repo, found)
-    return 1 if findings.fails(found, args.strict) else 0
+    if findings.fails(found, args.strict):
+        return 1
+    return 0
 
 
 def _folder_of_first(files: list[str]) -> str | None:
     if not files:
         return None
-    return files[0] if os.path.isdir(files[0]) else os.path.dirname(files[0])
+    if os.path.isdir(files[0]):
+        return files[0]
+    return os.path.dirname(files[0])
 
 
 def _findings(repo: Repository, files: list[str]) -> list[Finding]:
@@ -88,7 +92,9 @@ def _repair(repo: Repository, found: list[Finding]) -> bool:
 
 
 def _show(args: Args, repo: Repository, found: list[Finding]) -> None:
-    prefix = f"{repo.site.prefix}/" if repo.site.prefix else ""
+    prefix = ""
+    if repo.site.prefix:
+        prefix = f"{repo.site.prefix}/"
     if args.wants_json:
         output.emit({"findings": [ShownFinding.of(finding) for finding in found]})
     elif args.format == "sarif":

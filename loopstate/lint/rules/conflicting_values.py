@@ -24,7 +24,9 @@ def check(context: Context) -> Findings:
             winner = winners.get(other.loop)
             if winner is None or other.rank < Rank.STATED or not _differ(winner, other):
                 continue
-            what = f"{other.loop}'s {key}" if other.loop else key
+            what = key
+            if other.loop:
+                what = f"{other.loop}'s {key}"
             yield _finding(what, winner, other)
     exact_orders = [each for each in context.said("priority") if each.exact]
     for winner in exact_orders:
@@ -46,6 +48,8 @@ def _is_in_order(names: list[str], policy: Policy) -> bool:
 
 
 def _finding(what: str, winner: Statement, other: Statement) -> Finding:
-    why = "front matter outranks prose" if winner.exact else "that one holds"
+    why = "that one holds"
+    if winner.exact:
+        why = "front matter outranks prose"
     message = f"{what} has another value at {winner.place}, and {why}"
     return Finding(other.place, message, [Related(winner.place, "the value in force")])

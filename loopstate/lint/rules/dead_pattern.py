@@ -42,7 +42,9 @@ def _is_unclosed(text: str) -> bool:
 def _severity(rule: DenyRule) -> Severity:
     """Prose may well speak of files outside the repository."""
     is_outside = rule.text.startswith(("~", "../"))
-    return Severity.WARNING if is_outside else Severity.ERROR
+    if is_outside:
+        return Severity.WARNING
+    return Severity.ERROR
 
 
 def _as_gitignore(path: str) -> str:

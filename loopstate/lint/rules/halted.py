@@ -16,7 +16,9 @@ AFTER = {"STATE.md": "loop-pause-all: false\n"}
 
 def check(context: Context) -> Findings:
     for pause in context.project.pauses:
-        what = "the kill switch is on" if pause.loop == EVERY_LOOP else f"{pause.loop} is paused"
+        what = f"{pause.loop} is paused"
+        if pause.loop == EVERY_LOOP:
+            what = "the kill switch is on"
         yield Finding(pause.place, f"{what}; `loopstate resume` ends that")
     main_ci = context.project.main_ci
     if main_ci.state == CiState.RED and main_ci.place:

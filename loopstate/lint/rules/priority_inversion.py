@@ -25,7 +25,9 @@ def check(context: Context) -> Findings:
     situation, policy = context.situation, context.policy
     for claim in context.project.written:
         loop = policy.loops.get(claim.holder)
-        red = red_main.refusal(situation, loop, acts=True) if loop and loop.enabled else None
+        red = None
+        if loop and loop.enabled:
+            red = red_main.refusal(situation, loop, acts=True)
         if red:
             message = f"{claim.holder} needs a green main, but is acting while {red.headline}"
             yield Finding(context.where(claim), message)

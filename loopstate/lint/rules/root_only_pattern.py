@@ -41,4 +41,6 @@ def check(context: Context) -> Findings:
 def _sole_folder(pattern: str) -> str:
     """The `secrets` of `secrets/**`."""
     name, _, rest = pattern.partition("/")
-    return name if rest in ("*", "**", "**/*") and WILDCARDS.isdisjoint(name) else ""
+    if rest in ("*", "**", "**/*") and WILDCARDS.isdisjoint(name):
+        return name
+    return ""

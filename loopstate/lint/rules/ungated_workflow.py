@@ -22,7 +22,9 @@ def check(context: Context) -> Findings:
                 f"this workflow runs {ids[0]} without asking the gate, so no pause or cap "
                 f"stops it; start its agent with `loopstate run {ids[0]} -- …`"
             )
-            line = each.crons[0].line if each.crons else 1
+            line = 1
+            if each.crons:
+                line = each.crons[0].line
             yield Finding(each.place(line), message)
 
 

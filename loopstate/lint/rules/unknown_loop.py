@@ -19,7 +19,9 @@ _MOST_NAMED = 20
 def check(context: Context) -> Findings:
     policy = context.policy
     for statement in (*context.said("priority"), *context.said("after")):
-        resolve = policy.resolve if statement.key == "after" else policy.resolve_loosely
+        resolve = policy.resolve_loosely
+        if statement.key == "after":
+            resolve = policy.resolve
         unknown = [name for name in statement.value if resolve(name) not in policy.loops]
         for name in unknown[:_MOST_NAMED]:
             suggestion = nearest(resolve(name), policy.loops)

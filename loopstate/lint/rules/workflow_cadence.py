@@ -33,7 +33,9 @@ def check(context: Context) -> Findings:
         if not each.crons or len(ids) != 1:
             continue
         loop = context.policy.loops[ids[0]]
-        difference = _difference(each, loop, context.policy) if loop.enabled else None
+        difference = None
+        if loop.enabled:
+            difference = _difference(each, loop, context.policy)
         if difference:
             cron = each.crons[0]
             message = f"this cron {difference}, but {loop.id}'s cadence is {loop.cadence_text!r}"
@@ -45,7 +47,9 @@ def _difference(scheduled: Workflow, loop: Loop, policy: Policy) -> str | None:
     cadence = loop.cadence
     if cadence is None:
         is_manual = loop.cadence_text.lower().startswith("manual")
-        return "starts the loop unasked" if is_manual else None
+        if not is_manual:
+            return None
+        return "starts the loop unasked"
     if leaves_pace_open(loop):
         return None
     end = USUAL_WEEK + _WEEKS * 7 * DAY

@@ -26,7 +26,7 @@ def codes() -> list[str]:
 @cache
 def groups(code: str) -> dict[str, str]:
     """Each group's phrases, as they are written."""
-    with open(os.path.join(FOLDER, f"{code}.txt"), encoding="utf-8") as file:
+    with open(_path(code), encoding="utf-8") as file:
         lines = file.read().replace("\n  ", " ").splitlines()
     found = {}
     for line in lines:
@@ -68,8 +68,14 @@ def used_in(text: str) -> tuple[str, ...]:
 
 @cache
 def _is_spaced(code: str) -> bool:
-    first_group = next(iter(groups(code).values()))
-    return not is_wide(first_group[0])
+    """Its first phrase tells, so the rest of the file need not be read."""
+    with open(_path(code), "rb") as file:
+        first_group = next(line for line in file if line.strip() and not line.startswith(b"#"))
+    return not is_wide(first_group.decode().partition(": ")[2][0])
+
+
+def _path(code: str) -> str:
+    return os.path.join(FOLDER, f"{code}.txt")
 
 
 def _has_own_words(code: str, words: set[str], text: str) -> bool:

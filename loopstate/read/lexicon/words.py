@@ -140,7 +140,8 @@ class Words:
     @property
     def size(self) -> float:
         """Its length in words, where two characters of Chinese make about one."""
-        return sum(0.5 if len(word) == 1 and not word.isascii() else 1 for word in self.all)
+        characters = [word for word in self.all if len(word) == 1 and not word.isascii()]
+        return len(self.all) - len(characters) / 2
 
     def find(self, *names: str) -> list[Span]:
         """Each occurrence, from left to right. Of two that start together, the longer."""
@@ -200,8 +201,12 @@ class Words:
 
     def gap_before(self, index: int) -> str:
         """The spaces and marks between a word and the one before it."""
-        start = self.tokens[index - 1].end if index else 0
-        end = self.tokens[index].start if index < len(self.tokens) else len(self.text)
+        start = 0
+        if index:
+            start = self.tokens[index - 1].end
+        if index >= len(self.tokens):
+            return self.text[start:]
+        end = self.tokens[index].start
         return self.text[start:end]
 
     def split(self, marks: str) -> list[Words]:

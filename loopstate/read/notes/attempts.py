@@ -33,7 +33,9 @@ def attempts(page: Page) -> Iterator[Statement]:
         if not about and not line.words.starts_with("attempts"):
             about = plain(line.text).strip("| ").split()[:1]
         loop = page.subjects.of(line) or page.owner
-        limit = int(count[2]) if count[2] else None
+        limit = None
+        if count[2]:
+            limit = int(count[2])
         found = Attempts(loop, int(count[1]), limit, page.document.place(line), about)
         yield page.says("attempts", found, line, loop)
 

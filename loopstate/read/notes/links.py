@@ -57,5 +57,9 @@ def _beside_a_number(text: str) -> list[str]:
     if not re.match(r"(?i)\W*(?:pr ?)?#\d", text):
         return []
     word = re.search(_QUOTED_OR_BRACKETED, text)
-    name = targets.target(word[1] or word[2]) if word else ""
-    return [name] if name else []
+    name = ""
+    if word:
+        name = targets.target(word[1] or word[2])
+    if name:
+        return [name]
+    return []

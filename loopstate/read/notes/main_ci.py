@@ -54,7 +54,9 @@ class _Reader:
 
     def _is_its_label(self, label: Words) -> bool:
         """`Main CI`, `CI status on main`, `main`."""
-        main = self._main_in(label) if len(label) <= _LONGEST_LABEL else None
+        main = None
+        if len(label) <= _LONGEST_LABEL:
+            main = self._main_in(label)
         if main is None:
             return False
         parts = (label[: main.first], label[main.stop :])
@@ -151,7 +153,9 @@ def _without_where_it_passes(title: Line) -> Words:
     """ "(passes on main)" says where a failure is not."""
 
     def unless_it_passes(remark: re.Match[str]) -> str:
-        return "" if title.lexicon.words(remark[0]).has("green", "negator") else remark[0]
+        if title.lexicon.words(remark[0]).has("green", "negator"):
+            return ""
+        return remark[0]
 
     return title.lexicon.words(re.sub(r"\([^()]*\)", unless_it_passes, title.text))
 

@@ -7,9 +7,8 @@ from loopstate.model.places import Problem
 from loopstate.model.policy import Statement
 from loopstate.model.terms import CiState
 from loopstate.model.text_lines import OUR_MARK
-from loopstate.read.notes.pauses import CUES as PAUSE_CUES
+from loopstate.read.notes.pause_keys import CUES as PAUSE_CUES
 from loopstate.read.page import FileKind, Page
-from loopstate.read.policy.deny_rules import deny_rule
 from loopstate.read.registry import BY_KEY, CONCEPTS
 from loopstate.read.syntax.document import Document
 
@@ -42,6 +41,9 @@ def read_state(
         claim.since = claim.since or notes.last_run
     if scope:
         notes.size = len(data)
+    if scope and said["denylist"]:
+        from loopstate.read.policy.deny_rules import deny_rule
+
         problems = page.document.problems
         notes.denylist = [deny_rule(each.value, each.place, problems) for each in said["denylist"]]
     notes.problems = _doubts(said["paused"])

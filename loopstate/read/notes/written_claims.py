@@ -27,7 +27,9 @@ def claims(page: Page) -> Iterator[Statement]:
         claim = reader.claim_on(line)
         if claim and not _is_old_mirror(page, claim, line):
             yield page.says("acting_on", claim, line, claim.holder)
-    last = page.all_lines[-1] if page.all_lines else None
+    last = None
+    if page.all_lines:
+        last = page.all_lines[-1]
     if last is None or not page.is_stray(last) or not last.headings:
         return
     if last.headings[0].level < 3 and reader.claim_on(last):
@@ -57,7 +59,7 @@ class _Reader:
         if line.checked:
             return None
         holder = None
-        if line in self._rows and not line.key.is_a("acting on"):
+        if line in self._rows and not self._is_a_pair(line):
             table, row = self._rows[line]
             values = self._in_row(table, row)
             holder = self._holder_in_row(table, row)
@@ -78,9 +80,17 @@ class _Reader:
             claim.since = instant(rest, self._page.surroundings.timezone)
         return claim
 
+    def _is_a_pair(self, line: Line) -> bool:
+        """`| acting_on | fix/x |`, unless that is the header of a column of claims."""
+        table, row = self._rows[line]
+        heads_columns = row is table.header and table.ruled
+        return line.key.is_a("acting on") and not heads_columns
+
     def _holder_in_row(self, table: Table, row: Row) -> str | None:
         for column in (table.loop_column, table.column("key holder"), table.column("acting on")):
-            holder = self._subjects.named(row[column]) if column is not None else None
+            holder = None
+            if column is not None:
+                holder = self._subjects.named(row[column])
             if holder:
                 return holder
         return None
@@ -108,7 +118,9 @@ class _Reader:
             return [marked]
         value = self._keyed_value(line)
         if value is None:
-            return self._listed(line) if _is_in_section(line) else []
+            if _is_in_section(line):
+                return self._listed(line)
+            return []
         if _is_a_yes(value, line):
             return [", ".join(targets_of(line))]
         if value:
@@ -189,7 +201,9 @@ def _is_in_section(line: Line) -> bool:
     if line.parent:
         return False
     # A lead-in with a colon is a key, and takes its list as its value.
-    lead = line.lead if line.lead and not line.lead.key else None
+    lead = None
+    if line.lead and not line.lead.key:
+        lead = line.lead
     return any(title and title.label.is_a("acting on") for title in (line.heading, lead))
 
 
@@ -204,7 +218,9 @@ def _entry_values(line: Line) -> list[str]:
     if line.key.made_of("key target", "conjunction", "name", "filler"):
         return [line.value]
     if targets.mentions(line.pair[0].strip("*")).things:
-        return [] if line.value and targets.is_nothing(line.value) else [line.text]
+        if line.value and targets.is_nothing(line.value):
+            return []
+        return [line.text]
     if " " in line.pair[0]:
         return [", ".join(targets.mentions(line.value).targets)]
     return []

@@ -48,4 +48,6 @@ class Measure:
             self.unit or self.is_cap or self.has_other_words
         )
         scale = re.search(r"\((?:in )?(k|M|thousand|million)s?\)", text)
-        self.scale = _SCALES[scale[1].lower()] if scale else 1
+        self.scale = 1
+        if scale:
+            self.scale = _SCALES[scale[1].lower()]

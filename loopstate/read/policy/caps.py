@@ -32,17 +32,11 @@ class Cap:
         self.statement = statement
 
 
-class Finder:
+def find(key: str, unit: str, per: str, page: Page) -> Iterator[Statement]:
     """The caps of one unit and period, as the statements of one setting."""
-
-    def __init__(self, key: str, unit: str, per: str) -> None:
-        self._key = key
-        self._measure = (unit, per)
-
-    def __call__(self, page: Page) -> Iterator[Statement]:
-        for cap in _caps(page):
-            if (cap.unit, cap.per) == self._measure:
-                yield cap.statement.but(key=self._key)
+    for cap in _caps(page):
+        if (cap.unit, cap.per) == (unit, per):
+            yield cap.statement.but(key=key)
 
 
 def budget_rows(page: Page) -> list[str]:
@@ -172,7 +166,9 @@ class _CapReader:
         for index, figure in enumerate(figures):
             own = self._measure(str(figure.unit[:5]))
             unit = _unit(figure, own, label)
-            period = own.per or (per if index == 0 or not own.unit or label.per else "")
+            period = own.per
+            if index == 0 or not own.unit or label.per:
+                period = period or per
             is_in_remark = index > 0 and _is_in_remark(figures[: index + 1])
             is_forecast = (figure.is_rough and not label.is_cap) or own.is_estimate
             if label.is_only_a_subject and field.words.has("estimate"):
@@ -186,7 +182,9 @@ class _CapReader:
                 continue
             if not self._is_that_cap(field, label, unit, period):
                 continue
-            level = _level_of(figure) if len(figures) > 1 else None
+            level = None
+            if len(figures) > 1:
+                level = _level_of(figure)
             earlier = taken.get((unit, period, level))
             if earlier:
                 self._second_figure(earlier, figure, field)
@@ -197,7 +195,9 @@ class _CapReader:
             elif figure.value is None:
                 self._garbled(unit, period, template, field)
             else:
-                value = figure.value * label.scale if not figure.is_scaled else figure.value
+                value = figure.value
+                if not figure.is_scaled:
+                    value = figure.value * label.scale
                 statement = template.but(value=value, level=level or template.level)
                 taken[unit, period, level] = Cap(unit, period, statement)
         self.caps += taken.values()
@@ -205,7 +205,9 @@ class _CapReader:
     def _is_that_cap(self, field: Field, label: Measure, unit: str, period: str) -> bool:
         """`Max long runs/day` beside `Max runs/day` is narrower, and one run's size is no cap."""
         if period == PER_RUN and not label.is_cap:
-            header = field.table.header.cells[:2] if field.table else []
+            header = []
+            if field.table:
+                header = field.table.header.cells[:2]
             return field.form == Form.ROW and self._measure(" ".join(header)).is_cap
         if not label.has_other_words or unit != RUNS:
             return True
@@ -259,7 +261,9 @@ class _CapReader:
         self, clause: str, line: Line, context: list[Measure], is_an_entry: bool
     ) -> None:
         measure = self._measure(clause)
-        above = context[:1] if is_an_entry else []
+        above = []
+        if is_an_entry:
+            above = context[:1]
         per = measure.per or _period_of(above, measure)
         is_cap = measure.is_cap or any(each.is_cap and each.per for each in above)
         figures = [each for each in figures_in(clause, line.lexicon) if not each.is_share]
@@ -301,10 +305,14 @@ def _unit(figure: Figure, own: Measure, label: Measure) -> str:
         return own.unit
     names_another_unit = bool(figure.unit) and not figure.unit.starts_with("cap detail", "cap")
     if label.unit:
-        return "" if names_another_unit and own.per and not figure.is_scaled else label.unit
+        if names_another_unit and own.per and not figure.is_scaled:
+            return ""
+        return label.unit
     is_large = figure.value is None or figure.value >= _FEWEST_TOKENS
     is_bare = not label.has_other_words and (figure.is_scaled or not names_another_unit)
-    return TOKENS if is_large and is_bare and figure.value is not None else ""
+    if is_large and is_bare and figure.value is not None:
+        return TOKENS
+    return ""
 
 
 def _unit_in_sentence(figure: Figure, measure: Measure) -> str:
@@ -314,7 +322,9 @@ def _unit_in_sentence(figure: Figure, measure: Measure) -> str:
         return RUNS
     is_large = (figure.value or 0) >= _FEWEST_TOKENS
     is_tokens = measure.unit == TOKENS or (figure.is_scaled and not figure.unit)
-    return TOKENS if is_large and is_tokens else ""
+    if is_large and is_tokens:
+        return TOKENS
+    return ""
 
 
 def _level_of(figure: Figure) -> Level | None:
@@ -323,7 +333,9 @@ def _level_of(figure: Figure) -> Level | None:
     if before:
         return Level(f"L{before[1]}")
     after = levels_named(figure.after[:3].split(",;")[0])
-    return after[0] if after else None
+    if not after:
+        return None
+    return after[0]
 
 
 def _is_in_remark(figures: list[Figure]) -> bool:

@@ -100,6 +100,8 @@ def is_name(text: str, line: Line) -> bool:
     label = line.lexicon.label(clean_name(text))
     if loop_id(clean_name(text)) in PATTERNS:
         return True
+    if clean_name(text).lower().endswith((".md", ".json")):
+        return False
     if not label or levels.starts_with_level(label) or label.is_a("shared", "name"):
         return False
     if label.made_of("loop", "live", "job", "filler", "name", "hypothetical"):
@@ -114,5 +116,7 @@ def is_loop_list(line: Line | None) -> bool:
     """`Active loops`, `The loops in this project`."""
     if line is None or not line.label.without("job").has("loop"):
         return False
-    label = line.label[1:] if line.label.all[0].isdigit() else line.label
+    label = line.label
+    if line.label.all[0].isdigit():
+        label = line.label[1:]
     return label.made_of("loop", "live", "filler")

@@ -23,7 +23,9 @@ def for_each_loop(concept: Concept, statements: list[Statement], policy: Policy)
             if statement.level in (None, _working_level(loop)):
                 is_its_own = len(policy.loops) == 1 and statement.level is None
                 keeps_rank = is_its_own or statement.rank == Rank.DOUBTED
-                rank = statement.rank if keeps_rank else Rank.HINT
+                rank = Rank.HINT
+                if keeps_rank:
+                    rank = statement.rank
                 found.append(statement.but(loop=loop.id, rank=rank))
     return found
 
@@ -31,7 +33,9 @@ def for_each_loop(concept: Concept, statements: list[Statement], policy: Policy)
 def _working_level(loop: Loop) -> Level:
     if loop.level:
         return max(loop.level, Level.L1)
-    return Level.L1 if loop.only_reports else Level.L2
+    if loop.only_reports:
+        return Level.L1
+    return Level.L2
 
 
 def _at_their_levels(statements: list[Statement], loops: dict[str, Loop]) -> list[Statement]:

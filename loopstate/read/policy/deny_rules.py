@@ -17,7 +17,9 @@ _STAR = "[^/]*"
 def deny_rule(text: str, place: Place, problems: list[Problem]) -> DenyRule:
     is_exception = text.startswith("!") and not text.startswith("!(")
     rule = DenyRule(text, place, negated=is_exception)
-    glob = text[1:] if is_exception else text
+    glob = text
+    if is_exception:
+        glob = text[1:]
     try:
         if text.count("**") > MAX_GLOBSTARS:
             raise LoopstateError(f"{text} has over {MAX_GLOBSTARS} `**`; simplify it")
@@ -61,9 +63,14 @@ def _regexes(pattern: str) -> list[str]:
 
 def usual_regex(pattern: str) -> str:
     *folders, last = pattern.removeprefix("/").split("/")
-    regex = "^" if "/" in pattern else "^(?:.+/)?"
+    regex = "^(?:.+/)?"
+    if "/" in pattern:
+        regex = "^"
     for name in folders:
-        regex += "(?:.+/)?" if name == "**" else f"{_name_regex(name)}/"
+        if name == "**":
+            regex += "(?:.+/)?"
+        else:
+            regex += f"{_name_regex(name)}/"
     if last == "**":
         return regex + "."
     return f"{regex}{_name_regex(last)}(?:/|$)"

@@ -25,8 +25,6 @@ _DOCUMENT = r"(?i)[\w./-]{1,200}\.(?:md|ya?ml)"
 def entries(page: Page) -> Iterator[Statement]:
     if page.kind == FileKind.GATE:
         return  # its list is a setting
-    if page.kind == FileKind.STATE and not page.document.mentions("denylist", "denied"):
-        return
     reader = _Reader(page)
     for path, line in reader.denials():
         if not _is_a_loops_own_file(path) and not reader.is_a_package(path):
@@ -132,7 +130,9 @@ class _Lists:
 
 
 def _last_wrapped(line: Line) -> Line:
-    return line.wrapped_lines[-1] if line.is_item else line
+    if line.is_item:
+        return line.wrapped_lines[-1]
+    return line
 
 
 def _is_for_reporters(before: Words) -> bool:
@@ -235,7 +235,9 @@ class _Reader:
     def _in_yaml(self) -> Iterator[tuple[str, Line]]:
         for line in self._page.document.front_lines:
             is_nested_list = line.key.is_a("path") and line.parent is not None
-            key = line.parent.key if is_nested_list and line.parent else line.key
+            key = line.key
+            if is_nested_list and line.parent:
+                key = line.parent.key
             if _is_denylist_key(key, True):
                 for entry in globs.split_commas(line.value):
                     if entry.strip():
@@ -282,4 +284,6 @@ def _fenced_entries(text: str) -> Iterator[str]:
             yield words[0]
         elif words and is_path(words[0]):
             is_all_paths = all(is_path(word) for word in words)
-            yield from words if is_all_paths else words[:1]
+            if not is_all_paths:
+                words = words[:1]  # the rest is a remark
+            yield from words

@@ -17,6 +17,7 @@ from loopstate.read.registry import BY_KEY, CONCEPTS
 from loopstate.read.syntax.document import Document
 
 _GATE_KEYS = rb"(?im)^\W{0,3}(?:deny_?list|max_?files|auto_?merge_?allow_?list)\b"
+MAX_SWITCHES = 200  # each call looks for each marker
 _SAID_ANYWHERE = ("denylist", "denylist_link", "switch")
 
 
@@ -53,7 +54,9 @@ def _page(path: str, data: bytes) -> list[Page]:
         return [Page(document, FileKind.GATE)]
     is_ours = "version" in document.front or document.mentions("kill switch", "loop")
     document.problems.clear()
-    return [Page(document, FileKind.SWITCHES)] if is_ours else []
+    if is_ours:
+        return [Page(document, FileKind.SWITCHES)]
+    return []
 
 
 def _exact(page: Page) -> list[Statement]:
@@ -97,16 +100,14 @@ def _switches(
     policy: Policy, pages: list[Page], said: list[Statement], names: dict[str, str]
 ) -> Switches:
     switches = Switches()
-    for statement in said:
-        if statement.key != "switch":
-            continue
-        if isinstance(statement.value, Flag):
-            switches.flags.append(statement.value)
-        elif isinstance(statement.value, Marker):
-            if statement.value not in switches.markers:
-                switches.markers.append(statement.value)
-        elif statement.value not in switches.files:
-            switches.files.append(statement.value)
+    defined = [statement.value for statement in said if statement.key == "switch"]
+    for switch in defined[:MAX_SWITCHES]:
+        if isinstance(switch, Flag):
+            switches.flags.append(switch)
+        elif isinstance(switch, Marker) and switch not in switches.markers:
+            switches.markers.append(switch)
+        elif isinstance(switch, str) and switch not in switches.files:
+            switches.files.append(switch)
     paused = BY_KEY["paused"]
     for page in pages:
         page.know(Surroundings(names, flags=switches.flags))

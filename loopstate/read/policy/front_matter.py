@@ -9,7 +9,7 @@ from loopstate.model.places import Place
 from loopstate.model.policy import Rank, Statement
 from loopstate.model.wording import nearest
 from loopstate.read.concept import Concept
-from loopstate.read.notes.pauses import is_switch_key
+from loopstate.read.notes.pause_keys import is_switch_key
 from loopstate.read.page import FileKind
 from loopstate.read.registry import LOOP_SETTINGS, SETTINGS
 from loopstate.read.syntax.document import Document
@@ -67,7 +67,9 @@ def _setting(
     key = setting_name(document, spelled)
     if key not in known:
         if not is_switch_key(document.lexicon.label(spelled)):
-            keys = [*known] if loop or known is GATE_SETTINGS else [*known, "loops"]
+            keys = list(known)
+            if known is SETTINGS:
+                keys.append("loops")
             hint = nearest(key, keys) or f"; the keys here are {', '.join(keys)}"
             document.report("unknown-key", node.line, f"unknown key `{spelled}`{hint}")
         return
@@ -76,7 +78,9 @@ def _setting(
     parse = known[key].parse
     assert parse
     statement = Statement(key, None, Place(document.path, node.line), loop, Rank.EXACT)
-    what = f"{spelled} {node.text!r}" if node.text else spelled
+    what = spelled
+    if node.text:
+        what = f"{spelled} {node.text!r}"
     try:
         statement.value = parse(node)
     except Unclear as unclear:
@@ -88,7 +92,6 @@ def _setting(
     if key != "denylist":
         yield statement
         return
-    for item in node.items:  # so that each entry has its own line
-        for entry in statement.value if item is node else [item.text.strip()]:
-            if entry:
-                yield statement.but(value=entry, place=Place(document.path, item.line))
+    lines = {item.text.strip(): item.line for item in node.items}
+    for entry in statement.value:
+        yield statement.but(value=entry, place=Place(document.path, lines.get(entry, node.line)))

@@ -32,7 +32,9 @@ def timezones(page: Page) -> Iterator[Statement]:
     if not page.document.mentions("times are"):
         return
     for line in page.lines:
-        zone = zone_in(plain(line.text)) if line.words.starts_with("times are") else None
+        zone = None
+        if line.words.starts_with("times are"):
+            zone = zone_in(plain(line.text))
         if zone:
             yield page.says("timezone", zone, line)
 

@@ -37,7 +37,9 @@ def _in_fence(document: Document, fence: list[Line]) -> Iterator[Declaration]:
     except yaml_tree.BadYaml:
         return  # a fence may hold anything
     lists = [node for key, node in root.mapping.items() if document.lexicon.label(key).is_a("loop")]
-    for node in lists if lists and not lists[0].text else [root]:
+    if not lists or lists[0].text:
+        lists = [root]
+    for node in lists:
         is_one_loop = _own_name(document, node) is not None
         entries = [("", item) for item in node.items]
         if node.mapping and not is_one_loop and node is not root:

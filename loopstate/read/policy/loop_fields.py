@@ -86,6 +86,10 @@ def _is_level_by_its_value(field: Field) -> bool:
 def enabled(field: Field) -> bool | None:
     if _is_a_paragraph(field):
         return None
+    if field.role == "key notes":
+        if field.words.is_a("off"):
+            return False
+        return None
     if field.is_exactly("key enabled") and not _is_blank(field):
         is_on = truth(field.words)
         if is_on is None:
@@ -93,10 +97,10 @@ def enabled(field: Field) -> bool | None:
         return is_on
     if is_cadence(field) or (is_state_file(field) and not field.role):
         is_unscheduled = field.words.starts_with("event")
-        return False if says_only_off(field.words) and not is_unscheduled else None
+        if says_only_off(field.words) and not is_unscheduled:
+            return False
+        return None
     if field.is_exactly("key level", "key phase", "key status") or _is_level_by_its_value(field):
-        if field.role == "key notes":
-            return None
         return _status(field, _is_strange_status(field) and _column_holds_switches(field))
     return None
 
@@ -105,7 +109,9 @@ def _status(field: Field, may_doubt: bool) -> bool | None:
     status = status_in(field.words)
     if status == Status.UNSAID and may_doubt:
         raise Unclear("is the loop on? Write `active` or `off`", False)
-    return False if status == Status.OFF else None
+    if status == Status.OFF:
+        return False
+    return None
 
 
 def _is_a_paragraph(field: Field) -> bool:
@@ -193,10 +199,12 @@ def green_main_remarks(page: Page) -> Iterator[Statement]:
 def state_file(field: Field) -> str | None:
     if not is_state_file(field):
         return None
-    for word in re.findall(r"[\w./-]+", field.value):
-        path = word.removeprefix("./").rstrip(".")
+    for word in re.finditer(r"[\w./-]+", field.value):
+        path = word[0].removeprefix("./").rstrip(".")
         if len(path) < 200 and re.fullmatch(STATE_FILE_PATH, path):
-            return path if path.lower() != "state.md" else None
+            if path.lower() != "state.md":
+                return path
+            return None
     return None
 
 
@@ -223,4 +231,6 @@ def skill(field: Field) -> str | None:
     if not field.is_exactly("key skill") or _is_blank(field):
         return None
     name = [*code_spans(text), plain(text)][0].lstrip("/")
-    return name if re.fullmatch(r"[a-z][\w-]*", name) else None
+    if re.fullmatch(r"[a-z][\w-]*", name):
+        return name
+    return None

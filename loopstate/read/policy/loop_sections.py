@@ -34,9 +34,10 @@ def from_headings(lines: list[Line], fields: list[Field], budgeted: set[str]) ->
             candidates.append(declaration)
     found = [each for each in candidates if _is_plainly_a_loop(each)]
     families = {each.line.heading for each in found}
+    plain_ones = set(found)
     for each in candidates:
         has_sibling = each.line.heading in families
-        if each not in found and _is_borne_out(each, has_sibling, budgeted):
+        if each not in plain_ones and _is_borne_out(each, has_sibling, budgeted):
             found.append(each)
     for each in found:
         each.imply_from_remark(_remark(each))
@@ -86,7 +87,7 @@ def _is_plainly_a_loop(declaration: Declaration) -> bool:
         _is_under_loops(heading) or declaration.is_standard or is_numbered,
         declaration.has_cadence or is_timed(remark.text.strip(" ()—–-"), heading.lexicon),
         has_level,
-        details >= (1 if is_scheduled else 2) or (is_listed and declaration.has_level),
+        details >= 2 or (is_scheduled and details == 1) or (is_listed and declaration.has_level),
     ].count(True)
     if is_name(declaration.name, heading):
         return signs >= 2
@@ -114,7 +115,9 @@ def _is_borne_out(declaration: Declaration, has_sibling: bool, budgeted: set[str
 
 def from_slash_loop(line: Line) -> Declaration | None:
     """`CI Sweeper: /loop 15m (active hours)`."""
-    match = re.match(_SLASH_LOOP, line.text) if "/loop" in line.text.lower() else None
+    match = None
+    if "/loop" in line.text.lower():
+        match = re.match(_SLASH_LOOP, line.text)
     if match is None or not is_name(match[1], line):
         return None
     declaration = Declaration(match[1], line)
@@ -196,10 +199,14 @@ class ListItems:
         """Names with cadences under "Schedule", for a file that declares no loop more plainly."""
         found = []
         for item in self._items:
-            declaration = self._candidate(item) if _is_timetable(item.heading) else None
+            declaration = None
+            if _is_timetable(item.heading):
+                declaration = self._candidate(item)
             if declaration and declaration.has_cadence:
                 found.append(declaration)
-        return found if len(found) > 1 else []
+        if len(found) > 1:
+            return found
+        return []
 
     def _candidate(self, item: Line) -> Declaration | None:
         match = re.match(_NAME_AND_REST, item.text)
@@ -264,7 +271,9 @@ def _is_a_key(item: Line) -> bool:
     """`**Verifier:** a second agent`, among `**Cadence:** 1d` and the other fields of one loop."""
     if item.ordered:
         return False
-    siblings = item.heading.section[:20] if item.heading else []
+    siblings = []
+    if item.heading:
+        siblings = item.heading.section[:20]
     return any(
         line.is_item and not line.parent and line.key.is_a("key cadence", "key level")
         for line in siblings

@@ -149,7 +149,9 @@ class LoopTable:
 
     def _first_column_of_words(self) -> int:
         is_numbered = self._mostly(lambda cell: cell.strip("#. ").isdigit()) == 0
-        return 1 if is_numbered else 0
+        if is_numbered:
+            return 1
+        return 0
 
     def _mostly(self, test: Callable[[str], bool], *other_than: int | None) -> int | None:
         rows = self._table.rows[:_ROWS_SAMPLED]

@@ -87,7 +87,9 @@ class _Forms:
 
     def _sole(self) -> list[Declaration]:
         declaration = sole_loop(self._page, self._lines, self._fields, self._budgeted)
-        return [declaration] if declaration else []
+        if declaration:
+            return [declaration]
+        return []
 
 
 def _is_a_plan(heading: Line) -> bool:

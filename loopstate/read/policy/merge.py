@@ -38,7 +38,9 @@ def _settle(policy: Policy, concept: Concept, statements: list[Statement]) -> No
     for statement in statements:
         by_loop.setdefault(statement.loop, []).append(statement)
     for id, rivals in by_loop.items():
-        record: Policy | Loop | None = policy if id is None else loops.get(id)
+        record: Policy | Loop | None = policy
+        if id is not None:
+            record = loops.get(id)
         if record is None or (id is None and concept.scope == Scope.LOOP):
             continue
         winner = concept.prevailing(rivals)

@@ -49,8 +49,12 @@ def _chain(page: Page, line: Line, is_introduced: bool) -> list[str]:
     is_keyed = _is_about_priority(line.key)
     if not (is_keyed or is_introduced):
         return []
-    text = line.value if is_keyed else line.text
-    wrapped = [each.text for each in line.wrapped_lines[1:]] if is_keyed else []
+    text = line.text
+    if is_keyed:
+        text = line.value
+    wrapped = []
+    if is_keyed:
+        wrapped = [each.text for each in line.wrapped_lines[1:]]
     parts = re.split(ARROW, without_remarks(plain(" ".join([text, *wrapped]))))
     if is_keyed and len(parts) == 1:
         parts = re.split("[,，、]", parts[0])
@@ -58,7 +62,9 @@ def _chain(page: Page, line: Line, is_introduced: bool) -> list[str]:
         return []
     names = [_name(name) for part in parts for name in part.split(" / ")]
     is_one_entry = line.ordered and len([name for name in names if page.subjects.named(name)]) < 2
-    return [] if is_one_entry else names
+    if is_one_entry:
+        return []
+    return names
 
 
 def _ranked_rows(table: Table) -> list[str]:

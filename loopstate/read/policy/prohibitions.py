@@ -50,7 +50,9 @@ def _with_its_verbs(words: Words, forbid: Span) -> Prohibition | None:
         if not length:
             break
         index += length
-    return Prohibition(Span(forbid.first, stop), reaches_far) if stop > forbid.stop else None
+    if stop > forbid.stop:
+        return Prohibition(Span(forbid.first, stop), reaches_far)
+    return None
 
 
 def _is_another_verb(words: Words, forbid: Span, index: int) -> bool:
@@ -62,7 +64,9 @@ def _is_another_verb(words: Words, forbid: Span, index: int) -> bool:
 class Denial:
     def __init__(self, path: str, mention: Mention | None) -> None:
         self.path = path
-        self.line = mention.line if mention else 0
+        self.line = 0
+        if mention:
+            self.line = mention.line
 
 
 def denied_in(passage: Passage, is_listed: bool) -> list[Denial]:
@@ -92,7 +96,9 @@ def _split(words: Words, separator: str) -> list[Words]:
     parts = []
     start = depth = 0
     for index in range(len(words)):
-        gap = words.gap_before(index) if index else ""
+        gap = ""
+        if index:
+            gap = words.gap_before(index)
         depth = max(0, depth - gap.count(")") - gap.count("）"))
         is_abbreviation = words.all[max(0, index - 2) : index] in (("e", "g"), ("i", "e"))
         if index and not depth and not is_abbreviation and re.search(separator, gap):
@@ -108,7 +114,9 @@ def _denied_by_what_follows(passage: Passage, sentence: Words) -> list[Denial]:
     index = 0
     while index < len(sentence):
         mention = passage.mention(sentence.all[index])
-        length = 1 if mention else sentence.length_at(index, *_BETWEEN)
+        length = sentence.length_at(index, *_BETWEEN)
+        if mention:
+            length = 1
         if not mentions and not length:
             is_a_label = ":" in sentence.gap_before(index + 1)
             describes_paths = sentence[index : index + 4].has("path") and not sentence[
@@ -162,12 +170,16 @@ class _Clause:
             each for each in self._bare if self._words.lexicon.words(each.path).is_a("usual folder")
         ]
         is_a_list_of_folders = bool(known) and not self._found and self._is_only_a_list()
-        return self._found + (self._bare if is_a_list_of_folders else known)
+        if is_a_list_of_folders:
+            return self._bare
+        return self._found + known
 
     def _step(self, index: int) -> int:
         """Take the word at the index, and return the index to go on from."""
         words = self._words
-        gap = words.gap_before(index) if index else ""
+        gap = ""
+        if index:
+            gap = words.gap_before(index)
         if index in self._starts:
             return self._start(self._starts[index])
         named = words.length_at(index, "denylist")
@@ -184,7 +196,9 @@ class _Clause:
         if mention:
             if self._is_suspended and re.search("[,，、]", gap):
                 self._is_suspended = False
-            return index + 1 if self._is_suspended else self._take(mention, index)
+            if self._is_suspended:
+                return index + 1
+            return self._take(mention, index)
         return self._other_word(index)
 
     def _start(self, prohibition: Prohibition) -> int:
@@ -230,7 +244,8 @@ class _Clause:
         )
         if is_mere_words and not self._stands_alone(index):
             return index + 1  # "auth/payment code"
-        if not paths and self._stands_alone(index) and _may_be_a_folder(mention.text):
+        is_an_entry = self._reaches_far and self._stands_alone(index)
+        if not paths and is_an_entry and _may_be_a_folder(mention.text):
             paths = [mention.text]
         folder, stop = self._enclosing_folder(index)
         if folder and len(paths) == 1 and "/" not in paths[0].rstrip("/*"):
@@ -302,7 +317,9 @@ def _before_the_alternative(clause: Words) -> Words:
     for index in range(instead.first - 1, 0, -1):
         if re.search("[,:(]", clause.gap_before(index)) or clause.all[index - 1] == "and":
             return clause[:index]
-    return clause if prohibitions(clause) else clause[:0]
+    if prohibitions(clause):
+        return clause
+    return clause[:0]
 
 
 def _permits(clause: Words) -> bool:

@@ -27,7 +27,9 @@ def enrol(policy: Policy, pages: list[Page], exact: list[Statement]) -> list[Sta
     for statement in exact:
         if statement.key == "loop":
             id = policy.resolve(statement.value)
-            name = PATTERNS[id].name if id in PATTERNS else statement.value
+            name = statement.value
+            if id in PATTERNS:
+                name = PATTERNS[id].name
             policy.loops.setdefault(id, Loop(id, name, places={"loop": statement.place}))
     _add_spellings(policy)
     _match_budget_rows(policy, budgeted)
@@ -89,4 +91,6 @@ def _match_budget_rows(policy: Policy, budgeted: set[str]) -> None:
 
 def _same_loop(id: str, policy: Policy) -> str | None:
     shortened = [known for known in policy.loops if full_name(known, [id])]
-    return full_name(id, policy.loops) or (shortened[0] if len(shortened) == 1 else None)
+    if len(shortened) == 1:
+        return full_name(id, policy.loops) or shortened[0]
+    return full_name(id, policy.loops)

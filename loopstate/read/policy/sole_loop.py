@@ -22,7 +22,9 @@ def sole_loop(
 ) -> Declaration | None:
     own = [field for field in fields if field.form != Form.CELL and not field.line.is_code]
     naming = next((field for field in own if _names_the_loop(field)), None)
-    declaration = _from_field(naming) if naming else _from_bold_line(lines)
+    declaration = _from_bold_line(lines)
+    if naming:
+        declaration = _from_field(naming)
     is_named = declaration is not None
     declaration = declaration or _from_title(page, lines, budgeted)
     if declaration is None:
@@ -32,7 +34,9 @@ def sole_loop(
         return declaration
     is_known = declaration.is_standard or loop_id(declaration.name) in budgeted
     is_plainly_named = naming is None or naming.label.has("loop")
-    return declaration if is_named and (is_known or is_plainly_named) else None
+    if is_named and (is_known or is_plainly_named):
+        return declaration
+    return None
 
 
 def _names_the_loop(field: Field) -> bool:
@@ -95,12 +99,14 @@ def _from_title(page: Page, lines: list[Line], budgeted: set[str]) -> Declaratio
     declaration = Declaration(names[0], title)
     declaration.is_named_after_title = True
     declaration.imply("key notes", " ".join(remarks(title.text)))
-    return declaration if declaration.name else None
+    if declaration.name:
+        return declaration
+    return None
 
 
 def _is_generic(part: str, title: Line) -> bool:
     """`LOOP.md`, `Loop configuration`."""
-    return not title.lexicon.label(part).without("title")
+    return part.lower().endswith(".md") or not title.lexicon.label(part).without("title")
 
 
 def _first_of_each(fields: list[Field], naming: Line) -> list[Field]:

@@ -10,7 +10,7 @@ from loopstate.model.names import LOG_FILE, is_policy_file
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.policy import Flag, Marker, Statement
 from loopstate.read.lexicon.words import Words
-from loopstate.read.notes.pauses import CUES, flag_value, is_switch_key
+from loopstate.read.notes.pause_keys import CUES, flag_value, is_switch_key
 from loopstate.read.page import Page
 from loopstate.read.syntax.lines import Line, split_pair
 from loopstate.read.values.path_lists import Mention, Passage
@@ -43,7 +43,7 @@ def _in_clause(
     is_under_switch = any(each.words.has("kill switch") for each in above)
     says_how = clause.has("instruction", "pause") or passage.mention(clause.all[0]) is not None
     is_a_switch = line.words.has("kill switch") or (is_under_switch and says_how)
-    pauses_loops = clause.has("pause") and clause.has("loop", "all")
+    pauses_loops = clause.has("pause") and clause.has("loop", "all") and clause.has("instruction")
     has_flag = False
     files = []
     for index, word in enumerate(clause.all):
@@ -52,10 +52,13 @@ def _in_clause(
             continue
         before = clause[max(0, index - 3) : index]
         if _is_marker(mention, clause, before):
-            yield Marker(posixpath.normpath(mention.text).lstrip("/"), loop)
+            path = posixpath.normpath(mention.text.removeprefix("touch "))
+            yield Marker(path.lstrip("/"), loop)
         elif re.fullmatch(_FLAG_FILE, mention.text) and ".." not in mention.text:
             files.append(mention.text.removeprefix("./"))
-        flag = _flag(mention, line, loop) if mention.is_quoted else None
+        flag = None
+        if mention.is_quoted:
+            flag = _flag(mention, line, loop)
         if flag:
             has_flag = True
             is_own = not is_switch_key(line.lexicon.words(flag.key))
@@ -72,14 +75,19 @@ def _is_marker(mention: Mention, clause: Words, before: Words) -> bool:
         return False
     name = posixpath.basename(path)
     stem, ending = posixpath.splitext(name)
-    names_a_pause = clause.lexicon.words(name).has("pause", "off")
-    if not names_a_pause or ending.lower() not in _MARKER_ENDINGS or before.has("execute", "see"):
+    if ending.lower() not in _MARKER_ENDINGS or before.has("execute", "see"):
         return False
-    is_called_one = clause.has("marker") or path != mention.text
-    mention.text = path
-    if ending.lower() == ".md":
-        return is_called_one and stem.isupper() and len(clause.lexicon.words(stem)) <= 2
-    return is_called_one or name.startswith(".") or stem.isupper() or ending == ".flag"
+    words = clause.lexicon.words(stem)
+    others = words.without(*CUES, "switched off", "all", "loop", "switch", "marker")
+    if not words.has(*CUES, "switched off") or len(others) > 1:
+        return False
+    if ending.lower() == ".md" and not stem.isupper():
+        return False
+    if clause.has("marker") or mention.text.startswith("touch ") or ending == ".flag":
+        return True
+    if others or ending.lower() in (".md", ".txt"):
+        return False
+    return clause.has("file") or name.startswith(".") or stem.isupper()
 
 
 def _flag(mention: Mention, line: Line, loop: str) -> Flag | None:
@@ -87,18 +95,23 @@ def _flag(mention: Mention, line: Line, loop: str) -> Flag | None:
     key_words = line.lexicon.words(key or mention.text)
     if not key:
         is_one_word = re.fullmatch(r"\w+(?:[-_]\w+)+", mention.text) is not None
-        return Flag(str(key_words), "", loop) if is_one_word and key_words.has("pause") else None
+        if is_one_word and key_words.has("pause"):
+            return Flag(str(key_words), "", loop)
+        return None
     value_words = line.lexicon.words(value)
     if not key_words or not 0 < len(value_words) <= 2:
         return None
-    if key_words.has("pause"):
-        is_the_running_value = value_words.starts_with("false")
-    else:
-        # `enabled: true` is how it runs, whatever sentence it stands in.
-        is_on = flag_value(value_words) == "true"
-        is_the_running_value = is_on and key_words.has(
-            "key enabled", "key status", "permit", "execute"
-        )
-    if is_the_running_value or (key_words.has("log outcome") and not key_words.has("key status")):
+    if not _may_be_a_switch(key_words, value_words):
         return None
     return Flag(str(key_words), flag_value(value_words), loop)
+
+
+def _may_be_a_switch(key: Words, value: Words) -> bool:
+    """The same sentence may say how the loop runs (`enabled: true`), or slows (`level: L1`)."""
+    if key.has(*CUES):
+        return not value.starts_with("false")
+    if key.has("feature", "reports only", "acting on"):
+        return False
+    if flag_value(value) == "true":
+        return not key.has("key enabled", "key status", "permit", "execute")
+    return value.has("switched off", "stopped", "pause", "off") or value.all == ("idle",)

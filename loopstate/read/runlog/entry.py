@@ -59,7 +59,9 @@ class EntryReader:
         self._timezone = policy.timezone
         self._resolve = lru_cache(maxsize=1024)(policy.resolve)
         self._resolve_loosely = lru_cache(maxsize=1024)(policy.resolve_loosely)
-        self._sole = next(iter(policy.loops)) if len(policy.loops) == 1 else UNNAMED
+        self._sole = UNNAMED
+        if len(policy.loops) == 1:
+            self._sole = next(iter(policy.loops))
 
     def run(self, entry: dict[str, Any], line: int, may_be_example: bool) -> Run:
         is_standard = entry.keys() <= _STANDARD
@@ -97,7 +99,9 @@ class EntryReader:
         """Our own lines have exact names, some of which are those of a lock's owners."""
         if not name:
             return self._sole
-        resolve = self._resolve if is_ours else self._resolve_loosely
+        resolve = self._resolve_loosely
+        if is_ours:
+            resolve = self._resolve
         return resolve(str(name)) or UNNAMED
 
     def _time(self, entry: dict[str, Any]) -> tuple[str, float | None]:
@@ -204,7 +208,9 @@ def _first(entry: dict[str, Any], keys: tuple[str, ...]) -> Any:
 
 
 def _texts(value: object) -> list[str]:
-    items = value if isinstance(value, list) else [value]
+    items = [value]
+    if isinstance(value, list):
+        items = value
     return [str(item) for item in items if type(item) in (str, int)]
 
 
@@ -221,7 +227,9 @@ def _tokens(value: Any) -> int | None:
     if isinstance(value, str):
         return quantities.count(value)
     number = _number(value, quantities.MAX_COUNT)
-    return None if number is None else round(number)
+    if number is None:
+        return None
+    return round(number)
 
 
 def _sum_of_classes(usage: dict[str, Any]) -> int:

@@ -25,6 +25,7 @@ _PROSE_TOKENS = r"(?i)\W*(?:est\W+)?tokens[\w ]{0,12}\W*[:：]\W*\d"
 _RUNS_HEADING = r"(?i)\b(?:runs|entries|history|records|log)\b|记录|历史"
 _OPENS_OBJECT = r'\{\s*(?:["“\']|$)|^\{(?:\s*\w+:|[^}]*$)'
 _NO_PART_OF_AN_OBJECT = ("```", "~~~", "#", "<", "=======", "- ", '{"run_id"')
+_LONGEST_RESCAN = 10_000  # characters of a broken line, in which we look for an entry glued to it
 _MAX_HIDDEN_LINES = 200  # a comment that is longer than this was never closed
 _DATED_LINE = rb'\n\{"run_id": ?"(\d{4}-\d\d-\d\d)T[^\n\r{]*+(?<=\})\r?(?=\n)'
 _decode = json.JSONDecoder(strict=False).raw_decode
@@ -96,6 +97,8 @@ class Scanner:
             text = "\n" * text.count("\n")
         if "\r" in text:
             text = text.replace("\r\n", "\n").replace("\r", "\n")
+        if "\x1b" in text:  # colours, in text pasted from a terminal
+            text = re.sub(r"\x1b\[[\d;]*m", "", text)
         if not text:
             return []
         return text.removesuffix("\n").split("\n")
@@ -179,7 +182,9 @@ class Scanner:
         if at.example and level > at.example and not is_dated:
             return  # a part of the section on the format
         is_about_format = level > 1 and not is_dated and re.search(_EXAMPLE, text.lower())
-        at.example = level if is_about_format else 0
+        at.example = 0
+        if is_about_format:
+            at.example = level
 
     def _open_object(self, text: str, number: int) -> None:
         at = self.position
@@ -244,7 +249,9 @@ class Scanner:
                 ):
                     self._broken(number, f"it is not valid JSON ({getattr(error, 'msg', error)})")
                 self.position.example_seen = bool(self.position.example)
-                start = text.find('{"run_id"', start + 1) if len(text) < 10_000 else -1
+                if len(text) >= _LONGEST_RESCAN:
+                    break
+                start = text.find('{"run_id"', start + 1)
             else:
                 self._entry(entry, number, lone=text.count("\n") == 0)
                 start = text.find('{"', end)

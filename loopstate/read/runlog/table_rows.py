@@ -22,7 +22,9 @@ def columns(header: str) -> list[str]:
     fields = [_field(label) for label in labels]
     if "run_id" not in fields or any(label.has("shared") for label in labels):
         return NO_RUNS
-    return [*fields, "UTC" if "utc" in header.lower() else ""]
+    if "utc" in header.lower():
+        return [*fields, "UTC"]
+    return [*fields, ""]
 
 
 def _field(label: Words) -> str:

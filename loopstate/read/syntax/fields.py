@@ -110,7 +110,7 @@ def _of_line(line: Line) -> Iterator[Field]:
 
 def _pairs(line: Line) -> list[tuple[str, str]]:
     """One line may hold several, as in `Cadence: 1d · Level: L1`."""
-    if line.kind == Kind.YAML or not re.search("[:：]", line.value):
+    if line.kind == Kind.YAML or not any(colon in line.value for colon in (": ", ":*", "：")):
         return [line.pair]
     pairs: list[tuple[str, str]] = []
     parts = re.split(r"( [|·•] |[.,;，；。] ?(?=\*\*|[A-Z][a-z]+:))", line.text)
@@ -131,7 +131,9 @@ def _value_below(line: Line) -> Line | None:
     elif line.kind == Kind.YAML:
         return None
     elif line.ends_with_colon or (line.text.startswith("**") and line.text.endswith("**")):
-        candidates = [line.next] if line.next else line.children
+        candidates = line.children
+        if line.next:
+            candidates = [line.next]
     else:
         return None
     if not candidates or candidates[0].in_table:

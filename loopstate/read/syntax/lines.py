@@ -86,7 +86,9 @@ class Line:
     @cached_property
     def headings(self) -> list[Line]:
         """The sections that hold it, innermost first. The document's title is not one."""
-        outer = self.heading.headings if self.heading else []
+        outer = []
+        if self.heading:
+            outer = self.heading.headings
         if self.is_heading and not self.is_title:
             return [self, *outer]
         return outer

@@ -139,7 +139,10 @@ class _Walk:
         """Returns the line that introduces what comes next."""
         # Text that is set in under a sentence belongs to it, as a fence would.
         is_inset = raw.startswith("    ") and not parent
-        added = self._add(_uncommented(raw), Kind.TEXT, parent, lead if is_inset else None)
+        own_lead = None
+        if is_inset:
+            own_lead = lead
+        added = self._add(_uncommented(raw), Kind.TEXT, parent, own_lead)
         if not added:
             return lead
         if added[-1].text.startswith("|"):
@@ -187,7 +190,9 @@ class _Walk:
     def _item(
         self, tokens: list[Token], ordered: bool, parent: Line | None, lead: Line | None
     ) -> None:
-        first_block = tokens[0].get("text", "") if tokens else ""
+        first_block = ""
+        if tokens:
+            first_block = tokens[0].get("text", "")
         numbered = list(_numbered(_uncommented(first_block)))
         if not numbered:
             self.blocks(tokens, parent)

@@ -5,6 +5,8 @@ Nothing is typed implicitly, so `22:00` stays a time and `no` a word.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 import yaml
 
 MAX_DEPTH = 32
@@ -25,15 +27,21 @@ class Node:
 
     @property
     def items(self) -> list[Node]:
-        return self.value if isinstance(self.value, list) else [self]
+        if isinstance(self.value, list):
+            return self.value
+        return [self]
 
     @property
     def mapping(self) -> dict[str, Node]:
-        return self.value if isinstance(self.value, dict) else {}
+        if isinstance(self.value, dict):
+            return self.value
+        return {}
 
     @property
     def text(self) -> str:
-        return self.value if isinstance(self.value, str) else ""
+        if isinstance(self.value, str):
+            return self.value
+        return ""
 
 
 def load(text: str, first_line: int) -> Node:
@@ -49,10 +57,16 @@ def load(text: str, first_line: int) -> Node:
     return _convert(root, first_line)
 
 
+class _Dumper(yaml.SafeDumper):
+    """One key on each line, and each list on the line of its key."""
+
+    def represent_list(self, data: Iterable[object]) -> yaml.SequenceNode:
+        return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=True)
+
+
 def dump(settings: dict[str, object]) -> str:
-    return yaml.safe_dump(
-        settings, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100
-    )
+    _Dumper.add_representer(list, _Dumper.represent_list)
+    return yaml.dump(settings, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=100)
 
 
 def _refuse_what_explodes(text: str, first_line: int) -> None:
@@ -76,6 +90,8 @@ def _explained(error: yaml.MarkedYAMLError, first_line: int) -> BadYaml:
     if "flow" in (error.context or ""):
         mark = error.context_mark  # where the bracket opens
     hint = "quote a value that starts with * or holds a colon, and close each bracket and quote"
+    if "cannot start any token" in (error.problem or ""):
+        hint = "indent with spaces, not tabs, and quote a value that starts with @, ` or %"
     if "depth" in (error.problem or ""):
         hint = _TOO_DEEP
     line = first_line

@@ -39,10 +39,12 @@ def ci_state(text: str, words: Words) -> CiState:
 
 def _states(part: Words) -> list[CiState]:
     found = []
-    for span in part.find("red"):
-        found.append(CiState.GREEN if _is_negated(part, span) else CiState.RED)
-    for span in part.find("green"):
-        found.append(CiState.RED if _is_negated(part, span) else CiState.GREEN)
+    for state, opposite in ((CiState.RED, CiState.GREEN), (CiState.GREEN, CiState.RED)):
+        for span in part.find(state):
+            if _is_negated(part, span):
+                found.append(opposite)
+            else:
+                found.append(state)
     for span in part.find("pending"):
         if not _is_negated(part, span):
             found.append(CiState.PENDING)

@@ -23,11 +23,9 @@ class Figure:
     @property
     def unit(self) -> Words:
         """The words straight after it, as in `5M tokens/day`."""
-        return (
-            self.after.split(",;(。.+")[0]
-            if not self.after.gap_before(0).strip()
-            else self.after[:0]
-        )
+        if not self.after.gap_before(0).strip():
+            return self.after.split(",;(。.+")[0]
+        return self.after[:0]
 
     @property
     def is_money(self) -> bool:
@@ -57,14 +55,22 @@ def figures_in(raw: str, lexicon: Lexicon) -> list[Figure]:
     matches = list(re.finditer(rf"(?<![a-z\d#_])(?<!\d[.,:]){NUMBER}", text))
     found = []
     for index, match in enumerate(matches):
-        start = matches[index - 1].end() if index else 0
-        stop = matches[index + 1].start() if index + 1 < len(matches) else len(text)
+        start = 0
+        if index:
+            start = matches[index - 1].end()
+        stop = len(text)
+        if index + 1 < len(matches):
+            stop = matches[index + 1].start()
         rest = text[match.end() : stop]
         scale, length = scale_of(lexicon.words(rest))
-        value = scaled(match, scale) if scale else None
+        value = None
+        if scale:
+            value = scaled(match, scale)
         after = lexicon.words(with_per(rest[length:]))
         figure = Figure(value, text[start : match.start()], after, scale != 1)
-        figure.amount = float(match[0]) * scale if scale and _is_decimal(match[0]) else value
+        figure.amount = value
+        if scale and _is_decimal(match[0]):
+            figure.amount = float(match[0]) * scale
         found.append(figure)
     return found
 

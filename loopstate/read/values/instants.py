@@ -31,12 +31,16 @@ def instant(text: str, timezone: str = "UTC") -> float | None:
         at = time.timestamp()
     except (ValueError, OverflowError):
         return None
-    return at if 0 <= at < _LAST else None
+    if 0 <= at < _LAST:
+        return at
+    return None
 
 
 def _parsed(text: str) -> datetime:
+    if ":" in text and text.endswith(" UTC"):  # the usual form, spared the patterns below
+        text = text.removesuffix(" UTC") + "Z"
     try:
-        return datetime.fromisoformat(text.replace(" UTC", "Z") if ":" in text else text)
+        return datetime.fromisoformat(text)
     except ValueError:
         text = text[:200]
     if not any(map(str.isdigit, text)):

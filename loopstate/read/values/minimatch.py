@@ -40,15 +40,21 @@ def _range(match: re.Match[str]) -> str:
     step = int(match[3] or 1) or 1
     if first.isdigit() != last.isdigit():
         return match[0]
-    convert = int if first.isdigit() else ord
+    convert = ord
+    if first.isdigit():
+        convert = int
     low, high = sorted((convert(first), convert(last)))
     if (high - low) // step >= MAX_ALTERNATIVES:
         raise LoopstateError(
             f"{match[0]} has over {MAX_ALTERNATIVES} alternatives; write * instead"
         )
-    width = len(first) if first.startswith("0") else 0
+    width = 0
+    if first.startswith("0"):
+        width = len(first)
     numbers = range(low, high + 1, step)
-    return _either([str(n).zfill(width) if first.isdigit() else chr(n) for n in numbers])
+    if first.isdigit():
+        return _either([str(number).zfill(width) for number in numbers])
+    return _either([chr(number) for number in numbers])
 
 
 def _extglob(match: re.Match[str]) -> str:

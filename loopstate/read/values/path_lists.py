@@ -50,10 +50,10 @@ class Passage:
 
     def _masked(self, text: str, line: int) -> str:
         def mask_link(match: re.Match[str]) -> str:
-            shown, target = match[1].strip("`"), match[2].partition("#")[0]
+            target = match[2].partition("#")[0]
             if "://" in target or not target:
                 return match[1]
-            return self._add(Mention(shown if shown == target else target, line, True, True))
+            return self._add(Mention(target, line, is_quoted=True, is_link=True))
 
         def mask_chunk(match: re.Match[str]) -> str:
             chunk = match[0]

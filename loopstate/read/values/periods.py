@@ -60,7 +60,9 @@ def _seconds(match: re.Match[str]) -> float:
     lengths = _SECONDS | _NAMED
     if match["per"] or match["each"]:
         runs = int((match["runs"] or match["count"]).replace("once", "1"))
-        return lengths[match["per"] or match["each"]] // runs if runs else 0
+        if runs:
+            return lengths[match["per"] or match["each"]] // runs
+        return 0
     if match["hours"]:
         return int(match["hours"]) * HOUR + int(match["minutes"]) * MINUTE
     if match["number"]:
@@ -70,11 +72,12 @@ def _seconds(match: re.Match[str]) -> float:
     return lengths[match["one"] or match["named"]]
 
 
-def take_period(text: str) -> tuple[float | None, str]:
+def take_period(text: str, is_event: bool = False) -> tuple[float | None, str]:
     """The fastest period that a text offers, and the text without the words that account for it."""
     found = [Period(match) for match in re.finditer(_PERIOD, text)]
     offered = [period for period in found if not period.is_limit and not period.is_ceiling]
-    offered = offered or [period for period in found if not period.is_limit]
+    if not offered and not is_event:  # "at most daily" is then all that there is to go by
+        offered = [period for period in found if not period.is_limit]
     if any(period.seconds == 0 for period in offered):
         raise ValueError("its period is zero")
     chosen = offered[:1]

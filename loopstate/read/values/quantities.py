@@ -23,7 +23,9 @@ _UNIT_SYMBOLS = {"s": 1, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
 def count(text: str) -> int | None:
     """The number that a text starts with. A remark may follow it."""
     if text.isascii() and text.isdigit():
-        return int(text) if len(text) <= 15 else None
+        if len(text) <= 15:
+            return int(text)
+        return None
     match = re.match(rf"[\s~≈≤<=]*+{NUMBER}", text.lower())
     if match is None:
         return None
@@ -36,7 +38,9 @@ def count(text: str) -> int | None:
     from loopstate.read.values.figures import scale_of
 
     scale, _ = scale_of(lexicon_for(rest).words(rest))
-    return scaled(match, scale) if scale else None
+    if not scale:
+        return None
+    return scaled(match, scale)
 
 
 def scaled(number: re.Match[str], scale: int) -> int | None:

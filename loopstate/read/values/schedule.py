@@ -102,7 +102,7 @@ class _Prose:
             if each.is_plain:
                 schedule.window = each.window([], self._zone)
                 break
-        period, rest = take_period(" ".join(_without_ranges(self._main)))
+        period, rest = take_period(" ".join(_without_ranges(self._main)), self._is_event)
         days = self._days(period)
         times, left_over = _take_times(rest.split(), period is not None or bool(days))
         if period is None and not days and self._is_event and (not times or "limit" in rest):
@@ -130,7 +130,8 @@ class _Prose:
                 strange = [word for word in words if word not in _DAY_WORDS]
                 if "except" in words or "aside" in words[:1]:
                     barred = set(hours.weekdays([w for w in words if w != "except"]))
-                    days = sorted(set(days or range(7)) - barred) if barred else days
+                    if barred:
+                        days = sorted(set(days or range(7)) - barred)
                 elif (is_weekly or len(strange) <= 1) and (not days or " , " in remark):
                     days = sorted({*days, *hours.weekdays(words)})
         return days
@@ -141,7 +142,9 @@ class _Prose:
         cadence = Cadence(int(period), weekdays=days, zone=self._zone)
         clause = " ".join(self._clause)
         past_the_hour = re.search(r"(?<![\d:] ): ([0-5]\d)(?!\S)(?! [smhdw]\b)", clause)
-        offset = int(past_the_hour[1]) * MINUTE if past_the_hour else 0
+        offset = 0
+        if past_the_hour:
+            offset = int(past_the_hour[1]) * MINUTE
         if period % DAY:
             return _within_a_day(cadence, times, offset)
         cadence = cadence.but(times=times or [offset], timed=bool(times))
@@ -164,7 +167,7 @@ class _Prose:
 
 
 def _within_a_day(cadence: Cadence, times: list[int], offset: int) -> Cadence:
-    phase = (times[0] if times else offset) % cadence.every
+    phase = [*times, offset][0] % cadence.every
     if cadence.every <= HOUR or DAY % cadence.every:
         return cadence.but(phase=phase)
     if len(times) > 1:
@@ -174,7 +177,9 @@ def _within_a_day(cadence: Cadence, times: list[int], offset: int) -> Cadence:
 
 def _by_month(cadence: Cadence, clause: str) -> Cadence:
     ordinals = [int(number) for number in re.findall(r"\b([0-9]{1,2}) nth", clause)]
-    most = 4 if cadence.weekdays else 28
+    most = 28
+    if cadence.weekdays:
+        most = 4
     if re.search(r"\blast\b", clause) or not all(1 <= number <= most for number in ordinals):
         raise ValueError("write it like `monthly on the 28th` or `2nd Tuesday of the month`")
     if cadence.every == QUARTER:
@@ -227,9 +232,13 @@ def _before_restatement(words: list[str]) -> list[str]:
 def _before_last_time(text: str) -> str:
     """`08:30 local (UTC 06:30)` as far as the mark that sets its second time off."""
     times = list(re.finditer(r"\d:\d\d|\d ?[ap]m", text))
-    head = text[: times[-1].start()] if times else text
+    head = text
+    if times:
+        head = text[: times[-1].start()]
     mark = max(head.rfind(each) for each in ("(", "≈", "=", " / "))
-    return head[:mark] if mark > 0 else head
+    if mark > 0:
+        return head[:mark]
+    return head
 
 
 def _take_times(words: list[str], bare_hours: bool) -> tuple[list[int], list[str]]:

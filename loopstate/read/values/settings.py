@@ -66,7 +66,9 @@ def command(node: Node) -> str | list[str]:
 
 
 def flag(node: Node) -> bool:
-    return _required(truth(_words(node)) if node.text else None, "true or false")
+    if not node.text:
+        raise ValueError("write true or false")
+    return _required(truth(_words(node)), "true or false")
 
 
 def count(node: Node) -> int:
@@ -74,7 +76,9 @@ def count(node: Node) -> int:
 
 
 def cap(node: Node) -> int | None:
-    return None if _says_no_cap(node) else count(node)
+    if _says_no_cap(node):
+        return None
+    return count(node)
 
 
 def dollar_cap(node: Node) -> float | None:

@@ -30,7 +30,10 @@ def conditions(value: list[Condition]) -> list[object]:
     for condition in value:
         argument = condition.paths or condition.command
         name = str(condition.watch)
-        spelled.append({name: argument} if argument else name)
+        if argument:
+            spelled.append({name: argument})
+        else:
+            spelled.append(name)
     return spelled
 
 
@@ -56,9 +59,13 @@ def _spellings(value: Cadence) -> Iterator[str]:
         ordinals = value.days
         if value.weekdays:
             ordinals = [day // 7 for day in value.days if day % 7 == 0]
-        name = "quarterly" if value.months else "monthly"
+        name = "monthly"
+        if value.months:
+            name = "quarterly"
         periods = [f"{name} on the {' and '.join(_ordinal(number) for number in ordinals)}"]
-    offset = value.times[0] if value.times else value.phase
+    offset = value.phase
+    if value.times:
+        offset = value.times[0]
     for period in periods:
         for detail in ("", f"at :{offset // MINUTE:02}", _clock(offset), times):
             yield " ".join(part for part in (period, days, detail) if part)

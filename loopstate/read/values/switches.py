@@ -52,7 +52,9 @@ def status_in(value: Words) -> Status:
         return Status.ON
     if value.lexicon.has_sign("sign off", value.text[:4]):
         return Status.OFF
-    if not has_level and value.without("filler").starts_with("over"):
+    first = _without_leading(first, "filler")
+    over = first.length_at(0, "over")
+    if over and not has_level and _is_only_a_remark(first[over:]):
         return Status.OFF
     if value.has("on") or value.lexicon.has_sign("sign on", value.text):
         return Status.ON
@@ -65,12 +67,22 @@ def says_only_off(value: Words) -> bool:
 
 
 def _starts_off(words: Words) -> bool:
-    if words.starts_with("off"):
-        return words.length_at(0, "off") >= words.length_at(0, "on")
+    """`disabled by choice` and `not yet enabled`, but not `proposed fixes` or `no live trades`."""
     words = _without_leading(words, *_NEUTRAL)
-    if words.starts_with("negator"):
-        return _without_leading(words, "negator", "filler").starts_with("on")
-    return words.starts_with("off") and words.length_at(0, "off") >= words.length_at(0, "on")
+    length = words.length_at(0, "off")
+    if not length and words.starts_with("negator"):
+        words = _without_leading(words, "negator", "filler")
+        return words.starts_with("on") and _is_only_a_remark(words[words.length_at(0, "on") :])
+    if length < max(1, words.length_at(0, "on")):
+        return False
+    return words.starts_with("stopped", "switched off") or _is_only_a_remark(words[length:])
+
+
+def _is_only_a_remark(rest: Words) -> bool:
+    """Whether the words after a status only say since when, why or at what level."""
+    if not rest or any(character.isdigit() for character in rest.all[0]):
+        return True
+    return rest.starts_with("reason", "on", "off", "over", *_NEUTRAL)
 
 
 def _is_only_off(part: Words) -> bool:

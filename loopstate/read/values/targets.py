@@ -41,7 +41,9 @@ def target(text: str) -> str:
         return f"#{int(text.removeprefix('#'))}"
     # Most targets are branches, and are spared the compiling of the pattern.
     may_be_number = (text[-1:].isdigit() and ("/" not in text or "#" in text)) or "://" in text
-    match = re.fullmatch(_NUMBER, text) if may_be_number else None
+    match = None
+    if may_be_number:
+        match = re.fullmatch(_NUMBER, text)
     if match:
         return _number(match)
     for prefix in ("refs/heads/", "refs/remotes/", "remotes/", "origin/"):
@@ -129,7 +131,9 @@ def asked(holder: str, targets: Iterable[str], paths: Iterable[str], root: str) 
                 f"{text[:60]!r} is not a target. "
                 "Give a branch, or a number such as '#318' in quotes."
             )
-        claim.targets += parsed.targets if parsed.things else [name]
+        claim.targets += parsed.targets
+        if not parsed.things:
+            claim.targets.append(name)
         claim.paths += parsed.paths
         if not parsed.paths and is_path(name):
             claim.paths.append(relative(name, root))

@@ -26,7 +26,7 @@ def translate(text: str, lexicon: Lexicon) -> str:
     follows_tens = False
     while index < len(pieces):
         length = family.length_at(pieces, index)
-        meaning = family.meanings[pieces[index : index + length]] if length else pieces[index]
+        meaning = family.meanings.get(pieces[index : index + length], pieces[index])
         idiom_length = lexicon.group("idiom").length_at(pieces, index)
         if idiom_length > length:
             meaning, length = OTHER_WORD, idiom_length
