@@ -296,3 +296,9 @@ def test_the_usual_patterns_match_as_pathspec_has_them():
             ours, (theirs,) = usual_regex(pattern), pathspec_regexes(pattern)
             differing = [p for p in paths if bool(re.search(ours, p)) != bool(re.search(theirs, p))]
             assert differing == [], pattern
+
+
+def test_a_title_opens_a_denylist_only_down_to_the_first_section(parsed):
+    page = "# Safety and denylist\n- `a/`\n## Links\n- `b/README.md`"
+    policy = parsed(loop=TWO, **{"docs/safety.md": page}).policy
+    assert [rule.text for rule in policy.denylist] == ["a/"]

@@ -82,11 +82,9 @@ class _Lists:
     def holds(self, line: Line) -> bool:
         if line.is_heading:
             return False
-        heading = line.heading
         above = [line.lead, *line.parents, *(parent.lead for parent in line.parents[-1:])]
-        while heading:
-            above.append(heading)
-            heading = heading.heading
+        # A title such as "Safety and denylist" says nothing about the sections below it.
+        above += line.headings or [line.heading]
         for each in above:
             if each is None:
                 continue
