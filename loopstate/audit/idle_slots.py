@@ -5,7 +5,6 @@ from __future__ import annotations
 from loopstate.audit.tally import Tally
 from loopstate.model.names import PATTERNS
 from loopstate.model.record import Record
-from loopstate.model.terms import Reason
 
 _USUAL_NO_OP = min(pattern.no_op_tokens for pattern in PATTERNS.values())
 
@@ -19,10 +18,11 @@ class IdleSlots(Record):
 
 def idle_slots(tally: Tally) -> list[IdleSlots]:
     found = []
-    for refused in tally.refusals.listed_counts():
-        if refused.reason == Reason.NO_WORK:
-            each = _cost_of_finding_nothing(tally, refused.loop)
-            found.append(IdleSlots(refused.loop, refused.count, each, refused.count * each))
+    for loop in tally.refusals.counts:
+        slots = tally.refusals.idle_slots(loop)
+        if slots:
+            each = _cost_of_finding_nothing(tally, loop)
+            found.append(IdleSlots(loop, slots, each, slots * each))
     return found
 
 

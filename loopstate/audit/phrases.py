@@ -32,7 +32,7 @@ def cells(figures: Figures) -> list[str]:
     return [
         figures.id,
         f"{figures.runs:,}",
-        f"{figures.skips + figures.defers:,}",
+        f"{figures.skips + figures.defers - figures.idle_slots:,}",
         _mean_duration(figures),
         _tokens(figures),
         _top_day(figures),

@@ -66,6 +66,9 @@ class Refusals(Record):
         by_reason = self.counts.get(loop, {}).get(outcome, {})
         return sum(by_reason.values())
 
+    def idle_slots(self, loop: str) -> int:
+        return self.counts.get(loop, {}).get(Outcome.SKIPPED, {}).get(Reason.NO_WORK, 0)
+
     def listed_counts(self) -> list[RefusalCount]:
         listed = []
         for loop, by_outcome in self.counts.items():

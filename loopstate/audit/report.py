@@ -30,6 +30,7 @@ class Figures(Record):
     outcomes: dict[str, int]
     skips: int
     defers: int
+    idle_slots: int  # those of the skips that found no work
     tokens: int | None
     tokens_measured: int
     tokens_reported: int
@@ -136,6 +137,7 @@ def _each_loop(situation: Situation, tally: Tally) -> list[LoopFigures]:
             tally.loops.get(name) or Totals(),
             skips=tally.refusals.total(name, Outcome.SKIPPED),
             defers=tally.refusals.total(name, Outcome.DEFERRED),
+            idle=tally.refusals.idle_slots(name),
             cap=cap,
             peak=most.tokens.get(name, 0),
             earlier=tally.earlier_tokens.get(name),
@@ -154,6 +156,7 @@ def _all_loops(situation: Situation, tally: Tally, loops: list[LoopFigures]) -> 
         added_up(list(tally.loops.values())),
         skips=sum(loop.skips for loop in loops),
         defers=sum(loop.defers for loop in loops),
+        idle=sum(loop.idle_slots for loop in loops),
         cap=situation.policy.aggregate,
         peak=max((sum(day.tokens.values()) for day in days), default=0),
         earlier=earlier,
@@ -166,6 +169,7 @@ def _figures(
     *,
     skips: int,
     defers: int,
+    idle: int,
     cap: int | None,
     peak: int,
     earlier: int | None,
@@ -176,6 +180,7 @@ def _figures(
         outcomes={word: count for word, count in totals.outcomes.items() if count},
         skips=skips,
         defers=defers,
+        idle_slots=idle,
         tokens=totals.tokens,
         tokens_measured=totals.measured,
         tokens_reported=totals.reported,

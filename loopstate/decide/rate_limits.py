@@ -55,8 +55,8 @@ def refusal(situation: Situation, loop: Loop, agent: str = "") -> Refusal | None
 def describe(situation: Situation, hold: Hold) -> str:
     since = situation.when(hold.since)
     if hold.cause == Cause.OUTAGE:
-        return f"the provider has been failing {hold.loop} since {since}"
-    return f"{hold.agent or hold.loop} reached its usage limit at {since}"
+        return f"the provider has been busy or out of reach since {since}"
+    return f"{hold.agent or 'its agent'} reached its usage limit at {since}"
 
 
 def holds_after(situation: Situation, run: Run) -> list[Hold]:
@@ -98,6 +98,6 @@ def notice(situation: Situation, hold: Hold) -> str | None:
     if hold.until - hold.since <= _WORTH_TELLING:
         return None
     return (
-        f"Waiting: {describe(situation, hold)}. The next try is at {situation.when(hold.until)}, "
+        f"{hold.loop} waits: {describe(situation, hold)}. The next try is at {situation.when(hold.until)}, "
         "and this item closes when a run gets through."
     )

@@ -122,10 +122,10 @@ def _previewed(situation: Situation, loop: Loop, choice: Choice, is_unsure: bool
     if not decision:
         return decision
     message = str(decision.message)
-    if choice.request.target:
-        message += f"\nits work is {situation.links.describe(choice.request.target)}"
     if is_unsure:
-        message += "\nthat is, if its `when` finds work; it was not asked"
+        message = f"if its `when` finds work, {message}"
+    elif choice.request.target:
+        message += f"\nits work is {situation.links.describe(choice.request.target)}"
     return decision.but(message=Message(message), target=leases.target_of(choice.request) or None)
 
 

@@ -7,6 +7,7 @@ import time
 from loopstate.decide import leases
 from loopstate.decide.situation import LogEntry
 from loopstate.model.errors import LeaseLost, LoopstateError
+from loopstate.model.failures import Cause, Failure
 from loopstate.model.ledger import Lease
 from loopstate.model.record import Record
 from loopstate.model.results import ShownClaim
@@ -96,11 +97,15 @@ def finish(
 
 def _with_cause(result: Result, now: float) -> Result:
     """Where no adapter has told why a run failed, its error may."""
-    if result.kind != Outcome.FAILED or result.failure or not result.error:
+    is_limited = result.outcome == Outcome.RATE_LIMITED
+    if result.failure or not (is_limited or (result.kind == Outcome.FAILED and result.error)):
         return result
     from loopstate.read.provider_errors import failure_in
 
-    return result.but(failure=failure_in(result.error, now))
+    failure = failure_in(result.error, now)
+    if is_limited and failure.cause == Cause.OWN:  # the caller knows better than the words
+        failure = Failure(Cause.OUTAGE)
+    return result.but(kind=Outcome.FAILED, failure=failure)
 
 
 def _with_commits(repo: Repository, report: Report, lease: Lease | None) -> Report:

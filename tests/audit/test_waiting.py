@@ -18,7 +18,8 @@ def test_idle_slots_and_what_they_would_have_cost(repo, no_ops, each):
     for at in ("13:45", "14:00"):
         repo("tick", now=at)
     idle = {"loop": "ci-sweeper", "slots": 2, "tokens_each": each, "tokens_saved": 2 * each}
-    assert repo.json("audit")["idle"] == [idle]
+    report = repo.json("audit")
+    assert (report["idle"], report["idle_slots"]) == ([idle], 2)
     assert "2 idle slots, which would have cost an estimated" in repo("audit").stdout
     shown = repo.json("status")["loops"][0]
     assert (shown["idle_at"], shown["next_run"]) == (when("14:00"), when("14:15"))

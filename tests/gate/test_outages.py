@@ -103,3 +103,8 @@ def test_a_test_that_prints_429_is_the_loops_own_failure(repo):
     script = "echo 'FAILED test_limit: got 429 Too Many Requests' >&2; exit 1"
     repo("run", "ci-sweeper", "--", "sh", "-c", script, code=1)
     assert repo.entries()[0]["outcome"] == "failed" and "cause" not in repo.entries()[0]
+
+
+def test_a_caller_can_say_that_it_was_rate_limited(repo):
+    repo.cycle("ci-sweeper", "--outcome", "rate-limited")
+    assert repo.check("ci-sweeper")["retry_at"] == when("14:07")

@@ -49,7 +49,7 @@ def test_no_work_is_one_line_and_serves_the_slot(repo):
 
 def test_only_a_real_request_that_could_run_starts_the_command(repo):
     watching(repo, {"command": ASKED}, cadence="1h")
-    assert "it was not asked" in repo("check", "bot", "--dry-run").stdout
+    assert "if its `when` finds work" in repo("check", "bot", "--dry-run").stdout
     for command in ("check", "status", "plan", "lint", "explain", "audit"):
         repo(command, code=None)
     repo("pause")

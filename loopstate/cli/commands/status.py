@@ -64,7 +64,7 @@ def _sections(result: Status) -> dict[str, list[str]]:
         claims.append(f"{claim.holder}: {things}, {whereabouts(situation, claim)}")
     work = [concern.message for concern in shared_work.concerns(result.work)]
     limits = [
-        f"{limit.message}; until {situation.when(limit.until)}, it holds {', '.join(limit.loops)}"
+        f"{', '.join(limit.loops)}, until {situation.when(limit.until)}: {limit.message}"
         for limit in result.rate_limits
     ]
     idle = [
