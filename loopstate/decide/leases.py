@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from loopstate.decide import budget, rate_limits, slots
+from loopstate.decide import budget, slots
 from loopstate.decide.situation import Request, Situation
 from loopstate.model.claims import Claim
 from loopstate.model.clock import HOUR
@@ -40,7 +40,7 @@ def for_run(situation: Situation, loop: Loop, request: Request, run_id: str) -> 
         checkout=request.checkout if mode == Mode.ACT else "",
         target=target_of(request),
         serves=request.serves,
-        agent=request.agent or rate_limits.agent_of(situation, loop),
+        agent=request.agent or loop.named_agent,
     )
 
 

@@ -147,7 +147,9 @@ def marks_at_end(marks: dict[str, Mark], lease: Lease, entry: LogEntry) -> dict[
         # A crash looks just like `check && agent` with a silent agent, so one retry is all.
         has_lapsed = run.kind == Outcome.UNREPORTED and run.reason == Reason.EXPIRED
         if is_done or (has_lapsed and before.lapsed_at == seen.fingerprint):
-            marks[key] = seen.but(turn=lease.number, own_commits=entry.commits)
+            # A run that only reports commits nothing, so any commit in its checkout is a person's.
+            own_commits = [] if seen.only_reported else entry.commits
+            marks[key] = seen.but(turn=lease.number, own_commits=own_commits)
         elif has_lapsed:
             marks[key] = before.but(lapsed_at=seen.fingerprint)
     return marks

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from loopstate.decide.situation import Refusal, Situation
 from loopstate.model.clock import DAY, HOUR, MINUTE
-from loopstate.model.failures import Cause, agent_in
+from loopstate.model.failures import Cause
 from loopstate.model.ledger import Hold
 from loopstate.model.policy import Loop
 from loopstate.model.runs import UNFINISHED, Run
@@ -16,13 +16,13 @@ _LATEST_RESET = 32 * DAY  # some allowances are monthly
 _WORTH_TELLING = 6 * HOUR  # longer than the usual five-hour limit
 
 
-def agent_of(situation: Situation, loop: Loop) -> str:
-    """The loop's agent, by its settings or else by its last run. It is "" if nothing tells."""
-    named = agent_in(loop.command) if loop.command else loop.agent
-    if named:
-        return named
-    runs = situation.history.past(loop.id, situation.now)
-    return runs[-1].agent if runs else ""
+def _agent_of(situation: Situation, loop: str) -> str:
+    """The loop's agent, by its settings or else by its recent runs. It is "" if nothing tells."""
+    declared = situation.policy.loops.get(loop)
+    if declared and declared.named_agent:
+        return declared.named_agent
+    seen = [run.agent for run in situation.history.past(loop, situation.now) if run.agent]
+    return seen[-1] if seen else ""
 
 
 def holds_on(situation: Situation, loop: Loop, agent: str = "") -> list[Hold]:
@@ -30,7 +30,7 @@ def holds_on(situation: Situation, loop: Loop, agent: str = "") -> list[Hold]:
     in_force = [hold for hold in situation.ledger.holds if situation.now < hold.until]
     if not in_force:
         return []
-    agent = agent or agent_of(situation, loop)
+    agent = agent or _agent_of(situation, loop.id)
     return [hold for hold in in_force if _binds(hold, loop.id, agent)]
 
 
@@ -62,16 +62,15 @@ def describe(situation: Situation, hold: Hold) -> str:
 def holds_after(situation: Situation, run: Run) -> list[Hold]:
     """The holds once a run has ended. One that has run out stays, until a run gets through."""
     holds = situation.ledger.holds
-    if run.kind in UNFINISHED:
+    if run.kind in UNFINISHED or not (holds or run.kind == Outcome.RATE_LIMITED):
         return holds
+    agent = run.agent or _agent_of(situation, run.loop)
     if run.kind != Outcome.RATE_LIMITED:
         # A run that was already under way says nothing about the provider now.
-        return [
-            hold for hold in holds if not _binds(hold, run.loop, run.agent) or run.at < hold.since
-        ]
+        return [hold for hold in holds if not _binds(hold, run.loop, agent) or run.at < hold.since]
     new = Hold(run.cause or Cause.OUTAGE, run.loop, since=run.end, until=run.end)
     if run.cause == Cause.USAGE_LIMIT:
-        new.agent = run.agent
+        new.agent = agent
     others = []
     for hold in holds:
         if hold.scope == new.scope:
@@ -98,6 +97,6 @@ def notice(situation: Situation, hold: Hold) -> str | None:
     if hold.until - hold.since <= _WORTH_TELLING:
         return None
     return (
-        f"{hold.loop} waits: {describe(situation, hold)}. The next try is at {situation.when(hold.until)}, "
-        "and this item closes when a run gets through."
+        f"{hold.loop} waits: {describe(situation, hold)}. The next try is at "
+        f"{situation.when(hold.until)}, and this item closes when a run gets through."
     )

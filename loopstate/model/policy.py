@@ -9,6 +9,7 @@ from loopstate.model import clock
 from loopstate.model.cadence import Cadence, Window
 from loopstate.model.denylist import DenyRule
 from loopstate.model.errors import LoopstateError
+from loopstate.model.failures import agent_in
 from loopstate.model.names import PATTERNS, STATE_FILE, full_name, loop_id
 from loopstate.model.places import Place, Problem
 from loopstate.model.record import Record
@@ -130,6 +131,13 @@ class Loop(Record):
         if self.level is None:
             return self.id == "daily-triage"
         return self.level <= Level.L1
+
+    @property
+    def named_agent(self) -> str:
+        """The agent that its settings show it to use, or ""."""
+        if self.command:
+            return agent_in(self.command)
+        return self.agent or ""
 
     @property
     def offers_targets(self) -> bool:

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import Repo, alive, entry
+from harness import Repo, alive, collect, entry, until
 from scheduled_loops import MARK, configure, ran
 from stand_in_gh import pull
 
@@ -139,7 +139,8 @@ def test_the_log_and_state_files_are_no_new_commits(repo):
     assert turn(repo) == "run"
     repo.commit({"STATE.md": "# State\n", "bot-state.md": "# Notes\n"})
     assert turn(repo) == "no-work"
-    lease = repo.commit({"src/a.py": "1"}) or repo.lease("bot")
+    repo.commit({"src/a.py": "1"})
+    lease = repo.lease("bot")
     repo.commit({"src/a.py": "during the run"})
     repo("finish", "bot", "--lease", lease)
     assert turns(repo, 2) == ["run", "no-work"]
@@ -268,12 +269,7 @@ def test_loops_that_are_due_together_share_one_answer(repo, gh):
     gh.has_pulls(pull(7))
     answers = repo.json("tick", now="14:00", env={"LOOPSTATE_NO_CACHE": "1"})["loops"]
     assert [each["target"] for each in answers] == ["#7", "#7"] and gh.calls == ["pr"]
-    assert [
-        turn_of["reason"] for turn_of in (repo.check(n, now="14:10") for n in ("one", "two"))
-    ] == [
-        "no-work",
-        "no-work",
-    ]
+    assert [repo.verdict(name, now="14:10") for name in ("one", "two")] == ["skip no-work"] * 2
     assert gh.calls == ["pr", "pr"]
 
 
@@ -305,3 +301,28 @@ def test_no_work_upstream_lets_a_dependent_loop_run(repo):
     assert turn(repo) == "no-work"
     repo.cycle("later", now="14:03")
     assert repo.verdict("later", now="14:04") == "defer dependency"
+
+
+def test_commits_in_a_reporting_loops_checkout_are_never_its_own(repo):
+    watching(repo, "new-commits", level="L1", command=COMMIT)
+    assert [repo.json("run", "bot")["reason"] for _ in range(3)] == ["ok"] * 3
+
+
+def test_what_a_run_lands_from_its_worktree_is_its_own(repo):
+    watching(repo, "new-commits", worktree=True, command=f"{COMMIT} && loopstate land")
+    repo.commit()
+    answers = [repo.json("run", "bot", code=code)["reason"] for code in (0, 0, 2)]
+    assert answers == ["ok", "ok", "no-work"]
+
+
+def test_the_daemon_asks_once_a_slot_and_wakes_for_work(repo):
+    repo.now = None
+    configure(repo, fast={"cadence": "1s", "when": {"command": f"{ASKED}; test -e ../work"}})
+    daemon = repo.start("daemon")
+    until(lambda: len(repo.entries()) >= 2)
+    assert ran(repo) == []
+    repo.write("../work", "")
+    until(lambda: ran(repo))
+    daemon.terminate()
+    assert collect(daemon).returncode == 0
+    assert len(repo.read("../asked").split()) == len(repo.entries())

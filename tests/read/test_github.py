@@ -68,6 +68,8 @@ def test_the_actions_steps(server, tmp_path):
     assert (code, outputs["decision"]) == (1, "run") and "failed" in summary
     assert run_action(two, tmp_path, loop="nobody")[0] == 1 and not list(tmp_path.glob("*/owned"))
     assert run_action(one, tmp_path, command="sync")[0] == 0 and len(one.entries()) == 3
+    _, outputs, _ = run_action(one, tmp_path, loop="pr-babysitter", pick="7\n8", manual="true")
+    assert outputs["target"] == "#7"
 
 
 def test_actionlint_accepts_the_action_and_the_workflows(repo):

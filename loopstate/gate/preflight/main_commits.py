@@ -28,10 +28,13 @@ class Main:
     def __init__(self, repo: Repository) -> None:
         self._repo = repo
         self._root = repo.site.root
+        self._trouble = ""  # so that a silent remote is not waited for once for each loop
 
     def candidate(self, paths: list[str], marks: dict[str, Mark]) -> Candidate:
         """With no paths, all of main counts."""
         key = f"main {digest(repr(sorted(paths)))[:8]}"
+        if self._trouble:
+            raise CannotTell(self._trouble)
         try:
             tips = self._tips
             contents = {self._content(tip, paths) for tip in tips}
@@ -42,7 +45,8 @@ class Main:
             mark = marks.get(key, Mark())
             is_echo = fingerprint != mark.fingerprint and self._is_all_its_own(mark, paths)
         except (LoopstateError, OSError) as error:
-            raise CannotTell(f"main cannot be read: {error}") from None
+            self._trouble = f"main cannot be read: {error}"
+            raise CannotTell(self._trouble) from None
         return Candidate(key, fingerprint, commits=tips, is_echo=is_echo)
 
     @cached_property
