@@ -326,3 +326,9 @@ def test_the_daemon_asks_once_a_slot_and_wakes_for_work(repo):
     daemon.terminate()
     assert collect(daemon).returncode == 0
     assert len(repo.read("../asked").split()) == len(repo.entries())
+
+
+@pytest.mark.parametrize(("when", "warns"), [([], True), ("new-commits", False)])
+def test_more_slots_than_runs_is_no_finding_for_a_loop_with_a_when(repo, when, warns):
+    watching(repo, when, cadence="10m", max_runs_per_day=5)
+    assert ("cadence-over-cap" in repo("lint", code=None).stdout) == warns

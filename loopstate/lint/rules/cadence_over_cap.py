@@ -23,7 +23,8 @@ AFTER = _LOOP | budget("CI Sweeper | 96 | 1M")
 
 def check(context: Context) -> Findings:
     for loop in context.loops:
-        if loop.max_runs_per_day is None or leaves_pace_open(loop):
+        # With a `when`, a slot need not be a run.
+        if loop.max_runs_per_day is None or loop.when or leaves_pace_open(loop):
             continue
         runs = _most_slots_in_a_day(loop, context.policy)
         if runs > loop.max_runs_per_day:
