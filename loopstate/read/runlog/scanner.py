@@ -267,7 +267,9 @@ class Scanner:
             return
         if not at.columns or (not re.search(r"\d", text) and len(table_rows.columns(text)) > 1):
             at.columns = table_rows.columns(text)
-        elif entry := table_rows.row_entry(at.columns, text, at.heading):
+            return
+        entry = table_rows.row_entry(at.columns, text, at.heading)
+        if entry:
             self._entry(entry, number, in_table=True)
 
     def _entry(
