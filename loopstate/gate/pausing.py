@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from contextlib import suppress
+import shutil
 from functools import partial
 
 from loopstate.decide import breaker, pauses, rate_limits
@@ -155,12 +155,18 @@ def _undo(repo: Repository, lines: list[Pause]) -> None:
     for line in lines:
         if line.undo:
             edits_by_file.setdefault(line.place.path, []).append((line.place.line, line.undo))
-        else:  # a marker file, which may pause several loops
-            with suppress(FileNotFoundError):
-                os.remove(repo.site.path(line.place.path))
+        elif os.path.lexists(repo.site.path(line.place.path)):  # it may pause several loops
+            _put_marker_away(repo, line.place.path)
     for path, edits in edits_by_file.items():
         change = partial(state_file.apply_edits, edits=edits)
         splice(repo.site.path(path), change, repo.site.state_dir)
+
+
+def _put_marker_away(repo: Repository, path: str) -> None:
+    """It may hold a note, so it is moved and not deleted."""
+    kept = f"{repo.site.state_dir}/marker-{new_id()[:6]}-{os.path.basename(path)}"
+    shutil.move(repo.site.path(path), kept)
+    repo.warn(f"the marker file {path} is now at {kept}")
 
 
 def _close_breakers(transaction: Transaction, scope: str) -> list[str]:

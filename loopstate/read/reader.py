@@ -74,6 +74,9 @@ class Reader:
         self.pauses_on_main = on_main.pauses
         project.policy.denylist = on_main.policy.denylist + _added_denials(project, on_main)
         project.problems += [problem for problem in main.problems if problem.blocks]
+        for doubt in on_main.doubts:
+            if doubt.key == "paused" and doubt not in project.problems:
+                project.problems.append(doubt)
         differing = _differing_policy_files(self.working, main, project.policy)
         if differing:
             # A switch that a person throws in the checkout's budget file counts all the same.

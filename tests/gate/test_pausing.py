@@ -165,3 +165,11 @@ def test_pause_stops_a_run_whatever_is_broken(repo, broken, request):
         repo.write(paths.get(broken, broken), b"\xff junk" * 999)
     repo("pause", "ci-sweeper", code=1 if broken == "remote" else 0)
     assert collect(run).returncode == 2
+
+
+def test_resume_keeps_what_a_marker_file_said(repo):
+    repo.append("LOOP.md", "\nCreate a `.loops-off` file to halt all loops.\n")
+    repo.write(".loops-off", "Ask Dana first.\n")
+    assert repo.verdict("ci-sweeper") == "skip paused"
+    kept_at = repo("resume").stderr.split()[-1]
+    assert repo.read(kept_at) == "Ask Dana first.\n" and repo.verdict(*ASK) == "run ok"

@@ -165,3 +165,10 @@ def test_half_a_checkout_does_not_count_as_an_edit_on_main(repo):
 def test_deleting_loop_md_from_the_checkout_lifts_no_rule(repo):
     (repo / "LOOP.md").unlink()
     assert repo.verdict(*SECRET) == "skip denylist"
+
+
+def test_what_may_be_a_pause_on_main_stops_another_branch_too(repo):
+    repo.git("branch", "older")
+    repo.commit({"STATE.md": "loop-pause-all: yse\n"})
+    repo.git("checkout", "-q", "older")
+    assert repo.verdict("ci-sweeper") == "skip paused"

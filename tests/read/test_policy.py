@@ -302,3 +302,14 @@ def test_a_title_opens_a_denylist_only_down_to_the_first_section(parsed):
     page = "# Safety and denylist\n- `a/`\n## Links\n- `b/README.md`"
     policy = parsed(loop=TWO, **{"docs/safety.md": page}).policy
     assert [rule.text for rule in policy.denylist] == ["a/"]
+
+
+@pytest.mark.parametrize(
+    ("cadence", "enabled", "every"),
+    [("~~1d~~ retired", False, None), ("~~1d~~", False, None), ("~~1d~~ 6h", True, 6 * 3600)],
+)
+def test_a_cadence_that_is_struck_out(parsed, cadence, enabled, every):
+    table = f"| Loop | Cadence |\n|-|-|\n| Weeder | {cadence} |\n| Mower | 1d |\n"
+    loop = parsed(loop=table).policy.loops["weeder"]
+    assert loop.enabled == enabled
+    assert not enabled or loop.cadence.every == every

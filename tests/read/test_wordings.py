@@ -55,7 +55,7 @@ def stopped(project):
         "loop-pause-all: yse", "paused: maybe", "paused: since Monday", "paused: 2026-06-01",
         "Kill switch: activ", "All loops are paused until Monday.", "**PAUSED**",
         "## High Priority\n- loop-pause-all — budget exceeded on 06-08", "`loop-pause-all` is active",
-        "## Kill switch\nStatus: active", "## ⛔ ALL LOOPS PAUSED",
+        "## Kill switch\nStatus: active", "## ⛔ ALL LOOPS PAUSED", "> **PAUSED** — all loops, by Dana",
     ],
     "weeder?": ["## Paused loops\n- Weeder", "Weeder is paused for the release."],
     "": [
@@ -319,7 +319,8 @@ def test_denied_paths(parsed, text, wanted):
         "| Tier | Tokens/day |\n|-|-|\n| Report (L1) | 10k |\n| Assisted (L2) | 40k |",
         "- Token budget: 40k/day", "Daily budget: 40,000 tokens", "- daily_token_cap: 40000",
         "Keep it under 40k tokens a day.", "The loop may use at most 40k tokens per day.",
-        "## Daily caps\n- Tokens: 40k\n- PRs: 3", "**Per day**\n\n- Max tokens: 40k", "每日 token 上限：4万",
+        "## Daily caps\n- Tokens: 40k\n- PRs: 3", "## Per day\n- Tokens: 40k",
+        "**Per day**\n\n- Max tokens: 40k", "每日 token 上限：4万",
         "| Period | Token limit |\n|-|-|\n| Per run | 10k |\n| Daily | 40k |", "- L2: 40k tokens/day",
         "| Level | Daily cap |\n|-|-|\n| L1 | 10k |\n| L2 | 40k |\n| L3 | 90k |", "每日硬上限 40k tokens。",
         "- Max tokens/day: 10k (L1) / 40k (L2)", "- Max tokens/day: 20k–40k", "## Daily token cap\n\n40k",

@@ -75,7 +75,7 @@ def _of_sentence(page: PausePage, line: Line, scope: str) -> Statement | None:
     """`All loops are paused until Monday.`"""
     if line.is_wrapped or line.parent or not line.words.has("stopped"):
         return None
-    head = line.words.split(PART_MARKS)[0]
+    head, *later = line.words.split(PART_MARKS)
     reason = head.first("reason")
     if reason:
         head = head[: reason.first]
@@ -83,7 +83,8 @@ def _of_sentence(page: PausePage, line: Line, scope: str) -> Statement | None:
     if not rest.ends_with("stopped") or rest.has("past") or not page.is_general(line):
         return None
     is_shouted = line.kind == Kind.TEXT and plain(line.text).isupper()
-    has_subject = named or rest.has("loop", "all") or is_shouted
+    names_all_afterwards = any(part.made_of("all", "loop") and part.has("loop") for part in later)
+    has_subject = named or rest.has("loop", "all") or is_shouted or names_all_afterwards
     if not has_subject or not rest.made_of("stopped", "loop", "all", "filler", "copula"):
         return None
     if is_for_all(rest):

@@ -112,12 +112,20 @@ class _CapReader:
         template = self._template(field, label, context)
         if template is None:
             return
-        per = label.per or _period_of(context, label)
+        per = label.per or _period_of(context, label) or self._period_of_section(context)
         figures = figures_in(field.whole_value, field.line.lexicon)
         if figures:
             self._read_figures(field, label, per, figures, template)
         elif label.unit and per and _spells_a_number(field.words):
             self._doubt(label.unit, per, template, field, "write it in digits, such as 100k")
+
+    def _period_of_section(self, context: list[Measure]) -> str:
+        """In the budget file, what stands under a plain "Per day" is a cap."""
+        if not context or self._page.document.path.lower() != BUDGET_FILE:
+            return ""
+        if context[0].has_other_words or context[0].is_estimate:
+            return ""
+        return context[0].per
 
     def _has_own_columns(self, field: Field) -> bool:
         assert field.table

@@ -35,12 +35,24 @@ def is_state_file(field: Field) -> bool:
     return field.is_exactly("key state file")
 
 
+def _not_struck_out(text: str) -> str:
+    return re.sub(r"~~[^~]*~~", "", text).strip()
+
+
+def _is_switched_off(field: Field) -> bool:
+    """`1d (planned)`, or a value that is struck out and has no other in its place."""
+    if "~~" not in field.value:
+        return says_only_off(field.words)
+    rest = field.line.lexicon.words(_not_struck_out(field.value))
+    return not rest or says_only_off(rest)
+
+
 def cadence(field: Field) -> Schedule | None:
     is_a_forecast = not field.loop and field.line.under("costs")
     if not is_cadence(field) or is_a_forecast:
         return None
-    text = field.whole_value
-    is_trigger = field.label.has("key trigger") or says_only_off(field.words)
+    text = _not_struck_out(field.whole_value) or field.whole_value
+    is_trigger = field.label.has("key trigger") or _is_switched_off(field)
     try:
         schedule = read_schedule(text, field.line.lexicon, is_trigger)
     except Unclear:
@@ -97,7 +109,7 @@ def enabled(field: Field) -> bool | None:
         return is_on
     if is_cadence(field) or (is_state_file(field) and not field.role):
         is_unscheduled = field.words.starts_with("event")
-        if says_only_off(field.words) and not is_unscheduled:
+        if _is_switched_off(field) and not is_unscheduled:
             return False
         return None
     if field.is_exactly("key level", "key phase", "key status") or _is_level_by_its_value(field):

@@ -69,7 +69,7 @@ def _in_clause(
 
 
 def _is_marker(mention: Mention, clause: Words, before: Words) -> bool:
-    """`resume` deletes a marker, so a script or a page about pausing must not be taken for one."""
+    """`resume` removes a marker, so a script or a page about pausing must not be taken for one."""
     path = mention.text.removeprefix("touch ")
     if not re.fullmatch(r"[\w./-]{1,200}", path) or ".." in path or path.endswith("/"):
         return False
