@@ -313,3 +313,27 @@ def test_a_cadence_that_is_struck_out(parsed, cadence, enabled, every):
     loop = parsed(loop=table).policy.loops["weeder"]
     assert loop.enabled == enabled
     assert not enabled or loop.cadence.every == every
+
+
+@pytest.mark.parametrize(
+    ("heading", "id"), [("L-01 Link Rot", "link-rot"), ("GPT-4 Bot", "gpt-4-bot")]
+)
+def test_a_serial_number_with_no_mark_after_it(parsed, heading, id):
+    text = f"# Loops\n\n### {heading}\n- Cadence: 6h\n\n### Mower\n- Cadence: 1d\n"
+    assert list(parsed(loop=text).policy.loops) == [id, "mower"]
+
+
+@pytest.mark.parametrize(
+    ("text", "ids"),
+    [
+        (
+            "# Automation\n## Mower\n- Cadence: 1d\n## Weeder\nSchedule: weekly\n",
+            ["mower", "weeder"],
+        ),
+        ("# Loops\n## Mower\n- Cadence: 1d\n## Safety\n- Max attempts: 3\n", ["mower"]),
+        ("# Mower\n## Configuration\n- Cadence: 1d\n- Level: L1\n", ["mower"]),
+        ("# Mower\n## Timing\n- Cadence: 1d\n## Review\n- Trigger: on push\n", ["mower"]),
+    ],
+)
+def test_sections_that_give_only_a_cadence(parsed, text, ids):
+    assert list(parsed(loop=text).policy.loops) == ids

@@ -33,6 +33,7 @@ def from_headings(lines: list[Line], fields: list[Field], budgeted: set[str]) ->
             declaration.fields = list(fields_by_heading.get(heading, []))
             candidates.append(declaration)
     found = [each for each in candidates if _is_plainly_a_loop(each)]
+    found = found or _with_cadences_alone(candidates)
     families = {each.line.heading for each in found}
     plain_ones = set(found)
     for each in candidates:
@@ -93,6 +94,21 @@ def _is_plainly_a_loop(declaration: Declaration) -> bool:
         return signs >= 2
     is_only_a_number = heading.label.starts_with("loop") and not is_loop_list(heading)
     return declaration.has_cadence and (signs >= 3 or (is_listed and is_only_a_number))
+
+
+def _with_cadences_alone(candidates: list[Declaration]) -> list[Declaration]:
+    """Named sections that each give a period: several of them, or any in a file titled "Loops"."""
+    scheduled = []
+    for each in candidates:
+        heading = each.line
+        if not is_name(each.name, heading) or heading.label.has("topic", "rules", "key cadence"):
+            continue
+        periods = [field.value for field in each.fields if field.is_exactly("key cadence")]
+        if any(is_timed(period, heading.lexicon) for period in periods):
+            scheduled.append(each)
+    if len(scheduled) > 1:
+        return scheduled
+    return [each for each in scheduled if is_loop_list(each.line.heading)]
 
 
 def _is_borne_out(declaration: Declaration, has_sibling: bool, budgeted: set[str]) -> bool:

@@ -9,6 +9,7 @@ from loopstate.read.syntax.inline import plain
 _SERIALS = (
     r"(?:loop|pattern|循环|模式)[ #-]?(?:\d{1,3}|[a-z一二三四五六七八九十])?(?: ?[:·•.]| [—–-])",
     r"[a-z]{1,3}-\d{1,3}(?: ?[:·•.]| [—–-])",
+    r"(?:l|loop)-\d{1,3} ",
     r"(?<=#)\d{1,2} ",
     r"\d{1,2}(?:\.\d{1,2})+\.? ",
     r"\d{1,2}[.)、]",
