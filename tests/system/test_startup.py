@@ -10,6 +10,7 @@ from loopstate.read.cache import Cache
 from loopstate.read.known_zone import zone_near
 
 SLOW = {"typing", "dataclasses", "subprocess", "psutil", "rich", "yaml", "mistune", "zoneinfo"}
+ONLY_FOR_A_WHEN_OR_A_FAILURE = ("preflight", "picking", "candidates", "reflog", "provider_errors")
 
 
 @pytest.mark.parametrize("branch", ["main", "feature"])
@@ -32,6 +33,7 @@ def test_a_granted_check_loads_nothing_slow_and_so_starts_no_git(repo, branch):
     ours = result.stderr.partition("| loopstate\n")[2]
     loaded = {line.rpartition("|")[2].strip() for line in ours.splitlines()}
     assert "sqlite3" in loaded and not loaded & SLOW
+    assert not [name for name in loaded if name.endswith(ONLY_FOR_A_WHEN_OR_A_FAILURE)]
 
 
 @pytest.mark.parametrize("name", ["Europe/Berlin", "Australia/Lord_Howe", "Pacific/Kiritimati"])
