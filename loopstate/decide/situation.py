@@ -29,6 +29,11 @@ class Request(Record):
     target: str = ""
     serves: dict[str, Mark] = {}
 
+    @property
+    def continues_a_turn(self) -> bool:
+        """A hook passes over the cadence only for more of a turn whose run has been logged."""
+        return self.manual and self.driver == Driver.HOOK
+
 
 class Trip(Record):
     """An open breaker. Its key changes only when the evidence does."""

@@ -38,6 +38,8 @@ def awaits_preflight(situation: Situation, loop: Loop, request: Request) -> bool
     """Whether there are candidates to ask about, and every row that needs no target has passed."""
     if not loop.when and not request.picks:
         return False
+    if request.continues_a_turn:  # its agent would never hear of the candidate that it used up
+        return False
     return not (
         _for_the_loop(situation, loop, request)
         or _breaker(situation, loop, Claim(loop.id))

@@ -5,7 +5,8 @@ from loopstate.decide import picking, table
 from loopstate.decide.situation import LogEntry
 from loopstate.model.candidates import Candidate, Survey
 from loopstate.model.ledger import Mark
-from loopstate.model.terms import Level, Outcome
+from loopstate.model.policy import Condition
+from loopstate.model.terms import Driver, Level, Outcome, Watch
 
 
 def offered(*targets, fingerprint="new"):
@@ -81,3 +82,10 @@ def test_a_thousand_held_candidates_are_not_each_compared_with_each_claim(monkey
     real = table.for_the_claim
     monkeypatch.setattr(table, "for_the_claim", lambda *args: judged.append(1) or real(*args))
     assert choose(now, offered(*names)).request.target == "#999" and len(judged) == 2
+
+
+@pytest.mark.parametrize(("manual", "is_asked"), [(False, True), (True, False)])
+def test_more_of_a_hooks_turn_takes_no_new_candidate(manual, is_asked):
+    watcher = loop("watcher", when=[Condition(Watch.OPEN_PRS)])
+    asked = request(watcher, manual=manual, driver=Driver.HOOK)
+    assert table.awaits_preflight(situation(watcher), watcher, asked) == is_asked
