@@ -331,9 +331,20 @@ def test_a_serial_number_with_no_mark_after_it(parsed, heading, id):
             ["mower", "weeder"],
         ),
         ("# Loops\n## Mower\n- Cadence: 1d\n## Safety\n- Max attempts: 3\n", ["mower"]),
+        (
+            "# Loops\n### QA loop\nCadence: 4h\n### Fix loop\nCadence: after each QA run\n",
+            ["qa-loop", "fix-loop"],
+        ),
+        ("# Loops\n## Active\n- **Mower** (L1): daily\n## Rules\n- **Review**: daily\n", ["mower"]),
         ("# Mower\n## Configuration\n- Cadence: 1d\n- Level: L1\n", ["mower"]),
         ("# Mower\n## Timing\n- Cadence: 1d\n## Review\n- Trigger: on push\n", ["mower"]),
     ],
 )
 def test_sections_that_give_only_a_cadence(parsed, text, ids):
     assert list(parsed(loop=text).policy.loops) == ids
+
+
+def test_one_run_a_day(parsed):
+    text = "# Loop: Mower\n- cadence: daily\n- budget: 60k tokens/day, 1 run/day\n"
+    loop = parsed(loop=text).policy.loops["mower"]
+    assert (loop.daily_tokens, loop.max_runs_per_day) == (60_000, 1)

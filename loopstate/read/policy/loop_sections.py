@@ -121,7 +121,8 @@ def _is_borne_out(declaration: Declaration, has_sibling: bool, budgeted: set[str
         return is_listed or (has_sibling and not heading.under("costs"))
     if not has_sibling:
         return False
-    if declaration.has_level:
+    gives_a_cadence = any(field.is_exactly("key cadence") for field in declaration.fields)
+    if declaration.has_level or (gives_a_cadence and not heading.label.has("topic", "rules")):
         return True
     holds_a_table = any(line.in_table for line in heading.section)
     is_short = heading.lexicon.label(declaration.name).size <= _LONGEST_NAME
@@ -209,6 +210,8 @@ class ListItems:
         for title in (self._leads.get(item), item.heading):
             if is_loop_list(title) or (title and _introduces_loops(title)):
                 return title
+        if item.heading and item.heading.label.is_a("live") and is_loop_list(item.heading.heading):
+            return item.heading.heading  # "Active", under "Loops"
         return None
 
     def timetabled(self) -> list[Declaration]:
