@@ -7,18 +7,33 @@ import os
 import subprocess
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
+from typing import TYPE_CHECKING
 
 from loopstate.decide.situation import Request
-from loopstate.gate import admission, holding
+from loopstate.gate import admission, holding, locks, unlocking
 from loopstate.gate.admission import Decision
+from loopstate.gate.locks import Locked, NotLocked
+from loopstate.guard import verdict
+from loopstate.guard.verdict import Judgement
+from loopstate.model.claims import Claim
 from loopstate.model.errors import LeaseLost, LoopstateError
 from loopstate.model.terms import Outcome
 from loopstate.read.site import find_site
+from loopstate.read.values import quantities
 from loopstate.read.values import targets as spellings
+from loopstate.repository import views
 from loopstate.repository.files import Repository
+from loopstate.system import environment
 from loopstate.system.clock import Clock
 
+if TYPE_CHECKING:
+    from loopstate.audit.shown_finding import ShownFinding
+    from loopstate.audit.status import Status
+
 __all__ = ["Decision", "Gate", "GatedRun", "LeaseLost", "LoopstateError"]
+
+Count = int | str  # 50000 or "50k"
+Duration = timedelta | str  # such as "30m"
 
 
 class Gate:
@@ -29,6 +44,7 @@ class Gate:
     ) -> None:
         if root is not None:
             root = os.fspath(root)
+        self._root = root and os.path.abspath(root)
         self._site = find_site(root)
         self._clock = Clock()
         if now:
@@ -40,8 +56,8 @@ class Gate:
         *,
         targets: Iterable[str] = (),
         paths: Iterable[str] = (),
-        tokens: int | None = None,
-        ttl: timedelta | None = None,
+        tokens: Count | None = None,
+        ttl: Duration | None = None,
         manual: bool = False,
         dry_run: bool = False,
     ) -> Decision:
@@ -50,7 +66,7 @@ class Gate:
         request = Request(claim, _count(tokens), _seconds(ttl), manual)
         return admission.check(self._repository(), request, dry_run)
 
-    def renew(self, loop: str, lease: int, *, ttl: timedelta | None = None) -> None:
+    def renew(self, loop: str, lease: int, *, ttl: Duration | None = None) -> None:
         """Extend a lease, or raise LeaseLost."""
         holding.renew(self._repository(), loop, lease, _seconds(ttl))
 
@@ -60,7 +76,8 @@ class Gate:
         lease: int,
         *,
         outcome: str | None = None,
-        tokens: int | None = None,
+        tokens: Count | None = None,
+        cost_usd: float | None = None,
         error: str | None = None,
         items_found: int = 0,
         actions_taken: int = 0,
@@ -73,7 +90,58 @@ class Gate:
             "escalations": escalations,
         }
         result = holding.result_from_caller(outcome, _count(tokens), error, counters)
+        result.cost = _dollars(cost_usd)
         holding.finish(self._repository(), loop, lease, result)
+
+    def status(self) -> Status:
+        """The loops, their claims and their spend, with the fields of `status --json`."""
+        from loopstate.audit.status import status
+
+        return status(self._repository())
+
+    def lint(self) -> list[ShownFinding]:
+        """The findings in the working files."""
+        from loopstate.audit.shown_finding import ShownFinding
+        from loopstate.lint import linter
+
+        repo = Repository(find_site(self._root, self._site.here, own_worktree=True), self._clock)
+        found = linter.findings(repo, views.files_only(repo))
+        return [ShownFinding.of(finding) for finding in found]
+
+    def lock(
+        self,
+        owner: str,
+        *,
+        targets: Iterable[str] = (),
+        paths: Iterable[str] = (),
+        lease: int | None = None,
+        ttl: Duration | None = None,
+        wait: Duration | None = None,
+    ) -> Locked | NotLocked:
+        """Take a lock or, with a lease, add claims to that run. The answer is true if it holds."""
+        claim = spellings.asked(owner, _several(targets), _several(paths), self._site.here)
+        if not claim.things:
+            raise LoopstateError("give targets or paths: what should be locked?")
+        request = locks.LockRequest(owner, claim, lease, _seconds(ttl))
+        return locks.lock(self._repository(), request, _seconds(wait) or 0)
+
+    def unlock(self, owner: str) -> None:
+        """Free the owner's lock."""
+        unlocking.unlock(self._repository(), owner, Claim(owner), None)
+
+    def guard(
+        self,
+        loop: str,
+        *,
+        paths: Iterable[str] | None = None,
+        staged: bool = False,
+        lease: int | None = None,
+    ) -> Judgement:
+        """Judge these paths, the index, or else all that is uncommitted. True if it is allowed."""
+        if paths is not None and staged:
+            raise LoopstateError("give either paths or staged")
+        listed = None if paths is None else [os.fspath(path) for path in _several(paths)]
+        return verdict.judge_checkout(self._repository(), loop, lease, listed, staged)
 
     @contextlib.contextmanager
     def run(
@@ -82,8 +150,8 @@ class Gate:
         *,
         targets: Iterable[str] = (),
         paths: Iterable[str] = (),
-        tokens: int | None = None,
-        ttl: timedelta | None = None,
+        tokens: Count | None = None,
+        ttl: Duration | None = None,
         manual: bool = False,
     ) -> Iterator[GatedRun]:
         """`check` on entry and `finish` on exit, as `failed` after an exception.
@@ -95,7 +163,8 @@ class Gate:
         )
         run = GatedRun(self, decision)
         try:
-            yield run
+            with environment.having(_variables(decision)):
+                yield run
         except BaseException as error:
             is_clean_exit = isinstance(error, SystemExit) and not error.code
             if not is_clean_exit:
@@ -117,7 +186,8 @@ class GatedRun:
         self._gate = gate
         self.decision = decision
         self.outcome: str | None = None
-        self.tokens: int | None = None
+        self.tokens: Count | None = None
+        self.cost_usd: float | None = None
         self.error: str | None = None
         self.items_found = 0
         self.actions_taken = 0
@@ -126,8 +196,16 @@ class GatedRun:
     def __bool__(self) -> bool:
         return bool(self.decision)
 
-    def renew(self, ttl: timedelta | None = None) -> None:
+    def renew(self, ttl: Duration | None = None) -> None:
         self._gate.renew(self.decision.loop, self.decision.lease or 0, ttl=ttl)
+
+    def lock(self, *, targets: Iterable[str] = (), paths: Iterable[str] = ()) -> Locked | NotLocked:
+        lease = self.decision.lease or 0
+        return self._gate.lock(self.decision.loop, targets=targets, paths=paths, lease=lease)
+
+    def guard(self, *, paths: Iterable[str] | None = None, staged: bool = False) -> Judgement:
+        lease = self.decision.lease or 0
+        return self._gate.guard(self.decision.loop, paths=paths, staged=staged, lease=lease)
 
     def _finish(self) -> None:
         if self.decision.lease is not None:
@@ -136,6 +214,7 @@ class GatedRun:
                 self.decision.lease,
                 outcome=self.outcome,
                 tokens=self.tokens,
+                cost_usd=self.cost_usd,
                 error=self.error,
                 items_found=self.items_found,
                 actions_taken=self.actions_taken,
@@ -150,18 +229,46 @@ def _several(names: Iterable[str]) -> Iterable[str]:
     return names
 
 
-def _count(tokens: int | None) -> int | None:
+def _count(tokens: Count | None) -> int | None:
+    if isinstance(tokens, str):
+        number = quantities.whole_count(tokens)
+        if number is None:
+            raise LoopstateError(f"{tokens!r} is not a number such as 3, 50000 or 50k")
+        return number
     if tokens is not None and tokens < 0:
         raise LoopstateError(f"tokens cannot be negative, and {tokens} is")
     return tokens
 
 
-def _seconds(ttl: timedelta | None) -> float | None:
-    if ttl is None:
+def _seconds(duration: Duration | None) -> float | None:
+    if duration is None:
         return None
-    if ttl <= timedelta():
-        raise LoopstateError(f"ttl must be positive, and {ttl} is not")
-    return ttl.total_seconds()
+    seconds = None
+    if isinstance(duration, timedelta):
+        seconds = duration.total_seconds()
+    elif isinstance(duration, str):
+        seconds = quantities.duration(duration)
+    if not seconds or seconds < 0:
+        raise LoopstateError(f"{duration!r} is not a positive duration such as '90s' or '2h'")
+    return seconds
+
+
+def _dollars(usd: float | None) -> float | None:
+    if usd is not None and not 0 <= usd < 1e9:
+        raise LoopstateError(f"{usd!r} is not an amount of dollars")
+    return usd
+
+
+def _variables(decision: Decision) -> dict[str, str]:
+    """What `run` gives its command, so that the git hooks know whose commit they judge."""
+    if not decision:
+        return {}
+    return {
+        "LOOPSTATE_LOOP": decision.loop,
+        "LOOPSTATE_LEASE": str(decision.lease),
+        "LOOPSTATE_MODE": str(decision.mode),
+        "LOOPSTATE_TARGET": decision.target or "",
+    }
 
 
 def _described(error: BaseException) -> str:

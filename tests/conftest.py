@@ -11,7 +11,9 @@ from stand_in_gh import StandInGh
 @pytest.fixture(autouse=True)
 def _isolated(tmp_path, monkeypatch):
     for name in list(os.environ):
-        if name.startswith(("LOOPSTATE_", "GIT_", "PRE_COMMIT")) or name in (
+        if name.startswith(
+            ("LOOPSTATE_", "GIT_", "PRE_COMMIT", "CLAUDE", "CODEX", "COPILOT")
+        ) or name in (
             "COLUMNS",
             "FORCE_COLOR",
         ):

@@ -1,205 +1,232 @@
-"""Token use and cost, from Claude Code's and Codex's JSON output, in constant memory."""
+"""What a supervised command's agents spend, and how they end, from output and transcripts."""
 
 from __future__ import annotations
 
 import json
 import re
-from collections import Counter
-from enum import StrEnum
-from typing import Any
+import threading
+import time
 
-from loopstate.model.record import Record
+from loopstate.agents import run_sessions
+from loopstate.agents.adapter import all_adapters
+from loopstate.agents.readings import (
+    HiddenSpend,
+    ModelCall,
+    Reading,
+    SessionSeen,
+    SessionTotal,
+    TurnEnd,
+    mapping,
+)
+from loopstate.agents.tally import Bill, CallTally
+from loopstate.agents.transcripts import Transcripts
+from loopstate.model.failures import Cause
+from loopstate.model.runs import Result
+from loopstate.model.terms import AgentName, TokenSource
 
 _WINDOW = 2**20  # of a longer line or output only the end is kept, which is where the totals are
-_MAX_MESSAGES = 256
-_MICRO = 1_000_000
-# Greater figures than these are nonsense, and are ignored.
-_MAX_TOKENS = 10**13
-_MAX_USD = 10**9
-_CUES = (b'sage"', b'"turn.', b'"thread.started"')  # `sage"` ends both "usage" and "modelUsage"
+_FOLLOWED = 16  # of a script's sessions, the newest have their transcripts followed live
 
 
-class TokenClass(StrEnum):
-    INPUT = "input"
-    OUTPUT = "output"
-    CACHE_CREATION = "cache_creation"
-    CACHE_READ = "cache_read"
+class _Session:
+    """Output and transcript each lack something, so the one that shows more counts."""
 
+    def __init__(self, transcripts: Transcripts) -> None:
+        self.transcripts = transcripts
+        self.is_settled = False  # a final figure covers all the output that was seen
+        self._total = CallTally()
+        self._total_is_cumulative = False
+        self._since_total = CallTally()
+        self._output_hides_spend = False
 
-_MODEL_KEYS = {
-    "inputTokens": TokenClass.INPUT,
-    "outputTokens": TokenClass.OUTPUT,
-    "cacheCreationInputTokens": TokenClass.CACHE_CREATION,
-    "cacheReadInputTokens": TokenClass.CACHE_READ,
-}
-_MESSAGE_KEYS = {
-    "input_tokens": TokenClass.INPUT,
-    "output_tokens": TokenClass.OUTPUT,
-    "cache_creation_input_tokens": TokenClass.CACHE_CREATION,
-    "cache_read_input_tokens": TokenClass.CACHE_READ,
-}
-_CODEX_KEYS = _MESSAGE_KEYS | {"cached_input_tokens": TokenClass.CACHE_READ}
+    def take(self, reading: Reading) -> None:
+        if isinstance(reading, HiddenSpend):
+            self._output_hides_spend = True
+        elif isinstance(reading, ModelCall):
+            self._since_total.add(reading)
+            self.is_settled = False
+        elif isinstance(reading, TurnEnd):
+            self.is_settled = True
+        elif isinstance(reading, SessionTotal):
+            if reading.is_cumulative:
+                self._total = CallTally()
+            for model in reading.models:
+                self._total.add(model)
+            self._total_is_cumulative = reading.is_cumulative
+            self._since_total.models = {}
 
+    @property
+    def goes_by_transcript(self) -> bool:
+        written = self.transcripts.bill.counted
+        if self._total_is_cumulative and self.transcripts.has_earlier_turns:
+            return True
+        shown = Bill([self._total, self._since_total]).counted
+        names_no_price = not any(use.micro_usd for use in self._total.models.values())
+        return written > shown or (0 < written == shown and names_no_price)
 
-class Bill(Record):
-    tokens: Counter[TokenClass]
-    micro_usd: int = 0  # whole numbers add up exactly
+    @property
+    def tallies(self) -> list[CallTally]:
+        if self.goes_by_transcript:
+            return [self.transcripts.tally]
+        return [self._total, self._since_total]
 
-    def plus(self, other: Bill) -> Bill:
-        return Bill(self.tokens + other.tokens, self.micro_usd + other.micro_usd)
+    @property
+    def hides_spend(self) -> bool:
+        if self.goes_by_transcript:
+            return self.transcripts.hides_spend
+        return self._output_hides_spend
 
 
 class Usage:
-    def __init__(self) -> None:
+    """Several threads may use it."""
+
+    def __init__(self, sessions_file: str = "") -> None:
+        """The agents' hooks name their sessions in that file."""
+        self.agent: AgentName | None = None
+        self.end: TurnEnd | None = None  # of the last turn
+        self.counted = 0
+        self._sessions_file = sessions_file
+        self._since = time.time()
+        self._adapters = all_adapters()
+        self._sessions: dict[tuple[AgentName, str], _Session] = {}
+        self._current: dict[AgentName, str] = {}
         self._unfinished_line = b""
         self._tail = b""
-        self._session: object = None
-        self._ended_sessions = Bill(Counter())  # a script may start several
-        self._session_total = Bill(Counter())  # this session's last cumulative figure
-        self._streamed: Counter[TokenClass] = Counter()  # its messages since then
-        self._messages: dict[str, Counter[TokenClass]] = {}  # the newest, by id
-        self.complete = False  # a final figure covers all that was seen
-        self.counted = 0  # every class but cache reads, which can be 97% of all tokens
+        self._lock = threading.RLock()
 
     @property
-    def classes(self) -> dict[TokenClass, int]:
-        return dict(self._ended_sessions.tokens + self._session_total.tokens + self._streamed)
+    def classes(self) -> dict[str, int]:
+        with self._lock:
+            return self._bill.classes
 
     @property
     def cost(self) -> float | None:
-        micro_usd = self._ended_sessions.micro_usd + self._session_total.micro_usd
-        if not micro_usd:
-            return None
-        return micro_usd / _MICRO
+        with self._lock:
+            return self._bill.usd()
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether each agent has said that its turn is over."""
+        with self._lock:
+            return all(session.is_settled for session in self._sessions.values())
+
+    @property
+    def has_transcript(self) -> bool:
+        return any(session.transcripts.offsets for session in self._sessions.values())
+
+    @property
+    def _hides_spend(self) -> bool:
+        return any(session.hides_spend for session in self._sessions.values())
+
+    @property
+    def _bill(self) -> Bill:
+        return Bill([tally for session in self._sessions.values() for tally in session.tallies])
+
+    def expect(self, agent: AgentName, session: str) -> None:
+        """An agent is about to be started with this id for its session."""
+        self._take(agent, SessionSeen(session=session))
+
+    def charge(self, result: Result, reserved: int) -> Result:
+        """The result, with what was spent and by which agent, as far as that is known."""
+        result = result.but(agent=self.agent or "")
+        if not self.classes and self.end and self.end.fault and self.has_transcript:
+            return result.but(tokens=0, token_source=TokenSource.MEASURED)
+        if not self.classes:
+            return result
+        result = result.but(cost=self.cost, extra=result.extra | {"usage": self.classes})
+        was_cut_short = not self.is_settled or (self.end and self.end.interrupted)
+        if not was_cut_short and not self._hides_spend:
+            return result.but(tokens=self.counted, token_source=TokenSource.MEASURED)
+        if self.has_transcript or self.counted >= reserved:
+            return result.but(tokens=self.counted, token_source=TokenSource.PARTIAL)
+        if self.end and not self.end.fault and not was_cut_short:
+            return result.but(tokens=self.counted, token_source=TokenSource.PARTIAL)
+        return result.but(tokens=reserved, token_source=TokenSource.ESTIMATE)
 
     def feed(self, data: bytes) -> None:
-        if len(self._tail) > 2 * _WINDOW:
-            self._tail = self._tail[-_WINDOW:]
-        self._tail += data
-        *lines, rest = (self._unfinished_line + data).split(b"\n")
-        self._unfinished_line = rest[-_WINDOW:]
-        for line in lines:
-            self._read_line(line)
+        with self._lock:
+            if len(self._tail) > 2 * _WINDOW:
+                self._tail = self._tail[-_WINDOW:]
+            self._tail += data
+            *lines, rest = (self._unfinished_line + data).split(b"\n")
+            self._unfinished_line = rest[-_WINDOW:]
+            for line in lines:
+                self._read_line(line)
+            self.counted = self._bill.counted
+
+    def read_transcripts(self, newest: int = _FOLLOWED) -> None:
+        with self._lock:
+            for named in run_sessions.read(self._sessions_file):
+                self._session(named.agent, named.session).transcripts.named = named.transcript
+            for session in list(self._sessions.values())[-newest:]:
+                if session.transcripts.session:
+                    session.transcripts.catch_up()
+            self.counted = self._bill.counted
 
     def close(self) -> None:
-        self._read_line(self._unfinished_line)
-        if not self.complete:
-            self._search_tail()
+        with self._lock:
+            self._read_line(self._unfinished_line)
+            if not self.end:
+                self._search_tail()
+            self.read_transcripts(newest=0)
+            if not self.end:
+                self._take_ends_from_transcripts()
+
+    def _take_ends_from_transcripts(self) -> None:
+        for session in self._sessions.values():
+            self.end = session.transcripts.end
+            session.is_settled = self.end is not None
 
     def _search_tail(self) -> None:
         """The result may be indented over many lines, or end a line that was too long."""
         text = self._tail.decode(errors="replace")
-        keys = list(re.finditer(r'(?<!\\)"modelUsage":\s*', text))
-        if not keys:
-            return
-        try:
-            models, _ = json.JSONDecoder().raw_decode(text, keys[-1].end())
-        except (ValueError, RecursionError):
-            return
-        self._read_event({"type": "result", "modelUsage": models})
+        result: dict[str, object] = {}
+        for key in re.finditer(
+            r'(?<!\\)"(modelUsage|model_usage_since_last_result|is_error|api_error_status)":\s*',
+            text[max(0, text.rfind('"modelUsage"') - 4000) :] if '"modelUsage"' in text else "",
+        ):
+            try:
+                result[key[1]], _ = json.JSONDecoder().raw_decode(key.string, key.end())
+            except (ValueError, RecursionError):
+                return
+        if result:
+            self._read_row({"type": "result", **result})
 
     def _read_line(self, line: bytes) -> None:
-        if not any(cue in line for cue in _CUES):
+        if b'"type"' not in line:
             return
         try:
-            events = json.loads(line)
+            rows = json.loads(line)
         except (ValueError, RecursionError):
             return
-        if not isinstance(events, list):
-            events = [events]
-        for event in events:
-            self._read_event(_mapping(event))
+        if not isinstance(rows, list):
+            rows = [rows]
+        for row in rows:
+            self._read_row(mapping(row))
 
-    def _read_event(self, event: dict[str, Any]) -> None:
-        self._follow_session(event)
-        kind = event.get("type")
-        if kind == "result":
-            self._settle(_claude_total(event))
-        elif kind == "assistant":
-            self._stream(_mapping(event.get("message")))
-        elif kind == "turn.completed":
-            self._settle(_codex_total(event))
-        elif kind in ("turn.started", "turn.failed"):
-            self.complete = False
-        classes = self.classes
-        self.counted = sum(classes.values()) - classes.get(TokenClass.CACHE_READ, 0)
+    def _read_row(self, row: dict[str, object]) -> None:
+        for agent, adapter in self._adapters.items():
+            for reading in adapter.read_output(row):
+                self._take(agent, reading)
 
-    def _follow_session(self, event: dict[str, Any]) -> None:
-        """Each session's figures start at nothing, so the last one's must be set aside."""
-        kind = event.get("type")
-        if kind not in ("result", "assistant", "thread.started"):
-            return
-        session = event.get("session_id") or event.get("thread_id")
-        if not session or session == self._session:
-            return
-        if self.complete or kind == "thread.started":
-            self._ended_sessions = self._ended_sessions.plus(self._session_total)
-            self._session_total = Bill(Counter())
-        self._session = session
+    def _take(self, agent: AgentName, reading: Reading) -> None:
+        if isinstance(reading, SessionSeen):
+            self._current[agent] = reading.session
+        self._session(agent, self._current.get(agent, "")).take(reading)
+        if isinstance(reading, TurnEnd) and not self._says_less(reading):
+            self.end = reading
+        elif isinstance(reading, ModelCall):
+            self.end = None
 
-    def _settle(self, total: Bill | None) -> None:
-        if total is not None:
-            self._session_total = total
-            self._streamed = Counter()
-            self.complete = True
+    def _says_less(self, end: TurnEnd) -> bool:
+        """A usage limit comes with its exact reset, and then the turn fails in vaguer words."""
+        if not end.fault or not self.end or not self.end.fault:
+            return False
+        earlier = self.end.fault.failure
+        return earlier.cause == Cause.USAGE_LIMIT and earlier.resets_at is not None
 
-    def _stream(self, message: dict[str, Any]) -> None:
-        """One message comes in several events, each with the message's usage so far."""
-        if not message.get("usage"):
-            return
-        self.complete = False
-        so_far = _tokens(_mapping(message["usage"]), _MESSAGE_KEYS)
-        if not message.get("id"):
-            self._streamed += so_far
-            return
-        message_id = str(message["id"])
-        known = self._messages.pop(message_id, Counter())
-        self._streamed += so_far - known
-        self._messages[message_id] = so_far | known  # the greater count of each class
-        if len(self._messages) > _MAX_MESSAGES:
-            oldest = next(iter(self._messages))
-            del self._messages[oldest]
-
-
-def _claude_total(result: dict[str, Any]) -> Bill | None:
-    models = [_mapping(model) for model in _mapping(result.get("modelUsage")).values()]
-    if models:
-        tokens: Counter[TokenClass] = Counter()
-        for model in models:
-            tokens += _tokens(model, _MODEL_KEYS)
-        return Bill(tokens, _micro_usd([model.get("costUSD") for model in models]))
-    # `usage` leaves out subagents, so it serves only when there is nothing else.
-    usage = _mapping(result.get("usage"))
-    if usage:
-        return Bill(_tokens(usage, _MESSAGE_KEYS), _micro_usd([result.get("total_cost_usd")]))
-    return None
-
-
-def _codex_total(turn: dict[str, Any]) -> Bill | None:
-    usage = _mapping(turn.get("usage"))
-    if not usage:
-        return None
-    tokens = _tokens(usage, _CODEX_KEYS)
-    # Codex counts its cache reads in its input too.
-    tokens[TokenClass.INPUT] = max(0, tokens[TokenClass.INPUT] - tokens[TokenClass.CACHE_READ])
-    return Bill(tokens)
-
-
-def _mapping(value: object) -> dict[str, Any]:
-    """The output is another program's, so any value may have another type than it should."""
-    if isinstance(value, dict):
-        return value
-    return {}
-
-
-def _tokens(usage: dict[str, Any], keys: dict[str, TokenClass]) -> Counter[TokenClass]:
-    tokens: Counter[TokenClass] = Counter()
-    for key, count in usage.items():
-        if key in keys and type(count) is int and 0 < count < _MAX_TOKENS:
-            tokens[keys[key]] = count
-    return tokens
-
-
-def _micro_usd(costs: list[object]) -> int:
-    usd = sum(cost for cost in costs if isinstance(cost, int | float) and 0 < cost < _MAX_USD)
-    return round(usd * _MICRO)
+    def _session(self, agent: AgentName, id: str) -> _Session:
+        self.agent = agent
+        if (agent, id) not in self._sessions:
+            self._sessions[agent, id] = _Session(Transcripts(agent, id, self._since, CallTally()))
+        return self._sessions[agent, id]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from loopstate.audit.shown_finding import ShownFinding
+from loopstate.audit.wiring import Wiring, wiring
 from loopstate.decide.situation import Request, Situation
 from loopstate.gate import admission
 from loopstate.gate.admission import Decision
@@ -19,6 +20,7 @@ class Overview(Record):
 
     findings: list[ShownFinding]
     loops: list[Decision]
+    wiring: list[Wiring]
     found: list[Finding]
     stopped: bool  # damage keeps the gate from answering any loop
 
@@ -30,7 +32,8 @@ def overview(repo: Repository) -> Overview:
     found = linter.findings(repo, transaction)
     stopped = not transaction.has_ledger or bool(repo.project.damage)
     decisions = [] if stopped else _previews(transaction)
-    return Overview([ShownFinding.of(finding) for finding in found], decisions, found, stopped)
+    shown = [ShownFinding.of(finding) for finding in found]
+    return Overview(shown, decisions, wiring(repo), found, stopped)
 
 
 def _previews(situation: Situation) -> list[Decision]:

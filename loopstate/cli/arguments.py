@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 class Args(argparse.Namespace):
     repo: Repository | None = None
     loop: str | None
-    lease: int | None
+    lease: int | None = None
     command: list[str]  # what follows `--`
+    is_in_a_tick = False
 
     @property
     def wants_json(self) -> bool:
@@ -33,6 +34,24 @@ class Args(argparse.Namespace):
 
         self.repo = Repository(find_site(self.root, start, own_worktree), Clock(self.now))
         return self.repo
+
+    def join_tick(self) -> None:
+        """In the shell of a hook's tick, act as a command under `run` does."""
+        from loopstate.read.site import find_site, tick_files
+
+        try:
+            site = find_site(self.root)
+        except LoopstateError:
+            return  # the command says what is wrong, if it needs the files
+        if not tick_files(site):
+            return
+        from loopstate.agents import shells
+
+        tick = shells.own_tick(site)
+        if tick:
+            os.environ.update(LOOPSTATE_LOOP=tick.loop, LOOPSTATE_LEASE=str(tick.lease))
+            os.environ["LOOPSTATE_TARGET"] = tick.target
+            self.is_in_a_tick = True
 
     def caller(self, repo: Repository) -> Caller:
         from loopstate.gate.caller import Caller

@@ -10,7 +10,7 @@ from loopstate.system import startup
 # Each command's module has a docstring, an EXAMPLE, `add_arguments` and `run`.
 COMMANDS = (
     "init", "check", "finish", "renew", "status", "lint", "rules", "explain", "lock", "unlock",
-    "locks", "guard", "hook", "run", "tick", "daemon", "plan", "export", "pause", "resume",
+    "locks", "guard", "hook", "mcp", "run", "tick", "daemon", "plan", "export", "pause", "resume",
     "cancel", "sync", "audit", "log", "once", "artifact", "land", "worktrees", "completion",
 )  # fmt: skip
 
@@ -34,6 +34,8 @@ def main(argv: list[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or the exit would try to flush again
     except OSError as error:
         advice = "Check that it exists, its permissions, and the free space."
+        if os.environ.get("CODEX_THREAD_ID"):
+            advice = "Codex's sandbox keeps its commands from the ledger: use `loopstate mcp`."
         output.note(f"{error.filename or 'a file'}: {error.strerror or error}. {advice}")
     except KeyboardInterrupt:
         output.note("interrupted")
@@ -45,6 +47,8 @@ def _run(argv: list[str]) -> int:
     from loopstate.model.errors import Deferred, Refused
 
     command, args = parser.parse(argv, COMMANDS)
+    if not getattr(command, "FINDS_ITS_OWN_CALLER", False):
+        args.join_tick()
     try:
         code: int = command.run(args)
         return code

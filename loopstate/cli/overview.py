@@ -16,6 +16,7 @@ def show(args: Args) -> int:
     else:
         findings.show(result.found, linter.source_lines(repo))
         _show_decisions(result)
+        _show_wiring(result)
     if result.stopped or findings.fails(result.found, strict=False):
         return 1
     return 0
@@ -35,3 +36,17 @@ def _show_decisions(result: Overview) -> None:
         headline, _, _ = decision.message.partition("\n")
         rows.append((verdict, decision.loop, headline))
     console.print(terminal.table(("", "", ""), rows))
+
+
+def _show_wiring(result: Overview) -> None:
+    from loopstate.cli import terminal
+
+    if not result.wiring:
+        return
+    console = terminal.console()
+    console.print()
+    rows = [(each.loop, each.message) for each in result.wiring]
+    console.print(terminal.table(("Loop", "Gated by"), rows))
+    fixes = dict.fromkeys(fix for each in result.wiring for fix in each.fixes)
+    for fix in fixes:
+        console.print(terminal.text(f"To do: {fix}"))

@@ -26,9 +26,8 @@ def duration(text: str) -> float:
 def count(text: str) -> int:
     from loopstate.read.values import quantities
 
-    number = quantities.count(text)
-    ends_in_a_word = len(text.split()) > 1 and text[-1].isalpha()  # a cell may; a flag may not
-    if number is None or ends_in_a_word:
+    number = quantities.whole_count(text)
+    if number is None:
         raise ArgumentTypeError(f"{text!r} is not a number such as 3, 50000 or 50k")
     return number
 

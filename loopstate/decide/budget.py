@@ -2,16 +2,62 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from loopstate.decide import caps
 from loopstate.decide.caps import Cap
 from loopstate.decide.situation import Refusal, Request, Situation
+from loopstate.model.ledger import Lease
 from loopstate.model.names import PATTERNS
 from loopstate.model.policy import Loop
+from loopstate.model.record import Record
 from loopstate.model.terms import Reason, TokenSource, Verdict
 from loopstate.model.wording import amount
 
 REPORT_ONLY_AT = 0.8  # of a cap
 _USUAL_OF = 12  # runs
+
+
+class Allowance(Record):
+    """The most that one run may spend. None is no cap."""
+
+    tokens: int | None = None
+    usd: float | None = None
+    usd_per_token: float = 0  # for tokens that come with no price
+
+    def why_passed(self, tokens: int, price: Callable[[], float | None]) -> str | None:
+        """`price` is asked only under a cap in dollars, because it can be slow."""
+        if self.tokens is not None and tokens > self.tokens:
+            return f"it passed its cap of {amount(self.tokens)} tokens"
+        if self.usd is None or not tokens:
+            return None
+        from loopstate.decide.dollars import shown
+
+        usd = price()
+        if usd is None and tokens * self.usd_per_token > self.usd:
+            return f"it passed its cap of {shown(self.usd)}, by an estimate"
+        if usd is not None and usd > self.usd:
+            return f"it passed its cap of {shown(self.usd)}"
+        return None
+
+
+def allowance(situation: Situation, loop: Loop, lease: Lease) -> Allowance:
+    tokens = [] if loop.max_tokens_per_run is None else [loop.max_tokens_per_run]
+    for cap in caps.token_caps(situation.policy, loop):
+        tokens.append(max(0, cap.limit - spent(situation, cap.loop) + lease.reserved))
+    allowed = Allowance(min(tokens, default=None), loop.max_usd_per_run)
+    if allowed.usd is None and not _has_daily_dollars(situation, loop):
+        return allowed
+    from loopstate.decide import dollars
+
+    usd = [] if allowed.usd is None else [allowed.usd]
+    for daily in dollars.caps_on(situation, loop):
+        usd.append(max(0, daily.limit - dollars.spent(situation, daily.loop, lease.number).usd))
+    return allowed.but(usd=min(usd), usd_per_token=dollars.rate(situation, loop.id))
+
+
+def _has_daily_dollars(situation: Situation, loop: Loop) -> bool:
+    return loop.daily_usd is not None or situation.policy.daily_usd is not None
 
 
 def reserved(situation: Situation, loop: str | None = None) -> int:
@@ -34,6 +80,7 @@ def room(situation: Situation, loop: Loop) -> int | None:
 def over_budget(situation: Situation, loop: Loop, request: Request) -> Refusal | None:
     asked = request.tokens or 0
     shortage = _out_of_runs(situation, loop) or _out_of_tokens(situation, loop, asked)
+    shortage = shortage or _out_of_dollars(situation, loop)
     if shortage:
         tomorrow = situation.history.day_end
         message = f"{shortage}\na new day starts at {situation.when(tomorrow)}"
@@ -57,10 +104,35 @@ def _out_of_tokens(situation: Situation, loop: Loop, asked: int) -> str | None:
     for cap in caps.token_caps(situation.policy, loop):
         used = spent(situation, cap.loop)
         state = f"{amount(used)} of {amount(cap.limit)} are spent or reserved"
+        guessed = _estimated_tokens(situation, cap.loop)
+        if guessed:
+            state += f", {amount(guessed)} of them by estimate"
         if cap.is_used_up(used):
             return f"{state}\nfrom {_describe(cap)}"
         if cap.is_passed(used + asked):
             return f"{state}; {amount(asked)} more will not fit\nfrom {_describe(cap)}"
+    return None
+
+
+def _estimated_tokens(situation: Situation, loop: str | None) -> int:
+    by_loop = situation.history.estimates
+    return sum(sum(by_loop[name].values()) for name in by_loop if loop in (None, name))
+
+
+def _out_of_dollars(situation: Situation, loop: Loop) -> str | None:
+    if not _has_daily_dollars(situation, loop):
+        return None
+    from loopstate.decide import dollars
+
+    for cap in dollars.caps_on(situation, loop):
+        used = dollars.spent(situation, cap.loop)
+        if used.usd < cap.limit:
+            continue
+        state = f"{dollars.shown(used.usd)} of {dollars.shown(cap.limit)} are spent or reserved"
+        if used.estimated:
+            state += f", {dollars.shown(used.estimated)} of them by estimate"
+        whose = "its daily dollars" if cap.loop else "the dollars that all loops share"
+        return f"{state}\nfrom {whose} ({cap.place})"
     return None
 
 

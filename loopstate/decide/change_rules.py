@@ -8,7 +8,13 @@ from loopstate.model import globs
 from loopstate.model.claims import Claim
 from loopstate.model.denylist import denies
 from loopstate.model.ledger import Lease
-from loopstate.model.names import ATTEMPTS_FILE, LOG_FILE, STATE_FILE, is_policy_file
+from loopstate.model.names import (
+    ATTEMPTS_FILE,
+    LOG_FILE,
+    STATE_FILE,
+    is_agent_setting,
+    is_policy_file,
+)
 from loopstate.model.places import Place
 from loopstate.model.policy import Loop, Policy
 from loopstate.model.record import Record
@@ -74,6 +80,9 @@ class _PathRules:
         own_notes = (loop.notes_file, STATE_FILE, LOG_FILE, ATTEMPTS_FILE)
         self._notes = {name.lower() for name in own_notes}
         self._linked = {path.lower() for path in situation.policy.linked_files}
+        for each in situation.policy.loops.values():
+            if each.prompt_file:
+                self._linked.add(each.prompt_file.lower())
         self._held_by_stem: dict[str, list[tuple[str, Claim]]] = {}
         for claim in conflicts.binding(situation, loop.id):
             for glob in claim.paths:
@@ -97,7 +106,7 @@ class _PathRules:
             message = f"{subject} is on the denylist, as {rule.text} ({rule.place})"
             return Violation(Reason.DENYLIST, message)
         is_gits_own = ".git" in path.lower().split("/")
-        if is_gits_own or self._is_policy(path):
+        if is_gits_own or is_agent_setting(path) or self._is_policy(path):
             message = f"{subject} is a policy file; only a person may change it"
             return Violation(Reason.POLICY, message)
         if path.startswith("/") or self.is_note(path):  # the first lies outside the repository

@@ -66,6 +66,8 @@ def of_lease(situation: Situation, lease: Lease, result: Result, at: float) -> L
     own = _agents_own_entry(situation, lease)
     if own:
         run = with_own_entry(run, own)
+        if own.lease is not None:
+            run.replaces = own.key
         if own.outcome and not result.outcome:  # the agent's word outranks our default
             run = with_outcome_of(run, own)
     extra: dict[str, object] = {"mode": lease.mode}
@@ -155,9 +157,18 @@ def _agents_own_entry(situation: Situation, lease: Lease) -> Run | None:
     """The entry that the agent has logged for this run itself. Agents' times are only rough."""
     for run in situation.history.recent.get(lease.holder, ()):
         is_new = run.lease is None and run.stamp not in lease.earlier_entry_ids
-        if is_new and run.at >= lease.started - HOUR:
+        if is_new and run.latest_start >= lease.started - HOUR:
+            return run
+        if _imitates_our_line(situation, lease, run):
             return run
     return None
+
+
+def _imitates_our_line(situation: Situation, lease: Lease, run: Run) -> bool:
+    """While a lease is live, we log no run of its loop that the ledger does not know."""
+    if run.lease is None or run.lease < lease.number or run.at < lease.started - MINUTE:
+        return False
+    return run.id != lease.id and all(run.key != ours.key for ours in situation.ledger_runs)
 
 
 def _with_result(run: Run, result: Result) -> Run:
@@ -188,7 +199,7 @@ def _joined(told: Result, seen: Result) -> Result:
     """What a command told `finish`, with what its supervisor saw: a failure, or measured tokens."""
     decisive = seen if seen.outcome else told
     counted = told
-    if seen.token_source == TokenSource.MEASURED or told.tokens is None:
+    if seen.token_source in (TokenSource.MEASURED, TokenSource.PARTIAL) or told.tokens is None:
         counted = seen
     return decisive.but(
         error=told.error or decisive.error,

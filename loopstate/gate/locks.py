@@ -44,6 +44,9 @@ class NotLocked(Record):
     blocked_by: list[str]
     locked: bool = False
 
+    def __bool__(self) -> bool:
+        return False
+
 
 def lock(repo: Repository, request: LockRequest, wait: float = 0) -> Locked | NotLocked:
     """A lock replaces its owner's last. Claims that join a run are held to the gate's rules."""

@@ -13,7 +13,7 @@ def admit(recent: list[Run], run: Run, keep: int) -> tuple[Run, Run | None]:
     Returns the run as it now counts, and the earlier version of it that no longer does.
     """
     earlier = None
-    if recent and (run.at <= recent[-1].end + MINUTE or run.agent_entry_id):
+    if recent and (run.at <= recent[-1].end + MINUTE or run.agent_entry_id or run.replaces):
         for index in reversed(range(len(recent))):
             merged = _as_one_run(recent[index], run)
             if merged:
@@ -21,8 +21,8 @@ def admit(recent: list[Run], run: Run, keep: int) -> tuple[Run, Run | None]:
                 run = merged
                 break
     recent.append(run)
-    if len(recent) > 1 and run.at < recent[-2].at:
-        recent.sort(key=lambda each: each.at)
+    if len(recent) > 1 and run.latest_start < recent[-2].latest_start:
+        recent.sort(key=lambda each: each.latest_start)
     del recent[:-keep]
     return run, earlier
 
@@ -42,6 +42,8 @@ def _as_one_run(old: Run, new: Run) -> Run | None:
 
 def _better_informed(old: Run, new: Run) -> Run:
     if old.kind in RESULT_MAY_COME and new.kind != Outcome.UNREPORTED:
+        return new
+    if new.replaces and new.token_source in (TokenSource.MEASURED, TokenSource.PARTIAL):
         return new
     if new.agent_entry_id and not old.agent_entry_id:
         return new

@@ -6,7 +6,7 @@ from loopstate.model.count_once import admit
 from loopstate.model.places import Problem
 from loopstate.model.record import Record
 from loopstate.model.runs import UNGATED, Run
-from loopstate.model.terms import Outcome
+from loopstate.model.terms import Outcome, TokenSource
 
 
 class Spend(Record):
@@ -32,6 +32,8 @@ class History(Record):
     top_lease: int = 0
     damage: Problem | None = None  # why the log's spend cannot be known
     charges: dict[str, dict[str, int]] = {}  # today's tokens, by loop and by the run's key
+    costs: dict[str, dict[str, float]] = {}  # likewise in dollars, of the runs that have a figure
+    estimates: dict[str, dict[str, int]] = {}  # those of the charges that are our own guesses
     only_in_ledger: dict[str, Spend] = {}  # today's spend that the log lacks, by loop
     recent: dict[str, list[Run]] = {}  # each loop's newest runs, oldest first
     attempts: dict[str, dict[str, Attempt]] = {}  # by case-folded target and by the run's key
@@ -53,6 +55,10 @@ class History(Record):
             self._forget_other_entries(run, earlier)
         if run.at >= self.day_start and run.is_charged:
             charges[run.key] = run.tokens or 0
+            if run.cost is not None:
+                self.costs.setdefault(run.loop, {})[run.key] = run.cost
+            if run.token_source == TokenSource.ESTIMATE:
+                self.estimates.setdefault(run.loop, {})[run.key] = run.tokens or 0
         if run.targets and run.end >= self.attempts_since:
             self._add_attempts(run)
 
@@ -73,6 +79,8 @@ class History(Record):
             keys.append(UNGATED + run.agent_entry_id)
         for key in keys:
             self.charges[run.loop].pop(key, None)
+            self.costs.get(run.loop, {}).pop(key, None)
+            self.estimates.get(run.loop, {}).pop(key, None)
             for target in targets:
                 self.attempts.get(target.casefold(), {}).pop(key, None)
 

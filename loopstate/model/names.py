@@ -21,6 +21,15 @@ LOG_FILE = "loop-run-log.md"
 ARCHIVE_FOLDER = "loop-run-archive"
 ATTEMPTS_FILE = "loop-ledger.json"
 NPM_LOCKS = ".loop-worktrees/locks"
+TICK_FILE_PREFIX = "tick-"  # beside the ledger, while a hook's tick is under way
+# These say which hooks an agent runs, or what it may do. A slash ends a folder's name.
+_AGENT_SETTINGS = (
+    ".claude/settings.json", ".claude/settings.local.json", ".claude/loop.md", ".claude/hooks/",
+    ".codex/hooks.json", ".codex/config.toml", ".codex/rules/",
+    ".gemini/settings.json", ".gemini/policies/",
+    ".github/hooks/", ".github/copilot/",
+    ".opencode/plugin/", ".opencode/plugins/", "opencode.json", "opencode.jsonc",
+)  # fmt: skip
 
 
 class Pattern(Record):
@@ -136,6 +145,12 @@ def _has_in_order(words: list[str], wanted: list[str]) -> bool:
 def is_policy_file(path: str) -> bool:
     """Below the root only LOOP.md is one, and only in capitals: `loop.md` is often a page."""
     return path.lower() in _POLICY_FILES_FOLDED or path.endswith("/" + POLICY_FILE)
+
+
+def is_agent_setting(path: str) -> bool:
+    """In any folder, since those in a user's home count too."""
+    enclosed = f"/{path.lower()}/"
+    return any(f"/{name.removesuffix('/')}/" in enclosed for name in _AGENT_SETTINGS)
 
 
 def is_state_file(path: str) -> bool:

@@ -10,6 +10,7 @@ from loopstate.model.cadence import Cadence, Window
 from loopstate.model.denylist import DenyRule
 from loopstate.model.errors import LoopstateError
 from loopstate.model.failures import agent_in
+from loopstate.model.globs import normalise
 from loopstate.model.names import PATTERNS, STATE_FILE, full_name, loop_id
 from loopstate.model.places import Place, Problem
 from loopstate.model.record import Record
@@ -152,6 +153,19 @@ class Loop(Record):
         if self.id in PATTERNS:
             return PATTERNS[self.id].state_file
         return f"{self.id}-state.md"
+
+    @property
+    def can_be_started(self) -> bool:
+        """By loopstate itself."""
+        return bool(self.command or self.agent)
+
+    @property
+    def prompt_file(self) -> str | None:
+        """From the root. `/fix-ci` is a skill's name, and so is text."""
+        prompt = self.prompt or ""
+        if not prompt.lower().endswith((".md", ".txt", ".prompt")) or len(prompt.split()) > 1:
+            return None
+        return normalise(prompt)
 
     def place(self, key: str = "loop") -> Place:
         return self.places.get(key) or self.places["loop"]

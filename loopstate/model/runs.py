@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from loopstate.model.clock import DAY
 from loopstate.model.failures import Cause, Failure
 from loopstate.model.record import Record
 from loopstate.model.terms import Outcome, Reason, TokenSource
@@ -9,6 +10,7 @@ from loopstate.model.terms import Outcome, Reason, TokenSource
 LOG_ROUNDING = 1.5  # the log keeps whole seconds, so a clean handover can seem to overlap
 UNGATED = ":"  # starts the key of an entry that has no lease
 MAX_OWN_COMMITS = 20  # that are remembered of one run
+AT_LINE = ", line "  # in the stamp of an entry that gives a date and no time
 REFUSED = (Outcome.SKIPPED, Outcome.DEFERRED)
 IDLE = (Outcome.NO_OP, Outcome.REPORT_ONLY)
 UNFINISHED = (Outcome.UNREPORTED, Outcome.SUPERSEDED, Outcome.CANCELLED)
@@ -59,6 +61,13 @@ class Run(Record):
     def identity(self) -> tuple[object, ...]:
         """What stays the same when an entry moves to another line or file."""
         return self.loop, self.at, self.tokens, self.outcome, self.id
+
+    @property
+    def latest_start(self) -> float:
+        """An entry with a date alone may be from any time of that day."""
+        if AT_LINE in self.stamp:
+            return self.at + DAY - 1
+        return self.at
 
     @property
     def end(self) -> float:

@@ -6,6 +6,10 @@ from loopstate.model.record import Record
 
 
 class Session(Record):
-    loop: str | None = None  # whose tick is under way
-    lease: int | None = None
+    loop: str | None = None  # whose prompt came last, unless a person's did
+    lease: int | None = None  # only release 0.1.0 kept it here
+    only_schedules: bool = False  # that prompt may arrange later ticks, and do nothing else
+    transcript: str = ""
+    counted_until: float = 0  # by the real clock: what it spent before then is logged
+    persons_tasks: list[str] = []  # in the background
     prompts: dict[str, str] = {}  # the text of each `/loop` command, and its loop

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from loopstate.model.record import Record
 
+PROGRAM_FOLDER = "loopstate/bin"  # in git's own folder
+
 
 class Site(Record):
     root: str  # the state files and the log: the main worktree's, unless --root says otherwise
@@ -19,6 +21,11 @@ class Site(Record):
     def root_top(self) -> str:
         """The worktree that holds the root."""
         return self.root.removesuffix("/" + self.prefix) if self.prefix else self.root
+
+    @property
+    def program_folder(self) -> str:
+        """Has a `loopstate` that `init` wrote, for hooks whose PATH has none."""
+        return f"{self.git_dir}/{PROGRAM_FOLDER}"
 
     def folder_in(self, worktree: str) -> str:
         """The root's counterpart in another worktree."""

@@ -44,6 +44,7 @@ class Reason(StrEnum):
     LEASE_LOST = "lease-lost"
     NOT_STARTED = "not-started"
     EXIT_CODE = "exit-code"
+    AGENT_ERROR = "agent-error"
     TIMEOUT = "timeout"
     SIGNAL = "signal"
     SETUP = "setup"
@@ -104,6 +105,7 @@ class Outcome(StrEnum):
 
 class TokenSource(StrEnum):
     MEASURED = "measured"
+    PARTIAL = "partial"  # measured, but the agent hid some
     ESTIMATE = "estimate"
     REPORTED = ""  # the loop's own word
 

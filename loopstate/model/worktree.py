@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from loopstate.model.record import Record
 
+NO_COMMIT = "make a first commit, since a loop's worktree must start from one"
+
 
 class Worktree(Record):
     path: str

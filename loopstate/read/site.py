@@ -5,7 +5,14 @@ from __future__ import annotations
 import os
 
 from loopstate.model.errors import LoopstateError
-from loopstate.model.names import BUDGET_FILE, LOG_FILE, PATTERNS, POLICY_FILE, STATE_FILE
+from loopstate.model.names import (
+    BUDGET_FILE,
+    LOG_FILE,
+    PATTERNS,
+    POLICY_FILE,
+    STATE_FILE,
+    TICK_FILE_PREFIX,
+)
 from loopstate.model.site import Site
 from loopstate.read.cache import digest
 from loopstate.system import refs
@@ -77,6 +84,12 @@ def _upward(folder: str, top: str | None) -> list[str]:
 def holds_loop_files(folder: str) -> bool:
     names = _folded_names(folder)
     return _is_a_set(names) or _may_be_part_of_a_set(names)
+
+
+def tick_files(site: Site) -> list[str]:
+    """One for each tick that an agent's hook has under way."""
+    names = _folded_names(site.state_dir)
+    return [f"{site.state_dir}/{name}" for name in names if name.startswith(TICK_FILE_PREFIX)]
 
 
 def _nearest(folders: list[str]) -> str | None:

@@ -9,7 +9,7 @@ from loopstate.model.errors import LeaseLost, LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.record import Record
 from loopstate.model.runs import Result
-from loopstate.model.terms import Outcome, Reason, TokenSource
+from loopstate.model.terms import Outcome, Reason
 from loopstate.read.cache import digest
 from loopstate.read.provider_errors import failure_in
 from loopstate.repository.files import Repository
@@ -52,17 +52,11 @@ def result_of(exit: Exit, usage: Usage, lease: Lease, extra: dict[str, object]) 
         result = result.but(outcome=outcome, kind=outcome, reason=reason, error=exit.stop.why)
         if reason in (Reason.EXIT_CODE, Reason.SETUP):
             result.error += f" (kind {_fingerprint(exit)})"
-    if usage.classes:
-        result.extra["usage"] = usage.classes
-        result.cost = usage.cost
-    if usage.classes and usage.complete:
-        return result.but(tokens=usage.counted, token_source=TokenSource.MEASURED)
-    if usage.classes:
-        tokens = max(usage.counted, lease.reserved)
-        return result.but(tokens=tokens, token_source=TokenSource.ESTIMATE)
+        if reason == Reason.AGENT_ERROR and usage.end and usage.end.fault:
+            result.failure = usage.end.fault.failure
     if exit.code is None:
-        return result.but(tokens=0)
-    return result
+        result.tokens = 0
+    return usage.charge(result, lease.reserved)
 
 
 def _fingerprint(exit: Exit) -> str:

@@ -5,10 +5,13 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 
 from loopstate.agents.usage import Usage
-from loopstate.decide import budget, leases, pauses
+from loopstate.decide import leases, pauses
+from loopstate.decide.budget import Allowance
 from loopstate.decide.situation import Situation
+from loopstate.gate import allowances
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.policy import Loop
@@ -35,7 +38,7 @@ class LeaseWatch:
         self, repo: Repository, loop: Loop, lease: Lease, usage: Usage, stop: Callable[[Stop], None]
     ) -> None:
         self.lease = lease
-        self.cap = loop.max_tokens_per_run  # the most that this run may spend
+        self.allowance = Allowance(loop.max_tokens_per_run)  # until the first look
         self.trouble = ""  # why the last look failed
         self._repo = repo
         self._loop = loop
@@ -87,32 +90,28 @@ class LeaseWatch:
         repo = self._repo.fresh()
         is_aging = self.seconds_left < self.lease.ttl * 2 / 3
         if is_aging or self._usage.counted > self.lease.reserved:
-            return commit.update(repo, self._renew)
-        return views.look(repo, self._inspect)
+            return commit.update(repo, partial(self._renew, repo))
+        return views.look(repo, partial(self._inspect, repo))
 
-    def _inspect(self, situation: Situation) -> Lease | Stop:
+    def _inspect(self, repo: Repository, situation: Transaction) -> Lease | Stop:
         lease = situation.ledger.run_of(self._loop.id, self.lease.number)
         if not lease or not lease.live(situation.now) or lease.cancelled:
             why = leases.why_ended(situation, self._loop.id, self.lease.number)
             return Stop(Reason.CANCELLED if lease and lease.cancelled else Reason.LEASE_LOST, why)
         loop = situation.policy.loops.get(self._loop.id, self._loop)
-        caps = [loop.max_tokens_per_run]
-        room = budget.room(situation, loop)
-        if room is not None:
-            caps.append(room + lease.reserved)
-        self.cap = min((cap for cap in caps if cap is not None), default=None)
+        self.allowance = allowances.of_run(repo, situation, loop, lease)
         return self._pause_in(situation) or lease
 
     def _pause_in(self, situation: Situation) -> Stop | None:
         refusal = pauses.refusal(situation, situation.policy.loops.get(self._loop.id, self._loop))
         return Stop(Reason.PAUSED, refusal.headline) if refusal else None
 
-    def _renew(self, transaction: Transaction) -> Lease | Stop:
+    def _renew(self, repo: Repository, transaction: Transaction) -> Lease | Stop:
         """The reservation grows with the spend, so that other loops see it."""
         transaction.spares_checkout = True
-        lease = self._inspect(transaction)
+        lease = self._inspect(repo, transaction)
         if isinstance(lease, Stop):
             return lease
-        spent = min(self._usage.counted, self.cap or self._usage.counted)
+        spent = min(self._usage.counted, self.allowance.tokens or self._usage.counted)
         renewed = leases.extended(lease, transaction.now)
         return transaction.hold(renewed.but(reserved=max(lease.reserved, spent)))

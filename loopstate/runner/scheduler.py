@@ -120,7 +120,7 @@ class Scheduler:
         return Served()
 
     def _loops(self) -> list[Loop]:
-        return [loop for loop in self._repo.policy.by_priority() if loop.command]
+        return [loop for loop in self._repo.policy.by_priority() if loop.can_be_started]
 
     def _pass(self, without: set[str] | None = None) -> Pass:
         self._repo = self._repo.fresh()

@@ -83,10 +83,10 @@ def _loop_as_run(loop: Loop, options: RunOptions) -> Loop:
         timeout=options.timeout or loop.timeout,
         worktree=options.worktree or loop.worktree,
     )
-    if not loop.command:
+    if not loop.can_be_started:
         raise LoopstateError(
             f"{loop.id} has no command. "
-            "Give one after `--`, or as `command` in LOOP.md's front matter."
+            "Give one after `--`, or give it a `command` or an `agent` in LOOP.md's front matter."
         )
     if options.base and not loop.worktree:
         raise LoopstateError("--base goes with --worktree")

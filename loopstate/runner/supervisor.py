@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import os
 import time
 
+from loopstate.agents import faults, launch, run_sessions
+from loopstate.agents.adapter import adapter_for
 from loopstate.agents.usage import Usage
+from loopstate.decide.budget import Allowance
 from loopstate.model.clock import iso, span
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.model.terms import Outcome, Reason
-from loopstate.model.wording import amount
 from loopstate.model.worktree import Worktree
 from loopstate.repository.files import Repository
 from loopstate.runner import ending
@@ -26,6 +29,8 @@ from loopstate.work import worktrees
 
 _TIME_TO_EXIT = 1  # seconds, after a final figure that is over the cap
 _MUST_STOP = "stop"
+_COUNT_EVERY = 0.1  # seconds between looks at an agent's transcripts, under a cap
+_UNEXPLAINED = faults.of_error("")
 
 
 class Job(Record):
@@ -44,7 +49,8 @@ class Supervisor:
         self._repo = repo
         self._job = job
         self._alarm = alarm
-        self._usage = Usage()
+        self._sessions_file = run_sessions.path_for(repo.site.state_dir, job.lease.id)
+        self._usage = Usage(self._sessions_file)
         self._watch = LeaseWatch(repo, job.loop, job.lease, self._usage, self._must_stop)
         self._tree: Worktree | None = None
         self._stop: Stop | None = None
@@ -61,6 +67,8 @@ class Supervisor:
         with self._watch:
             exit = self._work()
         self._usage.close()
+        run_sessions.remove(self._sessions_file)
+        exit = self._as_the_agent_tells_it(exit)
         extra: dict[str, object] = {}
         if self._tree:
             extra = {"branch": self._tree.branch, "base": self._tree.base}
@@ -81,20 +89,46 @@ class Supervisor:
             return self._tree.path
         return self._repo.site.root_top if self._job.cwd else self._repo.site.top
 
+    def _as_the_agent_tells_it(self, exit: Exit) -> Exit:
+        """Its word outranks an exit code, which a wrapper may have lost."""
+        end = self._usage.end
+        if not end or (exit.stop and exit.stop.reason != Reason.EXIT_CODE):
+            return exit
+        if end.fault and (exit.code == 0 or end.fault != _UNEXPLAINED):
+            return exit.but(stop=Stop(Reason.AGENT_ERROR, end.fault.why))
+        if end.interrupted:
+            return exit.but(stop=Stop(Reason.SIGNAL, "the agent was stopped in mid-turn"))
+        return exit
+
     def _work(self) -> Exit:
         loop = self._job.loop
         setup = loop.setup or self._repo.policy.setup
         try:
             self._sign.acquire()
+            if loop.agent and not loop.command:
+                launch.require_program(loop.agent)
             if loop.worktree:
                 self._tree = worktrees.create(self._repo, self._job.lease, self._job.base)
             if self._tree and setup:
                 exit = self._execute(setup, is_setup=True)
                 if exit.stop:
                     return exit.but(code=None)
-            return self._execute(loop.command or [], is_setup=False)
+            return self._execute(self._line(), is_setup=False)
         except (NotStarted, LoopstateError, OSError) as error:
             return Exit(None, Stop(Reason.NOT_STARTED, f"the command did not start: {error}"))
+
+    def _line(self) -> str | list[str]:
+        loop = self._job.loop
+        if loop.command or not loop.agent:
+            return loop.command or []
+        if self._tree:
+            launch.add_hooks(loop.agent, self._tree)
+        launched = launch.launch_for(self._repo, loop, self._job.lease, self._tree)
+        line = adapter_for(loop.agent).command(launched)
+        self._usage.agent = loop.agent
+        if launched.session in line:
+            self._usage.expect(loop.agent, launched.session)
+        return line
 
     def _execute(self, line: str | list[str], is_setup: bool) -> Exit:
         if self._life <= 0:
@@ -115,7 +149,7 @@ class Supervisor:
     def _command(self, line: str | list[str], is_setup: bool) -> Command:
         job, site = self._job, self._repo.site
         command = Command(line, self._on_output, self._on_error, job.lease.id, job.cwd)
-        command.reads_stdin = job.reads_stdin
+        command.reads_stdin = job.reads_stdin and bool(job.loop.command)
         if is_setup:  # standard input and output are the agent's alone
             command = command.but(out=job.err, reads_stdin=False)
         command.env = {
@@ -124,7 +158,10 @@ class Supervisor:
             "LOOPSTATE_MODE": job.lease.mode,
             "LOOPSTATE_TARGET": job.lease.target,
             "LOOPSTATE_ROOT": site.root,
+            run_sessions.VARIABLE: self._sessions_file,
         }
+        if not job.loop.command:  # a prompt may tell the agent to call us
+            command.env["PATH"] = f"{os.environ.get('PATH', os.defpath)}:{site.program_folder}"
         if self._repo.clock.pretends:  # the command's own calls must see the same clock
             command.env["LOOPSTATE_NOW"] = iso(job.lease.started + 0.999)
         if self._tree:
@@ -132,16 +169,21 @@ class Supervisor:
             command.env["TMPDIR"] = self._tree.scratch
             command.env["LOOPSTATE_WORKTREE"] = self._tree.path
             command.env["LOOPSTATE_BASE"] = self._tree.base
+        if command.cwd:
+            command.env["PWD"] = command.cwd  # OpenCode goes by this, not by where it is
         return command
 
     def _await_end(self, child: Child) -> Stop | None:
         """Why the command must be stopped, or None once it has exited."""
         while True:
-            rung = self._alarm.wait(min(LOOK_EVERY, self._job.lease.ttl / 8))
+            is_counted = self._usage.agent and self._watch.allowance != Allowance()
+            pause = _COUNT_EVERY if is_counted else LOOK_EVERY
+            rung = self._alarm.wait(min(pause, self._job.lease.ttl / 8))
             if rung == EXITED:
                 return None
             if rung and rung != _MUST_STOP:
                 return Stop(Reason.SIGNAL, f"loopstate received {rung}")
+            self._usage.read_transcripts()
             stop = (
                 self._stop
                 or self._over_cap()
@@ -173,14 +215,14 @@ class Supervisor:
         return Stop(Reason.LEASE_LOST, self._watch.trouble or "its lease ran out")
 
     def _over_cap(self) -> Stop | None:
-        cap = self._watch.cap
-        if cap is None or self._usage.counted <= cap:
+        why = self._watch.allowance.why_passed(self._usage.counted, lambda: self._usage.cost)
+        if not why:
             return None
         # A final figure comes as the agent exits. Only a command that then goes on is stopped.
         self._passed_cap_at = self._passed_cap_at or time.monotonic()
-        if self._usage.complete and time.monotonic() <= self._passed_cap_at + _TIME_TO_EXIT:
+        if self._usage.is_settled and time.monotonic() <= self._passed_cap_at + _TIME_TO_EXIT:
             return None
-        return Stop(Reason.BUDGET, f"it passed its cap of {amount(cap)} tokens")
+        return Stop(Reason.BUDGET, why)
 
     def _on_output(self, data: bytes) -> None:
         self._job.out(data)

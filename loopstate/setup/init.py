@@ -6,10 +6,13 @@ import shlex
 
 from tzlocal import get_localzone_name
 
+from loopstate.agents import launch
+from loopstate.agents.adapter import adapter_for
 from loopstate.model.errors import LoopstateError
 from loopstate.model.globs import split_commas
 from loopstate.model.names import PATTERNS, loop_id
 from loopstate.model.record import Record
+from loopstate.model.terms import AgentName
 from loopstate.read.values.zones import zone_named
 from loopstate.repository.files import Repository
 from loopstate.setup import hooks, loop_files
@@ -19,6 +22,7 @@ from loopstate.setup.scaffold import Fate, Scaffold
 class Wishes(Record):
     patterns: list[str]
     timezone: str
+    agent: AgentName | None
     claude_hook: bool
     git_hooks: bool
     agents_md: bool
@@ -28,23 +32,48 @@ class Wishes(Record):
 class Initialised(Record):
     root: str
     files: dict[str, Fate]
+    to_do: list[str]  # what a person must see to first
     next: str  # the command to try now
 
 
 def init(repo: Repository, wishes: Wishes) -> Initialised:
     scaffold = Scaffold(repo)
     # The hooks can be refused, so they come before any loop file is written.
-    if wishes.claude_hook:
-        hooks.add_claude_hook(scaffold)
-    if wishes.git_hooks:
+    if wishes.git_hooks or wishes.agent:
         hooks.add_git_hooks(scaffold)
-    loop_files.write(scaffold, wishes.patterns, wishes.timezone)
+    if wishes.claude_hook:
+        hooks.add_agent_hooks(scaffold, AgentName.CLAUDE_CODE)
+    if wishes.agent:
+        hooks.add_agent_hooks(scaffold, wishes.agent)
+    loop_files.write(scaffold, wishes.patterns, wishes.timezone, wishes.agent)
     if wishes.agents_md:
         loop_files.add_agents_section(scaffold)
+    to_do = []
     next_command = "loopstate check"
+    if wishes.agent:
+        repo = repo.fresh()
+        to_do = _still_to_do(repo, wishes.agent)
+        if any(loop.can_be_started for loop in repo.policy.loops.values()):
+            next_command = "loopstate daemon"
     if wishes.root:
         next_command += f" --root {shlex.quote(wishes.root)}"
-    return Initialised(repo.site.root, scaffold.fates, next_command)
+    return Initialised(repo.site.root, scaffold.fates, to_do, next_command)
+
+
+def _still_to_do(repo: Repository, agent: AgentName) -> list[str]:
+    steps = []
+    for loop in repo.policy.by_priority():
+        if loop.agent and not loop.command:
+            steps += launch.obstacles(repo, loop)
+    if adapter_for(agent).TRUST_STEP:
+        steps.append(adapter_for(agent).TRUST_STEP)
+    others = [loop.id for loop in repo.policy.by_priority() if not loop.can_be_started]
+    if others:
+        steps.append(
+            f"for the daemon to start {', '.join(others)}, give each `agent: {agent}` and a "
+            "`prompt` in LOOP.md's front matter"
+        )
+    return list(dict.fromkeys(steps))
 
 
 def patterns_named(texts: list[str]) -> list[str]:

@@ -5,12 +5,14 @@ from __future__ import annotations
 from loopstate.model import names
 from loopstate.model.names import PATTERNS, PRIORITY_STACK
 from loopstate.model.policy import Loop, Policy
-from loopstate.setup.scaffold import Scaffold
+from loopstate.model.terms import AgentName
+from loopstate.setup import agent_loops
+from loopstate.setup.scaffold import Fate, Scaffold
 from loopstate.setup.templates import render
 from loopstate.store.log_lines import HEADER
 
 
-def write(scaffold: Scaffold, asked: list[str], timezone: str) -> None:
+def write(scaffold: Scaffold, asked: list[str], timezone: str, agent: AgentName | None) -> None:
     """`asked` has the ids of the patterns that the caller named."""
     repo = scaffold.repo
     repo.project.require_sound()
@@ -32,7 +34,9 @@ def write(scaffold: Scaffold, asked: list[str], timezone: str) -> None:
     addition = ""
     if new:
         addition = tables("more-loops.md", new)
-    scaffold.write(names.POLICY_FILE, tables(names.POLICY_FILE, loops), addition)
+    fate = scaffold.write(names.POLICY_FILE, tables(names.POLICY_FILE, loops), addition)
+    if agent:
+        agent_loops.add(scaffold, agent, loops if fate == Fate.CREATED else new)
     if uncapped or has_budget_file:
         scaffold.write(names.BUDGET_FILE, tables(names.BUDGET_FILE, uncapped))
     scaffold.write(names.STATE_FILE, render(names.STATE_FILE))

@@ -41,10 +41,10 @@ class Scaffold:
         path = self.repo.site.path(name)
         before = read_bytes(path)
         splice(path, change)
-        if before is None:
+        if before is None or self.fates.get(name) == Fate.CREATED:
             self.fates[name] = Fate.CREATED
         elif read_bytes(path) == before:
-            self.fates[name] = Fate.KEPT
+            self.fates.setdefault(name, Fate.KEPT)
         else:
             self.fates[name] = Fate.EXTENDED
         return self.fates[name]

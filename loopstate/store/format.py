@@ -229,6 +229,10 @@ SHAPES = [
         Session,
         loop=Field("loop", None),
         lease=Field("lease", None),
+        only_schedules=Field("only_schedules", False),
+        transcript=Field("transcript", ""),
+        counted_until=Field("counted_until", 0),
+        persons_tasks=Field("persons_tasks", []),
         prompts=Field("prompts", {}),
     ),
 ]

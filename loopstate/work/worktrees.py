@@ -15,7 +15,7 @@ from loopstate.guard.git_changes import trunks
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.site import Site
-from loopstate.model.worktree import Worktree
+from loopstate.model.worktree import NO_COMMIT, Worktree
 from loopstate.read.main_branch import main_tip
 from loopstate.repository.files import Repository
 from loopstate.store import codec
@@ -68,6 +68,8 @@ def create(repo: Repository, lease: Lease, base: str | None) -> Worktree:
     main = main_tip(site, repo.policy)
     start = base or (main.commit if main else "HEAD")
     commit = commit_of(site.here, start)
+    if not commit and not base:
+        raise LoopstateError(NO_COMMIT)
     if not commit:
         raise LoopstateError(f"{start} is not a commit to start a worktree from")
     tree = Worktree(

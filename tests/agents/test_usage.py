@@ -30,7 +30,8 @@ from loopstate.agents.usage import Usage
 )
 def test_usage(repo, text, tokens, source):
     repo.write("../out", text)
-    assert repo("run", "ci-sweeper", "--", "cat", "../out").stdout == text
+    code = int("turn.failed" in text)
+    assert repo("run", "ci-sweeper", "--", "cat", "../out", code=code).stdout == text
     (line,) = repo.entries()
     assert (line["tokens_estimate"], line["tokens_source"]) == (tokens, source)
     assert tokens != 6420 or (line["cost_usd"], line["usage"]["cache_read"]) == (0.5, 180_000)
@@ -46,3 +47,58 @@ def test_usage_takes_constant_memory():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert usage.counted > 1400 and peak < 10_000_000
+
+
+def test_a_result_that_is_an_error_outranks_exit_0(repo):
+    repo.write(
+        "../out", lines(RESULT | {"is_error": True, "result": "key sk-1", "api_error_status": 400})
+    )
+    repo("run", "ci-sweeper", "--", "cat", "../out", code=1)
+    (line,) = repo.entries()
+    assert (line["outcome"], line["reason"], line["agent"]) == (
+        "failed",
+        "agent-error",
+        "claude-code",
+    )
+    assert "sk-1" not in repo.read("loop-run-log.md")
+
+
+def test_a_usage_limit_keeps_its_exact_reset():
+    usage = Usage()
+    limit = {"type": "rate_limit_event", "rate_limit_info": {"status": "rejected", "resetsAt": 99}}
+    usage.feed(lines(limit, RESULT | {"is_error": True, "api_error_status": 429}).encode())
+    failure = usage.end.fault.failure
+    assert (failure.cause, failure.resets_at) == ("usage-limit", 99)
+
+
+def test_caps_in_dollars(repo):
+    repo.settings("loops: {ci-sweeper: {daily_usd: 1, max_usd_per_run: 0.40}}")
+    repo.write("../out", lines(RESULT))
+    repo("run", "ci-sweeper", "--", "sh", "-c", "cat ../out; sleep 60", code=1)
+    assert repo.entries()[0]["error"] == "it passed its cap of $0.40"
+    repo.cycle("ci-sweeper", "--tokens", 6420)  # with no price, it is charged as the last was
+    refusal = repo.check("ci-sweeper", "--manual")
+    assert refusal["reason"] == "budget"
+    assert "$1.00 of $1.00 are spent or reserved, $0.50 of them by estimate" in refusal["message"]
+
+
+def test_midnight_gives_a_run_no_more(repo):
+    repo.settings("loops: {ci-sweeper: {daily_tokens: 1M}}")
+    repo.cycle("ci-sweeper", "--tokens", "700k")
+    repo.write("../out", lines(message("a", 400_000)))
+    agent = ("sh", "-c", "sleep 2; cat ../out; sleep 60")
+    repo("run", "ci-sweeper", "--manual", "--", *agent, now="23:59:59", code=1)
+    assert repo.entries()[-1]["error"] == "it passed its cap of 300k tokens"
+
+
+def test_an_agent_gets_mains_prompt_and_its_target_as_data(repo, tmp_path):
+    repo.write("../bin/claude", '#!/bin/sh\nprintf "%s\\n" "$@"\n')
+    (tmp_path / "bin/claude").chmod(0o755)
+    repo.settings("loops: {ci-sweeper: {agent: claude-code, prompt: fix.md}}")
+    repo.commit({"fix.md": "From main"})
+    repo.git("checkout", "-qb", "other")
+    repo.commit({"fix.md": "From a branch"})
+    alone = {"PATH": f"{tmp_path}/bin:/usr/bin:/bin", "HOME": str(tmp_path)}
+    arguments = repo("run", "ci-sweeper", "--target", "a@b", env=alone).stdout
+    assert "--\nFrom main\n" in arguments and '"a\\u0040b"' in arguments
+    assert "--include-partial-messages" in arguments and "dangerous" not in arguments

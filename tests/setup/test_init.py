@@ -51,8 +51,63 @@ def test_agent_settings_lose_nothing(repo):
     settings = json.loads(repo.read(".claude/settings.json"))
     first, second = settings["hooks"]["PreToolUse"]
     assert (settings["model"], first) == ("x", theirs["hooks"]["PreToolUse"][0])
-    assert second["hooks"][0]["command"] == "loopstate hook claude-code"
+    assert "exec loopstate hook claude-code" in second["hooks"][0]["command"]
     assert repo.read("AGENTS.md").count("## Working as a loop") == 1
     repo.write(".claude/settings.json", "{\n broken")
     assert "settings.json:2" in repo("init", "--claude-hook", code=1).stderr
     assert repo.read(".claude/settings.json") == "{\n broken"
+
+
+def test_an_earlier_releases_hooks_are_replaced(repo):
+    old = {
+        "matcher": "Edit",
+        "hooks": [{"type": "command", "command": "loopstate hook claude-code"}],
+    }
+    repo.write(".claude/settings.json", json.dumps({"hooks": {"PreToolUse": [old]}}))
+    assert "miss some events" in repo.json("check")["wiring"][0]["fixes"][0]
+    repo("init", "--claude-hook")
+    (group,) = json.loads(repo.read(".claude/settings.json"))["hooks"]["PreToolUse"]
+    assert "matcher" not in group and repo.json("check")["wiring"][0]["fixes"] == []
+
+
+def test_an_agents_loops_are_consistent_and_say_what_is_missing(empty):
+    empty.git("init", "-q")
+    no_agent = {"PATH": "/usr/bin:/bin"}
+    result = empty.json("init", *PATTERNS, "--agent", "claude-code", env=no_agent)
+    assert result["next"] == "loopstate daemon"
+    assert "not on the PATH" in result["to_do"][0] and "first commit" in result["to_do"][1]
+    assert empty.json("lint", "--strict", code=0)["findings"] == []
+    for loop in empty.open().policy.loops.values():
+        assert loop.agent == "claude-code" and loop.when and loop.worktree != loop.only_reports
+        assert "is data" in empty.read(loop.prompt)
+    assert {each["gated_by"] for each in empty.json("check", env=no_agent)["wiring"]} == {"nothing"}
+
+
+@pytest.mark.parametrize(
+    "front", [None, "timezone: UTC", "loops: # ours\n    ci-sweeper: {cadence: 5m}"]
+)
+def test_only_new_loops_get_the_agent(repo, front):
+    if front:
+        repo.settings(front)
+    before = repo.open().policy.loops
+    repo("init", "issue-triage", "--agent", "gemini")
+    again = repo.snapshot()
+    repo("init", "issue-triage", "--agent", "gemini")
+    assert repo.snapshot() == again
+    loops = repo.open().policy.loops
+    assert [id for id in loops if loops[id].agent] == ["issue-triage"]
+    assert all(loops[id].cadence == before[id].cadence for id in before)
+
+
+def test_what_gates_each_loop(repo):
+    def gates():
+        return [each["gated_by"] for each in repo.json("check")["wiring"]][:3]
+
+    repo.settings("loops: {ci-sweeper: {command: make}}")
+    repo.write(".github/workflows/a.yml", "run: loopstate run pr-babysitter -- make\n")
+    assert gates() == ["command", "workflow", "nothing"]
+    repo("init", "--claude-hook")
+    assert gates() == ["command", "workflow", "hook"]
+    repo.write(".git/loopstate/bin/loopstate", "#!/bin/sh\nexit 127\n")
+    broken = repo.json("check", env={"PATH": "/usr/bin:/bin"})["wiring"][2]
+    assert broken["gated_by"] == "nothing" and "cannot start" in broken["fixes"][0]

@@ -32,7 +32,13 @@ def run(args: Args) -> int:
         return _overview(args)
     repo = args.repository()
     request = request_of(args, repo, name)
-    decision = admission.check(repo, request, args.dry_run)
+    lease = args.named_lease() if args.is_in_a_tick else None
+    if lease is not None:
+        from loopstate.gate import rejoining
+
+        decision = rejoining.check(repo, request.claim, lease, args.dry_run)
+    else:
+        decision = admission.check(repo, request, args.dry_run)
     text = f"{decision.loop}: {decision.message}\n{_last_line(repo, decision, args.dry_run)}"
     if args.wants_json or not args.quiet:
         output.answer(args, decision, text, decision.decision)

@@ -34,11 +34,13 @@ def run(args: Args) -> int:
             stack.enter_context(view.live)
         scheduler = Scheduler(repo, view)
         stack.enter_context(on_signals(scheduler.stop))
-        names = [loop.id for loop in repo.policy.by_priority() if loop.command and loop.cadence]
+        names = [
+            loop.id for loop in repo.policy.by_priority() if loop.can_be_started and loop.cadence
+        ]
         if names:
             view.write(f"Scheduling {', '.join(names)}.")
         else:
-            view.write("No loop has a cadence and a `command` yet.")
+            view.write("No loop has a cadence and a `command` or an `agent` yet.")
         served = scheduler.serve()
     if args.wants_json:
         output.emit(served)

@@ -6,7 +6,7 @@ from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
 from loopstate.cli.values import count
-from loopstate.gate import holding
+from loopstate.gate import holding, rejoining
 from loopstate.model.wording import amount
 
 EXAMPLE = "loopstate finish ci-sweeper --lease 7 --outcome fix-proposed --tokens 180k"
@@ -40,7 +40,8 @@ def run(args: Args) -> int:
     counters = {name: getattr(args, name) for name in _COUNTERS if getattr(args, name) is not None}
     result = holding.result_from_caller(args.outcome, args.tokens, args.error, counters)
     result.cost = args.cost_usd
-    finished = holding.finish(repo, args.required_loop(), args.required_lease(), result)
+    end = rejoining.finish if args.is_in_a_tick else holding.finish
+    finished = end(repo, args.required_loop(), args.required_lease(), result)
     text = f"{finished.loop}: lease {finished.lease} ended, {finished.outcome}"
     if finished.tokens is not None:
         text += f", {amount(finished.tokens)} tokens"

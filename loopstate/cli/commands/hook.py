@@ -1,7 +1,7 @@
 """The gate and the guard, in another program's hook protocol.
 
-It reads the event on standard input. `loopstate init --claude-hook
---git-hooks` installs both kinds.
+It reads the event on standard input. `loopstate init --agent NAME` installs an
+agent's hooks, and git's.
 """
 
 from __future__ import annotations
@@ -13,47 +13,55 @@ import sys
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
-from loopstate.model.errors import LoopstateError
+from loopstate.model.terms import AgentName
+from loopstate.model.wording import printable, redact
 
 EXAMPLE = "loopstate hook claude-code < event.json"
+FINDS_ITS_OWN_CALLER = True
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.add_argument("agent", choices=("claude-code", "pre-push"), help="whose protocol")
+    parser.add_argument("agent", choices=(*map(str, AgentName), "pre-push"), help="whose protocol")
     parser.loop("--loop")
     parser.lease()
 
 
 def run(args: Args) -> int:
-    if args.agent == "claude-code":
-        return _claude_code(args)
-    return _pre_push(args)
+    if args.agent == "pre-push":
+        return _pre_push(args)
+    return _agent(args, AgentName(args.agent))
 
 
-def _claude_code(args: Args) -> int:
-    """Exit 1 would let the action through, so our own errors deny too."""
-    event = {}
+def _agent(args: Args, agent: AgentName) -> int:
+    from loopstate.agents import hook
+    from loopstate.agents.adapter import adapter_for
+    from loopstate.system.clock import Clock
+
     try:
-        from loopstate.agents import claude_code
-        from loopstate.system.clock import Clock
-
-        event = dict(json.load(sys.stdin.buffer))
-        denial = claude_code.handle(
-            event, args.root, Clock(args.now), args.named_loop(), args.named_lease()
-        )
-    except (LoopstateError, OSError) as error:
-        denial = str(error)
+        call = hook.HookCall(Clock(args.now), args.root, args.named_loop(), args.named_lease())
+        event = adapter_for(agent).read_event(dict(json.load(sys.stdin.buffer)))
     except Exception as error:
-        denial = f"cannot read the hook's event: {error!r}"
-    if not denial:
+        output.note(f"cannot read the hook's event: {error}")
+        # Only 2 denies. A person's agent must not be held up, and Copilot denies on 1 too.
+        return 2 if args.loop or os.environ.get("LOOPSTATE_LOOP") else 0
+    if not event:
         return 0
-    output.note(denial)
-    if event.get("hook_event_name") == "Stop":  # there, 2 would make the agent go on
-        return 1
-    return 2
+    answer = hook.answer(event, call)
+    answer = answer.but(denial=_signed(answer.denial), for_person=_signed(answer.for_person))
+    reply = adapter_for(event.agent).reply(event, answer)
+    if reply.out:
+        print(json.dumps(reply.out))
+    if answer.denial or answer.for_person:
+        output.say(answer.denial or answer.for_person, sys.stderr)
+    return reply.code
+
+
+def _signed(message: str) -> str:
+    return message and f"loopstate: {printable(redact(message))}"
 
 
 def _pre_push(args: Args) -> int:
+    args.join_tick()
     if not args.named_loop():
         return 0
     from loopstate.cli.commands.guard import judge

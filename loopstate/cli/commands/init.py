@@ -12,8 +12,11 @@ from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
 from loopstate.model.names import PATTERNS
+from loopstate.model.terms import AgentName
 
-EXAMPLE = "loopstate init\nloopstate init issue-triage --claude-hook --agents-md"
+EXAMPLE = (
+    "loopstate init --agent claude-code\nloopstate init issue-triage --claude-hook --agents-md"
+)
 
 
 def add_arguments(parser: Parser) -> None:
@@ -27,6 +30,12 @@ def add_arguments(parser: Parser) -> None:
         "--pattern", "-p", action="append", default=[], metavar="P", help="the same, as a flag"
     )
     parser.add_argument("--timezone", metavar="ZONE", help="default: this machine's")
+    parser.add_argument(
+        "--agent",
+        choices=tuple(map(str, AgentName)),
+        metavar="NAME",
+        help=f"{', '.join(AgentName)}: install its hooks and git's, and have it run the new loops",
+    )
     parser.flag("--claude-hook", help="add the gate and guard to .claude/settings.json")
     parser.flag("--agents-md", help="add a section on the gate to AGENTS.md")
     parser.flag("--git-hooks", help="install the guard as git hooks")
@@ -38,6 +47,7 @@ def run(args: Args) -> int:
     wishes = init.Wishes(
         patterns=init.patterns_named(args.patterns + args.pattern),
         timezone=init.zone_for(args.timezone),
+        agent=AgentName(args.agent) if args.agent else None,
         claude_hook=args.claude_hook,
         git_hooks=args.git_hooks,
         agents_md=args.agents_md,
@@ -48,6 +58,7 @@ def run(args: Args) -> int:
     result = init.init(args.repository(own_worktree=True), wishes)
     lines = [f"Loop files in {result.root}:"]
     lines += [f"  {fate:<8} {name}" for name, fate in result.files.items()]
+    lines += [f"To do: {step}" for step in result.to_do]
     lines.append(f"Next: {result.next}")
     output.report(args, result, "\n".join(lines))
     return 0

@@ -27,7 +27,7 @@ def run(args: Args) -> int:
         ticked = scheduler.tick()
     if args.wants_json:
         output.emit(ticked)
-    elif not any(loop.command for loop in repo.policy.loops.values()):
+    elif not any(loop.can_be_started for loop in repo.policy.loops.values()):
         output.note(
             "no loop has a `command` in LOOP.md's front matter, so there is nothing to start"
         )

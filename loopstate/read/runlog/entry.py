@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from loopstate.model.failures import Cause
 from loopstate.model.policy import Policy
-from loopstate.model.runs import Run
+from loopstate.model.runs import AT_LINE, Run
 from loopstate.model.terms import Outcome, TokenSource
 from loopstate.read.values import quantities
 from loopstate.read.values.instants import instant
@@ -91,6 +91,8 @@ class EntryReader:
             line=line,
             stamp=stamp,
         )
+        if _is_a_date_alone(stamp):  # each of that day's entries has it
+            run.stamp = f"{stamp}{AT_LINE}{line}"
         if not is_standard:
             _add_details(run, entry)
         return run
@@ -118,6 +120,10 @@ class EntryReader:
         return str(_first(entry, TIME_KEYS) or ""), None
 
 
+def _is_a_date_alone(stamp: str) -> bool:
+    return len(stamp) <= len("2026-06-09") and not stamp.isdecimal()
+
+
 def is_entry(entry: dict[str, Any]) -> bool:
     """Whether an object was meant as a run, and is not some JSON that a note quotes."""
     keys = {_snake(key) for key in entry}
@@ -136,6 +142,8 @@ def _add_details(run: Run, entry: dict[str, Any]) -> None:
             setattr(run, field, str(entry[key]))
     if entry.get("tokens_source") == TokenSource.ESTIMATE:
         run.token_source = TokenSource.ESTIMATE
+    elif entry.get("tokens_source") == TokenSource.PARTIAL:
+        run.token_source = TokenSource.PARTIAL
     elif entry.get("tokens_source"):
         run.token_source = TokenSource.MEASURED
     if "lease" in entry and "reason" in entry and type(entry.get("id")) is str:

@@ -43,6 +43,13 @@ def count(text: str) -> int | None:
     return scaled(match, scale)
 
 
+def whole_count(text: str) -> int | None:
+    """As a flag gives it. A cell may end in a remark, but a flag may not."""
+    if len(text.split()) > 1 and text[-1].isalpha():
+        return None
+    return count(text)
+
+
 def scaled(number: re.Match[str], scale: int) -> int | None:
     """A match of NUMBER times a scale, if that comes to a whole number."""
     digits = number["digits"]

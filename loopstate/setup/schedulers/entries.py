@@ -23,7 +23,7 @@ def require_exportable(repo: Repository) -> None:
 
 def scheduled_loops(repo: Repository) -> list[Loop]:
     require_exportable(repo)
-    return [loop for loop in repo.policy.by_priority() if loop.command and loop.cadence]
+    return [loop for loop in repo.policy.by_priority() if loop.can_be_started and loop.cadence]
 
 
 def own_command() -> list[str]:

@@ -1,0 +1,50 @@
+"""What loopstate needs to know about an agent."""
+
+from __future__ import annotations
+
+from loopstate.model.terms import AgentName
+from loopstate.system.startup import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Protocol
+
+    from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch
+    from loopstate.agents.readings import Reading, Row
+
+    class Adapter(Protocol):
+        PROGRAM: str
+        HOOK_FILE: str  # from the top of a worktree
+        SESSION_VARIABLE: str  # gives the agent's shell its session's id, if any does
+        MARKS_TURN_END: bool  # its transcript shows that no hook has made a turn go on
+        CAN_END_TURN: bool  # a tool's hook can, and not only deny the tool
+        HEADLESS_WORDS: tuple[str, ...]  # an argument that means that no person will speak
+        TRUST_STEP: str  # what a person must do before it runs a project's hooks
+
+        def read_event(self, raw: Row) -> HookEvent | None:
+            """None for an event that is of no interest."""
+
+        def reply(self, event: HookEvent, answer: HookAnswer) -> HookReply: ...
+
+        def with_hooks(self, content: bytes | None) -> bytes:
+            """HOOK_FILE's content, with our hooks. Raises ValueError if it is damaged."""
+
+        def command(self, launch: Launch) -> list[str]: ...
+
+        def read_output(self, row: Row) -> Iterator[Reading]:
+            """A line of a command's output. It may be another agent's, or nobody's."""
+
+        def transcripts(self, session: str, named: str, since: float) -> list[str]:
+            """The session's own, and then its subagents'. A hook may have `named` the first."""
+
+        def read_transcript(self, row: Row) -> Iterator[Reading]: ...
+
+
+def adapter_for(agent: AgentName) -> Adapter:
+    module = f"loopstate.agents.adapters.{agent.replace('-', '_')}"
+    adapter: Adapter = __import__(module, fromlist=["PROGRAM"])
+    return adapter
+
+
+def all_adapters() -> dict[AgentName, Adapter]:
+    return {agent: adapter_for(agent) for agent in AgentName}

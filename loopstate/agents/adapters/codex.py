@@ -1,0 +1,154 @@
+"""OpenAI's Codex."""
+
+from __future__ import annotations
+
+import json
+import os
+from datetime import date, timedelta
+
+from loopstate.agents import command_hooks
+from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment
+from loopstate.agents.readings import (
+    HiddenSpend,
+    ModelCall,
+    Reading,
+    SessionSeen,
+    SessionTotal,
+    TurnEnd,
+    classes,
+    mapping,
+    text,
+    time_of,
+)
+from loopstate.model.terms import AgentName
+from loopstate.system.files import read_bytes
+from loopstate.system.startup import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from loopstate.agents.readings import Row
+
+PROGRAM = "codex"
+HOOK_FILE = ".codex/hooks.json"
+SESSION_VARIABLE = "CODEX_SESSION_ID"
+MARKS_TURN_END = True
+CAN_END_TURN = False
+HEADLESS_WORDS: tuple[str, ...] = ("exec",)
+TRUST_STEP = "start codex here once, and trust the hooks with /hooks; it skips them until then"
+
+_MOMENTS = {
+    "UserPromptSubmit": Moment.PROMPT,
+    "PreToolUse": Moment.TOOL,
+    "Stop": Moment.STOP,
+    "Interrupt": Moment.END,
+    "SessionEnd": Moment.END,
+}
+_LAST_WORD = 3  # seconds: the most that it gives a hook while it is leaving
+_FOR_MCP = ["LOOPSTATE_LOOP", "LOOPSTATE_LEASE", "LOOPSTATE_ROOT", "PYTHONPATH"]
+
+
+def read_event(raw: Row) -> HookEvent | None:
+    event = command_hooks.event_of(AgentName.CODEX, raw, _MOMENTS)
+    if not event:
+        return None
+    # It also applies a patch that it finds in a shell command.
+    event.edits = command_hooks.patched_files(text(mapping(raw.get("tool_input")).get("command")))
+    if event.name == "Interrupt":
+        event.end = TurnEnd(interrupted=True)
+    return event
+
+
+def reply(event: HookEvent, answer: HookAnswer) -> HookReply:
+    return command_hooks.reply(event, answer, CAN_END_TURN)
+
+
+def with_hooks(content: bytes | None) -> bytes:
+    timeouts = dict.fromkeys(_MOMENTS, command_hooks.TIMEOUT)
+    timeouts |= {"Interrupt": _LAST_WORD, "SessionEnd": _LAST_WORD}
+    return command_hooks.with_hooks(content, AgentName.CODEX, _MOMENTS, timeouts)
+
+
+def command(launch: Launch) -> list[str]:
+    """Its sandbox stays on. git's hooks and settings, and the ledger, stay out of its reach."""
+    line = [PROGRAM, "exec", "--json", "--sandbox", "workspace-write"]
+    for folder in launch.git_folders:
+        line += ["--add-dir", folder]
+    if launch.mcp_server:
+        server = {
+            "command": launch.mcp_server[0],
+            "args": launch.mcp_server[1:],
+            "required": True,  # or the first request may not wait for it
+            "env_vars": _FOR_MCP,
+            "default_tools_approval_mode": "approve",
+        }
+        for key, value in server.items():
+            line += ["--config", f"mcp_servers.loopstate.{key}={json.dumps(value)}"]
+    return [*line, "--", launch.prompt]
+
+
+def read_output(row: Row) -> Iterator[Reading]:
+    kind = row.get("type")
+    if kind == "thread.started":
+        yield SessionSeen(session=text(row.get("thread_id")))
+    elif kind == "turn.completed":
+        usage = mapping(row.get("usage"))
+        if usage:
+            yield SessionTotal(models=[ModelCall(tokens=_tokens(usage))], is_cumulative=True)
+        yield TurnEnd()
+    elif kind == "turn.failed":
+        yield HiddenSpend()
+        yield _failed(mapping(row.get("error")), None)
+    elif mapping(row.get("item")).get("type") == "collab_tool_call":
+        yield HiddenSpend()
+
+
+def _tokens(usage: Row) -> dict[str, int]:
+    return classes(
+        usage.get("input_tokens"),
+        usage.get("output_tokens"),
+        usage.get("cache_write_input_tokens"),
+        usage.get("cached_input_tokens"),
+        input_has_cache=True,
+    )
+
+
+def _failed(error: Row, at: float | None) -> TurnEnd:
+    from loopstate.agents import faults
+
+    return TurnEnd(at, faults.of_error(text(error.get("message"))))
+
+
+def transcripts(session: str, named: str, since: float) -> list[str]:
+    """Each thread has a file, under the day it began. A subagent's starts with the session's id."""
+    from glob import escape, glob
+
+    home = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
+    paths = [named] if named else glob(f"{escape(home)}/sessions/*/*/*/*-{escape(session)}.jsonl")
+    if not paths:
+        return []
+    folders = {os.path.dirname(paths[0])}
+    day = date.fromtimestamp(since) - timedelta(1)
+    while day <= date.today() + timedelta(1):
+        folders.add(f"{home}/sessions/{day:%Y/%m/%d}")
+        day += timedelta(1)
+    for folder in folders:
+        for path in glob(f"{escape(folder)}/rollout-*.jsonl"):
+            is_recent = path not in paths and os.path.getmtime(path) >= since
+            if is_recent and f'"{session}"'.encode() in (read_bytes(path, 1000) or b""):
+                paths.append(path)
+    return paths
+
+
+def read_transcript(row: Row) -> Iterator[Reading]:
+    at = time_of(row)
+    payload = mapping(row.get("payload"))
+    if row.get("type") == "token_usage_record":
+        tokens = _tokens(mapping(payload.get("usage")))
+        yield ModelCall(at, text(payload.get("response_id")), text(payload.get("model")), tokens)
+    elif payload.get("type") == "task_complete" and payload.get("error"):
+        yield _failed(mapping(payload["error"]), at)
+    elif payload.get("type") == "task_complete":
+        yield TurnEnd(at)
+    elif payload.get("type") == "turn_aborted":
+        yield TurnEnd(at, interrupted=True)

@@ -1,0 +1,156 @@
+"""Google's Gemini CLI."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from loopstate.agents import command_hooks
+from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment
+from loopstate.agents.readings import (
+    Fault,
+    ModelCall,
+    Reading,
+    SessionSeen,
+    SessionTotal,
+    TurnEnd,
+    classes,
+    count,
+    mapping,
+    text,
+    time_of,
+)
+from loopstate.model.terms import AgentName
+from loopstate.system.files import read_bytes
+from loopstate.system.startup import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from loopstate.agents.readings import Row
+
+PROGRAM = "gemini"
+HOOK_FILE = ".gemini/settings.json"
+SESSION_VARIABLE = ""
+MARKS_TURN_END = False
+CAN_END_TURN = True
+HEADLESS_WORDS: tuple[str, ...] = ("-p", "--prompt")
+TRUST_STEP = "start gemini here once, and trust the folder; it will not run here until then"
+
+_MOMENTS = {
+    "BeforeAgent": Moment.PROMPT,
+    "BeforeTool": Moment.TOOL,
+    "AfterAgent": Moment.STOP,
+    "SessionEnd": Moment.END,
+}
+_EDITORS = ("write_file", "replace")
+_REPORT_IS_FRESH = 10  # seconds
+
+
+def read_event(raw: Row) -> HookEvent | None:
+    event = command_hooks.event_of(AgentName.GEMINI, raw, _MOMENTS)
+    if not event:
+        return None
+    path = text(mapping(raw.get("tool_input")).get("file_path"))
+    if path and raw.get("tool_name") in _EDITORS:
+        event.edits = [path]
+    if raw.get("tool_name") == "run_shell_command":
+        arguments = mapping(raw.get("tool_input"))
+        event.unhooked_command = text(arguments.get("command"))
+        event.command_folder = text(arguments.get("dir_path"))
+    if event.moment == Moment.END:
+        report = _fresh_error_report()
+        if report:
+            event.end = TurnEnd(fault=_fault(report))
+    return event
+
+
+def _fresh_error_report() -> str:
+    """No hook and no transcript has an API error's status. A file that it leaves has."""
+    from glob import escape, glob
+    from tempfile import gettempdir
+
+    paths = glob(f"{escape(gettempdir())}/gemini-client-error-*.json")
+    newest = max(paths, key=os.path.getmtime, default=None)
+    if not newest or os.path.getmtime(newest) < time.time() - _REPORT_IS_FRESH:
+        return ""
+    start = (read_bytes(newest, 4000) or b"").decode(errors="replace")
+    message, _, stack = start.replace("\\", "").partition('"stack"')
+    if "RetryableQuotaError" in stack:
+        return f"status 429 {message}"
+    if "TerminalQuotaError" in stack:
+        return f"usage limit {message}"
+    return message
+
+
+def _fault(message: str) -> Fault:
+    from loopstate.agents import faults
+
+    return faults.of_error(message)
+
+
+def reply(event: HookEvent, answer: HookAnswer) -> HookReply:
+    return command_hooks.reply(event, answer, CAN_END_TURN)
+
+
+def with_hooks(content: bytes | None) -> bytes:
+    milliseconds = dict.fromkeys(_MOMENTS, command_hooks.TIMEOUT * 1000)
+    return command_hooks.with_hooks(content, AgentName.GEMINI, _MOMENTS, milliseconds)
+
+
+def command(launch: Launch) -> list[str]:
+    allowed = [*_EDITORS, *(f"run_shell_command({start})" for start in launch.shell_commands)]
+    usage = ["--output-format", "stream-json"]
+    return [PROGRAM, *usage, f"--allowed-tools={','.join(allowed)}", f"--prompt={launch.prompt}"]
+
+
+def read_output(row: Row) -> Iterator[Reading]:
+    if row.get("type") == "init" and row.get("session_id"):
+        yield SessionSeen(session=text(row["session_id"]))
+    if row.get("type") != "result" or "stats" not in row:
+        return
+    stats = mapping(row["stats"])
+    models = []
+    for name, value in (mapping(stats.get("models")) or {"": stats}).items():
+        used = mapping(value)
+        tokens = _tokens(used.get("total_tokens"), used.get("input_tokens"), used.get("cached"))
+        models.append(ModelCall(model=name, tokens=tokens))
+    yield SessionTotal(models=models, is_cumulative=True)
+    yield _end(row)
+
+
+def _end(result: Row) -> TurnEnd:
+    from loopstate.agents import faults
+
+    error = mapping(result.get("error"))
+    if result.get("status") != "error":
+        return TurnEnd()
+    if error.get("type") == "FatalCancellationError":
+        return TurnEnd(interrupted=True)
+    if error.get("type") == "FatalTurnLimitedError":
+        return TurnEnd(fault=faults.own("the agent reached its limit of turns"))
+    return TurnEnd(fault=_fault(f"{text(error.get('message'))} {_fresh_error_report()}"))
+
+
+def _tokens(total: object, input: object, cached: object) -> dict[str, int]:
+    """Thoughts are paid for as output, and only the total has them."""
+    return classes(input, count(total) - count(input), 0, cached, input_has_cache=True)
+
+
+def transcripts(session: str, named: str, since: float) -> list[str]:
+    from glob import escape, glob
+
+    if not named:
+        home = os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~")
+        found = glob(f"{escape(home)}/.gemini/tmp/*/chats/session-*-{escape(session[:8])}.jsonl")
+        if not found:
+            return []
+        named = max(found, key=os.path.getmtime)
+    return [named, *glob(f"{escape(os.path.dirname(named))}/{escape(session)}/*.jsonl")]
+
+
+def read_transcript(row: Row) -> Iterator[Reading]:
+    used = mapping(row.get("tokens"))
+    if used:
+        tokens = _tokens(used.get("total"), used.get("input"), used.get("cached"))
+        yield ModelCall(time_of(row), text(row.get("id")), text(row.get("model")), tokens)

@@ -1,0 +1,123 @@
+"""OpenCode. Its hook is a plugin of ours, which calls `hook opencode` and logs the model calls."""
+
+from __future__ import annotations
+
+import os
+
+from loopstate.agents import command_hooks
+from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment
+from loopstate.agents.readings import (
+    HiddenSpend,
+    ModelCall,
+    Reading,
+    SessionSeen,
+    TurnEnd,
+    classes,
+    count,
+    dollars,
+    mapping,
+    text,
+)
+from loopstate.model.terms import AgentName
+from loopstate.system.startup import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from loopstate.agents.readings import Row
+
+PROGRAM = "opencode"
+HOOK_FILE = ".opencode/plugins/loopstate.js"
+SESSION_VARIABLE = "LOOPSTATE_OPENCODE_SESSION"  # the plugin sets it
+MARKS_TURN_END = False
+CAN_END_TURN = True
+HEADLESS_WORDS: tuple[str, ...] = ()
+TRUST_STEP = ""
+
+_MOMENTS = {
+    "chat.message": Moment.PROMPT,
+    "tool.execute.before": Moment.TOOL,
+    "session.idle": Moment.STOP,
+    "session.error": Moment.END,
+    "dispose": Moment.END,
+}
+_EDITORS = ("write", "edit", "multiedit")
+
+
+def read_event(raw: Row) -> HookEvent | None:
+    event = command_hooks.event_of(AgentName.OPENCODE, raw, _MOMENTS)
+    if not event:
+        return None
+    if event.prompt.startswith('"') and event.prompt.endswith('"'):  # `run` quotes its argument
+        event.prompt = event.prompt[1:-1].replace('\\"', '"')
+    arguments = mapping(raw.get("tool_input"))
+    event.edits = command_hooks.patched_files(text(arguments.get("patchText")))
+    if raw.get("tool_name") in _EDITORS and arguments.get("filePath"):
+        event.edits = [text(arguments["filePath"])]
+    if event.name == "session.error":
+        event.end = _failed(mapping(raw.get("error")))
+    return event
+
+
+def reply(event: HookEvent, answer: HookAnswer) -> HookReply:
+    out: dict[str, object] = {key: value for key, value in vars(answer).items() if value}
+    if answer.denial:
+        return HookReply(2, out)
+    return HookReply(out=out)
+
+
+def with_hooks(content: bytes | None) -> bytes:
+    """The file is ours alone, so one that the user has changed stays as it is."""
+    from pathlib import Path
+
+    return content or Path(__file__).with_name("opencode_plugin.js").read_bytes()
+
+
+def command(launch: Launch) -> list[str]:
+    """With a title given, it makes no request for one, whose tokens it would not show."""
+    return [PROGRAM, "run", "--format", "json", "--title", launch.title, "--", launch.prompt]
+
+
+def read_output(row: Row) -> Iterator[Reading]:
+    if not row.get("sessionID"):
+        return
+    part = mapping(row.get("part"))
+    yield SessionSeen(session=text(row["sessionID"]))
+    yield HiddenSpend()  # subagents and titles are left out
+    if row.get("type") == "step_finish":
+        yield _call(part)
+    if row.get("type") == "step_finish" and part.get("reason") == "stop":
+        yield TurnEnd()
+    if row.get("type") == "error":
+        yield _failed(mapping(row.get("error")))
+
+
+def _call(part: Row) -> ModelCall:
+    used = mapping(part.get("tokens"))
+    cache = mapping(used.get("cache"))
+    output = count(used.get("output")) + count(used.get("reasoning"))
+    tokens = classes(used.get("input"), output, cache.get("write"), cache.get("read"))
+    return ModelCall(id=text(part.get("id")), tokens=tokens, usd=dollars(part.get("cost")))
+
+
+def _failed(error: Row) -> TurnEnd:
+    from loopstate.agents import faults
+
+    if error.get("name") == "MessageAbortedError":
+        return TurnEnd(interrupted=True)
+    data = mapping(error.get("data"))
+    words = f"{text(error.get('name'))} {text(data.get('message'))}"
+    return TurnEnd(fault=faults.of_error(words, count(data.get("statusCode"))))
+
+
+def transcripts(session: str, named: str, since: float) -> list[str]:
+    if os.path.exists(named):
+        return [named]
+    return []
+
+
+def read_transcript(row: Row) -> Iterator[Reading]:
+    if row.get("type") == "step-finish":
+        yield _call(row)
+    elif row.get("type") == "hidden":
+        yield HiddenSpend()

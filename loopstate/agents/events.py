@@ -1,0 +1,73 @@
+"""What passes between an adapter and the rest, in no agent's own words."""
+
+from __future__ import annotations
+
+from enum import StrEnum
+
+from loopstate.agents.readings import TurnEnd
+from loopstate.model.record import Record
+from loopstate.model.terms import AgentName
+
+
+class Moment(StrEnum):
+    PROMPT = "prompt"
+    TOOL = "tool"  # is about to be used
+    STOP = "stop"  # the model has said its last words, but another hook may make it go on
+    END = "end"  # of the turn or the session, for good
+
+
+class HookEvent(Record):
+    agent: AgentName
+    moment: Moment
+    session: str  # for a subagent, that of the session which started it
+    cwd: str
+    name: str = ""  # the agent's own word for the moment
+    transcript: str = ""
+    from_subagent: bool = False
+    prompt: str = ""
+    finished_task: str | None = None  # the prompt only says that this background task is over
+    edits: list[str] = []  # paths, which may be relative to `cwd`
+    unhooked_command: str = ""  # a shell line, where the agent keeps git from running its hooks
+    command_folder: str = ""  # where that runs, from `cwd`
+    only_schedules: bool = False  # the tool does no work, but arranges a later prompt
+    running_tasks: list[str] = []  # in the background
+    end: TurnEnd | None = None
+    closes_session: bool = False
+
+
+class HookAnswer(Record):
+    denial: str = ""
+    ends_turn: bool = False  # the agent must not try something else
+    for_agent: str = ""
+    for_person: str = ""
+    call_log: str = ""  # where an agent that keeps no transcript is to write its model calls
+
+
+class HookReply(Record):
+    """A denial, or a word for the person, also goes to standard error."""
+
+    code: int = 0
+    out: dict[str, object] = {}
+
+
+class Launch(Record):
+    """A run of an `agent:` loop."""
+
+    prompt: str
+    title: str
+    session: str  # a new id, for an agent that takes one
+    acts: bool
+    mcp_server: list[str] = []  # its command, if that extra is installed
+    git_folders: list[str] = []  # what a commit in its worktree writes to
+
+    @property
+    def shell_commands(self) -> list[str]:
+        """The starts of the commands that it may run unasked. The user's settings add to them."""
+        allowed = ["git status", "git diff", "git log", "git show", "loopstate status"]
+        allowed += ["gh pr list", "gh pr view", "gh pr diff", "gh pr checks"]
+        allowed += ["gh issue list", "gh issue view", "gh run list", "gh run view"]
+        allowed += ["loopstate finish", "loopstate inbox add"]
+        if self.acts:
+            allowed += ["git add", "git commit", "git fetch", "git merge"]
+            allowed += ["loopstate lock", "loopstate guard"]
+        return allowed

@@ -1,0 +1,83 @@
+"""Answer an agent's hook: gate a loop's tick, guard what it does, and finish it when it is over.
+
+A session is a loop's if LOOPSTATE_LOOP says so, or from a prompt that starts a tick until a
+person's next one. All else is a person's, and passes, even if we fail.
+"""
+
+from __future__ import annotations
+
+import os
+
+from loopstate.agents.events import HookAnswer, HookEvent, Moment
+from loopstate.agents.memory import Memory
+from loopstate.model.errors import LoopstateError
+from loopstate.model.record import Record
+from loopstate.model.site import Site
+from loopstate.read.site import find_site, holds_loop_files
+from loopstate.system.clock import Clock
+
+
+class HookCall(Record):
+    """What the hook's own arguments and environment say."""
+
+    clock: Clock
+    root: str | None = None
+    loop: str | None = None
+    lease: int | None = None  # `run` or a script has asked the gate already
+
+
+def answer(event: HookEvent, call: HookCall) -> HookAnswer:
+    memory = None
+    try:
+        memory = Memory(_site(event, call.root), event.session)
+        return _answer(event, call, memory)
+    except Exception as error:
+        why = str(error)
+        if not isinstance(error, LoopstateError | OSError):
+            why = f"the hook failed: {error!r}"
+        can_be_denied = event.moment in (Moment.PROMPT, Moment.TOOL)
+        if can_be_denied and _may_be_a_loops(event, call, memory):
+            return HookAnswer(denial=why)
+        return HookAnswer(for_person=why)
+
+
+def _answer(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
+    if event.moment == Moment.TOOL:
+        if memory.is_empty and not (call.loop and (event.edits or event.unhooked_command)):
+            return HookAnswer()
+        from loopstate.agents import tool_calls
+
+        return tool_calls.answer(event, call, memory)
+    if event.from_subagent:
+        return HookAnswer()
+    if event.moment == Moment.PROMPT:
+        from loopstate.agents import tick_start
+
+        return tick_start.answer(event, call, memory)
+    if not memory.is_empty or (event.running_tasks and holds_loop_files(memory.site.root)):
+        from loopstate.agents import tick_end
+
+        tick_end.hear(event, call.clock, memory)
+    return HookAnswer()
+
+
+def _may_be_a_loops(event: HookEvent, call: HookCall, memory: Memory | None) -> bool:
+    if call.loop or event.prompt.startswith(("[loop:", "/loop")):
+        return True
+    return event.moment == Moment.TOOL and memory is not None and os.path.exists(memory.tick_file)
+
+
+def _site(event: HookEvent, root: str | None) -> Site:
+    start = None
+    if os.path.isdir(event.cwd):
+        start = event.cwd
+    site = find_site(root, start)
+    if root or holds_loop_files(site.root):
+        return site
+    # The agent has left the repository, but it was started in it, or edits a file in it.
+    folder = os.environ.get("CLAUDE_PROJECT_DIR", event.cwd)
+    if event.edits:
+        folder = os.path.dirname(os.path.abspath(os.path.join(event.cwd, event.edits[0])))
+    while not os.path.isdir(folder):
+        folder = os.path.dirname(os.path.abspath(folder))
+    return find_site(None, folder)

@@ -1,0 +1,98 @@
+"""The command of a loop that names an `agent` and a `prompt`."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+import uuid
+from functools import partial
+from importlib.util import find_spec
+
+from loopstate.agents.adapter import adapter_for
+from loopstate.agents.briefing import briefing
+from loopstate.agents.events import Launch
+from loopstate.model.errors import LoopstateError
+from loopstate.model.ledger import Lease
+from loopstate.model.policy import Loop
+from loopstate.model.terms import AgentName, Mode
+from loopstate.model.worktree import NO_COMMIT, Worktree
+from loopstate.read.site import own_git_dir
+from loopstate.repository.files import Repository
+from loopstate.system.files import read_bytes, splice
+from loopstate.system.git import commit_of, git, git_text
+
+_LONGEST_PROMPT = 100_000  # bytes: Linux takes no argument of over 128 KiB
+
+
+def prompt_of(repo: Repository, loop: Loop) -> str:
+    """A file is read from main, as all policy is."""
+    if not loop.prompt:
+        raise LoopstateError(f"{loop.id} has an `agent`, but no `prompt` ({loop.place('agent')})")
+    data = loop.prompt.encode()
+    if loop.prompt_file:
+        data = repo.reader.ruling.source.read(loop.prompt_file) or b""
+    if len(data) > _LONGEST_PROMPT:
+        raise LoopstateError(f"{loop.id}'s prompt has over {_LONGEST_PROMPT:,} bytes; shorten it")
+    prompt = data.decode("utf-8-sig", "replace").replace("\0", "").strip()
+    if not prompt:
+        raise LoopstateError(
+            f"{loop.id}'s prompt, {loop.prompt_file}, is empty or is not on the main branch "
+            f"({loop.place('prompt')})"
+        )
+    return prompt
+
+
+def require_program(agent: AgentName) -> None:
+    program = adapter_for(agent).PROGRAM
+    if not shutil.which(program):
+        raise LoopstateError(f"`{program}` is not on the PATH; install it, and sign in")
+
+
+def obstacles(repo: Repository, loop: Loop) -> list[str]:
+    """Why an `agent:` loop could not start now."""
+    assert loop.agent
+    found = []
+    for step in (partial(require_program, loop.agent), partial(prompt_of, repo, loop)):
+        try:
+            step()
+        except LoopstateError as error:
+            found.append(str(error))
+    if loop.worktree and not (repo.site.top and commit_of(repo.site.top, "HEAD")):
+        found.append(NO_COMMIT)
+    return found
+
+
+def launch_for(repo: Repository, loop: Loop, lease: Lease, tree: Worktree | None) -> Launch:
+    launch = Launch(
+        prompt=f"{prompt_of(repo, loop)}\n\n{briefing(lease)}",
+        title=f"{loop.id}-{lease.number}",
+        session=str(uuid.uuid4()),
+        acts=lease.mode == Mode.ACT,
+    )
+    if find_spec("mcp"):
+        launch.mcp_server = [sys.executable, "-P", "-m", "loopstate", "mcp"]
+    if tree and launch.acts:
+        shared = [f"{repo.site.git_dir}/{name}" for name in ("objects", "refs", "logs")]
+        launch.git_folders = [own_git_dir(tree.path), *filter(os.path.isdir, shared)]
+    return launch
+
+
+def add_hooks(agent: AgentName, tree: Worktree) -> None:
+    """A worktree starts from main, which may lack them. git must not see them as the run's work."""
+    adapter = adapter_for(agent)
+    path = f"{tree.path}/{adapter.HOOK_FILE}"
+    before = read_bytes(path)
+    try:
+        after = adapter.with_hooks(before)
+    except ValueError as error:
+        raise LoopstateError(f"main's {adapter.HOOK_FILE} is damaged ({error})") from None
+    if after == before:
+        return
+    splice(path, lambda _: after)
+    folder, name = os.path.split(path)
+    hidden = path
+    if not git_text(tree.path, "ls-files", "--", path):
+        hidden = f"{folder}/.gitignore"
+        splice(hidden, lambda old: (old or b"") + f"\n/.gitignore\n/{name}\n".encode())
+    git(tree.path, "update-index", "--skip-worktree", "--", hidden, check=False)

@@ -1,0 +1,141 @@
+"""The tools of `loopstate mcp`. Their docstrings are what the agent reads.
+
+None resumes a loop, frees another's claim, or passes over the schedule: those are a person's.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable
+from typing import Any
+
+from loopstate.agents import shells
+from loopstate.decide import leases
+from loopstate.decide.situation import Request
+from loopstate.gate import admission, holding, locks, rejoining
+from loopstate.guard import verdict
+from loopstate.model.errors import LeaseLost, LoopstateError, Refused
+from loopstate.model.record import Record
+from loopstate.model.results import as_json
+from loopstate.model.wording import one_line, redact
+from loopstate.read.values.targets import asked
+from loopstate.repository import commit, views
+from loopstate.repository.files import Repository
+
+Json = dict[str, Any]
+
+
+class Holder(Record):
+    loop: str
+    lease: int | None
+
+
+class Tools:
+    def __init__(
+        self, repository: Callable[[], Repository], status: Callable[[Repository], Record]
+    ) -> None:
+        self._repository = repository
+        self._status = status
+        self._granted: dict[str, int] = {}  # by `check`, in this session
+
+    def check(
+        self, loop: str = "", targets: list[str] | None = None, paths: list[str] | None = None
+    ) -> Json:
+        """Ask whether a loop may run now. Go on only if `decision` is `run`, and keep to `mode`."""
+        repo = self._repository()
+        holder = self._holder(repo, loop)
+        claim = asked(holder.loop, targets or [], paths or [], repo.site.here)
+        if holder.lease and _bound_run(repo):
+            return _json(rejoining.check(repo, claim, holder.lease))
+        decision = admission.check(repo, Request(claim, ttl=leases.DEFAULT_LIFE))
+        if decision.lease:
+            self._granted[decision.loop] = decision.lease
+        return _json(decision)
+
+    def claim(
+        self,
+        targets: list[str] | None = None,
+        paths: list[str] | None = None,
+        loop: str = "",
+        lease: int | None = None,
+    ) -> Json:
+        """Claim pull requests, branches or path globs for your run, before you change them."""
+        repo = self._repository()
+        holder = self._holder(repo, loop, lease)
+        claim = asked(holder.loop, targets or [], paths or [], repo.site.here)
+        if not claim.things:
+            raise LoopstateError("give targets or paths: what should be claimed?")
+        request = locks.LockRequest(holder.loop, claim, _required_lease(repo, holder))
+        return _json(locks.lock(repo, request))
+
+    def guard(
+        self, paths: list[str] | None = None, loop: str = "", lease: int | None = None
+    ) -> Json:
+        """Ask whether you may change these paths or, with none, commit what you have changed."""
+        repo = self._repository()
+        holder = self._holder(repo, loop, lease)
+        return _json(verdict.judge_checkout(repo, holder.loop, holder.lease, paths))
+
+    def finish(
+        self,
+        outcome: str = "",
+        error: str = "",
+        tokens: int | None = None,
+        loop: str = "",
+        lease: int | None = None,
+    ) -> Json:
+        """End your run: no-op, report-only, fix-proposed, success, escalated or failed."""
+        if tokens is not None and tokens < 0:
+            raise LoopstateError(f"tokens cannot be negative, and {tokens} is")
+        repo = self._repository()
+        holder = self._holder(repo, loop, lease)
+        result = holding.result_from_caller(outcome, tokens, error, {})
+        return _json(rejoining.finish(repo, holder.loop, _required_lease(repo, holder), result))
+
+    def status(self) -> Json:
+        """Show the loops, their spend, the claims that are held, and the inbox."""
+        return _json(self._status(self._repository()))
+
+    def inbox_add(self, text: str, loop: str = "") -> Json:
+        """Escalate: put one line in the Human Inbox, saying what a person must decide."""
+        if not text.strip():
+            raise LoopstateError("the text is empty: say what a person must do")
+        repo = self._repository()
+        item = f"{self._holder(repo, loop).loop}: {one_line(redact(text))}"
+        commit.update(repo, lambda transaction: transaction.tell("agent", item, item))
+        return {"text": item}
+
+    def _holder(self, repo: Repository, name: str, lease: int | None = None) -> Holder:
+        bound = _bound_run(repo)
+        if not name and not bound and len(self._granted) != 1:
+            raise LoopstateError("give `loop`: the name of the loop that you run as")
+        loop = repo.sound_loop(name or (bound.loop if bound else next(iter(self._granted)))).id
+        if bound and repo.policy.resolve(bound.loop) != loop:
+            raise Refused(f"this is a run of {bound.loop}, which may not act as {loop}")
+        return Holder(loop, lease or (bound.lease if bound else None) or self._granted.get(loop))
+
+
+def _bound_run(repo: Repository) -> Holder | None:
+    """The run that `run` or a hook has begun for this server's agent."""
+    tick = shells.own_tick(repo.site)
+    if tick:
+        return Holder(tick.loop, tick.lease)
+    loop = os.environ.get("LOOPSTATE_LOOP")
+    if not loop:
+        return None
+    number = os.environ.get("LOOPSTATE_LEASE", "")
+    return Holder(loop, int(number) if number.isdecimal() else None)
+
+
+def _required_lease(repo: Repository, holder: Holder) -> int:
+    if holder.lease:
+        return holder.lease
+    run = leases.callers_run(views.current(repo), holder.loop, None)
+    if not run:
+        raise LeaseLost(f"{holder.loop} has no run here. Call `check` first, or give `lease`.")
+    return run.number
+
+
+def _json(result: Record) -> Json:
+    answer: Json = as_json(result)
+    return answer

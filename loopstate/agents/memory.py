@@ -1,0 +1,60 @@
+"""The files in which the hooks remember one session between its events."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import time
+
+from loopstate.model.clock import DAY
+from loopstate.model.names import TICK_FILE_PREFIX
+from loopstate.model.session import Session
+from loopstate.model.site import Site
+from loopstate.read.cache import digest
+from loopstate.store import codec
+from loopstate.system import files
+from loopstate.system.file_locks import Flock
+
+_FORGOTTEN_AFTER = 30 * DAY
+
+
+class Memory:
+    """A session with nothing to remember has no file, so a person's leaves no trace."""
+
+    def __init__(self, site: Site, session: str) -> None:
+        self.site = site
+        self._name = f"session-{digest(session)}"
+        self._session_file = f"{site.state_dir}/{self._name}"
+        self.tick_file = f"{site.state_dir}/{TICK_FILE_PREFIX}{digest(session)}"
+        self.call_log = f"{self._session_file}.calls"
+
+    @property
+    def is_empty(self) -> bool:
+        return not os.path.exists(self._session_file) and not os.path.exists(self.tick_file)
+
+    def lock(self) -> Flock:
+        """Hooks run side by side, and so does the tick's watcher."""
+        return Flock(self.site.state_dir, f"{self._name}.lock")
+
+    def session(self) -> Session:
+        data = files.read_bytes(self._session_file)
+        if not data:
+            return Session()
+        session: Session = codec.loads(data)
+        return session
+
+    def remember(self, session: Session) -> None:
+        data = None
+        if session != Session():
+            data = codec.dumps(session).encode()
+        files.splice(self._session_file, lambda _: data)
+
+    def tidy(self) -> None:
+        """At a session's end. Not every session says when it ends, so old ones go too."""
+        if self.is_empty:
+            self.lock().remove()
+        for entry in os.scandir(self.site.state_dir):
+            if entry.name.startswith(("session-", "sessions-", TICK_FILE_PREFIX)):
+                with contextlib.suppress(OSError):
+                    if entry.stat().st_atime < time.time() - _FORGOTTEN_AFTER:
+                        os.remove(entry.path)

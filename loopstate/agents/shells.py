@@ -1,0 +1,29 @@
+"""A command that a hook's tick starts is that loop's, although no variable of ours says so."""
+
+from __future__ import annotations
+
+import os
+
+from loopstate.agents import hook_tick
+from loopstate.agents.adapter import adapter_for
+from loopstate.agents.hook_tick import HookTick
+from loopstate.model.site import Site
+from loopstate.read.site import tick_files
+
+
+def own_tick(site: Site) -> HookTick | None:
+    """The tick that this process was started in."""
+    for path in tick_files(site):
+        tick = hook_tick.load(path)
+        if tick and _is_ours(tick):
+            return tick
+    return None
+
+
+def _is_ours(tick: HookTick) -> bool:
+    variable = adapter_for(tick.transcripts.agent).SESSION_VARIABLE
+    if variable in os.environ:
+        return os.environ[variable] == tick.transcripts.session
+    from loopstate.agents import clients
+
+    return tick.client is not None and clients.is_our_ancestor(tick.client)

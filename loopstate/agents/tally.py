@@ -1,0 +1,88 @@
+"""The sum of some model calls, each counted once, in constant memory."""
+
+from __future__ import annotations
+
+from loopstate.agents.readings import ModelCall, TokenClass
+from loopstate.model.record import Record
+
+_REMEMBERED_CALLS = 256
+_MICRO = 1_000_000
+
+
+class ModelUse(Record):
+    tokens: dict[str, int] = {}
+    calls: int = 0
+    micro_usd: int = 0  # by the agent's own figures; whole numbers add up exactly
+
+
+class CallTally(Record):
+    models: dict[str, ModelUse] = {}
+    recent: dict[str, ModelCall] = {}  # by id, with the newest last
+    streaming: str = ""  # the id of the call whose stream is open
+
+    def add(self, call: ModelCall) -> None:
+        if call.opens_stream:
+            self.streaming = call.id
+        if call.closes_stream:
+            call = call.but(id=self.streaming)
+        known = self.recent.pop(call.id, None) or ModelCall(model=call.model)
+        use = self.models.setdefault(known.model, ModelUse())
+        if not known.id:
+            use.calls += 1
+        tokens = dict(known.tokens)
+        for kind, count in call.tokens.items():
+            if count > tokens.get(kind, 0):
+                use.tokens[kind] = use.tokens.get(kind, 0) + count - tokens.get(kind, 0)
+                tokens[kind] = count
+        if call.usd and not known.usd:
+            use.micro_usd += round(call.usd * _MICRO)
+        if call.id:
+            self.recent[call.id] = known.but(id=call.id, tokens=tokens, usd=known.usd or call.usd)
+        if len(self.recent) > _REMEMBERED_CALLS:
+            del self.recent[next(iter(self.recent))]
+
+
+class Bill(Record):
+    """What one or several tallies come to."""
+
+    tallies: list[CallTally] = []
+
+    @property
+    def classes(self) -> dict[str, int]:
+        total: dict[str, int] = {}
+        for tally in self.tallies:
+            for use in tally.models.values():
+                for kind, count in use.tokens.items():
+                    total[kind] = total.get(kind, 0) + count
+        return total
+
+    @property
+    def counted(self) -> int:
+        """Every class but cache reads, which can be 97% of all tokens."""
+        classes = self.classes
+        return sum(classes.values()) - classes.get(TokenClass.CACHE_READ, 0)
+
+    def usd(self) -> float | None:
+        """None if no part has a price. A part without one is charged like the rest."""
+        usd, priced, unpriced = 0.0, 0, 0
+        for tally in self.tallies:
+            for model, use in tally.models.items():
+                price = _price(model, use)
+                if price is None:
+                    unpriced += sum(use.tokens.values())
+                else:
+                    priced += sum(use.tokens.values())
+                    usd += price
+        if not priced:
+            return None
+        return round(usd * (priced + unpriced) / priced, 6)
+
+
+def _price(model: str, use: ModelUse) -> float | None:
+    if use.micro_usd:
+        return use.micro_usd / _MICRO
+    if not model or not use.tokens:
+        return None
+    from loopstate.agents.prices import list_price  # the table takes 0.2 s to load
+
+    return list_price(model, use.tokens, use.calls)

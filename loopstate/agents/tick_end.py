@@ -1,0 +1,105 @@
+"""Finish a hook's tick when its work is over, with what it really spent."""
+
+from __future__ import annotations
+
+import contextlib
+import time
+
+from loopstate.agents import hook_tick
+from loopstate.agents.adapter import adapter_for
+from loopstate.agents.events import HookEvent, Moment
+from loopstate.agents.hook_tick import HookTick
+from loopstate.agents.memory import Memory
+from loopstate.agents.readings import TurnEnd
+from loopstate.gate import holding
+from loopstate.model.errors import LeaseLost
+from loopstate.model.runs import Result
+from loopstate.model.session import Session
+from loopstate.model.terms import Outcome, Reason, TokenSource
+from loopstate.repository.files import Repository
+from loopstate.system import files
+from loopstate.system.clock import Clock
+from loopstate.system.polling import tries
+
+_PATIENCE = 1.5  # seconds
+
+
+def hear(event: HookEvent, clock: Clock, memory: Memory) -> None:
+    """The model has stopped, or the turn or the session has ended."""
+    with memory.lock():
+        session = memory.session()
+        tick = hook_tick.load(memory.tick_file)
+        if event.moment == Moment.STOP and not session.loop:
+            memory.remember(session.but(persons_tasks=event.running_tasks))
+        if tick and _is_over(tick, event, session):
+            finish(Repository(memory.site, clock), memory, tick, event.end)
+        elif tick:
+            hook_tick.save(memory.tick_file, tick)
+        if event.closes_session:
+            memory.remember(Session(prompts=session.prompts))  # a resumed /loop goes on
+            memory.tidy()
+
+
+def _is_over(tick: HookTick, event: HookEvent, session: Session) -> bool:
+    if event.moment == Moment.END:
+        return True
+    tick.stopped_at = time.time()
+    tick.running_tasks = [task for task in event.running_tasks if task not in session.persons_tasks]
+    if tick.running_tasks:
+        return False
+    if not tick.client:
+        return True
+    # Another hook may yet make the turn go on. We wait if the transcript or an exit will tell.
+    return not (tick.client.is_headless or adapter_for(event.agent).MARKS_TURN_END)
+
+
+def finish(repo: Repository, memory: Memory, tick: HookTick, end: TurnEnd | None = None) -> None:
+    await_last_lines(tick)
+    counted_until = time.time()
+    tick.result = tick.result or _result(tick, end)
+    hook_tick.save(memory.tick_file, tick)  # a client that is leaving may kill this hook
+    with contextlib.suppress(LeaseLost):  # someone else has ended the run
+        holding.finish(repo, tick.loop, tick.lease, _charged(tick, tick.result), by_driver=True)
+    memory.remember(memory.session().but(counted_until=counted_until))
+    files.remove(memory.tick_file)
+    files.remove(memory.call_log)
+
+
+def await_last_lines(tick: HookTick) -> None:
+    """A client writes its transcript a moment after it fires its hooks."""
+    is_coming = tick.client and adapter_for(tick.transcripts.agent).MARKS_TURN_END
+    for _ in tries(_PATIENCE, pause=0.05):
+        tick.transcripts.catch_up()
+        if tick.transcripts.end or tick.is_sent_back or not is_coming:
+            return
+
+
+def _result(tick: HookTick, told: TurnEnd | None) -> Result:
+    ends = [end for end in (tick.transcripts.end, told) if end]
+    for end in ends:
+        if end.fault:
+            result = ended(Outcome.FAILED, Reason.AGENT_ERROR, end.fault.why)
+            return result.but(failure=end.fault.failure)
+    if tick.stopped_at is None or any(end.interrupted for end in ends):
+        return ended(Outcome.CANCELLED, Reason.SIGNAL, "the agent was stopped in mid-turn")
+    return Result()
+
+
+def ended(outcome: Outcome, reason: Reason, why: str) -> Result:
+    return Result(outcome, outcome, reason=reason, error=why)
+
+
+def _charged(tick: HookTick, result: Result) -> Result:
+    transcripts = tick.transcripts
+    bill = transcripts.bill
+    result = result.but(agent=transcripts.agent)
+    if not bill.classes and result.failure:  # the provider refused its first request
+        return result.but(tokens=0, token_source=TokenSource.MEASURED)
+    if not bill.classes:
+        return result
+    source = TokenSource.MEASURED
+    if transcripts.hides_spend or result.reason == Reason.SIGNAL:  # a request may have been open
+        source = TokenSource.PARTIAL
+    return result.but(
+        tokens=bill.counted, token_source=source, cost=bill.usd(), extra={"usage": bill.classes}
+    )

@@ -1,0 +1,49 @@
+"""Whether a hook's tick may go on. `run` asks the same of its commands."""
+
+from __future__ import annotations
+
+from loopstate.agents.adapter import adapter_for
+from loopstate.agents.hook_tick import HookTick
+from loopstate.decide import leases, pauses
+from loopstate.gate import allowances
+from loopstate.model.runs import Result
+from loopstate.model.terms import Outcome, Reason
+from loopstate.repository import views
+from loopstate.repository.files import Repository
+from loopstate.repository.transaction import Transaction
+
+
+def why_stop(repo: Repository, tick: HookTick) -> str | None:
+    """It brings the tick's count up to date, and gives it its result if it must stop."""
+    if not tick.result:
+        tick.transcripts.catch_up()
+        tick.result = views.look(repo, lambda transaction: _stop(repo, transaction, tick))
+    if not tick.result:
+        return None
+    return tick.result.error or "its run has ended"
+
+
+def _stop(repo: Repository, transaction: Transaction, tick: HookTick) -> Result | None:
+    loop = repo.sound_loop(tick.loop)
+    lease = transaction.ledger.run_of(tick.loop, tick.lease)
+    if not lease or not lease.live(transaction.now) or lease.cancelled:
+        why = leases.why_ended(transaction, tick.loop, tick.lease)
+        return Result(Outcome.CANCELLED, Outcome.CANCELLED, reason=Reason.LEASE_LOST, error=why)
+    pause = pauses.refusal(transaction, loop)
+    if pause:
+        why = pause.headline
+        return Result(Outcome.CANCELLED, Outcome.CANCELLED, reason=Reason.PAUSED, error=why)
+    bill = tick.transcripts.bill
+    passed = allowances.of_run(repo, transaction, loop, lease).why_passed(bill.counted, bill.usd)
+    if passed:
+        return Result(Outcome.FAILED, Outcome.FAILED, reason=Reason.BUDGET, error=passed)
+    return None
+
+
+def stop_headless_client(tick: HookTick) -> None:
+    """Some agents' hooks can deny a tool, but cannot end the turn."""
+    can_end_turn = adapter_for(tick.transcripts.agent).CAN_END_TURN
+    if tick.client and tick.client.is_headless and not can_end_turn:
+        from loopstate.agents import clients
+
+        clients.stop(tick.client)

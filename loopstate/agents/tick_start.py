@@ -1,0 +1,171 @@
+"""A prompt has come: tell a loop's from a person's, and ask the gate about a loop's."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from loopstate.agents import hook_tick, prompts, run_sessions, tick_end
+from loopstate.agents.briefing import briefing
+from loopstate.agents.events import HookAnswer, HookEvent
+from loopstate.agents.hook import HookCall
+from loopstate.agents.hook_tick import HookTick
+from loopstate.agents.memory import Memory
+from loopstate.agents.tally import CallTally
+from loopstate.agents.transcripts import Transcripts
+from loopstate.decide import leases, pauses
+from loopstate.decide.situation import Request
+from loopstate.gate import admission
+from loopstate.gate.admission import Admission, Decision
+from loopstate.model.claims import Claim
+from loopstate.model.errors import LoopstateError
+from loopstate.model.session import Session
+from loopstate.model.terms import Driver, Reason
+from loopstate.repository import views
+from loopstate.repository.files import Repository
+
+# These say "not now", and nothing against the ticks to come.
+_NOT_NOW = (Reason.NOT_DUE, Reason.OUTSIDE_WINDOW, Reason.NO_WORK)
+
+
+def answer(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
+    if call.loop and call.lease is not None:
+        return _under_a_lease(event, Repository(memory.site, call.clock), call.loop, call.lease)
+    if event.finished_task is not None:
+        return _hear_of_task(event.finished_task, memory)
+    if _is_from_another_hook(memory):
+        return _hear_of_task("", memory)
+    repo = Repository(memory.site, call.clock)
+    loop = call.loop or prompts.repeated_loop(event.prompt, memory.session().prompts)
+    loop = loop or prompts.named_loop(event.prompt, repo)
+    if not loop and memory.is_empty:
+        return _to_a_person(event, repo)
+    with memory.lock():
+        busy = _end_earlier_tick(repo, memory, for_person=not loop)
+        if not loop:
+            return _to_a_person(event, repo)
+        if busy:
+            return HookAnswer(denial=f"SKIP {loop}: {busy.loop}'s tasks still run in this session")
+        try:
+            return _gate(event, repo.fresh(), memory, loop)
+        except (LoopstateError, OSError) as error:
+            return HookAnswer(denial=str(error))
+
+
+def _under_a_lease(event: HookEvent, repo: Repository, name: str, lease: int) -> HookAnswer:
+    loop = repo.sound_loop(name)
+    situation = views.current(repo)
+    if event.finished_task is None:  # the news of a task may come after the agent's own `finish`
+        leases.require_valid(situation, loop.id, lease)
+    pause = pauses.refusal(situation, loop)
+    if pause:
+        return HookAnswer(denial=f"{loop.id}: {pause.message}")
+    sessions_file = os.environ.get(run_sessions.VARIABLE)
+    if not sessions_file:
+        return HookAnswer()
+    call_log = f"{sessions_file}.{os.path.basename(event.session)}"
+    named = run_sessions.NamedSession(event.agent, event.session, event.transcript or call_log)
+    run_sessions.add(sessions_file, named)
+    return HookAnswer(call_log=call_log)
+
+
+def _hear_of_task(task: str, memory: Memory) -> HookAnswer:
+    """The turn that follows belongs to whoever started the task."""
+    if memory.is_empty:
+        return HookAnswer()
+    with memory.lock():
+        session = memory.session()
+        tick = hook_tick.load(memory.tick_file)
+        is_a_persons = task in session.persons_tasks
+        if tick:
+            tick = tick.but(stopped_at=None, person_speaks=tick.person_speaks and is_a_persons)
+            hook_tick.save(memory.tick_file, tick)
+        elif is_a_persons:
+            memory.remember(session.but(loop=None, only_schedules=False))
+    return HookAnswer()
+
+
+def _is_from_another_hook(memory: Memory) -> bool:
+    """Some agents pass a hook's reason for going on as if a person had typed it."""
+    tick = hook_tick.load(memory.tick_file)
+    if not tick or not tick.stopped_at or not tick.client:
+        return False
+    from loopstate.agents import clients
+
+    if tick.client.is_headless:
+        return clients.is_alive(tick.client)
+    tick_end.await_last_lines(tick)
+    return tick.is_sent_back
+
+
+def _end_earlier_tick(repo: Repository, memory: Memory, for_person: bool) -> HookTick | None:
+    """A turn that is interrupted fires no hook. Returns the tick if its tasks keep it going."""
+    tick = hook_tick.load(memory.tick_file)
+    if tick and tick.running_tasks and leases.valid(views.current(repo), tick.loop, tick.lease):
+        hook_tick.save(memory.tick_file, tick.but(person_speaks=for_person or tick.person_speaks))
+        return tick
+    try:
+        if tick:
+            tick_end.finish(repo, memory, tick)
+    finally:
+        memory.remember(memory.session().but(loop=None, lease=None, only_schedules=False))
+    return None
+
+
+def _to_a_person(event: HookEvent, repo: Repository) -> HookAnswer:
+    if not prompts.is_loop_command(event.prompt) or not repo.reader.found_files:
+        return HookAnswer()
+    return HookAnswer(
+        for_person="this /loop matches no loop in LOOP.md, so nothing gates or guards it. "
+        "If it is one of them, start its text with [loop: NAME]."
+    )
+
+
+def _gate(event: HookEvent, repo: Repository, memory: Memory, name: str) -> HookAnswer:
+    session = memory.session()
+    is_command = prompts.is_loop_command(event.prompt)
+    loop = repo.sound_loop(name).id
+    if is_command:
+        session.prompts[event.prompt.removeprefix(prompts.LOOP_COMMAND)] = loop
+        memory.remember(session)
+    granted = begin(event, repo, memory, session.but(loop=loop))
+    if granted.lease:
+        return HookAnswer(for_agent=briefing(granted.lease), call_log=memory.call_log)
+    refusal = refusal_text(granted.decision)
+    if not is_command or granted.decision.reason not in _NOT_NOW:
+        return HookAnswer(denial=refusal)
+    memory.remember(session.but(loop=loop, only_schedules=True))
+    return HookAnswer(
+        for_agent=f"loopstate: {loop} is not to run now. Schedule it, and do nothing else.",
+        for_person=f"{refusal.splitlines()[0]}. It is only scheduled.",
+    )
+
+
+def refusal_text(decision: Decision) -> str:
+    return f"{decision.decision.upper()} {decision.loop} ({decision.reason}): {decision.message}"
+
+
+def begin(
+    event: HookEvent, repo: Repository, memory: Memory, session: Session, goes_on: bool = False
+) -> Admission:
+    """Ask the gate. With `goes_on`, it is for more of a turn whose run has been logged."""
+    from loopstate.agents import clients, watcher
+
+    assert session.loop
+    since = session.counted_until if goes_on else time.time()
+    request = Request(Claim(session.loop), manual=goes_on, driver=Driver.HOOK, agent=event.agent)
+    granted = admission.ask(repo, request)
+    if not granted.lease:
+        return granted
+    named = session.transcript if goes_on else event.transcript or memory.call_log
+    transcripts = Transcripts(event.agent, event.session, since, CallTally(), named)
+    if not goes_on:
+        transcripts.skip_the_past()
+    tick = HookTick(session.loop, granted.lease.number, transcripts, granted.lease.target)
+    if not repo.clock.pretends:
+        tick.client = clients.calling(event)
+    hook_tick.save(memory.tick_file, tick)
+    memory.remember(session.but(transcript=named))
+    if tick.client:
+        watcher.start(repo.site, event.session, tick.lease)
+    return granted

@@ -1,0 +1,98 @@
+"""A tool is about to be used: stop a tick that must stop, and judge a loop's edit."""
+
+from __future__ import annotations
+
+import os
+
+from loopstate.agents.events import HookAnswer, HookEvent
+from loopstate.agents.hook import HookCall
+from loopstate.agents.memory import Memory
+from loopstate.guard import disk_changes, verdict
+from loopstate.model.errors import LoopstateError
+from loopstate.read.site import seen_from
+from loopstate.repository.files import Repository
+
+_SHOWN = 20
+
+
+def answer(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
+    if memory.is_empty or call.lease is not None:
+        return _judge(event, call, memory, call.loop, call.lease)
+    with memory.lock():
+        return _in_a_session(event, call, memory)
+
+
+def _in_a_session(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
+    from loopstate.agents import hook_tick, tick_limits
+
+    tick = hook_tick.load(memory.tick_file)
+    if not tick:
+        return _outside_a_tick(event, call, memory)
+    if tick.person_speaks and not event.from_subagent:
+        return HookAnswer()
+    if not event.from_subagent:
+        tick.stopped_at = None
+    why = tick_limits.why_stop(Repository(memory.site, call.clock), tick)
+    hook_tick.save(memory.tick_file, tick)
+    if why:
+        tick_limits.stop_headless_client(tick)
+        return HookAnswer(denial=f"{tick.loop} must stop now: {why}", ends_turn=True)
+    return _judge(event, call, memory, tick.loop, tick.lease)
+
+
+def _outside_a_tick(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
+    """Until a person speaks, work that follows a loop's logged run is still that loop's."""
+    session = memory.session()
+    if session.only_schedules and not event.only_schedules:
+        return HookAnswer(denial=f"{session.loop} is not to run now. Only schedule it.")
+    judged = _judge(event, call, memory, call.loop or session.loop, session.lease)
+    # A lease in the session was taken by release 0.1.0, and still covers the work.
+    if judged.denial or not session.loop or session.lease or event.only_schedules:
+        return judged
+    from loopstate.agents import tick_start
+
+    repo = Repository(memory.site, call.clock)
+    granted = tick_start.begin(event, repo, memory, session, goes_on=True)
+    if not granted.lease:
+        return HookAnswer(denial=tick_start.refusal_text(granted.decision), ends_turn=True)
+    return HookAnswer(call_log=memory.call_log)
+
+
+def _judge(
+    event: HookEvent, call: HookCall, memory: Memory, loop: str | None, lease: int | None
+) -> HookAnswer:
+    if not loop:
+        return HookAnswer()
+    if event.unhooked_command:
+        return _judge_command(event, call, memory, loop, lease)
+    by_worktree: dict[str | None, list[str]] = {}
+    for edit in event.edits:
+        path = os.path.join(event.cwd, os.path.expanduser(edit))
+        by_worktree.setdefault(seen_from(memory.site, os.path.dirname(path)).top, []).append(path)
+    lines = []
+    for paths in by_worktree.values():
+        site = seen_from(memory.site, os.path.dirname(paths[0]))
+        change = disk_changes.of_paths(site, paths)
+        change.branches = disk_changes.current_branch(site)
+        judgement = verdict.judge(Repository(site, call.clock), loop, lease, change)
+        for violation in judgement.violations:
+            lines.append(f"{loop} may not edit this: {violation.message}")
+    return HookAnswer(denial="\n".join(lines))
+
+
+def _judge_command(
+    event: HookEvent, call: HookCall, memory: Memory, loop: str, lease: int | None
+) -> HookAnswer:
+    from loopstate.agents import git_commands
+
+    if not git_commands.may_commit_or_push(event.unhooked_command):
+        return HookAnswer()
+    site = seen_from(memory.site, os.path.join(event.cwd, event.command_folder))
+    repo = Repository(site, call.clock)
+    try:
+        change = git_commands.change_of(repo, event.unhooked_command)
+    except LoopstateError as error:
+        return HookAnswer(denial=str(error))
+    violations = verdict.judge(repo, loop, lease, change).violations
+    lines = [f"{loop} may not make this change: {violation.message}" for violation in violations]
+    return HookAnswer(denial="\n".join(lines[:_SHOWN]))

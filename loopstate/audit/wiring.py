@@ -1,0 +1,132 @@
+"""Is it wired? For each loop, what will ask the gate before it runs."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+from enum import StrEnum
+from pathlib import Path
+
+from loopstate.agents import command_hooks, launch
+from loopstate.agents.adapter import all_adapters
+from loopstate.agents.events import Moment
+from loopstate.model.names import loop_id
+from loopstate.model.policy import Loop
+from loopstate.model.record import Record
+from loopstate.model.terms import AgentName
+from loopstate.repository.files import Repository
+from loopstate.system.files import read_bytes
+
+_PATIENCE = 20  # seconds, for a hook to start
+
+
+class Gating(StrEnum):
+    COMMAND = "command"
+    WORKFLOW = "workflow"
+    HOOK = "hook"
+    NOTHING = "nothing"
+
+
+class Wiring(Record):
+    loop: str
+    gated_by: Gating
+    message: str
+    fixes: list[str] = []
+
+
+class _Hooks(Record):
+    working: list[AgentName] = []
+    fixes: list[str] = []
+
+
+def wiring(repo: Repository) -> list[Wiring]:
+    loops = repo.policy.by_priority()
+    workflows = _gating_workflows(repo)
+    hooks = _Hooks()
+    if not all(loop.can_be_started or loop.id in workflows for loop in loops):
+        hooks = _installed_hooks(repo)
+    return [_wiring(repo, loop, workflows.get(loop.id), hooks) for loop in loops]
+
+
+def _wiring(repo: Repository, loop: Loop, workflow: str | None, hooks: _Hooks) -> Wiring:
+    if workflow:
+        return Wiring(loop.id, Gating.WORKFLOW, f"the workflow {workflow}")
+    starter = "`daemon` or `tick`" if loop.cadence else "`run`"
+    if loop.command:
+        return Wiring(loop.id, Gating.COMMAND, f"{starter}, which starts its command")
+    if loop.agent:
+        obstacles = launch.obstacles(repo, loop)
+        if obstacles:
+            return Wiring(loop.id, Gating.NOTHING, f"nothing: {loop.agent} cannot start", obstacles)
+        return Wiring(loop.id, Gating.COMMAND, f"{starter}, which starts {loop.agent}")
+    if hooks.working:
+        prompt = f"a prompt that starts with [loop: {loop.id}]"
+        if loop.command_text:
+            prompt = "its Command cell as a prompt"
+        message = f"the hook of {' or '.join(hooks.working)}, on {prompt}"
+        return Wiring(loop.id, Gating.HOOK, message, hooks.fixes)
+    fix = "run `loopstate init --agent NAME`, or start the agent with `loopstate run LOOP -- …`"
+    return Wiring(loop.id, Gating.NOTHING, "nothing in this repository", hooks.fixes or [fix])
+
+
+def _gating_workflows(repo: Repository) -> dict[str, str]:
+    """The loops that a workflow asks the gate about, each with that workflow's name."""
+    found: dict[str, str] = {}
+    folder = Path(repo.site.top or repo.site.root, ".github", "workflows")
+    for path in sorted(filter(Path.is_file, folder.glob("*.y*ml"))):
+        text = (read_bytes(str(path), 1 << 20) or b"").decode(errors="replace")
+        text = re.sub(r"(?m)^[ \t]*#.*", "", text)
+        names = re.findall(r"loopstate (?:check|run) (?:--?\w+ )?[\"']?([\w-]+)", text)
+        if re.search(r"uses:.{0,200}loopstate", text):
+            names += re.findall(r"\bloop: *[\"']?([\w -]+)", text)
+        for name in names:
+            found.setdefault(repo.policy.resolve(loop_id(name)), path.name)
+    return found
+
+
+def _installed_hooks(repo: Repository) -> _Hooks:
+    hooks = _Hooks()
+    for agent, adapter in all_adapters().items():
+        content = read_bytes(f"{repo.site.here}/{adapter.HOOK_FILE}")
+        content = content or read_bytes(f"{repo.site.root_top}/{adapter.HOOK_FILE}") or b""
+        if f"loopstate hook {agent}".encode() not in content:
+            continue
+        again = f"`loopstate init --agent {agent}`"
+        try:
+            is_current = adapter.with_hooks(content) == content
+        except (ValueError, RecursionError):
+            hooks.fixes.append(f"repair {adapter.HOOK_FILE}, which {agent} cannot read")
+            continue
+        if re.search(rb'"disableAllHooks":\s*true', content):
+            hooks.fixes.append(f"take disableAllHooks out of {adapter.HOOK_FILE}")
+        elif not _starts(repo, agent, finds_us=b"loopstate/bin" in content):
+            hooks.fixes.append(f"{agent}'s hook cannot start loopstate; run {again} in this clone")
+        else:
+            hooks.working.append(agent)
+            if not is_current:
+                hooks.fixes.append(f"{agent}'s hooks miss some events; run {again}")
+            if adapter.TRUST_STEP:
+                hooks.fixes.append(f"if you have not yet: {adapter.TRUST_STEP}")
+    return hooks
+
+
+def _starts(repo: Repository, agent: AgentName, finds_us: bool) -> bool:
+    """Run our own line, never the file's, on input that it must complain of."""
+    line = command_hooks.shell_line(agent, Moment.TOOL)
+    if not finds_us:
+        return bool(shutil.which("loopstate"))
+    environment = {name: text for name, text in os.environ.items() if "LOOPSTATE" not in name}
+    try:
+        hook = subprocess.run(
+            ["/bin/sh", "-c", line],
+            input=b"no event",
+            cwd=repo.site.here,
+            env=environment,
+            capture_output=True,
+            timeout=_PATIENCE,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+    return hook.stderr.startswith(b"loopstate: cannot read the hook's event")
