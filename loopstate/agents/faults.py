@@ -7,7 +7,7 @@ import time
 
 from loopstate.agents.readings import Fault
 from loopstate.model.failures import Cause, Failure
-from loopstate.read.provider_errors import reset_in
+from loopstate.read.provider_errors import reset_in, reset_words
 
 _READ_AT_MOST = 4000  # characters
 _STATUS = r"(?i)(?:status|HTTP|error|code)\W{1,3}([45]\d\d)\b|\(([45]\d\d)\)"
@@ -41,7 +41,8 @@ def of_error(message: str, status: int = 0) -> Fault:
     status = status or _status_in(message)
     cause = _cause(message, status)
     if cause == Cause.USAGE_LIMIT:
-        return usage_limit(reset_in(message, time.time()))
+        failure = Failure(cause, reset_in(message, time.time()), reset_words(message))
+        return Fault(failure, _WHY[cause])
     why = _WHY[cause]
     if status:
         why += f" (HTTP {status})"

@@ -160,7 +160,7 @@ def _next_run(situation: Situation, loop: Loop) -> tuple[float | None, Reason | 
     start = slots.next_start(situation, loop)
     why: Reason | Newness | None = None
     first_slot = scheduling.first_slot(situation, loop)
-    if first_slot and (loop.command or loop.agent):  # `check` does not make a new loop wait
+    if first_slot and loop.can_be_started:  # `check` does not make a new loop wait
         start, why = first_slot.next_run, first_slot.reason
     waits = [(hold.until, Reason.RATE_LIMIT) for hold in rate_limits.holds_on(situation, loop)]
     for trip in breaker.open_for(situation, loop.id, loop.targets):

@@ -70,6 +70,8 @@ def finish(
     """End a run. A late result is logged as superseded, and then raises LeaseLost."""
     repo.leave_the_future()
     result = _with_cause(result, repo.clock())
+    if repo.clock.pretends and result.failure and result.failure.reset_words:
+        result = result.but(failure=_as_of(result.failure, repo.clock()))
     report = Report(_loop_id(repo, name), number, result, repo.clock(), new_id(), by_driver)
 
     def end(transaction: Transaction) -> tuple[LogEntry | Lease | None, str]:
@@ -106,6 +108,13 @@ def _with_cause(result: Result, now: float) -> Result:
     if is_limited and failure.cause == Cause.OWN:  # the caller knows better than the words
         failure = Failure(Cause.OUTAGE)
     return result.but(kind=Outcome.FAILED, failure=failure)
+
+
+def _as_of(failure: Failure, now: float) -> Failure:
+    """An adapter reads a reset by the real clock."""
+    from loopstate.read.provider_errors import reset_in
+
+    return failure.but(resets_at=reset_in(failure.reset_words, now))
 
 
 def _with_commits(repo: Repository, report: Report, lease: Lease | None) -> Report:

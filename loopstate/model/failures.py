@@ -20,6 +20,7 @@ class Cause(StrEnum):
 class Failure(Record):
     cause: Cause
     resets_at: float | None = None  # when the provider says that it will serve again
+    reset_words: str = ""  # if that was read from words, which `--now` gives another meaning
 
 
 def agent_in(command: str | list[str]) -> str:

@@ -57,6 +57,7 @@ _TIME_OF_DAY = (
     r"(?: \(?(?P<zone>utc|\w+(?:/[\w+-]+)+))?"
 )
 _PERIOD = r"(\d{1,6}(?:\.\d+)?) ?(d|h|m(?!s|illi)|s)[a-z]*"
+_PERIODS = rf"(?:{_PERIOD}[ ,]*(?:and )?)+"
 _SECONDS = {"d": clock.DAY, "h": clock.HOUR, "m": clock.MINUTE, "s": 1}
 
 
@@ -80,6 +81,12 @@ def _last_error(text: str) -> str:
     return " ".join(" ".join(lines[start:]).split())
 
 
+def reset_words(text: str) -> str:
+    """Just the words of a reset that is told from the present, such as `resets 7pm`."""
+    found = re.search(f"{_RESET}(?:{_PERIODS}|{_TIME_OF_DAY})", text, re.IGNORECASE)
+    return found[0] if found else ""
+
+
 def reset_in(text: str, now: float) -> float | None:
     """When an error says that the provider will serve again."""
     stamp = re.search(r"limit reached\|(\d{10})\b|resets_?at\W+(\d{10})\b", text, re.IGNORECASE)
@@ -88,7 +95,7 @@ def reset_in(text: str, now: float) -> float | None:
     exact = re.search(_RESET + r"(\d{4}-\d\d-\d\dT[\d:+-]+Z?)", text, re.IGNORECASE)
     if exact:
         return instant(exact[1])
-    period = re.search(rf"{_RESET}((?:{_PERIOD}[ ,]*(?:and )?)+)", text.lower())
+    period = re.search(f"{_RESET}({_PERIODS})", text.lower())
     if period:
         parts = re.findall(_PERIOD, period[1])
         return now + sum(float(count) * _SECONDS[unit] for count, unit in parts)

@@ -213,7 +213,13 @@ SHAPES = [
         branches=Field("branches", None),
         agent=Field("agent", ""),
     ),
-    Shape("Failure", Failure, cause=Field("cause"), resets_at=Field("resets_at", None)),
+    Shape(
+        "Failure",
+        Failure,
+        cause=Field("cause"),
+        resets_at=Field("resets_at", None),
+        reset_words=Field("reset_words", ""),
+    ),
     Shape(
         "Report",
         Report,

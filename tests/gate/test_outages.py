@@ -1,5 +1,7 @@
 """What follows from each cause of a failure, through real processes."""
 
+import json
+
 import pytest
 from harness import when
 from scheduled_loops import configure, ran
@@ -108,3 +110,13 @@ def test_a_test_that_prints_429_is_the_loops_own_failure(repo):
 def test_a_caller_can_say_that_it_was_rate_limited(repo):
     repo.cycle("ci-sweeper", "--outcome", "rate-limited")
     assert repo.check("ci-sweeper")["retry_at"] == when("14:07")
+
+
+def test_an_adapters_usage_limit_holds_the_agents_other_loops_until_the_reset(repo, gh):
+    result = {"type": "result", "subtype": "success", "is_error": True, "result": LIMIT}
+    repo.write("../reply", json.dumps(result) + "\n")
+    gh.program("claude", f"cat {repo / '../reply'}")
+    loop = {"agent": "claude-code", "prompt": "Go"}
+    repo.settings("loops: " + json.dumps({"one": loop, "two": loop}))
+    assert repo.json("run", "one", code=1)["outcome"] == "rate-limited"
+    assert repo.check("two")["retry_at"] == when("19:00")
