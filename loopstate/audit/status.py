@@ -101,7 +101,7 @@ def _status(repo: Repository, transaction: Transaction) -> Status:
     return Status(
         now=Instant(transaction.now),
         timezone=policy.timezone,
-        store=policy.store,
+        store=StoreKind.GIT if transaction.shared else StoreKind.LOCAL,
         paused=EVERY_LOOP in pauses.paused_scopes(transaction),
         main_ci=transaction.project.main_ci.state,
         denylist=list(dict.fromkeys(rule.text for rule in policy.denylist)),

@@ -39,6 +39,7 @@ def test_a_missing_store_setting_is_no_move(server, how):
         one.git("reset", "-q", "--hard", "HEAD~")
     result = one("check", "ci-sweeper", "--target", "x")
     assert how == "older branch" or "stays with it" in result.stderr
+    assert one.json("status")["store"] == "git"
     assert two.verdict("pr-babysitter", "--target", "x") == "skip collision"
 
 
