@@ -218,6 +218,13 @@ def test_main_red_goes_by_github_and_then_by_the_files(repo, gh, written, live, 
     assert turn(repo) == expected and open_items(repo) == []
 
 
+def test_an_old_green_does_not_hide_that_gh_fails(repo, gh):
+    watching(repo, "main-red")
+    repo.write("STATE.md", "main_ci: green\n")
+    repo.git("remote", "add", "origin", "git@github.localhost:us/app.git")
+    assert turn(repo) == "run" and len(open_items(repo)) == 1
+
+
 @pytest.mark.parametrize(("github", "state"), [("true", "main_ci: green\n"), ("false", "")])
 def test_main_red_cannot_tell(repo, gh, github, state):
     repo.settings(f"github: {github}\nloops: {{bot: {{when: main-red}}}}")

@@ -13,6 +13,7 @@ from loopstate.model.policy import Condition, Loop
 from loopstate.model.terms import CiState, Watch
 from loopstate.read import github
 from loopstate.repository.files import Repository
+from loopstate.system.git import git_text
 
 _AT_ONCE = 8  # loops
 _QUIET = {
@@ -94,7 +95,7 @@ class Surveyor:
             if not self._github_is_off:
                 live = github.main_ci(self._host.for_loop(loop.id), project.policy)
         except github.NoAnswer as error:
-            if project.policy.github and state != CiState.RED:
+            if state != CiState.RED and self._relies_on_github():
                 raise CannotTell(f"gh gave no word on main's CI ({error})") from None
         self.main_is_red = live == CiState.RED
         if github.outranks_the_files(live, state):
@@ -102,6 +103,12 @@ class Surveyor:
         if state == CiState.UNKNOWN:
             raise CannotTell("neither gh nor a state file tells whether main's CI is red")
         return state
+
+    def _relies_on_github(self) -> bool:
+        """If so, a file's "green" may be stale, and must not hide that gh has failed."""
+        if self._repo.policy.github:
+            return True
+        return "github" in git_text(self._repo.site.root, "remote", "-v", check=False).lower()
 
     @property
     def _github_is_off(self) -> bool:
