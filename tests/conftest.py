@@ -23,9 +23,20 @@ def _isolated(tmp_path, monkeypatch):
         "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
     )
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(config))
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / "no-agent"))  # where transcripts are looked for
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("PATH", f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}")
     monkeypatch.setenv("PYTHONPATH", str(PROJECT))
+
+
+@pytest.fixture
+def bare_path(tmp_path):
+    """Variables under which no agent and no loopstate is found, but only what a test adds to bin/."""
+    (tmp_path / "bin").mkdir()
+    for name in ("git", "grep"):
+        (tmp_path / "bin" / name).symlink_to(shutil.which(name))
+    return {"PATH": str(tmp_path / "bin"), "HOME": str(tmp_path)}
 
 
 @pytest.fixture

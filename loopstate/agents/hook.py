@@ -51,6 +51,9 @@ def _answer(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
     if event.from_subagent:
         return HookAnswer()
     if event.moment == Moment.PROMPT:
+        is_nowhere = not memory.site.top and not holds_loop_files(memory.site.root)
+        if is_nowhere and not _may_be_a_loops(event, call, None):
+            return HookAnswer()
         from loopstate.agents import tick_start
 
         return tick_start.answer(event, call, memory)

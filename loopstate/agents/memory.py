@@ -56,5 +56,5 @@ class Memory:
         for entry in os.scandir(self.site.state_dir):
             if entry.name.startswith(("session-", "sessions-", TICK_FILE_PREFIX)):
                 with contextlib.suppress(OSError):
-                    if entry.stat().st_atime < time.time() - _FORGOTTEN_AFTER:
+                    if entry.stat().st_mtime < time.time() - _FORGOTTEN_AFTER:
                         os.remove(entry.path)

@@ -37,7 +37,10 @@ class Transcripts(Record):
                 self.offsets[path] = os.path.getsize(path)
 
     def catch_up(self) -> None:
-        for position, path in enumerate(self._paths()):
+        paths = self._paths()
+        if paths and not self.named:  # a search through all of the user's sessions is made once
+            self.named = paths[0]
+        for position, path in enumerate(paths):
             with contextlib.suppress(OSError):
                 self._read(path, is_main=position == 0)
 

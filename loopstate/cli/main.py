@@ -6,6 +6,12 @@ import os
 import sys
 
 from loopstate.system import startup
+from loopstate.system.startup import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from typing import Any
+
+    from loopstate.cli.arguments import Args
 
 # Each command's module has a docstring, an EXAMPLE, `add_arguments` and `run`.
 COMMANDS = (
@@ -42,11 +48,23 @@ def main(argv: list[str]) -> int:
     return 1
 
 
+def _parse(argv: list[str]) -> tuple[Any, Args]:
+    if argv[:1] == ["hook"]:
+        from loopstate.cli.commands import hook
+
+        args = hook.plain_arguments(argv[1:])
+        if args:
+            return hook, args
+    from loopstate.cli import parser
+
+    return parser.parse(argv, COMMANDS)
+
+
 def _run(argv: list[str]) -> int:
-    from loopstate.cli import output, parser
+    from loopstate.cli import output
     from loopstate.model.errors import Deferred, Refused
 
-    command, args = parser.parse(argv, COMMANDS)
+    command, args = _parse(argv)
     if not getattr(command, "FINDS_ITS_OWN_CALLER", False):
         args.join_tick()
     try:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from loopstate.decide import endings, leases, line, rate_limits, scheduling
+from loopstate.decide import endings, leases
 from loopstate.decide.situation import LogEntry, Refusal, Request, Situation
 from loopstate.model.claims import Claim
 from loopstate.model.clock import DAY
@@ -39,6 +39,8 @@ class Draft(Situation):
 
     def log(self, entry: LogEntry) -> None:
         """Count an entry, and end its lease. It replaces an unwritten entry with the same id."""
+        from loopstate.decide import rate_limits
+
         self.release(entry.run.id)
         self.history.add(entry.run)
         if entry.run.started:
@@ -52,6 +54,8 @@ class Draft(Situation):
         return lease
 
     def refuse(self, loop: Loop, asked: Claim, refusal: Refusal, run_id: str) -> None:
+        from loopstate.decide import line
+
         place = line.place_after(self, loop, asked, refusal)
         if place:
             self.join_line(place)
@@ -101,11 +105,15 @@ class Draft(Situation):
 
     def see(self, loop: Loop) -> None:
         """Let the scheduler know a loop from now on."""
+        from loopstate.decide import scheduling
+
         if loop.cadence:
             self.ledger.ticks[loop.id] = scheduling.memory_of(self, loop)
 
     def note_refusal(self, loop: Loop, refusal: Refusal, after_preflight: bool = False) -> bool:
         """Remember when the scheduler asks again. Returns whether the refusal is to be logged."""
+        from loopstate.decide import scheduling
+
         is_news = scheduling.is_news(self, loop, refusal)
         self.ledger.ticks[loop.id] = scheduling.memory_after(self, loop, refusal, after_preflight)
         return is_news

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from loopstate.decide import breaker, rate_limits
 from loopstate.decide.situation import LogEntry, Request, Trip
 from loopstate.model.clock import DAY
 from loopstate.model.errors import LoopstateError
@@ -11,9 +10,7 @@ from loopstate.model.ledger import HeldPause, Hold, InboxEdit, Lease, Ledger, Ma
 from loopstate.model.notes import Project
 from loopstate.model.policy import Loop
 from loopstate.read.cache import digest
-from loopstate.repository import retention
 from loopstate.repository.draft import Draft
-from loopstate.store import kept_lines
 from loopstate.store.log_lines import log_line, new_id, stand_in_for
 from loopstate.store.records import LEDGER, MARKS, RUNS, Records
 from loopstate.system.file_locks import Flock
@@ -70,6 +67,8 @@ class Transaction(Draft):
             self.close_items(_tag(kind, key))
 
     def tell_of_trip(self, trip: Trip) -> None:
+        from loopstate.decide import breaker
+
         text = breaker.explain(self, trip).replace("\n", ". ").replace("`", "")
         self.tell(f"breaker:{trip.loop}", trip.key, f"{trip.loop}: {text}.")
 
@@ -101,6 +100,8 @@ class Transaction(Draft):
         self.tell_of_holds(holds_before)
 
     def tell_of_failures(self, loop: str) -> None:
+        from loopstate.decide import breaker
+
         trip = breaker.of_failures(self, loop)
         if trip:
             self.tell_of_trip(trip)
@@ -108,6 +109,8 @@ class Transaction(Draft):
             self.untell(f"breaker:{loop}", breaker.failures_key(loop))
 
     def tell_of_holds(self, holds_before: list[Hold]) -> None:
+        from loopstate.decide import rate_limits
+
         scopes = {hold.scope for hold in self.ledger.holds}
         for hold in holds_before:
             if hold.scope not in scopes:
@@ -136,6 +139,8 @@ class Transaction(Draft):
         return [log_line(entry.run, entry.extra) for entry in entries]
 
     def save(self) -> None:
+        from loopstate.decide import breaker
+
         if self.ledger.dismissed_evidence and not self.shared:  # other clones may still hold it
             self.ledger.dismissed_evidence = breaker.still_dismissed(self)
         for tag, told_at in list(self.ledger.inbox_tags.items()):
@@ -148,12 +153,16 @@ class Transaction(Draft):
 
     def _closes_by_itself(self, tag: str) -> bool:
         """Such an item is remembered for as long as it is open. A loop has only a few."""
+        from loopstate.decide import breaker
+
         kind, _, _ = tag.rpartition(":")
         if kind in (WHEN, _RATE_LIMIT):
             return True
         return tag == _tag(kind, breaker.failures_key(kind.removeprefix("breaker:")))
 
     def _save_runs(self) -> None:
+        from loopstate.repository import retention
+
         changed = retention.changed_runs(self)
         if not changed:
             return
@@ -167,6 +176,8 @@ class Transaction(Draft):
             self.ledger.totals_day = today
 
     def _save_lines(self) -> None:
+        from loopstate.store import kept_lines
+
         lines = self.new_lines()
         for entry in self.new_entries:
             if entry.run.unlogged:

@@ -10,6 +10,7 @@ The savings were measured on a granted `check` of about 39 ms, of which Python's
 | `TYPE_CHECKING` comes from here, not from `typing` | 4 ms |
 | argparse loads no translations, and is told the width of its help | 3 ms each |
 | The time zone's offset for these days is cached, by `read/known_zone.py` | 3 ms |
+| An agent's hook builds no parser, and a mere look loads no module that only writes | 3 ms |
 | Our own modules are looked for where they are, and nowhere else | 1.5 ms |
 
 A module that a granted `check` loads must keep to these, and a test lists what it may not load.

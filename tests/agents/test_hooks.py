@@ -256,7 +256,7 @@ def test_each_agents_edit_of_a_denied_path_or_of_policy(repo, agent, path):
 
 
 @pytest.mark.parametrize(("prompt", "key"), [("hi", "systemMessage"), ("[loop: a]", "reason")])
-def test_a_hook_that_cannot_find_us_says_so(repo, prompt, key):
+def test_a_hook_that_cannot_find_us_says_so(repo, bare_path, prompt, key):
     repo("init", "--claude-hook")
     (repo / ".git/loopstate/bin/loopstate").unlink()
     (group,) = json.loads(repo.read(".claude/settings.json"))["hooks"]["UserPromptSubmit"]
@@ -264,7 +264,7 @@ def test_a_hook_that_cannot_find_us_says_so(repo, prompt, key):
         ["/bin/sh", "-c", group["hooks"][0]["command"]],
         input=json.dumps({"prompt": prompt}).encode(),
         cwd=repo.root,
-        env={"PATH": "/usr/bin:/bin"},
+        env=bare_path,
     )
     assert "not on the PATH" in json.loads(answer)[key]
 

@@ -91,14 +91,13 @@ def test_midnight_gives_a_run_no_more(repo):
     assert repo.entries()[-1]["error"] == "it passed its cap of 300k tokens"
 
 
-def test_an_agent_gets_mains_prompt_and_its_target_as_data(repo, tmp_path):
+def test_an_agent_gets_mains_prompt_and_its_target_as_data(repo, tmp_path, bare_path):
     repo.write("../bin/claude", '#!/bin/sh\nprintf "%s\\n" "$@"\n')
     (tmp_path / "bin/claude").chmod(0o755)
     repo.settings("loops: {ci-sweeper: {agent: claude-code, prompt: fix.md}}")
     repo.commit({"fix.md": "From main"})
     repo.git("checkout", "-qb", "other")
     repo.commit({"fix.md": "From a branch"})
-    alone = {"PATH": f"{tmp_path}/bin:/usr/bin:/bin", "HOME": str(tmp_path)}
-    arguments = repo("run", "ci-sweeper", "--target", "a@b", env=alone).stdout
+    arguments = repo("run", "ci-sweeper", "--target", "a@b", env=bare_path).stdout
     assert "--\nFrom main\n" in arguments and '"a\\u0040b"' in arguments
     assert "--include-partial-messages" in arguments and "dangerous" not in arguments

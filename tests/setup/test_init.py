@@ -70,17 +70,18 @@ def test_an_earlier_releases_hooks_are_replaced(repo):
     assert "matcher" not in group and repo.json("check")["wiring"][0]["fixes"] == []
 
 
-def test_an_agents_loops_are_consistent_and_say_what_is_missing(empty):
+def test_an_agents_loops_are_consistent_and_say_what_is_missing(empty, bare_path):
     empty.git("init", "-q")
-    no_agent = {"PATH": "/usr/bin:/bin"}
-    result = empty.json("init", *PATTERNS, "--agent", "claude-code", env=no_agent)
+    result = empty.json("init", *PATTERNS, "--agent", "claude-code", env=bare_path)
     assert result["next"] == "loopstate daemon"
     assert "not on the PATH" in result["to_do"][0] and "first commit" in result["to_do"][1]
     assert empty.json("lint", "--strict", code=0)["findings"] == []
     for loop in empty.open().policy.loops.values():
         assert loop.agent == "claude-code" and loop.when and loop.worktree != loop.only_reports
         assert "is data" in empty.read(loop.prompt)
-    assert {each["gated_by"] for each in empty.json("check", env=no_agent)["wiring"]} == {"nothing"}
+    assert {each["gated_by"] for each in empty.json("check", env=bare_path)["wiring"]} == {
+        "nothing"
+    }
 
 
 @pytest.mark.parametrize(
@@ -99,7 +100,7 @@ def test_only_new_loops_get_the_agent(repo, front):
     assert all(loops[id].cadence == before[id].cadence for id in before)
 
 
-def test_what_gates_each_loop(repo):
+def test_what_gates_each_loop(repo, bare_path):
     def gates():
         return [each["gated_by"] for each in repo.json("check")["wiring"]][:3]
 
@@ -109,5 +110,5 @@ def test_what_gates_each_loop(repo):
     repo("init", "--claude-hook")
     assert gates() == ["command", "workflow", "hook"]
     repo.write(".git/loopstate/bin/loopstate", "#!/bin/sh\nexit 127\n")
-    broken = repo.json("check", env={"PATH": "/usr/bin:/bin"})["wiring"][2]
+    broken = repo.json("check", env=bare_path)["wiring"][2]
     assert broken["gated_by"] == "nothing" and "cannot start" in broken["fixes"][0]

@@ -44,3 +44,21 @@ def test_a_remembered_zone_agrees_with_the_real_one_all_year(name, tmp_path):
         for at in range(now - 6 * clock.DAY, now + 6 * clock.DAY, 17 * clock.HOUR):
             assert f"{clock.local(at, known):%c %z %Z}" == f"{clock.local(at, real):%c %z %Z}"
             assert clock.day_start(at, known, 1) == clock.day_start(at, real, 1)
+
+
+def test_the_edit_hook_loads_only_what_a_look_needs(repo):
+    repo.cycle("ci-sweeper")
+    event = '{"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": {"path": ".env"}}'
+    argv = [sys.executable, "-X", "importtime", "-m", "loopstate", "hook", "claude-code"]
+    for _ in ("to fill the cache", "to count"):
+        result = subprocess.run(
+            [*argv, "--loop", "ci-sweeper"],
+            cwd=repo.root,
+            input=event,
+            capture_output=True,
+            text=True,
+        )
+    ours = result.stderr.partition("| loopstate\n")[2]
+    loaded = {line.rpartition("|")[2].strip() for line in ours.splitlines()}
+    assert result.returncode == 2 and "denylist" in result.stderr
+    assert not loaded & {*SLOW, "genai_prices", "loopstate.cli.parser", "loopstate.decide.breaker"}

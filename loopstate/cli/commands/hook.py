@@ -12,9 +12,12 @@ import sys
 
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
-from loopstate.cli.parser import Parser
 from loopstate.model.terms import AgentName
 from loopstate.model.wording import printable, redact
+from loopstate.system.startup import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from loopstate.cli.parser import Parser
 
 EXAMPLE = "loopstate hook claude-code < event.json"
 FINDS_ITS_OWN_CALLER = True
@@ -24,6 +27,18 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument("agent", choices=(*map(str, AgentName), "pre-push"), help="whose protocol")
     parser.loop("--loop")
     parser.lease()
+
+
+def plain_arguments(words: list[str]) -> Args | None:
+    """`AGENT [--loop NAME]` comes before each of an agent's tools, so it does without a parser."""
+    if not words or words[0] not in list(AgentName) or os.environ.get("LOOPSTATE_NOW"):
+        return None
+    args = Args(agent=words[0], loop=None, root=None, now=None, format="text")
+    if len(words) == 3 and words[1] == "--loop" and not words[2].startswith("-"):
+        args.loop = words[2]
+    elif len(words) > 1:
+        return None
+    return args
 
 
 def run(args: Args) -> int:
