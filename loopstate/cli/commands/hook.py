@@ -54,7 +54,7 @@ def _agent(args: Args, agent: AgentName) -> int:
 
     try:
         call = hook.HookCall(Clock(args.now), args.root, args.named_loop(), args.named_lease())
-        event = adapter_for(agent).read_event(dict(json.load(sys.stdin.buffer)))
+        event = adapter_for(agent).read_event(_event_on_stdin())
     except Exception as error:
         output.note(f"cannot read the hook's event: {error}")
         # Only 2 denies. A person's agent must not be held up, and Copilot denies on 1 too.
@@ -69,6 +69,13 @@ def _agent(args: Args, agent: AgentName) -> int:
     if answer.denial or answer.for_person:
         output.say(answer.denial or answer.for_person, sys.stderr)
     return reply.code
+
+
+def _event_on_stdin() -> dict[str, object]:
+    event = json.load(sys.stdin.buffer)
+    if not isinstance(event, dict):
+        raise ValueError("it is not a JSON object")
+    return event
 
 
 def _signed(message: str) -> str:

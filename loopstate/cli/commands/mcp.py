@@ -22,7 +22,7 @@ def run(args: Args) -> int:
     from importlib.util import find_spec
 
     if not find_spec("mcp"):
-        raise LoopstateError("it needs an extra: in loopstate's clone, run `pip install '.[mcp]'`")
+        raise LoopstateError("mcp needs an extra: in loopstate's clone, run `pip install '.[mcp]'`")
     from loopstate.agents import mcp_server
     from loopstate.agents.mcp_tools import Tools
     from loopstate.audit.status import status
