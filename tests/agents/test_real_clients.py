@@ -102,6 +102,18 @@ def test_a_tick_is_guarded_and_counted_with_its_subagent(box, project):
     assert_counted(line, box, titles(box))
 
 
+@clients("copilot")
+def test_claudes_hooks_alone_serve_copilot_too(box, project):
+    (project / ".github/hooks/loopstate.json").unlink()
+    box.model.play(box.client.write(project / "private.txt"))
+    ask(box, project, TICK)
+    assert not (project / "private.txt").exists()
+    assert_counted(only_line(project), box)
+    box.model.play(box.client.write(project / "private.txt"))
+    ask(box, project, "Hello")
+    assert (project / "private.txt").exists()
+
+
 @clients()
 def test_a_tick_that_ends_in_an_api_error(box, project):
     box.model.play(box.client.shell("true"), Step(status=401))
@@ -160,7 +172,7 @@ def test_a_tick_is_stopped_at_its_cap(box, project):
     ask(box, project, TICK)
     line = only_line(project)
     assert (line["outcome"], line["reason"]) == ("failed", "budget")
-    assert 50_000 < line["tokens_estimate"] <= box.model.tokens < 100_000
+    assert 50_000 < line["tokens_estimate"] <= box.model.tokens < 100_000  # one more may be open
 
 
 @clients()

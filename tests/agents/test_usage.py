@@ -101,3 +101,9 @@ def test_an_agent_gets_mains_prompt_and_its_target_as_data(repo, tmp_path, bare_
     arguments = repo("run", "ci-sweeper", "--target", "a@b", env=bare_path).stdout
     assert "--\nFrom main\n" in arguments and '"a\\u0040b"' in arguments
     assert "--include-partial-messages" in arguments and "dangerous" not in arguments
+
+
+def test_a_dollar_cap_in_prose_binds(repo):
+    repo.write("loop-budget.md", "| Loop | Max cost/day |\n|---|---|\n| CI Sweeper | $2 |\n")
+    repo.cycle("ci-sweeper", "--tokens", 10, "--cost-usd", 2.5)
+    assert "$2.50 of $2.00" in repo.check("ci-sweeper", "--manual")["message"]
