@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         HOOK_FILE: str  # from the top of a worktree
         SESSION_VARIABLE: str  # gives the agent's shell its session's id, if any does
         MARKS_TURN_END: bool  # its transcript shows that no hook has made a turn go on
+        TRANSCRIPT_LAG: float  # seconds after a tool's hook starts, until its request is there
         CAN_END_TURN: bool  # a tool's hook can, and not only deny the tool
         HEADLESS_WORDS: tuple[str, ...]  # an argument that means that no person will speak
         TRUST_STEP: str  # what a person must do before it runs a project's hooks

@@ -11,7 +11,9 @@ import psutil
 from loopstate.agents.adapter import adapter_for
 from loopstate.agents.events import HookEvent
 from loopstate.agents.hook_tick import Client
+from loopstate.system.polling import tries
 
+_PATIENCE = 3  # seconds
 _SHELLS = ("sh", "bash", "dash", "zsh")
 
 
@@ -59,7 +61,11 @@ def is_our_ancestor(client: Client) -> bool:
 
 
 def stop(client: Client) -> None:
+    """It waits, because a client that had its hook's answer would make another request."""
     process = _process(client)
     with contextlib.suppress(psutil.Error):
         if process:
             process.terminate()
+    for _ in tries(_PATIENCE, pause=0.05):
+        if not is_alive(client):
+            return

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import time
+
+from loopstate.agents import hook_tick
 from loopstate.agents.adapter import adapter_for
 from loopstate.agents.hook_tick import HookTick
 from loopstate.decide import leases, pauses
@@ -16,6 +19,7 @@ from loopstate.repository.transaction import Transaction
 def why_stop(repo: Repository, tick: HookTick) -> str | None:
     """It brings the tick's count up to date, and gives it its result if it must stop."""
     if not tick.result:
+        time.sleep(adapter_for(tick.transcripts.agent).TRANSCRIPT_LAG)
         tick.transcripts.catch_up()
         tick.result = views.look(repo, lambda transaction: _stop(repo, transaction, tick))
     if not tick.result:
@@ -40,10 +44,12 @@ def _stop(repo: Repository, transaction: Transaction, tick: HookTick) -> Result 
     return None
 
 
-def stop_headless_client(tick: HookTick) -> None:
+def stop_headless_client(tick_file: str) -> None:
     """Some agents' hooks can deny a tool, but cannot end the turn."""
-    can_end_turn = adapter_for(tick.transcripts.agent).CAN_END_TURN
-    if tick.client and tick.client.is_headless and not can_end_turn:
+    tick = hook_tick.load(tick_file)
+    if not tick or not tick.client or not tick.client.is_headless:
+        return
+    if not adapter_for(tick.transcripts.agent).CAN_END_TURN:
         from loopstate.agents import clients
 
         clients.stop(tick.client)

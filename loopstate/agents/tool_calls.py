@@ -19,7 +19,12 @@ def answer(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
     if memory.is_empty or call.lease is not None:
         return _judge(event, call, memory, call.loop, call.lease)
     with memory.lock():
-        return _in_a_session(event, call, memory)
+        answered = _in_a_session(event, call, memory)
+    if answered.ends_turn:  # with the lock free, which the client's last hooks will need
+        from loopstate.agents import tick_limits
+
+        tick_limits.stop_headless_client(memory.tick_file)
+    return answered
 
 
 def _in_a_session(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
@@ -35,7 +40,6 @@ def _in_a_session(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswe
     why = tick_limits.why_stop(Repository(memory.site, call.clock), tick)
     hook_tick.save(memory.tick_file, tick)
     if why:
-        tick_limits.stop_headless_client(tick)
         return HookAnswer(denial=f"{tick.loop} must stop now: {why}", ends_turn=True)
     return _judge(event, call, memory, tick.loop, tick.lease)
 

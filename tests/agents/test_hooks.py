@@ -285,3 +285,12 @@ def test_geminis_commits_are_judged_beforehand_since_it_runs_no_git_hook(repo, l
     event = {"hook_event_name": "BeforeTool", "tool_name": "run_shell_command"}
     event["tool_input"] = {"command": line}
     repo("hook", "gemini", stdin=json.dumps(event), env=LOOP, code=code)
+
+
+def test_a_compaction_makes_the_figure_partial(repo):
+    start(repo)
+    spend(repo, "a", 700)
+    spend(repo, "", 0, type="system", subtype="compact_boundary")
+    send(repo, "Stop", 0)
+    (line,) = repo.entries()
+    assert (line["tokens_estimate"], line["tokens_source"]) == (700, "partial")

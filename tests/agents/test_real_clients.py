@@ -167,12 +167,12 @@ def test_a_turn_that_another_hook_continues_is_still_the_loops(box, project):
 
 @clients()
 def test_a_tick_is_stopped_at_its_cap(box, project):
-    project.write("LOOP.md", LOOPS % ", max_tokens_per_run: 50k")
-    box.model.play(*[box.client.shell(f"sleep 0.5; echo {n}", output=30_000) for n in range(8)])
+    project.write("LOOP.md", LOOPS % ", max_tokens_per_run: 10k")
+    box.model.play(*[box.client.shell(f"sleep 0.5; echo {n}", output=5_000) for n in range(8)])
     ask(box, project, TICK)
     line = only_line(project)
     assert (line["outcome"], line["reason"]) == ("failed", "budget")
-    assert 50_000 < line["tokens_estimate"] <= box.model.tokens < 100_000  # one more may be open
+    assert 10_000 < line["tokens_estimate"] <= box.model.tokens < 20_000  # one more may be open
 
 
 @clients()

@@ -9,6 +9,7 @@ from loopstate.agents import command_hooks
 from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment
 from loopstate.agents.readings import (
     Fault,
+    HiddenSpend,
     ModelCall,
     Reading,
     SessionSeen,
@@ -34,6 +35,7 @@ PROGRAM = "claude"
 HOOK_FILE = ".claude/settings.json"
 SESSION_VARIABLE = "CLAUDE_CODE_SESSION_ID"
 MARKS_TURN_END = True
+TRANSCRIPT_LAG = 0.0
 CAN_END_TURN = True
 HEADLESS_WORDS: tuple[str, ...] = ()
 TRUST_STEP = ""
@@ -207,6 +209,8 @@ def read_transcript(row: Row) -> Iterator[Reading]:
         yield TurnEnd(at)
     elif mapping(row.get("attachment")).get("type") == "max_turns_reached":
         yield TurnEnd(at, _result_fault({"subtype": "error_max_turns"}))
+    elif row.get("subtype") == "compact_boundary":  # the summary's request has no row
+        yield HiddenSpend(at)
     elif _was_interrupted(row):
         yield TurnEnd(at, interrupted=True)
 

@@ -33,6 +33,7 @@ PROGRAM = "codex"
 HOOK_FILE = ".codex/hooks.json"
 SESSION_VARIABLE = "CODEX_SESSION_ID"
 MARKS_TURN_END = True
+TRANSCRIPT_LAG = 0.0
 CAN_END_TURN = False
 HEADLESS_WORDS: tuple[str, ...] = ("exec",)
 TRUST_STEP = "start codex here once, and trust the hooks with /hooks; it skips them until then"

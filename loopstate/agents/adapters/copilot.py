@@ -9,6 +9,7 @@ import os
 from loopstate.agents import command_hooks
 from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment
 from loopstate.agents.readings import (
+    HiddenSpend,
     ModelCall,
     Reading,
     SessionSeen,
@@ -32,6 +33,7 @@ PROGRAM = "copilot"
 HOOK_FILE = ".github/hooks/loopstate.json"
 SESSION_VARIABLE = "COPILOT_AGENT_SESSION_ID"
 MARKS_TURN_END = True
+TRANSCRIPT_LAG = 0.2
 CAN_END_TURN = False
 HEADLESS_WORDS: tuple[str, ...] = ("-p", "--prompt")
 TRUST_STEP = "start copilot here once, and trust the folder; it skips the hooks until then"
@@ -173,5 +175,7 @@ def read_transcript(row: Row) -> Iterator[Reading]:
         is_blocked = mapping(data.get("output")).get("decision") == "block"
         if not row.get("agentId"):
             yield TurnGoesOn(at) if is_blocked else TurnEnd(at)
+    elif row.get("type") == "session.compaction_start":
+        yield HiddenSpend(at)
     elif row.get("type") == "abort" and not row.get("agentId"):
         yield TurnEnd(at, interrupted=True)

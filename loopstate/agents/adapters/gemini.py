@@ -33,6 +33,7 @@ PROGRAM = "gemini"
 HOOK_FILE = ".gemini/settings.json"
 SESSION_VARIABLE = ""
 MARKS_TURN_END = False
+TRANSCRIPT_LAG = 0.0
 CAN_END_TURN = True
 HEADLESS_WORDS: tuple[str, ...] = ("-p", "--prompt")
 TRUST_STEP = "start gemini here once, and trust the folder; it will not run here until then"

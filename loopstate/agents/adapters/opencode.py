@@ -30,6 +30,7 @@ PROGRAM = "opencode"
 HOOK_FILE = ".opencode/plugins/loopstate.js"
 SESSION_VARIABLE = "LOOPSTATE_OPENCODE_SESSION"  # the plugin sets it
 MARKS_TURN_END = False
+TRANSCRIPT_LAG = 0.0
 CAN_END_TURN = True
 HEADLESS_WORDS: tuple[str, ...] = ()
 TRUST_STEP = ""
