@@ -56,6 +56,7 @@ class Gate:
         *,
         targets: Iterable[str] = (),
         paths: Iterable[str] = (),
+        pick: Iterable[str] = (),
         tokens: Count | None = None,
         ttl: Duration | None = None,
         manual: bool = False,
@@ -63,7 +64,7 @@ class Gate:
     ) -> Decision:
         """Decide, and take a lease or log the refusal."""
         claim = spellings.asked(loop, _several(targets), _several(paths), self._site.here)
-        request = Request(claim, _count(tokens), _seconds(ttl), manual)
+        request = Request(claim, _count(tokens), _seconds(ttl), manual, picks=list(_several(pick)))
         return admission.check(self._repository(), request, dry_run)
 
     def renew(self, loop: str, lease: int, *, ttl: Duration | None = None) -> None:
@@ -150,6 +151,7 @@ class Gate:
         *,
         targets: Iterable[str] = (),
         paths: Iterable[str] = (),
+        pick: Iterable[str] = (),
         tokens: Count | None = None,
         ttl: Duration | None = None,
         manual: bool = False,
@@ -159,7 +161,7 @@ class Gate:
         The block runs whatever the decision is, so test the value first: `if run: ...`.
         """
         decision = self.check(
-            loop, targets=targets, paths=paths, tokens=tokens, ttl=ttl, manual=manual
+            loop, targets=targets, paths=paths, pick=pick, tokens=tokens, ttl=ttl, manual=manual
         )
         run = GatedRun(self, decision)
         try:

@@ -32,3 +32,10 @@ def test_status_lint_and_locks(repo):
     for wrong in ({"ttl": "soon"}, {"ttl": 5}, {"tokens": "5 apples"}):
         with pytest.raises(LoopstateError):
             gate.check("ci-sweeper", **wrong)
+
+
+def test_pick_passes_over_a_held_target(repo):
+    gate = Gate(repo.root)
+    assert gate.check("ci-sweeper", targets="#7", manual=True)
+    with gate.run("pr-babysitter", pick=["#7", "#8"], manual=True) as run:
+        assert run and run.decision.target == "#8"
