@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from enum import StrEnum
-
 from loopstate.agents.readings import TurnEnd
 from loopstate.model.record import Record
 from loopstate.model.terms import AgentName
+from loopstate.model.word import Word
 
 
-class Moment(StrEnum):
+class Moment(Word):
     PROMPT = "prompt"
     TOOL = "tool"  # is about to be used
     STOP = "stop"  # the model has said its last words, but another hook may make it go on

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import time
 
@@ -55,6 +54,12 @@ class Memory:
             self.lock().remove()
         for entry in os.scandir(self.site.state_dir):
             if entry.name.startswith(("session-", "sessions-", TICK_FILE_PREFIX)):
-                with contextlib.suppress(OSError):
-                    if entry.stat().st_mtime < time.time() - _FORGOTTEN_AFTER:
-                        os.remove(entry.path)
+                _remove_if_forgotten(entry.path)
+
+
+def _remove_if_forgotten(path: str) -> None:
+    try:
+        if os.stat(path).st_mtime < time.time() - _FORGOTTEN_AFTER:
+            os.remove(path)
+    except OSError:  # another session's hook was first
+        return

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from datetime import datetime
-from enum import StrEnum
 
 from loopstate.model.failures import Failure
 from loopstate.model.record import Record
+from loopstate.model.word import Word
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -19,7 +19,7 @@ _MAX_TOKENS = 10**13
 _MAX_USD = 10**9
 
 
-class TokenClass(StrEnum):
+class TokenClass(Word):
     INPUT = "input"
     OUTPUT = "output"
     CACHE_CREATION = "cache_creation"

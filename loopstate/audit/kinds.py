@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from enum import StrEnum
-
 from loopstate.model.places import Place
 from loopstate.model.record import Record
 from loopstate.model.terms import Severity
+from loopstate.model.word import Word
 
 
-class FindingKind(StrEnum):
+class FindingKind(Word):
     """They are reported in this order, the gravest first."""
 
     COLLISION = "collision"

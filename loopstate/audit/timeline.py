@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from datetime import tzinfo
-from enum import StrEnum
 
 from loopstate.audit.report import AuditReport
 from loopstate.audit.tally import MAX_TIMELINE
@@ -11,12 +10,13 @@ from loopstate.model import clock
 from loopstate.model.record import Record
 from loopstate.model.runs import IDLE, UNFINISHED, Run
 from loopstate.model.terms import Outcome
+from loopstate.model.word import Word
 from loopstate.model.wording import amount, one_line
 
 _AXIS_STEPS = 4
 
 
-class Colour(StrEnum):
+class Colour(Word):
     """Each is a class in the page's style sheet."""
 
     ACTED = "acted"

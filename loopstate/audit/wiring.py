@@ -6,7 +6,6 @@ import os
 import re
 import shutil
 import subprocess
-from enum import StrEnum
 from pathlib import Path
 
 from loopstate.agents import command_hooks, launch
@@ -16,13 +15,14 @@ from loopstate.model.names import loop_id
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.model.terms import AgentName
+from loopstate.model.word import Word
 from loopstate.repository.files import Repository
 from loopstate.system.files import read_bytes
 
 _PATIENCE = 20  # seconds, for a hook to start
 
 
-class Gating(StrEnum):
+class Gating(Word):
     COMMAND = "command"
     WORKFLOW = "workflow"
     HOOK = "hook"

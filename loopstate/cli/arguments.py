@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import argparse
 import os
+from types import SimpleNamespace
 
 from loopstate.model.errors import LoopstateError
 from loopstate.model.names import loop_id
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from loopstate.repository.files import Repository
 
 
-class Args(argparse.Namespace):
+class Args(SimpleNamespace):
     repo: Repository | None = None
     loop: str | None
     lease: int | None = None

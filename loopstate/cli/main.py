@@ -55,6 +55,7 @@ def _parse(argv: list[str]) -> tuple[Any, Args]:
         args = hook.plain_arguments(argv[1:])
         if args:
             return hook, args
+    startup.import_argparse_without_translations()
     from loopstate.cli import parser
 
     return parser.parse(argv, COMMANDS)

@@ -6,7 +6,6 @@ import json
 import os
 import sys
 
-from loopstate.model.results import as_json
 from loopstate.model.terms import Verdict
 from loopstate.model.wording import printable, redact
 from loopstate.system.startup import TYPE_CHECKING
@@ -29,6 +28,8 @@ _COLOURS = {
 
 
 def emit(result: object) -> None:
+    from loopstate.model.results import as_json
+
     print(json.dumps(as_json(result)))
 
 

@@ -5,15 +5,14 @@ The gate, `plan`, the linter and the audit all judge spend by these.
 
 from __future__ import annotations
 
-from enum import StrEnum
-
 from loopstate.model.history import Spend
 from loopstate.model.places import Place
 from loopstate.model.policy import Loop, Policy
 from loopstate.model.record import Record
+from loopstate.model.word import Word
 
 
-class Unit(StrEnum):
+class Unit(Word):
     TOKENS = "tokens"
     RUNS = "runs"
 

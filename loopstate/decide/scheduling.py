@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from enum import StrEnum
-
 from loopstate.decide import leases, slots
 from loopstate.decide.situation import Refusal, Request, Situation
 from loopstate.model.claims import Claim
@@ -13,6 +11,7 @@ from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.model.results import Instant, instant
 from loopstate.model.terms import Driver, Mode, Reason, Verdict
+from loopstate.model.word import Word
 
 # What these wait for can end at any moment, and asking again costs nothing.
 _ASK_AGAIN_AT_ONCE = (
@@ -27,7 +26,7 @@ _ASK_A_PREFLIGHT_AGAIN = 50  # seconds, so at the next of a tick each minute
 _TICK_LATENESS = MINUTE
 
 
-class Newness(StrEnum):
+class Newness(Word):
     NEW = "new"
     EDITED = "edited"
 

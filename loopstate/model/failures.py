@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from enum import StrEnum
-
 from loopstate.model.record import Record
 from loopstate.model.terms import AgentName
+from loopstate.model.word import Word
 
 _PROGRAMS = {"claude": AgentName.CLAUDE_CODE} | {name.value: name for name in AgentName}
 
 
-class Cause(StrEnum):
+class Cause(Word):
     USAGE_LIMIT = "usage-limit"  # the account's allowance is spent, until its reset
     OUTAGE = "outage"  # a passing fault of the provider: 429, 5xx or the network
     ACCOUNT = "account"  # a bad key or no credit, which only a person can mend

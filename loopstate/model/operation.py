@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from enum import StrEnum
-
 from loopstate.model.record import Record
+from loopstate.model.word import Word
 
 
-class OperationState(StrEnum):
+class OperationState(Word):
     AWAITING = "awaiting-approval"
     APPROVED = "approved"
     RUNNING = "running"

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import json
 import sys
-from enum import EnumType
 
+from loopstate.model.word import Word
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ class Record:
     _known: ClassVar[frozenset[str]]
     _required: ClassVar[frozenset[str]]
     _containers: ClassVar[list[tuple[str, type]]]
-    _enums: ClassVar[dict[str, EnumType]] = {}
+    _words: ClassVar[dict[str, type[Word]]] = {}
 
     def __init_subclass__(cls) -> None:
         cls._fields = (*cls._fields, *cls.__annotations__)
@@ -45,7 +45,7 @@ class Record:
             kind = type(getattr(cls, name, None))
             if kind in (list, dict):
                 cls._containers.append((name, kind))
-        cls._enums = cls._enums | _enum_fields(cls)
+        cls._words = cls._words | _word_fields(cls)
         _CLASSES[cls.__name__] = cls
 
     def __init__(self, *args: Any, **values: Any) -> None:
@@ -78,8 +78,8 @@ class Record:
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
-        """JSON has plain strings where the fields have enums."""
-        for name, kind in cls._enums.items():
+        """JSON has plain strings where the fields have Words."""
+        for name, kind in cls._words.items():
             if values.get(name) is not None:
                 values[name] = kind(values[name])
         return cls(**values)
@@ -89,13 +89,13 @@ class Record:
         return type(self)(**(vars(self) | changes))
 
 
-def _enum_fields(cls: type[Record]) -> dict[str, EnumType]:
-    """The fields that are annotated `SomeEnum` or `SomeEnum | None`."""
+def _word_fields(cls: type[Record]) -> dict[str, type[Word]]:
+    """The fields that are annotated `SomeWord` or `SomeWord | None`."""
     names_in_module = vars(sys.modules[cls.__module__])
     found = {}
     for name, annotation in cls.__annotations__.items():
         kind = names_in_module.get(str(annotation).removesuffix(" | None"))
-        if isinstance(kind, EnumType):
+        if isinstance(kind, type) and issubclass(kind, Word):
             found[name] = kind
     return found
 

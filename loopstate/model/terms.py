@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from enum import StrEnum
+from loopstate.model.word import Word
 
 
-class Verdict(StrEnum):
+class Verdict(Word):
     RUN = "run"
     SKIP = "skip"
     DEFER = "defer"
 
 
-class Reason(StrEnum):
+class Reason(Word):
     OK = "ok"
 
     # Why the gate refuses, in the order of the decision table.
@@ -51,12 +51,12 @@ class Reason(StrEnum):
     KILLED = "killed"  # its supervisor was
 
 
-class Mode(StrEnum):
+class Mode(Word):
     ACT = "act"
     REPORT_ONLY = "report-only"
 
 
-class Level(StrEnum):
+class Level(Word):
     """How much a loop may do. They compare in this order, and up to L1 it only reports."""
 
     L0 = "L0"
@@ -65,19 +65,19 @@ class Level(StrEnum):
     L3 = "L3"
 
 
-class Severity(StrEnum):
+class Severity(Word):
     ERROR = "error"
     WARNING = "warning"
 
 
-class CiState(StrEnum):
+class CiState(Word):
     RED = "red"
     PENDING = "pending"
     GREEN = "green"
     UNKNOWN = "unknown"
 
 
-class Watch(StrEnum):
+class Watch(Word):
     """What a loop's `when` looks at."""
 
     MAIN_RED = "main-red"
@@ -87,7 +87,7 @@ class Watch(StrEnum):
     COMMAND = "command"
 
 
-class Outcome(StrEnum):
+class Outcome(Word):
     """What a log entry's own outcome word comes to."""
 
     SKIPPED = "skipped"
@@ -103,21 +103,21 @@ class Outcome(StrEnum):
     OTHER = ""  # a run that neither succeeded nor failed
 
 
-class TokenSource(StrEnum):
+class TokenSource(Word):
     MEASURED = "measured"
     PARTIAL = "partial"  # measured, but the agent hid some
     ESTIMATE = "estimate"
     REPORTED = ""  # the loop's own word
 
 
-class ClaimKind(StrEnum):
+class ClaimKind(Word):
     LEASE = "lease"
     LOCK = "lock"
     WRITTEN = "written"  # an `acting_on` in a state file
     NPM_LOCK = "loop-worktree"
 
 
-class Driver(StrEnum):
+class Driver(Word):
     """Who will finish a run."""
 
     CALLER = ""
@@ -125,7 +125,7 @@ class Driver(StrEnum):
     HOOK = "hook"  # an agent's hook
 
 
-class AgentName(StrEnum):
+class AgentName(Word):
     CLAUDE_CODE = "claude-code"
     CODEX = "codex"
     GEMINI = "gemini"
@@ -133,6 +133,6 @@ class AgentName(StrEnum):
     OPENCODE = "opencode"
 
 
-class StoreKind(StrEnum):
+class StoreKind(Word):
     LOCAL = "local"
     GIT = "git"

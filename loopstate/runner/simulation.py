@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from enum import StrEnum
-
 from loopstate.decide import budget, caps, scheduling, table
 from loopstate.decide.situation import Situation
 from loopstate.model import clock
@@ -15,6 +13,7 @@ from loopstate.model.record import Record
 from loopstate.model.results import Instant
 from loopstate.model.runs import Result
 from loopstate.model.terms import Mode, Reason, TokenSource, Verdict
+from loopstate.model.word import Word
 from loopstate.repository.draft import Draft
 
 MAX_EVENTS = 500_000
@@ -31,7 +30,7 @@ class PlannedEvent(Record):
     tokens: int | None = None
 
 
-class Basis(StrEnum):
+class Basis(Word):
     """What a forecast of tokens goes by."""
 
     HISTORY = "history"

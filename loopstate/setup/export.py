@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import os
-from enum import StrEnum
 
 from loopstate.model.errors import LoopstateError
 from loopstate.model.record import Record
+from loopstate.model.word import Word
 from loopstate.repository.files import Repository
 from loopstate.setup.schedulers import cron, github_actions, systemd
 from loopstate.system.files import splice
 
 
-class Scheduler(StrEnum):
+class Scheduler(Word):
     CRON = "cron"
     SYSTEMD = "systemd"
     GITHUB = "github"

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from enum import StrEnum
 
 from loopstate.model.text_lines import split_lines
+from loopstate.model.word import Word
 from loopstate.repository.files import Repository
 from loopstate.system.files import read_bytes, splice
 
 
-class Fate(StrEnum):
+class Fate(Word):
     CREATED = "created"
     EXTENDED = "extended"
     KEPT = "kept"

@@ -1,6 +1,6 @@
 """What keeps a call's start short, and why. Start-up is most of a decision's time.
 
-The savings were measured on a granted `check` of about 39 ms, of which Python's own start is 10.
+The savings were measured on a granted `check` of about 40 ms, of which Python's own start is 10.
 
 | Trick | Saves |
 |---|---|
@@ -11,7 +11,9 @@ The savings were measured on a granted `check` of about 39 ms, of which Python's
 | argparse loads no translations, and is told the width of its help | 3 ms each |
 | The time zone's offset for these days is cached, by `read/known_zone.py` | 3 ms |
 | An agent's hook builds no parser, and a mere look loads no module that only writes | 3 ms |
-| Our own modules are looked for where they are, and nowhere else | 1.5 ms |
+| Our own modules are looked for where they are, and nowhere else | 2 ms |
+| Closed sets of words are `Word`s, not enums | 1.5 ms |
+| An agent's hook loads no argparse | 1 ms of that hook |
 
 A module that a granted `check` loads must keep to these, and a test lists what it may not load.
 This module imports nothing from the package, so any layer may use it.
@@ -38,7 +40,6 @@ def begin() -> None:
     """For the command line alone: a program that imports loopstate is left as it is."""
     gc.set_threshold(100_000)
     sys.meta_path.insert(0, _OwnModules())
-    _import_argparse_without_translations()
 
 
 def exit_at_once(code: int) -> NoReturn:
@@ -49,7 +50,7 @@ def exit_at_once(code: int) -> NoReturn:
         os._exit(code)
 
 
-def _import_argparse_without_translations() -> None:
+def import_argparse_without_translations() -> None:
     """It ships none, so it is given a `gettext` that returns its messages as they are."""
     if "gettext" in sys.modules:
         return
@@ -71,8 +72,13 @@ class _OwnModules:
         if not name.startswith("loopstate.") or not folders:
             return None
         path = f"{folders[0]}/{name.rpartition('.')[2]}.py"
-        if not os.access(path, os.R_OK):  # a package, which is left to Python
-            return None
+        inner_folders = None
+        if not os.access(path, os.R_OK):
+            inner_folders = [path.removesuffix(".py")]
+            path = f"{inner_folders[0]}/__init__.py"
+            if not os.access(path, os.R_OK):
+                return None
         spec = ModuleSpec(name, SourceFileLoader(name, path), origin=path)
+        spec.submodule_search_locations = inner_folders
         spec.has_location = True
         return spec

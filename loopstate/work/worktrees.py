@@ -8,13 +8,13 @@ from __future__ import annotations
 import os
 import shutil
 import tempfile
-from enum import StrEnum
 from pathlib import Path
 
 from loopstate.guard.git_changes import trunks
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.site import Site
+from loopstate.model.word import Word
 from loopstate.model.worktree import NO_COMMIT, Worktree
 from loopstate.read.main_branch import main_tip
 from loopstate.repository.files import Repository
@@ -24,7 +24,7 @@ from loopstate.system.files import make_folder, splice
 from loopstate.system.git import commit_of, git, git_text
 
 
-class Unsaved(StrEnum):
+class Unsaved(Word):
     """What removing a worktree would lose."""
 
     UNCOMMITTED = "uncommitted changes"

@@ -61,4 +61,4 @@ def test_the_edit_hook_loads_only_what_a_look_needs(repo):
     ours = result.stderr.partition("| loopstate\n")[2]
     loaded = {line.rpartition("|")[2].strip() for line in ours.splitlines()}
     assert result.returncode == 2 and "denylist" in result.stderr
-    assert not loaded & {*SLOW, "genai_prices", "loopstate.cli.parser", "loopstate.decide.breaker"}
+    assert not loaded & {*SLOW, "genai_prices", "argparse", "loopstate.decide.breaker"}
