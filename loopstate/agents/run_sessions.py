@@ -35,6 +35,11 @@ def read(path: str) -> list[NamedSession]:
 
 
 def remove(path: str) -> None:
-    """With the call logs that lie beside it."""
-    for each in glob.glob(glob.escape(path) + "*"):
-        files.remove(each)
+    """With the call logs that lie beside it.
+
+    A glob that names one run would stay in fnmatch's cache, and make the daemon grow with each.
+    """
+    folder = glob.escape(os.path.dirname(path))
+    for each in glob.glob(f"{folder}/sessions-*"):
+        if each.startswith(path):
+            files.remove(each)

@@ -125,7 +125,10 @@ def transcripts(session: str, named: str, since: float) -> list[str]:
     from glob import escape, glob
 
     home = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
-    paths = [named] if named else glob(f"{escape(home)}/sessions/*/*/*/*-{escape(session)}.jsonl")
+    paths = [named]
+    if not named:
+        rollouts = glob(f"{escape(home)}/sessions/*/*/*/*.jsonl")
+        paths = [path for path in rollouts if path.endswith(f"-{session}.jsonl")]
     if not paths:
         return []
     folders = {os.path.dirname(paths[0])}

@@ -143,7 +143,8 @@ def transcripts(session: str, named: str, since: float) -> list[str]:
 
     if not named:
         home = os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~")
-        found = glob(f"{escape(home)}/.gemini/tmp/*/chats/session-*-{escape(session[:8])}.jsonl")
+        chats = glob(f"{escape(home)}/.gemini/tmp/*/chats/session-*.jsonl")
+        found = [path for path in chats if path.endswith(f"-{session[:8]}.jsonl")]
         if not found:
             return []
         named = max(found, key=os.path.getmtime)
