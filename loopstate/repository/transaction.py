@@ -54,12 +54,15 @@ class Transaction(Draft):
         if damage:
             raise LoopstateError(f"{damage.place}: {damage.message}")
 
-    def tell(self, kind: str, key: str, text: str) -> None:
-        """Put an item in the Human Inbox, unless the same one has been there before."""
+    def tell(self, kind: str, key: str, text: str, step: str = "", loop: str = "") -> None:
+        """Put an item in the Human Inbox, unless the same one has been there before.
+
+        `text` says what happened, `step` what a person does next, and `loop` whom it concerns.
+        """
         tag = _tag(kind, key)
         if tag not in self.ledger.inbox_tags:
             self.ledger.inbox_tags[tag] = self.now
-            self.ledger.inbox_edits.append(InboxEdit(tag, text))
+            self.ledger.inbox_edits.append(InboxEdit(tag, f"{text} {step}".strip()))
 
     def untell(self, kind: str, key: str) -> None:
         """Tick off one item, if it was told, now that its cause is gone."""
