@@ -35,10 +35,13 @@ class Operation(Record):
 
 
 class FailedLanding(Record):
-    """It is remembered until the same branch lands."""
+    """It is remembered until its branch is merged or deleted."""
 
     loop: str
     branch: str
     into: str
-    reason: str
+    reason: str  # in our words: it reaches STATE.md and the remote
     at: float
+    commit: str = ""  # the branch's tip then; format 1 has none
+    clone: str = ""  # the one that has the branch
+    awaits_push: bool = False  # that clone's own `into` had the work already

@@ -44,6 +44,9 @@ SHAPES = [
         into=Field("into"),
         reason=Field("reason"),
         at=Field("at"),
+        commit=Field("commit", ""),
+        clone=Field("clone", ""),
+        awaits_push=Field("awaits_push", False),
     ),
     Shape("Artifact", Artifact, name=Field("name"), versions=Field("versions", [])),
     Shape(

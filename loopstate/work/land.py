@@ -10,21 +10,19 @@ from loopstate.guard import git_changes, verdict
 from loopstate.model.errors import Deferred, LoopstateError, Refused
 from loopstate.model.operation import FailedLanding
 from loopstate.model.record import Record
-from loopstate.read.cache import digest
 from loopstate.read.main_branch import main_tip
 from loopstate.read.site import own_git_dir
 from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.store.log_lines import new_id
-from loopstate.store.records import FAILED_LANDINGS
 from loopstate.system import git as door
 from loopstate.system import refs
 from loopstate.system.child import EXITED, Child, Command, NotStarted, passing_to
 from loopstate.system.file_locks import Flock
 from loopstate.system.git import NO_HOOKS, commit_of, complaint, git, git_text
 from loopstate.system.signals import Alarm
-from loopstate.work import branches, worktrees
+from loopstate.work import branches, failed_landings, worktrees
 
 _WAIT_FOR_TURN = 3600
 _NO_LIMIT = 1e9
@@ -191,19 +189,11 @@ class _Landing:
             f"{self._into} moved during the verify command. Nothing changed; land again."
         )
 
-    @property
-    def _name(self) -> str:
-        return digest(f"{self._branch} {self._into}")[:12]
-
     def _note_failure(self, source: str, failure: str, transaction: Transaction) -> None:
-        loop = self._caller.name
         gist = failure.partition(":")[0]
-        record = FailedLanding(loop, self._branch, self._into, gist, transaction.now)
-        transaction.records.put(FAILED_LANDINGS + self._name, record)
-        text = f"{loop} could not land {self._branch}: {failure}"
-        transaction.tell(f"land:{self._name}", f"{source} {failure[:20]}", text)
+        record = FailedLanding(self._caller.name, self._branch, self._into, gist, transaction.now)
+        record = record.but(commit=source, clone=failed_landings.clone_id(self._site))
+        failed_landings.note(transaction, record, "Repair the branch and land it, or delete it.")
 
     def _forget_failure(self, transaction: Transaction) -> None:
-        if transaction.records.get(FAILED_LANDINGS + self._name):
-            transaction.records.put(FAILED_LANDINGS + self._name, None)
-            transaction.close_items(f"land:{self._name}")
+        failed_landings.close(transaction, self._branch)

@@ -1,0 +1,106 @@
+"""One inbox item for each branch that could not land, open until the branch is merged or gone."""
+
+from __future__ import annotations
+
+from loopstate.model.clock import DAY
+from loopstate.model.errors import LoopstateError
+from loopstate.model.operation import FailedLanding
+from loopstate.model.site import Site
+from loopstate.read.cache import digest
+from loopstate.repository.files import Repository
+from loopstate.repository.transaction import Transaction
+from loopstate.store.log_lines import new_id
+from loopstate.store.records import FAILED_LANDINGS
+from loopstate.system import files
+
+KIND = "land"
+_ELSEWHERE_MEMORY = 90 * DAY  # the clone that has the branch may have been a passing runner
+
+
+def note(transaction: Transaction, failure: FailedLanding, step: str) -> None:
+    """A repeat tells nobody again. Another cause takes the place of the earlier item."""
+    earlier = find(transaction, failure.branch)
+    if earlier and (_text(earlier) != _text(failure) or not earlier.commit):
+        close(transaction, failure.branch)
+    transaction.records.put(FAILED_LANDINGS + _name(failure), failure)
+    transaction.tell(KIND, failure.branch, _text(failure), step, failure.loop)
+
+
+def find(transaction: Transaction, branch: str) -> FailedLanding | None:
+    for failure in _all(transaction):
+        if failure.branch == branch:
+            return failure
+    return None
+
+
+def close(transaction: Transaction, branch: str) -> None:
+    for failure in _all(transaction):
+        if failure.branch != branch:
+            continue
+        transaction.records.put(FAILED_LANDINGS + _name(failure), None)
+        transaction.untell(KIND, branch)
+        if not failure.commit:  # format 1 had an item for each attempt
+            transaction.close_items(f"land:{_name(failure)}")
+
+
+def close_settled(repo: Repository, transaction: Transaction) -> None:
+    """Close those whose branch was merged by hand, or deleted. Only the transaction changes."""
+    for failure in _all(transaction):
+        is_ours = not transaction.shared or failure.clone == _known_clone_id(repo.site)
+        try:
+            is_settled = _is_settled(repo, failure, is_ours)
+        except (LoopstateError, OSError):
+            continue  # git cannot tell, so the item stays
+        if is_settled:
+            close(transaction, failure.branch)
+        elif not is_ours and failure.at < transaction.now - _ELSEWHERE_MEMORY:
+            transaction.records.put(FAILED_LANDINGS + _name(failure), None)
+
+
+def clone_id(site: Site) -> str:
+    """It is random, since CI runners share their names and paths."""
+    files.make_private_folder(site.state_dir)
+    files.splice(_clone_id_path(site), lambda old: old or new_id().encode())
+    return _known_clone_id(site) or ""
+
+
+def _is_settled(repo: Repository, failure: FailedLanding, is_ours: bool) -> bool:
+    from loopstate.system.git import commit_of, git_text
+    from loopstate.work import main_tips, merged
+
+    top = repo.site.root_top
+    tips = main_tips.known(repo, failure.into)
+    if not tips.both:
+        return False
+    work = commit_of(top, failure.branch)
+    if work and failure.branch == work[:12]:  # a detached HEAD goes by its commit
+        if not git_text(top, "rev-list", "-1", work, "--not", "--exclude=refs/loop*", "--all"):
+            return merged.is_in_any(top, work, tips.both)
+        return is_ours
+    if is_ours and not work:
+        return True
+    if not is_ours and failure.commit:  # a branch of that name here may be another
+        work = commit_of(top, failure.commit)
+    targets = [tips.remote] if failure.awaits_push else tips.both
+    return bool(work) and merged.is_in_any(top, work, [tip for tip in targets if tip])
+
+
+def _all(transaction: Transaction) -> list[FailedLanding]:
+    return transaction.records.get_all(FAILED_LANDINGS)
+
+
+def _name(failure: FailedLanding) -> str:
+    return digest(f"{failure.branch} {failure.into}")[:12]
+
+
+def _text(failure: FailedLanding) -> str:
+    return f"{failure.loop} could not land {failure.branch}: {failure.reason}."
+
+
+def _known_clone_id(site: Site) -> str | None:
+    stored = files.read_bytes(_clone_id_path(site))
+    return stored.decode() if stored else None
+
+
+def _clone_id_path(site: Site) -> str:
+    return f"{site.state_dir}/clone-id"

@@ -1,0 +1,95 @@
+"""A branch's tip in this clone and on the remote, and which of them is the newer."""
+
+from __future__ import annotations
+
+from loopstate.model.errors import LoopstateError
+from loopstate.model.record import Record
+from loopstate.read.main_branch import main_tip
+from loopstate.repository.files import Repository
+from loopstate.system.git import (
+    NETWORK_TIMEOUT,
+    NO_HOOKS,
+    commit_of,
+    complaint,
+    git,
+    git_text,
+    is_ancestor,
+)
+
+_FETCH = ("fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
+_FETCH_TRIES = 4
+_PATIENCE = 30  # seconds, for a fetch that we can do without
+
+
+class Tips(Record):
+    """Each is "" if there is no such branch."""
+
+    local: str
+    remote: str  # as last fetched
+
+    @property
+    def both(self) -> list[str]:
+        return [tip for tip in dict.fromkeys((self.local, self.remote)) if tip]
+
+
+def known(repo: Repository, branch: str) -> Tips:
+    root = repo.site.root
+    return Tips(commit_of(root, f"refs/heads/{branch}"), commit_of(root, _copy(repo, branch)))
+
+
+def fetch(repo: Repository, branch: str, timeout: float = NETWORK_TIMEOUT) -> str:
+    """The remote's tip, or "" if it has no such branch."""
+    root, remote, copy = repo.site.root, repo.policy.remote, _copy(repo, branch)
+    arguments = (*NO_HOOKS, *_FETCH, "--", remote, f"+refs/heads/{branch}:{copy}")
+    for _ in range(_FETCH_TRIES):
+        result = git(root, *arguments, check=False, timeout=timeout)
+        if result.returncode == 0:
+            return commit_of(root, copy)
+        if b"couldn't find remote ref" in result.stderr:
+            return ""
+        if b"cannot lock ref" not in result.stderr:  # another fetch is moving the copy
+            break
+    raise LoopstateError(f"cannot fetch {branch} from {remote}: {complaint(result)}")
+
+
+def refresh(repo: Repository, branch: str) -> None:
+    """Fetch it if there is a remote, and go on without it if that is away."""
+    if "remote" not in repo.policy.places and not _is_named_remote(repo):
+        return
+    try:
+        fetch(repo, branch, _PATIENCE)
+    except LoopstateError as error:
+        repo.warn(f"{error}\nThe newest {branch} that this clone has is used instead.")
+
+
+def newest(repo: Repository) -> str:
+    """The commit of main that new work starts from, or "" if there is no main."""
+    main = main_tip(repo.site, repo.policy)
+    if not main:
+        return ""
+    refresh(repo, main.name)
+    root, local = repo.site.root, main.commit
+    remote = known(repo, main.name).remote
+    if not remote or is_ancestor(root, remote, local):
+        return local
+    fork = git_text(root, "merge-base", local, remote, check=False)
+    if not fork:  # it is another project's branch
+        return local
+    if fork != local:
+        repo.warn(
+            f"{main.name} here and on the remote have diverged, so the worktree starts from the "
+            "remote's. `git pull` joins them."
+        )
+    return remote
+
+
+def _copy(repo: Repository, branch: str) -> str:
+    """The remote's own ref is moved, so that the guard and agents know these commits as main's."""
+    if _is_named_remote(repo):
+        return f"refs/remotes/{repo.policy.remote}/{branch}"
+    return f"refs/loopstate-seen/heads/{branch}"
+
+
+def _is_named_remote(repo: Repository) -> bool:
+    """LOOP.md may give a URL instead."""
+    return repo.policy.remote in git_text(repo.site.root, "remote").split()
