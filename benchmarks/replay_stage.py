@@ -56,7 +56,7 @@ class Stage:
             (programs / name).write_text(f"#!/bin/sh\n{script}\n")
             (programs / name).chmod(0o755)
         os.environ.clear()
-        os.environ.update(PATH=str(programs), HOME=str(self._home))
+        os.environ.update(PATH=str(programs), HOME=str(self._home), GH_REPO="us/app")
         self._write(".gitconfig", "[user]\nname = Replay\nemail = replay@example.com\n")
 
     def _make_repository(self) -> None:
@@ -90,10 +90,8 @@ class Stage:
             (self._root / "source.txt").write_text(str(self._commits.pop(0)))
             self._commit("source.txt")
         conclusion = "failure" if self._week.is_red(now) else "success"
-        run = {"workflowName": "CI", "headSha": "tip", "status": "completed"}
         pulls = [_pull(*each) for each in self._week.open_pulls(now).items()]
-        self._write("api.json", json.dumps({"sha": "tip"}))
-        self._write("run.json", json.dumps([run | {"conclusion": conclusion}]))
+        self._write("api.json", json.dumps(_actions(conclusion)))
         self._write("pr.json", json.dumps(pulls))
         self._write("fault", self._fault(now))
 
@@ -139,6 +137,14 @@ class Stage:
         lines = path.read_text().splitlines()
         path.unlink()
         return [Start(now, *line.split(" ")) for line in lines]
+
+
+def _actions(conclusion: str) -> dict[str, object]:
+    """One reply serves for the list of workflows, and for the list of runs."""
+    workflow = {"id": 1, "name": "CI", "path": "ci.yml", "state": "active"}
+    run = {"id": 1, "workflow_id": 1, "event": "push", "status": "completed", "created_at": ""}
+    runs = [run | {"conclusion": conclusion}]
+    return {"total_count": 1, "workflows": [workflow], "workflow_runs": runs}
 
 
 def _pull(target: str, updates: list[Update]) -> dict[str, object]:

@@ -1,4 +1,4 @@
-"""A `gh` that answers from files, in the shapes of the real one's `--json`."""
+"""A `gh` that answers from files. `tests/read/test_real_gh.py` has the real one."""
 
 import json
 import os
@@ -10,11 +10,13 @@ class StandInGh:
     def __init__(self, folder, monkeypatch):
         """PATH is cut to this folder and the system's tools, so that no real client is found."""
         self._folder = folder
+        self._monkeypatch = monkeypatch
         (folder / "bin").mkdir(parents=True)
         for name in ("git", "cat", "sh", "sleep", "touch", "seq", "yes", "ps", "date"):
             os.symlink(shutil.which(name), folder / "bin" / name)
         self.program("loopstate", f'exec {sys.executable} -m loopstate "$@"')
         self.program("gh", f'echo "$1" >> {folder}/calls\nexec cat {folder}/"$1".json')
+        monkeypatch.setenv("GH_HOST", "github.localhost")
         monkeypatch.setenv("PATH", str(folder / "bin"))
         monkeypatch.setenv("HOME", str(folder))
 
@@ -24,14 +26,20 @@ class StandInGh:
         path.chmod(0o755)
 
     def main_is(self, conclusion):
-        run = {"workflowName": "Tests", "status": "completed", "headSha": "abc"}
-        self.reply("api", {"sha": "abc"})
-        self.reply("run", [run | {"conclusion": conclusion}])
+        """One reply serves for the list of workflows, and for the list of runs."""
+        workflow = {"id": 1, "name": "Tests", "path": "tests.yml", "state": "active"}
+        run = {"id": 1, "workflow_id": 1, "event": "push", "status": "completed", "created_at": ""}
+        runs = [run | {"conclusion": conclusion}]
+        self.reply("api", {"total_count": 1, "workflows": [workflow], "workflow_runs": runs})
 
     def has_pulls(self, *pulls):
         self.reply("pr", list(pulls))
 
+    def hosts_the_repository(self):
+        self._monkeypatch.setenv("GH_REPO", "us/app")
+
     def reply(self, command, value):
+        self.hosts_the_repository()
         (self._folder / f"{command}.json").write_text(json.dumps(value))
 
     @property

@@ -229,6 +229,7 @@ def test_an_old_green_does_not_hide_that_gh_fails(repo, gh):
 def test_main_red_cannot_tell(repo, gh, github, state):
     repo.settings(f"github: {github}\nloops: {{bot: {{when: main-red}}}}")
     repo.write("STATE.md", state)
+    gh.hosts_the_repository()
     assert turn(repo) == "run" and len(open_items(repo)) == 1
     assert bool(gh.calls) == (github == "true")
 

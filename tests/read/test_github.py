@@ -1,156 +1,31 @@
-"""The action, the exported workflows, and `gh` replies in their documented shapes."""
-
-import json
-import os
-import re
-import shutil
-import subprocess
+"""`github: true`, with a stand-in for `gh`."""
 
 import pytest
-import yaml
-from harness import PROJECT, program
 
 from loopstate.read import github
 
-ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())
 
-
-def run_action(repo, tmp_path, **given):
-    """Run each shell step as a runner would. Returns the exit code, outputs and summary."""
-    inputs = {name: spec.get("default", "") for name, spec in ACTION["inputs"].items()} | given
-    files = {
-        name: tmp_path / name for name in ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY", "GITHUB_PATH")
-    }
-    for file in files.values():
-        file.write_text("")
-    env = (
-        os.environ
-        | {"RUNNER_TEMP": str(tmp_path), "GITHUB_ACTION_PATH": str(PROJECT), "PYTHONPATH": ""}
-        | files
-    )
-    code = 0
-    for step in (step for step in ACTION["runs"]["steps"] if "run" in step):
-        assert "${{" not in step["run"]
-        own = {
-            k: re.sub(r"\$\{\{ inputs\.(\S+) \}\}", lambda m: inputs[m[1]], v)
-            for k, v in step.get("env", {}).items()
-        }
-        own = {k: shutil.which("python3") if "python-path" in v else v for k, v in own.items()}
-        path = ":".join([*files["GITHUB_PATH"].read_text().split(), env["PATH"]])
-        shell = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
-        code = (
-            code or subprocess.run(shell, cwd=repo.root, env=env | own | {"PATH": path}).returncode
-        )
-    outputs = dict(line.split("=", 1) for line in files["GITHUB_OUTPUT"].read_text().splitlines())
-    return code, outputs, files["GITHUB_STEP_SUMMARY"].read_text()
-
-
-def test_the_actions_steps(server, tmp_path):
-    one, two = server.clone("one"), server.clone("two")
-    target = "<b>$(touch${IFS}owned)`x`"
-    code, outputs, _ = run_action(
-        one, tmp_path, loop="ci-sweeper", target=f"#318\n{target}", manual="true"
-    )
-    assert (code, outputs["decision"], outputs["reason"], outputs["lease"]) == (0, "run", "ok", "1")
-    code, outputs, summary = run_action(
-        two, tmp_path, loop="pr-babysitter", target=target, manual="true"
-    )
-    assert (code, outputs["decision"], outputs["lease"]) == (0, "skip", "") and "\\<b\\>" in summary
-    assert (
-        run_action(two, tmp_path, command="finish", loop="ci-sweeper", lease="1", outcome="no-op")[
-            0
-        ]
-        == 0
-    )
-    code, outputs, summary = run_action(
-        two, tmp_path, command="run", loop="daily-triage", run="echo ::x; exit 5"
-    )
-    assert (code, outputs["decision"]) == (1, "run") and "failed" in summary
-    assert run_action(two, tmp_path, loop="nobody")[0] == 1 and not list(tmp_path.glob("*/owned"))
-    assert run_action(one, tmp_path, command="sync")[0] == 0 and len(one.entries()) == 3
-    _, outputs, _ = run_action(one, tmp_path, loop="pr-babysitter", pick="7\n8", manual="true")
-    assert outputs["target"] == "#7"
-
-
-def test_actionlint_accepts_the_action_and_the_workflows(repo):
-    repo.settings(
-        "store: git\ngithub: true\ntimezone: Europe/Berlin\nloops: {daily-triage: {command: "
-        "x}, ci-sweeper: {command: y}, fast: {cadence: 2m, command: z}}"
-    )
-    repo.write(".github/actions/loopstate/action.yml", (PROJECT / "action.yml").read_text())
-    assert len(repo("export", "github").stdout.splitlines()) == 4
-    result = subprocess.run([program("actionlint")], cwd=repo.root, capture_output=True, text=True)
-    assert (result.returncode, result.stdout) == (0, "")
-    assert 'cron: "0 6,7 * * *"' in repo.read(".github/workflows/loopstate-daily-triage.yml")
-    repo.append(".github/workflows/loopstate-fast.yml", "# mine\n")
-    assert "differs" in repo("export", "github", code=1).stderr
-
-
-def workflow(name, conclusion, created="2", sha="abc"):
-    status = "completed" if conclusion else "queued"
-    return {
-        "workflowName": name,
-        "conclusion": conclusion,
-        "status": status,
-        "headSha": sha,
-        "createdAt": created,
-    }
-
-
-@pytest.fixture
-def gh(repo, tmp_path, monkeypatch):
-    script = tmp_path / "bin/gh"
-    script.parent.mkdir()
-    script.write_text(f'#!/bin/sh\necho "$1" >> {tmp_path}/calls\nexec cat {tmp_path}/"$1".json\n')
-    script.chmod(0o755)
-    monkeypatch.setenv("PATH", f"{script.parent}:{os.environ['PATH']}")
+def test_github_is_asked_only_when_loop_md_says_so(repo, gh):
+    gh.main_is("failure")
+    assert repo.json("status")["main_ci"] != "red" and gh.calls == []
     repo.settings("github: true")
+    assert repo.json("status")["main_ci"] == "red"
 
-    def reply(**replies):
-        for name, value in ({"api": {"sha": "abc"}, "run": [], "pr": []} | replies).items():
-            (tmp_path / f"{name}.json").write_text(json.dumps(value))
 
-    return reply
+def test_gh_is_not_started_for_a_repository_that_is_elsewhere(repo, gh):
+    repo.settings("github: true")
+    assert "no remote is on github.com" in repo("status").stderr and gh.calls == []
 
 
 @pytest.mark.parametrize(
-    ("runs", "state"),
-    [
-        ([workflow("Docs", "success"), workflow("Tests", "")], "pending"),
-        ([workflow("Docs", "success", "3"), workflow("Tests", "failure")], "red"),
-        (
-            [
-                workflow("Tests", "success"),
-                workflow("Tests", "failure", "1"),
-                workflow("Old", "failure", sha="x"),
-            ],
-            "green",
-        ),
-        ([workflow("CI Sweeper", "failure"), workflow("loopstate sync", "failure")], "unknown"),
-        ({"odd": 1}, "unknown"),
-    ],
+    ("script", "why"), [("exec sleep 60", "no answer"), ("echo '[1]'", "unknown shape")]
 )
-def test_mains_real_state(repo, gh, runs, state):
-    gh(run=runs)
-    assert repo.json("status")["main_ci"] == state
-    assert repo.verdict("dependency-sweeper") == ("defer main-red" if state == "red" else "run ok")
-
-
-def test_branches_forks_the_cache_and_opting_in(repo, gh):
-    gh(pr=[{"number": n, "headRefName": "feat", "isCrossRepository": n == 8} for n in (7, 8)])
-    repo.lease("ci-sweeper", "--target", "feat")
-    assert [repo.verdict("pr-babysitter", "--target", n) for n in (7, 8)] == [
-        "skip collision",
-        "run ok",
-    ]
-    repo.settings("github: false")
-    repo("status", env={"LOOPSTATE_NO_CACHE": "1"})
-    assert repo.read("../calls").split() == ["api", "run", "pr"]
-
-
-def test_a_silent_gh_leaves_it_to_the_files(repo, gh, monkeypatch, tmp_path):
-    os.mkfifo(tmp_path / "api.json")
-    monkeypatch.setattr(github, "TIME_LIMIT", 0.2)
+def test_a_silent_or_strange_gh_leaves_it_to_the_files(repo, gh, monkeypatch, script, why):
+    repo.settings("github: true")
+    gh.hosts_the_repository()
+    gh.program("gh", script)
+    monkeypatch.setattr(github, "TIME_LIMIT", 0.2 if why == "no answer" else 30)
     repo.write("STATE.md", "main_ci: red")
-    (opened := repo.open()).ask_github()
-    assert "no answer" in opened.warnings[0] and opened.project.main_ci.state == "red"
+    opened = repo.open()
+    opened.ask_github()
+    assert why in opened.warnings[0] and opened.project.main_ci.state == "red"

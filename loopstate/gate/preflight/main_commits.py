@@ -45,7 +45,8 @@ class Main:
             mark = marks.get(key, Mark())
             is_echo = fingerprint != mark.fingerprint and self._is_all_its_own(mark, paths)
         except (LoopstateError, OSError) as error:
-            self._trouble = f"main cannot be read: {error}"
+            self._repo.warn(str(error))  # for the terminal alone, since it holds git's output
+            self._trouble = "main cannot be read, here or on the remote"
             raise CannotTell(self._trouble) from None
         return Candidate(key, fingerprint, commits=tips, is_echo=is_echo)
 

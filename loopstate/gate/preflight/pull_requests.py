@@ -7,7 +7,7 @@ from loopstate.model.ledger import Mark
 from loopstate.model.policy import Policy
 from loopstate.model.terms import CiState, Watch
 from loopstate.read.cache import digest
-from loopstate.read.github import PullRequest
+from loopstate.read.github_pulls import PullRequest
 
 
 def candidates(pulls: list[PullRequest], policy: Policy, marks: dict[str, Mark]) -> list[Candidate]:

@@ -12,7 +12,9 @@ from loopstate.model.ledger import Mark
 from loopstate.model.policy import Condition, Loop
 from loopstate.model.terms import CiState, Watch
 from loopstate.read import github
+from loopstate.read.github_address import NotOnGitHub
 from loopstate.repository.files import Repository
+from loopstate.system.gh import NoAnswer
 from loopstate.system.git import git_text
 
 _AT_ONCE = 8  # loops
@@ -81,9 +83,9 @@ class Surveyor:
         if self._github_is_off:
             raise CannotTell("open-prs needs GitHub, and LOOP.md has `github: false`")
         try:
-            pulls = github.open_pull_requests(self._host.for_loop(loop.id))
-        except github.NoAnswer as error:
-            raise CannotTell(f"gh gave no word on pull requests ({error})") from None
+            pulls = self._host.for_loop(loop.id).open_pull_requests(self._repo.policy)
+        except NoAnswer as error:
+            raise self._no_word("pull requests", error) from None
         return pull_requests.candidates(pulls, self._repo.policy, marks)
 
     def _main_ci(self, loop: Loop) -> CiState:
@@ -93,10 +95,10 @@ class Surveyor:
         live = CiState.UNKNOWN
         try:
             if not self._github_is_off:
-                live = github.main_ci(self._host.for_loop(loop.id), project.policy)
-        except github.NoAnswer as error:
-            if state != CiState.RED and self._relies_on_github():
-                raise CannotTell(f"gh gave no word on main's CI ({error})") from None
+                live = self._host.for_loop(loop.id).main_ci(project.policy)
+        except NoAnswer as error:
+            if state != CiState.RED and self._relies_on_github(error):
+                raise self._no_word("main's CI", error) from None
         self.main_is_red = live == CiState.RED
         if github.outranks_the_files(live, state):
             return live
@@ -104,9 +106,14 @@ class Surveyor:
             raise CannotTell("neither gh nor a state file tells whether main's CI is red")
         return state
 
-    def _relies_on_github(self) -> bool:
+    def _no_word(self, subject: str, error: NoAnswer) -> CannotTell:
+        if error.said:
+            self._repo.warn(f"gh said: {error.said}")
+        return CannotTell(f"gh gave no word on {subject} ({error})")
+
+    def _relies_on_github(self, error: NoAnswer) -> bool:
         """If so, a file's "green" may be stale, and must not hide that gh has failed."""
-        if self._repo.policy.github:
+        if self._repo.policy.github or not isinstance(error, NotOnGitHub):
             return True
         return "github" in git_text(self._repo.site.root, "remote", "-v", check=False).lower()
 

@@ -1,0 +1,93 @@
+"""The open pull requests: their branches, and for a `when`, their checks and reviews."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from loopstate.model.candidates import MAX_CANDIDATES
+from loopstate.model.claims import Link
+from loopstate.model.record import Record
+from loopstate.model.terms import CiState
+from loopstate.read.github_address import Address
+from loopstate.read.github_ci import FAILURES, Json
+from loopstate.system.gh import Gh
+
+_MAX_LINKS = 500
+_BRANCH_FIELDS = "number,headRefName,isCrossRepository"
+_STATE_FIELDS = "headRefOid,statusCheckRollup,reviewDecision,reviews"
+_FAILED_CHECKS = (*FAILURES, "error", "cancelled", "action_required")
+_UNFINISHED_CHECKS = ("", "pending", "expected")
+
+
+class PullRequest(Record):
+    number: int
+    branch: str  # "" for a fork's, which is not one of ours
+    head: str
+    checks: CiState
+    failed_checks: list[str]
+    reviews: list[str]
+
+
+def links(gh: Gh, address: Address) -> list[Link]:
+    """All open pull requests, since the one that matters may be the holder's."""
+    pulls = _listed(gh, address, _MAX_LINKS, _BRANCH_FIELDS)
+    return [Link(f"#{pull['number']}", _branch(pull)) for pull in pulls if _branch(pull)]
+
+
+def open_pull_requests(gh: Gh, address: Address) -> list[PullRequest]:
+    pulls = _listed(gh, address, MAX_CANDIDATES, f"{_BRANCH_FIELDS},{_STATE_FIELDS}")
+    return [_pull_request(pull) for pull in pulls]
+
+
+def _listed(gh: Gh, address: Address, limit: int, fields: str) -> Any:
+    options = ("--repo", str(address), "--limit", str(limit), "--json", fields)
+    return gh.json("pr", "list", *options)[:limit]
+
+
+def _branch(pull: Json) -> str:
+    if pull.get("isCrossRepository"):
+        return ""
+    return str(pull.get("headRefName") or "")
+
+
+def _pull_request(pull: Json) -> PullRequest:
+    """Checks come to one verdict, or each of twenty that passes would be a change."""
+    failed = []
+    checks = CiState.UNKNOWN
+    for check in _newest_of_each(pull.get("statusCheckRollup") or []):
+        verdict = (check.get("conclusion") or check.get("state") or "").lower()
+        if verdict in _FAILED_CHECKS:
+            failed.append(_name(check))
+        elif verdict in _UNFINISHED_CHECKS:
+            checks = CiState.PENDING
+        elif checks == CiState.UNKNOWN:
+            checks = CiState.GREEN
+    reviews = [str(pull.get("reviewDecision") or "")]
+    for review in pull.get("reviews") or []:
+        reviews.append(f"{review.get('id')} {review.get('state')} {review.get('submittedAt')}")
+    return PullRequest(
+        number=int(pull["number"]),
+        branch=_branch(pull),
+        head=str(pull["headRefOid"]),
+        checks=CiState.RED if failed else checks,
+        failed_checks=sorted(failed),
+        reviews=sorted(reviews),
+    )
+
+
+def _newest_of_each(checks: list[Json]) -> list[Json]:
+    """A commit keeps the checks of a run that a later one cancelled or replaced."""
+    newest = {}
+    for check in sorted(checks, key=_order_of_start):
+        newest[check.get("workflowName"), _name(check)] = check
+    return list(newest.values())
+
+
+def _order_of_start(check: Json) -> tuple[bool, str]:
+    """One that waits to start has no time yet, and is the newest."""
+    is_unfinished = check.get("status", "COMPLETED") != "COMPLETED"
+    return is_unfinished, check.get("startedAt") or ""
+
+
+def _name(check: Json) -> str:
+    return str(check.get("name") or check.get("context"))
