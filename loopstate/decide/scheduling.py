@@ -53,8 +53,12 @@ def occupant(situation: Situation, loop: Loop, request: Request) -> str | None:
     """
     if not request.checkout or leases.mode_for(situation, loop) != Mode.ACT:
         return None
+    return loop_in(situation, request.checkout)
+
+
+def loop_in(situation: Situation, checkout: str) -> str | None:
     for lease in situation.ledger.runs:
-        if lease.checkout == request.checkout:
+        if lease.checkout == checkout:
             return lease.holder
     return None
 
@@ -85,7 +89,7 @@ def is_due(situation: Situation, loop: Loop) -> bool:
     if slot is None or slots.is_served(slot, slots.last_served(situation, loop)):
         return False
     tick = memory_of(situation, loop)
-    return not _newness(situation, loop, tick, slot) and not _awaits_retry(situation, loop, tick)
+    return not _newness(situation, loop, tick, slot) and not awaited_retry(situation, loop)
 
 
 def first_slot(situation: Situation, loop: Loop) -> FirstSlot | None:
@@ -111,10 +115,14 @@ def _newness(situation: Situation, loop: Loop, tick: Tick, slot: float) -> Newne
     return None
 
 
-def _awaits_retry(situation: Situation, loop: Loop, tick: Tick) -> bool:
-    if not tick.retry_at or tick.retry_policy != _hours_of(loop):
-        return False
-    return tick.refused_at <= situation.now < tick.retry_at  # unless the clock has stepped back
+def awaited_retry(situation: Situation, loop: Loop) -> float | None:
+    """The time before which the scheduler does not ask again, after a refusal."""
+    tick = situation.ledger.ticks.get(loop.id)
+    if not tick or not tick.retry_at or tick.retry_policy != _hours_of(loop):
+        return None
+    if tick.refused_at <= situation.now < tick.retry_at:  # unless the clock has stepped back
+        return tick.retry_at
+    return None
 
 
 def _hours_of(loop: Loop) -> str:

@@ -37,9 +37,18 @@ class History(Record):
     only_in_ledger: dict[str, Spend] = {}  # today's spend that the log lacks, by loop
     recent: dict[str, list[Run]] = {}  # each loop's newest runs, oldest first
     attempts: dict[str, dict[str, Attempt]] = {}  # by case-folded target and by the run's key
+    all_tokens: int | None = None  # today's, once asked for: each loop's decision needs the sum
 
     def add(self, run: Run) -> None:
         """Count a run. Adding a gated run twice changes nothing."""
+        if self.all_tokens is None:
+            self._add(run)
+            return
+        before = self.tokens_today(run.loop)
+        self._add(run)
+        self.all_tokens += self.tokens_today(run.loop) - before
+
+    def _add(self, run: Run) -> None:
         self.top_lease = max(self.top_lease, run.lease or 0)
         if not run.started or run.at >= self.day_end:
             return
@@ -89,6 +98,7 @@ class History(Record):
 
         `itemised` has the keys of the runs that the ledger still keeps one by one.
         """
+        self.all_tokens = None
         for loop, total in totals.items():
             in_log = []
             for key, tokens in self.charges.get(loop, {}).items():
@@ -101,9 +111,14 @@ class History(Record):
     def tokens_today(self, loop: str | None = None) -> int:
         """One loop's tokens or, with no name, everyone's."""
         if loop is None:
-            return sum(map(self.tokens_today, self.charges.keys() | self.only_in_ledger.keys()))
-        logged = sum(self.charges.get(loop, {}).values())
-        return logged + self.only_in_ledger.get(loop, Spend()).tokens
+            if self.all_tokens is None:
+                loops = self.charges.keys() | self.only_in_ledger.keys()
+                self.all_tokens = sum(map(self.tokens_today, loops))
+            return self.all_tokens
+        tokens = sum(self.charges.get(loop, {}).values())
+        if loop in self.only_in_ledger:
+            tokens += self.only_in_ledger[loop].tokens
+        return tokens
 
     def runs_today(self, loop: str) -> int:
         return len(self.charges.get(loop, ())) + self.only_in_ledger.get(loop, Spend()).runs

@@ -64,10 +64,10 @@ class Plan(Record):
 def plan(repo: Repository, seconds: float) -> Plan:
     repo.require_sound_files()
     policy = repo.policy
-    draft = views.current(repo)
-    start = draft.now
+    present = views.current(repo)
+    start = present.now
     end = start + seconds
-    simulation = simulate(draft, end)
+    simulation = simulate(present, end)
     return Plan(
         from_=Instant(start),
         until=Instant(end),
@@ -78,7 +78,7 @@ def plan(repo: Repository, seconds: float) -> Plan:
         clashes=_clashes(policy, start, end),
         stagger=_stagger(policy, start),
         events=simulation.events,
-        tz=draft.tz,
+        tz=present.tz,
         runs_out=simulation.runs_out,
     )
 

@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 from loopstate.decide import budget, caps, scheduling, table
-from loopstate.decide.situation import Situation
+from loopstate.decide.situation import Request, Situation
 from loopstate.model import clock
 from loopstate.model.errors import LoopstateError
-from loopstate.model.history import History
 from loopstate.model.names import PATTERNS
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.model.results import Instant
-from loopstate.model.runs import Result
 from loopstate.model.terms import Mode, Reason, TokenSource, Verdict
 from loopstate.model.word import Word
-from loopstate.repository.draft import Draft
+from loopstate.runner.agenda import Agenda
+from loopstate.runner.future import Future
 
 MAX_EVENTS = 500_000
 ALL_LOOPS = "all loops"
 _RARE = 6 * clock.HOUR
+_CHECKOUT = "the root"
 
 
 class PlannedEvent(Record):
@@ -72,129 +72,127 @@ def _usual_duration(situation: Situation, loop: Loop, period: int) -> float:
     return sum(measured) / len(measured)
 
 
-def simulate(draft: Draft, end: float) -> Simulation:
-    """It changes the draft. The files stay as they are now: a red main stays red."""
-    simulation = Simulation(draft, end)
-    while draft.now < end:
-        simulation.step()
+def simulate(present: Situation, end: float) -> Simulation:
+    """The files stay as they are now: a red main stays red."""
+    simulation = Simulation(Future(present), end)
+    simulation.run()
     return simulation
 
 
 class Simulation:
-    def __init__(self, draft: Draft, end: float) -> None:
-        self._draft = draft
+    """The real scheduler asks about a waiting loop at every pass. Here a loop is asked only when
+    its answer can have changed, so that the work grows with the slots and no faster.
+    """
+
+    def __init__(self, future: Future, end: float) -> None:
+        self._future = future
         self._end = end
-        self._loops = [loop for loop in draft.policy.by_priority() if loop.cadence]
+        self._loops = [loop for loop in future.policy.by_priority() if loop.cadence]
         self._require_few_slots()
-        self._next_ask = {loop.id: draft.now for loop in self._loops}
-        self._run_ends: dict[str, float] = {}  # for the loops that are running
-        self.forecasts = {loop.id: forecast(draft, loop) for loop in self._loops}
+        # A loop is known here by its rank, which is its place in that list.
+        self._asks = Agenda()
+        self._run_ends = Agenda()
+        self._blocked_by: dict[str, set[int]] = {}  # the loops that wait for each holder
+        self._awaiting_turn = Agenda()  # all at time 0, so in order of rank
+        self.forecasts = {loop.id: forecast(future, loop) for loop in self._loops}
         self.events: list[PlannedEvent] = []
         # These two are by loop, and for ALL_LOOPS.
         self.peaks: dict[str, int] = {}  # the most tokens in any one day
         self.runs_out: dict[str, float] = {}  # when the cap is first used up
-        for loop in self._loops:
-            draft.see(loop)
+        for rank, loop in enumerate(self._loops):
+            future.see(loop)
             self._note_spend(loop)
+            self._asks.put(rank, future.now)
 
     def _require_few_slots(self) -> None:
-        length = self._end - self._draft.now
+        length = self._end - self._future.now
         slots = sum(length / loop.cadence.every for loop in self._loops if loop.cadence)
         if slots > MAX_EVENTS:
             raise LoopstateError(f"that is over {MAX_EVENTS:,} slots; plan a shorter period")
 
-    def step(self) -> None:
-        """Do all that happens now, and go on to the next instant at which something can."""
-        draft = self._draft
-        self._end_runs()
-        draft.settle()
-        for loop in self._loops:
-            if self._next_ask[loop.id] <= draft.now:
-                self._serve(loop)
-        draft.new_entries.clear()
-        draft.now = self._next_instant()
-        if draft.now >= draft.history.day_end:
-            _start_new_day(draft)
+    def run(self) -> None:
+        future = self._future
+        while True:
+            at = min(self._asks.next_time(), self._run_ends.next_time())
+            if at >= self._end:
+                return
+            future.advance(at)
+            while self._run_ends.next_time() <= at:
+                self._end_run(self._loops[self._run_ends.pop()])
+            while self._asks.next_time() <= at:
+                self._serve(self._asks.pop())
+            future.new_entries.clear()
 
-    def _end_runs(self) -> None:
-        for loop, at in list(self._run_ends.items()):
-            if at > self._draft.now:
-                continue
-            del self._run_ends[loop]
-            lease = self._draft.ledger.run_of(loop)
-            if lease:
-                result = Result(tokens=lease.reserved, token_source=TokenSource.ESTIMATE)
-                self._draft.end(lease, result, at)
+    def _end_run(self, loop: Loop) -> None:
+        lease = self._future.ledger.run_of(loop.id)
+        if lease:
+            self._future.end_well(lease)
+            self._wake_those_behind(loop)
+            self._offer_the_checkout()
 
-    def _serve(self, loop: Loop) -> None:
+    def _wake_those_behind(self, loop: Loop) -> None:
+        for rank in self._blocked_by.pop(loop.id, ()):
+            self._asks.put(rank, self._future.now)
+
+    def _offer_the_checkout(self) -> None:
+        """To the first in line. If that one leaves it free, `_serve` offers it to the next."""
+        if self._awaiting_turn and not scheduling.loop_in(self._future, _CHECKOUT):
+            self._asks.put(self._awaiting_turn.pop(), self._future.now)
+
+    def _serve(self, rank: int) -> None:
+        future = self._future
+        loop = self._loops[rank]
         assert loop.cadence
-        draft = self._draft
-        if scheduling.is_due(draft, loop):
-            granted = self._ask(loop)
-            if not granted and scheduling.is_due(draft, loop):
-                return  # it asks again at each step
-        retry_at = draft.ledger.ticks[loop.id].retry_at
-        if retry_at and retry_at > draft.now:
-            self._next_ask[loop.id] = retry_at
-        else:
-            self._next_ask[loop.id] = loop.cadence.following(draft.now, draft.tz) or self._end
+        self._awaiting_turn.drop(rank)
+        times = [loop.cadence.following(future.now, future.tz) or self._end]
+        if scheduling.is_due(future, loop):
+            changes_at = self._ask(rank)
+            if changes_at:
+                times.append(changes_at)
+        self._asks.put(rank, scheduling.awaited_retry(future, loop) or min(times))
+        self._offer_the_checkout()
 
-    def _ask(self, loop: Loop) -> bool:
-        """Returns whether the loop got its run."""
-        draft = self._draft
-        now = Instant(draft.now)
-        request = scheduling.request_for(loop, checkout="the root")
-        refusal = table.decide(draft, loop, request)
+    def _ask(self, rank: int) -> float | None:
+        """If the loop must wait, returns when the clock alone may end that."""
+        future = self._future
+        loop = self._loops[rank]
+        request = scheduling.request_for(loop, _CHECKOUT)
+        refusal = table.decide(future, loop, request)
         if refusal:
-            is_news = draft.note_refusal(loop, refusal)
-            if is_news:
+            if future.note_refusal(loop, refusal):
+                now = Instant(future.now)
                 self.events.append(PlannedEvent(now, loop.id, refusal.verdict, refusal.reason))
-            return False
-        if scheduling.occupant(draft, loop, request):
-            return False
+            for holder in refusal.blocked_by:
+                self._blocked_by.setdefault(holder, set()).add(rank)
+            return future.may_end_at(loop, refusal)
+        occupant = scheduling.occupant(future, loop, request)
+        if occupant:
+            self._awaiting_turn.put(rank, 0)
+            return future.next_expiry([occupant])
+        self._start(rank, request)
+        return None
+
+    def _start(self, rank: int, request: Request) -> None:
+        future = self._future
+        loop = self._loops[rank]
         expected = self.forecasts[loop.id]
         request.tokens = expected.tokens or 0
         request.ttl = expected.duration + clock.HOUR  # so that the lease outlasts the run
-        lease = draft.grant(loop, request, f"plan-{len(self.events)}")
+        lease = future.grant(loop, request, f"plan-{len(self.events)}")
+        now = Instant(future.now)
         self.events.append(
             PlannedEvent(now, loop.id, Verdict.RUN, Reason.OK, lease.mode, expected.tokens)
         )
-        self._run_ends[loop.id] = draft.now + max(1, expected.duration)
+        self._run_ends.put(rank, future.now + max(1, expected.duration))
         self._note_spend(loop)
-        return True
+        self._wake_those_behind(loop)  # it has given up its place in line
 
     def _note_spend(self, loop: Loop) -> None:
-        draft = self._draft
-        spent = {loop.id: budget.spent(draft, loop.id), ALL_LOOPS: budget.spent(draft)}
+        future = self._future
+        spent = {loop.id: budget.spent(future, loop.id), ALL_LOOPS: budget.spent(future)}
         for name, tokens in spent.items():
             self.peaks[name] = max(self.peaks.get(name, 0), tokens)
-        for cap in caps.token_caps(draft.policy, loop):
+        for cap in caps.token_caps(future.policy, loop):
             name = cap.loop or ALL_LOOPS
             if cap.is_used_up(spent[name]):
-                self.runs_out.setdefault(name, draft.now)
-
-    def _next_instant(self) -> float:
-        now = self._draft.now
-        waiting = [loop for loop in self._loops if self._next_ask[loop.id] <= now]
-        asks = [at for at in self._next_ask.values() if at > now]
-        by_the_clock = scheduling.next_event(self._draft, waiting)
-        return min(by_the_clock, *self._run_ends.values(), *asks, self._end)
-
-
-def _start_new_day(situation: Situation) -> None:
-    """The spend starts again at nothing. Old attempts go, so that a long plan stays fast."""
-    old = situation.history
-    start = clock.day_start(situation.now, situation.tz)
-    situation.history = History(
-        day_start=start,
-        day_end=clock.day_start(situation.now, situation.tz, days_later=1),
-        attempts_since=start - clock.DAY,
-        keep=old.keep,
-        recent=old.recent,
-        attempts=old.attempts,
-    )
-    too_old = start - clock.DAY - situation.policy.branch_cooldown
-    for attempts in situation.history.attempts.values():
-        for key, attempt in list(attempts.items()):
-            if attempt.end < too_old:
-                del attempts[key]
+                self.runs_out.setdefault(name, future.now)

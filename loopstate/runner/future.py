@@ -1,0 +1,87 @@
+"""A copy of the situation whose clock can be put forward. `plan` and `status` look ahead in it."""
+
+from __future__ import annotations
+
+from loopstate.decide.situation import Refusal, Situation
+from loopstate.model import clock
+from loopstate.model.history import History
+from loopstate.model.ledger import Lease
+from loopstate.model.policy import Loop
+from loopstate.model.record import decode, encode
+from loopstate.model.runs import Result
+from loopstate.model.terms import Reason, TokenSource
+from loopstate.repository.draft import Draft
+
+# Their `retry_at` is only a good time to ask again, and not the end of what is in the way.
+_ENDED_BY_OTHERS = (Reason.COLLISION, Reason.PRIORITY, Reason.MAIN_RED, Reason.DEPENDENCY)
+
+
+class Future(Draft):
+    def __init__(self, present: Situation) -> None:
+        vars(self).update(vars(present))
+        self.ledger = decode(encode(present.ledger))
+        self.history = decode(encode(present.history))
+        self.new_entries = list(present.new_entries)
+        self._present = present.now
+        # Settling looks at every lease, so it is done only when a real one can have run out.
+        self._lapses: list[float] = []
+        for claim in (*self.ledger.leases, *self.ledger.waits):
+            if claim.expires:
+                self._lapses += [claim.expires, claim.expires + self.skew]
+        self._lapses.sort(reverse=True)
+
+    def when(self, at: float) -> str:
+        """Whoever reads a message is still in the present."""
+        return clock.moment(at, self._present, self.tz)
+
+    def advance(self, to: float) -> None:
+        self.now = to
+        if to >= self.history.day_end:
+            self._start_new_day()
+        if self._lapses and self._lapses[-1] <= to:
+            self._lapses = [at for at in self._lapses if at > to]
+            self.settle()
+
+    def end_well(self, lease: Lease) -> None:
+        """End a run now, as a success that spent what it had reserved."""
+        self.end(lease, Result(tokens=lease.reserved, token_source=TokenSource.ESTIMATE))
+
+    def may_end_at(self, loop: Loop, refusal: Refusal) -> float | None:
+        """The next time at which the clock alone may end a refusal, if there is one."""
+        if refusal.retry_at and refusal.reason not in _ENDED_BY_OTHERS:
+            return refusal.retry_at
+        if refusal.reason == Reason.REPORT_ONLY and not loop.only_reports:
+            return self.history.day_end
+        if refusal.trip and refusal.trip.target:  # an attempt counts for a day
+            attempts = self.history.attempts_at(self.links.names(refusal.trip.target))
+            return self._soonest([attempt.end + clock.DAY for attempt in attempts])
+        return self.next_expiry(refusal.blocked_by)
+
+    def next_expiry(self, holders: list[str]) -> float | None:
+        """When a lease, a lock or a place in line of one of these holders next runs out."""
+        times = []
+        for claim in (*self.ledger.leases, *self.ledger.waits, *self.npm_claims):
+            if claim.expires and claim.holder in holders:
+                times += [claim.expires, claim.expires + self.skew]
+        return self._soonest(times)
+
+    def _soonest(self, times: list[float]) -> float | None:
+        return min((at for at in times if at > self.now), default=None)
+
+    def _start_new_day(self) -> None:
+        """The spend starts again at nothing. Old attempts go, so that a long plan stays fast."""
+        old = self.history
+        start = clock.day_start(self.now, self.tz)
+        self.history = History(
+            day_start=start,
+            day_end=clock.day_start(self.now, self.tz, days_later=1),
+            attempts_since=start - clock.DAY,
+            keep=old.keep,
+            recent=old.recent,
+            attempts=old.attempts,
+        )
+        too_old = start - clock.DAY - self.policy.branch_cooldown
+        for attempts in self.history.attempts.values():
+            for key, attempt in list(attempts.items()):
+                if attempt.end < too_old:
+                    del attempts[key]
