@@ -37,6 +37,9 @@ inputs:
   error:
     description: For finish, what went wrong.
     default: ""
+  push:
+    description: For sync, also commit the log to main, and push it.
+    default: "false"
   root:
     description: The folder of the loop files.
     default: "."
@@ -76,7 +79,12 @@ runs:
           mkdir "$home/path"
           ln -s "$home/bin/loopstate" "$home/path/"
         fi
+        if [ -n "${LOOPSTATE_NOTIFY:-}" ] && [ ! -e "$home/notifies" ]; then
+          "$home/bin/pip" install --quiet --disable-pip-version-check "${GITHUB_ACTION_PATH}[notify]"
+          touch "$home/notifies"
+        fi
         echo "$home/path" >> "$GITHUB_PATH"
+        echo "LOOPSTATE_STORE=git" >> "$GITHUB_ENV" # so that later steps use the same ledger
     # Inputs travel in the environment, so that none is ever read as shell code.
     - id: gate
       name: Ask the gate
@@ -95,5 +103,6 @@ runs:
         INPUT_MANUAL: ${{ inputs.manual }}
         INPUT_LEASE: ${{ inputs.lease }}
         INPUT_OUTCOME: ${{ inputs.outcome }}
+        INPUT_PUSH: ${{ inputs.push }}
         INPUT_ROOT: ${{ inputs.root }}
       run: exec "$RUNNER_TEMP/loopstate/bin/python" -I -m loopstate.cli.action

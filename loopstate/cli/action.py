@@ -54,6 +54,8 @@ def _command_line(command: str) -> list[str]:
         argv += [f"--{flag}={value.strip()}" for value in values if value.strip()]
     if command in ("check", "run") and _input("manual").lower() == "true":
         argv.append("--manual")
+    if command == "sync" and _input("push").lower() == "true":
+        argv += ["--commit", "--push"]
     if command == "run" and _input("run"):
         argv += ["--", "bash", "-eo", "pipefail", "-c", _input("run")]
     return argv

@@ -84,8 +84,12 @@ def finish(
     except Unreachable as error:
         with commit.write_lock(repo):
             Outbox(repo.site.state_dir).add(report)
-        advice = "The result is kept. The next call or `loopstate sync` sends it."
-        raise Unreachable(f"{error}\n{advice}") from None
+        if not repo.choose_store().is_on_runner:
+            advice = "The result is kept. The next call or `loopstate sync` sends it."
+            raise Unreachable(f"{error}\n{advice}") from None
+        from loopstate.gate.last_delivery import deliver
+
+        change, why_ended = deliver(repo, report, error)
     if change is None:
         raise LeaseLost(why_ended)
     if isinstance(change, Lease):  # its supervisor logs it when the command exits

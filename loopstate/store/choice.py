@@ -19,6 +19,14 @@ from loopstate.system.startup import TYPE_CHECKING
 if TYPE_CHECKING:
     from loopstate.store.records import Records, Store, Value
 
+_RUNNERS = {  # the variable that marks a CI job, and the one that has its folder
+    "GITHUB_ACTIONS": "GITHUB_WORKSPACE",
+    "GITLAB_CI": "CI_PROJECT_DIR",
+    "BUILDKITE": "BUILDKITE_BUILD_CHECKOUT_PATH",
+    "TF_BUILD": "PIPELINE_WORKSPACE",
+    "BITBUCKET_BUILD_NUMBER": "BITBUCKET_CLONE_DIR",
+}
+
 
 class SharedRef(Record):
     """Where a shared ledger is. None stands for the local one."""
@@ -40,7 +48,10 @@ class StoreChoice:
         self._site = site
         self._path = f"{site.state_dir}/store.json"
         self._used = self._last_used()
-        by_default = SharedRef(policy.remote, policy.ref) if policy.store == StoreKind.GIT else None
+        self.is_on_runner = _is_a_runners_checkout(site)
+        by_default = None
+        if policy.store == StoreKind.GIT or (self.is_on_runner and _runners_share(site, policy)):
+            by_default = SharedRef(policy.remote, policy.ref)
         self._wanted = _named(policy, self._used) if self._used else by_default
         self.is_shared = self._wanted is not None
         self.warnings = []
@@ -52,6 +63,20 @@ class StoreChoice:
         if self._used and self._wanted != self._used:
             destination = self._wanted or "this clone alone"
             self.warnings.append(f"the ledger moves from {self._used} to {destination}")
+        if self.is_on_runner:
+            self._warn_a_runner(policy)
+
+    def _warn_a_runner(self, policy: Policy) -> None:
+        if not self.is_shared:
+            self.warnings.append(
+                "this CI job has a ledger of its own, which no other job or machine sees, and "
+                "which goes with its checkout. Set `store: git` in LOOP.md to share one."
+            )
+        elif "store" not in policy.places:
+            self.warnings.append(
+                f"this CI job uses the shared ledger ({self._wanted}). "
+                "Set `store: git` in LOOP.md, so that other machines do too."
+            )
 
     def open(self) -> Store:
         if self._wanted == self._used:
@@ -92,6 +117,24 @@ class StoreChoice:
         suffix = os.path.basename(site.state_dir).removeprefix("loopstate")
         is_new_here = self._used not in (None, shared)
         return GitStore(LedgerRef(site, shared.remote, shared.ref + suffix, is_new_here))
+
+
+def _is_a_runners_checkout(site: Site) -> bool:
+    """A repository that a job makes elsewhere, as for its own tests, is not."""
+    for sign, variable in _RUNNERS.items():
+        if os.environ.get(sign):
+            workspace = os.path.realpath(os.environ.get(variable) or site.root)
+            return f"{site.root}/".startswith(f"{workspace}/")
+    return False
+
+
+def _runners_share(site: Site, policy: Policy) -> bool:
+    """On GitHub a job can push to its own repository, so the shared ledger is the default."""
+    if "store" in policy.places or not site.top or not os.environ.get("GITHUB_ACTIONS"):
+        return False
+    from loopstate.system.git import git_text
+
+    return "remote" in policy.places or policy.remote in git_text(site.root, "remote").split()
 
 
 def _named(policy: Policy, used: SharedRef) -> SharedRef | None:

@@ -48,7 +48,7 @@ class LedgerRef:
         self._remote = remote
         self._ref = ref if ref.startswith("refs/") else f"refs/heads/{ref}"
         self._is_new_here = is_new_here
-        self._timeout = _timeout()
+        self._timeout = git_timeout()
         self.name = f"{self._ref} on {redact(remote)}"
         # This clone's copy. With it, a fetch brings only what is new.
         self.copy = "refs/loopstate-seen/" + self._ref.removeprefix("refs/")
@@ -115,7 +115,7 @@ class LedgerRef:
             )
 
 
-def _timeout() -> float:
+def git_timeout() -> float:
     text = os.environ.get("LOOPSTATE_GIT_TIMEOUT")
     if not text:
         return _USUAL_TIMEOUT

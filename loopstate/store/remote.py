@@ -73,6 +73,8 @@ class GitStore:
     def _cannot_write(self, why: str) -> Unreachable:
         if "rejected" in why:
             why += " If it takes only branches, set `ref: refs/heads/loopstate` in LOOP.md."
+        if "403" in why and os.environ.get("GITHUB_ACTIONS"):
+            why += " Give the job `permissions: {contents: write}`."
         return Unreachable(f"cannot write the ledger ({self.name}): {why}")
 
     def _prepare(

@@ -15,15 +15,9 @@ jobs:
         with:
           submodules: true
       - uses: {{ action }}
+        env:
+          LOOPSTATE_NOTIFY: {% raw %}${{ secrets.LOOPSTATE_NOTIFY }}{% endraw +%}
         with:
           command: sync
+          push: true
           root: {{ root }}
-      - name: Commit the log
-        working-directory: {{ root }}
-        env:
-          LOG: {{ log }}
-        run: |
-          git add -- "$LOG"
-          git diff --cached --quiet && exit 0
-          git -c user.name=loopstate -c user.email=loopstate@localhost commit -m "Update the run log"
-          git push

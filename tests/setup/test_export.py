@@ -1,8 +1,11 @@
+import os
+import re
+import shutil
 import subprocess
 
 import pytest
 from harness import program
-from scheduled_loops import configure, ran
+from scheduled_loops import configure
 
 
 @pytest.fixture
@@ -14,20 +17,27 @@ def awkward(repo):
         odd={"cadence": "Mon-Fri 08:30 Asia/Kolkata"},
         seven={"cadence": "7m"},
     )
-    repo.root = repo.root.rename(repo.root.parent / 'it\'s 100% "$odd"')
+    repo.root = repo.root.rename(repo.root.parent / 'it\'s 100% "$odd"\\\\')
     return repo
 
 
-def test_the_cron_entry_works(awkward):
-    command = awkward("export", "cron").stdout.splitlines()[-1].removeprefix("* * * * * ")
-    assert "%" not in command.replace("\\%", "")
+@pytest.mark.parametrize("folders", [0, 40])
+def test_the_cron_entry_works(awkward, tmp_path, folders):
+    path = [os.path.dirname(shutil.which("git"))]
+    for number in range(folders):
+        path.append(str(tmp_path / f"tools é{number}"))
+        os.mkdir(path[-1])
+    configure(awkward, ci_sweeper={"command": 'echo "$PATH" > ../ran'})
+    awkward("export", "cron", "--output", tmp_path, env={"PATH": ":".join(path)})
+    line = (tmp_path / "crontab").read_text().splitlines()[-1]
+    assert len(line.encode()) < 999 and "%" not in line.replace("\\%", "")
+    subprocess.run([program("crontab"), "-n", tmp_path / "crontab"], check=True)
     awkward("tick")
+    as_cron_reads_it = re.sub(r"\\([%\\])", r"\1", line.removeprefix("* * * * * "))
     subprocess.run(
-        ["/bin/sh", "-c", command.replace("\\%", "%") + " --now 2026-06-09T14:15Z"],
-        cwd="/",
-        check=True,
+        ["/bin/sh", "-c", f"{as_cron_reads_it} --now 2026-06-09T14:15Z"], cwd="/", check=True
     )
-    assert "ci-sweeper" in ran(awkward)
+    assert ":".join(path) in awkward.read("../ran")
 
 
 def test_systemd_accepts_the_units(awkward, tmp_path):

@@ -1,7 +1,7 @@
 """A workflow runs loops on the local store.
 
-Each runner starts from a fresh clone with an empty ledger, so it sees no other machine's leases or
-spend.
+Each runner starts from a fresh clone. Without `store: git`, it and your other machines keep
+separate ledgers, and do not see each other's leases or spend.
 """
 
 from loopstate.lint.context import Context

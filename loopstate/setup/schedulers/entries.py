@@ -35,10 +35,7 @@ def own_command() -> list[str]:
 
 
 def path_setting() -> str:
-    """Today's PATH, so that the loops' commands are found.
-
-    cron limits a line's length, so repeats and missing folders are left out.
-    """
+    """Today's PATH, so that the loops' commands are found. It has no repeats or missing folders."""
     folders = [folder for folder in os.get_exec_path() if os.path.isdir(folder)]
     return "PATH=" + ":".join(dict.fromkeys(folders))
 

@@ -6,9 +6,9 @@ import json
 import os
 import re
 from datetime import UTC
-from itertools import pairwise
 
 from loopstate.model.errors import LoopstateError
+from loopstate.model.terms import Watch
 from loopstate.repository.files import Repository
 from loopstate.setup.schedulers import entries
 from loopstate.setup.schedulers.timetable import TimetableRow, field, timetable
@@ -16,6 +16,7 @@ from loopstate.setup.templates import render
 
 LOCAL_ACTION = "./.github/actions/loopstate"
 _LEAST_GAP = 5  # minutes; GitHub runs a schedule no more often
+_WATCH_MAIN = (Watch.NEW_COMMITS, Watch.CHANGED)
 
 
 def files(repo: Repository, action: str) -> dict[str, str]:
@@ -28,17 +29,18 @@ def files(repo: Repository, action: str) -> dict[str, str]:
         "mark": entries.MARK,
         "action": action,
         "root": json.dumps(repo.site.prefix or "."),
-        "log": json.dumps(repo.log.name),
     }
     workflows = {}
     for loop in entries.scheduled_loops(repo):
         name = entries.file_name(loop)
+        rows = timetable(loop, repo.policy, UTC, repo.clock(), _LEAST_GAP)
         workflows[f"loopstate-{name}.yml"] = render(
             "export/loop.yml",
             loop=json.dumps(loop.id),
             name=name,
-            crons=[_cron(row) for row in timetable(loop, repo.policy, UTC, repo.clock())],
-            live=repo.policy.github or bool(loop.when),
+            crons=[_cron(row) for row in rows],
+            live=repo.policy.github or bool(loop.when or loop.agent),
+            needs_history=any(each.watch in _WATCH_MAIN for each in loop.when),
             **values,
         )
     if workflows:
@@ -61,12 +63,4 @@ def _warn_of_missing_steps(repo: Repository, action: str) -> None:
 def _cron(row: TimetableRow) -> str:
     from_sunday = sorted((day + 1) % 7 for day in row.weekdays)
     weekdays = field(from_sunday, out_of=7) or "*"
-    return f"{_minutes(row.minutes)} {field(row.hours, out_of=24)} * * {weekdays}"
-
-
-def _minutes(minutes: list[int]) -> str:
-    first_of_next_hour = minutes[0] + 60
-    for earlier, later in pairwise([*minutes, first_of_next_hour]):
-        if later - earlier < _LEAST_GAP:
-            return f"*/{_LEAST_GAP}"
-    return field(minutes, out_of=60)
+    return f"{field(row.minutes, out_of=60)} {field(row.hours, out_of=24)} * * {weekdays}"

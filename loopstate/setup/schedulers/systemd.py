@@ -38,6 +38,8 @@ def _calendar(repo: Repository, loop: Loop) -> list[str]:
     zone = loop.cadence.zone or repo.policy.timezone
     if zone.startswith("UTC"):  # systemd takes no fixed offset
         zone = "UTC"
+    if not loop.cadence.times or loop.cadence.wildcard:
+        zone = "UTC"  # in local time, systemd would fire in only one of a repeated hour's two
     values = []
     for row in timetable(loop, repo.policy, clock.zone(zone), repo.clock()):
         weekdays = ",".join(_WEEKDAYS[day] for day in row.weekdays)
