@@ -35,7 +35,9 @@ def export(
         files = github_actions.files(repo, action or github_actions.LOCAL_ACTION)
         folder = folder or os.path.join(repo.site.top or repo.site.root, ".github", "workflows")
     if not files:
-        raise LoopstateError("no loop has both a cadence and a `command` in LOOP.md's front matter")
+        raise LoopstateError(
+            "no loop has both a cadence and a `command` or an `agent` in LOOP.md's front matter"
+        )
     if folder:
         for name, text in files.items():
             _create(os.path.join(folder, name), text.encode())

@@ -6,6 +6,7 @@ Nothing here uses the index, the worktree or a hook.
 from __future__ import annotations
 
 import os
+import re
 import shlex
 
 from loopstate.model.errors import LoopstateError
@@ -20,8 +21,11 @@ _SETTINGS = (
     *("-c", "gc.auto=0"),
     *("-c", "maintenance.auto=false"),
     *("-c", "credential.interactive=false"),
+    *("-c", "core.ignoreCase=false"),  # or fast-import makes one record of `Key` and `key`
+    *("-c", "fetch.writeCommitGraph=false"),
+    *("-c", "push.pushOption="),  # a host that takes none refuses the push
 )
-_FETCH_OPTIONS = (
+FETCH_OPTIONS = (
     "--quiet",
     "--no-tags",
     "--no-write-fetch-head",
@@ -38,6 +42,12 @@ _PUSH_OPTIONS = (
 )
 _NO_PROMPTS = {"SSH_ASKPASS": "false", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
 _USUAL_TIMEOUT = 15
+_NO_SUCH_REF = "couldn't find remote ref"
+
+
+def unattended_git(folder: str, *args: str, timeout: float) -> Completed:
+    """A call to a remote that asks nobody anything, and runs no hook and no housekeeping."""
+    return git(folder, *_SETTINGS, *args, check=False, timeout=timeout, env=_NO_PROMPTS)
 
 
 class LedgerRef:
@@ -48,6 +58,7 @@ class LedgerRef:
         self._remote = remote
         self._ref = ref if ref.startswith("refs/") else f"refs/heads/{ref}"
         self._is_new_here = is_new_here
+        self._push_url = ""  # to read from too, once the usual address has proved to lag
         self._timeout = git_timeout()
         self.name = f"{self._ref} on {redact(remote)}"
         # This clone's copy. With it, a fetch brings only what is new.
@@ -57,21 +68,21 @@ class LedgerRef:
         return git(self.folder, *_SETTINGS, *args, input=input, check=check)
 
     def _remote_git(self, *args: str) -> Completed:
-        return git(
-            self.folder, *_SETTINGS, *args, check=False, timeout=self._timeout, env=_NO_PROMPTS
-        )
+        return unattended_git(self.folder, *args, timeout=self._timeout)
 
     def fetch(self) -> str | None:
         """The remote's commit, or None if no ledger has been made there yet."""
         # A ref of this process's own: a shared one could be moved, or left locked, by another.
         own = f"{self.copy}-{os.urandom(6).hex()}"
         had_copy = self._has_copy()  # asked first, since another process may make both meanwhile
-        result = self._remote_git(
-            "fetch", *_FETCH_OPTIONS, "--", self._remote, f"+{self._ref}:{own}"
-        )
+        result = self._fetch_into(own)
+        if _NO_SUCH_REF in complaint(result) and self._turn_to_push_url():
+            second_try = self._fetch_into(own)
+            if not second_try.returncode:
+                result = second_try
         if result.returncode:
             why = complaint(result)
-            if "couldn't find remote ref" not in why:
+            if _NO_SUCH_REF not in why:
                 raise Unreachable(f"cannot reach the ledger ({self.name}): {why}")
             self._require_never_made(had_copy)
             return None
@@ -81,13 +92,44 @@ class LedgerRef:
             self.git("update-ref", "-d", own, check=False)
         return tip
 
+    def _fetch_into(self, own: str) -> Completed:
+        # Without --no-filter, a partial clone would fetch each record by itself, when it is read.
+        fetch = ("fetch", *FETCH_OPTIONS, "--no-filter", "--")
+        refspec = f"+{self._ref}:{own}"
+        if not self._push_url:
+            return self._remote_git(*fetch, self._remote, refspec)
+        # git rewrites an address only once, so an alias keeps the user's `insteadOf` off it.
+        alias = "loopstate-push-url:"
+        setting = f"url.{self._push_url}.insteadOf={alias}"
+        return self._remote_git("-c", setting, *fetch, alias, refspec)
+
+    def _turn_to_push_url(self) -> bool:
+        """With `pushurl` or `pushInsteadOf`, fetches may go to a mirror that lags or lacks the ref.
+
+        Returns whether that gives another address to read from.
+        """
+        if self._push_url:
+            return False
+        urls = []
+        for side in ("--no-push", "--push"):
+            found = self.git("remote", "get-url", side, "--", self._remote, check=False)
+            urls.append(os.fsdecode(found.stdout).strip())
+        fetch_url, push_url = urls
+        if push_url != fetch_url:
+            self._push_url = push_url
+        return bool(self._push_url)
+
     def swap(self, old: str | None, new: str) -> str | None:
         """Move the ref if it is still at `old`. Returns git's complaint if that fails."""
         condition = f"--force-with-lease={self._ref}:{old or ''}"
+        settings = []
+        if re.fullmatch(r"[\w.-]+", self._remote):  # git pushes no single ref to a mirror
+            settings = ["-c", f"remote.{self._remote}.mirror=false"]
         result = self._remote_git(
-            "push", *_PUSH_OPTIONS, condition, "--", self._remote, f"{new}:{self._ref}"
+            *settings, "push", *_PUSH_OPTIONS, condition, "--", self._remote, f"{new}:{self._ref}"
         )
         if result.returncode:
+            self._turn_to_push_url()
             return complaint(result)
         self.git("update-ref", self.copy, new, check=False)
         return None

@@ -71,7 +71,7 @@ class GitStore:
                 raise self._cannot_write(failure)
 
     def _cannot_write(self, why: str) -> Unreachable:
-        if "rejected" in why:
+        if "remote rejected" in why:
             why += " If it takes only branches, set `ref: refs/heads/loopstate` in LOOP.md."
         if "403" in why and os.environ.get("GITHUB_ACTIONS"):
             why += " Give the job `permissions: {contents: write}`."

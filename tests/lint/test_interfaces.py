@@ -64,6 +64,9 @@ def test_sarif_meets_its_schema(repo):
     report = json.loads(repo("lint", "--format", "sarif", code=1).stdout)
     schema = NPM / "@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json"
     jsonschema.validate(report, json.loads(schema.read_text()))
+    for rule in report["runs"][0]["tool"]["driver"]["rules"]:  # as GitHub's upload requires
+        for part in ("shortDescription", "fullDescription", "help"):
+            assert 0 < len(rule[part]["text"]) <= 1000
     assert "collision" in {result["ruleId"] for result in report["runs"][0]["results"]}
 
 

@@ -1,8 +1,8 @@
 """Write entries for cron, systemd or GitHub Actions.
 
-They cover the loops that have a cadence and a `command`. Workflows go to
-.github/workflows, and the others to standard output, unless you give
---output.
+They cover the loops that have a cadence, and a `command` or an `agent`.
+Workflows go to .github/workflows, and the others to standard output, unless
+you give --output.
 """
 
 from __future__ import annotations

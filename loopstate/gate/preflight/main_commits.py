@@ -16,11 +16,11 @@ from loopstate.model.names import ARCHIVE_FOLDER, ATTEMPTS_FILE, LOG_FILE
 from loopstate.read.cache import digest
 from loopstate.read.main_branch import main_tip
 from loopstate.repository.files import Repository
-from loopstate.system.git import NO_HOOKS, commit_of, complaint, git, git_text
+from loopstate.store.ledger_ref import FETCH_OPTIONS, unattended_git
+from loopstate.system.git import commit_of, complaint, git, git_text
 
 TIME_LIMIT = 30  # seconds, for each call to the remote
 _COPY = "refs/loopstate-seen/main-branch"  # moving `origin/main` would disarm --force-with-lease
-_FETCH = ("fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 _MAX_COMPARED = 200  # commits
 
 
@@ -69,7 +69,9 @@ class Main:
         if "remote" not in policy.places and remote not in git_text(self._root, "remote").split():
             return ""
         refs = [f"refs/heads/{name}" for name in names]
-        listed = git(self._root, "ls-remote", "--", remote, *refs, timeout=TIME_LIMIT)
+        listed = unattended_git(self._root, "ls-remote", "--", remote, *refs, timeout=TIME_LIMIT)
+        if listed.returncode:
+            raise LoopstateError(f"git failed: {complaint(listed)}")
         for row in os.fsdecode(listed.stdout).splitlines():
             tip, _, ref = row.partition("\t")
             if ref in refs:
@@ -77,8 +79,8 @@ class Main:
         return ""
 
     def _fetched(self, remote: str, ref: str, tip: str) -> str:
-        arguments = (*NO_HOOKS, *_FETCH, "--refmap=", "--", remote, f"+{ref}:{_COPY}")
-        result = git(self._root, *arguments, check=False, timeout=TIME_LIMIT)
+        arguments = ("fetch", *FETCH_OPTIONS, "--", remote, f"+{ref}:{_COPY}")
+        result = unattended_git(self._root, *arguments, timeout=TIME_LIMIT)
         # Another call may have been fetching the same commit, and have taken the ref's lock.
         if not commit_of(self._root, tip):
             raise LoopstateError(f"git failed: {complaint(result)}")
@@ -118,7 +120,8 @@ class Main:
             return False
         options = ("--stdin", "-r", "-z", "--root", "--name-only", "--no-commit-id", "--no-renames")
         request = "".join(f"{commit}\n" for commit in others).encode()
-        touched = os.fsdecode(git(self._root, "diff-tree", *options, input=request).stdout)
+        changes = git(self._root, "diff-tree", *options, "--ignore-submodules=none", input=request)
+        touched = os.fsdecode(changes.stdout)
         return not any(self._counts(path, paths) for path in touched.split("\0"))
 
 
