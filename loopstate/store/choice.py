@@ -23,6 +23,7 @@ _RUNNERS = {  # the variable that marks a CI job, and the one that has its folde
     "GITHUB_ACTIONS": "GITHUB_WORKSPACE",
     "GITLAB_CI": "CI_PROJECT_DIR",
     "BUILDKITE": "BUILDKITE_BUILD_CHECKOUT_PATH",
+    "CIRCLECI": "CIRCLE_WORKING_DIRECTORY",
     "TF_BUILD": "PIPELINE_WORKSPACE",
     "BITBUCKET_BUILD_NUMBER": "BITBUCKET_CLONE_DIR",
 }
@@ -123,7 +124,7 @@ def _is_a_runners_checkout(site: Site) -> bool:
     """A repository that a job makes elsewhere, as for its own tests, is not."""
     for sign, variable in _RUNNERS.items():
         if os.environ.get(sign):
-            workspace = os.path.realpath(os.environ.get(variable) or site.root)
+            workspace = os.path.realpath(os.path.expanduser(os.environ.get(variable) or site.root))
             return f"{site.root}/".startswith(f"{workspace}/")
     return False
 
