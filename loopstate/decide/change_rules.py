@@ -7,9 +7,11 @@ from loopstate.decide.situation import Situation
 from loopstate.model import globs
 from loopstate.model.claims import Claim
 from loopstate.model.denylist import denies
+from loopstate.model.glob_overlap import GlobSet
 from loopstate.model.ledger import Lease
 from loopstate.model.names import (
     ATTEMPTS_FILE,
+    GATE_FILE,
     LOG_FILE,
     STATE_FILE,
     is_agent_setting,
@@ -65,10 +67,20 @@ def judge(situation: Situation, loop: Loop, number: int | None, change: Change) 
         for blocker in conflicts.blockers(situation, Claim(loop.id, change.branches)):
             found.append(_held(situation, blocker.claim, blocker.shared))
     found += _lifts_a_pause(situation, change.removed_pauses)
-    found += _too_many_files(situation.policy, work)
+    policy = situation.policy
+    found += _too_many_files(policy, _judged_by(policy, "max_files", change.paths, work))
     if change.auto_merge:
-        found += _off_the_allowlist(situation.policy, work)
+        judged = _judged_by(policy, "auto_merge_allowlist", change.paths, work)
+        found += _off_the_allowlist(policy, judged)
     return found
+
+
+def _judged_by(policy: Policy, setting: str, paths: list[str], work: list[str]) -> list[str]:
+    """loop-gate makes no exception for a loop's notes, so a setting in its file makes none."""
+    place = policy.places.get(setting)
+    if place and place.path.lower() == GATE_FILE:
+        return paths
+    return work
 
 
 class _PathRules:
@@ -83,11 +95,10 @@ class _PathRules:
         for each in situation.policy.loops.values():
             if each.prompt_file:
                 self._linked.add(each.prompt_file.lower())
-        self._held_by_stem: dict[str, list[tuple[str, Claim]]] = {}
+        self._held: list[tuple[str, Claim]] = []
         for claim in conflicts.binding(situation, loop.id):
-            for glob in claim.paths:
-                self._held_by_stem.setdefault(globs.stem(glob), []).append((glob, claim))
-        self._stem_lengths = sorted({len(stem) for stem in self._held_by_stem})
+            self._held += [(glob, claim) for glob in claim.paths]
+        self._held_globs = GlobSet([glob for glob, _ in self._held])
 
     def is_note(self, path: str) -> bool:
         return path.lower() in self._notes
@@ -123,10 +134,10 @@ class _PathRules:
         return not path.startswith("/") and (is_policy_file(path) or path.lower() in self._linked)
 
     def _claim_on(self, path: str) -> Claim | None:
-        for length in self._stem_lengths:
-            for glob, claim in self._held_by_stem.get(path[:length], ()):
-                if globs.covers(glob, path):
-                    return claim
+        for number in self._held_globs.near_path(path):
+            glob, claim = self._held[number]
+            if globs.covers(glob, path):
+                return claim
         return None
 
 
@@ -172,9 +183,11 @@ def _too_many_files(policy: Policy, paths: list[str]) -> list[Violation]:
 
 
 def _off_the_allowlist(policy: Policy, paths: list[str]) -> list[Violation]:
+    from loopstate.model.minimatch.paths import surely_matches
+
     found = []
     for path in paths:
-        if not any(globs.covers(glob, path) for glob in policy.auto_merge_allowlist):
+        if not any(surely_matches(glob, path) for glob in policy.auto_merge_allowlist):
             message = f"{path} is not on the auto-merge allowlist"
             found.append(Violation(Reason.ALLOWLIST, message, path))
     return found

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from loopstate.decide.situation import Refusal, Situation
-from loopstate.model.claims import Claim, candidate_pairs, overlap
+from loopstate.model.claims import Claim, Comparison, candidate_pairs, overlap
 from loopstate.model.clock import DAY, HOUR, MINUTE, span
 from loopstate.model.ledger import Lease
 from loopstate.model.names import CI_SWEEPER
@@ -41,9 +41,15 @@ def holders(found: list[Blocker]) -> list[str]:
 def blockers(situation: Situation, asked: Claim) -> list[Blocker]:
     if not asked.things:
         return []
+    others = binding(situation, asked.holder)
+    if not others:
+        return []
     found = []
-    for held in binding(situation, asked.holder):
-        shared = overlap(asked, held, situation.links)
+    comparison = Comparison(asked, situation.links)
+    for held in others:
+        shared = comparison.shared_with(held)
+        if not shared and held.kind == ClaimKind.NPM_LOCK:
+            shared = comparison.shared_for_loop_worktree(held)
         if shared:
             found.append(Blocker(held, shared))
     return found
@@ -51,21 +57,28 @@ def blockers(situation: Situation, asked: Claim) -> list[Blocker]:
 
 def binding(situation: Situation, holder: str) -> list[Claim]:
     """Others' claims, less what this loop has in writing too and wins by its priority."""
-    own = [claim for claim in situation.project.written if claim.holder == holder]
+    own = Claim(holder)
+    for claim in situation.project.written:
+        if claim.holder == holder:
+            own.targets += claim.targets
+            own.paths += claim.paths
+    winners = None
+    if own.things:
+        winners = Comparison(own, situation.links)
     rank = situation.policy.rank
     others = []
     for held in situation.claims:
         if held.holder == holder:
             continue
-        if own and held.kind == ClaimKind.WRITTEN and rank(holder) < rank(held.holder):
-            held = _less(situation, held, own)
+        if winners and held.kind == ClaimKind.WRITTEN and rank(holder) < rank(held.holder):
+            held = _less(held, winners)
         others.append(held)
     return others
 
 
-def _less(situation: Situation, held: Claim, winners: list[Claim]) -> Claim:
+def _less(held: Claim, winners: Comparison) -> Claim:
     def is_lost(part: Claim) -> bool:
-        return any(overlap(winner, part, situation.links) for winner in winners)
+        return winners.shared_with(part) is not None
 
     return held.but(
         targets=[target for target in held.targets if not is_lost(Claim(targets=[target]))],

@@ -6,9 +6,9 @@ A target is `#318` for a pull request or issue, or a bare name for a branch or a
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cached_property
 
-from loopstate.model import globs
-from loopstate.model.glob_overlap import shared_path
+from loopstate.model.glob_overlap import GlobSet, shared_path
 from loopstate.model.places import Place
 from loopstate.model.record import Record
 from loopstate.model.terms import ClaimKind
@@ -89,17 +89,67 @@ def named_together(targets: list[str]) -> list[Link]:
 
 def overlap(asked: Claim, held: Claim, links: Links) -> str | None:
     """What two claims share, in words, or None."""
-    if held.targets:
-        held_names = {target.casefold() for target in held.targets}
-        for target in asked.targets:
-            if not links.names(target).isdisjoint(held_names):
-                return links.describe(target)
-    for asked_glob in asked.paths:
+    return Comparison(asked, links).shared_with(held)
+
+
+class Comparison:
+    """One claim, ready to be compared with many."""
+
+    def __init__(self, asked: Claim, links: Links) -> None:
+        self._asked = asked
+        self._links = links
+
+    def shared_with(self, held: Claim) -> str | None:
+        """What they share, in words, or None."""
+        return self._shared_target(held) or self._shared_path(held)
+
+    def shared_for_loop_worktree(self, held: Claim) -> str | None:
+        """What that tool would say that they share."""
+        from loopstate.model.npm_overlap import roughly, they_overlap
+
         for held_glob in held.paths:
-            path = shared_path(asked_glob, held_glob)
-            if path:
-                return _describe_shared(path, asked_glob, held_glob)
-    return None
+            for number in self._rough_globs.near(roughly(held_glob)):
+                glob = self._asked.paths[number]
+                if they_overlap(glob, held_glob):
+                    return f"{glob} (to loop-worktree, it overlaps {held_glob})"
+        return None
+
+    @cached_property
+    def _globs(self) -> GlobSet:
+        return GlobSet(self._asked.paths)
+
+    @cached_property
+    def _rough_globs(self) -> GlobSet:
+        from loopstate.model.npm_overlap import roughly
+
+        return GlobSet([roughly(glob) for glob in self._asked.paths])
+
+    @cached_property
+    def _targets_by_name(self) -> dict[str, int]:
+        """For each name, the first of the targets that has it."""
+        found: dict[str, int] = {}
+        for number, target in enumerate(self._asked.targets):
+            for name in self._links.names(target):
+                found.setdefault(name, number)
+        return found
+
+    def _shared_target(self, held: Claim) -> str | None:
+        numbers = []
+        for target in held.targets:
+            if target.casefold() in self._targets_by_name:
+                numbers.append(self._targets_by_name[target.casefold()])
+        if not numbers:
+            return None
+        return self._links.describe(self._asked.targets[min(numbers)])
+
+    def _shared_path(self, held: Claim) -> str | None:
+        for held_glob in held.paths:
+            for number in self._globs.near(held_glob):
+                glob = self._asked.paths[number]
+                path = shared_path(glob, held_glob)
+                if path:
+                    return _describe_shared(path, glob, held_glob)
+        return None
 
 
 def _describe_shared(path: str, first: str, second: str) -> str:
@@ -111,24 +161,23 @@ def _describe_shared(path: str, first: str, second: str) -> str:
 
 
 def candidate_pairs(claims: list[Claim], links: Links) -> list[tuple[Claim, Claim]]:
-    """The pairs that can overlap, in the list's order, without comparing all with all.
-
-    Each claim gets a key for each thing that it names. Two claims can overlap only if a key of one
-    starts with a key of the other, and sorting puts such keys next to each other.
-    """
-    keys = []
-    for index, claim in enumerate(claims):
-        for path in claim.paths:
-            keys.append((globs.stem(path), index))
-        for name in links.names_of_all(claim.targets):
-            keys.append((name + "\0", index))  # the end mark keeps `#3` from starting `#31`
+    """The pairs that can overlap, in the list's order, without comparing all with all."""
+    holders_of: dict[str, list[int]] = {}
+    paths = []
+    owners = []
+    for number, claim in enumerate(claims):
+        for target in claim.targets:
+            holders_of.setdefault(target.casefold(), []).append(number)
+        paths += claim.paths
+        owners += [number] * len(claim.paths)
+    all_globs = GlobSet(paths)
     pairs = set()
-    open_prefixes: list[tuple[str, int]] = []
-    for key, index in sorted(keys):
-        while open_prefixes and not key.startswith(open_prefixes[-1][0]):
-            open_prefixes.pop()
-        for _, other in open_prefixes:
-            if other != index:
-                pairs.add((min(other, index), max(other, index)))
-        open_prefixes.append((key, index))
+    for number, claim in enumerate(claims):
+        others: set[int] = set()
+        for name in links.names_of_all(claim.targets):
+            others.update(holders_of.get(name, ()))
+        for glob in claim.paths:
+            others.update(owners[near] for near in all_globs.near(glob))
+        for other in others - {number}:
+            pairs.add((min(other, number), max(other, number)))
     return [(claims[first], claims[second]) for first, second in sorted(pairs)]

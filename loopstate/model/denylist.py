@@ -1,4 +1,4 @@
-"""Denied paths: gitignore rules, with case ignored. In doubt, a path is denied."""
+"""Denied paths: gitignore rules with case ignored, and minimatch's. In doubt, a path is denied."""
 
 from __future__ import annotations
 
@@ -20,15 +20,32 @@ class DenyForm(Record):
     regex: str
 
 
+class DenyGlob(Record):
+    """A reading that only minimatch's rules can give."""
+
+    literal: str  # as above, in lower case
+    glob: str
+    folded: bool = False  # whether it is for the path with its case folded
+
+
 class DenyRule(Record):
     text: str
     place: Place
-    forms: list[DenyForm] = []
+    forms: list[DenyForm | DenyGlob] = []
     negated: bool = False
+    inverted: bool = False  # gate.yaml's `!`, which denies all but what it names
 
-    def matches(self, folded_path: str) -> bool:
+    def matches(self, path: str, folded: str) -> bool:
+        lowered = path.lower()
         for form in self.forms:
-            if form.literal in folded_path and re.search(form.regex, folded_path, re.DOTALL):
+            if form.literal not in folded and form.literal not in lowered:
+                continue
+            if isinstance(form, DenyGlob):
+                from loopstate.model.minimatch.paths import may_match
+
+                if may_match(form.glob, folded if form.folded else path):
+                    return True
+            elif any(re.search(form.regex, each, re.DOTALL) for each in {folded, lowered}):
                 return True
         return False
 
@@ -43,9 +60,10 @@ def fold(text: str) -> str:
 
 def denies(rules: list[DenyRule], path: str) -> DenyRule | None:
     """The rule that denies a real path."""
-    path = fold(globs.normalise(path))
+    path = globs.normalise(path)
+    folded = fold(path)
     for index, rule in enumerate(rules):
-        if rule.negated or not rule.matches(path):
+        if rule.negated or not rule.matches(path, folded):
             continue
         if not _is_excepted(path, rule, rules[index + 1 :]):
             return rule
@@ -55,7 +73,8 @@ def denies(rules: list[DenyRule], path: str) -> DenyRule | None:
 def _is_excepted(path: str, rule: DenyRule, later_rules: list[DenyRule]) -> bool:
     """A `!` rule makes exceptions within its own file only."""
     for later in later_rules:
-        if later.negated and later.place.path == rule.place.path and later.matches(path):
+        is_an_exception = later.negated and later.place.path == rule.place.path
+        if is_an_exception and later.matches(path, fold(path)):
             return True
     return False
 
@@ -64,6 +83,12 @@ def denies_all(rules: list[DenyRule], glob: str) -> DenyRule | None:
     """A rule that denies the glob, if every path that it covers is denied."""
     if not rules:
         return None
+    if globs.is_literal(glob) and globs.names_a_file(glob.rpartition("/")[2]):
+        found = denies(rules, glob)
+        if found:
+            return found
+    # That an inverted rule denies some samples says nothing of the paths that it spares.
+    rules = [rule for rule in rules if not rule.inverted]
     found = None
     for alternative in globs.expand_braces(glob):
         for sample in _samples(alternative):

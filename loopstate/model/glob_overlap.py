@@ -15,6 +15,31 @@ if TYPE_CHECKING:
     Step = tuple[int, int, str]  # how much of the left and the right is then used, and the text
 
 _ANY_NAME = "x"  # for an example, where any name or character would do
+_FEW = 16
+
+
+class GlobSet:
+    """Globs that many others are compared with. All but a few are put in an index."""
+
+    def __init__(self, many: list[str]) -> None:
+        self._all = list(range(len(many)))
+        self._index = None
+        if len(many) > _FEW:
+            from loopstate.model.glob_index import GlobIndex
+
+            self._index = GlobIndex(many)
+
+    def near(self, glob: str) -> list[int]:
+        """The numbers of those that may share a path with a glob."""
+        if self._index:
+            return self._index.near(glob)
+        return self._all
+
+    def near_path(self, path: str) -> list[int]:
+        """The numbers of those that may cover a real path."""
+        if self._index:
+            return self._index.near_path(path)
+        return self._all
 
 
 def shared_path(first: str, second: str) -> str | None:

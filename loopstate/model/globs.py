@@ -41,6 +41,10 @@ def split_commas(text: str) -> list[str]:
 def expand_braces(glob: str) -> list[str]:
     if len(glob) > MAX_LENGTH:
         raise LoopstateError(f"the glob {glob[:40]}… is over {MAX_LENGTH} characters; shorten it")
+    return each_choice(glob, glob)
+
+
+def each_choice(glob: str, as_written: str) -> list[str]:
     done = []
     pending = [glob]
     while pending:
@@ -51,7 +55,9 @@ def expand_braces(glob: str) -> list[str]:
         else:
             done.append(text)
         if len(done) + len(pending) > MAX_ALTERNATIVES:
-            raise LoopstateError(f"{glob} has over {MAX_ALTERNATIVES} alternatives; split it up")
+            raise LoopstateError(
+                f"{as_written} has over {MAX_ALTERNATIVES} alternatives; split it up"
+            )
     return list(dict.fromkeys(done))
 
 

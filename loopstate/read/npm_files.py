@@ -15,10 +15,13 @@ from loopstate.model.policy import Policy
 from loopstate.model.terms import ClaimKind
 from loopstate.read.values.instants import instant
 from loopstate.read.values.outcomes import outcome_kind
+from loopstate.system.files import read_bytes
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from typing import Any
+
+_WAIT = ".wait.json"
 
 
 def read_locks(root: str, policy: Policy) -> list[Claim]:
@@ -27,14 +30,18 @@ def read_locks(root: str, policy: Policy) -> list[Claim]:
     for name in sorted(os.listdir(f"{root}/{NPM_LOCKS}")):
         if not name.endswith(".json"):
             continue
+        data = read_bytes(f"{root}/{NPM_LOCKS}/{name}")
+        if not data or not data.strip():
+            continue  # unlocked just now, or its writer was killed before it got the lock
         try:
-            with open(f"{root}/{NPM_LOCKS}/{name}", "rb") as file:
-                lock = json.load(file)
-            claim = _claim(name, lock, policy)
-        except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
-            continue  # unlocked just now, or left half-written by a writer that was killed
-        if "loopstate" not in lock:
-            found.append(claim)
+            lock = json.loads(data)
+            if "loopstate" not in lock:
+                found.append(_claim(name, lock, policy))
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            if not name.endswith(_WAIT):
+                # Nobody can tell what it holds, and loop-worktree grants nothing beside it.
+                unreadable = {"owner": name.removesuffix(".json"), "paths": ["**"]}
+                found.append(_claim(name, unreadable, policy))
     return found
 
 
@@ -47,7 +54,7 @@ def _claim(file_name: str, lock: dict[str, Any], policy: Policy) -> Claim:
         since=instant(lock.get("lockedAt") or lock.get("requestedAt") or ""),
         expires=instant(lock.get("expiresAt") or ""),
     )
-    if file_name.endswith(".wait.json"):
+    if file_name.endswith(_WAIT):
         return Wait(**vars(claim))
     return claim
 

@@ -7,7 +7,6 @@ import os
 import re
 import time
 
-from loopstate.model import globs
 from loopstate.model.clock import iso
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
@@ -113,12 +112,14 @@ def _files_for(leases: list[Lease], taken: set[str]) -> dict[str, bytes]:
 
 
 def _lock_file(owner: str, lease: Lease) -> bytes:
+    from loopstate.model.npm_overlap import whole
+
     paths = []
     for glob in lease.paths:
-        paths += globs.expand_braces(glob)
+        paths += whole(glob)
     lock = {
         "owner": owner,
-        "paths": paths,
+        "paths": list(dict.fromkeys(paths)),
         "lockedAt": iso(lease.started),
         "loopstate": lease.number,
     }

@@ -80,7 +80,7 @@ def test_report_only_and_paused_loops_keep_only_notes(tree):
 
 def test_max_files_and_the_allowlist(repo):
     assert reasons(repo, "--paths", "docs/a.md", "--action", "auto-merge") == ["allowlist"]
-    repo.write("gate.yaml", "version: 1\nmaxFiles: 2\nautoMergeAllowlist: [docs, '*.md']\n")
+    repo.write("gate.yaml", "version: 1\nmaxFiles: 2\nautoMergeAllowlist: [docs/**, '*.md']\n")
     assert reasons(repo, "--paths", "docs/a/b,README.md", "--action", "auto-merge") == []
     assert reasons(repo, "--paths", "a.md,b.md,src/c.md", "--action", "auto-merge") == [
         "max-files",

@@ -5,34 +5,109 @@ from __future__ import annotations
 import re
 
 from loopstate.model import globs
-from loopstate.model.denylist import DenyForm, DenyRule, fold
+from loopstate.model.denylist import DenyForm, DenyGlob, DenyRule, fold
 from loopstate.model.errors import LoopstateError
+from loopstate.model.names import GATE_FILE
 from loopstate.model.places import Place, Problem
-from loopstate.read.values.minimatch import as_braces
 
 MAX_GLOBSTARS = 4
 _STAR = "[^/]*"
+# With only these, the gitignore reading denies all that minimatch's does.
+_SIMPLE = r"(?a)(?:[\w/* -]|\.(?!\.)|\{(?:[\w/*,-]|\.(?!\.))*+\})*+"
+_ESCAPE_OR_SET = r"\\.|\[\^?+\]?+[^\]]*+\]"
+_BEYOND_GITIGNORE = r"[@?*+!]\(|\[:"
 
 
 def deny_rule(text: str, place: Place, problems: list[Problem]) -> DenyRule:
-    is_exception = text.startswith("!") and not text.startswith("!(")
-    rule = DenyRule(text, place, negated=is_exception)
-    glob = text
-    if is_exception:
-        glob = text[1:]
+    rule = DenyRule(text, place)
     try:
         if text.count("**") > MAX_GLOBSTARS:
             raise LoopstateError(f"{text} has over {MAX_GLOBSTARS} `**`; simplify it")
-        choices = globs.expand_braces(as_braces(fold(glob)))
+        if re.fullmatch(_SIMPLE, text):
+            for choice in globs.expand_braces(fold(text)):
+                rule.forms += _forms(choice)
+        elif place.path.lower() == GATE_FILE:
+            _read_for_loop_gate(rule, problems)
+        else:
+            rule.negated = text.startswith("!") and not text.startswith("!(")
+            glob = text
+            if rule.negated:
+                glob = text[1:]
+            rule.forms += _gitignore_forms(glob)
+            if re.search(_BEYOND_GITIGNORE, glob):
+                warn_if_erratic(f"**/{glob}", place, "any name", problems)
     except LoopstateError as error:
         problems.append(Problem("bad-value", place, str(error), blocks=True))
-        return rule
-    if "!(" in glob:
-        message = f"!(…) is read as *, so {text} denies more than it says; list the paths instead"
-        problems.append(Problem("dead-pattern", place, message))
-    for choice in choices:
-        rule.forms += _forms(choice)
     return rule
+
+
+def _read_for_loop_gate(rule: DenyRule, problems: list[Problem]) -> None:
+    """All that loop-gate denies, and what the same entry denies in any other file."""
+    from loopstate.model.minimatch.paths import is_inverted
+
+    text = rule.text
+    warn_if_erratic(text, rule.place, "any name", problems)
+    rule.inverted = is_inverted(text)
+    if rule.inverted:
+        message = (
+            f"to loop-gate, {text} is no exception: it denies every path but {text[1:]}. "
+            "loopstate does the same. List only the paths to deny."
+        )
+        problems.append(Problem("dead-pattern", rule.place, message))
+    else:
+        rule.forms += _gitignore_forms(text.lstrip("!"))
+    if rule.forms or rule.inverted:  # with neither, it lies outside the repository
+        rule.forms.append(DenyGlob(_literal(text), text))
+
+
+def warn_if_erratic(glob: str, place: Place, reading: str, problems: list[Problem]) -> None:
+    from loopstate.model.minimatch.paths import erratic_name
+
+    name = erratic_name(glob)
+    if name:
+        message = (
+            f"{name} has no dependable meaning as a glob, so it is taken for {reading}. "
+            "List the paths one by one."
+        )
+        problems.append(Problem("dead-pattern", place, message))
+
+
+def _gitignore_forms(glob: str) -> list[DenyForm | DenyGlob]:
+    from loopstate.model.minimatch.braces import choices
+
+    forms: list[DenyForm | DenyGlob] = []
+    for choice in choices(glob.replace("\\", "/")):
+        if re.search(_BEYOND_GITIGNORE, choice):
+            forms += _extended_forms(choice)
+        else:
+            forms += _forms(fold(choice))
+    return forms
+
+
+def _extended_forms(glob: str) -> list[DenyGlob]:
+    """A name with no slash is denied in any folder, and a folder with all that is in it."""
+    path = globs.normalise(glob)
+    if "/" not in glob.rstrip("/"):
+        path = f"**/{path}"
+    if path.startswith("!"):
+        path = f"x/../{path}"  # or minimatch would take it to invert the whole glob
+    spellings = [path]
+    if not re.search(r"\*\*/[^/]*!\([^/]*$", path):  # `**/!(*.md)` is not meant for folders
+        spellings.append(f"{path}/**")
+    forms = []
+    for spelling in spellings:
+        forms.append(DenyGlob(_literal(path), fold(spelling), folded=True))
+        if "[:" in path:  # a folded path has no upper case for a class to find
+            forms.append(DenyGlob(_literal(path), spelling))
+    return forms
+
+
+def _literal(glob: str) -> str:
+    """Text that every match contains."""
+    if ".." in glob:
+        return ""
+    plain_start = re.split(r"[^\w./*-]", glob, maxsplit=1, flags=re.ASCII)[0]
+    return max(re.split(r"[*/]", plain_start), key=len).lower()
 
 
 def _forms(glob: str) -> list[DenyForm]:
@@ -81,14 +156,25 @@ def _name_regex(name: str) -> str:
 
 
 def pathspec_regexes(pattern: str) -> list[str]:
-    from pathspec import GitIgnoreSpec
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
     try:
-        compiled = GitIgnoreSpec.from_lines([pattern], backend="simple").patterns
+        regex, _ = GitIgnoreSpecPattern.pattern_to_regex(pattern)
+        if not regex:
+            return []
+        regex = re.sub(_ESCAPE_OR_SET, _with_plain_set, regex)
+        re.compile(regex)
     except (ValueError, re.error):
         return []
-    regexes = [getattr(each, "regex", None) for each in compiled]
-    return [regex.pattern for regex in regexes if regex]
+    return [regex]
+
+
+def _with_plain_set(match: re.Match[str]) -> str:
+    """Python warns of `[[` and of doubled signs in a set, to which it may give a meaning."""
+    if not match[0].startswith("["):
+        return match[0]
+    inside = re.sub(r"[\[&~|]", r"\\\g<0>", match[0][1:])
+    return "[" + re.sub(r"(?<=-)-", r"\\-", inside)
 
 
 def _linear(regex: str) -> str:

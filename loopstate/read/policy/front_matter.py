@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from loopstate.model.errors import LoopstateError
+from loopstate.model.globs import normalise
 from loopstate.model.places import Place
 from loopstate.model.policy import Rank, Statement
 from loopstate.model.wording import nearest
 from loopstate.read.concept import Concept
 from loopstate.read.notes.pause_keys import is_switch_key
 from loopstate.read.page import FileKind
+from loopstate.read.policy.deny_rules import warn_if_erratic
 from loopstate.read.registry import LOOP_SETTINGS, SETTINGS
 from loopstate.read.syntax.document import Document
+from loopstate.read.values.settings import texts
 from loopstate.read.values.unclear import Unclear
 from loopstate.system.startup import TYPE_CHECKING
 
@@ -83,6 +86,8 @@ def _setting(
         what = f"{spelled} {node.text!r}"
     try:
         statement.value = parse(node)
+        if key == "auto_merge_allowlist":
+            statement.value = _allowlist(document, node)
     except Unclear as unclear:
         statement.value = unclear.reading
         statement.doubt = f"cannot read {what}: {unclear}"
@@ -95,3 +100,20 @@ def _setting(
     lines = {item.text.strip(): item.line for item in node.items}
     for entry in statement.value:
         yield statement.but(value=entry, place=Place(document.path, lines.get(entry, node.line)))
+
+
+def _allowlist(document: Document, node: Node) -> list[str]:
+    """Its globs exactly as written, since loop-gate repairs none of them."""
+    entries = texts(node)
+    if isinstance(node.value, list):
+        entries = [item.text for item in node.items]
+    place = Place(document.path, node.line)
+    for glob in entries:
+        warn_if_erratic(glob, place, "no name at all", document.problems)
+        if glob.startswith(("/", "./")) or glob.endswith("/"):
+            repaired = normalise(glob)
+            if glob.endswith("/"):
+                repaired += "/**"
+            message = f"{glob} lets no file merge automatically; write {repaired}"
+            document.report("dead-pattern", node.line, message)
+    return entries

@@ -1,0 +1,170 @@
+"""The part of a glob that matches one name: stars, sets, and groups such as `+(a|b)`."""
+
+from __future__ import annotations
+
+import re
+
+from loopstate.model.minimatch.character_sets import CharacterSet, read_character, read_set
+from loopstate.model.record import Record
+
+_GROUP_OPENERS = ("@(", "?(", "*(", "+(", "!(")
+_MOST_NESTED = 2
+_ERRATIC_IN_A_SET = ("\\^", "-[:", "[:print:]", "[:graph:]")
+
+
+class AnyText(Record):
+    """A star."""
+
+
+class Group(Record):
+    kind: str  # the sign before its bracket
+    choices: list[list[Part]] = []
+
+
+Part = str | CharacterSet | AnyText | Group
+
+
+class Erratic(Exception):
+    """minimatch reads this in a way that follows no rule, so no exact answer can be given."""
+
+
+class NamePattern:
+    def __init__(self, text: str) -> None:
+        # JavaScript counts an emoji as two characters, unless a class makes it read Unicode.
+        self._counts_units = not any(
+            isinstance(part, CharacterSet) and part.categories for part in _all(_parsed(text))
+        )
+        self._parts = _parsed(self._as_counted(text))
+
+    def matches(self, name: str) -> bool:
+        name = self._as_counted(name)
+        return len(name) in _Walk(name).ends(self._parts, {0})
+
+    def _as_counted(self, text: str) -> str:
+        if text.isascii() or not self._counts_units:
+            return text
+        units = memoryview(text.encode("utf-16", "surrogatepass")).cast("H")
+        return "".join(map(chr, units[1:]))  # the first is the byte order mark
+
+
+def _all(parts: list[Part]) -> list[Part]:
+    found = list(parts)
+    for part in found:
+        if isinstance(part, Group):
+            for choice in part.choices:
+                found += choice
+    return found
+
+
+def _parsed(text: str) -> list[Part]:
+    if "\\" in text and re.fullmatch(r"(?:\*+|\?+)[^+@!?*\[(]*", text):
+        text = text.replace("\\", "\\\\")  # minimatch compares such an ending as it stands
+    parts, _ = _sequence(text, 0, depth=0)
+    _require_plain_negation(parts)
+    return parts
+
+
+def _sequence(text: str, index: int, depth: int) -> tuple[list[Part], int]:
+    """The parts up to the end of the text, or of one choice of a group."""
+    parts: list[Part] = []
+    while index < len(text) and not (depth and text[index] in "|)"):
+        part, index = _part(text, index, depth)
+        parts.append(part)
+    return parts, index
+
+
+def _part(text: str, index: int, depth: int) -> tuple[Part, int]:
+    if text.startswith(_GROUP_OPENERS, index):
+        return _group(text, index, depth + 1)
+    if text[index] == "*":
+        return AnyText(), index + 1
+    if text[index] == "?":
+        return CharacterSet(negated=True), index + 1
+    if text.startswith("\\|", index):
+        raise Erratic
+    if text[index] == "[":
+        found = read_set(text, index)
+        if found:
+            if any(odd in text[index : found[1]] for odd in _ERRATIC_IN_A_SET):
+                raise Erratic
+            return found
+        if "(" in text:
+            raise Erratic
+    return read_character(text, index)
+
+
+def _group(text: str, index: int, depth: int) -> tuple[Group, int]:
+    if depth > _MOST_NESTED:
+        raise Erratic
+    group = Group(text[index])
+    index += 1
+    while text[index] != ")":
+        choice, index = _sequence(text, index + 1, depth)
+        if index == len(text):
+            raise Erratic
+        group.choices.append(choice)
+    if not any(group.choices) or (not all(group.choices) and (depth > 1 or group.kind == "!")):
+        raise Erratic
+    return group, index + 1
+
+
+def _require_plain_negation(parts: list[Part]) -> None:
+    """One `!(…)` of plain choices is safe, unless it holds a bare star or one follows it."""
+    negations = [part for part in _all(parts) if isinstance(part, Group) and part.kind == "!"]
+    if not negations:
+        return
+    if len(negations) > 1 or negations[0] not in parts:
+        raise Erratic
+    rest = parts[parts.index(negations[0]) + 1 :]
+    for sequence in (*negations[0].choices, rest):
+        if sequence and all(isinstance(part, AnyText) for part in sequence):
+            raise Erratic
+        if sequence is not rest and any(isinstance(part, Group) for part in sequence):
+            raise Erratic
+
+
+class _Walk:
+    """The positions in one name that parts lead to."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def ends(self, parts: list[Part], starts: set[int]) -> set[int]:
+        for index, part in enumerate(parts):
+            if not starts:
+                break
+            if isinstance(part, Group) and part.kind == "!":
+                starts = self._past_negation(part, parts[index + 1 :], starts)
+            else:
+                starts = self._past(part, starts)
+        return starts
+
+    def _past(self, part: Part, starts: set[int]) -> set[int]:
+        name = self._name
+        if isinstance(part, str):
+            return {start + 1 for start in starts if name.startswith(part, start)}
+        if isinstance(part, CharacterSet):
+            return {start + 1 for start in starts if start < len(name) and part.has(name[start])}
+        if isinstance(part, AnyText):
+            return set(range(min(starts), len(name) + 1))
+        reached = self._past_one_choice(part, starts)
+        newest = reached
+        while newest and part.kind in "*+":
+            newest = self._past_one_choice(part, newest) - reached
+            reached = reached | newest
+        if part.kind in "*?":
+            return reached | starts
+        return reached
+
+    def _past_one_choice(self, group: Group, starts: set[int]) -> set[int]:
+        reached: set[int] = set()
+        for choice in group.choices:
+            reached |= self.ends(choice, starts)
+        return reached
+
+    def _past_negation(self, group: Group, rest: list[Part], starts: set[int]) -> set[int]:
+        """It is a star, from wherever no choice and the rest would match up to the name's end."""
+        for start in sorted(starts):
+            if len(self._name) not in self.ends(rest, self._past_one_choice(group, {start})):
+                return self._past(AnyText(), {start})
+        return set()

@@ -1,0 +1,105 @@
+"""A whole glob, against a whole path."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from itertools import pairwise
+
+from loopstate.model.minimatch.braces import choices
+from loopstate.model.minimatch.names import Erratic, NamePattern
+
+_ANY_FOLDERS = "**"
+
+
+def may_match(glob: str, path: str) -> bool:
+    """For a denylist: true whenever minimatch says so."""
+    return _matches(glob, path, in_doubt=True)
+
+
+def surely_matches(glob: str, path: str) -> bool:
+    """For an allowlist: true only if minimatch says so."""
+    return _matches(glob, path, in_doubt=False)
+
+
+def is_inverted(glob: str) -> bool:
+    """Whether it stands for all paths but those that it names."""
+    marks = len(glob) - len(glob.lstrip("!"))
+    return marks % 2 == 1
+
+
+def erratic_name(glob: str) -> str | None:
+    """A part of the glob for which the two answers above can differ. Refuses too large a glob."""
+    for segments in _alternatives(glob):
+        for segment in segments:
+            if _pattern(segment) is None:
+                return segment
+    return None
+
+
+def _matches(glob: str, path: str, in_doubt: bool) -> bool:
+    if glob.startswith("#"):  # a comment
+        return False
+    inverted = is_inverted(glob)
+    names = path.split("/")
+    for segments in _alternatives(glob):
+        if _matches_names(segments, names, in_doubt != inverted):
+            return not inverted
+    return inverted
+
+
+@lru_cache(maxsize=4096)
+def _alternatives(glob: str) -> list[list[str]]:
+    return [_segments(choice) for choice in choices(glob.lstrip("!"))]
+
+
+def _segments(glob: str) -> list[str]:
+    """A slash at either end leaves an empty segment, and that matches no name."""
+    written = glob.split("/")
+    segments: list[str] = []
+    for index, segment in enumerate(written):
+        previous = "".join(segments[-1:])
+        is_doubled_slash = not segment and 0 < index < len(written) - 1
+        if segment == ".." and previous not in ("", ".", "..", _ANY_FOLDERS):
+            segments.pop()
+        elif not is_doubled_slash and not segment == previous == _ANY_FOLDERS:
+            segments.append(segment)
+    return segments
+
+
+@lru_cache(maxsize=4096)
+def _pattern(segment: str) -> NamePattern | None:
+    try:
+        return NamePattern(segment)
+    except Erratic:
+        return None
+
+
+def _matches_names(segments: list[str], names: list[str], in_doubt: bool) -> bool:
+    if not in_doubt and _misses_some_matches(segments):
+        return False
+    used = {0}  # how many of the names the segments so far can have matched
+    for index, segment in enumerate(segments):
+        if segment == _ANY_FOLDERS:
+            fewest = min(used)
+            if index == len(segments) - 1:
+                fewest += 1  # `a/**` is what lies in `a`, and not `a` itself
+            used = set(range(fewest, len(names) + 1))
+        else:
+            unfinished = [count for count in used if count < len(names)]
+            used = {count + 1 for count in unfinished if _fits(segment, names[count], in_doubt)}
+        if not used:
+            return False
+    return len(names) in used
+
+
+def _misses_some_matches(segments: list[str]) -> bool:
+    """minimatch gives up too early if three `**` have runs of unequal length between them."""
+    places = [index for index, segment in enumerate(segments) if segment == _ANY_FOLDERS]
+    return len({second - first for first, second in pairwise(places)}) > 1
+
+
+def _fits(segment: str, name: str, in_doubt: bool) -> bool:
+    pattern = _pattern(segment)
+    if pattern is None:
+        return in_doubt
+    return pattern.matches(name)
