@@ -2,53 +2,41 @@
 
 from __future__ import annotations
 
-import os
+from collections.abc import Iterable
 
 from loopstate.decide.change_rules import Change
-from loopstate.guard import pause_removals
+from loopstate.guard import merges, pause_removals, trees, uncommitted
 from loopstate.guard.disk_changes import Tree
+from loopstate.guard.trees import Differences
 from loopstate.model.errors import LoopstateError
 from loopstate.repository.files import Repository
 from loopstate.system.files import read_bytes
 from loopstate.system.git import commit_of, file_at, git, git_text
 
-# Each changed path, with the blob that holds its target if it is now a link.
-ChangedPaths = dict[str, str | None]
-
-_LINK_MODE = "120000"
-_RAW = (
-    "--raw",
-    "-z",
-    "--no-renames",
-    "--no-abbrev",
-    "--no-ext-diff",
-    "--no-relative",
-    "--ignore-submodules=dirty",
-)
+_LOCAL = "refs/heads/"
+_REMOTE = "refs/remotes/"
 
 
 def of_uncommitted(repo: Repository, staged: bool) -> Change:
     """The index or, besides it, the working tree with its untracked files."""
     top = _top(repo)
     head = commit_of(top, "HEAD")
-    start = head or git_text(top, "hash-object", "-t", "tree", os.devnull)
     # What is staged goes into the next commit, even if the file has been restored since.
-    changed = _diff(top, "--cached", start)
+    in_index = uncommitted.staged(top, head)
+    paths = set(in_index)
+    others = uncommitted.being_merged(top)
+    if head and others:
+        paths = merges.own_paths(top, [head, *others], in_index)
+    links = _new_links(in_index)
     if not staged:
-        changed |= _diff(top, start)
-    for parent in _being_merged(top):
-        # Of the files that the merge brings, the loop's are those that end up otherwise.
-        brought = _diff(top, f"HEAD...{parent}")
-        differing = _diff(top, "--cached", parent) if staged else _diff(top, parent)
-        changed = {path: blob for path, blob in changed.items() if path not in brought}
-        changed |= {path: blob for path, blob in differing.items() if path in brought}
-    if not staged:
-        changed |= dict.fromkeys(_listed(top, "ls-files", "-z", "--others", "--exclude-standard"))
-    change = _as_change(repo, changed)
+        for path in uncommitted.unstaged(top):
+            paths.add(path)
+            links.pop(path, None)  # its target is read from the disk
+    change = _as_change(repo, paths, links)
 
     def new_content(path: str) -> bytes | None:
         if staged:
-            return file_at(repo.site.here, "", path, env=_own_index())
+            return file_at(repo.site.here, "", path, env=uncommitted.own_index())
         return read_bytes(f"{repo.site.here}/{path}")
 
     if head:
@@ -59,62 +47,109 @@ def of_uncommitted(repo: Repository, staged: bool) -> Change:
 def of_commits(repo: Repository, base: str, tip: str = "HEAD") -> Change:
     """The commits that `tip` has and `base` has not."""
     top = _top(repo)
-    fork = "" if base.startswith("-") else git_text(top, "merge-base", base, tip, check=False)
-    if not fork:
+    start, end = commit_of(top, base), commit_of(top, tip)
+    forks = git_text(top, "merge-base", "--all", start, end, check=False).split()
+    if not forks:
         raise LoopstateError(
-            f"git finds no commit that {base} and {tip} share. Fetch it, or check its name."
+            f"git finds no commit that {base} and {tip} share. Fetch it, or check its name. "
+            "In a shallow clone, run `git fetch --unshallow`."
         )
-    changed = _diff(top, f"{base}...{tip}")
-    if git_text(top, "rev-list", "--merges", "-1", f"{base}..{tip}"):
+    changed: Differences = {}
+    for fork in forks:
+        changed |= trees.between(top, fork, end)
+    paths = set(changed)
+    if git_text(top, "rev-list", "--merges", "-1", end, "--not", start, "--"):
         # What main has already is only carried. A side branch of the loop's own making is not.
-        own = _touched(top, "--first-parent", tip, "--not", base)
-        own |= _touched(top, tip, "--not", base, *trunks(top, repo.policy.main_names))
-        changed = {path: blob for path, blob in changed.items() if path in own}
-    change = _as_change(repo, changed)
-    change.removed_pauses = pause_removals.between(
-        repo, fork, change.paths, lambda path: file_at(repo.site.here, tip, path)
-    )
+        own = _parents(top, "--first-parent", end, "--not", start)
+        own |= _parents(top, end, "--not", start, *trunks(top, repo.policy.main_names))
+        paths &= _touched(top, own)
+    change = _as_change(repo, paths, _new_links(changed))
+    _add_removed_pauses(repo, change, forks, end)
     return change
 
 
-def of_push(repo: Repository, tips: dict[str, str]) -> Change:
-    """Every file that the commits about to be published touch. `tips` has each ref's commit."""
-    branches = {ref.removeprefix("refs/heads/"): tip for ref, tip in tips.items()}
-    whole = Change(branches=list(branches), pushed=True)
-    for branch, tip in branches.items():
-        if tip.strip("0"):  # zeros delete the ref
-            part = _of_pushed_branch(repo, branch, tip)
-            whole.paths = list(dict.fromkeys(whole.paths + part.paths))
-            whole.leads_to |= part.leads_to
-            whole.removed_pauses += part.removed_pauses
+def of_push(
+    repo: Repository, tips: dict[str, str], old_tips: dict[str, str] | None = None
+) -> Change:
+    """Every file that the commits about to be published touch, or those about to be dropped.
+
+    `tips` has the commit that each of the remote's refs is to get, and `old_tips` the one that it
+    has. Zeros stand for none. A ref that `old_tips` lacks is taken to be as it was last fetched.
+    """
+    top = _top(repo)
+    whole = Change(branches=[ref.removeprefix(_LOCAL) for ref in tips], pushed=True)
+    for ref, tip in tips.items():
+        old_tip = (old_tips or {}).get(ref)
+        if old_tip is None:
+            old_tip = commit_of(top, f"{_REMOTE}{repo.policy.remote}/{ref.removeprefix(_LOCAL)}")
+        part = _of_pushed_ref(repo, ref, old_tip, tip)
+        whole.paths = list(dict.fromkeys(whole.paths + part.paths))
+        whole.leads_to |= part.leads_to
+        whole.removed_pauses += part.removed_pauses
     return whole
 
 
-def _of_pushed_branch(repo: Repository, branch: str, tip: str) -> Change:
-    top = repo.site.top or repo.site.here
-    new_commits = [tip, "--not", "--remotes"]
-    if branch.casefold() not in repo.policy.main_names:
-        new_commits += trunks(top, repo.policy.main_names)
-    links = {}
-    for row in _listed(top, "ls-tree", "-r", "-z", tip):
-        description, _, path = row.partition("\t")
-        if description.startswith(_LINK_MODE):
-            links[path] = description.split()[-1]
-    change = _as_change(repo, {path: links.get(path) for path in _touched(top, *new_commits)})
-    for row in git_text(top, "rev-list", "--boundary", *new_commits, "--").split():
-        if row.startswith("-"):  # a commit that the new ones build on
-            change.removed_pauses += pause_removals.between(
-                repo, row[1:], change.paths, lambda path: file_at(repo.site.here, tip, path)
+def _of_pushed_ref(repo: Repository, ref: str, old_tip: str, tip: str) -> Change:
+    top = _top(repo)
+    is_main = ref.removeprefix(_LOCAL).casefold() in repo.policy.main_names
+    old = ""
+    if old_tip.strip("0") and ref.startswith(_LOCAL):
+        old = commit_of(top, old_tip)
+        if not old and (is_main or tip.strip("0")):
+            raise LoopstateError(
+                f"this push would overwrite commits of {ref.removeprefix(_LOCAL)} that are not in "
+                "this clone, so it cannot be judged. Run `git fetch` first."
             )
+    if not tip.strip("0"):  # the ref is to be deleted
+        return _of_whole_tree(repo, old) if is_main and old else Change()
+    commit = commit_of(top, tip)
+    if commit:
+        return _of_pushed_commit(repo, old, commit, is_main)
+    kind = git_text(top, "cat-file", "-t", "--", f"{tip}^{{}}")  # a tag may name any object
+    return _of_whole_tree(repo, tip) if kind == "tree" else Change()
+
+
+def _of_pushed_commit(repo: Repository, old: str, tip: str, is_main: bool) -> Change:
+    """`old` is "" for a new ref."""
+    top = _top(repo)
+    main = trunks(top, repo.policy.main_names)
+    known = [old] if old else []
+    if is_main:  # that a commit is on some other branch of the remote does not clear it for main
+        known += [ref for ref in main if ref.startswith(_REMOTE)]
+    elif main or known:
+        known += ["--remotes", *main]
+    new_commits = _parents(top, tip, "--not", *(known or ["--remotes"]))
+    paths = _touched(top, new_commits)
+    starts = {parent for each in new_commits.values() for parent in each} - new_commits.keys()
+    if old:
+        dropped = _parents(top, old, "--not", tip, *([] if is_main else main))
+        if dropped:
+            paths |= _touched(top, dropped) & trees.between(top, old, tip).keys()
+            starts.add(old)
+    if not paths:
+        return Change()
+    change = _as_change(repo, paths, trees.links(top, tip))
+    _add_removed_pauses(repo, change, sorted(starts), tip)
     return change
+
+
+def _of_whole_tree(repo: Repository, tree: str) -> Change:
+    top = _top(repo)
+    files = trees.between(top, trees.empty(top), tree)
+    return _as_change(repo, files, _new_links(files))
 
 
 def trunks(top: str, main: set[str]) -> list[str]:
     """The refs of the main branch, here and on the remotes."""
     patterns = []
     for name in main:
-        patterns += [f"refs/heads/{name}", f"refs/remotes/*/{name}"]
-    return git_text(top, "for-each-ref", "--ignore-case", "--format=%(refname)", *patterns).split()
+        patterns += [f"{_LOCAL}{name}", f"{_REMOTE}*/{name}"]
+    listed = git_text(top, "for-each-ref", "--ignore-case", "--format=%(refname)", *patterns)
+    found = []
+    for ref in listed.split():  # a pattern also matches the refs beneath it, such as master/fix
+        if ref.startswith(_REMOTE) or ref.removeprefix(_LOCAL).casefold() in main:
+            found.append(ref)
+    return found
 
 
 def _top(repo: Repository) -> str:
@@ -125,45 +160,43 @@ def _top(repo: Repository) -> str:
     return repo.site.top
 
 
-def _own_index() -> dict[str, str]:
-    """`git commit -a` and `git commit FILE` hand their hooks a temporary index."""
-    if "GIT_INDEX_FILE" not in os.environ:
-        return {}
-    return {"GIT_INDEX_FILE": os.path.abspath(os.environ["GIT_INDEX_FILE"])}
+def _parents(top: str, *revisions: str) -> dict[str, list[str]]:
+    """Each commit of a range, with its parents."""
+    found = {}
+    for row in git(top, "rev-list", "--parents", *revisions, "--").stdout.decode().splitlines():
+        commit, *parents = row.split()
+        found[commit] = parents
+    return found
 
 
-def _listed(top: str, *args: str) -> list[str]:
-    return os.fsdecode(git(top, *args, env=_own_index()).stdout).split("\0")[:-1]
+def _touched(top: str, commits: dict[str, list[str]]) -> set[str]:
+    plain = [commit for commit, parents in commits.items() if len(parents) < 2]
+    paths = trees.changed_by(top, plain)
+    for commit, parents in commits.items():
+        if len(parents) >= 2:
+            paths |= merges.own_paths(top, parents, trees.between(top, parents[0], commit))
+    return paths
 
 
-def _diff(top: str, *args: str) -> ChangedPaths:
-    fields = _listed(top, "diff", *_RAW, *args, "--")
-    changed: ChangedPaths = {}
-    for description, path in zip(fields[::2], fields[1::2], strict=True):
-        _old_mode, new_mode, _old_blob, new_blob, _status = description.split()
-        is_stored_link = new_mode == _LINK_MODE and new_blob.strip("0")
-        changed[path] = new_blob if is_stored_link else None
-    return changed
+def _new_links(changed: Differences) -> dict[str, str]:
+    links = {}
+    for path, difference in changed.items():
+        if difference.new.mode == trees.LINK_MODE:
+            links[path] = difference.new.object
+    return links
 
 
-def _touched(top: str, *revisions: str) -> set[str]:
-    """A merge lists only the files in which it differs from what git would have made."""
-    options = ("--diff-merges=remerge", "--name-only", "--no-renames", "--format=", "-z")
-    names = os.fsdecode(git(top, "log", *options, *revisions, "--").stdout).split("\0")
-    return {name.lstrip("\n") for name in names} - {""}
+def _as_change(repo: Repository, paths: Iterable[str], links: dict[str, str]) -> Change:
+    """`links` has the blob with the target of each path that is now a link."""
+    targets: dict[str, str | None] = dict.fromkeys(sorted(paths))
+    for path in targets.keys() & links.keys():
+        targets[path] = git_text(_top(repo), "cat-file", "blob", links[path])
+    return Tree(repo.site).change(targets)
 
 
-def _as_change(repo: Repository, changed: ChangedPaths) -> Change:
-    top = repo.site.top or repo.site.here
-    link_targets = {}
-    for path, blob in changed.items():
-        link_targets[path] = git_text(top, "cat-file", "blob", blob) if blob else None
-    return Tree(repo.site).change(link_targets)
-
-
-def _being_merged(top: str) -> list[str]:
-    """The commits being merged. In a clean merge, git names them only in the environment."""
-    merge_head = git_text(top, "rev-parse", "--git-path", "MERGE_HEAD")
-    written = (read_bytes(os.path.join(top, merge_head)) or b"").decode().split()
-    named = [key.removeprefix("GITHEAD_") for key in os.environ if key.startswith("GITHEAD_")]
-    return written or named
+def _add_removed_pauses(repo: Repository, change: Change, starts: list[str], tip: str) -> None:
+    """`starts` are the commits that the change builds on or replaces."""
+    for start in starts:
+        change.removed_pauses += pause_removals.between(
+            repo, start, change.paths, lambda path: file_at(repo.site.here, tip, path)
+        )

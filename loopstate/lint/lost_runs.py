@@ -11,6 +11,7 @@ from loopstate.repository.files import Repository
 
 _OLDEST_PRUNABLE_AFTER = 7 * DAY
 _ANY_PRUNABLE_AFTER = 30 * DAY
+_CHANGED_BY_A_COMMIT = ("HEAD", "logs/HEAD", "reftable/tables.list", "index")
 
 
 def lost_runs(repo: Repository, now: float) -> list[Run]:
@@ -39,13 +40,13 @@ def _has_lost_lines(repo: Repository) -> bool:
     """Starting git would be a quarter of lint's time, so its answer is kept while it must hold."""
     assert repo.site.top
     git_dir = own_git_dir(repo.site.top)
-    watched = [repo.log.path, *(f"{git_dir}/{name}" for name in ("HEAD", "logs/HEAD", "index"))]
+    watched = [repo.log.path, *(f"{git_dir}/{name}" for name in _CHANGED_BY_A_COMMIT)]
     key = repr([_version(path) for path in watched])
     answer: bool | None = repo.reader.cache.load("log has lost lines", key)
     if answer is None:
         from loopstate.system.git import git
 
-        diff = ("diff", "--numstat", "--no-renames", "HEAD", "--", repo.log.name)
+        diff = ("diff-index", "--numstat", "HEAD", "--", repo.log.name)
         counts = git(repo.site.root, *diff, check=False).stdout.split()
         answer = len(counts) > 1 and counts[1] != b"0"
         repo.reader.cache.save("log has lost lines", key, answer)

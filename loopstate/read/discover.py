@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import time
 
+from loopstate.model.errors import LoopstateError
 from loopstate.model.names import LOG_FILE, POLICY_FILE, POLICY_FILES
 from loopstate.model.record import Record
 from loopstate.model.site import Site
@@ -156,8 +157,10 @@ def _scan(path: str, nested: bool, changed: int) -> Listing:
 def _ignored(site: Site, folders: list[str]) -> list[str]:
     if not folders or not site.git_dir:
         return []
-    from loopstate.system.git import git
+    from loopstate.system.git import complaint, git
 
     names = os.fsencode("\0".join(f"./{folder}" for folder in folders))
     result = git(site.root, "check-ignore", "--no-index", "--stdin", "-z", input=names, check=False)
+    if result.returncode not in (0, 1):  # 1 says that none is ignored
+        raise LoopstateError(f"git cannot say which folders it ignores: {complaint(result)}")
     return [os.fsdecode(name).removeprefix("./") for name in result.stdout.split(b"\0") if name]

@@ -66,6 +66,12 @@ def seen_from(site: Site, cwd: str) -> Site:
     return site.but(top=top, here=site.folder_in(top))
 
 
+def is_another_repository(root: str, folder: str) -> bool:
+    """Whether the folder is in a git repository, and that is not the root's."""
+    top = _top(os.path.realpath(folder))
+    return top is not None and _common_dir(top) != find_site(root).git_dir
+
+
 def _top(start: str) -> str | None:
     for folder in _upward(start, None):
         if os.path.isfile(f"{folder}/.git/HEAD") or os.path.isfile(f"{folder}/.git"):

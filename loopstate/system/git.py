@@ -4,14 +4,33 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import signal
 import subprocess
 
 from loopstate.model.errors import LoopstateError
 from loopstate.model.wording import redact
 
-# A git hook inherits these, and they would point our commands at the hook's own repository.
-_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+OLDEST_VERSION = (2, 36)
+_INHERITED = (
+    # A git hook has these, and they would point our commands at the hook's own repository.
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_PREFIX",
+    # These change what our arguments mean.
+    "GIT_CONFIG",
+    "GIT_DIFF_OPTS",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+)
+# `git replace` and grafts show other commits than are stored, and than a push would send.
+_AS_STORED = ("-c", "core.useReplaceRefs=false")
+_NO_GRAFTS = {"GIT_GRAFT_FILE": ""}
+_FATAL, _BAD_USAGE = 128, 129  # git's exit codes
 _UNATTENDED = {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
 NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 NETWORK_TIMEOUT = 120  # seconds, for a fetch or a push of a branch
@@ -23,11 +42,11 @@ def open_git(folder: str, *args: str, env: dict[str, str] | None = None) -> subp
     """Start git without a terminal, so that it fails instead of prompting."""
     environment = {key: value for key, value in os.environ.items() if key not in _INHERITED}
     return subprocess.Popen(
-        ["git", "-C", folder, *args],
+        ["git", "-C", folder, *_AS_STORED, *args],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        env=environment | _UNATTENDED | (env or {}),
+        env=environment | _UNATTENDED | _NO_GRAFTS | (env or {}),
         start_new_session=True,
     )
 
@@ -40,6 +59,7 @@ def git(
     timeout: float | None = None,
     env: dict[str, str] | None = None,
 ) -> Completed:
+    """Even without `check`, a git that cannot work here is an error, and never an empty answer."""
     with open_git(folder, *args, env=env) as process:
         try:
             out, err = process.communicate(input, timeout)
@@ -48,9 +68,20 @@ def git(
                 os.killpg(process.pid, signal.SIGKILL)
             out, err = b"", f"no answer within {timeout:g} s".encode()
     result = subprocess.CompletedProcess(args, process.returncode, out, err)
+    if result.returncode == _FATAL and b"safe.directory" in err:
+        raise LoopstateError(f"git refuses another user's repository: {complaint(result)}")
+    if result.returncode == _BAD_USAGE:
+        _require_recent_git(folder)
     if check and result.returncode:
         raise LoopstateError(f"git failed: {complaint(result)}")
     return result
+
+
+def _require_recent_git(folder: str) -> None:
+    version = git_text(folder, "version").removeprefix("git version ")
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < OLDEST_VERSION:
+        oldest = ".".join(map(str, OLDEST_VERSION))
+        raise LoopstateError(f"loopstate needs git {oldest} or later, not {version}. Upgrade git.")
 
 
 def git_text(folder: str, *args: str, check: bool = True) -> str:
@@ -84,6 +115,12 @@ def file_at(
     if header.split()[1:2] != [b"blob"]:
         return None
     return content.removesuffix(b"\n")
+
+
+def settings(folder: str, name: str, kind: str) -> list[str]:
+    """Each value that git's config has for a name. The last one counts. `kind` is git's --type."""
+    listed = git(folder, "config", "-z", f"--type={kind}", "--get-all", name, check=False)
+    return os.fsdecode(listed.stdout).split("\0")[:-1]
 
 
 def identity(folder: str) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import time
 
+from loopstate.model.errors import LoopstateError
 from loopstate.system.files import changed_at, read_bytes
 
 _SYMBOLIC = "ref: "
@@ -36,7 +37,7 @@ def is_leaving(git_dir: str, branch: str, paths: list[str]) -> bool:
 
 
 def symbolic_target(git_dir: str, ref: str) -> str | None:
-    if _has_reftable(git_dir):
+    if has_reftable(git_dir) or os.path.islink(f"{git_dir}/{ref}"):  # core.preferSymlinkRefs
         return _ask_git(git_dir, "symbolic-ref", "-q", ref)
     text = _loose(git_dir, ref)
     if text.startswith(_SYMBOLIC):
@@ -47,7 +48,7 @@ def symbolic_target(git_dir: str, ref: str) -> str | None:
 def commit_at(git_dir: str, ref: str) -> str | None:
     """`ref` is a full name, such as refs/heads/main."""
     text = _loose(git_dir, ref)
-    if _has_reftable(git_dir) or text.startswith(_SYMBOLIC):
+    if has_reftable(git_dir) or text.startswith(_SYMBOLIC):
         return _ask_git(git_dir, "rev-parse", "-q", "--verify", ref)
     if text:
         return text
@@ -66,10 +67,14 @@ def setting(git_dir: str, section: str, key: str) -> str | None:
 
 
 def is_bare(git_dir: str) -> bool:
-    return b"bare = true" in (read_bytes(f"{git_dir}/config") or b"")
+    """git moves the setting to the second file once any worktree has settings of its own."""
+    for name in ("config", "config.worktree"):
+        if b"bare = true" in (read_bytes(f"{git_dir}/{name}") or b""):
+            return True
+    return False
 
 
-def _has_reftable(git_dir: str) -> bool:
+def has_reftable(git_dir: str) -> bool:
     return os.path.isdir(f"{git_dir}/reftable")
 
 
@@ -81,6 +86,9 @@ def _loose(git_dir: str, ref: str) -> str:
 
 
 def _ask_git(git_dir: str, *args: str) -> str | None:
-    from loopstate.system.git import git_text
+    from loopstate.system.git import complaint, git
 
-    return git_text(git_dir, f"--git-dir={git_dir}", *args, check=False) or None
+    result = git(git_dir, f"--git-dir={git_dir}", *args, check=False)
+    if result.returncode not in (0, 1):  # 1 says that there is no such ref or setting
+        raise LoopstateError(f"git cannot read {git_dir}: {complaint(result)}")
+    return os.fsdecode(result.stdout).strip() or None

@@ -158,3 +158,18 @@ def test_gits_own_files_are_protected_wherever_they_lie(repo):
     for path in paths:
         linked("guard", "--loop", "ci-sweeper", "--paths", path, code=2)
     linked("guard", "--loop", "ci-sweeper", "--paths", ".github/a.yml,.gitignore")
+
+
+def test_a_repository_with_no_loop_files_has_no_rules(repo, tmp_path):
+    other = type(repo)(tmp_path / "other")
+    other.write(".env", "KEY")
+    other.git("init", "-q")
+    other.git("add", ".env")
+    repo.write(".env", "KEY")
+    repo.git("add", ".env")
+    loop = {"LOOPSTATE_LOOP": "ci-sweeper"}
+    in_a_run = loop | {"LOOPSTATE_ROOT": str(repo.root), "LOOPSTATE_LEASE": "7"}
+    assert other.json("guard", "--staged", env=loop)["allowed"]
+    assert other.json("guard", "--staged", env=in_a_run)["allowed"]
+    other("guard", "--paths", repo / ".env", env=in_a_run, code=2)
+    assert "no LOOP.md" in other("guard", "--loop", "ci-sweeper", code=1).stderr

@@ -6,6 +6,7 @@ named, a person is at work, and everything is allowed.
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 
 from loopstate.cli import output
@@ -16,6 +17,7 @@ from loopstate.guard import disk_changes, verdict
 from loopstate.model.errors import LoopstateError
 from loopstate.model.globs import expand_braces, split_commas
 from loopstate.model.wording import plural
+from loopstate.read.site import is_another_repository
 from loopstate.repository.files import Repository
 
 EXAMPLE = "loopstate guard --loop ci-sweeper --staged"
@@ -77,11 +79,31 @@ def _listed_paths(lists: list[str]) -> list[str]:
     return [path for path in paths if path]
 
 
+def _leave_the_run() -> bool:
+    """A run may use git in another repository, such as a test's. That one's own files count."""
+    governing = os.environ.get("LOOPSTATE_ROOT")
+    if not governing or not is_another_repository(governing, os.getcwd()):
+        return False
+    del os.environ["LOOPSTATE_ROOT"]
+    return True
+
+
+def _has_no_loops(args: Args, repo: Repository) -> bool:
+    """A caller who names the loop or the root expects loop files, and must hear of their lack."""
+    is_named = args.loop or args.root or os.environ.get("LOOPSTATE_ROOT")
+    return not is_named and not repo.reader.found_files
+
+
 def judge(args: Args, describe: Callable[[Repository], Change]) -> int:
     name = args.required_loop()
     try:
+        has_left_the_run = not args.root and not getattr(args, "paths", None) and _leave_the_run()
         repo = args.repository()
-        judgement = verdict.judge(repo, name, args.named_lease(), describe(repo))
+        if _has_no_loops(args, repo):
+            output.answer(args, verdict.Judgement(name), "there are no loop files here to obey")
+            return 0
+        lease = args.lease if has_left_the_run else args.named_lease()
+        judgement = verdict.judge(repo, name, lease, describe(repo))
     except LoopstateError as error:
         advice = (
             "The loop is blocked until this is repaired. "

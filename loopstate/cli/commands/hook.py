@@ -87,22 +87,7 @@ def _pre_push(args: Args) -> int:
     if not args.named_loop():
         return 0
     from loopstate.cli.commands.guard import judge
-    from loopstate.guard.git_changes import of_push
+    from loopstate.guard import push_hook
 
-    tips = _pushed_tips()
-    return judge(args, lambda repo: of_push(repo, tips))
-
-
-def _pushed_tips() -> dict[str, str]:
-    """The commit that each of the remote's refs is to get."""
-    # pre-commit reads git's lines itself, and passes on one of them in the environment.
-    branch = os.environ.get("PRE_COMMIT_REMOTE_BRANCH")
-    if branch:
-        local_branch = os.environ.get("PRE_COMMIT_LOCAL_BRANCH", "HEAD")
-        return {branch: os.environ.get("PRE_COMMIT_TO_REF") or local_branch}
-    tips = {}
-    for line in sys.stdin:
-        if len(line.split()) == 4:
-            _local_ref, commit, remote_ref, _old_commit = line.split()
-            tips[remote_ref] = commit
-    return tips
+    told = os.fsdecode(sys.stdin.buffer.read())
+    return judge(args, lambda repo: push_hook.change_of(repo, told))

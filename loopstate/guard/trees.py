@@ -1,0 +1,76 @@
+"""How two trees differ. Only git's plumbing is asked, since its other commands obey settings."""
+
+from __future__ import annotations
+
+import os
+
+from loopstate.model.record import Record
+from loopstate.system.git import git, git_text
+
+# `.gitmodules` can hide a submodule even from the plumbing, unless an option says otherwise.
+RAW = ("--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=untracked")
+LINK_MODE = "120000"
+_FILE_MODES = ("100644", "100755")
+
+
+class TreeEntry(Record):
+    """What a tree has at one path. Both fields are zeros if it has nothing."""
+
+    mode: str
+    object: str
+
+    @property
+    def is_file(self) -> bool:
+        return self.mode in _FILE_MODES
+
+
+class Difference(Record):
+    old: TreeEntry
+    new: TreeEntry
+
+
+Differences = dict[str, Difference]  # by path, from the top of the worktree
+
+
+def between(top: str, old: str, new: str) -> Differences:
+    return parse(git(top, "diff-tree", "-r", *RAW, old, new, "--").stdout)
+
+
+def changed_by(top: str, commits: list[str]) -> set[str]:
+    """The paths that any of these commits changes. None of them may be a merge."""
+    if not commits:
+        return set()
+    options = ("--stdin", "-r", "--root", "--no-commit-id", *RAW)
+    request = "".join(f"{commit}\n" for commit in commits).encode()
+    return set(parse(git(top, "diff-tree", *options, input=request).stdout))
+
+
+def empty(top: str) -> str:
+    """The name of the tree with no files, which depends on the repository's hash function."""
+    return git_text(top, "hash-object", "-t", "tree", "--stdin")
+
+
+def links(top: str, tree: str) -> dict[str, str]:
+    """Each link in a tree, with the blob that holds its target."""
+    found = {}
+    for row in fields(git(top, "ls-tree", "-r", "-z", tree).stdout):
+        description, _, path = row.partition("\t")
+        mode, _kind, blob = description.split()
+        if mode == LINK_MODE:
+            found[path] = blob
+    return found
+
+
+def parse(raw: bytes) -> Differences:
+    """The output of a `diff-` command with the options in RAW."""
+    parts = fields(raw)
+    found = {}
+    for description, path in zip(parts[::2], parts[1::2], strict=True):
+        old_mode, new_mode, old, new, _status = description.removeprefix(":").split()
+        found[path] = Difference(TreeEntry(old_mode, old), TreeEntry(new_mode, new))
+    return found
+
+
+def fields(output: bytes) -> list[str]:
+    """The output of a command with `-z`."""
+    return os.fsdecode(output).split("\0")[:-1]
