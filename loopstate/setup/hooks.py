@@ -5,28 +5,20 @@ from __future__ import annotations
 import os
 import shlex
 import sys
-from functools import partial
-from pathlib import Path
+
+import yaml
 
 from loopstate.agents.adapter import adapter_for
+from loopstate.guard import hook_files, hook_scripts, hook_state
 from loopstate.model.errors import LoopstateError
-from loopstate.model.names import TICK_FILE_PREFIX
-from loopstate.model.site import PROGRAM_FOLDER, Site
+from loopstate.model.site import Site
 from loopstate.model.terms import AgentName
 from loopstate.setup.scaffold import Fate, Scaffold
-from loopstate.setup.templates import render
 from loopstate.system import files
-from loopstate.system.git import git_text
 
-GIT_HOOKS = {
-    "pre-commit": "guard --staged",
-    "pre-merge-commit": "guard --staged",
-    "pre-push": "hook pre-push",
-}
-_GIT_HOOK_OF_0_1 = """#!/bin/sh
-# Judges a loop's change. With no loop named, a person is at work, and nothing is checked.
-[ -n "$LOOPSTATE_LOOP" ] || exit 0
-exec loopstate {command}
+_LEFTHOOK_RC = f"""
+# Starts loopstate's guard, in a clone where `loopstate init` has installed it.
+rc: '{hook_scripts.GUARD_PATH}'
 """
 
 
@@ -54,30 +46,52 @@ def _leave_program(site: Site) -> None:
     os.chmod(path, 0o755)
 
 
-def git_hooks_folder(top: str) -> str:
-    return os.path.join(top, git_text(top, "rev-parse", "--git-path", "hooks"))
-
-
 def add_git_hooks(scaffold: Scaffold) -> None:
     site = scaffold.repo.site
     if not site.top:
         raise LoopstateError(
             f"{site.root} is not in a git repository, so it has no hooks. Run `git init` first."
         )
-    folder = git_hooks_folder(site.top)
-    for hook, command in GIT_HOOKS.items():
-        name = os.path.relpath(f"{folder}/{hook}", site.root)
-        if scaffold.change(name, partial(_git_hook, command)) == Fate.CREATED:
-            os.chmod(site.path(name), 0o755)
-        elif b"loopstate" not in Path(site.path(name)).read_bytes():
-            scaffold.repo.warnings.append(
-                f"{name} is someone else's hook. Add `loopstate {command}` to it."
-            )
     _leave_program(site)
+    for hook in hook_files.install(site):
+        fate = Fate.KEPT
+        if hook.is_new:
+            fate = Fate.CREATED
+        elif hook.has_changed:
+            fate = Fate.EXTENDED
+        scaffold.fates[os.path.relpath(hook.path, site.root)] = fate
+    _tell_lefthook(scaffold, site.top)
+    state = hook_state.guard_state(site)
+    if state and not state.installed:
+        scaffold.repo.warn(
+            f"{state.message}, since a setting outside this clone's config overrules ours. "
+            "`git config --show-origin core.hooksPath` names it."
+        )
 
 
-def _git_hook(command: str, before: bytes | None) -> bytes:
-    if before is not None and before != _GIT_HOOK_OF_0_1.format(command=command).encode():
-        return before
-    values = {"command": command, "tick": TICK_FILE_PREFIX, "programs": PROGRAM_FOLDER}
-    return render("git-hook.sh", **values).encode()
+def _tell_lefthook(scaffold: Scaffold, top: str) -> None:
+    """lefthook writes its hooks anew when its config changes, and has each read the `rc` file."""
+    path = hook_state.lefthook_config(top)
+    if not path:
+        return
+    name = os.path.relpath(path, scaffold.repo.site.root)
+    content = files.read_bytes(path) or b""
+    if hook_scripts.GUARD_FILE.encode() in content:
+        scaffold.fates[name] = Fate.KEPT
+    elif path.endswith((".yml", ".yaml")) and _can_take_rc(content):
+        scaffold.write(name, "", addition=_LEFTHOOK_RC)
+    else:
+        scaffold.repo.warn(
+            "`lefthook install` takes the guard out of git's hooks until the next run starts. To "
+            f"keep it in, have the `rc` of {name} be or read {hook_scripts.GUARD_PATH}."
+        )
+
+
+def _can_take_rc(content: bytes) -> bool:
+    """Whether our lines would add that setting, and change no other."""
+    try:
+        before = yaml.safe_load(content) or {}
+        after = yaml.safe_load(content + b"\n" + _LEFTHOOK_RC.encode())
+    except yaml.YAMLError:
+        return False
+    return isinstance(before, dict) and isinstance(after, dict) and len(after) == len(before) + 1

@@ -32,13 +32,14 @@ def test_a_second_user_can_do_all_that_the_first_can(root_mode):
         os.chown(folder, 0, GROUP)
         os.chmod(folder, 0o2775)
         repo.git("init", "-q", "--shared=group")
-        repo.git("config", "--global", "safe.directory", "*")
+        repo.write(".git/others-config", "[safe]\ndirectory = *\n")
         repo.commit()
         os.chmod(folder, root_mode)
 
         def other(*args):
             argv = [sys.executable, "-c", AS_THE_OTHER, *args, "--now", "2026-06-09T14:02Z"]
             env = os.environ | {"LOOPSTATE_NO_CACHE": "1"}
+            env["GIT_CONFIG_GLOBAL"] = f"{folder}/.git/others-config"
             pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
             return collect(subprocess.Popen(argv, cwd=folder, env=env, text=True, **pipes))
 
