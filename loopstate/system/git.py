@@ -128,15 +128,3 @@ def identity(folder: str) -> tuple[str, ...]:
     if git(folder, "var", "GIT_COMMITTER_IDENT", check=False).returncode == 0:
         return ()
     return ("-c", "user.name=loopstate", "-c", "user.email=loopstate@localhost")
-
-
-def fetch_branch(folder: str, remote: str, branch: str, into: str) -> None:
-    options = ("-q", "--no-tags", "--no-write-fetch-head")
-    refspec = f"+refs/heads/{branch}:{into}"
-    git(folder, *NO_HOOKS, "fetch", *options, "--", remote, refspec, timeout=NETWORK_TIMEOUT)
-
-
-def push_commit(folder: str, remote: str, commit: str, branch: str) -> Completed:
-    """It never forces."""
-    arguments = ("push", "--porcelain", "--", remote, f"{commit}:refs/heads/{branch}")
-    return git(folder, *NO_HOOKS, *arguments, check=False, timeout=NETWORK_TIMEOUT)

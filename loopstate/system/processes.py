@@ -53,3 +53,12 @@ def is_committing_in(worktree: str) -> bool:
             if name == "pre-commit" or not _GIT_AT_WORK.isdisjoint(process.cmdline()):
                 return True
     return False
+
+
+def inherited_names() -> set[str]:
+    """The names of the variables of this process and its ancestors, who keep what it has unset."""
+    names = set(os.environ)
+    for process in psutil.Process().parents():
+        with contextlib.suppress(*_GONE_OR_NOT_OURS):
+            names.update(process.environ())
+    return names

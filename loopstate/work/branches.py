@@ -2,44 +2,67 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
+from loopstate.model.record import Record
 from loopstate.model.site import Site
 from loopstate.repository.files import Repository
 from loopstate.system import files
 from loopstate.system.git import NO_HOOKS, complaint, file_at, git, git_text
-from loopstate.work import log_merge
+from loopstate.work import log_merge, submodules
 
 # With these, git itself refuses to overwrite an uncommitted edit or an ignored file.
 _CAREFULLY = ("--ff-only", "--no-autostash", "--no-overwrite-ignore")
 _REWRITE_FILES = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
 
 
+class Obstacle(Record):
+    reason: str  # in our words
+    remedy: str
+    detail: str = ""  # in git's
+
+    def __str__(self) -> str:
+        return f"{self.reason}: {self.detail}" if self.detail else self.reason
+
+
 def advance(
     repo: Repository, branch: str, tip: str, new_tip: str, taken_along: list[str] | None = None
-) -> str | None:
+) -> Obstacle | None:
     """Returns what stood in the way, in which case nothing has changed.
 
     `taken_along` are uncommitted files of the root that the new tip holds just as they are.
     """
     site = repo.site
     if _is_being_rewritten(Path(site.git_dir or ""), branch):
-        return f"someone is in the middle of a rebase or bisect of {branch}"
+        return Obstacle(f"someone is in the middle of a rebase or bisect of {branch}", "Finish it")
     worktree = worktree_of(site, branch)
     if worktree is None:
-        ref = f"refs/heads/{branch}"
-        result = git(site.root, "update-ref", "-m", "loopstate", ref, new_tip, tip, check=False)
-        return complaint(result) if result.returncode else None
-    if worktree != site.root_top:
-        return _fast_forward(worktree, new_tip)
-    return _advance_the_root(repo, tip, new_tip, taken_along or [])
+        update = ("update-ref", "-m", "loopstate", f"refs/heads/{branch}", new_tip, tip)
+        result = git(site.root, *update, check=False)
+        if result.returncode:
+            return Obstacle(f"git could not move {branch}", "Put that right", complaint(result))
+        return None
+    if worktree == site.root_top:
+        obstacle = _advance_the_root(repo, branch, tip, new_tip, taken_along or [])
+    else:
+        obstacle = _fast_forward(worktree, branch, new_tip)
+    if not obstacle:
+        submodules.follow(worktree, tip, new_tip)
+    return obstacle
 
 
 def worktree_of(site: Site, branch: str) -> str | None:
+    """One whose folder has been deleted does not count."""
     for entry in git_text(site.root, "worktree", "list", "--porcelain").split("\n\n"):
-        lines = entry.splitlines()
-        if f"branch refs/heads/{branch}" in lines:
-            return lines[0].removeprefix("worktree ")
+        lines = entry.split("\n")
+        folder = lines[0].removeprefix("worktree ")
+        if f"branch refs/heads/{branch}" not in lines or not os.path.isdir(folder):
+            continue
+        # In a submodule, or with --separate-git-dir, git lists its own folder as the main worktree.
+        if folder == site.git_dir:
+            return site.main_top or site.root_top
+        return folder
     return None
 
 
@@ -53,16 +76,23 @@ def _is_being_rewritten(git_dir: Path, branch: str) -> bool:
     return False
 
 
-def _fast_forward(worktree: str, new_tip: str) -> str | None:
-    result = git(worktree, *NO_HOOKS, "merge", *_CAREFULLY, new_tip, check=False)
-    if result.returncode:
-        return f"uncommitted work in {worktree} is in the way: {complaint(result)}"
-    return None
+def _fast_forward(worktree: str, branch: str, new_tip: str) -> Obstacle | None:
+    # The commit is made already, so the user's wishes for merges, such as --squash, do not apply.
+    settings = (*NO_HOOKS, "-c", f"branch.{branch}.mergeOptions=")
+    merge = ("merge", *_CAREFULLY, "--no-verify-signatures", new_tip)
+    result = git(worktree, *settings, *merge, check=False)
+    if result.returncode == 0:
+        return None
+    if b"would be overwritten" in result.stderr or b"not uptodate" in result.stderr:
+        reason = f"uncommitted work in the checkout of {branch} is in the way"
+        return Obstacle(reason, "Commit or stash it", complaint(result))
+    reason = f"git could not move the checkout of {branch}"
+    return Obstacle(reason, "Finish what git is doing there", complaint(result))
 
 
 def _advance_the_root(
-    repo: Repository, tip: str, new_tip: str, taken_along: list[str]
-) -> str | None:
+    repo: Repository, branch: str, tip: str, new_tip: str, taken_along: list[str]
+) -> Obstacle | None:
     """Its log nearly always has uncommitted lines.
 
     If the new tip's log is staged, git leaves the file alone, and both sides' lines can be kept.
@@ -75,7 +105,7 @@ def _advance_the_root(
     )
     staged = [*taken_along, name] if joins_logs else taken_along
     _stage(root, new_tip, staged)
-    obstacle = _fast_forward(repo.site.root_top, new_tip)
+    obstacle = _fast_forward(repo.site.root_top, branch, new_tip)
     if obstacle:
         _stage(root, "HEAD", staged)
         return obstacle
@@ -99,4 +129,5 @@ def _with_both(old: bytes, new: bytes, working: bytes) -> bytes:
 
 def _stage(root: str, revision: str, paths: list[str]) -> None:
     if paths:
-        git(root, *NO_HOOKS, "restore", "--staged", f"--source={revision}", "--", *paths)
+        restore = ("restore", "--staged", f"--source={revision}", "--", *paths)
+        git(root, "--literal-pathspecs", *NO_HOOKS, *restore)

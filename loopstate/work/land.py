@@ -2,31 +2,38 @@
 
 from __future__ import annotations
 
-import os
+import shlex
 from functools import partial
 
 from loopstate.gate.caller import Caller
-from loopstate.guard import git_changes, verdict
 from loopstate.model.errors import Deferred, LoopstateError, Refused
 from loopstate.model.operation import FailedLanding
+from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.read.main_branch import main_tip
 from loopstate.read.site import own_git_dir
 from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
-from loopstate.store.log_lines import new_id
-from loopstate.system import git as door
 from loopstate.system import refs
-from loopstate.system.child import EXITED, Child, Command, NotStarted, passing_to
+from loopstate.system.child import passing_to
 from loopstate.system.file_locks import Flock
-from loopstate.system.git import NO_HOOKS, commit_of, complaint, git, git_text
-from loopstate.system.signals import Alarm
-from loopstate.work import branches, failed_landings, worktrees
+from loopstate.system.git import commit_of, git_text, is_ancestor
+from loopstate.work import (
+    branches,
+    failed_landings,
+    landing_rules,
+    main_tips,
+    merged,
+    project_hooks,
+    pushing,
+    submodules,
+    worktrees,
+)
+from loopstate.work.pushing import PushFailure
+from loopstate.work.trial import Stopped, Trial
 
 _WAIT_FOR_TURN = 3600
-_NO_LIMIT = 1e9
-_FETCHED = "refs/loopstate-seen/landing"
 
 
 class Landed(Record):
@@ -36,164 +43,232 @@ class Landed(Record):
     commit: str | None
 
 
-class _NeedsAPerson(Refused):
-    pass
+class _RemoteIsAway(Stopped):
+    """An error, and not a refusal."""
+
+
+def is_only_a_branch(repo: Repository, name: str) -> bool:
+    """Whether a word that stands in a loop's place names a branch, and no loop."""
+    if name in repo.policy.loops or not repo.site.top:
+        return False
+    is_loops_alias = "/" not in name and repo.policy.resolve(name) in repo.policy.loops
+    return not is_loops_alias and bool(commit_of(repo.site.here, f"refs/heads/{name}"))
 
 
 def land(
     repo: Repository, caller: Caller, branch: str | None, into: str | None, push: bool
 ) -> Landed:
     """With `push`, the branch to move is the remote's."""
-    worktrees.home(repo.site)  # refuses a folder outside git
-    branch = branch or refs.checked_out_branch(own_git_dir(repo.site.top or "")) or "HEAD"
-    main = main_tip(repo.site, repo.policy)
+    site = repo.site
+    worktrees.home(site)  # refuses a folder outside git
+    if branch in (None, "", "HEAD"):
+        branch = refs.checked_out_branch(own_git_dir(site.top or ""))
+    branch = (branch or "HEAD").removeprefix("refs/heads/")
+    main = main_tip(site, repo.policy)
     into = into or (main.name if main else "main")
     if branch == into and not push:
         raise LoopstateError(
             f"this is {into} itself. Run `land` in the run's worktree, or give --branch."
         )
-    new_tip = _Landing(repo, caller, branch, into, push).run()
+    views.look(repo, caller.require_standing)
+    if not caller.loop:
+        landing_rules.require_person(repo, branch)
+    source = commit_of(site.here, f"refs/heads/{branch}")
+    name = branch
+    if not source:  # a tag of the same name must not come first
+        source = commit_of(site.here, branch)
+        if not commit_of(site.here, f"refs/remotes/{branch}") or branch == "HEAD":
+            name = source[:12]
+    if not source:
+        raise LoopstateError(f"there is no branch {branch!r} to land")
+    new_tip = _Landing(repo, caller, name, source, into, push).run()
     return Landed(new_tip is not None, branch, into, new_tip)
 
 
 class _Landing:
     def __init__(
-        self, repo: Repository, caller: Caller, branch: str, into: str, push: bool
+        self, repo: Repository, caller: Caller, branch: str, source: str, into: str, push: bool
     ) -> None:
         self._repo = repo
         self._site = repo.site
         self._caller = caller
         self._branch = branch
+        self._source = source
         self._into = into
         self._push = push
+        self._output = passing_to(2)
 
     def run(self) -> str | None:
-        views.look(self._repo, self._caller.require_standing)
-        source = commit_of(self._site.here, self._branch)
-        if not source:
-            raise LoopstateError(f"there is no branch {self._branch!r} to land")
         turn = Flock(self._site.state_dir, "land.lock")
         if not turn.acquire(_WAIT_FOR_TURN):
             raise Deferred("another `land` is still at work; try again later")
         try:
-            new_tip = self._land(source)
-        except _NeedsAPerson as error:
-            commit.update(self._repo.fresh(), partial(self._note_failure, source, str(error)))
-            raise Refused(
-                f"{error}\nNothing changed. "
-                f"The work stays on {self._branch}, and the Human Inbox says so."
-            ) from None
+            new_tip = self._land()
+        except Stopped as stop:
+            raise self._report(stop) from None
         finally:
             turn.release()
-        commit.update(self._repo.fresh(), self._forget_failure)
+        commit.update(self._repo.fresh(), partial(failed_landings.close, branch=self._branch))
         return new_tip
 
-    def _land(self, source: str) -> str | None:
-        site = self._site
+    def _land(self) -> str | None:
         tip = self._tip()
-        if door.is_ancestor(site.root, source, tip):
+        if is_ancestor(self._site.root, self._source, tip):
             return None
-        self._guard(tip, source)
-        worktrees.discard(site, str(worktrees.home(site) / "landing"))  # a killed call's
-        folder = worktrees.add(site, "landing", "--detach", commit=tip)
+        self._guard(tip, self._source)
+        for worktree in {branches.worktree_of(self._site, self._branch), self._site.top}:
+            if worktree:
+                submodules.keep_commits(self._site, worktree)
+        trial = Trial(self._repo, self._loop(), self._into, tip, self._output)
         try:
-            merged = self._merge(folder, source)
-            self._verify(site.folder_in(folder))
+            trial.open()
+            result = self._merge(trial, tip)
+            if not result:
+                return None
+            trial.verify()
+            if self._push:
+                self._prepare_push(trial, tip, result)
         finally:
-            worktrees.discard(site, folder)
+            trial.close()
         # Under the ledger's lock, no other loop can take over between this look and the move.
         with commit.write_lock(self._repo):
-            self._guard(tip, merged)
+            self._guard(tip, result)
             if self._push:
-                self._move_remote(merged)
+                self._move_remote(tip, result)
             else:
-                self._move_here(tip, merged)
-        return merged
+                self._move_here(tip, result)
+        if not self._push:
+            self._after_merge()
+        return result
+
+    def _loop(self) -> Loop:
+        """Whose settings count."""
+        name = self._caller.loop or landing_rules.owner_of(self._repo, self._branch) or ""
+        return self._repo.policy.loops.get(name) or Loop(name, name)
 
     def _tip(self) -> str:
-        ref = f"refs/heads/{self._into}"
         if self._push:
-            ref = _FETCHED
-            door.fetch_branch(self._site.root, self._repo.policy.remote, self._into, ref)
-        tip = commit_of(self._site.root, ref)
+            try:
+                tip = main_tips.fetch(self._repo, self._into)
+            except LoopstateError as error:
+                self._output(f"{error}\n".encode())
+                reason = f"{self._into} could not be fetched from the remote"
+                raise _RemoteIsAway(reason, "Check the connection", has_output=True) from None
+        else:
+            tip = commit_of(self._site.root, f"refs/heads/{self._into}")
         if not tip:
             raise LoopstateError(
                 f"there is no branch {self._into!r} to land on. Name it with --into."
             )
         return tip
 
-    def _guard(self, tip: str, source: str) -> None:
+    def _guard(self, tip: str, work: str) -> None:
         repo = self._repo.fresh()
-        change = git_changes.of_commits(repo, tip, source).but(branches=[self._into], pushed=True)
-        views.look(repo, self._caller.require_standing)
-        judgement = verdict.judge(repo, self._caller.name, self._caller.lease, change)
-        if not judgement.allowed:
-            raise Refused("\n".join(violation.message for violation in judgement.violations[:20]))
+        changes = landing_rules.changes(repo, self._into, tip, work, self._push)
+        landing_rules.require_allowed(repo, self._caller, self._branch, changes)
 
-    def _merge(self, folder: str, source: str) -> str:
-        message = f"Merge {self._branch} into {self._into}"
-        arguments = ("merge", "--ff", "--no-edit", "-m", message, source)
-        result = git(folder, *NO_HOOKS, *door.identity(folder), *arguments, check=False)
-        if result.returncode == 0:
-            return git_text(folder, "rev-parse", "HEAD")
-        conflicts = git_text(folder, "diff", "--name-only", "--diff-filter=U").splitlines()
-        if not conflicts:
-            raise _NeedsAPerson(complaint(result))
-        raise _NeedsAPerson(
-            f"{self._branch} conflicts with {self._into} in {', '.join(conflicts[:10])}"
-        )
-
-    def _verify(self, folder: str) -> None:
-        line = self._repo.policy.verify
-        if not line:
-            self._repo.warn("LOOP.md sets no `verify` command, so the merged result was not tested")
-            return
-        # The project's tests may use loopstate themselves, and must not act as this loop.
-        blanked = {name: "" for name in os.environ if name.startswith("LOOPSTATE_")}
-        command = Command(line, passing_to(2), passing_to(2), new_id(), folder, blanked)
-        timeout = self._repo.policy.loop(self._caller.name).timeout or _NO_LIMIT
-        alarm = Alarm()
+    def _merge(self, trial: Trial, tip: str) -> str | None:
+        """None if a squash or a rebase has brought the work there already."""
+        top = self._site.root_top
         try:
-            child = Child(command, alarm, life=timeout)
-        except NotStarted as error:
-            raise _NeedsAPerson(f"the verify command did not start: {error}") from None
-        try:
-            while alarm.wait(60) != EXITED:
-                pass
-        finally:
-            code = child.end()
-        if code:
-            merged = f"{self._branch} merged into {self._into}"
-            raise _NeedsAPerson(f"the verify command exited with {code} on {merged}")
+            result = trial.merge(self._branch, self._source)
+        except Stopped:
+            if merged.is_in(top, self._source, tip):
+                return None
+            raise
+        trees = git_text(top, "rev-parse", f"{tip}^{{tree}}", f"{result}^{{tree}}").split()
+        if trees[0] == trees[1] and merged.is_in(top, self._source, tip):
+            return None
+        return result
 
-    def _move_remote(self, merged: str) -> None:
-        result = door.push_commit(self._site.root, self._repo.policy.remote, merged, self._into)
-        if result.returncode == 0 or self._tip() == merged:  # perhaps only the reply was lost
+    def _prepare_push(self, trial: Trial, tip: str, result: str) -> None:
+        self._guard(tip, result)  # the hook and Git LFS already send things out
+        path = pushing.publish_pins(trial.folder, tip, result, self._branch)
+        if path:
+            reason = f"the commit that it pins for the submodule {path} is not on that one's remote"
+            raise Stopped(reason, "Push that commit from the submodule")
+        failure = pushing.prepare(self._repo, trial.folder, result, self._into, trial.timeout)
+        if failure:
+            raise self._failed_push(failure, tip, self._tip())
+
+    def _move_remote(self, tip: str, result: str) -> None:
+        failure = pushing.send(self._repo, result, self._into)
+        if not failure:
             return
-        why = complaint(result)
-        if "fetch first" in why or "fast-forward" in why:
-            raise self._has_moved()
-        raise _NeedsAPerson(f"the push failed: {why}")
+        tip_now = self._tip()
+        if not is_ancestor(self._site.root, result, tip_now):  # perhaps only the reply was lost
+            raise self._failed_push(failure, tip, tip_now)
 
-    def _move_here(self, tip: str, merged: str) -> None:
+    def _failed_push(self, failure: PushFailure, tip: str, tip_now: str) -> LoopstateError:
+        if tip_now != tip:
+            return self._has_moved()
+        self._output(failure.result.stdout + failure.result.stderr)
+        return Stopped(failure.reason, "Put that right", has_output=True)
+
+    def _move_here(self, tip: str, result: str) -> None:
         if self._tip() != tip:
             raise self._has_moved()
-        obstacle = branches.advance(self._repo.fresh(), self._into, tip, merged)
+        obstacle = branches.advance(self._repo.fresh(), self._into, tip, result)
         if obstacle and self._tip() != tip:
             raise self._has_moved()
         if obstacle:
-            raise _NeedsAPerson(obstacle)
+            if obstacle.detail:
+                self._output(f"{obstacle.detail}\n".encode())
+            raise Stopped(obstacle.reason, obstacle.remedy, has_output=bool(obstacle.detail))
+
+    def _after_merge(self) -> None:
+        """The checkout that has moved gets its hook, though not under the ledger's lock."""
+        worktree = branches.worktree_of(self._site, self._into)
+        if worktree:
+            result = project_hooks.run(self._site, worktree, "post-merge", "0")
+            self._output(result.stdout + result.stderr)
 
     def _has_moved(self) -> Deferred:
         return Deferred(
             f"{self._into} moved during the verify command. Nothing changed; land again."
         )
 
-    def _note_failure(self, source: str, failure: str, transaction: Transaction) -> None:
-        gist = failure.partition(":")[0]
-        record = FailedLanding(self._caller.name, self._branch, self._into, gist, transaction.now)
-        record = record.but(commit=source, clone=failed_landings.clone_id(self._site))
-        failed_landings.note(transaction, record, "Repair the branch and land it, or delete it.")
+    def _report(self, stop: Stopped) -> LoopstateError:
+        lines = [f"{self._branch} did not land: {stop.reason}", "Nothing changed."]
+        if self._caller.loop:
+            lines[-1] += f" The work stays on {self._branch}, and the Human Inbox says so."
+            lines.append(self._where_output_is(stop))
+        else:
+            lines[-1] += f" {stop.remedy}, and land again."
+        message = "\n".join(line for line in lines if line)
+        commit.update(self._repo.fresh(), partial(self._note_failure, stop))
+        return LoopstateError(message) if isinstance(stop, _RemoteIsAway) else Refused(message)
 
-    def _forget_failure(self, transaction: Transaction) -> None:
-        failed_landings.close(transaction, self._branch)
+    def _where_output_is(self, stop: Stopped) -> str:
+        if stop.has_output and self._caller.lease:
+            return f"`loopstate log --show {self._caller.lease}` has the output."
+        return ""
+
+    def _note_failure(self, stop: Stopped, transaction: Transaction) -> None:
+        earlier = failed_landings.find(transaction, self._branch)
+        loop = self._caller.loop or (earlier and earlier.loop)
+        if not loop:  # a person who has just seen it needs no item
+            return
+        local = main_tips.known(self._repo, self._into).local
+        failure = FailedLanding(
+            loop=loop,
+            branch=self._branch,
+            into=self._into,
+            reason=stop.reason,
+            at=transaction.now,
+            commit=self._source,
+            clone=failed_landings.clone_id(self._site),
+            awaits_push=self._push and merged.is_in(self._site.root_top, self._source, local),
+        )
+        step = f"{stop.remedy}, then run `{self._command()}`."
+        if self._branch != self._into:
+            step += " Or delete the branch."
+        failed_landings.note(transaction, failure, f"{self._where_output_is(stop)} {step}".strip())
+
+    def _command(self) -> str:
+        words = ["loopstate", "land", "--branch", self._branch]
+        if self._into not in self._repo.policy.main_names:
+            words += ["--into", self._into]
+        if self._push:
+            words.append("--push")
+        return shlex.join(words)

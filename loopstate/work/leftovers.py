@@ -7,10 +7,12 @@ import os
 from loopstate.decide.situation import Situation
 from loopstate.model.record import Record
 from loopstate.model.worktree import Worktree
+from loopstate.read.main_branch import main_tip
 from loopstate.repository import views
 from loopstate.repository.files import Repository
-from loopstate.work import worktrees
-from loopstate.work.worktrees import Unsaved
+from loopstate.system.git import commit_of
+from loopstate.work import main_tips, rescue, worktrees
+from loopstate.work.unsaved import Unsaved, holdings_of
 
 RUNNING = "running"
 ORPHAN = "orphan"  # its run is over, and did not live to say how it ended
@@ -26,6 +28,8 @@ class Leftover(Record):
     state: str  # RUNNING, ORPHAN, or its run's own outcome word
     unsaved: Unsaved | None
     removed: bool = False
+    commit: str | None = None  # its branch's tip
+    ways_back: list[str] = []  # to the work that was removed by force
 
 
 class Leftovers(Record):
@@ -36,32 +40,40 @@ def review(repo: Repository, names: list[str], clean: bool, force: bool) -> Left
     """With no names, all of them. Only `force` removes unsaved work, and nothing a live run's."""
     trees = worktrees.find_all(repo.site)
     situation = views.current(repo)  # afterwards, so that it has the lease of each tree found
-    found = []
-    for tree in trees:
-        name = os.path.basename(tree.path)
-        if names and name not in names:
-            continue
-        leftover = Leftover(
-            name=name,
-            path=tree.path,
-            branch=tree.branch,
-            base=tree.base,
-            loop=tree.loop,
-            lease=tree.lease,
-            state=_state(situation, tree),
-            unsaved=worktrees.unsaved_work(repo, tree),
-        )
-        if clean and leftover.state != RUNNING and (force or not leftover.unsaved):
-            worktrees.remove(repo, tree)
-            leftover.removed = True
-        found.append(leftover)
-    return Leftovers(found)
+    if names:
+        trees = [tree for tree in trees if os.path.basename(tree.path) in names]
+    if clean:
+        rescue.forget_old(repo.site)
+        main = main_tip(repo.site, repo.policy)
+        if main and trees:  # a pull request may have been merged there
+            main_tips.refresh(repo, main.name)
+    return Leftovers([_review(repo, situation, tree, clean, force) for tree in trees])
+
+
+def _review(
+    repo: Repository, situation: Situation, tree: Worktree, clean: bool, force: bool
+) -> Leftover:
+    holdings = holdings_of(repo, tree)
+    leftover = Leftover(
+        name=os.path.basename(tree.path),
+        path=tree.path,
+        branch=tree.branch,
+        base=tree.base,
+        loop=tree.loop,
+        lease=tree.lease,
+        state=_state(situation, tree),
+        unsaved=holdings.unsaved,
+        commit=commit_of(repo.site.root, f"refs/heads/{tree.branch}") or None,
+    )
+    if not clean or leftover.state == RUNNING or (leftover.unsaved and not force):
+        return leftover
+    if leftover.unsaved:
+        leftover.ways_back = rescue.keep(repo.site, tree, holdings)
+    worktrees.remove(repo.site, tree)
+    return leftover.but(removed=True)
 
 
 def _state(situation: Situation, tree: Worktree) -> str:
-    if tree.outcome:
-        return tree.outcome
-    lease = tree.lease or 0
-    if situation.ledger.run_of(tree.loop, lease) and not situation.ended_run(tree.loop, lease):
+    if worktrees.is_running(situation, tree):
         return RUNNING
-    return ORPHAN
+    return tree.outcome or ORPHAN

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import tempfile
+from pathlib import Path
 
 from loopstate.model.errors import Deferred, LoopstateError
 from loopstate.model.names import ARCHIVE_FOLDER
@@ -17,10 +18,11 @@ from loopstate.store.log_lines import ids_in, line_id, without_doubles
 from loopstate.system import files, refs
 from loopstate.system import git as door
 from loopstate.system.git import commit_of, file_at, git, git_text, is_ancestor
-from loopstate.work import branches, log_merge
+from loopstate.work import branches, log_merge, main_tips, project_hooks, pushing
 
-_MESSAGE = "Update the run log"
-_FETCHED = "refs/loopstate-seen/main"
+# The second is for projects whose commit-msg hook wants Conventional Commits.
+_MESSAGES = ("Update the run log", "chore: update the run log")
+_HOOK_TIMEOUT = 60  # seconds; the ledger's lock may be held meanwhile
 _PUSH_TRIES = 8
 
 
@@ -48,23 +50,25 @@ def commit_here(repo: Repository, lines: list[str]) -> LogCommit:
 
 def commit_on_remote(repo: Repository, lines: list[str]) -> LogCommit:
     """The commit goes onto the remote's tip, so no unpushed work of a person's goes with it."""
-    root, remote, branch = repo.site.root, repo.policy.remote, _main(repo)
-    failure = ""
+    branch = _main(repo)
+    why = ""
     tip = ""
     for _ in range(_PUSH_TRIES):
-        door.fetch_branch(root, remote, branch, _FETCHED)
-        tip_before, tip = tip, commit_of(root, _FETCHED)
+        tip_before, tip = tip, main_tips.fetch(repo, branch)
+        if not tip:
+            raise LoopstateError(f"the remote has no branch {branch}. Push it first.")
         if tip == tip_before:  # so it was not a moved main that made the push fail
             break
         made = _commit_onto(repo, tip, lines)
         if made.is_new:
-            pushed = door.push_commit(root, remote, made.tip, branch)
-            failure = door.complaint(pushed)
-            if pushed.returncode:
+            failure = pushing.prepare(repo, repo.site.root_top, made.tip, branch)
+            failure = failure or pushing.send(repo, made.tip, branch)
+            if failure:
+                why = f"{failure.reason}: {door.complaint(failure.result)}"
                 continue
         _catch_up(repo, branch, made)
         return made
-    raise LoopstateError(f"cannot push the log to {branch}: {failure}\nNo line is lost.")
+    raise LoopstateError(f"cannot push the log to {branch}: {why}\nNo line is lost.")
 
 
 def tidy_other_branch(repo: Repository) -> None:
@@ -125,10 +129,28 @@ def _commit_onto(repo: Repository, tip: str, lines: list[str]) -> LogCommit:
     tree = _tree_with(repo, tip, contents)
     if tree == git_text(root, "rev-parse", f"{tip}^{{tree}}"):
         return LogCommit(tip, is_new=False)
-    signs = git_text(root, "config", "--bool", "commit.gpgSign", check=False) == "true"
-    options = ["-p", tip, "-m", _MESSAGE, "-S" if signs else "--no-gpg-sign"]
-    made = git_text(root, *door.identity(root), "commit-tree", *options, tree)
+    signing = "-S" if project_hooks.signs_commits(root) else "--no-gpg-sign"
+    make = (*door.identity(root), "commit-tree", "-p", tip, signing, tree)
+    made = git(root, *make, input=_message(repo)).stdout.decode().strip()
     return LogCommit(made, is_new=True, archives=archives)
+
+
+def _message(repo: Repository) -> bytes:
+    """As the project's commit-msg hook leaves it."""
+    site = repo.site
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "COMMIT_EDITMSG")
+        for message in _MESSAGES:
+            file.write_text(f"{message}\n")
+            hook = project_hooks.run(
+                site, site.root_top, "commit-msg", str(file), timeout=_HOOK_TIMEOUT
+            )
+            if hook.returncode == 0:
+                return file.read_bytes()
+    raise LoopstateError(
+        f"the project's commit-msg hook refused the log's commit: {door.complaint(hook)}\n"
+        f"Let it accept {_MESSAGES[0]!r}. No line is lost."
+    )
 
 
 def _tree_with(repo: Repository, tip: str, contents: dict[str, bytes]) -> str:
@@ -157,8 +179,9 @@ def _catch_up(repo: Repository, branch: str, pushed: LogCommit) -> None:
             # Its own commits, if any, hold only log lines, and the pushed commit has those.
             fork = git_text(root, "merge-base", local, pushed.tip)
             git(root, "update-ref", ref, fork, local)
-            obstacle = branches.advance(repo, branch, fork, pushed.tip, pushed.archives)
-            if obstacle:
+            in_the_way = branches.advance(repo, branch, fork, pushed.tip, pushed.archives)
+            if in_the_way:
+                obstacle = str(in_the_way)
                 git(root, "update-ref", ref, local, fork)
     if obstacle:
         repo.warn(f"the remote has the log, but {branch} here has not moved: {obstacle}")

@@ -5,30 +5,23 @@ Their records are files beside the ledger, not in it: a path means nothing on an
 
 from __future__ import annotations
 
+import contextlib
 import os
 import shutil
+import stat
 import tempfile
 from pathlib import Path
 
-from loopstate.guard.git_changes import trunks
+from loopstate.decide.situation import Situation
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.site import Site
-from loopstate.model.word import Word
 from loopstate.model.worktree import NO_COMMIT, Worktree
-from loopstate.read.main_branch import main_tip
 from loopstate.repository.files import Repository
 from loopstate.store import codec
 from loopstate.system.file_locks import Flock
 from loopstate.system.files import make_folder, splice
-from loopstate.system.git import commit_of, git, git_text
-
-
-class Unsaved(Word):
-    """What removing a worktree would lose."""
-
-    UNCOMMITTED = "uncommitted changes"
-    UNMERGED = "unmerged commits"
+from loopstate.system.git import NO_HOOKS, commit_of, complaint, git
 
 
 def home(site: Site) -> Path:
@@ -40,20 +33,45 @@ def home(site: Site) -> Path:
     return Path(site.root, ".loopstate", "worktrees")
 
 
-def add(site: Site, name: str, *args: str, commit: str) -> str:
+def make_home(site: Site) -> None:
     make_folder(str(home(site)))
     splice(str(home(site).parent / ".gitignore"), lambda _: b"*\n", site.state_dir)
+
+
+def add(repo: Repository, name: str, *args: str, commit: str) -> None:
+    """A worktree with its files, its submodules and the project's hooks."""
+    from loopstate.work import project_hooks, submodules
+
+    site = repo.site
+    make_home(site)
     path = str(home(site) / name)
-    with _git_lock(site):
-        git(site.root, "worktree", "add", "--quiet", *args, path, commit)
-    return path
+    # Only its reflog remembers a commit that a run leaves behind on a detached HEAD.
+    settings = (*NO_HOOKS, "-c", "core.logAllRefUpdates=true")
+    with _git_lock(site):  # downloads and hooks may be slow, so they come after it
+        git(site.root, *settings, "worktree", "add", "-q", "--no-checkout", *args, path, commit)
+    git(path, *NO_HOOKS, "reset", "-q", "--hard", "--no-recurse-submodules")
+    project_hooks.copy_into(site, path)
+    for submodule, why in submodules.check_out(site, path).items():
+        repo.warn(f"the submodule {submodule} is missing from the worktree: {why}")
+    no_commit = "0" * len(commit)
+    hook = project_hooks.run(site, path, "post-checkout", no_commit, commit, "1")
+    if hook.returncode:
+        repo.warn(f"the post-checkout hook failed in the new worktree: {complaint(hook)}")
 
 
 def discard(site: Site, path: str) -> None:
+    delete_folder(path)
     with _git_lock(site):
-        shutil.rmtree(path, ignore_errors=True)
         # The second --force removes one that a killed `worktree add` left locked.
         git(site.root, "worktree", "remove", "--force", "--force", path, check=False)
+
+
+def delete_folder(path: str) -> None:
+    shutil.rmtree(path, ignore_errors=True)
+    for folder, _, _ in os.walk(path):  # what is left is read-only, as Go's module cache is
+        with contextlib.suppress(OSError):
+            os.chmod(folder, stat.S_IRWXU)
+    shutil.rmtree(path, ignore_errors=True)
 
 
 def _git_lock(site: Site) -> Flock:
@@ -62,16 +80,22 @@ def _git_lock(site: Site) -> Flock:
 
 
 def create(repo: Repository, lease: Lease, base: str | None) -> Worktree:
+    from loopstate.work import main_tips
+
     site = repo.site
     name = f"{lease.holder}-{lease.number}"
     path = str(home(site) / name)
-    main = main_tip(site, repo.policy)
-    start = base or (main.commit if main else "HEAD")
+    start = base or main_tips.newest(repo) or "HEAD"
     commit = commit_of(site.here, start)
     if not commit and not base:
         raise LoopstateError(NO_COMMIT)
     if not commit:
         raise LoopstateError(f"{start} is not a commit to start a worktree from")
+    if os.path.exists(path) or commit_of(site.root, f"refs/heads/loop/{name}"):
+        raise LoopstateError(
+            f"the worktree or the branch of an earlier {name} is in the way. "
+            "The next run has another number."
+        )
     tree = Worktree(
         path=path,
         branch=f"loop/{name}",
@@ -81,26 +105,51 @@ def create(repo: Repository, lease: Lease, base: str | None) -> Worktree:
         scratch=tempfile.mkdtemp(prefix=f"{name}-"),
     )
     _write_record(site, tree)  # first, so that we know whose it is even after a crash
-    add(site, name, "--no-track", "-b", tree.branch, commit=commit)
+    try:
+        add(repo, name, "--no-track", "-b", tree.branch, commit=commit)
+    except (LoopstateError, OSError):
+        _delete(site, tree)
+        raise
     return tree
 
 
 def leave(repo: Repository, tree: Worktree, outcome: str) -> None:
     """At the end of a run: remove what holds no work, and keep the rest."""
-    shutil.rmtree(tree.scratch, ignore_errors=True)
+    from loopstate.work.unsaved import holdings_of
+
+    delete_folder(tree.scratch)
     _write_record(repo.site, tree.but(outcome=outcome))
-    if not unsaved_work(repo, tree):
-        remove(repo, tree)
+    if holdings_of(repo, tree).unsaved:
+        return
+    try:
+        remove(repo.site, tree)
+    except (LoopstateError, OSError) as error:
+        repo.warn(f"the worktree {tree.path} is kept: {error}")
 
 
-def remove(repo: Repository, tree: Worktree) -> None:
-    discard(repo.site, tree.path)
+def remove(site: Site, tree: Worktree) -> None:
+    from loopstate.work import submodules
+
+    if submodules.is_checked_out(tree.path):
+        submodules.keep_commits(site, tree.path)
+    _delete(site, tree)
+
+
+def _delete(site: Site, tree: Worktree) -> None:
+    discard(site, tree.path)
     if tree.scratch:
-        shutil.rmtree(tree.scratch, ignore_errors=True)
+        delete_folder(tree.scratch)
     if tree.branch:
-        with _git_lock(repo.site):
-            git(repo.site.root, "branch", "-D", tree.branch, check=False)
-    _set_record(repo.site, tree, None)
+        with _git_lock(site):
+            git(site.root, "branch", "-D", tree.branch, check=False)
+    _set_record(site, tree, None)
+
+
+def is_running(situation: Situation, tree: Worktree) -> bool:
+    lease = tree.lease or 0
+    if tree.outcome or situation.ended_run(tree.loop, lease):
+        return False
+    return situation.ledger.run_of(tree.loop, lease) is not None
 
 
 def find_all(site: Site) -> list[Worktree]:
@@ -112,32 +161,6 @@ def find_all(site: Site) -> list[Worktree]:
     for folder in home(site).glob("*-[0-9]*"):
         by_path.setdefault(str(folder), Worktree(str(folder), branch="", base=""))
     return list(by_path.values())
-
-
-def unsaved_work(repo: Repository, tree: Worktree) -> Unsaved | None:
-    tips = []
-    if tree.branch:
-        tips.append(commit_of(repo.site.here, f"refs/heads/{tree.branch}"))
-    if os.path.isdir(tree.path):
-        if not _is_known_to_be_clean(tree.path):
-            return Unsaved.UNCOMMITTED
-        tips.append(git_text(tree.path, "rev-parse", "HEAD"))  # the run may have left its branch
-    tips = [tip for tip in tips if tip]
-    if not tips:
-        return None
-    saved = list(trunks(repo.site.root, repo.policy.main_names))
-    if tree.base:
-        saved.append(tree.base)
-    if git_text(repo.site.root, "rev-list", "-1", *tips, "--not", *saved, "--"):
-        return Unsaved.UNMERGED
-    return None
-
-
-def _is_known_to_be_clean(folder: str) -> bool:
-    if not os.path.isfile(f"{folder}/.git"):
-        return False  # git would answer for the repository around it
-    status = git(folder, "status", "--porcelain", "--untracked-files=normal", check=False)
-    return status.returncode == 0 and not status.stdout
 
 
 def _write_record(site: Site, tree: Worktree) -> None:

@@ -80,7 +80,7 @@ def test_two_changes_that_pass_alone_and_fail_together(repo, work):
         second(code=2)
     assert repo.git("rev-parse", "main") == tip and repo.git("ls-tree", "two", "b")
     assert repo.read("STATE.md").count("could not land two") == 1
-    assert "merge-conflict" in [finding["rule"] for finding in repo.json("audit")["findings"]]
+    assert len(repo.json("status")["work"]["merge_conflicts"]) == 1
     repo.git("rm", "-q", "a")
     repo.git("commit", "-qm", "Remove")
     second()

@@ -1,7 +1,8 @@
 """Merge a run's branch, through the guard and the verify command.
 
 The target moves only if all passes and its tip is unchanged. Otherwise
-nothing changes.
+nothing changes. A loop shows its lease. A person names no loop, and may land
+any branch that no run is still working on.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
 
-EXAMPLE = "loopstate land ci-sweeper --lease 7 --branch loop/ci-sweeper-7"
+EXAMPLE = "loopstate land ci-sweeper --lease 7 --push\nloopstate land --branch loop/ci-sweeper-7"
 
 
 def add_arguments(parser: Parser) -> None:
@@ -22,10 +23,11 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    from loopstate.work.land import land
+    from loopstate.work.land import is_only_a_branch, land
 
     repo = args.repository()
-    args.required_loop()
+    if args.loop and not args.branch and is_only_a_branch(repo, args.loop):
+        args.loop, args.branch = None, args.loop
     result = land(repo, args.caller(repo), args.branch, args.into, args.push)
     text = f"{result.into} already has every commit of {result.branch}"
     if result.commit:

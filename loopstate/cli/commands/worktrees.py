@@ -5,9 +5,11 @@ from __future__ import annotations
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
+from loopstate.model.clock import DAY
 from loopstate.model.errors import LoopstateError
 from loopstate.work import leftovers
 from loopstate.work.leftovers import Leftover
+from loopstate.work.rescue import KEPT_FOR
 
 EXAMPLE = "loopstate worktrees --clean"
 
@@ -15,7 +17,7 @@ EXAMPLE = "loopstate worktrees --clean"
 def add_arguments(parser: Parser) -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help="only these, such as ci-sweeper-7")
     parser.flag("--clean", help="remove those whose run is over and whose work is merged")
-    parser.flag("--force", help="with --clean, also delete uncommitted and unmerged work")
+    parser.flag("--force", help="with --clean, remove unsaved work too; it prints the way back")
 
 
 def run(args: Args) -> int:
@@ -35,4 +37,10 @@ def _describe(leftover: Leftover, cleaning: bool) -> str:
         notes.append("removed")
     elif cleaning:
         notes.append("kept")
-    return f"{leftover.name}: {', '.join(notes)}\n  {leftover.path}"
+    lines = [f"{leftover.name}: {', '.join(notes)}", f"  {leftover.path}"]
+    if leftover.removed and leftover.commit:
+        lines.append(f"  {leftover.branch} was at {leftover.commit[:12]}")
+    if leftover.ways_back:
+        lines.append(f"  For {KEPT_FOR / DAY:.0f} days you can get back")
+        lines += [f"    {way}" for way in leftover.ways_back]
+    return "\n".join(lines)

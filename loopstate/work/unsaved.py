@@ -1,0 +1,220 @@
+"""What exists only in a worktree, whatever the user's settings hide from `git status`."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from loopstate.guard.git_changes import trunks
+from loopstate.model.errors import LoopstateError
+from loopstate.model.names import is_agent_setting
+from loopstate.model.record import Record
+from loopstate.model.site import Site
+from loopstate.model.word import Word
+from loopstate.model.worktree import Worktree
+from loopstate.read.site import own_git_dir
+from loopstate.repository.files import Repository
+from loopstate.system.files import read_bytes
+from loopstate.system.git import commit_of, git
+from loopstate.system.git_folders import commit_in, is_git_dir, lines_in
+from loopstate.work import main_tips, merged, submodules
+
+LOOK_AT_EVERY_FILE = (
+    *("-c", "core.ignoreStat=false"),
+    *("-c", "core.fsmonitor=false"),
+    *("-c", "core.untrackedCache=false"),
+)
+_AUTOSTASHES = ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH")
+_LEAVES_A_DETACHED_HEAD = re.compile(r"\w+ checkout: moving from ([0-9a-f]{40,}) to ")
+_CLONES = re.compile(r"(\w+) clone: ")
+
+
+class Unsaved(Word):
+    """What removing a worktree would lose."""
+
+    UNCOMMITTED = "uncommitted changes"
+    UNMERGED = "unmerged commits"
+
+
+class InnerRepository(Record):
+    """A submodule or a nested repository, with work of its own."""
+
+    folder: str  # its checkout or, if that is gone, git's folder for it
+    head: str
+    has_edits: bool = False
+
+
+class Holdings(Record):
+    commits: list[str] = []  # the tips of those that main lacks
+    has_edits: bool = False
+    inner: list[InnerRepository] = []
+    is_unreadable: bool = False  # git cannot say what its files hold
+
+    @property
+    def unsaved(self) -> Unsaved | None:
+        if self.has_edits or self.is_unreadable or any(each.has_edits for each in self.inner):
+            return Unsaved.UNCOMMITTED
+        if self.commits or self.inner:
+            return Unsaved.UNMERGED
+        return None
+
+
+def holdings_of(repo: Repository, tree: Worktree) -> Holdings:
+    git_dir = git_dir_of(repo.site, tree.path)
+    branch_tip = commit_of(repo.site.root, f"refs/heads/{tree.branch}")
+    found = Holdings(commits=[branch_tip] if branch_tip else [])
+    try:
+        found.commits = _unmerged(repo, tree, found.commits, git_dir)
+        if os.path.isdir(tree.path):
+            if not git_dir or not os.path.isfile(f"{tree.path}/.git"):
+                return found.but(is_unreadable=True)  # git would answer for the one around it
+            found.has_edits = _has_edits(tree.path)
+        if git_dir:
+            found.inner = _inner_work(repo.site, tree.path, git_dir)
+    except (LoopstateError, OSError):
+        found.is_unreadable = True
+    return found
+
+
+def git_dir_of(site: Site, worktree: str) -> str | None:
+    """git's folder for a worktree, which keeps its HEAD and submodules if the rest is deleted."""
+    for pointer in Path(site.git_dir or "").glob("worktrees/*/gitdir"):
+        target = pointer.parent / os.fsdecode(read_bytes(str(pointer)) or b"").strip()
+        if os.path.realpath(target.parent) == os.path.realpath(worktree):
+            return str(pointer.parent)
+    return None
+
+
+def checkouts_in(worktree: str) -> list[str]:
+    """Submodules and nested repositories, in ignored folders too. Outer ones come first."""
+    found = []
+    for folder, subfolders, _ in os.walk(worktree):
+        if folder != worktree and _is_a_checkout(folder):
+            found.append(folder)
+        if ".git" in subfolders:
+            subfolders.remove(".git")
+    return found
+
+
+def _is_a_checkout(folder: str) -> bool:
+    return submodules.is_checked_out(folder) and os.path.exists(f"{own_git_dir(folder)}/HEAD")
+
+
+@contextlib.contextmanager
+def honest_index(folder: str) -> Iterator[dict[str, str]]:
+    """Variables that give git a copy of the index, in which no file is marked as unchanged."""
+    marked = []
+    for row in os.fsdecode(git(folder, "ls-files", "-z", "-v").stdout).split("\0")[:-1]:
+        mark, path = row[0], row[2:]
+        # We hide the hooks that we add, and a sparse checkout marks the files that it leaves out.
+        is_ours = is_agent_setting(path) or os.path.basename(path) == ".gitignore"
+        if mark == "h" or (mark in "Ss" and not is_ours and os.path.lexists(f"{folder}/{path}")):
+            marked.append(os.fsencode(path))
+    with tempfile.TemporaryDirectory() as scratch:
+        env = {"GIT_INDEX_FILE": f"{scratch}/index"}
+        with contextlib.suppress(FileNotFoundError):
+            shutil.copy2(f"{own_git_dir(folder)}/index", f"{scratch}/index")
+        if marked:
+            for option in ("--no-assume-unchanged", "--no-skip-worktree"):
+                unmark = (*LOOK_AT_EVERY_FILE, "update-index", option, "-z", "--stdin")
+                git(folder, *unmark, input=b"\0".join(marked), env=env)
+        yield env
+
+
+def _has_edits(folder: str) -> bool:
+    # A submodule's own edits are looked for in the submodule.
+    status = ("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty")
+    with honest_index(folder) as env:
+        return bool(git(folder, *LOOK_AT_EVERY_FILE, *status, env=env).stdout)
+
+
+def _unmerged(repo: Repository, tree: Worktree, tips: list[str], git_dir: str | None) -> list[str]:
+    top = repo.site.root_top
+    if git_dir:  # the run may have left its branch
+        tips = [*tips, commit_in(git_dir, "HEAD"), *_set_aside(git_dir)]
+    tips = [tip for tip in dict.fromkeys(tips) if tip]
+    mains = [commit_of(top, ref) for ref in trunks(top, repo.policy.main_names)]
+    for name in repo.policy.main_names:
+        mains += main_tips.known(repo, name).both
+    saved = [f"^{commit}" for commit in (*mains, tree.base) if commit]
+    new = _reached(repo.site.git_dir or "", tips + saved)
+    return [tip for tip in tips if tip in new and not merged.is_in_any(top, tip, mains)]
+
+
+def _set_aside(git_dir: str) -> list[str]:
+    """Commits that no ref has: left behind on a detached HEAD, or stashed by a rebase or merge."""
+    tips = _in_reflog(git_dir, _LEAVES_A_DETACHED_HEAD)
+    for name in _AUTOSTASHES:
+        tips += (read_bytes(f"{git_dir}/{name}") or b"").decode().split()
+    tips += lines_in(git_dir, "for-each-ref", "--format=%(objectname)", "refs/worktree/")
+    unnamed = _reached(git_dir, tips, "--not", "--branches", "--remotes", "--tags")
+    return [tip for tip in tips if tip in unnamed]
+
+
+def _in_reflog(git_dir: str, pattern: re.Pattern[str]) -> list[str]:
+    if not commit_in(git_dir, "HEAD"):
+        return []
+    log = ("log", "--walk-reflogs", "--no-show-signature", "--encoding=none", "--format=%H %gs")
+    matches = [pattern.match(line) for line in lines_in(git_dir, *log, "HEAD", "--")]
+    return [match[1] for match in matches if match]
+
+
+def _reached(git_dir: str, revisions: list[str], *more: str) -> set[str]:
+    if not revisions:
+        return set()
+    return set(lines_in(git_dir, "rev-list", "--ignore-missing", "--stdin", *more, given=revisions))
+
+
+def _inner_work(site: Site, worktree: str, git_dir: str) -> list[InnerRepository]:
+    saved_by_folder = {}
+    for each in submodules.checked_out_in(site, worktree):
+        # Its pin shares the fate of the worktree's commits, and is kept when that is removed.
+        saved_by_folder[each.folder] = [each.pin, *_tips_in(each.lasting.git_dir)]
+    found = []
+    seen = set()
+    for folder in checkouts_in(worktree):
+        own = own_git_dir(folder)
+        seen.add(own)
+        has_edits = _has_edits(folder)
+        if has_edits or _has_own_commits(own, saved_by_folder.get(folder, [])):
+            found.append(InnerRepository(folder, commit_in(own, "HEAD"), has_edits))
+    for own in _submodule_repositories(git_dir):
+        lasting = f"{site.git_dir}{own.removeprefix(git_dir)}"
+        if os.path.realpath(own) not in seen and _has_own_commits(own, _tips_in(lasting)):
+            found.append(InnerRepository(own, commit_in(own, "HEAD")))
+    return found
+
+
+def _submodule_repositories(git_dir: str) -> list[str]:
+    """One stays there after `git submodule deinit` or `git rm`."""
+    found = []
+    for folder, subfolders, _ in os.walk(f"{git_dir}/modules"):
+        if is_git_dir(folder):
+            found.append(folder)
+            subfolders[:] = [name for name in subfolders if name == "modules"]
+    return found
+
+
+def _tips_in(lasting: str) -> list[str]:
+    """What the user can see there. A landing that failed has left hidden refs too."""
+    if not is_git_dir(lasting):
+        return []
+    return lines_in(lasting, "rev-list", "--no-walk", f"--exclude={submodules.KEPT}*", "--all")
+
+
+def _has_own_commits(git_dir: str, saved: list[str]) -> bool:
+    tips = [commit_in(git_dir, "HEAD"), *_set_aside(git_dir)]
+    elsewhere = ["--remotes"]
+    if os.path.exists(f"{git_dir}/commondir"):  # a worktree of a repository that outlives it
+        elsewhere += ["--branches", "--tags"]
+    else:
+        tips += lines_in(git_dir, "for-each-ref", "--format=%(objectname)", "refs/heads/")
+        tips.append(commit_in(git_dir, "refs/stash"))
+    revisions = [tip for tip in tips if tip]
+    revisions += [f"^{commit}" for commit in saved + _in_reflog(git_dir, _CLONES)]
+    return bool(_reached(git_dir, revisions, "--max-count=1", "--not", *elsewhere))
