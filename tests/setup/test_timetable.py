@@ -97,7 +97,7 @@ def systemd_times(calendar, start, end):
 
 
 @pytest.mark.parametrize("seed", range(8 if LONG else 1))
-@pytest.mark.parametrize("zone", ZONES if LONG else ["Europe/Berlin", "Asia/Kathmandu"])
+@pytest.mark.parametrize("zone", ZONES if LONG else ["Europe/Berlin"])
 def test_every_slot_is_served(repo, zone, seed):
     opened, loops = scenario(repo, zone, seed)
     workflows = github_actions.files(opened, "us/loopstate@v1")

@@ -1,7 +1,7 @@
 """The shared ledger and `new-commits`, under settings and kinds of clone that people have."""
 
 import pytest
-from harness import Repo
+from harness import LONG, Repo
 
 SETTINGS = {
     "push.followTags": "true",
@@ -19,6 +19,7 @@ SETTINGS = {
     "core.ignoreCase": "true",
     "color.ui": "always",
 }
+CLONES = ["--filter=tree:0", "--filter=blob:none", "--depth=1"]
 WATCHER = "store: git\nloops: {bot: {when: new-commits, command: 'true'}}"
 
 
@@ -48,7 +49,7 @@ def test_no_setting_changes_the_ledger_or_lets_a_tag_be_touched(server):
     assert (clone.git("tag"), server.bare.git("tag")) == ("private", "")
 
 
-@pytest.mark.parametrize("kind", ["--depth=1", "--filter=blob:none", "--filter=tree:0"])
+@pytest.mark.parametrize("kind", CLONES if LONG else CLONES[:1])
 def test_a_shallow_or_partial_clone_needs_one_fetch(server, tmp_path, kind):
     server.bare.git("config", "uploadpack.allowFilter", "true")
     server.clone("other")("once", "key", "--", "true")
