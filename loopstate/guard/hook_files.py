@@ -44,10 +44,9 @@ class HookFile(Record):
 def install(site: Site) -> list[HookFile]:
     with Flock(site.state_dir, "hooks.lock"):
         _write(f"{site.git_dir}/{hook_scripts.GUARD_FILE}", hook_scripts.GUARD)
-        chosen = settings(site.root, "core.hooksPath", "path")
-        projects = _projects_folder(site, chosen)
+        projects = _projects_folder(site)
         if projects:
-            return _install_in_front(site, projects, chosen)
+            return _install_in_front(site, projects)
         files.remove(f"{site.git_dir}/{_setting_file(site)}")  # git skips a missing include
         folder = f"{site.git_dir}/hooks"
         return [_add_to(folder, hook, hook_scripts.alone(hook)) for hook in hook_scripts.COMMANDS]
@@ -66,26 +65,34 @@ def restore(repo: Repository) -> None:
         )
 
 
-def _projects_folder(site: Site, chosen: list[str]) -> str | None:
+def projects_hooks_path(site: Site) -> str:
+    """What core.hooksPath would be without our folder in front, or ""."""
+    for folder in reversed(settings(site.root, "core.hooksPath", "path")):
+        if not folder.endswith(f"/{hook_scripts.FOLDER}"):
+            return folder
+    return ""
+
+
+def _projects_folder(site: Site) -> str | None:
     """The folder that ours must stand in front of. None if git's usual one can take the guard."""
     usual = f"{site.git_dir}/hooks"
-    others = [folder for folder in chosen if not folder.endswith(f"/{hook_scripts.FOLDER}")]
-    if others and os.path.normpath(others[-1]) != usual:
-        return os.path.join(site.root_top, others[-1])
+    chosen = projects_hooks_path(site)
+    if chosen and os.path.normpath(chosen) != usual:
+        return os.path.join(site.root_top, chosen)
     awaits_husky = os.path.isdir(f"{site.root_top}/.husky")  # the next `npm install` sets the path
     if awaits_husky or os.path.islink(usual):
         return usual
     return None
 
 
-def _install_in_front(site: Site, projects: str, chosen: list[str]) -> list[HookFile]:
+def _install_in_front(site: Site, projects: str) -> list[HookFile]:
     ours = f"{site.git_dir}/{hook_scripts.FOLDER}"
     present = [hook for hook in _FORWARDED_IF_PRESENT if os.path.exists(f"{projects}/{hook}")]
     for hook in (*_ALWAYS_FORWARDED, *present):
         if not os.path.lexists(f"{ours}/{hook}"):
             _write(f"{ours}/{hook}", hook_scripts.forwarding(hook))
     added = [_add_to(ours, hook, hook_scripts.forwarding(hook)) for hook in hook_scripts.COMMANDS]
-    if chosen[-1:] != [ours]:
+    if settings(site.root, "core.hooksPath", "path")[-1:] != [ours]:
         _point_git_at(site, ours)
     return added
 

@@ -49,7 +49,7 @@ fi
 
 _HEADER = "#!/bin/sh\n# Written by `loopstate init`.\n"
 _UPLOAD_TO_LFS = """\
-# Git LFS uploads from this hook, and cannot install its own where there is one already.
+# Git LFS cannot install its own hook over this one, and need not: these lines do its upload.
 if [ -d "$(git rev-parse --git-common-dir)/lfs" ] || git config lfs.storage >/dev/null; then
     ! command -v git-lfs >/dev/null || exec git lfs pre-push "$@"
 fi

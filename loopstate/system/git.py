@@ -70,7 +70,7 @@ def git(
     result = subprocess.CompletedProcess(args, process.returncode, out, err)
     if result.returncode == _FATAL and b"safe.directory" in err:
         raise LoopstateError(f"git refuses another user's repository: {complaint(result)}")
-    if result.returncode == _BAD_USAGE:
+    if result.returncode == _BAD_USAGE or (result.returncode and b"not a git command" in err):
         _require_recent_git(folder)
     if check and result.returncode:
         raise LoopstateError(f"git failed: {complaint(result)}")
@@ -111,6 +111,8 @@ def file_at(
     reply = git(
         folder, "cat-file", "--batch", "--follow-symlinks", input=request, check=False, env=env
     )
+    if reply.returncode and b"promisor remote" in reply.stderr:  # it exists, but not in this clone
+        raise LoopstateError(f"this partial clone cannot fetch {path}: {complaint(reply)}")
     header, _, content = reply.stdout.partition(b"\n")
     if header.split()[1:2] != [b"blob"]:
         return None

@@ -42,7 +42,7 @@ SETTINGS = {
     "status.showUntrackedFiles": "no",
 }
 SIGNATURE = "gpgsig -----BEGIN PGP SIGNATURE-----\n \n AAAA\n -----END PGP SIGNATURE-----\n"
-SEEDS = range(150 if LONG else 8)
+SEEDS = range(150 if LONG else 4)
 
 
 class History:

@@ -79,3 +79,16 @@ def test_an_option_that_git_lacks_is_blamed_on_its_age_only_if_it_is_old(repo, m
     monkeypatch.setattr(door, "OLDEST_VERSION", (99, 0))
     with pytest.raises(LoopstateError, match=r"needs git 99\.0 or later, not \d"):
         door.git(str(repo.root), "ls-tree", "--from-the-future", check=False)
+
+
+def test_a_file_of_mains_that_a_partial_clone_cannot_fetch_is_not_taken_for_absent(repo):
+    repo.git("branch", "work")
+    repo.commit({"gate.yaml": "version: 1\ndenylist: [src/**]\n"})
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "-q", "--filter=blob:none", "-b", "work", f"file://{repo.root}", "../clone")
+    clone = type(repo)(repo / "../clone")
+    asked = ("guard", "--loop", "ci-sweeper", "--paths", "src/a.py")
+    clone.git("remote", "set-url", "origin", repo / "../gone")
+    assert "cannot fetch gate.yaml" in clone(*asked, code=1).stderr
+    clone.git("remote", "set-url", "origin", f"file://{repo.root}")
+    assert "denylist" in clone(*asked, code=2).stdout
