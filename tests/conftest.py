@@ -12,9 +12,21 @@ from stand_in_gh import StandInGh
 def _isolated(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(
-            ("LOOPSTATE_", "GIT_", "PRE_COMMIT", "CLAUDE", "CODEX", "COPILOT")
+            (
+                "LOOPSTATE_",
+                "GIT_",
+                "PRE_COMMIT",
+                "CLAUDE",
+                "CODEX",
+                "COPILOT",
+                "GH_",
+                "GITHUB_",
+                "RUNNER_",
+            )
         ) or name in (
             "COLUMNS",
+            "GITLAB_CI",
+            "INVOCATION_ID",
             "FORCE_COLOR",
         ):
             monkeypatch.delenv(name)

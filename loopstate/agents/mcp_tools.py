@@ -12,14 +12,13 @@ from typing import Any
 from loopstate.agents import shells
 from loopstate.decide import leases
 from loopstate.decide.situation import Request
-from loopstate.gate import admission, holding, locks, rejoining
+from loopstate.gate import admission, escalations, holding, locks, rejoining
 from loopstate.guard import verdict
 from loopstate.model.errors import LeaseLost, LoopstateError, Refused
 from loopstate.model.record import Record
 from loopstate.model.results import as_json
-from loopstate.model.wording import one_line, redact
 from loopstate.read.values.targets import asked
-from loopstate.repository import commit, views
+from loopstate.repository import views
 from loopstate.repository.files import Repository
 
 Json = dict[str, Any]
@@ -98,12 +97,9 @@ class Tools:
 
     def inbox_add(self, text: str, loop: str = "") -> Json:
         """Escalate: put one line in the Human Inbox, saying what a person must decide."""
-        if not text.strip():
-            raise LoopstateError("the text is empty: say what a person must do")
         repo = self._repository()
-        item = f"{self._holder(repo, loop).loop}: {one_line(redact(text))}"
-        commit.update(repo, lambda transaction: transaction.tell("agent", item, item))
-        return {"text": item}
+        item = escalations.add(repo, text, self._holder(repo, loop).loop)
+        return {"id": item.id, "text": item.text}
 
     def _holder(self, repo: Repository, name: str, lease: int | None = None) -> Holder:
         bound = _bound_run(repo)

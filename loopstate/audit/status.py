@@ -5,6 +5,8 @@ from __future__ import annotations
 from loopstate.decide import breaker, budget, pauses, rate_limits, scheduling, slots
 from loopstate.decide.scheduling import Newness
 from loopstate.decide.situation import Situation
+from loopstate.inbox import listing
+from loopstate.inbox.listing import ListedItem
 from loopstate.model.failures import Cause
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.policy import Loop
@@ -53,12 +55,6 @@ class RateLimit(Record):
     message: str
 
 
-class ShownInboxItem(Record):
-    text: str
-    path: str
-    line: int
-
-
 class ShownDamage(Record):
     path: str
     line: int
@@ -83,7 +79,7 @@ class Status(Record):
     waiting: list[ShownClaim]
     breakers: list[OpenBreaker]
     rate_limits: list[RateLimit]
-    inbox: list[ShownInboxItem]
+    inbox: list[ListedItem]
     work: WorkSummary
     damage: list[ShownDamage]
     situation: Situation
@@ -114,7 +110,7 @@ def _status(repo: Repository, transaction: Transaction) -> Status:
         waiting=[ShownClaim.of(wait) for wait in transaction.waits],
         breakers=[OpenBreaker(t.loop, t.target, t.message, instant(t.trial_at)) for t in trips],
         rate_limits=_rate_limits(transaction),
-        inbox=_inbox(transaction),
+        inbox=listing.items(repo, transaction),
         work=summarise(repo, transaction),
         damage=_damage(transaction),
         situation=transaction,
@@ -185,14 +181,6 @@ def _rate_limits(situation: Situation) -> list[RateLimit]:
             shown = RateLimit(hold.cause, hold.agent or None, [], Instant(hold.until), message)
             by_scope.setdefault(hold.scope, shown).loops.append(loop.id)
     return list(by_scope.values())
-
-
-def _inbox(situation: Situation) -> list[ShownInboxItem]:
-    items = []
-    for notes in situation.project.notes:
-        for item in notes.inbox:
-            items.append(ShownInboxItem(item.text, item.place.path, item.place.line))
-    return items
 
 
 def _damage(situation: Situation) -> list[ShownDamage]:

@@ -62,6 +62,17 @@ class Args(SimpleNamespace):
             return Caller()
         return Caller(repo.sound_loop(self.required_loop()).id, number)
 
+    def calling_loop(self) -> str | None:
+        """The loop in whose run this call is made, whichever loop its arguments name."""
+        if os.environ.get("LOOPSTATE_LEASE"):
+            return os.environ.get("LOOPSTATE_LOOP") or "a run"
+        return os.environ.get("LOOPSTATE_LOOP") or None
+
+    def require_person(self, action: str) -> None:
+        from loopstate.gate.caller import Caller
+
+        Caller(self.calling_loop()).require_person(action)
+
     def warnings(self) -> list[str]:
         return self.repo.warnings if self.repo else []
 

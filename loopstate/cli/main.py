@@ -15,9 +15,10 @@ if TYPE_CHECKING:
 
 # Each command's module has a docstring, an EXAMPLE, `add_arguments` and `run`.
 COMMANDS = (
-    "init", "check", "finish", "renew", "status", "lint", "rules", "explain", "lock", "unlock",
-    "locks", "guard", "hook", "mcp", "run", "tick", "daemon", "plan", "export", "pause", "resume",
-    "cancel", "sync", "audit", "log", "once", "artifact", "land", "worktrees", "completion",
+    "init", "check", "finish", "renew", "status", "inbox", "lint", "rules", "explain", "lock",
+    "unlock", "locks", "guard", "hook", "mcp", "run", "tick", "daemon", "plan", "export", "pause",
+    "resume", "cancel", "sync", "audit", "log", "once", "artifact", "land", "worktrees",
+    "completion",
 )  # fmt: skip
 
 

@@ -90,11 +90,6 @@ def _last_resumed(situation: Situation, *loops: str) -> float:
     return max((at for at in times if at <= situation.now + _CLOCK_SLACK), default=0)
 
 
-def failures_key(loop: str) -> str:
-    """It stays the same from trial to trial, so that a person is told once."""
-    return f"{loop} keeps failing"
-
-
 def of_failures(situation: Situation, loop: str) -> Trip | None:
     """The breaker that the loop's failures have opened. It stays open until a run goes well."""
     since = _last_resumed(situation, loop)
@@ -108,7 +103,11 @@ def of_failures(situation: Situation, loop: str) -> Trip | None:
             wait = min(FIRST_WAIT << failed_trials, LONGEST_WAIT)
             why = _why_open(failures, situation.policy) or why
             # A trial that gave no result has used the wait up too.
-            return Trip(loop, failures_key(loop), why, trial_at=runs[-1].end + wait)
+            trip = Trip(loop, f"{loop} keeps failing", why, trial_at=runs[-1].end + wait)
+            last = failures[-1]
+            if last.cause == Cause.ACCOUNT and last.agent:
+                trip.shared_cause = f"the account of {last.agent}"
+            return trip.but(lease=last.lease)
     return None
 
 
@@ -169,7 +168,7 @@ def _in_files(situation: Situation, dismissed: list[str]) -> list[Trip]:
                 trips += _from_state_file(situation, attempts)
     for loop, trials in situation.project.trials.items():
         trips += _from_trials(situation.policy, loop, trials, dismissed)
-    return [trip for trip in trips if trip.key not in dismissed]
+    return [trip.but(is_from_a_file=True) for trip in trips if trip.key not in dismissed]
 
 
 def _from_state_file(situation: Situation, attempts: Attempts) -> list[Trip]:

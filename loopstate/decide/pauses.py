@@ -18,11 +18,13 @@ def refusal(situation: Situation, loop: Loop) -> Refusal | None:
     scopes = paused_scopes(situation)
     if EVERY_LOOP in scopes:
         message = _explained(situation, EVERY_LOOP, "the kill switch is on")
-        return Refusal(Verdict.SKIP, Reason.PAUSED, f"{message}\n`loopstate resume` turns it off")
+        message += "\n`loopstate resume` turns it off"
+        return Refusal(Verdict.SKIP, Reason.PAUSED, message, _free_at(situation, loop))
     if loop.id in scopes:
         message = _explained(situation, loop.id, "it is paused")
         message += f"\n`loopstate resume {loop.id}` ends that"
-        return Refusal(Verdict.SKIP, Reason.PAUSED, message, own_pause=True)
+        retry_at = _free_at(situation, loop)
+        return Refusal(Verdict.SKIP, Reason.PAUSED, message, retry_at, own_pause=True)
     doubt = situation.project.doubt_that_stops(loop.id)
     if doubt:
         message = f"it may be paused or switched off ({doubt.place})\n{doubt.message}"
@@ -33,7 +35,25 @@ def refusal(situation: Situation, loop: Loop) -> Refusal | None:
     return None
 
 
+def end_of(situation: Situation, scope: str) -> float | None:
+    """When a pause ends by itself. A line that somebody typed has no end."""
+    pause = situation.ledger.pause_of(scope)
+    if not pause or any(line.loop == scope and not line.id for line in situation.pause_lines):
+        return None
+    return pause.until
+
+
+def _free_at(situation: Situation, loop: Loop) -> float | None:
+    ends = [end_of(situation, scope) for scope in paused_scopes(situation) & {EVERY_LOOP, loop.id}]
+    if None in ends or not loop.enabled:
+        return None
+    return max(end or 0 for end in ends)
+
+
 def _explained(situation: Situation, scope: str, fact: str) -> str:
+    end = end_of(situation, scope)
+    if end:
+        fact += f" until {situation.when(end)}"
     for line in situation.pause_lines:
         if line.loop == scope:
             return f"{fact} ({line.place})"

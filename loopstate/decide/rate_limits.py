@@ -5,6 +5,7 @@ from __future__ import annotations
 from loopstate.decide.situation import Refusal, Situation
 from loopstate.model.clock import DAY, HOUR, MINUTE
 from loopstate.model.failures import Cause
+from loopstate.model.inbox import ItemKind, Notice
 from loopstate.model.ledger import Hold
 from loopstate.model.policy import Loop
 from loopstate.model.runs import UNFINISHED, Run
@@ -92,11 +93,19 @@ def _end_of_wait(run: Run, tries: int) -> float:
     return run.end + min(max(doubled, stated), LONGEST_WAIT)
 
 
-def notice(situation: Situation, hold: Hold) -> str | None:
-    """What a person is told, once a wait is too long to pass in silence."""
-    if hold.until - hold.since <= _WORTH_TELLING:
-        return None
-    return (
-        f"{hold.loop} waits: {describe(situation, hold)}. The next try is at "
-        f"{situation.when(hold.until)}, and this item closes when a run gets through."
-    )
+def notices(situation: Situation) -> list[Notice]:
+    """A person is told once a wait is too long to pass in silence."""
+    by_cause: dict[str, Notice] = {}
+    for hold in situation.ledger.holds:
+        if hold.until - hold.since <= _WORTH_TELLING:
+            continue
+        # An outage holds each loop on its own, and is one problem.
+        key = hold.cause if hold.cause == Cause.OUTAGE else hold.scope
+        text = f"{hold.loop} waits: {describe(situation, hold)}."
+        step = (
+            f"The next try is at {situation.when(hold.until)}, and a run that gets through closes "
+            f"this item. `loopstate resume {hold.loop}` tries sooner."
+        )
+        notice = Notice(ItemKind.RATE_LIMIT, key, text, step, hold.loop, since=hold.since)
+        by_cause.setdefault(key, notice)
+    return list(by_cause.values())

@@ -21,7 +21,7 @@ _ASK_AGAIN_AT_ONCE = (
     Reason.COOLDOWN,
     Reason.RATE_LIMIT,
 )
-_END_BY_THE_CLOCK = (Reason.COOLDOWN, Reason.RATE_LIMIT, Reason.BREAKER)
+_END_BY_THE_CLOCK = (Reason.COOLDOWN, Reason.RATE_LIMIT, Reason.BREAKER, Reason.PAUSED)
 _ASK_A_PREFLIGHT_AGAIN = 50  # seconds, so at the next of a tick each minute
 _TICK_LATENESS = MINUTE
 

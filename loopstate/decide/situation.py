@@ -43,6 +43,9 @@ class Trip(Record):
     message: str
     target: str | None = None
     trial_at: float | None = None  # from when it allows one run, if it ever does by itself
+    lease: int | None = None  # of the run that failed last
+    shared_cause: str = ""  # which other loops' breakers may have too
+    is_from_a_file: bool = False
 
 
 class Refusal(Record):

@@ -5,17 +5,19 @@ from __future__ import annotations
 import math
 from functools import partial
 
-from loopstate.decide import budget, conflicts, leases, line, table
+from loopstate.decide import budget, leases, line, table
 from loopstate.decide.situation import Choice, Refusal, Request, Situation
 from loopstate.model.clock import iso, iso_or_none
+from loopstate.model.errors import LoopstateError
+from loopstate.model.inbox import ItemKind
 from loopstate.model.ledger import Lease, Mark, Wait
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.model.results import Message
 from loopstate.model.terms import Driver, Mode, Reason, Verdict
-from loopstate.repository import commit, views
+from loopstate.repository import commit, notifier, views
 from loopstate.repository.files import Repository
-from loopstate.repository.transaction import WHEN, Transaction
+from loopstate.repository.transaction import Transaction
 from loopstate.store.log_lines import new_id
 from loopstate.system.startup import TYPE_CHECKING
 
@@ -57,6 +59,15 @@ def check(repo: Repository, request: Request, dry_run: bool = False) -> Decision
 
 
 def ask(repo: Repository, request: Request, dry_run: bool = False) -> Admission:
+    try:
+        return _ask(repo, request, dry_run)
+    except (LoopstateError, OSError):
+        if not dry_run:  # a loop that cannot be decided has stopped, and nobody may be watching
+            notifier.start(repo)
+        raise
+
+
+def _ask(repo: Repository, request: Request, dry_run: bool) -> Admission:
     """A pre-flight comes between two transactions, so that it keeps no other call waiting."""
     loop = repo.sound_loop(request.claim.holder)
     request = request.but(claim=request.claim.but(holder=loop.id))
@@ -97,17 +108,19 @@ def choose(
     """None if the answer depends on a pre-flight that has not been asked."""
     if not table.awaits_preflight(transaction, loop, request):
         if not loop.when:
-            transaction.untell(WHEN, loop.id)
+            transaction.untell(ItemKind.WHEN, loop.id)
         return Choice(request, table.decide(transaction, loop, request))
     if not survey:
         return None
     from loopstate.decide import picking
 
     if survey.troubles:
-        text = f"{loop.id} runs at every slot, because its when gives no answer: "
-        transaction.tell(WHEN, loop.id, f"{text}{'; '.join(survey.troubles)}.")
+        troubles = "; ".join(survey.troubles)
+        text = f"{loop.id} runs at every slot, because its when gives no answer: {troubles}."
+        step = "Mend that. This item closes at its next answer."
+        transaction.tell(ItemKind.WHEN, loop.id, text, step, loop.id)
     elif not request.picks:
-        transaction.untell(WHEN, loop.id)
+        transaction.untell(ItemKind.WHEN, loop.id)
     return picking.choose(transaction, loop, request, survey, transaction.marks(loop.id))
 
 
@@ -132,11 +145,10 @@ def _previewed(situation: Situation, loop: Loop, choice: Choice, is_unsure: bool
 def enact(transaction: Transaction, loop: Loop, choice: Choice) -> Admission:
     """Take the lease, or log the refusal."""
     decision = _decision(transaction, loop, choice.refusal)
-    _tell_of_collisions(transaction)
-    transaction.tell_of_failures(loop.id)
-    for each in (choice, *choice.passed_over):
-        if each.refusal:
-            tell_of_breaker(transaction, each.refusal)
+    if len(transaction.project.written) > 1 or transaction.inbox.items:
+        transaction.tell_of_collisions()
+    if any(each.refusal and each.refusal.trip for each in (choice, *choice.passed_over)):
+        transaction.tell_of_breakers()
     if choice.refusal:
         transaction.refuse(loop, choice.request.claim, choice.refusal, new_id())
         return Admission(decision)
@@ -189,22 +201,3 @@ def _decision(situation: Situation, loop: Loop, refusal: Refusal | None) -> Deci
         message = Message(f"it may only report, because {why}")
         return Decision(loop.id, Verdict.RUN, Reason.OK, message, Mode.REPORT_ONLY)
     return Decision(loop.id, Verdict.RUN, Reason.OK, Message("it may act"), Mode.ACT)
-
-
-def _tell_of_collisions(transaction: Transaction) -> None:
-    written = transaction.project.written
-    if len(written) < 2:
-        return
-    for collision in conflicts.standing_collisions(transaction, written):
-        high, low = collision.high, collision.low
-        key = f"{high.holder} {low.holder} {sorted(high.things + low.things)}"
-        text = (
-            f"{high.holder} and {low.holder} both claim {collision.shared}. "
-            "Remove one of the two claims."
-        )
-        transaction.tell("collision", key, text)
-
-
-def tell_of_breaker(transaction: Transaction, refusal: Refusal) -> None:
-    if refusal.trip:
-        transaction.tell_of_trip(refusal.trip)

@@ -74,6 +74,11 @@ def finish(
         result = result.but(failure=_as_of(result.failure, repo.clock()))
     report = Report(_loop_id(repo, name), number, result, repo.clock(), new_id(), by_driver)
 
+    if repo.site.top and repo.site.here != repo.site.root and not by_driver:
+        from loopstate.gate import escalations
+
+        escalations.collect(repo, repo.site.top, report.loop)
+
     def end(transaction: Transaction) -> tuple[LogEntry | Lease | None, str]:
         why_ended = leases.why_ended(transaction, report.loop, number)
         lease = transaction.ledger.run_of(report.loop, number)

@@ -7,7 +7,6 @@ from functools import partial
 
 from loopstate.decide import budget, conflicts, leases, line, pauses, table
 from loopstate.decide.situation import Refusal
-from loopstate.gate.admission import tell_of_breaker
 from loopstate.gate.unlocking import drop_locks_of, require_owner
 from loopstate.model.claims import Claim
 from loopstate.model.ledger import Lease
@@ -134,8 +133,8 @@ def _mid_run_refusal(transaction: Transaction, run: Lease, asked: Claim) -> Refu
         why_report_only = budget.why_report_only(transaction, loop) or "it started that way"
     refusal = pauses.refusal(transaction, loop)
     refusal = refusal or table.may_claim(transaction, loop, asked, why_report_only)
-    if refusal:
-        tell_of_breaker(transaction, refusal)
+    if refusal and refusal.trip:
+        transaction.tell_of_breakers()
     return refusal
 
 

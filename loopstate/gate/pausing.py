@@ -7,11 +7,14 @@ import shutil
 from functools import partial
 
 from loopstate.decide import breaker, pauses, rate_limits
+from loopstate.model.clock import iso
 from loopstate.model.errors import LoopstateError
+from loopstate.model.ledger import HeldPause
 from loopstate.model.names import STATE_FILE
 from loopstate.model.notes import EVERY_LOOP, Pause
 from loopstate.model.places import Edit
 from loopstate.model.record import Record
+from loopstate.model.results import Instant
 from loopstate.read.main_branch import main_tip
 from loopstate.repository import checkout, commit, held_pauses, views
 from loopstate.repository.files import Repository
@@ -26,6 +29,7 @@ from loopstate.system.files import splice
 class Paused(Record):
     loop: str | None  # None for the kill switch
     paused: bool = True
+    until: Instant | None = None
 
 
 class Resumed(Record):
@@ -36,31 +40,51 @@ class Resumed(Record):
     reasons: dict[str, str]  # why each of those stays stopped
 
 
-def pause(repo: Repository, name: str | None, reason: str) -> Paused:
+def pause(
+    repo: Repository,
+    name: str | None,
+    reason: str,
+    length: float | None = None,
+    by_loop: str | None = None,
+) -> Paused:
     """The pause holds from the first step, which needs no lock, no ledger and no sound file."""
     scope = _scope(repo, name)
     held = held_pauses.new_pause(
         repo, scope, new_id(), repo.reader.spelled(STATE_FILE), typed=False
     )
+    paused = Paused(None if scope == EVERY_LOOP else scope)
+    if length:
+        repo.leave_the_future()
+        paused.until = held.until = Instant(repo.clock() + length)
     try:
         NewPauses(repo.site.state_dir).add(held)
     except (OSError, LoopstateError) as error:
-        _show(repo, scope, reason, held.id)
+        _show(repo, held.but(until=None), reason)
         repo.warn(f"only its line in STATE.md holds the pause: {error}")
-        return Paused(None if scope == EVERY_LOOP else scope)
+        return paused.but(until=None)
     try:
         with commit.write_lock(repo):
-            _show(repo, scope, reason, held.id)
+            _show(repo, held, reason)
     except (OSError, LoopstateError) as error:
         repo.warn(f"the pause holds, but STATE.md does not show it: {error}")
+
+    def deliver(transaction: Transaction) -> None:
+        if by_loop:
+            transaction.tell_of_pause(
+                scope, f"{by_loop} ran `loopstate pause`. {reason}".strip(". ")
+            )
+        if length and not pauses.end_of(transaction, scope):
+            repo.warn("a line that somebody typed pauses it too, and that has no end")
+            paused.until = None
+
     try:
-        commit.update(repo.fresh(), lambda _: None)
+        commit.update(repo.fresh(), deliver)
     except Unreachable as error:
         advice = "The pause holds in this clone, and its next write tells the others."
         raise LoopstateError(f"{error}\n{advice}") from None
     except (OSError, LoopstateError) as error:
         repo.warn(f"the pause holds in this clone, but the ledger does not have it yet: {error}")
-    return Paused(None if scope == EVERY_LOOP else scope)
+    return paused
 
 
 def _scope(repo: Repository, name: str | None) -> str:
@@ -72,14 +96,21 @@ def _scope(repo: Repository, name: str | None) -> str:
     return repo.policy.loop(name).id
 
 
-def _show(repo: Repository, scope: str, reason: str, pause_id: str) -> None:
-    """For people, and for agents that read STATE.md and never ask the gate."""
-    if any(line.loop == scope for line in repo.fresh().reader.own_pauses):
-        return
+def _show(repo: Repository, held: HeldPause, reason: str) -> None:
+    """For people, and for agents that read STATE.md and never ask the gate.
+
+    The write that follows removes the line of an earlier `pause`.
+    """
+    reader = repo.fresh().reader
+    for line in reader.own_pauses:
+        if line.loop == held.loop and not held_pauses.id_in(reader.working, line):
+            return
     if not checkout.may_change(repo.site, repo.state_file):
         return
-    key = "loop-pause-all" if scope == EVERY_LOOP else f"{scope}-paused"
-    add = partial(state_file.add_pause, key=key, reason=reason, pause_id=pause_id)
+    key = "loop-pause-all" if held.loop == EVERY_LOOP else f"{held.loop}-paused"
+    if held.until:
+        reason = "; ".join(filter(None, (reason, f"until {iso(held.until)}")))
+    add = partial(state_file.add_pause, key=key, reason=reason, pause_id=held.id)
     splice(repo.state_file, add, repo.site.state_dir)
 
 
@@ -125,7 +156,7 @@ def _end_holds(transaction: Transaction, scope: str) -> list[str]:
         loop = transaction.policy.loops.get(scope)
         ended = rate_limits.holds_on(transaction, loop) if loop else []
     transaction.ledger.holds = [hold for hold in before if hold not in ended]
-    transaction.tell_of_holds(before)
+    transaction.tell_of_holds()
     in_force = [hold for hold in ended if transaction.now < hold.until]
     return [f"the rate limit of {hold.agent or hold.loop}" for hold in in_force]
 
@@ -176,9 +207,5 @@ def _close_breakers(transaction: Transaction, scope: str) -> list[str]:
             trips.append(trip)
     transaction.ledger.resumed_at[scope] = transaction.now
     transaction.ledger.dismissed_evidence += [trip.key for trip in trips]
-    if scope == EVERY_LOOP:
-        transaction.close_items("breaker:")
-    else:
-        transaction.close_items(f"breaker:{scope}:")
-        transaction.close_items(f"breaker:{EVERY_LOOP}:")
+    transaction.tell_of_breakers()
     return [f"the breaker of {trip.target or trip.loop}" for trip in trips]

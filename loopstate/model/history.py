@@ -36,6 +36,7 @@ class History(Record):
     estimates: dict[str, dict[str, int]] = {}  # those of the charges that are our own guesses
     only_in_ledger: dict[str, Spend] = {}  # today's spend that the log lacks, by loop
     recent: dict[str, list[Run]] = {}  # each loop's newest runs, oldest first
+    heard: dict[str, float] = {}  # by loop: the end of its latest entry, which may be a refusal
     attempts: dict[str, dict[str, Attempt]] = {}  # by case-folded target and by the run's key
     all_tokens: int | None = None  # today's, once asked for: each loop's decision needs the sum
 
@@ -50,7 +51,10 @@ class History(Record):
 
     def _add(self, run: Run) -> None:
         self.top_lease = max(self.top_lease, run.lease or 0)
-        if not run.started or run.at >= self.day_end:
+        if run.at >= self.day_end:
+            return
+        self.heard[run.loop] = max(self.heard.get(run.loop, 0), run.end)
+        if not run.started:
             return
         charges = self.charges.setdefault(run.loop, {})
         recent = self.recent.setdefault(run.loop, [])

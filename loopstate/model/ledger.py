@@ -101,13 +101,17 @@ class HeldPause(Record):
     typed: bool = False  # it was found in a file, and not made by `pause`
     path: str = ""  # of the file that has its line
     main_commit: str = ""  # main's tip at the time
+    until: float | None = None  # when it ends by itself
 
 
-class InboxEdit(Record):
-    """An item to add to the Human Inbox or, with no text, the start of the tags to tick off."""
+class Stall(Record):
+    """A row of refusals with no run between them."""
 
-    tag: str
-    text: str = ""
+    since: float
+    blocked_by: list[str] = []
+    # Once it has lasted long enough to tell a person:
+    cause: str = ""
+    message: str = ""
 
 
 class Ledger(Record):
@@ -119,8 +123,9 @@ class Ledger(Record):
     lifted_pauses: list[str] = []  # ids, so that a line that comes back starts no new pause
     resumed_at: dict[str, float] = {}
     dismissed_evidence: list[str] = []  # keys of trips in files that `resume` has closed
-    inbox_tags: dict[str, float] = {}  # of the Human Inbox items already written, and when
-    inbox_edits: list[InboxEdit] = []  # not yet made in STATE.md
+    heard: dict[str, float] = {}  # by loop: when it last asked or ran
+    excused_until: dict[str, float] = {}  # by loop or EVERY_LOOP: it was told to wait, or paused
+    stalls: dict[str, Stall] = {}  # by loop
     ticks: dict[str, Tick] = {}
     idle: dict[str, Idle] = {}  # by loop
     holds: list[Hold] = []

@@ -17,6 +17,7 @@ class Pause(Record):
     loop: str  # or EVERY_LOOP
     place: Place
     undo: Edit | None  # None for a marker file, which is lifted by deleting it
+    id: str | None = None  # if `pause` wrote the line
 
 
 class Attempts(Record):
@@ -28,8 +29,21 @@ class Attempts(Record):
 
 
 class InboxItem(Record):
+    """A line that a person or an agent wrote under the Human Inbox."""
+
     text: str
     place: Place
+    key: str
+
+
+class ShownItem(Record):
+    """A line that loopstate wrote there."""
+
+    id: str
+    kind: str
+    text: str
+    place: Place
+    is_ticked: bool
 
 
 class Surroundings(Record):
@@ -52,6 +66,7 @@ class Notes(Record):
     pauses: list[Pause] = []
     attempts: list[Attempts] = []
     inbox: list[InboxItem] = []
+    shown_items: list[ShownItem] = []
     main_ci: CiState = CiState.UNKNOWN
     main_ci_place: Place | None = None
     last_run: float | None = None

@@ -183,6 +183,8 @@ class Policy(Record):
     denylist: list[DenyRule] = []
     auto_merge_allowlist: list[str] = []
     max_files: int | None = None
+    gate_allowlist: list[str] | None = None  # as gate.yaml has them, whatever front matter says
+    gate_max_files: int | None = None
     branch_cooldown: float = clock.HOUR
     max_attempts: int = 3
     max_like_failures: int = 3
@@ -190,6 +192,8 @@ class Policy(Record):
     main_branch: str | None = None
     verify: str | list[str] | None = None
     setup: str | list[str] | None = None  # for the loops that have none of their own
+    notify: str | list[str] | None = None
+    heartbeat: str | list[str] | None = None
     store: StoreKind = StoreKind.LOCAL
     remote: str = "origin"
     ref: str = "refs/loopstate/ledger"

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 
 BOM = b"\xef\xbb\xbf"
-OUR_MARK = b"<!-- loopstate:"  # starts the comment that ends each of our lines in a state file
 
 
 def split_lines(data: bytes) -> tuple[bytes, list[bytes], bytes]:

@@ -147,6 +147,8 @@ CONCEPTS = [
     Concept("max_failures", Scope.TOP, settings.threshold, "9"),
     Concept("main_branch", Scope.TOP, settings.branch, "develop"),
     Concept("verify", Scope.TOP, settings.command, "make test"),
+    Concept("notify", Scope.TOP, settings.command, "./page-me.sh"),
+    Concept("heartbeat", Scope.TOP, settings.command, "./still-alive.sh"),
     Concept("store", Scope.TOP, settings.store, "git"),
     Concept("remote", Scope.TOP, settings.remote, "upstream"),
     Concept("ref", Scope.TOP, settings.ref, "refs/heads/ledger"),

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from loopstate.model.errors import LoopstateError
 from loopstate.read import main_branch
-from loopstate.repository import inbox, log_keeper, views
+from loopstate.repository import held_pauses, log_keeper, notifier, views
 from loopstate.repository.files import Repository
 from loopstate.repository.log_keeper import Mending
 from loopstate.repository.transaction import Transaction
@@ -44,7 +44,6 @@ def update(
             transaction = views.begin(repo, store, records, witness, finishing, writing=True)
             result = change(transaction)
             mending = _mending(repo, transaction)
-            inbox.write(repo, transaction)
             transaction.save()
             return result, transaction, mending
 
@@ -60,7 +59,22 @@ def update(
         except (OSError, LoopstateError):
             store.update(transaction.withdraw_grants)
             raise
+        _show_in_state_file(repo, transaction)
+        notifier.after_write(repo, transaction)
         return result
+
+
+def _show_in_state_file(repo: Repository, transaction: Transaction) -> None:
+    """The decision stands, whether or not STATE.md can be written."""
+    try:
+        if repo.reader.own_pauses:
+            held_pauses.remove_ended_lines(repo, transaction.ledger.lifted_pauses)
+        if transaction.involves_the_inbox:
+            from loopstate.repository import inbox
+
+            inbox.show(repo, transaction)
+    except (OSError, LoopstateError) as error:
+        repo.warn(f"STATE.md is not up to date: {error}")
 
 
 def _mending(repo: Repository, transaction: Transaction) -> Mending | None:

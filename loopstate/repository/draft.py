@@ -5,14 +5,15 @@ from __future__ import annotations
 from loopstate.decide import endings, leases
 from loopstate.decide.situation import LogEntry, Refusal, Request, Situation
 from loopstate.model.claims import Claim
-from loopstate.model.clock import DAY
-from loopstate.model.ledger import HeldPause, Idle, Lease, Wait
+from loopstate.model.clock import DAY, MINUTE
+from loopstate.model.ledger import HeldPause, Idle, Lease, Stall, Wait
 from loopstate.model.policy import Loop
 from loopstate.model.runs import Report, Result
 from loopstate.model.terms import Reason
 
 _EXPIRED_LOCK_LIFE = 7 * DAY  # it blocks nobody, and stays so that `locks --sweep` can report it
 _LIFTED_PAUSES = 200  # the line of an older one, should it come back, pauses again
+_HEARD_AGAIN = 30 * MINUTE  # so that a scheduler that keeps asking does not keep writing
 
 
 class Draft(Situation):
@@ -24,7 +25,8 @@ class Draft(Situation):
         else:
             self.ledger.leases.append(lease)
         self.ledger.last_number = max(self.ledger.last_number, lease.number)
-        vars(self).pop("links", None)  # a claim may name a pull request and its branch together
+        if len(lease.targets) > 1:  # it may name a pull request and its branch together
+            vars(self).pop("links", None)
         return lease
 
     def release(self, lease_id: str) -> None:
@@ -43,6 +45,7 @@ class Draft(Situation):
 
         self.release(entry.run.id)
         self.history.add(entry.run)
+        self.hear(entry.run.loop)
         if entry.run.started:
             self.ledger.holds = rate_limits.holds_after(self, entry.run)
         self.new_entries = [each for each in self.new_entries if each.run.id != entry.run.id]
@@ -51,7 +54,27 @@ class Draft(Situation):
     def grant(self, loop: Loop, request: Request, run_id: str) -> Lease:
         lease = self.hold(leases.for_run(self, loop, request, run_id))
         self.leave_line(loop.id)
+        self.hear(loop.id)
+        self.note_stall(loop.id, None)
         return lease
+
+    def hear(self, loop: str) -> None:
+        """The loop is not silent."""
+        self.ledger.heard[loop] = self.now
+
+    def note_stall(self, loop: str, stall: Stall | None) -> None:
+        if stall:
+            self.ledger.stalls[loop] = stall
+        else:
+            self.ledger.stalls.pop(loop, None)
+
+    def note_waiting(self, loop: Loop, refusal: Refusal) -> None:
+        """What a refusal means for a person, whether or not it is logged."""
+        from loopstate.decide import stalls
+
+        self.note_stall(loop.id, stalls.after_refusal(self, loop, refusal))
+        if self.ledger.heard.get(loop.id, 0) < self.now - _HEARD_AGAIN:
+            self.hear(loop.id)
 
     def refuse(self, loop: Loop, asked: Claim, refusal: Refusal, run_id: str) -> None:
         from loopstate.decide import line
@@ -63,6 +86,9 @@ class Draft(Situation):
             self.leave_line(loop.id)
         if refusal.reason == Reason.NO_WORK:
             self.ledger.idle[loop.id] = Idle(self.now, refusal.slot)
+        if refusal.retry_at:
+            self.ledger.excused_until[loop.id] = refusal.retry_at
+        self.note_waiting(loop, refusal)
         self.log(endings.of_refusal(self, asked, refusal, run_id))
 
     def end(self, lease: Lease, result: Result, at: float | None = None) -> None:
@@ -78,6 +104,7 @@ class Draft(Situation):
 
     def settle(self, finishing: int | None = None) -> None:
         """End whatever has run out."""
+        self.end_timed_pauses()
         self.ledger.waits = [wait for wait in self.ledger.waits if wait.live(self.now)]
         for lock in self.ledger.locks:
             if not lock.live(self.now - _EXPIRED_LOCK_LIFE):
@@ -86,18 +113,30 @@ class Draft(Situation):
             self.log(entry)
 
     def hold_pause(self, pause: HeldPause) -> None:
-        """One that is in force already keeps its id, which its line may hold."""
+        """It takes the place of one that is in force, whose line is then out of date."""
         earlier = self.ledger.pause_of(pause.loop)
+        if earlier and earlier.made_at > pause.made_at:  # this one was held up on its way
+            self.remember_lifted([pause.id])
+            return
         if earlier:
             self.ledger.pauses.remove(earlier)
-            pause = pause.but(id=earlier.id, path=earlier.path or pause.path)
+            pause = pause.but(path=earlier.path or pause.path)
+        if earlier and earlier.id != pause.id:
+            self.remember_lifted([earlier.id])
         self.ledger.pauses.append(pause)
+
+    def end_timed_pauses(self) -> None:
+        for pause in list(self.ledger.pauses):
+            if pause.until and pause.until <= self.now:
+                self.lift_pause(pause.loop)
+                self.pause_lines = [line for line in self.pause_lines if line.id != pause.id]
 
     def lift_pause(self, scope: str) -> None:
         pause = self.ledger.pause_of(scope)
         if pause:
             self.ledger.pauses.remove(pause)
             self.remember_lifted([pause.id])
+            self.ledger.excused_until[scope] = min(self.now, pause.until or self.now)
 
     def remember_lifted(self, ids: list[str]) -> None:
         known = dict.fromkeys(self.ledger.lifted_pauses + ids)
@@ -116,4 +155,5 @@ class Draft(Situation):
 
         is_news = scheduling.is_news(self, loop, refusal)
         self.ledger.ticks[loop.id] = scheduling.memory_after(self, loop, refusal, after_preflight)
+        self.note_waiting(loop, refusal)
         return is_news

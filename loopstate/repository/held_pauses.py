@@ -7,21 +7,24 @@ from __future__ import annotations
 
 import re
 import time
+from functools import partial
 
 from loopstate.model.ledger import HeldPause
 from loopstate.model.notes import Pause
 from loopstate.read.main_branch import main_tip
 from loopstate.read.sources import Source
+from loopstate.repository import checkout
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.store.log_lines import new_id
 from loopstate.store.new_pauses import NewPauses
+from loopstate.system.files import splice
 
 _ID_IN_OUR_LINE = rb"<!-- loopstate:pause ([0-9a-f]{16}) -->"
 
 
 def undelivered(repo: Repository) -> list[HeldPause]:
-    return NewPauses(repo.site.state_dir).all()
+    return sorted(NewPauses(repo.site.state_dir).all(), key=lambda pause: pause.made_at)
 
 
 def new_pause(repo: Repository, scope: str, id: str, path: str, typed: bool) -> HeldPause:
@@ -36,15 +39,35 @@ def bring_up_to_date(repo: Repository, transaction: Transaction, new: list[HeldP
     transaction.delivered_pauses = new
     transaction.pause_lines = []
     for line, id in _lines_in_force(repo, transaction.ledger.lifted_pauses):
-        transaction.pause_lines.append(line)
+        transaction.pause_lines.append(line.but(id=id))
         if not transaction.ledger.pause_of(line.loop) and _is_still_there(repo, line):
             transaction.hold_pause(
                 new_pause(repo, line.loop, id or new_id(), line.place.path, typed=True)
             )
+            _tell_if_a_run_wrote_it(transaction, line, id)
     shown = {line.loop for line in transaction.pause_lines}
     for pause in list(transaction.ledger.pauses):
         if pause.loop not in shown and _was_removed_by_a_commit(repo, pause):
             transaction.lift_pause(pause.loop)
+    transaction.end_timed_pauses()
+
+
+def _tell_if_a_run_wrote_it(transaction: Transaction, line: Pause, id: str | None) -> None:
+    """Agents throw the switch too, as budget files tell them to, and then nobody knows."""
+    at_work = [lease.holder for lease in transaction.ledger.runs]
+    if at_work and not id:
+        cause = f"{line.place} began to say so during a run of {at_work[0]}"
+        transaction.tell_of_pause(line.loop, cause)
+
+
+def remove_ended_lines(repo: Repository, lifted: list[str]) -> None:
+    """An agent that reads STATE.md would still obey the line of a pause that has run out."""
+    ids = {id_in(repo.reader.working, line) or "" for line in repo.reader.own_pauses}
+    ended = ids.intersection(lifted)
+    if ended and checkout.may_change(repo.site, repo.state_file):
+        from loopstate.store.state_file import remove_pauses
+
+        splice(repo.state_file, partial(remove_pauses, ids=ended), repo.site.state_dir)
 
 
 def _is_still_there(repo: Repository, line: Pause) -> bool:

@@ -1,27 +1,135 @@
-"""Write the Human Inbox edits that the ledger holds into STATE.md."""
+"""Keep the inbox and the state files in step: take in what they say, and show what it holds."""
 
 from __future__ import annotations
 
 from functools import partial
 
+from loopstate.model.inbox import Inbox, Item, ItemKind, Notice
+from loopstate.model.notes import Notes, Project, ShownItem
 from loopstate.repository import checkout
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.system.files import splice
 
+MAX_NOTES = 1000
 
-def write(repo: Repository, transaction: Transaction) -> None:
-    """This comes before the commit, since an item is recognised if it is written again."""
-    edits = transaction.ledger.inbox_edits
-    if not edits or not checkout.may_change(repo.site, repo.state_file):
+
+def take_in(transaction: Transaction) -> None:
+    """Ticked boxes, and what people and agents have written under the Human Inbox."""
+    inbox = transaction.inbox
+    by_id = {item.id: item for item in inbox.items.values()}
+    for line in shown_lines(transaction.project):
+        item = by_id.get(line.id)
+        if item and item.is_open and line.is_ticked:
+            inbox.dismiss(item, transaction.now)
+        elif not item and not line.is_ticked and line.id not in inbox.items:
+            _adopt(transaction, line)
+    notices = written_notices(transaction.project.notes, transaction.checkout)
+    tell_written(transaction, notices)
+    if not transaction.project.damage:  # which may hide lines
+        _settle_deleted(transaction, notices)
+
+
+def shown_lines(project: Project) -> list[ShownItem]:
+    return [line for notes in project.notes for line in notes.shown_items]
+
+
+def _adopt(transaction: Transaction, line: ShownItem) -> None:
+    """Our own line, from 0.1.0 or from a ledger that was lost. It was told before."""
+    item = Item(line.id, line.kind, line.text, transaction.now, told_in=transaction.checkout)
+    transaction.inbox.items[line.id] = item
+
+
+def written_notices(all_notes: list[Notes], seen_in: str) -> list[Notice]:
+    found = []
+    for notes in all_notes:
+        for line in notes.inbox:
+            notice = note(line.key, line.text, loop="")
+            found.append(notice.but(place=line.place, seen_in=seen_in))
+    return found
+
+
+def note(key: str, text: str, loop: str) -> Notice:
+    return Notice(ItemKind.NOTE, key, text, "Deal with it, then close this item.", loop)
+
+
+def tell_written(transaction: Transaction, notices: list[Notice]) -> None:
+    """A stash or another branch hides a line for a while. Its return is no news."""
+    inbox = transaction.inbox
+    room = MAX_NOTES - len(inbox.open_items(ItemKind.NOTE))
+    for notice in notices:
+        item = inbox.items.get(notice.subject)
+        if not item and room <= 0:
+            continue
+        if not item:
+            room -= 1
+        elif item.cause_is_gone and item.seen_in == notice.seen_in:
+            item.closed_at = 0
+        elif item.cause_is_gone:  # this checkout is behind the one that dropped the line
+            item.is_dismissed = True
+        transaction.add_notice(notice)
+    full = Notice(ItemKind.LEDGER, "full", f"The inbox has {MAX_NOTES:,} notes, and takes no more.")
+    if room <= 0:
+        transaction.add_notice(full.but(step="Close some of them."))
+    else:
+        inbox.settle(full.subject, transaction.now)
+
+
+def _settle_deleted(transaction: Transaction, written: list[Notice]) -> None:
+    """A written item lasts as long as its line. One from `inbox add` has no line."""
+    inbox = transaction.inbox
+    of_lines = Inbox({subject: item for subject, item in inbox.items.items() if item.seen_in})
+    of_lines.settle_others(ItemKind.NOTE, written, transaction.checkout, transaction.now)
+
+
+def show(repo: Repository, transaction: Transaction) -> None:
+    """Add the lines that STATE.md lacks, and tick those of closed items."""
+    project, inbox = transaction.project, transaction.inbox
+    lines = shown_lines(project)
+    to_add = _lacking_lines(transaction, {line.id for line in lines})
+    written_here = _written_here(transaction)
+    to_tick, to_remove = set(), set()
+    by_id = {item.id: item for item in inbox.items.values()}
+    for line in lines:
+        item = by_id.get(line.id)
+        if not item or item.id in written_here:
+            to_remove.add(line.id)
+        elif not item.is_open and not line.is_ticked:
+            to_tick.add(line.id)
+    if not (to_add or to_tick or to_remove) or not _may_write(repo):
         return
-    from loopstate.store.state_file import add_inbox_item, close_inbox_items
+    from loopstate.store import inbox_lines
 
-    for edit in edits:
-        if edit.text:
-            change = partial(add_inbox_item, text=edit.text, tag=edit.tag)
-            splice(repo.state_file, change, repo.site.state_dir)
-        else:
-            closing = partial(close_inbox_items, tag_prefix=edit.tag)
-            splice(repo.state_file, closing, repo.site.state_dir)
-    transaction.ledger.inbox_edits = []
+    change = partial(inbox_lines.edited, add=to_add, tick=to_tick, remove=to_remove)
+    splice(repo.state_file, change, repo.site.state_dir)
+
+
+def _written_here(transaction: Transaction) -> set[str]:
+    """The ids of the items that have a line in their writer's own words."""
+    subjects = [notice.subject for notice in written_notices(transaction.project.notes, "")]
+    items = transaction.inbox.items
+    return {items[subject].id for subject in subjects if subject in items}
+
+
+def _lacking_lines(transaction: Transaction, shown: set[str]) -> list[Item]:
+    """Like the log's, a lost line waits while it could get in the way of a run's git.
+
+    With a shared ledger only one clone shows an item, or every clone's pull would meet a change.
+    """
+    has_a_line = shown | _written_here(transaction)
+    touches_checkout = not transaction.spares_checkout or bool(transaction.new_entries)
+    restores = touches_checkout or transaction.restores_inbox
+    lacking = []
+    for item in transaction.inbox.open_items():
+        is_ours = not transaction.shared or item.told_in == transaction.checkout
+        is_wanted = item.id in transaction.new_item_ids or (restores and is_ours)
+        if item.id not in has_a_line and (is_wanted or transaction.shows_whole_inbox):
+            lacking.append(item)
+    return lacking
+
+
+def _may_write(repo: Repository) -> bool:
+    name = repo.state_file.removeprefix(f"{repo.site.root}/")
+    if any(problem.place.path == name for problem in repo.project.damage):
+        return False
+    return bool(repo.reader.paths) and checkout.may_change(repo.site, repo.state_file)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from loopstate.decide import endings
 from loopstate.model.clock import iso
+from loopstate.model.inbox import ItemKind
 from loopstate.model.ledger import Lease
 from loopstate.model.names import descendant_mark
 from loopstate.model.terms import Driver, Reason
@@ -31,7 +32,9 @@ def after_loss(
     else:
         return
     repo.warn(text)
-    transaction.tell("ledger", iso(transaction.now), f"At {iso(transaction.now)} {text}.")
+    step = "Find out what removed it, then close this item."
+    at = iso(transaction.now)
+    transaction.tell(ItemKind.LEDGER, at, f"At {at} {text}.", step)
 
 
 def _restore(transaction: Transaction, witness: Witness) -> None:

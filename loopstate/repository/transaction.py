@@ -2,37 +2,30 @@
 
 from __future__ import annotations
 
-from loopstate.decide.situation import LogEntry, Request, Trip
-from loopstate.model.clock import DAY
+from loopstate.decide.situation import LogEntry, Request
 from loopstate.model.errors import LoopstateError
 from loopstate.model.history import History
-from loopstate.model.ledger import HeldPause, Hold, InboxEdit, Lease, Ledger, Mark
+from loopstate.model.ledger import HeldPause, Lease, Ledger, Mark
 from loopstate.model.notes import Project
 from loopstate.model.policy import Loop
-from loopstate.read.cache import digest
-from loopstate.repository.draft import Draft
+from loopstate.repository.telling import TellingDraft
 from loopstate.store.log_lines import log_line, new_id, stand_in_for
-from loopstate.store.records import LEDGER, MARKS, RUNS, Records
+from loopstate.store.records import INBOX, LEDGER, MARKS, RUNS, Records
 from loopstate.system.file_locks import Flock
 
-_INBOX_MEMORY = 30 * DAY
-WHEN = "when"  # this and the next are kinds of inbox item
-_RATE_LIMIT = "rate-limit"
 
-
-def _tag(kind: str, key: str) -> str:
-    return f"{kind}:{digest(key)[:12]}"
-
-
-class Transaction(Draft):
+class Transaction(TellingDraft):
     def __init__(self, project: Project, records: Records, history: History, now: float) -> None:
-        super().__init__(project, records.get(LEDGER) or Ledger(), history, now)
-        self.records = records
+        super().__init__(project, records, history, now)
         self.shared = False
         self.writes_log = True
         # Set while a run may be using the checkout: missing log lines then wait for a new one.
         self.spares_checkout = False
+        self.ledger_error: LoopstateError | None = None  # why a report does without the ledger
         # For the steps that follow the commit:
+        self.restores_inbox = False  # lost lines come back, although it spares the checkout
+        self.shows_whole_inbox = False  # so do those that other clones show
+        self.is_reviewed = False  # every cause for an inbox item has been looked for
         self.granted_ids: list[str] = []
         self.npm_owners_to_unlock: list[str] = []
         self.dead_signs: list[Flock] = []
@@ -54,27 +47,6 @@ class Transaction(Draft):
         if damage:
             raise LoopstateError(f"{damage.place}: {damage.message}")
 
-    def tell(self, kind: str, key: str, text: str, step: str = "", loop: str = "") -> None:
-        """Put an item in the Human Inbox, unless the same one has been there before.
-
-        `text` says what happened, `step` what a person does next, and `loop` whom it concerns.
-        """
-        tag = _tag(kind, key)
-        if tag not in self.ledger.inbox_tags:
-            self.ledger.inbox_tags[tag] = self.now
-            self.ledger.inbox_edits.append(InboxEdit(tag, f"{text} {step}".strip()))
-
-    def untell(self, kind: str, key: str) -> None:
-        """Tick off one item, if it was told, now that its cause is gone."""
-        if _tag(kind, key) in self.ledger.inbox_tags:
-            self.close_items(_tag(kind, key))
-
-    def tell_of_trip(self, trip: Trip) -> None:
-        from loopstate.decide import breaker
-
-        text = breaker.explain(self, trip).replace("\n", ". ").replace("`", "")
-        self.tell(f"breaker:{trip.loop}", trip.key, f"{trip.loop}: {text}.")
-
     def marks(self, loop: str) -> dict[str, Mark]:
         """What the loop remembers of its candidates. Other loops never read this record."""
         return self.records.get(MARKS + loop) or {}
@@ -88,47 +60,13 @@ class Transaction(Draft):
         return lease
 
     def log(self, entry: LogEntry) -> None:
-        """Whatever ends a run comes through here, so this is where its consequences are drawn."""
         loop = entry.run.loop
         lease = self.ledger.run_of(loop)
-        holds_before = self.ledger.holds
         super().log(entry)
-        if not entry.run.started:
-            return
-        if lease and lease.id == entry.run.id and lease.serves:
+        if entry.run.started and lease and lease.id == entry.run.id and lease.serves:
             from loopstate.decide import picking
 
             self.records.put(MARKS + loop, picking.marks_at_end(self.marks(loop), lease, entry))
-        self.tell_of_failures(loop)
-        self.tell_of_holds(holds_before)
-
-    def tell_of_failures(self, loop: str) -> None:
-        from loopstate.decide import breaker
-
-        trip = breaker.of_failures(self, loop)
-        if trip:
-            self.tell_of_trip(trip)
-        else:
-            self.untell(f"breaker:{loop}", breaker.failures_key(loop))
-
-    def tell_of_holds(self, holds_before: list[Hold]) -> None:
-        from loopstate.decide import rate_limits
-
-        scopes = {hold.scope for hold in self.ledger.holds}
-        for hold in holds_before:
-            if hold.scope not in scopes:
-                self.untell(_RATE_LIMIT, hold.scope)
-        for hold in self.ledger.holds:
-            notice = rate_limits.notice(self, hold)
-            if notice:
-                self.tell(_RATE_LIMIT, hold.scope, notice)
-
-    def close_items(self, kind: str) -> None:
-        """Tick off the inbox items of a kind, and let them be told again."""
-        tags = self.ledger.inbox_tags
-        self.ledger.inbox_tags = {tag: tags[tag] for tag in tags if not tag.startswith(kind)}
-        others = [edit for edit in self.ledger.inbox_edits if not edit.tag.startswith(kind)]
-        self.ledger.inbox_edits = [*others, InboxEdit(kind)]
 
     def withdraw_grants(self, records: Records) -> None:
         """In a later transaction, take back the leases that this one's caller never heard of."""
@@ -146,22 +84,12 @@ class Transaction(Draft):
 
         if self.ledger.dismissed_evidence and not self.shared:  # other clones may still hold it
             self.ledger.dismissed_evidence = breaker.still_dismissed(self)
-        for tag, told_at in list(self.ledger.inbox_tags.items()):
-            if told_at <= self.now - _INBOX_MEMORY and not self._closes_by_itself(tag):
-                del self.ledger.inbox_tags[tag]
+        self.inbox.forget_old(self.now)
+        self.records.put(INBOX, self.inbox if self.inbox.items else None)
         self._save_runs()
         self._save_lines()
         self.ledger.id = self.ledger.id or new_id()
         self.records.put(LEDGER, self.ledger)
-
-    def _closes_by_itself(self, tag: str) -> bool:
-        """Such an item is remembered for as long as it is open. A loop has only a few."""
-        from loopstate.decide import breaker
-
-        kind, _, _ = tag.rpartition(":")
-        if kind in (WHEN, _RATE_LIMIT):
-            return True
-        return tag == _tag(kind, breaker.failures_key(kind.removeprefix("breaker:")))
 
     def _save_runs(self) -> None:
         from loopstate.repository import retention

@@ -9,6 +9,7 @@ from loopstate.model.errors import LoopstateError
 from loopstate.model.history import History
 from loopstate.model.names import NPM_LOCKS
 from loopstate.repository import held_pauses, recovery
+from loopstate.repository.checkout import checkout_id
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.store.outbox import Outbox
@@ -38,7 +39,9 @@ def look_anyway(repo: Repository, at: Callable[[Transaction], Value]) -> Value:
         return look(repo, at)
     except LoopstateError as error:
         repo.warnings.append(str(error))
-    return at(_with_known_pauses(repo, files_only(repo)))
+        transaction = _with_known_pauses(repo, files_only(repo))
+        transaction.ledger_error = error
+    return at(transaction)
 
 
 def files_only(repo: Repository) -> Transaction:
@@ -78,6 +81,7 @@ def begin(
 ) -> Transaction:
     now = repo.clock()
     transaction = Transaction(repo.project, records, repo.log.history(now), now)
+    transaction.checkout = checkout_id(repo.site.root)
     transaction.tz = repo.log.zone_near(now)
     transaction.skew = store.skew
     transaction.shared = store.shared
@@ -85,6 +89,10 @@ def begin(
     transaction.writes_log = not store.shared
     recovery.after_loss(repo, transaction, store.name, witness)
     held_pauses.bring_up_to_date(repo, transaction, held_pauses.undelivered(repo))
+    if writing and transaction.involves_the_inbox:
+        from loopstate.repository import inbox
+
+        inbox.take_in(transaction)
     _add_npm_claims(repo, transaction)
     for report in Outbox(repo.site.state_dir).reports():
         transaction.finish(report)

@@ -4,22 +4,25 @@ from __future__ import annotations
 
 from loopstate.decide import scheduling, table
 from loopstate.decide.scheduling import FirstSlot
-from loopstate.decide.situation import Situation
+from loopstate.decide.situation import Refusal
 from loopstate.gate import admission
 from loopstate.gate.admission import Admission
+from loopstate.inbox import review
 from loopstate.model.candidates import Survey
 from loopstate.model.ledger import Mark
+from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
+from loopstate.model.terms import Reason, Verdict
 from loopstate.repository import commit
 from loopstate.repository.checkout import checkout_id
 from loopstate.repository.files import Repository
-from loopstate.repository.transaction import WHEN, Transaction
+from loopstate.repository.transaction import Transaction
 from loopstate.store.records import MARKS
 
 
 class Pass(Record):
-    situation: Situation
+    situation: Transaction
     repo: Repository  # as the decisions saw it
     admissions: list[Admission] = []  # the grants, and the refusals that are news
     awaiting_turn: dict[str, str] = {}  # each loop that could run, and who is in its checkout
@@ -34,15 +37,16 @@ class _Questions(Record):
     marks_by_loop: dict[str, dict[str, Mark]] = {}  # of the loops whose pre-flight is due
 
 
-def admit(repo: Repository, loops: list[Loop]) -> Pass:
+def admit(repo: Repository, loops: list[Loop], restores_inbox: bool) -> Pass:
     """With no loop due, it takes one transaction, and asks neither GitHub nor any pre-flight."""
     repo.require_present_time()
     repo.require_writable_log()
-    return _Admitter(repo, loops).run()
+    return _Admitter(repo, loops, restores_inbox).run()
 
 
 class _Admitter:
-    def __init__(self, repo: Repository, loops: list[Loop]) -> None:
+    def __init__(self, repo: Repository, loops: list[Loop], restores_inbox: bool) -> None:
+        self._restores_inbox = restores_inbox
         self._repo = repo
         self._loops = loops
         self._checkout = checkout_id(repo.site.root)
@@ -87,6 +91,8 @@ class _Admitter:
             _see(transaction, loop, result)
         for loop in due:
             self._decide(transaction, loop, result)
+        review.look_around(self._repo, transaction)
+        transaction.restores_inbox = self._restores_inbox and not transaction.ledger.runs
         return result
 
     def _lacks_its_survey(self, transaction: Transaction, loop: Loop) -> bool:
@@ -106,6 +112,8 @@ class _Admitter:
                 result.admissions.append(admission.enact(transaction, loop, choice))
         elif occupant:
             result.awaiting_turn[loop.id] = occupant
+            message = "other loops are always at work in its checkout"
+            transaction.note_waiting(loop, Refusal(Verdict.DEFER, Reason.PRIORITY, message))
         elif choice:
             result.admissions.append(admission.enact(transaction, loop, choice))
 
@@ -122,8 +130,9 @@ def _see(transaction: Transaction, loop: Loop, result: Pass) -> None:
 
 def _forget_removed_loops(transaction: Transaction) -> None:
     ledger = transaction.ledger
-    for name in (ledger.ticks.keys() | ledger.idle.keys()) - transaction.policy.loops.keys():
-        ledger.ticks.pop(name, None)
-        ledger.idle.pop(name, None)
+    memories = (ledger.ticks, ledger.idle, ledger.heard, ledger.excused_until, ledger.stalls)
+    known = {name for memory in memories for name in memory}
+    for name in known - transaction.policy.loops.keys() - {EVERY_LOOP}:
+        for memory in memories:
+            memory.pop(name, None)
         transaction.records.put(MARKS + name, None)
-        transaction.untell(WHEN, name)

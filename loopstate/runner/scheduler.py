@@ -11,12 +11,14 @@ from loopstate.decide import scheduling
 from loopstate.decide.scheduling import FirstSlot
 from loopstate.decide.situation import Situation
 from loopstate.gate.admission import Decision
+from loopstate.inbox import review
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
+from loopstate.repository import notifier
 from loopstate.repository.files import Repository
-from loopstate.runner import due_loops
+from loopstate.runner import due_loops, heartbeat
 from loopstate.runner.due_loops import Pass
 from loopstate.runner.ending import Ending
 from loopstate.runner.single_run import Ran
@@ -81,10 +83,11 @@ class Scheduler:
         """
         try:
             seen_ended = self._runs_ended
-            waiting = self._pass().first_slots
+            waiting = self._pass(restores_inbox=True).first_slots
             while self._awaiting_turn and self._await_an_end(seen_ended):
                 seen_ended = self._runs_ended
-                self._pass(without={loop for loop, answer in self._answers.items() if answer})
+                granted = {loop for loop, answer in self._answers.items() if answer}
+                self._pass(restores_inbox=False, without=granted)
         finally:
             self._await_all()
         answers = list(self._answers.values())
@@ -107,7 +110,7 @@ class Scheduler:
             if (is_time or seen != handled) and seen.edited == seen_before.edited:
                 handled, last_pass = seen, now
                 try:
-                    wake_at = scheduling.next_event(self._pass().situation, self._loops())
+                    wake_at = scheduling.next_event(self._pass(is_time).situation, self._loops())
                     trouble = ""
                 except (LoopstateError, OSError) as error:
                     if str(error) != trouble:
@@ -122,11 +125,17 @@ class Scheduler:
     def _loops(self) -> list[Loop]:
         return [loop for loop in self._repo.policy.by_priority() if loop.can_be_started]
 
-    def _pass(self, without: set[str] | None = None) -> Pass:
-        self._repo = self._repo.fresh()
-        self._repo.require_sound_files()
-        loops = [loop for loop in self._loops() if loop.id not in (without or ())]
-        result = due_loops.admit(self._repo, loops)
+    def _pass(self, restores_inbox: bool, without: set[str] | None = None) -> Pass:
+        """A pass that an edit set off restores nothing, or it would block a `git stash pop`."""
+        try:
+            self._repo = self._repo.fresh()
+            self._repo.require_sound_files()
+            loops = [loop for loop in self._loops() if loop.id not in (without or ())]
+            result = due_loops.admit(self._repo, loops, restores_inbox)
+        except (LoopstateError, OSError):
+            if not self._repo.clock.is_ahead:
+                review.review(self._repo)
+            raise
         self._repo = result.repo
         for first in result.first_slots:
             if first.loop in result.newly_seen:
@@ -140,6 +149,8 @@ class Scheduler:
             if loop not in self._awaiting_turn:
                 self._listener.awaits_turn(loop, occupant)
         self._awaiting_turn = result.awaiting_turn
+        if not result.situation.history.damage:
+            heartbeat.beat(self._repo, result.situation.inbox, self._repo.warn)
         self._listener.passed(result.situation)
         return result
 
@@ -172,6 +183,8 @@ class Scheduler:
     def _await_all(self) -> None:
         while self._running:
             self._alarm.wait(1)
+        heartbeat.await_end()
+        notifier.await_senders()
 
     def _stamps(self) -> _Stamps:
         repo = self._repo

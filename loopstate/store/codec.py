@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 
 from loopstate.model.record import Record
-from loopstate.store.format import REQUIRED, SHAPES, Field, Shape
+from loopstate.store.format import REQUIRED, RETIRED, SHAPES, Field, Shape
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -88,6 +88,8 @@ class _Reader:
         values = {}
         for name, value in stored.items():
             if name not in self._attributes:
+                if (self._shape.name, name) in RETIRED:
+                    continue
                 raise ValueError(f"a {self._shape.name} has no field {name!r}")
             attribute = self._attributes[name]
             read = self._shape.fields[attribute].read

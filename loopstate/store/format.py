@@ -10,7 +10,8 @@ from collections.abc import Callable
 
 from loopstate.model.failures import Failure
 from loopstate.model.history import Spend
-from loopstate.model.ledger import HeldPause, Hold, Idle, InboxEdit, Lease, Ledger, Mark, Tick, Wait
+from loopstate.model.inbox import Delivery, Inbox, Item, LastReview
+from loopstate.model.ledger import HeldPause, Hold, Idle, Lease, Ledger, Mark, Stall, Tick, Wait
 from loopstate.model.places import Place
 from loopstate.model.record import Record
 from loopstate.model.runs import Report, Result, Run
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 FORMAT = 2  # 2 only adds to 1, so these tables read both
 REQUIRED = object()
+# Format 1 lists the inbox lines that it wrote. The lines themselves now stand for those items.
+RETIRED = {("Ledger", "told")}
 
 
 class Field:
@@ -82,11 +85,12 @@ SHAPES = [
         waits=Field("waits", []),
         pauses=Field("paused", [], _read_pauses),
         lifted_pauses=Field("lifted", []),
-        inbox_edits=Field("inbox_edits", []),
         line_count=Field("line_count", 0),
         resumed_at=Field("resumed", {}),
         dismissed_evidence=Field("excused", []),
-        inbox_tags=Field("told", {}),
+        heard=Field("heard", {}),
+        excused_until=Field("excused_until", {}),
+        stalls=Field("stalls", {}),
         ticks=Field("ticks", {}),
         idle=Field("idle", {}),
         holds=Field("holds", []),
@@ -162,8 +166,43 @@ SHAPES = [
         typed=Field("typed", False),
         path=Field("path", ""),
         main_commit=Field("main_commit", ""),
+        until=Field("until", None),
     ),
-    Shape("InboxEdit", InboxEdit, tag=Field("tag"), text=Field("text", "")),
+    Shape(
+        "Stall",
+        Stall,
+        since=Field("since"),
+        cause=Field("cause", ""),
+        message=Field("message", ""),
+        blocked_by=Field("blocked_by", []),
+    ),
+    Shape("LastReview", LastReview, at=Field("at", 0), notify=Field("notify", None)),
+    Shape("Inbox", Inbox, items=Field("items", {})),
+    Shape(
+        "Item",
+        Item,
+        id=Field("id"),
+        kind=Field("kind"),
+        text=Field("text"),
+        since=Field("since"),
+        step=Field("step", ""),
+        loop=Field("loop", ""),
+        place=Field("place", None),
+        seen_in=Field("seen_in", ""),
+        told_in=Field("told_in", ""),
+        closed_at=Field("closed_at", 0),
+        is_dismissed=Field("dismissed", False),
+        delivery=Field("delivery", None),
+    ),
+    Shape(
+        "Delivery",
+        Delivery,
+        sent_by=Field("sent_by", []),
+        next_try=Field("next_try", 0),
+        failures=Field("failures", 0),
+        failing_since=Field("failing_since", 0),
+        trouble=Field("trouble", ""),
+    ),
     Shape(
         "Run",
         Run,

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from loopstate.model.artifacts import Artifact
 from loopstate.model.history import Spend
+from loopstate.model.inbox import Inbox
 from loopstate.model.ledger import Ledger
 from loopstate.model.operation import Operation, OperationState
-from loopstate.store.records import COMMITS, FORMAT_KEY, LEDGER, LINES, RUNS, Records
+from loopstate.store.records import COMMITS, FORMAT_KEY, LEDGER, LINES, RUNS, UNSETTLED, Records
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -35,6 +36,10 @@ def _joined_record(key: str, current: Any, old: Any) -> object:
         return list(by_id.values())
     if key.startswith(LINES):
         return list(dict.fromkeys(current + old))
+    if isinstance(current, Inbox):
+        return Inbox(old.items | current.items)
+    if key == UNSETTLED:
+        return sorted({*current, *old})
     if isinstance(current, Artifact):
         return current.joined(old)
     if isinstance(current, Operation):
@@ -63,8 +68,9 @@ def joined(new: Ledger, old: Ledger, ended: set[str]) -> Ledger:
         lifted_pauses=lifted,
         resumed_at=old.resumed_at | new.resumed_at,
         dismissed_evidence=list(dict.fromkeys(old.dismissed_evidence + new.dismissed_evidence)),
-        inbox_tags=old.inbox_tags | new.inbox_tags,
-        inbox_edits=old.inbox_edits + new.inbox_edits,
+        heard=old.heard | new.heard,
+        excused_until=old.excused_until | new.excused_until,
+        stalls=old.stalls | new.stalls,
         ticks=old.ticks | new.ticks,
         idle=old.idle | new.idle,
         holds=list({hold.scope: hold for hold in old.holds + new.holds}.values()),

@@ -30,9 +30,11 @@ if TYPE_CHECKING:
 FORMAT_KEY = "format"
 LEDGER = "ledger"
 RUNS = "runs"
+INBOX = "inbox"
 MARKS = "marks/"
 LINES = "log/"
 OPERATIONS = "once/"
+UNSETTLED = "unsettled"  # the keys of the operations that may need a person
 CONFLICT_KEYS = "conflict/"
 ARTIFACTS = "artifact/"
 BLOBS = "blob/"

@@ -1,65 +1,25 @@
-"""Edits of loop files: our own Human Inbox items and pauses, and repairs of single lines."""
+"""Edits of loop files: our own pauses, and repairs of single lines."""
 
 from __future__ import annotations
 
-import re
-
 from loopstate.model import old_mirrors
 from loopstate.model.places import Edit
-from loopstate.model.text_lines import OUR_MARK, front_matter_end, split_lines
+from loopstate.model.text_lines import front_matter_end, split_lines
 from loopstate.model.wording import markdown_text
 
-_TITLE = b"# Loop state\n"
-_INBOX_HEADING = rb"(?i)#{1,6} .*(?:inbox|" + "收件箱".encode() + b")"
-_OPEN_BOX = b"- [ ]"
-_PAUSE_MARK = OUR_MARK + b"pause"
+TITLE = b"# Loop state\n"
+_PAUSE_MARK = b"<!-- loopstate:pause"
 
 
-def add_inbox_item(data: bytes | None, text: str, tag: str) -> bytes:
-    bom, lines, ending = split_lines(data or _TITLE)
-    mark = OUR_MARK + tag.encode() + b" -->"
-    if any(mark in line and line.startswith(_OPEN_BOX) for line in lines):
-        return data or b""
-    _end_last_line(lines, ending)
-    below = _inbox_heading(lines, ending) + 1
-    item = b" ".join((_OPEN_BOX, markdown_text(text).encode(), mark)) + ending
-    if lines[below : below + 1] != [ending]:
-        lines[below:below] = [ending, item]
-    elif below + 1 == len(lines) or lines[below + 1].startswith(b"- "):
-        lines.insert(below + 1, item)
-    else:  # what follows is no list, and must not run on from the item
-        lines[below + 1 : below + 1] = [item, ending]
-    return bom + b"".join(lines)
-
-
-def _end_last_line(lines: list[bytes], ending: bytes) -> None:
+def end_last_line(lines: list[bytes], ending: bytes) -> None:
     if lines and not lines[-1].endswith((b"\n", b"\r")):
         lines[-1] += ending
 
 
-def _inbox_heading(lines: list[bytes], ending: bytes) -> int:
-    """The heading's index. A file that has none gets one."""
-    for index, line in enumerate(lines):
-        if re.match(_INBOX_HEADING, line):
-            return index
-    lines += [ending, b"## Human Inbox" + ending]
-    return len(lines) - 1
-
-
-def close_inbox_items(data: bytes | None, tag_prefix: str) -> bytes | None:
-    if data is None:
-        return None
-    bom, lines, _ = split_lines(data)
-    for index, line in enumerate(lines):
-        if line.startswith(_OPEN_BOX) and OUR_MARK + tag_prefix.encode() in line:
-            lines[index] = b"- [x]" + line.removeprefix(_OPEN_BOX)
-    return bom + b"".join(lines)
-
-
 def add_pause(data: bytes | None, key: str, reason: str, pause_id: str = "") -> bytes:
     """Put the flag at the top, where people see it and no example or comment can enclose it."""
-    bom, lines, ending = split_lines(data or _TITLE)
-    _end_last_line(lines, ending)
+    bom, lines, ending = split_lines(data or TITLE)
+    end_last_line(lines, ending)
     end = front_matter_end(lines)
     index = 0 if end is None else end + 1
     if index < len(lines) and lines[index].startswith(b"# "):
@@ -69,6 +29,14 @@ def add_pause(data: bytes | None, key: str, reason: str, pause_id: str = "") -> 
         flag += f" — {markdown_text(reason)}"
     lines.insert(index, b" ".join((flag.encode(), _PAUSE_MARK, pause_id.encode(), b"-->" + ending)))
     return bom + b"".join(lines)
+
+
+def remove_pauses(data: bytes | None, ids: set[str]) -> bytes | None:
+    if data is None:
+        return None
+    bom, lines, _ = split_lines(data)
+    marks = [b" ".join((_PAUSE_MARK, id.encode(), b"-->")) for id in ids]
+    return bom + b"".join(line for line in lines if not any(mark in line for mark in marks))
 
 
 def apply_edits(data: bytes | None, edits: list[tuple[int, Edit]]) -> bytes | None:

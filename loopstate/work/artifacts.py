@@ -11,9 +11,9 @@ from typing import Any, Self
 from loopstate.gate.caller import Caller
 from loopstate.model.artifacts import Artifact, Input, Version, stale_versions
 from loopstate.model.errors import LoopstateError, Refused
+from loopstate.model.inbox import ItemKind, Notice
 from loopstate.model.record import Record
 from loopstate.model.results import Instant
-from loopstate.read.cache import digest
 from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
@@ -117,9 +117,9 @@ def put(
                 f"this is {name}@{new.id}, which has been replaced. Give --replaces {heads[0].id}."
             )
         if rivals:
-            _tell_of_conflict(transaction, name, heads)
+            transaction.add_notice(_conflict_notice(name, heads))
         elif len(older) > 1:
-            transaction.close_items(_inbox_kind(name))
+            transaction.untell(ItemKind.ARTIFACT, name)
         stored = _find(transaction, name, new.id)  # if it was put before, it keeps that time
         rival_ids = [rival.id for rival in rivals]
         return PutVersion.of(name, stored, conflicts_with=rival_ids, rivals=rivals)
@@ -159,17 +159,16 @@ def _store(transaction: Transaction, name: str, new: Version, content: bytes) ->
     return artifact
 
 
-def _tell_of_conflict(transaction: Transaction, name: str, heads: list[Version]) -> None:
+def _conflict_notice(name: str, heads: list[Version]) -> Notice:
     flags = " ".join(f"--replaces {version.id}" for version in heads)
-    text = (
-        f"{name} has {len(heads)} rival versions. Settle it with: "
-        f"loopstate artifact put {name} FILE {flags}"
-    )
-    transaction.tell(_inbox_kind(name), flags, text)
+    step = f"Settle it with `loopstate artifact put {name} FILE {flags}`."
+    return Notice(ItemKind.ARTIFACT, name, f"{name} has {len(heads)} rival versions.", step)
 
 
-def _inbox_kind(name: str) -> str:
-    return f"artifact:{digest(name)[:12]}"
+def tell_of_conflicts(transaction: Transaction) -> None:
+    in_conflict = [artifact for artifact in load_all(transaction) if len(artifact.heads) > 1]
+    notices = [_conflict_notice(artifact.name, artifact.heads) for artifact in in_conflict]
+    transaction.tell_all(ItemKind.ARTIFACT, notices)
 
 
 def get(repo: Repository, reference: str) -> FetchedVersion:

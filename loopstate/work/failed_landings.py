@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from loopstate.model.clock import DAY
 from loopstate.model.errors import LoopstateError
+from loopstate.model.inbox import ItemKind
 from loopstate.model.operation import FailedLanding
 from loopstate.model.site import Site
 from loopstate.read.cache import digest
@@ -13,7 +14,7 @@ from loopstate.store.log_lines import new_id
 from loopstate.store.records import FAILED_LANDINGS
 from loopstate.system import files
 
-KIND = "land"
+KIND = ItemKind.LANDING
 _ELSEWHERE_MEMORY = 90 * DAY  # the clone that has the branch may have been a passing runner
 
 
@@ -39,8 +40,9 @@ def close(transaction: Transaction, branch: str) -> None:
             continue
         transaction.records.put(FAILED_LANDINGS + _name(failure), None)
         transaction.untell(KIND, branch)
-        if not failure.commit:  # format 1 had an item for each attempt
-            transaction.close_items(f"land:{_name(failure)}")
+        for subject, item in transaction.inbox.items.items():
+            if item.kind == KIND and not item.loop and f" land {branch}: " in item.text:
+                transaction.inbox.settle(subject, transaction.now)  # format 1's line for it
 
 
 def close_settled(repo: Repository, transaction: Transaction) -> None:

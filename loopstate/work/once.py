@@ -98,8 +98,6 @@ def _claim(
         return f"{operation.by} is running {request.key!r}"
     elif operation.state == OperationState.UNKNOWN:
         operations.save(transaction, operation)
-        advice = "Find out, then run loopstate once with --settle."
-        once_execution.tell(transaction, operation, f"may or may not have happened. {advice}")
     elif would_run or operation.state == OperationState.APPROVED:
         return _rival(repo, request, transaction) or _start(request, token, transaction, operation)
     else:
@@ -131,8 +129,6 @@ def _ask_for_approval(
     operation.by = request.caller.name
     operations.keep_private(repo, request.key, "command", os.fsencode(shlex.join(request.command)))
     operations.save(transaction, operation, OperationState.AWAITING)
-    how = f"loopstate once {shlex.quote(request.key)} --show"
-    once_execution.tell(transaction, operation, f"awaits approval. Read it with: {how}")
 
 
 def _rival(repo: Repository, request: OnceRequest, transaction: Transaction) -> str | None:

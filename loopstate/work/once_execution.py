@@ -28,14 +28,6 @@ def alive_at(operation: Operation, now: float) -> Operation:
     return operation.but(expires=now + _UNKNOWN_AFTER, stopped_by=now + _STOPPED_AFTER)
 
 
-def tell(transaction: Transaction, operation: Operation, what: str) -> None:
-    transaction.tell(
-        operations.inbox_kind(operation.key),
-        f"{operation.state} {operation.fingerprint} {operation.token}",
-        f"{operation.by}'s operation {operation.key} {what}",
-    )
-
-
 class Execution:
     """It leaves the result in the operation that it was given."""
 
@@ -129,7 +121,3 @@ class Execution:
             return
         operation = self._operation.but(stopped_by=0)
         operations.save(transaction, operation, operation.state)
-        if operation.state == OperationState.UNKNOWN:
-            tell(transaction, operation, "was interrupted, and may or may not have happened.")
-        else:
-            transaction.close_items(operations.inbox_kind(operation.key))

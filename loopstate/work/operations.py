@@ -9,16 +9,22 @@ import shlex
 from pathlib import Path
 
 from loopstate.model.errors import LoopstateError, Refused
+from loopstate.model.inbox import ItemKind, Notice
 from loopstate.model.operation import Operation, OperationState
 from loopstate.model.record import Record
 from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
-from loopstate.store.records import OPERATIONS
+from loopstate.store.records import OPERATIONS, UNSETTLED
 from loopstate.system.file_locks import sign_of_life
 
 _EXIT_CODES = {OperationState.DONE: 0, OperationState.FAILED: 1}  # of one that a person settles
 _SHORTEST_FINGERPRINT = 8
+_ITEM_KINDS = {
+    OperationState.AWAITING: ItemKind.APPROVAL,
+    OperationState.UNKNOWN: ItemKind.UNKNOWN_OPERATION,
+}
+_UNSETTLED = (OperationState.RUNNING, *_ITEM_KINDS)
 
 
 class ShownOperation(Record):
@@ -51,10 +57,6 @@ def fingerprint(salt: str, command: list[str]) -> str:
     return hashlib.sha256(json.dumps([salt, command]).encode()).hexdigest()
 
 
-def inbox_kind(key: str) -> str:
-    return f"once:{record_name(key)[:12]}"
-
-
 def load(repo: Repository, transaction: Transaction, key: str) -> Operation | None:
     stored: Operation | None = transaction.records.get(OPERATIONS + record_name(key))
     return stored and _judged(repo, transaction, stored)
@@ -77,7 +79,6 @@ def _judged(repo: Repository, transaction: Transaction, operation: Operation) ->
     if exit_code:  # it ended here, and could not tell the ledger at the time
         operation.exit_code = int(exit_code)
         save(transaction, operation, state_after(operation.exit_code))
-        transaction.close_items(inbox_kind(operation.key))
     elif has_died:
         operation = operation.but(state=OperationState.UNKNOWN, stopped_by=0)
     elif transaction.now > operation.expires + transaction.skew:
@@ -105,6 +106,49 @@ def save(
         operation.state = state
         operation.changed_at = transaction.now
     transaction.records.put(OPERATIONS + record_name(operation.key), operation)
+    _tell(transaction, operation)
+    listed = _unsettled_keys(transaction)
+    keys = [key for key in listed if key != operation.key]
+    if operation.state in _UNSETTLED:
+        keys.append(operation.key)
+    transaction.records.put(UNSETTLED, sorted(keys))
+
+
+def _unsettled_keys(transaction: Transaction) -> list[str]:
+    """They are listed, so that a tick need not read every key. Format 1 has no such list."""
+    keys: list[str] | None = transaction.records.get(UNSETTLED)
+    if keys is None:
+        stored = transaction.records.get_all(OPERATIONS)
+        keys = [operation.key for operation in stored if operation.state in _UNSETTLED]
+    return keys
+
+
+def tell_of_unsettled(repo: Repository, transaction: Transaction) -> None:
+    """A process that dies in mid-operation tells nobody."""
+    loaded = [load(repo, transaction, key) for key in _unsettled_keys(transaction)]
+    unsettled = [each for each in loaded if each and each.state in _UNSETTLED]
+    transaction.records.put(UNSETTLED, sorted(operation.key for operation in unsettled))
+    for state, kind in _ITEM_KINDS.items():
+        transaction.tell_all(kind, [_notice(each) for each in unsettled if each.state == state])
+
+
+def _tell(transaction: Transaction, operation: Operation) -> None:
+    for state, kind in _ITEM_KINDS.items():
+        if operation.state == state:
+            transaction.add_notice(_notice(operation))
+        else:
+            transaction.untell(kind, operation.key)
+
+
+def _notice(operation: Operation) -> Notice:
+    name = f"{operation.by}'s operation {operation.key}"
+    command = f"loopstate once {shlex.quote(operation.key)}"
+    notice = Notice(_ITEM_KINDS[operation.state], operation.key, "", since=operation.changed_at)
+    if operation.state == OperationState.AWAITING:
+        step = f"Read it with `{command} --show`, and then give `--approve`."
+        return notice.but(text=f"{name} awaits approval.", step=step)
+    step = f"Find out, then run `{command} --settle` with done, failed or not-done."
+    return notice.but(text=f"{name} may or may not have happened.", step=step)
 
 
 def keep_private(repo: Repository, key: str, kind: str, data: bytes) -> None:
@@ -158,7 +202,6 @@ def approve(repo: Repository, key: str, seen: str, command: list[str]) -> None:
                 "Read it with --show, and approve its fingerprint."
             )
         save(transaction, operation, OperationState.APPROVED)
-        transaction.close_items(inbox_kind(key))
 
     commit.update(repo, grant)
 
@@ -172,7 +215,6 @@ def settle(repo: Repository, key: str, state: OperationState, token: str | None 
             raise Refused(f"{key!r} is {operation.state}, so there is nothing to settle")
         operation.exit_code = _EXIT_CODES.get(state)
         save(transaction, operation, state)
-        transaction.close_items(inbox_kind(key))
         return operation
 
     settled = commit.update(repo, decide)

@@ -17,7 +17,7 @@ def failing_with(error):
 
 def our_items(repo, box="- [ ]"):
     lines = repo.read("STATE.md").splitlines()
-    return [line for line in lines if line.startswith(box) and "<!--" in line]
+    return [line for line in lines if line.startswith(box) and "(loopstate: " in line]
 
 
 def test_a_usage_limit_holds_every_loop_of_its_agent_until_the_reset(repo, gh):

@@ -6,13 +6,10 @@ resumes every loop.
 
 from __future__ import annotations
 
-import os
-
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
 from loopstate.gate import pausing
-from loopstate.gate.caller import Caller
 
 EXAMPLE = "loopstate resume ci-sweeper"
 
@@ -22,8 +19,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    if os.environ.get("LOOPSTATE_LOOP") or os.environ.get("LOOPSTATE_LEASE"):
-        Caller(os.environ.get("LOOPSTATE_LOOP") or "a run").require_person("resume a loop")
+    args.require_person("resume a loop")
     resumed = pausing.resume(args.repository(), args.named_loop())
     lines = ["there was nothing to lift"]
     if resumed.lifted:

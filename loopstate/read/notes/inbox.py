@@ -5,23 +5,45 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from loopstate.model.notes import InboxItem
+from loopstate.model import item_marks
+from loopstate.model.note_keys import note_key
+from loopstate.model.notes import InboxItem, ShownItem
+from loopstate.model.places import Place
 from loopstate.model.policy import Statement
 from loopstate.read.page import Page
 from loopstate.read.syntax.inline import plain
 from loopstate.read.syntax.lines import Line
 from loopstate.read.values.targets import is_nothing
 
+_OUR_LINE = r"\s*(?:[-*+]|\d+[.)])\s+(?:\[(?P<box>[^\]]{0,3})\])?(?P<text>.*)"
+
 
 def items(page: Page) -> Iterator[Statement]:
-    """Our own items are among them."""
-    for line in page.document.lines:
-        if not line.is_item or line.parent or line.checked or not page.is_live(line):
+    for line in page.lines:
+        if not line.is_item or line.parent or line.checked:
             continue
         is_empty = is_nothing(plain(line.text)) or line.words.is_a("nothing")
         if any(_is_the_inbox(heading) for heading in line.headings) and not is_empty:
-            unescaped = re.sub(r"\\(.)|\u200b", r"\1", line.text)
-            yield page.says("inbox", InboxItem(unescaped, page.document.place(line)), line)
+            text = _unescaped(line.text)
+            item = InboxItem(text, page.document.place(line), note_key(text))
+            yield page.says("inbox", item, line)
+
+
+def shown_items(path: str, data: bytes) -> list[ShownItem]:
+    """Our own lines, wherever they stand."""
+    found = []
+    for number, line in enumerate(data.splitlines(), 1):
+        mark = item_marks.found_in(line)
+        parts = mark and re.match(_OUR_LINE, mark.words.decode(errors="replace"))
+        if mark and parts:
+            is_ticked = bool((parts["box"] or "").strip())
+            text = _unescaped(parts["text"]).strip()
+            found.append(ShownItem(mark.id, mark.kind, text, Place(path, number), is_ticked))
+    return found
+
+
+def _unescaped(text: str) -> str:
+    return re.sub(r"\\(.)|\u200b", r"\1", text)
 
 
 def _is_the_inbox(heading: Line) -> bool:

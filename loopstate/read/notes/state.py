@@ -6,7 +6,6 @@ from loopstate.model.notes import Notes, Surroundings
 from loopstate.model.places import Problem
 from loopstate.model.policy import Statement
 from loopstate.model.terms import CiState
-from loopstate.model.text_lines import OUR_MARK
 from loopstate.read.notes.pause_keys import CUES as PAUSE_CUES
 from loopstate.read.page import FileKind, Page
 from loopstate.read.registry import BY_KEY, CONCEPTS
@@ -22,11 +21,14 @@ def read_state(
     page = Page(Document(path, data), FileKind.STATE)
     page.know(surroundings)
     page.scope = scope
-    for number, line in enumerate(data.splitlines(), 1):
-        if b"] " in line and OUR_MARK in line:
-            page.own_lines.add(number)
+    shown_items = []
+    if b"loopstate:" in data:
+        from loopstate.read.notes import inbox
+
+        shown_items = inbox.shown_items(path, data)
+    page.own_lines = {item.place.line for item in shown_items}
     page.owner = _stated_owner(page) or owner
-    notes = Notes(path, page.owner)
+    notes = Notes(path, page.owner, shown_items=shown_items)
     if scope is None and not page.document.mentions("acting on", *PAUSE_CUES):
         return notes
     said = {concept.key: list(concept.read(page)) for concept in CONCEPTS}

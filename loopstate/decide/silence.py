@@ -1,0 +1,62 @@
+"""Which loops nothing asks the gate about any more, although their slots go by."""
+
+from __future__ import annotations
+
+from itertools import islice
+
+from loopstate.decide import pauses, rate_limits, starts
+from loopstate.decide.situation import Situation
+from loopstate.model.clock import HOUR
+from loopstate.model.inbox import ItemKind, Notice
+from loopstate.model.notes import EVERY_LOOP
+from loopstate.model.policy import Loop
+from loopstate.model.wording import plural
+
+_MAX_MISSED_SLOTS = 1000
+_LATENESS = HOUR  # a hosted cron can start a slot this late
+
+
+def last_heard(situation: Situation, loop: Loop) -> float:
+    """Its latest run or refusal, or the time that a refusal told it to wait for. 0 if never."""
+    times = [
+        situation.history.heard.get(loop.id, 0),
+        situation.ledger.heard.get(loop.id, 0),
+    ]
+    for notes in situation.project.notes:
+        if notes.loop == loop.id and notes.last_run and notes.last_run <= situation.now:
+            times.append(notes.last_run)
+    tick = situation.ledger.ticks.get(loop.id)
+    if tick:
+        times += (tick.first_seen, tick.edited_at, tick.retry_at or 0)
+    return max(times)
+
+
+def is_expected(situation: Situation, loop: Loop) -> bool:
+    """Whether its silence would have no other explanation."""
+    if not loop.cadence or pauses.refusal(situation, loop) or situation.ledger.run_of(loop.id):
+        return False
+    return not rate_limits.holds_on(situation, loop)
+
+
+def notice(situation: Situation, loop: Loop, heard: float) -> Notice | None:
+    """A loop that was never heard from has not been set up, and misses nothing."""
+    if not heard or not loop.cadence:
+        return None
+    excused = situation.ledger.excused_until
+    start = max(heard + loop.cadence.early, excused.get(loop.id, 0), excused.get(EVERY_LOOP, 0))
+    slots = starts.starts(loop, start, situation.now - _LATENESS, situation.policy)
+    missed = list(islice(slots, _MAX_MISSED_SLOTS))
+    if not missed:
+        return None
+    count = plural(len(missed), "slot")
+    if len(missed) == _MAX_MISSED_SLOTS:
+        count = f"at least {count}"
+    return Notice(
+        ItemKind.SILENT_LOOP,
+        key=loop.id,
+        text=f"{loop.id} has missed {count}, from {situation.when(missed[0])} on.",
+        step=f"Check whatever starts it. If it is to rest, run `loopstate pause {loop.id}`.",
+        loop=loop.id,
+        since=missed[0],
+        place=loop.place("cadence"),
+    )

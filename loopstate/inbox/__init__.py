@@ -1,0 +1,1 @@
+"""Find all that needs a person, list it, and notify them."""

@@ -1,0 +1,59 @@
+"""`inbox done`: a person closes items."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from loopstate.inbox import review
+from loopstate.inbox.listing import ListedItem
+from loopstate.model.errors import LoopstateError
+from loopstate.model.inbox import MAX_TEXT, Item
+from loopstate.model.record import Record
+from loopstate.model.wording import one_line
+from loopstate.repository import checkout, commit, inbox
+from loopstate.repository.files import Repository
+from loopstate.repository.transaction import Transaction
+from loopstate.store.inbox_lines import with_line_ticked
+from loopstate.system.files import splice
+
+
+class Closed(Record):
+    closed: list[ListedItem]
+
+
+def done(repo: Repository, ids: list[str]) -> Closed:
+    """An id may be cut short. An item stays closed for as long as its cause lasts."""
+    repo.require_files()
+
+    def close(transaction: Transaction) -> list[ListedItem]:
+        transaction.spares_checkout = True
+        review.look_around(repo, transaction)
+        open_items = transaction.inbox.open_items()
+        named = {item.id: item for item in (_named(open_items, id) for id in ids)}
+        closed = [ListedItem.of(item) for item in named.values()]
+        for item in named.values():
+            transaction.inbox.dismiss(item, transaction.now)
+        return closed
+
+    closed = commit.update(repo, close)
+    with commit.write_lock(repo):
+        _tick_written_lines(repo.fresh(), {item.text for item in closed})
+    return Closed(closed)
+
+
+def _named(items: list[Item], id: str) -> Item:
+    matches = [item for item in items if id.strip() and item.id.startswith(id.strip().lower())]
+    if not matches:
+        raise LoopstateError(f"no open item has the id {id!r}. `loopstate inbox` lists them.")
+    if len(matches) > 1:
+        raise LoopstateError(f"{len(matches)} items' ids start with {id!r}. Give more of it.")
+    return matches[0]
+
+
+def _tick_written_lines(repo: Repository, texts: set[str]) -> None:
+    """So that the agent that wrote a line sees that it has been dealt with."""
+    for notice in inbox.written_notices(repo.project.notes, ""):
+        assert notice.place
+        path = repo.site.path(notice.place.path)
+        if one_line(notice.text, MAX_TEXT) in texts and checkout.may_change(repo.site, path):
+            splice(path, partial(with_line_ticked, number=notice.place.line), repo.site.state_dir)

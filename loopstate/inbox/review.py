@@ -1,0 +1,125 @@
+"""Look for every cause of an inbox item that no decision brings to light."""
+
+from __future__ import annotations
+
+import os
+
+from loopstate.decide import notices, silence
+from loopstate.model.clock import MINUTE
+from loopstate.model.errors import LoopstateError
+from loopstate.model.inbox import Delivery, ItemKind, Notice
+from loopstate.model.notes import EVERY_LOOP
+from loopstate.model.policy import Loop
+from loopstate.repository import commit, notifier
+from loopstate.repository.files import Repository
+from loopstate.repository.transaction import Transaction
+from loopstate.store.local_inbox import LocalInbox
+from loopstate.store.records import FAILED_LANDINGS, OPERATIONS, Unreachable
+
+_REMOTE_MAY_RETURN = 30 * MINUTE  # an outage that is over by then needs nobody
+
+
+def look_around(repo: Repository, transaction: Transaction) -> None:
+    """It changes only the transaction, so a report may call it too."""
+    _tell_of_damage(transaction)
+    if not transaction.project.damage:  # which hides loops, claims and attempts
+        transaction.tell_of_breakers()
+        transaction.tell_of_collisions()
+        transaction.tell_of_holds()
+        _tell_of_silence(repo, transaction)
+        transaction.tell_of_stalls()
+        _close_those_of_removed_loops(transaction)
+    _tell_of_shared_work(repo, transaction)
+    transaction.is_reviewed = True
+
+
+def _tell_of_damage(transaction: Transaction) -> None:
+    were_stopped = transaction.inbox.open_items(ItemKind.DAMAGE)
+    transaction.tell_all(ItemKind.DAMAGE, notices.of_damage(transaction, transaction.files_seen_in))
+    for item in were_stopped:
+        if not item.is_open:  # the slots that it cost are accounted for
+            transaction.ledger.excused_until[item.loop or EVERY_LOOP] = transaction.now
+
+
+def _tell_of_silence(repo: Repository, transaction: Transaction) -> None:
+    if transaction.history.damage:
+        return
+    found = []
+    for loop in transaction.policy.by_priority():
+        if silence.is_expected(transaction, loop):
+            heard = silence.last_heard(transaction, loop) or _last_run_long_ago(repo, loop)
+            notice = silence.notice(transaction, loop, heard)
+            if notice:
+                found.append(notice)
+    transaction.tell_all(ItemKind.SILENT_LOOP, found)
+
+
+def _last_run_long_ago(repo: Repository, loop: Loop) -> float:
+    """From further back than a decision looks, or 0."""
+    try:
+        newest = repo.log.index().loops.get(loop.id)
+    except LoopstateError:
+        return 0
+    return newest.at if newest else 0
+
+
+def _close_those_of_removed_loops(transaction: Transaction) -> None:
+    for item in transaction.inbox.open_items(ItemKind.WHEN):
+        if item.loop not in transaction.policy.loops:
+            transaction.untell(ItemKind.WHEN, item.loop)
+
+
+def _tell_of_shared_work(repo: Repository, transaction: Transaction) -> None:
+    """Most ledgers hold none, and its modules are slow to import."""
+    if transaction.records.names(OPERATIONS):
+        from loopstate.work import operations
+
+        operations.tell_of_unsettled(repo, transaction)
+    if transaction.records.names(FAILED_LANDINGS):
+        from loopstate.work import failed_landings
+
+        failed_landings.close_settled(repo, transaction)
+    if transaction.inbox.open_items(ItemKind.ARTIFACT):
+        from loopstate.work import artifacts
+
+        artifacts.tell_of_conflicts(transaction)
+
+
+def review(repo: Repository, shows_whole_inbox: bool = False) -> bool:
+    """Look around in a write of its own. Returns whether the ledger took it."""
+
+    def change(transaction: Transaction) -> None:
+        transaction.spares_checkout = True
+        transaction.writes_log = transaction.writes_log and bool(transaction.new_entries)
+        transaction.shows_whole_inbox = shows_whole_inbox
+        look_around(repo, transaction)
+
+    try:
+        repo.require_files()
+        repo.require_writable_log()
+        commit.update(repo, change)
+    except (LoopstateError, OSError) as error:
+        _keep_without_the_ledger(repo, error)
+        return False
+    return True
+
+
+def trouble_notice(error: Exception) -> Notice:
+    step = "Mend that. This item closes when a loop can be decided again."
+    return Notice(ItemKind.LEDGER, "out of use", f"No loop can run: {error}", step)
+
+
+def _keep_without_the_ledger(repo: Repository, error: Exception) -> None:
+    """Where loopstate has never written, a mistyped folder is likelier than a stopped loop."""
+    if not os.path.isdir(repo.site.state_dir):
+        return
+    local = LocalInbox(repo.site.state_dir)
+    now = repo.clock()
+    with commit.write_lock(repo):
+        inbox = local.inbox()
+        item = inbox.tell(trouble_notice(error), now)
+        if item and isinstance(error, Unreachable):
+            item.delivery = Delivery(next_try=now + _REMOTE_MAY_RETURN)
+        local.save(inbox)
+    if inbox.unsent(now):
+        notifier.start(repo)

@@ -1,0 +1,179 @@
+"""The inbox: one list of all that needs a person."""
+
+from __future__ import annotations
+
+from xxhash import xxh3_64_hexdigest
+
+from loopstate.model.clock import DAY
+from loopstate.model.places import Place
+from loopstate.model.record import Record
+from loopstate.model.word import Word
+from loopstate.model.wording import one_line
+
+REMEMBERED_FOR = 7 * DAY  # after it closed, so that an old copy of its line does not reopen it
+EVERY_CHECKOUT = "*"
+MAX_TEXT = 1000
+_ID_LENGTH = 8
+
+
+class ItemKind(Word):
+    BREAKER = "breaker"
+    RATE_LIMIT = "rate-limit"
+    STALLED = "stalled"
+    SILENT_LOOP = "silent-loop"
+    PAUSE = "pause"
+    WHEN = "when"
+    COLLISION = "collision"
+    DAMAGE = "damage"
+    LEDGER = "ledger"
+    GUARD = "guard"
+    LANDING = "landing"
+    APPROVAL = "awaiting-approval"
+    UNKNOWN_OPERATION = "unknown-operation"
+    ARTIFACT = "artifact-conflict"
+    ESCALATED = "escalated"  # a run's outcome
+    NOTE = "note"  # in an agent's or a person's own words
+
+
+class Notice(Record):
+    """A cause for an item. It has the same kind and key for as long as it lasts."""
+
+    kind: str
+    key: str
+    text: str
+    step: str = ""  # what a person does next
+    loop: str = ""
+    since: float | None = None  # if it is known to be older than the item
+    place: Place | None = None
+    seen_in: str = ""  # the checkout whose files show it, or "" if it does not rest on files
+
+    @property
+    def subject(self) -> str:
+        return short_digest(f"{self.kind} {self.key}")
+
+
+class Delivery(Record):
+    """How far the notification of an item has come."""
+
+    sent_by: list[str] = []  # channels
+    next_try: float = 0
+    failures: int = 0
+    failing_since: float = 0
+    trouble: str = ""  # of the last try
+
+
+class Item(Record):
+    id: str  # of this occurrence: a cause that comes back gets another
+    kind: str
+    text: str
+    since: float
+    step: str = ""
+    loop: str = ""
+    place: Place | None = None
+    seen_in: str = ""
+    told_in: str = ""  # the checkout whose STATE.md shows it
+    closed_at: float = 0
+    is_dismissed: bool = False  # a person closed it, and its cause may still be there
+    delivery: Delivery | None = None  # None once a person has been notified
+
+    @property
+    def is_open(self) -> bool:
+        return not self.closed_at
+
+    @property
+    def cause_is_gone(self) -> bool:
+        return not self.is_open and not self.is_dismissed
+
+
+class LastReview(Record):
+    """When this clone last looked for causes, and the `notify` line that it knew then."""
+
+    at: float = 0
+    notify: str | list[str] | None = None
+
+
+def short_digest(text: str) -> str:
+    return xxh3_64_hexdigest(text.encode(errors="surrogatepass"))[:_ID_LENGTH]
+
+
+class Inbox(Record):
+    items: dict[str, Item] = {}  # by subject, with those that were closed lately
+
+    def open_items(self, *kinds: str) -> list[Item]:
+        """The oldest first."""
+        found = [item for item in self.items.values() if item.is_open]
+        if kinds:
+            found = [item for item in found if item.kind in kinds]
+        return sorted(found, key=lambda item: item.since)
+
+    def unsent(self, now: float) -> list[Item]:
+        """The items to notify of now. One that keeps failing must not hold the others up."""
+        due = []
+        for item in self.open_items():
+            if item.delivery and item.delivery.next_try <= now:
+                due.append((item.delivery.failures, item))
+        return [item for _, item in sorted(due, key=lambda pair: pair[0])]
+
+    def tell(self, notice: Notice, now: float) -> Item | None:
+        """Returns the item if it is new."""
+        item = self.items.get(notice.subject)
+        if item and not item.cause_is_gone:
+            _keep_up(item, notice, now)
+            return None
+        return self.open_anew(notice, now)
+
+    def open_anew(self, notice: Notice, now: float) -> Item:
+        earlier = self.items.get(notice.subject)
+        id = short_digest(earlier.id) if earlier else notice.subject
+        item = Item(id, str(notice.kind), "", notice.since or now, delivery=Delivery())
+        item.seen_in = notice.seen_in
+        _keep_up(item, notice, now)
+        self.items[notice.subject] = item
+        return item
+
+    def settle(self, subject: str, now: float) -> None:
+        """Its cause is gone."""
+        item = self.items.get(subject)
+        if item and not item.cause_is_gone:
+            _close(item, now)
+            item.is_dismissed = False
+
+    def settle_others(self, kind: str, notices: list[Notice], checkout: str, now: float) -> None:
+        """Close the items of a kind that these notices, seen from a checkout, no longer bear out.
+
+        What only another checkout's files have shown is left to that one.
+        """
+        lasting = {notice.subject for notice in notices}
+        for subject, item in self.items.items():
+            if item.kind != kind or subject in lasting or item.cause_is_gone:
+                continue
+            if item.seen_in in ("", EVERY_CHECKOUT, checkout):
+                self.settle(subject, now)
+                item.seen_in = item.seen_in and checkout
+
+    def dismiss(self, item: Item, now: float) -> None:
+        _close(item, now)
+        item.is_dismissed = True
+
+    def forget_old(self, now: float) -> None:
+        for subject, item in list(self.items.items()):
+            if item.closed_at and item.closed_at < now - REMEMBERED_FOR:
+                del self.items[subject]
+
+
+def _close(item: Item, now: float) -> None:
+    item.closed_at = now
+    item.text = item.step = ""
+
+
+def _keep_up(item: Item, notice: Notice, now: float) -> None:
+    """The cause has been seen again."""
+    if item.seen_in and notice.seen_in and item.seen_in != notice.seen_in:
+        item.seen_in = EVERY_CHECKOUT  # two have it, so it was committed
+    if item.is_open:
+        item.text = one_line(notice.text, MAX_TEXT)
+        item.step = one_line(notice.step, MAX_TEXT)
+        item.loop = notice.loop
+        item.place = notice.place
+    elif item.closed_at < now - DAY:
+        item.closed_at = now  # so that it is not forgotten, and then told again

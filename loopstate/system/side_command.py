@@ -1,0 +1,33 @@
+"""A user's command whose only answer is whether it worked."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import subprocess
+
+
+def failure_of(line: str | list[str], cwd: str, seconds: float, input: bytes = b"") -> str:
+    """Run it, and say how it failed, if it did. Its own words may be secret, and are left out."""
+    try:
+        process = subprocess.Popen(
+            line,
+            shell=isinstance(line, str),
+            cwd=cwd,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+    except (OSError, ValueError) as error:
+        return f"did not start: {getattr(error, 'strerror', None) or 'it is no command'}"
+    with process:
+        try:
+            process.communicate(input, timeout=seconds)
+        except subprocess.TimeoutExpired:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            return f"did not end within {seconds:g} seconds"
+    if process.returncode:
+        return f"exited with {process.returncode}"
+    return ""
