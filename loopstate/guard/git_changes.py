@@ -74,19 +74,21 @@ def of_push(
     """Every file that the commits about to be published touch, or those about to be dropped.
 
     `tips` has the commit that each of the remote's refs is to get, and `old_tips` the one that it
-    has. Zeros stand for none. A ref that `old_tips` lacks is taken to be as it was last fetched.
+    has. Zeros stand for none. Without `old_tips`, nothing is taken to be dropped.
     """
-    top = _top(repo)
     whole = Change(branches=[ref.removeprefix(_LOCAL) for ref in tips], pushed=True)
     for ref, tip in tips.items():
-        old_tip = (old_tips or {}).get(ref)
-        if old_tip is None:
-            old_tip = commit_of(top, f"{_REMOTE}{repo.policy.remote}/{ref.removeprefix(_LOCAL)}")
-        part = _of_pushed_ref(repo, ref, old_tip, tip)
+        part = _of_pushed_ref(repo, ref, (old_tips or {}).get(ref, ""), tip)
         whole.paths = list(dict.fromkeys(whole.paths + part.paths))
         whole.leads_to |= part.leads_to
         whole.removed_pauses += part.removed_pauses
     return whole
+
+
+def last_fetched(repo: Repository, refs: Iterable[str]) -> dict[str, str]:
+    """The `old_tips` of a push, for a caller that git has not told them."""
+    branches = f"{_REMOTE}{repo.policy.remote}/"
+    return {ref: commit_of(_top(repo), branches + ref.removeprefix(_LOCAL)) for ref in refs}
 
 
 def _of_pushed_ref(repo: Repository, ref: str, old_tip: str, tip: str) -> Change:

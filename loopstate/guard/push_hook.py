@@ -29,7 +29,7 @@ def change_of(repo: Repository, told: str) -> Change:
             tips = updates
         elif not tips:
             tips = _named_by_pre_commit()
-    return git_changes.of_push(repo, tips, old_tips)
+    return git_changes.of_push(repo, tips, old_tips or git_changes.last_fetched(repo, tips))
 
 
 def _named_by_pre_commit() -> dict[str, str]:

@@ -166,6 +166,8 @@ def test_commits_and_pushes(empty, seed):
     assert pushed("refs/heads/copy", tip) == pushed("refs/heads/work", "0", tip) == set()
     assert pushed("refs/heads/main", tip, main) == touched
     assert pushed("refs/heads/main", start, main) == set(by_a_person)
+    behind = git_changes.of_push(repo, {"refs/heads/main": first})  # as `land` asks, to merge it
+    assert set(behind.paths) == set(by_the_loop)
     assert pushed("refs/heads/work", main, tip) == differing(trees[main], trees[tip])
     assert pushed("refs/heads/main", "0", main) == set(trees[main])
     assert pushed("refs/tags/tree", f"{first}^{{tree}}") == set(trees[first])
