@@ -28,6 +28,7 @@ from loopstate.work import (
     project_hooks,
     pushing,
     submodules,
+    unsaved,
     worktrees,
 )
 from loopstate.work.pushing import PushFailure
@@ -73,6 +74,7 @@ def land(
     views.look(repo, caller.require_standing)
     if not caller.loop:
         landing_rules.require_person(repo, branch)
+        _warn_of_edits(repo, branch)
     source = commit_of(site.here, f"refs/heads/{branch}")
     name = branch
     if not source:  # a tag of the same name must not come first
@@ -83,6 +85,13 @@ def land(
         raise LoopstateError(f"there is no branch {branch!r} to land")
     new_tip = _Landing(repo, caller, name, source, into, push).run()
     return Landed(new_tip is not None, branch, into, new_tip)
+
+
+def _warn_of_edits(repo: Repository, branch: str) -> None:
+    """A repair that was never committed would fail again, for no reason that its author can see."""
+    worktree = branches.worktree_of(repo.site, branch)
+    if worktree and worktree != repo.site.root_top and unsaved.is_edited(worktree):
+        repo.warn(f"{worktree} has uncommitted changes, and only commits are landed")
 
 
 class _Landing:

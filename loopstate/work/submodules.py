@@ -119,10 +119,10 @@ def _update(folder: str, submodule: Submodule, lasting: Lasting) -> str:
             git_folders.copy(lasting.git_dir, own)
         elif commit_in(lasting.git_dir, submodule.pin) and not commit_in(own, submodule.pin):
             _hand_over(lasting.git_dir, own, [submodule.pin])
-    settings = []
+    settings = ["-c", "submodule.recurse=false"]  # its own submodules are not copied yet
     # `--init` would change the settings of the user's own checkout too.
     if not git_text(folder, "config", "submodule.active", check=False):
-        settings = ["-c", "submodule.active=."]
+        settings += ["-c", "submodule.active=."]
     update = ["submodule", "update", "--quiet"]
     if os.path.isdir(own) and commit_in(own, submodule.pin):
         update.append("--no-fetch")

@@ -73,7 +73,7 @@ def holdings_of(repo: Repository, tree: Worktree) -> Holdings:
         if os.path.isdir(tree.path):
             if not git_dir or not os.path.isfile(f"{tree.path}/.git"):
                 return found.but(is_unreadable=True)  # git would answer for the one around it
-            found.has_edits = _has_edits(tree.path)
+            found.has_edits = is_edited(tree.path)
         if git_dir:
             found.inner = _inner_work(repo.site, tree.path, git_dir)
     except (LoopstateError, OSError):
@@ -126,7 +126,7 @@ def honest_index(folder: str) -> Iterator[dict[str, str]]:
         yield env
 
 
-def _has_edits(folder: str) -> bool:
+def is_edited(folder: str) -> bool:
     # A submodule's own edits are looked for in the submodule.
     status = ("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty")
     with honest_index(folder) as env:
@@ -180,7 +180,7 @@ def _inner_work(site: Site, worktree: str, git_dir: str) -> list[InnerRepository
     for folder in checkouts_in(worktree):
         own = own_git_dir(folder)
         seen.add(own)
-        has_edits = _has_edits(folder)
+        has_edits = is_edited(folder)
         if has_edits or _has_own_commits(own, saved_by_folder.get(folder, [])):
             found.append(InnerRepository(folder, commit_in(own, "HEAD"), has_edits))
     for own in _submodule_repositories(git_dir):

@@ -4,9 +4,10 @@ import os
 import subprocess
 
 import pytest
-from harness import Repo, program
+from harness import LONG, Repo, program
 
 COMMIT = "git add -A && git commit -qm Work"
+FROM_A_PATH = ("-c", "protocol.file.allow=always", "submodule", "-q")
 
 
 @pytest.fixture
@@ -126,7 +127,7 @@ def library(repo, remote):
     library.write("version", "1\n")
     library.git("init", "-q")
     library.commit()
-    repo.git("-c", "protocol.file.allow=always", "submodule", "-q", "add", library.root, "lib")
+    repo.git(*FROM_A_PATH, "add", library.root, "lib")
     repo.settings("verify: test -s lib/version")
     repo.commit()
     repo.git("push", "-q", "origin", "main")
@@ -145,6 +146,16 @@ def test_a_landed_pin_survives_its_worktree(repo, library):
     assert repo.json("worktrees")["worktrees"] == []
 
 
+def test_a_submodule_of_a_submodule(repo, remote, library):
+    repo.git("config", "--global", "submodule.recurse", "true")
+    repo.git("-C", "lib", *FROM_A_PATH, "add", library.root, "de ep")
+    Repo(repo / "lib").commit()
+    repo.commit()
+    deep = f"cd 'lib/de ep'; echo 3 > version; {COMMIT}; cd ..; {COMMIT}; cd .."
+    run(repo, f"{deep}; {COMMIT}; loopstate land")
+    assert repo.read("lib/de ep/version") == "3\n" and repo.json("worktrees")["worktrees"] == []
+
+
 def test_no_pin_is_pushed_that_nobody_can_fetch(repo, remote, library):
     tip = remote.git("rev-parse", "main")
     assert "submodule lib is not on" in run(repo, f"{BUMP}; loopstate land --push", code=1).stderr
@@ -155,6 +166,7 @@ def test_no_pin_is_pushed_that_nobody_can_fetch(repo, remote, library):
     assert clone(remote, "fresh", "--recurse-submodules").read("lib/version") == "2\n"
 
 
+@pytest.mark.skipif(not LONG, reason="a long test")
 def test_a_clone_that_never_fetched_its_submodules(remote, library):
     remote.git("config", "--global", "protocol.file.allow", "always")
     plain = clone(remote, "plain")
