@@ -10,11 +10,13 @@ from loopstate.model.errors import Deferred, LoopstateError, Refused
 from loopstate.model.operation import FailedLanding
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
+from loopstate.model.site import Site
 from loopstate.read.main_branch import main_tip
 from loopstate.read.site import own_git_dir
 from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
+from loopstate.store.kept_output import KeptOutput, Part
 from loopstate.system import refs
 from loopstate.system.child import passing_to
 from loopstate.system.file_locks import Flock
@@ -42,6 +44,14 @@ class Landed(Record):
     branch: str
     into: str
     commit: str | None
+
+
+class _Job(Record):
+    branch: str
+    source: str  # its tip
+    into: str
+    push: bool
+    lease: int  # under which the output is kept
 
 
 class _RemoteIsAway(Stopped):
@@ -75,16 +85,32 @@ def land(
     if not caller.loop:
         landing_rules.require_person(repo, branch)
         _warn_of_edits(repo, branch)
-    source = commit_of(site.here, f"refs/heads/{branch}")
-    name = branch
-    if not source:  # a tag of the same name must not come first
-        source = commit_of(site.here, branch)
-        if not commit_of(site.here, f"refs/remotes/{branch}") or branch == "HEAD":
-            name = source[:12]
+    source, name = _commit_and_name(repo.site, branch)
+    job = _Job(name, source, into, push, _lease_for_output(repo, caller, branch))
+    with KeptOutput(site.state_dir, job.lease) as kept:
+        new_tip = _Landing(repo, caller, job, kept).run()
+    return Landed(new_tip is not None, branch, into, new_tip)
+
+
+def _commit_and_name(site: Site, branch: str) -> tuple[str, str]:
+    """Work that is on no branch goes by its commit's id."""
+    for prefix in ("refs/heads/", "refs/remotes/"):  # a tag of the same name must not come first
+        source = commit_of(site.here, prefix + branch)
+        if source:
+            return source, branch
+    source = commit_of(site.here, branch)
     if not source:
         raise LoopstateError(f"there is no branch {branch!r} to land")
-    new_tip = _Landing(repo, caller, name, source, into, push).run()
-    return Landed(new_tip is not None, branch, into, new_tip)
+    return source, source[:12]
+
+
+def _lease_for_output(repo: Repository, caller: Caller, branch: str) -> int:
+    """A person's landing adds to the output of the run that made the branch, or else to 0."""
+    if caller.loop:
+        run = views.current(repo).ledger.run_of(caller.loop, caller.lease)
+        return run.number if run else 0
+    tree = worktrees.of_branch(repo.site, branch)
+    return (tree and tree.lease) or 0
 
 
 def _warn_of_edits(repo: Repository, branch: str) -> None:
@@ -95,25 +121,28 @@ def _warn_of_edits(repo: Repository, branch: str) -> None:
 
 
 class _Landing:
-    def __init__(
-        self, repo: Repository, caller: Caller, branch: str, source: str, into: str, push: bool
-    ) -> None:
+    def __init__(self, repo: Repository, caller: Caller, job: _Job, kept: KeptOutput) -> None:
         self._repo = repo
         self._site = repo.site
         self._caller = caller
-        self._branch = branch
-        self._source = source
-        self._into = into
-        self._push = push
-        self._output = passing_to(2)
+        self._branch = job.branch
+        self._source = job.source
+        self._into = job.into
+        self._push = job.push
+        self._lease = job.lease
+        self._kept = kept
+        self._writer = kept.writer(Part.VERIFY)
+        self._output = self._writer.tee(passing_to(2))
 
     def run(self) -> str | None:
         turn = Flock(self._site.state_dir, "land.lock")
         if not turn.acquire(_WAIT_FOR_TURN):
             raise Deferred("another `land` is still at work; try again later")
         try:
+            self._writer.heading(f"[landing {self._branch} on {self._into}]")
             new_tip = self._land()
         except Stopped as stop:
+            self._kept.mark_failed()
             raise self._report(stop) from None
         finally:
             turn.release()
@@ -128,7 +157,7 @@ class _Landing:
         for worktree in {branches.worktree_of(self._site, self._branch), self._site.top}:
             if worktree:
                 submodules.keep_commits(self._site, worktree)
-        trial = Trial(self._repo, self._loop(), self._into, tip, self._output)
+        trial = Trial(self._repo, self._loop(), self._into, tip, self._writer)
         try:
             trial.open()
             result = self._merge(trial, tip)
@@ -173,8 +202,8 @@ class _Landing:
 
     def _guard(self, tip: str, work: str) -> None:
         repo = self._repo.fresh()
-        changes = landing_rules.changes(repo, self._into, tip, work, self._push)
-        landing_rules.require_allowed(repo, self._caller, self._branch, changes)
+        change = landing_rules.brought_by(repo, self._into, tip, work)
+        landing_rules.require_allowed(repo, self._caller, self._branch, change)
 
     def _merge(self, trial: Trial, tip: str) -> str | None:
         """None if a squash or a rebase has brought the work there already."""
@@ -191,7 +220,9 @@ class _Landing:
         return result
 
     def _prepare_push(self, trial: Trial, tip: str, result: str) -> None:
-        self._guard(tip, result)  # the hook and Git LFS already send things out
+        repo = self._repo.fresh()
+        change = landing_rules.published_by(repo, self._into, tip, result)
+        landing_rules.require_allowed(repo, self._caller, self._branch, change)
         path = pushing.publish_pins(trial.folder, tip, result, self._branch)
         if path:
             reason = f"the commit that it pins for the submodule {path} is not on that one's remote"
@@ -241,16 +272,15 @@ class _Landing:
         lines = [f"{self._branch} did not land: {stop.reason}", "Nothing changed."]
         if self._caller.loop:
             lines[-1] += f" The work stays on {self._branch}, and the Human Inbox says so."
-            lines.append(self._where_output_is(stop))
         else:
             lines[-1] += f" {stop.remedy}, and land again."
-        message = "\n".join(line for line in lines if line)
+        message = "\n".join([*lines, self._where_output_is(stop)]).strip()
         commit.update(self._repo.fresh(), partial(self._note_failure, stop))
         return LoopstateError(message) if isinstance(stop, _RemoteIsAway) else Refused(message)
 
     def _where_output_is(self, stop: Stopped) -> str:
-        if stop.has_output and self._caller.lease:
-            return f"`loopstate log --show {self._caller.lease}` has the output."
+        if stop.has_output:
+            return f"`loopstate log --show {self._lease}` has the output."
         return ""
 
     def _note_failure(self, stop: Stopped, transaction: Transaction) -> None:

@@ -30,9 +30,9 @@ _NOT_FOR_A_PERSON = (Reason.PAUSED, Reason.REPORT_ONLY)
 
 def owner_of(repo: Repository, branch: str) -> str | None:
     """The loop whose work a branch is, if that is known."""
-    for tree in worktrees.find_all(repo.site):
-        if tree.branch == branch:
-            return tree.loop
+    tree = worktrees.of_branch(repo.site, branch)
+    if tree:
+        return tree.loop
     failure = views.look(repo, lambda transaction: failed_landings.find(transaction, branch))
     return failure.loop if failure else None
 
@@ -74,12 +74,16 @@ def _could_gain_by_posing(situation: Transaction, lease: Lease) -> bool:
     return lease.mode != Mode.ACT or not loop or bool(pauses.refusal(situation, loop))
 
 
-def changes(repo: Repository, into: str, tip: str, work: str, is_pushed: bool) -> list[Change]:
-    """What the guard must judge. A push also publishes what a later commit has undone."""
-    found = [git_changes.of_commits(repo, _start_of(repo, into, tip, work), work)]
-    if is_pushed:
-        found.append(git_changes.of_push(repo, {f"refs/heads/{into}": work}))
-    return [change.but(branches=[into], pushed=True) for change in found]
+def brought_by(repo: Repository, into: str, tip: str, work: str) -> Change:
+    """What a commit would change on the target, whose tip is `tip`."""
+    change = git_changes.of_commits(repo, _start_of(repo, into, tip, work), work)
+    return change.but(branches=[into], pushed=True)
+
+
+def published_by(repo: Repository, into: str, tip: str, merge: str) -> Change:
+    """A push also publishes what a later commit has undone."""
+    ref = f"refs/heads/{into}"
+    return git_changes.of_push(repo, {ref: merge}, {ref: tip})
 
 
 def _start_of(repo: Repository, into: str, tip: str, work: str) -> str:
@@ -95,15 +99,13 @@ def _start_of(repo: Repository, into: str, tip: str, work: str) -> str:
     return tip
 
 
-def require_allowed(repo: Repository, caller: Caller, branch: str, judged: list[Change]) -> None:
+def require_allowed(repo: Repository, caller: Caller, branch: str, change: Change) -> None:
     views.look(repo, caller.require_standing)
-    messages = []
-    for change in judged:
-        if caller.loop:
-            judgement = verdict.judge(repo, caller.loop, caller.lease, change)
-            messages += [violation.message for violation in judgement.violations]
-        else:
-            messages += _against_a_person(repo, branch, change)
+    if caller.loop:
+        judgement = verdict.judge(repo, caller.loop, caller.lease, change)
+        messages = [violation.message for violation in judgement.violations]
+    else:
+        messages = _against_a_person(repo, branch, change)
     if not messages:
         return
     shown = list(dict.fromkeys(messages))[:_SHOWN]

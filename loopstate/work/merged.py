@@ -5,9 +5,9 @@ git's own patch ids are not used, because they ignore white space, and a match l
 
 from __future__ import annotations
 
-import os
 import re
 
+from loopstate.guard import trees
 from loopstate.system.git import git, git_text, is_ancestor
 
 _DIFF = ("diff-tree", "--stdin", "-r", "--no-commit-id", "--no-renames", "--ignore-submodules=none")
@@ -60,7 +60,7 @@ def _diff(top: str, commits: list[str], *options: str) -> bytes:
 
 def _versions(top: str, commits: list[str]) -> dict[str, set[str]]:
     """Each path that these commits change, with every mode and content that they give it."""
-    fields = os.fsdecode(_diff(top, commits, "--raw", "-z", "--no-abbrev")).split("\0")[:-1]
+    fields = trees.fields(_diff(top, commits, *trees.RAW))
     versions: dict[str, set[str]] = {}
     for description, path in zip(fields[::2], fields[1::2], strict=True):
         _old_mode, mode, _old_blob, blob, _status = description.split()

@@ -6,6 +6,8 @@ import os
 import shutil
 from pathlib import Path
 
+from loopstate.guard.hook_files import projects_hooks_path
+from loopstate.guard.trees import fields
 from loopstate.model.clock import HOUR
 from loopstate.model.site import Site
 from loopstate.system.git import Completed, git, git_text, identity
@@ -79,11 +81,11 @@ def _hide_copies(worktree: str, folder: str) -> None:
 
 def _untracked(worktree: str, folder: str, *options: str) -> list[str]:
     listing = ("--literal-pathspecs", "ls-files", "-z", "--others", *options, "--", folder)
-    return os.fsdecode(git(worktree, *listing).stdout).split("\0")[:-1]
+    return fields(git(worktree, *listing).stdout)
 
 
 def _relative_setting(site: Site) -> str:
-    setting = git_text(site.root, "config", "--type=path", "core.hooksPath", check=False)
+    setting = projects_hooks_path(site)
     if not setting or os.path.isabs(setting):
         return ""
     return os.path.normpath(setting)

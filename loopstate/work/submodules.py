@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
+from loopstate.guard import trees
 from loopstate.model.clock import HOUR
 from loopstate.model.record import Record
 from loopstate.model.site import Site
@@ -81,14 +82,11 @@ def listed(folder: str, commit: str = "HEAD") -> list[Submodule]:
 
 def moved_pins(folder: str, old: str, new: str) -> list[MovedPin]:
     """With no old commit, every pin."""
-    old = old or git_text(folder, "hash-object", "-t", "tree", os.devnull)
-    options = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none")
-    fields = os.fsdecode(git(folder, "diff-tree", *options, old, new).stdout).split("\0")[:-1]
     moved = []
-    for description, path in zip(fields[::2], fields[1::2], strict=True):
-        old_mode, new_mode, old_pin, new_pin, _status = description.removeprefix(":").split()
-        if new_mode == _GITLINK_MODE:
-            moved.append(MovedPin(path, old_pin if old_mode == _GITLINK_MODE else "", new_pin))
+    for path, change in trees.between(folder, old or trees.empty(folder), new).items():
+        if change.new.mode == _GITLINK_MODE:
+            old_pin = change.old.object if change.old.mode == _GITLINK_MODE else ""
+            moved.append(MovedPin(path, old_pin, change.new.object))
     return moved
 
 

@@ -5,13 +5,16 @@ from __future__ import annotations
 import os
 import shlex
 
+from loopstate.guard.trees import fields
 from loopstate.model.clock import span
 from loopstate.model.errors import Refused
 from loopstate.model.policy import Loop
+from loopstate.read.failure_signs import how_it_ended
 from loopstate.read.site import own_git_dir
 from loopstate.repository.files import Repository
+from loopstate.store.kept_output import PartWriter
 from loopstate.store.log_lines import new_id
-from loopstate.system.child import EXITED, Child, Command, NotStarted, Sink
+from loopstate.system.child import EXITED, Child, Command, NotStarted, passing_to
 from loopstate.system.git import NO_HOOKS, commit_of, git, git_text, identity
 from loopstate.system.keeper import GRACE
 from loopstate.system.signals import Alarm
@@ -34,14 +37,17 @@ class Stopped(Refused):
 
 
 class Trial:
-    def __init__(self, repo: Repository, loop: Loop, into: str, tip: str, output: Sink) -> None:
+    def __init__(
+        self, repo: Repository, loop: Loop, into: str, tip: str, writer: PartWriter
+    ) -> None:
         """`loop` gives the setup command and the time limit."""
         self._repo = repo
         self._site = repo.site
         self._setup = loop.setup or repo.policy.setup
         self._into = into
         self._tip = tip
-        self._output = output
+        self._writer = writer
+        self._output = writer.tee(passing_to(2))
         self.timeout = loop.timeout or _NO_LIMIT
         self.folder = str(worktrees.home(repo.site) / _NAME)
 
@@ -81,8 +87,8 @@ class Trial:
         result = git(self.folder, *options, *merge, check=False)
         if result.returncode == 0:
             return
-        listing = os.fsdecode(git(self.folder, "ls-files", "-z", "--unmerged").stdout)
-        paths = list(dict.fromkeys(row.partition("\t")[2] for row in listing.split("\0")[:-1]))
+        rows = fields(git(self.folder, "ls-files", "-z", "--unmerged").stdout)
+        paths = list(dict.fromkeys(row.partition("\t")[2] for row in rows))
         if paths:
             reason = f"it conflicts with {self._into} in {', '.join(paths[:_SHOWN])}"
             raise Stopped(reason, f"Merge {self._into} into the branch, and resolve the conflict")
@@ -133,7 +139,9 @@ class Trial:
     def _execute(self, name: str, line: str | list[str], variables: dict[str, str]) -> None:
         folder = self._site.folder_in(self.folder)
         env = project_hooks.environment() | {"PWD": folder} | variables
-        command = Command(line, self._output, self._output, new_id(), folder, env)
+        self._writer.heading(f"[{name}]")
+        errors = self._writer.tee(passing_to(2))
+        command = Command(line, self._output, errors, new_id(), folder, env)
         alarm = Alarm()
         try:
             child = Child(command, alarm, life=self.timeout + GRACE)
@@ -148,5 +156,5 @@ class Trial:
             reason = f"the {name} command ran for over {span(self.timeout)}"
             raise Stopped(reason, "Repair the branch", has_output=True)
         if code:
-            reason = f"the {name} command exited with {code} on its merge into {self._into}"
+            reason = f"the {name} command {how_it_ended(code, self._writer.tail)}"
             raise Stopped(reason, "Repair the branch", has_output=True)

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from loopstate.guard.git_changes import trunks
+from loopstate.guard.trees import fields
 from loopstate.model.errors import LoopstateError
 from loopstate.model.names import is_agent_setting
 from loopstate.model.record import Record
@@ -109,7 +110,7 @@ def _is_a_checkout(folder: str) -> bool:
 def honest_index(folder: str) -> Iterator[dict[str, str]]:
     """Variables that give git a copy of the index, in which no file is marked as unchanged."""
     marked = []
-    for row in os.fsdecode(git(folder, "ls-files", "-z", "-v").stdout).split("\0")[:-1]:
+    for row in fields(git(folder, "ls-files", "-z", "-v").stdout):
         mark, path = row[0], row[2:]
         # We hide the hooks that we add, and a sparse checkout marks the files that it leaves out.
         is_ours = is_agent_setting(path) or os.path.basename(path) == ".gitignore"

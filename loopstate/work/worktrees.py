@@ -163,6 +163,13 @@ def find_all(site: Site) -> list[Worktree]:
     return list(by_path.values())
 
 
+def of_branch(site: Site, branch: str) -> Worktree | None:
+    for tree in find_all(site):
+        if tree.branch == branch:
+            return tree
+    return None
+
+
 def _write_record(site: Site, tree: Worktree) -> None:
     _set_record(site, tree, codec.dumps(tree).encode())
 

@@ -60,6 +60,7 @@ def test_huskys_hooks_run_in_worktrees_and_landings(repo, remote):
     repo.commit({".gitignore": "installed\n"})
     repo.git("push", "-q", "origin", "main")
     repo.git("config", "merge.ff", "false")
+    repo("init", "--git-hooks")
     repo.write("../calls", "")
     run(repo, f"touch fix; {COMMIT}; loopstate land --push")
     in_the_run = ["post-checkout", "pre-commit", "commit-msg"]
@@ -106,11 +107,11 @@ def test_a_branch_that_squashes_its_merges(repo):
 
 
 def test_a_worktree_starts_from_the_newest_main(repo, remote):
-    run(repo, f"touch first; {COMMIT}; loopstate land --push")
     colleague = clone(remote, "colleague")
     colleague.append("LOOP.md", "\nA person's edit, which a loop only carries.\n")
     colleague.commit()
-    colleague.git("push", "-q")
+    run(repo, f"touch first; {COMMIT}; git -C {colleague.root} push -q; loopstate land --push")
+    colleague.git("pull", "-q")
     run(repo, f"test -e first; touch second; {COMMIT}; loopstate land")
     assert (repo / "first").exists() and "only carries" in repo.read("LOOP.md")
     colleague.commit({"third": ""})
