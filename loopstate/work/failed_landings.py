@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from loopstate.model.clock import DAY
 from loopstate.model.errors import LoopstateError
-from loopstate.model.inbox import ItemKind
+from loopstate.model.inbox import ItemKind, Notice
 from loopstate.model.operation import FailedLanding
 from loopstate.model.site import Site
 from loopstate.read.cache import digest
@@ -19,10 +19,14 @@ _ELSEWHERE_MEMORY = 90 * DAY  # the clone that has the branch may have been a pa
 
 
 def note(transaction: Transaction, failure: FailedLanding, step: str) -> None:
-    """A repeat tells nobody again. Another cause takes the place of the earlier item."""
+    """An open item gets the new text. One that a person has closed returns for a new cause."""
     earlier = find(transaction, failure.branch)
-    if earlier and (_text(earlier) != _text(failure) or not earlier.commit):
-        close(transaction, failure.branch)
+    if earlier:
+        item = transaction.inbox.items.get(Notice(KIND, failure.branch, "").subject)
+        is_open = item is not None and item.is_open
+        if not earlier.commit or (earlier.reason != failure.reason and not is_open):
+            close(transaction, failure.branch)
+        transaction.records.put(FAILED_LANDINGS + _name(earlier), None)
     transaction.records.put(FAILED_LANDINGS + _name(failure), failure)
     transaction.tell(KIND, failure.branch, _text(failure), step, failure.loop)
 
@@ -53,10 +57,9 @@ def close_settled(repo: Repository, transaction: Transaction) -> None:
             is_settled = _is_settled(repo, failure, is_ours)
         except (LoopstateError, OSError):
             continue  # git cannot tell, so the item stays
-        if is_settled:
+        is_out_of_reach = not is_ours and failure.at < transaction.now - _ELSEWHERE_MEMORY
+        if is_settled or is_out_of_reach:
             close(transaction, failure.branch)
-        elif not is_ours and failure.at < transaction.now - _ELSEWHERE_MEMORY:
-            transaction.records.put(FAILED_LANDINGS + _name(failure), None)
 
 
 def clone_id(site: Site) -> str:

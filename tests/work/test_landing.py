@@ -1,7 +1,7 @@
 """A failed landing's one inbox item, and a person who lands."""
 
 import pytest
-from harness import Repo
+from harness import Repo, until
 
 from loopstate.model.operation import FailedLanding
 from loopstate.repository import commit, views
@@ -36,6 +36,7 @@ def test_a_failed_verify_is_one_true_item_and_a_person_lands_the_repair(repo):
     (item,) = open_items(repo)
     assert "verify command exited with 1" in item and f"land --branch {BRANCH}" in item
     assert "log --show 1" in item and "test-output" not in item and "conflict" not in item
+    assert "test-output" in repo("log", "--show", 1).stdout
     repo("land", BRANCH, code=2)
     assert open_items(repo) == [item]
     tree = Repo(repo / ".loopstate/worktrees/ci-sweeper-1")
@@ -72,6 +73,18 @@ def test_an_item_closes_when_its_branch_is_merged_or_deleted(repo):
     repo.git("commit", "-q", "--no-edit", "resolved")
     repo.git("branch", "-D", "deleted")
     assert sorted(unsettled(repo)) == ["unpushed", "waiting"]
+
+
+def test_a_new_cause_rewrites_the_item_and_a_failed_sync_still_notifies(repo):
+    repo.settings("notify: cat >> ../notified")
+    repo.worktree("work").commit({"fix": ""})
+    note_failure(repo, "work")
+    (first,) = views.look(repo.open(), lambda each: each.inbox.open_items(failed_landings.KIND))
+    note_failure(repo, "work", reason="it broke anew")
+    (second,) = views.look(repo.open(), lambda each: each.inbox.open_items(failed_landings.KIND))
+    assert second.id == first.id and "anew" in second.text
+    repo("sync", "--commit", "--push", code=1)
+    assert until(lambda: (repo / "../notified").exists() and repo.read("../notified"))
 
 
 def test_a_branch_that_this_clone_never_had_is_not_deleted(server):

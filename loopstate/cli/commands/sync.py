@@ -1,16 +1,20 @@
 """Bring the ledger's log lines into loop-run-log.md, and commit them.
 
-It also sends results that could not be delivered. The commit goes to main,
+It also sends waiting results and notifications. The commit goes to main,
 and holds the log alone.
 """
 
 from __future__ import annotations
 
+import os
+
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
+from loopstate.inbox import sending
 from loopstate.model.errors import LoopstateError
 from loopstate.model.wording import plural
+from loopstate.repository.files import Repository
 from loopstate.work.sync import sync
 
 EXAMPLE = "loopstate sync\nloopstate sync --commit --push"
@@ -25,7 +29,11 @@ def run(args: Args) -> int:
     if args.push and not args.commit:
         raise LoopstateError("--push goes with --commit")
     repo = args.repository()
-    synced = sync(repo, args.commit, args.push)
+    repo.require_files()
+    try:
+        synced = sync(repo, args.commit, args.push)
+    finally:
+        _notify(repo, keeps_checkout_clean=args.commit or "GITHUB_ACTIONS" in os.environ)
     text = f"{plural(synced.added, 'line')} added to {repo.log.name}"
     if synced.pushed:
         text += f"\ncommitted and pushed as {(synced.commit or '')[:12]}"
@@ -35,3 +43,13 @@ def run(args: Args) -> int:
         text += "\nmain already has every line"
     output.answer(args, synced, text)
     return 0
+
+
+def _notify(repo: Repository, keeps_checkout_clean: bool) -> None:
+    """On a CI runner this may be the last call, whether or not the push has worked."""
+    try:
+        trouble = sending.send(repo.fresh(), shows_whole_inbox=not keeps_checkout_clean).trouble
+    except (LoopstateError, OSError) as error:
+        trouble = str(error)
+    if trouble:
+        repo.warn(f"a notification is not sent yet: {trouble}")
