@@ -5,6 +5,7 @@ from harness import Repo, until
 
 from loopstate.model.operation import FailedLanding
 from loopstate.repository import commit, views
+from loopstate.store.kept_output import KeptOutput, Part
 from loopstate.store.records import FAILED_LANDINGS
 from loopstate.work import failed_landings
 
@@ -36,7 +37,8 @@ def test_a_failed_verify_is_one_true_item_and_a_person_lands_the_repair(repo):
     (item,) = open_items(repo)
     assert "verify command exited with 1" in item and f"land --branch {BRANCH}" in item
     assert "log --show 1" in item and "test-output" not in item and "conflict" not in item
-    assert "test-output" in repo("log", "--show", 1).stdout
+    (kept,) = KeptOutput(repo.open().site.state_dir, 1).pieces(Part.VERIFY)
+    assert kept.data.count(b"test-output") == 2
     repo("land", BRANCH, code=2)
     assert open_items(repo) == [item]
     tree = Repo(repo / ".loopstate/worktrees/ci-sweeper-1")
