@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Iterator
+from datetime import tzinfo
 from functools import partial
 
-from loopstate.model.clock import DAY
+from loopstate.model.clock import DAY, local
 from loopstate.model.record import Record
 from loopstate.model.results import Instant
 from loopstate.model.runs import Run
@@ -19,13 +20,14 @@ from loopstate.repository.files import Repository
 from loopstate.system.polling import tries
 
 _MAX_WARNINGS = 10
+_MAX_FOLDED = 20_000  # entries that are read to fill a limit
 _FOLLOWED_PAST = 2 * DAY  # an entry is dated by its run's start, so a new one can be this old
 _PAUSE = 0.25  # seconds between looks
 _PAUSE_WITH_FETCH = 5
 
 
 class ShownEntry(Record):
-    NOT_IN_JSON = ("started",)
+    NOT_IN_JSON = ("started", "times", "first_at")
 
     at: Instant
     loop: str
@@ -40,6 +42,17 @@ class ShownEntry(Record):
     id: str | None
     line: int  # 0 for an entry that only the shared ledger has so far
     started: bool
+    # If it stands for a row of like refusals, of which it is the last:
+    times: int = 1
+    first_at: float = 0
+
+    def repetition(self, tz: tzinfo) -> str:
+        if self.times == 1:
+            return ""
+        spelling = "%F %H:%M"
+        if local(self.first_at, tz).date() == local(self.at, tz).date():
+            spelling = "%H:%M"
+        return f"({self.times:,} times since {local(self.first_at, tz).strftime(spelling)})"
 
     @classmethod
     def of(cls, run: Run) -> ShownEntry:
@@ -112,8 +125,39 @@ def listed(repo: Repository, wanted: Filter, limit: int) -> LogListing:
                     break
             found += filter(wanted.accepts, read_block())
     for problem in repo.log.index().problems[:_MAX_WARNINGS]:
-        repo.warnings.append(f"{problem.place}: {problem.message}")
+        repo.warn(f"{problem.place}: {problem.message}")
     return LogListing([ShownEntry.of(run) for run in _newest(found, limit)])
+
+
+def listed_and_folded(repo: Repository, wanted: Filter, limit: int) -> LogListing:
+    """Like `listed`, but a row of like refusals is one entry, so that it crowds out no run."""
+    to_read = 8 * limit
+    while True:
+        entries = listed(repo, wanted, to_read).runs
+        shown = folded(entries)
+        if not limit:
+            return LogListing(shown)
+        if len(shown) > limit or len(entries) < to_read or to_read >= _MAX_FOLDED:
+            return LogListing(shown[-limit:])
+        to_read = min(8 * to_read, _MAX_FOLDED)
+
+
+def folded(entries: list[ShownEntry]) -> list[ShownEntry]:
+    """A loop's next run ends a row of its refusals. Its other refusals, and other loops, do not."""
+    kept: dict[int, ShownEntry] = {}  # by position
+    rows: dict[str, dict[tuple[object, ...], int]] = {}  # by loop: where each row's last entry is
+    for position, entry in enumerate(entries):
+        if entry.started:
+            rows.pop(entry.loop, None)
+        else:
+            own_rows = rows.setdefault(entry.loop, {})
+            alike = (entry.outcome, entry.reason, entry.error, *entry.targets, *entry.paths)
+            if alike in own_rows:
+                before = kept.pop(own_rows[alike])
+                entry = entry.but(times=before.times + 1, first_at=before.first_at or before.at)
+            own_rows[alike] = position
+        kept[position] = entry
+    return list(kept.values())
 
 
 def _newest(runs: list[Run], limit: int) -> list[Run]:

@@ -20,10 +20,15 @@ def markdown(report: AuditReport) -> str:
     if not report.findings:
         lines.append("Nothing.")
 
-    alignment = "|---|" + "--:|" * (len(phrases.COLUMNS) - 1)
-    lines += ["", "## Loops", "", _markdown_row(phrases.COLUMNS), alignment]
-    lines += [_markdown_row(cells) for cells in phrases.table(report)]
-    lines += ["", markdown_text("; ".join(phrases.LEGEND))]
+    tables = phrases.tables(report)
+    if not tables:
+        lines += ["", "## Runs", "", phrases.NO_ACTIVITY]
+    for table in tables:
+        alignment = "|---|" + "--:|" * (len(table.columns) - 1)
+        lines += ["", f"## {table.title}", "", _markdown_row(table.columns), alignment]
+        lines += [_markdown_row(cells) for cells in table.rows]
+        if table.notes:
+            lines += ["", markdown_text(" ".join(table.notes))]
 
     for title, sentences in phrases.sections(report).items():
         lines += ["", f"## {title}", ""]
@@ -43,7 +48,7 @@ def html(report: AuditReport) -> str:
         report=report,
         phrases=phrases,
         timeline=timeline.draw(report),
-        colours=list(Colour),
+        colours=timeline.MEANINGS,
         bar_colour=_bar_colour,
     )
 
@@ -52,5 +57,5 @@ def _bar_colour(share_of_cap: float) -> Colour:
     if share_of_cap > 1:
         return Colour.FAILED
     if share_of_cap >= _NEAR_CAP:
-        return Colour.SKIPPED
+        return Colour.REFUSED
     return Colour.ACTED

@@ -1,18 +1,28 @@
-"""The report's table cells and sentences, which the text, Markdown and HTML forms share."""
+"""The report's tables and sentences, which the text, Markdown and HTML forms share."""
 
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable, Mapping
 
-from loopstate.audit import shared_work
+from loopstate.audit import refusal_words, shared_work
 from loopstate.audit.report import AuditReport, Figures
 from loopstate.model import clock
-from loopstate.model.terms import Reason
-from loopstate.model.wording import NOT_APPLICABLE, UNKNOWN, amount, plural
+from loopstate.model.record import Record
+from loopstate.model.terms import Outcome, Reason
+from loopstate.model.wording import NOT_APPLICABLE, amount, plural
 
-COLUMNS = ("Loop", "Runs", "Refused", "Mean", "Tokens", "Top day", "Trend", "Cost")
-LEGEND = ("~ includes estimates", "+ some runs gave no figure", "? unknown")
+BUSIEST_DAY = "Busiest day"
+NO_ACTIVITY = "No loop has run or been refused in this period."
+_UNKNOWN = "unknown"
 _MAX_OUTCOMES = 8
+
+
+class FigureTable(Record):
+    title: str
+    columns: list[str]
+    rows: list[list[str]]  # one for each of the report's loops, and then one for all
+    notes: list[str]
 
 
 def period(report: AuditReport) -> str:
@@ -22,82 +32,127 @@ def period(report: AuditReport) -> str:
     return f"{clock.local(report.since, report.tz):%F %H:%M} to {end}"
 
 
-def table(report: AuditReport) -> list[list[str]]:
-    """A row for each loop, and then one for all."""
-    return [cells(figures) for figures in (*report.loops, report)]
-
-
-def cells(figures: Figures) -> list[str]:
-    """As under COLUMNS."""
+def tables(report: AuditReport) -> list[FigureTable]:
+    """Times and tokens are kept apart, so that one is never taken for the other."""
+    if not (report.runs or report.skips or report.defers):
+        return []
+    runs = {
+        "Runs": lambda figures: f"{figures.runs:,}",
+        "Failed": lambda figures: f"{figures.outcomes.get(Outcome.FAILED, 0):,}",
+        "Times refused": lambda figures: f"{figures.skips + figures.defers - figures.idle_slots:,}",
+        "Average duration": _mean_duration,
+    }
+    spend = {"Tokens": _tokens, "Since last period": _trend, BUSIEST_DAY: _top_day, "Cost": _cost}
     return [
-        figures.id,
-        f"{figures.runs:,}",
-        f"{figures.skips + figures.defers - figures.idle_slots:,}",
-        _mean_duration(figures),
-        _tokens(figures),
-        _top_day(figures),
-        _trend(figures),
-        _cost(figures),
+        _table("Runs", report, runs, notes=[]),
+        _table("Spend", report, spend, notes=_token_sources(report)),
     ]
+
+
+def _table(
+    title: str,
+    report: AuditReport,
+    columns: Mapping[str, Callable[[Figures], str]],
+    notes: list[str],
+) -> FigureTable:
+    """A column that says nothing of any loop is left out."""
+    everyone = [*report.loops, report]
+    table = FigureTable(title, ["Loop"], [[figures.id] for figures in everyone], notes)
+    for name, cell_of in columns.items():
+        cells = [cell_of(figures) for figures in everyone]
+        if set(cells) <= {NOT_APPLICABLE, _UNKNOWN}:
+            continue
+        table.columns.append(name)
+        for row, cell in zip(table.rows, cells, strict=True):
+            row.append(cell)
+    return table
+
+
+def _duration(seconds: float) -> str:
+    """Beside token counts, `3.5m` would read as millions."""
+    if seconds < clock.MINUTE:
+        return f"{round(seconds, 1):g} sec"
+    if seconds <= clock.HOUR:
+        return f"{round(seconds / clock.MINUTE, 1):g} min"
+    return f"{round(seconds / clock.HOUR, 1):,g} hours"
 
 
 def _mean_duration(figures: Figures) -> str:
     totals = figures.totals
     if not totals.timed_runs:
         return NOT_APPLICABLE
-    return clock.span(totals.seconds / totals.timed_runs)
+    return _duration(totals.seconds / totals.timed_runs)
 
 
 def _tokens(figures: Figures) -> str:
-    text = amount(figures.tokens)
+    if figures.tokens is None:
+        return _UNKNOWN
     if figures.tokens_estimated > 0:
-        text = "~" + text
-    if 0 < figures.runs_without_tokens < figures.runs:
-        text += "+"
-    return text
+        return f"about {amount(figures.tokens)}"
+    if figures.runs_without_tokens > 0:
+        return f"at least {amount(figures.tokens)}"
+    return amount(figures.tokens)
 
 
 def _top_day(figures: Figures) -> str:
     if figures.daily_tokens is None:
         return "no cap"
     if figures.share_of_cap is None:
-        return f"{UNKNOWN} of {amount(figures.daily_tokens)}"
-    return f"{figures.share_of_cap:.0%} of {amount(figures.daily_tokens)}"
+        return _UNKNOWN
+    return f"{figures.share_of_cap:.0%} of {amount(figures.daily_tokens)} cap"
 
 
 def _trend(figures: Figures) -> str:
     if not figures.tokens_previous_period or figures.tokens is None:
         return NOT_APPLICABLE
-    return f"{figures.tokens / figures.tokens_previous_period - 1:+.0%}"
+    change = round(100 * (figures.tokens / figures.tokens_previous_period - 1))
+    if change > 0:
+        return f"up {change:,}%"
+    if change < 0:
+        return f"down {-change}%"
+    return "the same"
 
 
 def _cost(figures: Figures) -> str:
     if figures.cost_usd is None:
         if figures.runs:
-            return UNKNOWN
+            return _UNKNOWN
         return NOT_APPLICABLE
-    text = f"${figures.totals.cost:,.2f}"
+    dollars = f"${figures.totals.cost:,.2f}"
     if figures.runs_without_cost > 0:
-        text += "+"
-    return text
+        return f"at least {dollars}"
+    return dollars
+
+
+def _token_sources(figures: Figures) -> list[str]:
+    parts = []
+    if figures.tokens_measured:
+        parts.append(f"{amount(figures.tokens_measured)} measured")
+    if figures.tokens_reported:
+        parts.append(f"{amount(figures.tokens_reported)} reported by the loops")
+    if figures.tokens_estimated:
+        parts.append(f"{amount(figures.tokens_estimated)} estimated")
+    sentences = []
+    if parts:
+        sentences.append(f"Tokens: {', '.join(parts)}.")
+    if figures.runs_without_tokens:
+        sentences.append(f"{plural(figures.runs_without_tokens, 'run')} gave no token count.")
+    return sentences
 
 
 def sections(report: AuditReport) -> dict[str, list[str]]:
-    """The sentences that follow the table, under their headings."""
+    """The sentences that follow the tables, under their headings."""
     every_section = {
-        "Outcomes": _outcomes(report),
-        "Slots with no work": _idle_slots(report),
-        "Refusals": _refusals(report),
-        "Cost of coordination": _coordination(report) + shared_work.savings(report.work),
+        "How the runs ended": _outcomes(report),
+        "Why runs were refused": _refusals(report),
+        "Saved by not running": _idle_slots(report) + shared_work.savings(report.work),
+        "Lost to waiting and unfinished runs": _losses(report),
     }
     return {title: sentences for title, sentences in every_section.items() if sentences}
 
 
 def _outcomes(report: AuditReport) -> list[str]:
     sentences = [f"{loop.id}: {_commonest_outcomes(loop)}" for loop in report.loops if loop.runs]
-    sources = _token_sources(report)
-    if sources:
-        sentences.append(f"Tokens: {', '.join(sources)}")
     for loop, totals in report.table_rows_by_loop.items():
         sentences.append(
             f"{loop}, in table rows and not counted above: "
@@ -114,51 +169,38 @@ def _commonest_outcomes(figures: Figures) -> str:
     return ", ".join(parts)
 
 
-def _token_sources(figures: Figures) -> list[str]:
-    parts = []
-    if figures.tokens_measured:
-        parts.append(f"{amount(figures.tokens_measured)} measured")
-    if figures.tokens_reported:
-        parts.append(f"{amount(figures.tokens_reported)} reported by the loops")
-    if figures.tokens_estimated:
-        parts.append(f"{amount(figures.tokens_estimated)} estimated")
-    if figures.runs_without_tokens:
-        parts.append(f"{plural(figures.runs_without_tokens, 'run')} with no figure")
-    return parts
-
-
 def _idle_slots(report: AuditReport) -> list[str]:
     return [
-        f"{idle.loop}: {plural(idle.slots, 'idle slot')}, which would have cost an estimated "
-        f"{amount(idle.tokens_saved)} tokens, at {amount(idle.tokens_each)} each"
+        f"{idle.loop} had no work {plural(idle.slots, 'time')}, which saved an estimated "
+        f"{amount(idle.tokens_saved)} tokens ({amount(idle.tokens_each)} each time)"
         for idle in report.idle
     ]
 
 
 def _refusals(report: AuditReport) -> list[str]:
-    sentences = []
+    """A skip and a deferral for one reason are the same to a reader."""
+    counts: Counter[tuple[str, str]] = Counter()
     for refused in report.refusals:
-        if refused.reason == Reason.NO_WORK:
-            continue
-        sentence = f"{refused.loop}: {refused.count:,} {refused.outcome}"
-        if refused.reason:
-            sentence += f", {refused.reason}"
-        sentences.append(sentence)
-    for block in report.blocks:
+        if refused.reason != Reason.NO_WORK:
+            counts[refused.loop, refused.reason] += refused.count
+    return refusal_words.sentences(counts)
+
+
+def _losses(report: AuditReport) -> list[str]:
+    sentences = [
+        f"{block.blocker} blocked {block.blocked} {plural(block.count, 'time')}, "
+        f"for {_duration(block.seconds)} in all"
+        for block in report.blocks
+    ]
+    costs = report.coordination
+    if costs.deferred_seconds:
+        sentences.append(f"deferred runs waited {_duration(costs.deferred_seconds)} in all")
+    if costs.reassigned_leases:
+        runs = plural(costs.reassigned_leases, "run")
+        sentences.append(f"{runs} did not finish in time, gave no result or got cancelled")
+    if costs.superseded_runs:
         sentences.append(
-            f"{block.blocker} blocked {block.blocked} {plural(block.count, 'time')}, "
-            f"for {clock.span(block.seconds)}"
+            f"{plural(costs.superseded_runs, 'result')} came too late to count, "
+            f"after {amount(costs.superseded_tokens)} tokens"
         )
     return sentences
-
-
-def _coordination(report: AuditReport) -> list[str]:
-    costs = report.coordination
-    if not any(vars(costs).values()):
-        return []
-    return [
-        f"{plural(costs.superseded_runs, 'superseded run')} "
-        f"({amount(costs.superseded_tokens)} tokens), "
-        f"{plural(costs.reassigned_leases, 'lease')} taken back, "
-        f"{clock.span(costs.deferred_seconds)} spent deferred"
-    ]

@@ -2,42 +2,24 @@
 
 from __future__ import annotations
 
-from loopstate.decide import breaker, budget, pauses, rate_limits, scheduling, slots
-from loopstate.decide.scheduling import Newness
+from loopstate.audit.loop_status import LoopStatus, loop_statuses, stopped_by_damage
+from loopstate.audit.starters import Starters
+from loopstate.decide import breaker, budget, pauses, rate_limits
 from loopstate.decide.situation import Situation
 from loopstate.inbox import listing
 from loopstate.inbox.listing import ListedItem
+from loopstate.model.errors import LoopstateError
 from loopstate.model.failures import Cause
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.model.results import Instant, ShownClaim, instant
-from loopstate.model.terms import CiState, Level, Reason, StoreKind, Watch
+from loopstate.model.terms import CiState, StoreKind
 from loopstate.repository import views
+from loopstate.repository.checkout import checkout_id
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.work.summary import WorkSummary, summarise
-
-
-class LoopStatus(Record):
-    id: str
-    name: str
-    declared: bool
-    level: Level | None
-    cadence: str | None
-    every_seconds: int | None
-    daily_tokens: int | None
-    max_runs_per_day: int | None
-    tokens_today: int
-    tokens_reserved: int
-    runs_today: int
-    paused: bool
-    lease: int | None = None
-    last_run: Instant | None = None
-    next_run: Instant | None = None  # with a `when`, it runs then only if there is work
-    waits_for: Reason | Newness | None = None  # what puts that time off
-    when: list[Watch] = []
-    idle_at: Instant | None = None  # when it last found no work, unless it has run since
 
 
 class OpenBreaker(Record):
@@ -105,7 +87,7 @@ def _status(repo: Repository, transaction: Transaction) -> Status:
         daily_tokens=policy.aggregate,
         tokens_today=transaction.history.tokens_today(),
         tokens_reserved=budget.reserved(transaction),
-        loops=[loop_status(transaction, loop) for loop in policy.by_priority()],
+        loops=_loops(repo, transaction),
         claims=[ShownClaim.of(claim) for claim in transaction.claims],
         waiting=[ShownClaim.of(wait) for wait in transaction.waits],
         breakers=[OpenBreaker(t.loop, t.target, t.message, instant(t.trial_at)) for t in trips],
@@ -117,60 +99,30 @@ def _status(repo: Repository, transaction: Transaction) -> Status:
     )
 
 
+def _loops(repo: Repository, transaction: Transaction) -> list[LoopStatus]:
+    loops = loop_statuses(transaction, checkout_id(repo.site.root))
+    complaint = _gates_complaint(repo, transaction)
+    if complaint:
+        return [stopped_by_damage(loop, complaint) for loop in loops]
+    starters = Starters(repo, transaction)
+    return [starters.judge(loop) for loop in loops]
+
+
+def _gates_complaint(repo: Repository, transaction: Transaction) -> str | None:
+    """The error with which `check` would answer any loop."""
+    try:
+        repo.require_sound_files()
+        repo.require_writable_log()
+        transaction.require_readable_log()
+    except LoopstateError as error:
+        return str(error)
+    if not transaction.has_ledger:
+        return repo.warnings[-1]  # left by `look_anyway`
+    return None
+
+
 def loop_status(situation: Situation, loop: Loop) -> LoopStatus:
-    shown = LoopStatus(
-        id=loop.id,
-        name=loop.name,
-        declared=loop.declared,
-        level=loop.level,
-        cadence=loop.cadence_text or None,
-        every_seconds=None,
-        daily_tokens=loop.daily_tokens,
-        max_runs_per_day=loop.max_runs_per_day,
-        tokens_today=situation.history.tokens_today(loop.id),
-        tokens_reserved=0,
-        runs_today=situation.history.runs_today(loop.id),
-        paused=pauses.refusal(situation, loop) is not None,
-    )
-    if loop.cadence:
-        shown.every_seconds = loop.cadence.every
-    lease = situation.ledger.run_of(loop.id)
-    if lease:
-        shown.lease = lease.number
-        shown.tokens_reserved = lease.reserved
-    runs = situation.history.past(loop.id, situation.now)
-    if runs:
-        shown.last_run = Instant(runs[-1].at)
-    shown.when = [condition.watch for condition in loop.when]
-    idle = situation.ledger.idle.get(loop.id)
-    if idle and loop.when and idle.at >= (shown.last_run or 0):
-        shown.idle_at = Instant(idle.at)
-    if not shown.paused:
-        next_run, shown.waits_for = _next_run(situation, loop)
-        shown.next_run = instant(next_run)
-    return shown
-
-
-def _next_run(situation: Situation, loop: Loop) -> tuple[float | None, Reason | Newness | None]:
-    """The earliest that the loop can start, and what puts that off, if not its schedule."""
-    start = slots.next_start(situation, loop)
-    why: Reason | Newness | None = None
-    first_slot = scheduling.first_slot(situation, loop)
-    if first_slot and loop.can_be_started:  # `check` does not make a new loop wait
-        start, why = first_slot.next_run, first_slot.reason
-    waits = [(hold.until, Reason.RATE_LIMIT) for hold in rate_limits.holds_on(situation, loop)]
-    for trip in breaker.open_for(situation, loop.id, loop.targets):
-        if trip.trial_at is None:
-            return None, Reason.BREAKER
-        waits.append((trip.trial_at, Reason.BREAKER))
-    if not waits:
-        return start, why
-    until, reason = max(waits)
-    if start and start >= until:
-        return start, why
-    if loop.active_hours:
-        until = loop.active_hours.opens(until, situation.tz)
-    return until, reason
+    return next(each for each in loop_statuses(situation) if each.id == loop.id)
 
 
 def _rate_limits(situation: Situation) -> list[RateLimit]:

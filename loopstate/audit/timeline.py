@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from datetime import tzinfo
 
 from loopstate.audit.report import AuditReport
@@ -9,11 +10,12 @@ from loopstate.audit.tally import MAX_TIMELINE
 from loopstate.model import clock
 from loopstate.model.record import Record
 from loopstate.model.runs import IDLE, UNFINISHED, Run
-from loopstate.model.terms import Outcome
+from loopstate.model.terms import Outcome, Reason
 from loopstate.model.word import Word
 from loopstate.model.wording import amount, one_line
 
-_AXIS_STEPS = 4
+_MAX_LABELS = 7
+_LAST_LABEL = 90  # percent of the lane; one beyond it would stick out
 
 
 class Colour(Word):
@@ -23,17 +25,25 @@ class Colour(Word):
     IDLE = "idle"
     FAILED = "failed"
     UNFINISHED = "unfinished"
-    SKIPPED = "skipped"
-    DEFERRED = "deferred"
+    REFUSED = "refused"
+    NO_WORK = "no-work"
 
 
+MEANINGS = {
+    Colour.ACTED: "did work",
+    Colour.IDLE: "only looked or reported",
+    Colour.FAILED: "failed",
+    Colour.UNFINISHED: "did not finish",
+    Colour.REFUSED: "refused",
+    Colour.NO_WORK: "not started: no work",
+}
 _COLOURS = {
     **dict.fromkeys(IDLE, Colour.IDLE),
     **dict.fromkeys(UNFINISHED, Colour.UNFINISHED),
     Outcome.FAILED: Colour.FAILED,
-    Outcome.RATE_LIMITED: Colour.DEFERRED,
-    Outcome.SKIPPED: Colour.SKIPPED,
-    Outcome.DEFERRED: Colour.DEFERRED,
+    Outcome.RATE_LIMITED: Colour.UNFINISHED,
+    Outcome.SKIPPED: Colour.REFUSED,
+    Outcome.DEFERRED: Colour.REFUSED,
 }
 
 
@@ -44,9 +54,14 @@ class TimelineMark(Record):
     title: str
 
 
+class AxisLabel(Record):
+    left: float
+    text: str
+
+
 class Timeline(Record):
     lanes: dict[str, list[TimelineMark]]
-    axis: list[str]
+    axis: list[AxisLabel]
     cut_to: int | None  # how many entries it shows, if the period may have had more
 
 
@@ -69,7 +84,7 @@ def draw(report: AuditReport) -> Timeline:
         mark = TimelineMark(
             left=100 * (run.at - start) / length,
             width=100 * (run.end - run.at) / length,
-            colour=_COLOURS.get(run.kind, Colour.ACTED),
+            colour=_colour(run),
             title=_title(run, report.tz),
         )
         lanes.setdefault(run.loop, []).append(mark)
@@ -87,12 +102,34 @@ def _each_run_once(entries: list[Run]) -> list[Run]:
     return list(runs.values())
 
 
-def _axis(start: float, length: float, tz: tzinfo) -> list[str]:
-    spelling = "%d %b"
-    if length <= 1.5 * clock.DAY:
-        spelling = "%H:%M"
-    times = [start + length * step / _AXIS_STEPS for step in range(_AXIS_STEPS + 1)]
-    return [clock.local(at, tz).strftime(spelling) for at in times]
+def _colour(run: Run) -> Colour:
+    if not run.started and run.reason == Reason.NO_WORK:
+        return Colour.NO_WORK
+    return _COLOURS.get(run.kind, Colour.ACTED)
+
+
+def _axis(start: float, length: float, tz: tzinfo) -> list[AxisLabel]:
+    """Each label is at a round time on the local clock."""
+    step = _step(length)
+    spelling = "%H:%M"
+    if step >= clock.DAY:
+        spelling = "%d %b"
+    first_day = clock.local(start, tz).date()
+    labels = []
+    for seconds in range(0, int(length) + clock.DAY, step):
+        time = clock.wall(first_day, seconds, tz)
+        left = 100 * (time.timestamp() - start) / length
+        if 0 <= left <= _LAST_LABEL:
+            labels.append(AxisLabel(left, time.strftime(spelling)))
+    return labels
+
+
+def _step(length: float) -> int:
+    least = length / _MAX_LABELS
+    for minutes in (1, 5, 15, 30, 60, 120, 240, 360):
+        if minutes * clock.MINUTE >= least:
+            return minutes * clock.MINUTE
+    return math.ceil(least / clock.DAY) * clock.DAY
 
 
 def _title(run: Run, tz: tzinfo) -> str:

@@ -6,18 +6,16 @@ import os
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 from loopstate.agents import command_hooks, launch
-from loopstate.agents.adapter import all_adapters
+from loopstate.agents.adapter import adapter_for
 from loopstate.agents.events import Moment
-from loopstate.model.names import loop_id
+from loopstate.audit import callers
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.model.terms import AgentName
 from loopstate.model.word import Word
 from loopstate.repository.files import Repository
-from loopstate.system.files import read_bytes
 
 _PATIENCE = 20  # seconds, for a hook to start
 
@@ -43,7 +41,7 @@ class _Hooks(Record):
 
 def wiring(repo: Repository) -> list[Wiring]:
     loops = repo.policy.by_priority()
-    workflows = _gating_workflows(repo)
+    workflows = callers.gating_workflows(repo)
     hooks = _Hooks()
     if not all(loop.can_be_started or loop.id in workflows for loop in loops):
         hooks = _installed_hooks(repo)
@@ -71,28 +69,10 @@ def _wiring(repo: Repository, loop: Loop, workflow: str | None, hooks: _Hooks) -
     return Wiring(loop.id, Gating.NOTHING, "nothing in this repository", hooks.fixes or [fix])
 
 
-def _gating_workflows(repo: Repository) -> dict[str, str]:
-    """The loops that a workflow asks the gate about, each with that workflow's name."""
-    found: dict[str, str] = {}
-    folder = Path(repo.site.top or repo.site.root, ".github", "workflows")
-    for path in sorted(filter(Path.is_file, folder.glob("*.y*ml"))):
-        text = (read_bytes(str(path), 1 << 20) or b"").decode(errors="replace")
-        text = re.sub(r"(?m)^[ \t]*#.*", "", text)
-        names = re.findall(r"loopstate (?:check|run) (?:--?\w+ )?[\"']?([\w-]+)", text)
-        if re.search(r"uses:.{0,200}loopstate", text):
-            names += re.findall(r"\bloop: *[\"']?([\w -]+)", text)
-        for name in names:
-            found.setdefault(repo.policy.resolve(loop_id(name)), path.name)
-    return found
-
-
 def _installed_hooks(repo: Repository) -> _Hooks:
     hooks = _Hooks()
-    for agent, adapter in all_adapters().items():
-        content = read_bytes(f"{repo.site.here}/{adapter.HOOK_FILE}")
-        content = content or read_bytes(f"{repo.site.root_top}/{adapter.HOOK_FILE}") or b""
-        if f"loopstate hook {agent}".encode() not in content:
-            continue
+    for agent, content in callers.hook_files(repo).items():
+        adapter = adapter_for(agent)
         again = f"`loopstate init --agent {agent}`"
         try:
             is_current = adapter.with_hooks(content) == content

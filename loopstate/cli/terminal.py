@@ -18,9 +18,6 @@ STYLES: dict[str, str] = {
     Severity.ERROR: "red",
     Severity.WARNING: "yellow",
 }
-_MAX_SECTION_LINES = 30
-_INDENT = "  "
-_HANGING_INDENT = "    "
 
 
 def console(stderr: bool = False) -> Console:
@@ -53,18 +50,3 @@ def _as_text(cell: str | Text) -> Text:
     if isinstance(cell, Text):
         return cell
     return text(cell)
-
-
-def section(out: Console, title: str, lines: Sequence[str]) -> None:
-    """A heading and its lines, or nothing if there are none."""
-    if not lines:
-        return
-    out.print(text(f"\n{title}", "bold"))
-    shown = list(lines[:_MAX_SECTION_LINES])
-    if len(lines) > len(shown):
-        shown.append(f"… and {len(lines) - len(shown):,} more; --json has all")
-    for line in shown:
-        indent = _INDENT
-        for part in text(line).wrap(out, out.width - len(_HANGING_INDENT)):
-            out.print(Text(indent) + part, no_wrap=True)
-            indent = _HANGING_INDENT

@@ -43,7 +43,7 @@ class Allowance(Record):
 
 def allowance(situation: Situation, loop: Loop, lease: Lease) -> Allowance:
     tokens = [] if loop.max_tokens_per_run is None else [loop.max_tokens_per_run]
-    for cap in caps.token_caps(situation.policy, loop):
+    for cap in caps.token_caps(situation, loop):
         tokens.append(max(0, cap.limit - spent(situation, cap.loop) + lease.reserved))
     allowed = Allowance(min(tokens, default=None), loop.max_usd_per_run)
     if allowed.usd is None and not _has_daily_dollars(situation, loop):
@@ -72,7 +72,7 @@ def spent(situation: Situation, loop: str | None = None) -> int:
 def room(situation: Situation, loop: Loop) -> int | None:
     """What the loop can still reserve today; None without a cap."""
     left = []
-    for cap in caps.token_caps(situation.policy, loop):
+    for cap in caps.token_caps(situation, loop):
         left.append(max(0, cap.limit - spent(situation, cap.loop)))
     return min(left, default=None)
 
@@ -101,7 +101,7 @@ def _out_of_runs(situation: Situation, loop: Loop) -> str | None:
 
 
 def _out_of_tokens(situation: Situation, loop: Loop, asked: int) -> str | None:
-    for cap in caps.token_caps(situation.policy, loop):
+    for cap in caps.token_caps(situation, loop):
         used = spent(situation, cap.loop)
         state = f"{amount(used)} of {amount(cap.limit)} are spent or reserved"
         guessed = _estimated_tokens(situation, cap.loop)
@@ -147,8 +147,8 @@ def why_report_only(situation: Situation, loop: Loop) -> str | None:
         return f"it is an L1 loop ({loop.place('level')})"
     if _is_nearly_spent(spent(situation, loop.id), loop.daily_tokens):
         return f"it has used 80% of its {amount(loop.daily_tokens)} daily tokens"
-    aggregate = situation.policy.aggregate
-    is_top_loop = situation.policy.rank(loop.id) == 0
+    aggregate = situation.shared_tokens
+    is_top_loop = situation.policy.priority[:1] == [loop.id]
     if not is_top_loop and _is_nearly_spent(spent(situation), aggregate):
         return f"the loops have used 80% of the {amount(aggregate)} tokens that they share"
     return None

@@ -5,6 +5,7 @@ The gate, `plan`, the linter and the audit all judge spend by these.
 
 from __future__ import annotations
 
+from loopstate.decide.situation import Situation
 from loopstate.model.history import Spend
 from loopstate.model.places import Place
 from loopstate.model.policy import Loop, Policy
@@ -48,14 +49,19 @@ def run_cap(loop: Loop) -> Cap | None:
 
 
 def aggregate_cap(policy: Policy) -> Cap | None:
-    if policy.aggregate is None:
+    return _shared_cap(policy, policy.aggregate)
+
+
+def _shared_cap(policy: Policy, limit: int | None) -> Cap | None:
+    if limit is None:
         return None
-    return Cap(None, Unit.TOKENS, policy.aggregate, policy.places.get("daily_tokens"))
+    return Cap(None, Unit.TOKENS, limit, policy.places.get("daily_tokens"))
 
 
-def token_caps(policy: Policy, loop: Loop) -> list[Cap]:
+def token_caps(situation: Situation, loop: Loop) -> list[Cap]:
     """The caps on a loop's tokens: its own, and then the aggregate."""
-    return [cap for cap in (token_cap(loop), aggregate_cap(policy)) if cap]
+    shared = _shared_cap(situation.policy, situation.shared_tokens)
+    return [cap for cap in (token_cap(loop), shared) if cap]
 
 
 def overruns(policy: Policy, day: dict[str, Spend]) -> list[Overrun]:

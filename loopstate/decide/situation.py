@@ -135,6 +135,22 @@ class Situation:
         """The ended runs that the ledger knows, or is about to."""
         return self.past_runs + [entry.run for entry in self.new_entries if entry.run.started]
 
+    def ledger_runs_of(self, loop: str) -> list[Run]:
+        new = [entry.run for entry in self.new_entries if entry.run.started]
+        return self._past_runs_by_loop.get(loop, []) + [run for run in new if run.loop == loop]
+
+    @cached_property
+    def _past_runs_by_loop(self) -> dict[str, list[Run]]:
+        by_loop: dict[str, list[Run]] = {}
+        for run in self.past_runs:
+            by_loop.setdefault(run.loop, []).append(run)
+        return by_loop
+
+    @cached_property
+    def shared_tokens(self) -> int | None:
+        """The policy's aggregate, which may be a sum over all loops."""
+        return self.policy.aggregate
+
     def ended_run(self, loop: str, number: int) -> Run | None:
         for run in reversed(self.history.recent.get(loop, []) + self.ledger_runs):
             if run.loop == loop and run.lease == number:

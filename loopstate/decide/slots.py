@@ -30,7 +30,7 @@ def last_served(situation: Situation, loop: Loop) -> float | None:
     if lease:
         times.append(lease.slot)
     # Entries dated ahead can crowd gated runs out of the newest, so the ledger is asked too.
-    in_ledger = [run for run in situation.ledger_runs if run.loop == loop.id]
+    in_ledger = situation.ledger_runs_of(loop.id)
     for run in situation.history.past(loop.id, situation.now) + in_ledger:
         if run.kind != Outcome.RATE_LIMITED:
             times.append(run.at if run.lease is None else run.slot)

@@ -192,7 +192,7 @@ class Simulation:
         spent = {loop.id: budget.spent(future, loop.id), ALL_LOOPS: budget.spent(future)}
         for name, tokens in spent.items():
             self.peaks[name] = max(self.peaks.get(name, 0), tokens)
-        for cap in caps.token_caps(future.policy, loop):
+        for cap in caps.token_caps(future, loop):
             name = cap.loop or ALL_LOOPS
             if cap.is_used_up(spent[name]):
                 self.runs_out.setdefault(name, future.now)

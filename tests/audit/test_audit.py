@@ -1,11 +1,15 @@
 import json
+import math
 import os
 import subprocess
+from datetime import UTC
 
 import pytest
 from harness import collect, entry, program, until
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
+
+from loopstate.audit.listing import Filter, listed_and_folded
 
 MARKUP = "<img src=x onerror=alert(1)>[a](b)`|\x1b[31m[red]"
 
@@ -197,6 +201,41 @@ def test_log_filters(repo):
     }
     for args, tokens in cases.items():
         assert [run["tokens"] for run in repo.json("log", *args)["runs"]] == tokens
+
+
+def test_like_refusals_fold_and_crowd_out_no_run(repo):
+    def refusals(hour, loop, reason):
+        times = [f"{hour}:{minute:02}" for minute in range(60)]
+        return [entry(at, loop, 0, "skipped", reason=reason) for at in times]
+
+    repo.log(entry("08:00", "daily-triage"), *refusals("09", "ci-sweeper", "budget"))
+    repo.log(*refusals("09", "pr-babysitter", "budget"), entry("10:00"))
+    repo.log(*refusals("11", "ci-sweeper", "budget"), *refusals("11", "ci-sweeper", "paused"))
+    opened = repo.open()
+    everything = Filter(opened, None, None, None, 0, math.inf)
+    shown = listed_and_folded(opened, everything, 6).runs
+    assert [(each.loop, each.reason, each.times) for each in shown] == [
+        ("daily-triage", None, 1),
+        ("ci-sweeper", "budget", 60),
+        ("pr-babysitter", "budget", 60),
+        ("ci-sweeper", None, 1),
+        ("ci-sweeper", "budget", 60),
+        ("ci-sweeper", "paused", 60),
+    ]
+    assert shown[1].repetition(UTC) == "(60 times since 09:00)"
+    assert listed_and_folded(opened, everything, 2).runs == shown[-2:]
+    assert "ci-sweeper, 120 times: out of budget" in repo("audit").stdout
+
+
+def test_the_columns_need_no_key(repo):
+    repo.log(entry("2026-06-08T09:00:00Z", tokens=500), entry("09:00", duration_s=210))
+    repo.log(entry("10:00", tokens=None, outcome="failed"))
+    page = repo("audit", "--format", "markdown").stdout
+    assert "| ci-sweeper | 2 | 1 | 0 | 3.5 min |" in page
+    assert "| ci-sweeper | at least 1k | up 100% | 0% of 1M cap |" in page and "Cost" not in page
+    for command in ("audit", "plan"):
+        narrow = repo(command, env={"COLUMNS": "45"}).stdout
+        assert max(map(len, narrow.splitlines())) <= 45 and " of 2.5M" in narrow
 
 
 def test_follow_outlives_an_archive(repo):

@@ -20,10 +20,10 @@ def test_idle_slots_and_what_they_would_have_cost(repo, no_ops, each):
     idle = {"loop": "ci-sweeper", "slots": 2, "tokens_each": each, "tokens_saved": 2 * each}
     report = repo.json("audit")
     assert (report["idle"], report["idle_slots"]) == ([idle], 2)
-    assert "2 idle slots, which would have cost an estimated" in repo("audit").stdout
+    assert "had no work 2 times, which saved an estimated" in repo("audit").stdout
     shown = repo.json("status")["loops"][0]
     assert (shown["idle_at"], shown["next_run"]) == (when("14:00"), when("14:15"))
-    assert "14:15, if work" in repo("status").stdout
+    assert "14:15, if there is work" in repo("status").stdout
     assert "as if it always had" in repo("plan").stdout
 
 
@@ -41,6 +41,6 @@ def test_the_breakers_next_trial(repo):
     repo.log(*[entry(f"13:5{minute}", outcome="failed", error="boom") for minute in range(3)])
     status = repo.json("status")
     assert status["loops"][0]["next_run"] == status["breakers"][0]["next_trial"] == when("14:52")
-    assert "14:52, breaker" in repo("status").stdout
+    assert "14:52, as a trial" in repo("status").stdout
     assert planned_runs(repo, "ci-sweeper")[:2] == [when("14:52"), when("15:00")]
     assert "a trial from 14:52" in repo.json("audit")["findings"][0]["message"]

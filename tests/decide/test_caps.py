@@ -27,9 +27,9 @@ def test_a_cap_is_used_up_at_its_limit_and_passed_beyond_it(used, used_up, passe
 def test_each_cap_knows_the_line_that_sets_it():
     tokens, runs, total = Place("a.md", 1), Place("a.md", 2), Place("a.md", 3)
     capped = CAPPED.but(places={"daily_tokens": tokens, "max_runs_per_day": runs})
-    policy = situation(capped, daily_tokens=500, places={"daily_tokens": total}).policy
+    now = situation(capped, daily_tokens=500, places={"daily_tokens": total})
     assert caps.run_cap(capped) == Cap("capped", Unit.RUNS, 2, runs)
-    assert caps.token_caps(policy, capped) == [
+    assert caps.token_caps(now, capped) == [
         Cap("capped", Unit.TOKENS, 100, tokens),
         Cap(None, Unit.TOKENS, 500, total),
     ]

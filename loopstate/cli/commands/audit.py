@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from loopstate.audit import phrases
 from loopstate.audit.kinds import FindingKind, kinds_named
 from loopstate.audit.report import AuditReport, audit
-from loopstate.cli import output
+from loopstate.cli import colours, columns, output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
 from loopstate.cli.values import point_in_time
@@ -45,7 +45,7 @@ def run(args: Args) -> int:
     if args.wants_json:
         output.emit(report)
     elif args.format == "text":
-        _show(report)
+        colours.say_styled(_lines(report))
     else:
         _write_page(report, args.format)
     if any(finding.rule in fatal for finding in report.findings):
@@ -102,18 +102,19 @@ def _write_page(report: AuditReport, form: str) -> None:
     sys.stdout.buffer.write(printable(page).encode())  # a file is UTF-8, whatever the locale
 
 
-def _show(report: AuditReport) -> None:
-    from loopstate.cli import terminal
-
-    console = terminal.console()
-    console.print(terminal.text(f"Loop audit, {phrases.period(report)}", "bold"))
-    lines = [
+def _lines(report: AuditReport) -> list[str]:
+    lines = columns.wrapped(f"Loop audit, {phrases.period(report)}", style=colours.BOLD)
+    needs = [
         f"{finding.rule}: {one_line(finding.message, 300)} ({finding.path}:{finding.line})"
         for finding in report.findings
     ]
-    terminal.section(console, "Needs a person", lines or ["Nothing."])
-    console.print()
-    console.print(terminal.table(phrases.COLUMNS, phrases.table(report), right=phrases.COLUMNS[1:]))
-    console.print(terminal.text("   ".join(phrases.LEGEND), "dim"))
+    lines += columns.section("Needs a person", needs or ["Nothing."])
+    tables = phrases.tables(report)
+    if not tables:
+        lines += columns.section("Runs", [phrases.NO_ACTIVITY])
+    for table in tables:
+        lines += columns.heading(table.title) + columns.table(table.columns, table.rows)
+        lines += columns.wrapped(" ".join(table.notes), "  ", "  ", colours.DIM)
     for title, sentences in phrases.sections(report).items():
-        terminal.section(console, title, sentences)
+        lines += columns.section(title, sentences)
+    return lines

@@ -8,26 +8,27 @@ from __future__ import annotations
 
 from collections import Counter
 
-from loopstate.cli import output
+from loopstate.audit import refusal_words
+from loopstate.cli import colours, columns, output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
 from loopstate.cli.values import duration
 from loopstate.model.clock import DAY, local, moment
 from loopstate.model.terms import Mode, Verdict
-from loopstate.model.wording import amount, amount_of, plural
+from loopstate.model.wording import amount, amount_of
 from loopstate.runner.plan import Plan, plan
-from loopstate.runner.simulation import ALL_LOOPS, PlannedEvent
+from loopstate.runner.simulation import ALL_LOOPS, Basis, PlannedEvent
 
 EXAMPLE = "loopstate plan --for 7d"
-_LANE_WIDTH = 48
-_AXIS_LABELS = 4
+_WIDEST_LANE = 48
+_LABEL_WIDTH = 12
+_MARGINS = 4
 _MARKS = {Verdict.RUN: "█", Verdict.DEFER: "d", Verdict.SKIP: "s"}
 _ONLY_REPORTS = "▒"
 _NOTHING = "·"
 _STRONGEST_FIRST = "█▒ds·"  # where events share a column, the strongest shows
-_LEGEND = "█ runs   ▒ only reports   d defers   s skips"
-_COLUMNS = ("Loop", "Runs", "Defers", "Skips", "Each", "Going by", "Top day")
-_FIGURES = ("Runs", "Defers", "Skips", "Each", "Top day")
+_LEGEND = "█ run  ▒ report only  d deferred  s skipped"
+_COLUMNS = ("Loop", "Runs", "Times refused", "Tokens per run", "Busiest day")
 
 
 def add_arguments(parser: Parser) -> None:
@@ -44,53 +45,55 @@ def run(args: Args) -> int:
     if args.wants_json:
         output.emit(result)
     else:
-        _show(result)
+        colours.say_styled(_lines(result))
     return 0
 
 
-def _show(result: Plan) -> None:
-    from loopstate.cli import terminal
-
+def _lines(result: Plan) -> list[str]:
     def when(at: float) -> str:
         return moment(at, result.from_, result.tz)
 
-    console = terminal.console()
-    console.print(terminal.text(f"{when(result.from_)} to {when(result.until)}\n", "bold"))
-    console.print(terminal.table(("", _axis(result)), _lanes(result)))
-    console.print(terminal.text(f"{_LEGEND}\n", "dim"))
-    console.print(terminal.table(_COLUMNS, _rows(result), right=_FIGURES))
+    lines = columns.wrapped(f"{when(result.from_)} to {when(result.until)}", style=colours.BOLD)
+    if not result.loops:
+        return [*lines, *columns.wrapped("No loop has a cadence, so there is nothing to plan.")]
+    lines += ["", *_lanes(result)]
+    lines += columns.wrapped(_LEGEND, "  ", "  ", colours.DIM)
+    lines += ["", *columns.table(_COLUMNS, _rows(result))]
     ceilings = [
         f"{loop.id} runs only when it has work, and is shown as if it always had"
         for loop in result.loops
         if loop.at_most
     ]
-    terminal.section(console, "At most", ceilings)
     caps = [f"{name}: the tokens run out at {when(at)}" for name, at in result.runs_out.items()]
-    terminal.section(console, "Caps", caps)
-    terminal.section(console, "Refusals", _refusals(result))
-    terminal.section(console, "Clashing starts", _clashes(result))
+    lines += columns.section("Guesses", _guesses(result) + ceilings)
+    lines += columns.section("Caps", caps)
+    lines += columns.section("Refusals", _refusals(result))
+    return lines + columns.section("Clashing starts", _clashes(result))
 
 
-def _axis(result: Plan) -> str:
+def _lanes(result: Plan) -> list[str]:
+    name_size = max(columns.cells(loop.id) for loop in result.loops)
+    size = min(_WIDEST_LANE, max(_LABEL_WIDTH, columns.width() - name_size - _MARGINS))
+    length = result.until - result.from_
+    lanes = {loop.id: [_NOTHING] * size for loop in result.loops}
+    for event in result.events:
+        lane = lanes[event.loop]
+        column = int((event.at - result.from_) / length * size)
+        lane[column] = min(lane[column], _mark(event), key=_STRONGEST_FIRST.index)
+    rows = [(name, "".join(lane)) for name, lane in lanes.items()]
+    return columns.table(("", _axis(result, size)), rows)
+
+
+def _axis(result: Plan, size: int) -> str:
     length = result.until - result.from_
     spelling = "%a %d"
     if length <= 2 * DAY:
         spelling = "%H:%M"
     axis = ""
-    for step in range(_AXIS_LABELS):
-        time = local(result.from_ + length * step / _AXIS_LABELS, result.tz)
-        axis += time.strftime(spelling).ljust(_LANE_WIDTH // _AXIS_LABELS)
-    return axis
-
-
-def _lanes(result: Plan) -> list[tuple[str, str]]:
-    length = result.until - result.from_
-    lanes = {loop.id: [_NOTHING] * _LANE_WIDTH for loop in result.loops}
-    for event in result.events:
-        lane = lanes[event.loop]
-        column = int((event.at - result.from_) / length * _LANE_WIDTH)
-        lane[column] = min(lane[column], _mark(event), key=_STRONGEST_FIRST.index)
-    return [(name, "".join(lane)) for name, lane in lanes.items()]
+    for column in range(0, size - len("Mon 01") + 1, _LABEL_WIDTH):
+        time = local(result.from_ + length * column / size, result.tz)
+        axis = axis.ljust(column) + time.strftime(spelling)
+    return axis.ljust(size)
 
 
 def _mark(event: PlannedEvent) -> str:
@@ -102,21 +105,26 @@ def _mark(event: PlannedEvent) -> str:
 def _rows(result: Plan) -> list[list[str]]:
     rows = []
     for loop in result.loops:
-        counts = [str(loop.runs), str(loop.defers), str(loop.skips)]
-        top_day = amount_of(loop.peak_daily_tokens, loop.daily_tokens)
-        rows.append([loop.id, *counts, amount(loop.tokens_per_run), loop.basis, top_day])
-    top_day = amount_of(result.peak_daily_tokens, result.daily_tokens)
-    rows.append([ALL_LOOPS, "", "", "", "", "", top_day])
+        each = busiest_day = "unknown"
+        if loop.tokens_per_run is not None:
+            each = amount(loop.tokens_per_run)
+            busiest_day = amount_of(loop.peak_daily_tokens, loop.daily_tokens)
+        rows.append([loop.id, f"{loop.runs:,}", f"{loop.skips + loop.defers:,}", each, busiest_day])
+    rows.append([ALL_LOOPS, "", "", "", amount_of(result.peak_daily_tokens, result.daily_tokens)])
     return rows
+
+
+def _guesses(result: Plan) -> list[str]:
+    guessed = [loop.id for loop in result.loops if loop.basis == Basis.STANDARD]
+    if not guessed:
+        return []
+    return [f"{', '.join(guessed)}: no run has given its tokens yet, so a standard figure is used"]
 
 
 def _refusals(result: Plan) -> list[str]:
     refused = [event for event in result.events if event.decision != Verdict.RUN]
-    counts = Counter((event.loop, event.decision, event.reason) for event in refused)
-    return [
-        f"{loop}: {plural(count, verdict)}, {reason}"
-        for (loop, verdict, reason), count in counts.items()
-    ]
+    counts = Counter((event.loop, str(event.reason)) for event in refused)
+    return refusal_words.sentences(counts)
 
 
 def _clashes(result: Plan) -> list[str]:

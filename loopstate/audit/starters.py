@@ -1,0 +1,89 @@
+"""Loops that the gate would let run, but that nothing starts."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from loopstate.audit.loop_status import Hindrance, LoopStatus
+from loopstate.decide import starts
+from loopstate.decide.scheduling import Newness
+from loopstate.decide.situation import Situation
+from loopstate.model.clock import HOUR, MINUTE
+from loopstate.model.policy import Loop
+from loopstate.model.results import Message
+from loopstate.model.terms import Reason
+from loopstate.repository.files import Repository
+
+_SCHEDULERS_LATENESS = 10 * MINUTE
+_CALLERS_LATENESS = HOUR  # beyond one period, since an agent's own timer ignores our slots
+_WOULD_RUN = (None, Reason.OUTSIDE_WINDOW, Newness.NEW)
+_START_A_SCHEDULER = "start `loopstate daemon`, or see `loopstate export`"
+
+
+class Starters:
+    def __init__(self, repo: Repository, situation: Situation) -> None:
+        self._repo = repo
+        self._situation = situation
+
+    def judge(self, shown: LoopStatus) -> LoopStatus:
+        """The status, with a word on its starter if that is missing or has stopped."""
+        loop = self._situation.policy.loops[shown.id]
+        if not loop.cadence or shown.lease or shown.waits_for not in _WOULD_RUN:
+            return shown
+        heard = _last_heard(self._situation, loop)
+        hindrance = Hindrance.NO_SCHEDULER
+        if heard:
+            why = self._why_overdue(loop, heard)
+        else:
+            why = self._why_never_started(loop)
+            if not loop.can_be_started:
+                hindrance = Hindrance.NO_COMMAND
+        if not why:
+            return shown
+        return shown.but(waits_for=hindrance, why=Message(why))
+
+    def _why_never_started(self, loop: Loop) -> str | None:
+        if loop.id in self._with_a_caller:
+            return None
+        if loop.can_be_started:
+            return f"no scheduler has seen it; {_START_A_SCHEDULER}"
+        return (
+            "it has no command, hook or workflow; "
+            "run `loopstate init --agent NAME`, or give it a `command` in LOOP.md"
+        )
+
+    def _why_overdue(self, loop: Loop, heard: float) -> str | None:
+        assert loop.cadence
+        situation = self._situation
+        lateness = loop.cadence.every + _CALLERS_LATENESS
+        if loop.can_be_started and loop.id in situation.ledger.ticks:
+            lateness = _SCHEDULERS_LATENESS
+        since = heard + loop.cadence.early
+        missed = next(starts.starts(loop, since, situation.now - lateness, situation.policy), None)
+        if missed is None:
+            return None
+        fact = f"it fell due at {situation.when(missed)}, and nothing has started it"
+        if loop.can_be_started:
+            return f"{fact}; {_START_A_SCHEDULER}"
+        return f"{fact}; it has no command, so look at the agent or the job that ran it before"
+
+    @cached_property
+    def _with_a_caller(self) -> set[str]:
+        from loopstate.audit import callers
+
+        found = set(callers.gating_workflows(self._repo))
+        loops = self._situation.policy.loops.values()
+        without_command = {loop.id for loop in loops if not loop.can_be_started}
+        if without_command - found and callers.hook_files(self._repo):
+            found |= without_command
+        return found
+
+
+def _last_heard(situation: Situation, loop: Loop) -> float:
+    times = [run.end for run in situation.history.past(loop.id, situation.now)]
+    tick = situation.ledger.ticks.get(loop.id)
+    if tick:
+        times += (tick.first_seen, tick.edited_at, tick.retry_at or 0, tick.slot or 0)
+    if loop.id in situation.ledger.idle:
+        times.append(situation.ledger.idle[loop.id].at)
+    return max(times, default=0)
