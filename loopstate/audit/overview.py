@@ -7,6 +7,7 @@ from loopstate.audit.wiring import Wiring, wiring
 from loopstate.decide.situation import Request, Situation
 from loopstate.gate import admission
 from loopstate.gate.admission import Decision
+from loopstate.guard.hook_state import GuardState, guard_state
 from loopstate.lint import linter
 from loopstate.lint.findings import Finding
 from loopstate.model.claims import Claim
@@ -21,6 +22,7 @@ class Overview(Record):
     findings: list[ShownFinding]
     loops: list[Decision]
     wiring: list[Wiring]
+    guard: GuardState | None
     found: list[Finding]
     stopped: bool  # damage keeps the gate from answering any loop
 
@@ -33,7 +35,7 @@ def overview(repo: Repository) -> Overview:
     stopped = not transaction.has_ledger or bool(repo.project.damage)
     decisions = [] if stopped else _previews(transaction)
     shown = [ShownFinding.of(finding) for finding in found]
-    return Overview(shown, decisions, wiring(repo), found, stopped)
+    return Overview(shown, decisions, wiring(repo), guard_state(repo.site), found, stopped)
 
 
 def _previews(situation: Situation) -> list[Decision]:

@@ -47,6 +47,9 @@ def _show_wiring(result: Overview) -> None:
     console.print()
     rows = [(each.loop, each.message) for each in result.wiring]
     console.print(terminal.table(("Loop", "Gated by"), rows))
-    fixes = dict.fromkeys(fix for each in result.wiring for fix in each.fixes)
-    for fix in fixes:
+    fixes = [fix for each in result.wiring for fix in each.fixes]
+    if result.guard:
+        console.print(terminal.text(f"Guard: {result.guard.message}"))
+        fixes += result.guard.fixes
+    for fix in dict.fromkeys(fixes):
         console.print(terminal.text(f"To do: {fix}"))

@@ -159,7 +159,9 @@ def test_no_function_changes_its_arguments():
     for seed in range(40):
         chance = random.Random(seed)
         now = random_situation(chance)
-        assert now.links and now.tz  # the situation keeps these once it has worked them out
+        # The situation keeps these once it has worked them out.
+        assert now.links and now.tz
+        _ = now.shared_tokens, now.ledger_runs_of(""), now.history.tokens_today()
         arguments = random_arguments(chance, now)
         before = pickle.dumps(arguments)
         for function in functions:
