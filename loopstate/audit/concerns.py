@@ -7,13 +7,15 @@ from itertools import islice
 
 from loopstate.audit import shared_work
 from loopstate.audit.gather import LineNumbers
-from loopstate.audit.kinds import Concern, FindingKind
+from loopstate.audit.kinds import Concern, FindingKind, kind_of_item
+from loopstate.audit.shown_finding import ShownFinding
 from loopstate.audit.tally import Tally
 from loopstate.audit.totals import peaks
-from loopstate.decide import breaker, caps, conflicts, pauses, rate_limits, starts
+from loopstate.decide import caps, conflicts, pauses
 from loopstate.decide.situation import Situation
+from loopstate.inbox.listing import ListedItem
 from loopstate.lint.findings import Finding
-from loopstate.model import clock
+from loopstate.model.inbox import ItemKind
 from loopstate.model.names import STATE_FILE
 from loopstate.model.places import Place
 from loopstate.model.terms import Outcome
@@ -21,30 +23,39 @@ from loopstate.model.wording import amount, plural
 from loopstate.work.summary import WorkSummary
 
 _MAX_OVERRUNS = 20
-_MAX_MISSED_SLOTS = 1000
-_SILENCE_SOUGHT = 7 * clock.DAY
-_LATENESS = clock.HOUR  # a hosted cron can start a slot this late
 
 
-def findings(
-    situation: Situation, tally: Tally, work: WorkSummary, lines: LineNumbers
-) -> list[Finding]:
-    concerns = [
+def outside_the_inbox(
+    situation: Situation,
+    tally: Tally,
+    work: WorkSummary,
+    lines: LineNumbers,
+    inbox: list[ListedItem],
+) -> list[Concern]:
+    return [
         *_incidents(situation, tally, lines),
         *islice(_passed_caps(situation, tally, lines), _MAX_OVERRUNS),
-        *_open_matters(situation, lines),
-        *_silent_loops(situation, tally),
+        *_stale_claims(situation),
         *_unreported(tally, lines),
-        *shared_work.concerns(work),
+        *shared_work.stale_artifacts(work),
         *_ungated(situation, tally, lines),
-        *_damage(situation, tally),
+        *_unreadable_entries(tally, inbox),
     ]
-    gravest_first = list(FindingKind)
-    concerns.sort(key=lambda concern: gravest_first.index(concern.kind))
+
+
+def of_items(inbox: list[ListedItem]) -> list[Concern]:
     return [
-        Finding(concern.place, concern.message, rule=concern.kind, severity=concern.kind.severity)
-        for concern in concerns
+        Concern(kind_of_item(item.kind), Place(item.path, item.line), item.text) for item in inbox
     ]
+
+
+def findings(concerns: list[Concern]) -> list[ShownFinding]:
+    gravest_first = list(FindingKind)
+    shown = []
+    for each in sorted(concerns, key=lambda concern: gravest_first.index(concern.kind)):
+        finding = Finding(each.place, each.message, rule=each.kind, severity=each.kind.severity)
+        shown.append(ShownFinding.of(finding))
+    return shown
 
 
 def _incidents(situation: Situation, tally: Tally, lines: LineNumbers) -> Iterator[Concern]:
@@ -81,65 +92,34 @@ def _describe(overrun: caps.Overrun, date: str) -> str:
     return f"{cap.loop} {spent}, and its cap is {amount(cap.limit)}"
 
 
-def _open_matters(situation: Situation, lines: LineNumbers) -> Iterator[Concern]:
-    for trip in breaker.all_open(situation):
-        message = f"{trip.loop}'s breaker is open: {trip.message}"
-        if trip.trial_at:
-            message += f"; it allows a trial from {situation.when(trip.trial_at)}"
-        yield Concern(FindingKind.BREAKER, lines.place(), message)
-    for notes in situation.project.notes:
-        for item in notes.inbox:
-            yield Concern(FindingKind.INBOX, item.place, item.text)
+def _stale_claims(situation: Situation) -> Iterator[Concern]:
     for stale in conflicts.stale_claims(situation):
         place = stale.claim.place or Place(STATE_FILE)
         yield Concern(FindingKind.STALE_CLAIM, place, stale.message)
 
 
-def _silent_loops(situation: Situation, tally: Tally) -> Iterator[Concern]:
-    now = situation.now
-    for loop in situation.policy.by_priority():
-        if not loop.cadence or pauses.refusal(situation, loop) or situation.ledger.run_of(loop.id):
-            continue
-        if rate_limits.holds_on(situation, loop):
-            continue
-        seen = tally.last_seen.get(loop.id, 0)
-        runs = situation.history.past(loop.id, now)
-        if runs:
-            seen = max(seen, runs[-1].end)
-        start = max(seen + loop.cadence.early, tally.since, now - _SILENCE_SOUGHT)
-        slots = starts.starts(loop, start, now - _LATENESS, situation.policy)
-        missed = len(list(islice(slots, _MAX_MISSED_SLOTS)))
-        if missed:
-            message = f"{loop.id} has missed {_slot_count(missed)}; {_last_seen(situation, seen)}"
-            yield Concern(FindingKind.SILENT_LOOP, loop.place("cadence"), message)
-
-
-def _slot_count(missed: int) -> str:
-    if missed == _MAX_MISSED_SLOTS:
-        return f"at least {plural(missed, 'slot')}"
-    return plural(missed, "slot")
-
-
-def _last_seen(situation: Situation, seen: float) -> str:
-    if not seen:
-        return "no run is on record"
-    return f"last seen {situation.when(seen)}"
-
-
 def _unreported(tally: Tally, lines: LineNumbers) -> Iterator[Concern]:
+    """One hint for all, since `check LOOP && agent` leaves every run of a quiet agent so."""
+    counts = []
     for loop, totals in tally.loops.items():
         count = totals.outcomes.get(Outcome.UNREPORTED)
         if count:
-            line = max((run.line for run in tally.lapsed.values() if run.loop == loop), default=1)
-            message = f"{loop} let {plural(count, 'lease')} run out without a result"
-            yield Concern(FindingKind.UNREPORTED, lines.place(line), message)
+            counts.append(f"{plural(count, 'run')} of {loop}")
+    if not counts:
+        return
+    message = (
+        f"no result came from {', '.join(counts)}. If a script runs `loopstate check LOOP && agent`"
+        ", change that to `loopstate run LOOP -- agent`, which records the result"
+    )
+    line = max((run.line for run in tally.lapsed.values()), default=1)
+    yield Concern(FindingKind.UNREPORTED, lines.place(line), message)
 
 
 def _ungated(situation: Situation, tally: Tally, lines: LineNumbers) -> Iterator[Concern]:
     self_logging = _self_logging(situation)
     for loop, totals in tally.loops.items():
         if totals.ungated > 0 and loop not in self_logging:
-            message = f"{loop} logged {plural(totals.ungated, 'run')} with no gate decision"
+            message = f"{loop} logged {plural(totals.ungated, 'run')} without asking the gate"
             yield Concern(FindingKind.NO_GATE, lines.place(totals.ungated_line), message)
 
 
@@ -150,7 +130,8 @@ def _self_logging(situation: Situation) -> set[str]:
     return ended | running
 
 
-def _damage(situation: Situation, tally: Tally) -> Iterator[Concern]:
-    in_files = [problem for problem in situation.project.problems if problem.blocks]
-    for problem in in_files + tally.problems:
-        yield Concern(FindingKind.DAMAGE, problem.place, problem.message)
+def _unreadable_entries(tally: Tally, inbox: list[ListedItem]) -> Iterator[Concern]:
+    told = {(item.path, item.line) for item in inbox if item.kind == ItemKind.DAMAGE}
+    for problem in tally.problems:
+        if (problem.place.path, problem.place.line) not in told:
+            yield Concern(FindingKind.DAMAGE, problem.place, problem.message)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from loopstate.model.inbox import ItemKind
 from loopstate.model.places import Place
 from loopstate.model.record import Record
 from loopstate.model.terms import Severity
@@ -44,6 +45,21 @@ _WHAT_THE_GATE_SHOULD_PREVENT = (
 )
 
 
+_OF_ITEMS: dict[str, FindingKind] = {
+    ItemKind.BREAKER: FindingKind.BREAKER,
+    ItemKind.SILENT_LOOP: FindingKind.SILENT_LOOP,
+    ItemKind.UNKNOWN_OPERATION: FindingKind.UNKNOWN_OPERATION,
+    ItemKind.APPROVAL: FindingKind.AWAITING_APPROVAL,
+    ItemKind.LANDING: FindingKind.MERGE_CONFLICT,
+    ItemKind.ARTIFACT: FindingKind.ARTIFACT_CONFLICT,
+    ItemKind.DAMAGE: FindingKind.DAMAGE,
+}
+
+
+def kind_of_item(item_kind: str) -> FindingKind:
+    return _OF_ITEMS.get(item_kind, FindingKind.INBOX)
+
+
 def kinds_named(word: str) -> list[FindingKind]:
     """The kinds that a word stands for: one kind's name, or a severity and all that is graver."""
     if word in (Severity.WARNING, "any"):
@@ -52,7 +68,7 @@ def kinds_named(word: str) -> list[FindingKind]:
 
 
 class Concern(Record):
-    """Something that needs a person."""
+    """A finding of the audit."""
 
     kind: FindingKind
     place: Place

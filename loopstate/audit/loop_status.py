@@ -41,6 +41,7 @@ class LastResult(Record):
     reason: str | None
     error: str | None
     kind: Outcome
+    has_output: bool = False  # for `log --show`, on this machine
 
 
 class LoopStatus(Record):
@@ -117,16 +118,16 @@ def _so_far(situation: Situation, loop: Loop) -> LoopStatus:
         shown.tokens_reserved = lease.reserved
     runs = situation.history.past(loop.id, situation.now)
     if runs:
-        shown.last_run = Instant(runs[-1].at)
-        shown.last_result = _result_of(runs[-1])
+        set_last_run(shown, runs[-1])
     idle = situation.ledger.idle.get(loop.id)
     if idle and loop.when and idle.at >= (shown.last_run or 0):
         shown.idle_at = Instant(idle.at)
     return shown
 
 
-def _result_of(run: Run) -> LastResult:
-    result = LastResult(
+def set_last_run(shown: LoopStatus, run: Run) -> None:
+    shown.last_run = Instant(run.at)
+    shown.last_result = LastResult(
         outcome=one_line(run.outcome, 40),
         at=Instant(run.at),
         ended_at=Instant(run.end),
@@ -136,8 +137,7 @@ def _result_of(run: Run) -> LastResult:
         kind=run.kind,
     )
     if run.reason and run.reason != Reason.OK:
-        result.reason = one_line(run.reason, 100)
-    return result
+        shown.last_result.reason = one_line(run.reason, 100)
 
 
 def _add_next_run(shown: LoopStatus, situation: Situation, loop: Loop, outlook: Outlook) -> None:

@@ -9,13 +9,16 @@ from loopstate.audit import refusal_words, shared_work
 from loopstate.audit.report import AuditReport, Figures
 from loopstate.model import clock
 from loopstate.model.record import Record
-from loopstate.model.terms import Outcome, Reason
-from loopstate.model.wording import NOT_APPLICABLE, amount, plural
+from loopstate.model.terms import Outcome, Reason, Severity
+from loopstate.model.wording import NOT_APPLICABLE, amount, one_line, plural
 
 BUSIEST_DAY = "Busiest day"
+WENT_WRONG = "Went wrong"
+WORTH_A_LOOK = "Worth a look"
 NO_ACTIVITY = "No loop has run or been refused in this period."
 _UNKNOWN = "unknown"
 _MAX_OUTCOMES = 8
+_MAX_ALIKE = 5  # findings of one kind
 
 
 class FigureTable(Record):
@@ -23,6 +26,39 @@ class FigureTable(Record):
     columns: list[str]
     rows: list[list[str]]  # one for each of the report's loops, and then one for all
     notes: list[str]
+
+
+class Remark(Record):
+    kind: str
+    text: str
+    place: str = ""
+
+    def __str__(self) -> str:
+        if not self.place:
+            return self.text
+        return f"{self.text} ({self.place})"
+
+
+def remarks(report: AuditReport, severity: Severity) -> list[Remark]:
+    """The findings that are no items of the inbox. A long row of one kind is cut short."""
+    by_kind: dict[str, list[Remark]] = {}
+    for finding in report.remarks:
+        if finding.severity == severity:
+            place = f"{finding.path}:{finding.line}"
+            remark = Remark(finding.rule, one_line(finding.message, 600), place)
+            by_kind.setdefault(finding.rule, []).append(remark)
+    shown = []
+    for kind, alike in by_kind.items():
+        shown += alike[:_MAX_ALIKE]
+        if len(alike) > _MAX_ALIKE:
+            shown.append(Remark(kind, f"and {len(alike) - _MAX_ALIKE:,} more; --json has them"))
+    return shown
+
+
+def empty_inbox(report: AuditReport) -> str:
+    if remarks(report, Severity.ERROR):
+        return "Nothing besides the above."
+    return "Nothing."
 
 
 def period(report: AuditReport) -> str:
@@ -146,7 +182,7 @@ def sections(report: AuditReport) -> dict[str, list[str]]:
         "How the runs ended": _outcomes(report),
         "Why runs were refused": _refusals(report),
         "Saved by not running": _idle_slots(report) + shared_work.savings(report.work),
-        "Lost to waiting and unfinished runs": _losses(report),
+        "Lost by keeping the loops apart": _losses(report),
     }
     return {title: sentences for title, sentences in every_section.items() if sentences}
 
@@ -195,9 +231,6 @@ def _losses(report: AuditReport) -> list[str]:
     costs = report.coordination
     if costs.deferred_seconds:
         sentences.append(f"deferred runs waited {_duration(costs.deferred_seconds)} in all")
-    if costs.reassigned_leases:
-        runs = plural(costs.reassigned_leases, "run")
-        sentences.append(f"{runs} did not finish in time, gave no result or got cancelled")
     if costs.superseded_runs:
         sentences.append(
             f"{plural(costs.superseded_runs, 'result')} came too late to count, "

@@ -12,6 +12,8 @@ from loopstate.audit.shown_finding import ShownFinding
 from loopstate.audit.tally import Tally
 from loopstate.audit.totals import Totals, added_up, peaks
 from loopstate.decide.situation import Situation
+from loopstate.inbox import listing
+from loopstate.inbox.listing import ListedItem
 from loopstate.model.record import Record
 from loopstate.model.results import Instant, instant
 from loopstate.model.runs import UNFINISHED, Run
@@ -75,11 +77,13 @@ class TableRows(Record):
 class AuditReport(Figures):
     """Its own figures are those of all loops together."""
 
-    NOT_IN_JSON = ("id", "totals", "tz", "table_rows_by_loop", "timeline")
+    NOT_IN_JSON = ("id", "totals", "tz", "table_rows_by_loop", "timeline", "remarks")
 
     since: Instant | None
     until: Instant
-    findings: list[ShownFinding]
+    inbox: list[ListedItem]
+    findings: list[ShownFinding]  # with one for each item of the inbox
+    remarks: list[ShownFinding]  # the other findings
     loops: list[LoopFigures]
     refusals: list[RefusalCount]
     idle: list[IdleSlots]
@@ -92,16 +96,27 @@ class AuditReport(Figures):
     timeline: list[Run]
 
 
+class _Seen(Record):
+    """What the audit takes from the ledger."""
+
+    situation: Situation
+    work: WorkSummary
+    inbox: list[ListedItem]
+    unwritten_lines: list[str]
+
+
 def audit(repo: Repository, since: float | None, wants_timeline: bool = False) -> AuditReport:
     """With no `since`, the period is the whole history."""
 
-    def look(transaction: Transaction) -> tuple[Situation, WorkSummary, list[str]]:
+    def look(transaction: Transaction) -> _Seen:
         unwritten = log_keeper.unwritten_lines(repo, transaction)
-        return transaction, summarise(repo, transaction), unwritten
+        inbox = listing.items(repo, transaction)
+        return _Seen(transaction, summarise(repo, transaction), inbox, unwritten)
 
-    situation, work, unwritten = views.look_anyway(repo, look)
-    tally = gather(repo, since, situation.now, unwritten, wants_timeline)
-    found = concerns.findings(situation, tally, work, LineNumbers(repo))
+    seen = views.look_anyway(repo, look)
+    situation = seen.situation
+    tally = gather(repo, since, situation.now, seen.unwritten_lines, wants_timeline)
+    others = concerns.outside_the_inbox(situation, tally, seen.work, LineNumbers(repo), seen.inbox)
     loops = _each_loop(situation, tally)
     total = _all_loops(situation, tally, loops)
     table_rows = added_up(list(tally.table_rows.values()))
@@ -109,14 +124,16 @@ def audit(repo: Repository, since: float | None, wants_timeline: bool = False) -
         **vars(total),
         since=instant(since),
         until=Instant(situation.now),
-        findings=[ShownFinding.of(finding) for finding in found],
+        inbox=seen.inbox,
+        findings=concerns.findings(concerns.of_items(seen.inbox) + others),
+        remarks=concerns.findings(others),
         loops=loops,
         refusals=tally.refusals.listed_counts(),
         idle=idle_slots(tally),
         blocks=tally.refusals.listed_blockages(),
         coordination=_coordination(total.totals, tally),
         table_rows=TableRows(table_rows.runs, table_rows.tokens),
-        work=work,
+        work=seen.work,
         tz=situation.tz,
         table_rows_by_loop=tally.table_rows,
         timeline=tally.timeline,

@@ -5,10 +5,11 @@ from __future__ import annotations
 from functools import cached_property
 
 from loopstate.audit.loop_status import Hindrance, LoopStatus
-from loopstate.decide import starts
+from loopstate.decide import silence, starts
 from loopstate.decide.scheduling import Newness
 from loopstate.decide.situation import Situation
 from loopstate.model.clock import HOUR, MINUTE
+from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.policy import Loop
 from loopstate.model.results import Message
 from loopstate.model.terms import Reason
@@ -30,9 +31,9 @@ class Starters:
         loop = self._situation.policy.loops[shown.id]
         if not loop.cadence or shown.lease or shown.waits_for not in _WOULD_RUN:
             return shown
-        heard = _last_heard(self._situation, loop)
         hindrance = Hindrance.NO_SCHEDULER
-        if heard:
+        if shown.last_run or self._has_asked(loop):
+            heard = max(silence.last_heard(self._situation, loop), shown.last_run or 0)
             why = self._why_overdue(loop, heard)
         else:
             why = self._why_never_started(loop)
@@ -41,6 +42,12 @@ class Starters:
         if not why:
             return shown
         return shown.but(waits_for=hindrance, why=Message(why))
+
+    def _has_asked(self, loop: Loop) -> bool:
+        """A state file's `Last run` does not count: it may come from a template."""
+        ledger = self._situation.ledger
+        signs = (self._situation.history.heard, ledger.heard, ledger.ticks)
+        return any(loop.id in each for each in signs)
 
     def _why_never_started(self, loop: Loop) -> str | None:
         if loop.id in self._with_a_caller:
@@ -58,7 +65,8 @@ class Starters:
         lateness = loop.cadence.every + _CALLERS_LATENESS
         if loop.can_be_started and loop.id in situation.ledger.ticks:
             lateness = _SCHEDULERS_LATENESS
-        since = heard + loop.cadence.early
+        excused = situation.ledger.excused_until
+        since = max(heard + loop.cadence.early, excused.get(loop.id, 0), excused.get(EVERY_LOOP, 0))
         missed = next(starts.starts(loop, since, situation.now - lateness, situation.policy), None)
         if missed is None:
             return None
@@ -77,13 +85,3 @@ class Starters:
         if without_command - found and callers.hook_files(self._repo):
             found |= without_command
         return found
-
-
-def _last_heard(situation: Situation, loop: Loop) -> float:
-    times = [run.end for run in situation.history.past(loop.id, situation.now)]
-    tick = situation.ledger.ticks.get(loop.id)
-    if tick:
-        times += (tick.first_seen, tick.edited_at, tick.retry_at or 0, tick.slot or 0)
-    if loop.id in situation.ledger.idle:
-        times.append(situation.ledger.idle[loop.id].at)
-    return max(times, default=0)

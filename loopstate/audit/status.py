@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from loopstate.audit.loop_status import LoopStatus, loop_statuses, stopped_by_damage
+import contextlib
+
+from loopstate.audit.loop_status import LoopStatus, loop_statuses, set_last_run, stopped_by_damage
 from loopstate.audit.starters import Starters
 from loopstate.decide import breaker, budget, pauses, rate_limits
 from loopstate.decide.situation import Situation
@@ -101,11 +103,35 @@ def _status(repo: Repository, transaction: Transaction) -> Status:
 
 def _loops(repo: Repository, transaction: Transaction) -> list[LoopStatus]:
     loops = loop_statuses(transaction, checkout_id(repo.site.root))
+    for loop in loops:
+        _complete_last_result(repo, loop)
     complaint = _gates_complaint(repo, transaction)
     if complaint:
         return [stopped_by_damage(loop, complaint) for loop in loops]
     starters = Starters(repo, transaction)
     return [starters.judge(loop) for loop in loops]
+
+
+def _complete_last_result(repo: Repository, loop: LoopStatus) -> None:
+    if not loop.last_result:
+        with contextlib.suppress(LoopstateError):  # the log's damage is told of elsewhere
+            _find_a_run_long_ago(repo, loop)
+    if loop.last_result and loop.last_result.lease is not None:
+        from loopstate.store.kept_output import KeptOutput
+
+        kept = KeptOutput(repo.site.state_dir, loop.last_result.lease)
+        loop.last_result.has_output = kept.exists
+
+
+def _find_a_run_long_ago(repo: Repository, loop: LoopStatus) -> None:
+    """From further back than a decision looks."""
+    newest = repo.log.index().loops.get(loop.id)
+    if not newest or newest.at > repo.clock():
+        return
+    for runs in repo.log.between(newest.at, newest.at + 1):
+        for run in runs:
+            if run.loop == loop.id and run.started:
+                set_last_run(loop, run)
 
 
 def _gates_complaint(repo: Repository, transaction: Transaction) -> str | None:
@@ -116,8 +142,8 @@ def _gates_complaint(repo: Repository, transaction: Transaction) -> str | None:
         transaction.require_readable_log()
     except LoopstateError as error:
         return str(error)
-    if not transaction.has_ledger:
-        return repo.warnings[-1]  # left by `look_anyway`
+    if transaction.ledger_error:
+        return str(transaction.ledger_error)
     return None
 
 

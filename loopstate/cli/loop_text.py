@@ -6,6 +6,7 @@ from datetime import tzinfo
 
 from loopstate.audit.loop_status import Hindrance, LastResult, LoopStatus
 from loopstate.model.clock import local
+from loopstate.model.runs import UNFINISHED
 from loopstate.model.terms import Mode, Outcome, Reason
 from loopstate.model.wording import amount, amount_of, one_line, plural
 
@@ -21,11 +22,12 @@ _WHAT_ENDS_IT: dict[str, str] = {
 }
 # For a time that only holds if something starts the loop, or lets it in.
 _IN_PLACE_OF_A_TIME: dict[str, str] = {
-    Hindrance.NO_COMMAND: "nothing will start it",
+    Hindrance.NO_COMMAND: "nothing here starts it",
     Hindrance.NO_SCHEDULER: "not until its scheduler runs",
     Hindrance.TURN: "when its turn comes",
 }
 _MAY_END_SOONER = (Reason.COLLISION, Reason.PRIORITY, Reason.MAIN_RED)
+_WENT_BADLY = (Outcome.FAILED, Outcome.RATE_LIMITED, *UNFINISHED)
 # For a run that gave no error of its own.
 _WHY_IT_ENDED: dict[str, str] = {
     Reason.EXPIRED: "its lease ran out with no result",
@@ -70,7 +72,9 @@ class LoopText:
             return self._time(at)
         if self._loop.lease:
             return "after this run"
-        return "due now"
+        if self._loop.can_be_started:
+            return "due now"
+        return "when its agent or script next asks"
 
     def _conditions(self) -> list[str]:
         loop = self._loop
@@ -101,7 +105,7 @@ class LoopText:
         if loop.last_result:
             lines += self._result(loop.last_result)
         if not lines and not loop.lease:
-            lines.append("no run yet")
+            lines.append("no run in the log")
         return lines
 
     def _result(self, result: LastResult) -> list[str]:
@@ -111,7 +115,7 @@ class LoopText:
         cause = result.error or _WHY_IT_ENDED.get(result.reason or "", result.reason)
         if cause:
             line += f": {one_line(cause, 200)}"
-        if result.kind == Outcome.FAILED and result.lease is not None:
+        if result.has_output and result.kind in _WENT_BADLY:
             return [line, f"`loopstate log --show {result.lease}` has its output"]
         return [line]
 

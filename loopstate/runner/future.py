@@ -28,6 +28,7 @@ class Future(Draft):
         for claim in (*self.ledger.leases, *self.ledger.waits):
             if claim.expires:
                 self._lapses += [claim.expires, claim.expires + self.skew]
+        self._lapses += [pause.until for pause in self.ledger.pauses if pause.until]
         self._lapses.sort(reverse=True)
 
     def when(self, at: float) -> str:

@@ -104,8 +104,34 @@ def test_what_needs_a_person(repo):
     repo.write("post-merge-state.md", "Last run: 2026-06-01\nacting_on: y\nAttempts: 3/3\n")
     repo.append("STATE.md", "- [ ] decide\n- [x] decided\n")
     assert rules(repo) == ["breaker", "inbox", "stale-claim", "unreported"]
-    silent = [f["message"] for f in repo.json("audit")["findings"] if f["rule"] == "silent-loop"]
-    assert silent[0].startswith("ci-sweeper has missed 12 slots")
+    items = repo.json("inbox")["items"]
+    assert {"breaker", "note", "silent-loop"} <= {item["kind"] for item in items}
+    assert repo.json("status")["inbox"] == repo.json("audit")["inbox"] == items
+    for form in (["status"], ["audit"], ["audit", "--format=markdown"], ["audit", "--format=html"]):
+        page = repo(*form).stdout
+        assert [page.count(item["id"] + " ·") for item in items] == [1] * len(items)
+
+
+def test_any_item_fails_on_inbox(repo):
+    repo.write("post-merge-state.md", "Attempts: 3/3\n")
+    for what, code in (("inbox", 1), ("breaker", 1), ("error", 0)):
+        repo("audit", "--fail-on", what, code=code)
+
+
+@pytest.mark.parametrize("flags", [[], ["--agent", "claude-code"]])
+def test_a_new_set_raises_nothing(empty, flags):
+    empty.git("init", "-q")
+    empty("init", *flags)
+    assert empty.json("audit", "--fail-on", "warning", now="14:03", code=0)["findings"] == []
+
+
+def test_an_agent_that_logs_nothing_gives_one_hint(repo):
+    for now in ("13:30", "13:45"):
+        repo.check("ci-sweeper", now=now)
+        repo.check("pr-babysitter", now=now)
+    report = repo.json("audit")
+    assert (report["inbox"], rules(repo)) == ([], ["unreported"])
+    assert "Needs a person\n  Nothing.\n\nWorth a look\n  unreported: " in repo("audit").stdout
 
 
 def test_figures(repo):

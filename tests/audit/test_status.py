@@ -67,7 +67,7 @@ def random_set(repo, rng, now):
     name = rng.choice(names)
     happening = rng.choice(["pause", "lock", "run", "limit", "nothing"])
     if happening == "pause":
-        repo("pause", name, now=earlier)
+        repo("pause", *rng.choice([[name], [name, "--for", "3h"], ["--for", "2d"]]), now=earlier)
     elif happening == "lock":
         repo("lock", "--owner", "ann", "--target", "fix", "--ttl", "3h", now=earlier)
     elif happening in ("run", "limit"):
@@ -112,13 +112,26 @@ def test_it_agrees_with_the_gate_now_and_at_the_time_that_it_names(tmp_path):
     assert reasons >= {*rows.split(), "cooldown", "dependency"}
 
 
+def test_a_pause_that_ends_by_itself(repo):
+    repo("pause", "--for", "3h")
+    loop = shown(repo, "post-merge-cleanup", now="14:30")
+    assert (loop["waits_for"], loop["paused_until"]) == ("paused", when("17:02"))
+    assert loop["next_run"] == when("17:02") and "is on until 17:02" in text(repo)
+
+
+def test_a_last_run_from_long_ago(repo):
+    repo.log(entry("2025-01-05T09:00:00Z", outcome="fix-proposed"))
+    repo.write("ci-sweeper-state.md", "")
+    assert "fix-proposed at 05 Jan 2025 09:00" in text(repo)
+    assert shown(repo)["waits_for"] == "no-scheduler"
+
+
 def test_a_failure_has_its_cause_and_its_lease(repo):
     configure(repo, ci_sweeper={"command": "exit 7"})
     repo("run", "ci-sweeper", code=1)
     last = shown(repo)["last_result"]
     assert (last["outcome"], last["at"], last["lease"]) == ("failed", when("14:02"), 1)
     assert f"failed at 14:02 (lease 1): {last['error']}" in text(repo) and "7" in last["error"]
-    assert "`loopstate log --show 1`" in text(repo)
 
 
 def test_a_loop_that_nothing_starts_is_not_called_due(repo):
@@ -133,7 +146,7 @@ def test_a_loop_that_nothing_starts_is_not_called_due(repo):
         "no-command",
         "no-scheduler",
     ]
-    assert "nothing will start it" in text(repo)
+    assert "nothing here starts it" in text(repo)
     repo.write(".claude/settings.json", '{"hooks": "loopstate hook claude-code"}')
     assert shown(repo)["waits_for"] is None
 

@@ -43,4 +43,4 @@ def test_the_breakers_next_trial(repo):
     assert status["loops"][0]["next_run"] == status["breakers"][0]["next_trial"] == when("14:52")
     assert "14:52, as a trial" in repo("status").stdout
     assert planned_runs(repo, "ci-sweeper")[:2] == [when("14:52"), when("15:00")]
-    assert "a trial from 14:52" in repo.json("audit")["findings"][0]["message"]
+    assert repo.json("audit")["findings"][0]["rule"] == "breaker"

@@ -8,14 +8,17 @@ import sys
 from collections.abc import Iterator
 
 from loopstate.audit import phrases
+from loopstate.audit.item_words import NEEDS_A_PERSON
 from loopstate.audit.kinds import FindingKind, kinds_named
 from loopstate.audit.report import AuditReport, audit
 from loopstate.cli import colours, columns, output
 from loopstate.cli.arguments import Args
+from loopstate.cli.inbox_text import inbox_section
 from loopstate.cli.parser import Parser
 from loopstate.cli.values import point_in_time
 from loopstate.model.errors import LoopstateError
-from loopstate.model.wording import one_line, printable
+from loopstate.model.terms import Severity
+from loopstate.model.wording import printable
 from loopstate.repository.files import Repository
 
 EXAMPLE = "loopstate audit\nloopstate audit --since 7d --format html > audit.html"
@@ -49,6 +52,8 @@ def run(args: Args) -> int:
     else:
         _write_page(report, args.format)
     if any(finding.rule in fatal for finding in report.findings):
+        return 1
+    if FindingKind.INBOX in fatal and report.inbox:  # whatever the items' own kinds
         return 1
     return 0
 
@@ -104,11 +109,12 @@ def _write_page(report: AuditReport, form: str) -> None:
 
 def _lines(report: AuditReport) -> list[str]:
     lines = columns.wrapped(f"Loop audit, {phrases.period(report)}", style=colours.BOLD)
-    needs = [
-        f"{finding.rule}: {one_line(finding.message, 300)} ({finding.path}:{finding.line})"
-        for finding in report.findings
-    ]
-    lines += columns.section("Needs a person", needs or ["Nothing."])
+    lines += _remarks(phrases.WENT_WRONG, phrases.remarks(report, Severity.ERROR))
+    if report.inbox:
+        lines += inbox_section(report.inbox, report.until)
+    else:
+        lines += columns.section(NEEDS_A_PERSON, [phrases.empty_inbox(report)])
+    lines += _remarks(phrases.WORTH_A_LOOK, phrases.remarks(report, Severity.WARNING))
     tables = phrases.tables(report)
     if not tables:
         lines += columns.section("Runs", [phrases.NO_ACTIVITY])
@@ -118,3 +124,7 @@ def _lines(report: AuditReport) -> list[str]:
     for title, sentences in phrases.sections(report).items():
         lines += columns.section(title, sentences)
     return lines
+
+
+def _remarks(title: str, remarks: list[phrases.Remark]) -> list[str]:
+    return columns.section(title, [f"{remark.kind}: {remark}" for remark in remarks])

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from datetime import tzinfo
 
-from loopstate.audit import shared_work
 from loopstate.audit.loop_status import Hindrance, LoopStatus
 from loopstate.audit.status import Status, status
 from loopstate.cli import colours, columns, output
 from loopstate.cli.arguments import Args
+from loopstate.cli.inbox_text import inbox_section
 from loopstate.cli.loop_text import LoopText
 from loopstate.cli.parser import Parser
+from loopstate.decide import pauses
 from loopstate.decide.conflicts import whereabouts
+from loopstate.decide.situation import Situation
+from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.terms import CiState, Outcome
-from loopstate.model.wording import amount, amount_of, one_line
+from loopstate.model.wording import amount, amount_of
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -40,9 +43,8 @@ def run(args: Args) -> int:
 def _lines(result: Status) -> list[str]:
     lines = columns.wrapped(_headline(result), style=colours.BOLD)
     if result.paused:
-        warning = "The kill switch is on. `loopstate resume` turns it off."
-        lines += columns.wrapped(warning, style=colours.RED)
-    lines += columns.section("Needs a person", _needs(result))
+        lines += columns.wrapped(_kill_switch(result.situation), style=colours.RED)
+    lines += inbox_section(result.inbox, result.now)
     explained: dict[str, str] = {}
     for loop in result.loops:
         lines += _block(loop, LoopText(loop, result.now, result.situation.tz), explained)
@@ -61,9 +63,12 @@ def _headline(result: Status) -> str:
     return " · ".join(parts)
 
 
-def _needs(result: Status) -> list[str]:
-    work = [concern.message for concern in shared_work.concerns(result.work)]
-    return [one_line(item.text, 300) for item in result.inbox] + work
+def _kill_switch(situation: Situation) -> str:
+    text = "The kill switch is on"
+    end = pauses.end_of(situation, EVERY_LOOP)
+    if end:
+        text += f" until {situation.when(end)}"
+    return f"{text}. `loopstate resume` turns it off."
 
 
 def _block(loop: LoopStatus, text: LoopText, explained: dict[str, str]) -> list[str]:
