@@ -37,7 +37,7 @@ def test_a_failed_verify_is_one_true_item_and_a_person_lands_the_repair(repo):
     (item,) = open_items(repo)
     assert "verify command exited with 1" in item and f"land --branch {BRANCH}" in item
     assert "log --show 1" in item and "test-output" not in item and "conflict" not in item
-    (kept,) = KeptOutput(repo.open().site.state_dir, 1).pieces(Part.VERIFY)
+    (kept,) = KeptOutput(repo.open("14:02").site.state_dir, 1).pieces(Part.VERIFY)
     assert kept.data.count(b"test-output") == 2
     repo("land", BRANCH, code=2)
     assert open_items(repo) == [item]
