@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 import random
 import time
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import quote, unquote
 
 from loopstate.model.errors import LoopstateError
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from loopstate.store.records import Value
 
 MAX_HISTORY = 50  # commits; the next one starts the history again
+_RECORDS_OF_A_SMALL_LEDGER = 1000
+_FOLDERS = 32  # at each of two levels
 _REMEMBERED = 200  # nonces, by which a writer whose reply was lost finds its commit
 _PATIENCE = 90
 _SIGNS_OF_A_RACE = (
@@ -30,6 +33,11 @@ _SIGNS_OF_A_RACE = (
     "incorrect old value",
     "reference already exists",
 )
+
+
+class _Blob(NamedTuple):
+    path: str
+    id: str
 
 
 class GitStore:
@@ -88,21 +96,21 @@ class GitStore:
                 return result, None
             count, nonces = _commits(records)
             records.put(COMMITS, {"count": count + 1, "nonces": [*nonces, nonce][-_REMEMBERED:]})
-        parent = tip if count % MAX_HISTORY else None
-        return result, self._commit(parent, blobs, records.changes)
+        keeps_history = count % _history_length(len(blobs)) != 0
+        return result, self._commit(tip, keeps_history, blobs, records.changes)
 
     def _nonces(self, tip: str | None) -> list[str]:
         with self._records(self._blobs(tip)) as records:
             return _commits(records)[1]
 
-    def _blobs(self, tip: str | None) -> dict[str, str]:
+    def _blobs(self, tip: str | None) -> dict[str, _Blob]:
         """Each record's object, by its key."""
         if not tip:
             return {}
         blobs = {}
         for row in self._ref.git("ls-tree", "-r", "--full-tree", tip).stdout.decode().splitlines():
             description, _, path = row.partition("\t")
-            blobs[_key(path)] = description.split()[-1]
+            blobs[_key(path)] = _Blob(path, description.split()[-1])
         if blobs and FORMAT_KEY not in blobs:
             raise LoopstateError(
                 f"{self.name} holds something that is not a ledger. Choose another `ref`."
@@ -110,14 +118,14 @@ class GitStore:
         return blobs
 
     @contextmanager
-    def _records(self, blobs: dict[str, str]) -> Iterator[Records]:
+    def _records(self, blobs: dict[str, _Blob]) -> Iterator[Records]:
         with open_git(self._ref.folder, "cat-file", "--batch") as reader:
 
             def read(key: str) -> str | None:
                 assert reader.stdin and reader.stdout
                 if key not in blobs:
                     return None
-                reader.stdin.write(blobs[key].encode() + b"\n")
+                reader.stdin.write(blobs[key].id.encode() + b"\n")
                 reader.stdin.flush()
                 size = int(reader.stdout.readline().split()[-1])
                 return reader.stdout.read(size + 1)[:size].decode(errors="replace")
@@ -128,15 +136,25 @@ class GitStore:
             yield Records(self.name, read, names)
 
     def _commit(
-        self, parent: str | None, blobs: dict[str, str], changes: dict[str, str | None]
+        self,
+        tip: str | None,
+        keeps_history: bool,
+        blobs: dict[str, _Blob],
+        changes: dict[str, str | None],
     ) -> str:
         branch = self._ref.copy  # fast-import needs a name; the closing `reset` leaves it unmoved
         script = [f"commit {branch}\nmark :1\ncommitter loopstate <> now\ndata 6\nledger\n"]
-        if parent:
-            script.append(f"from {parent}\ndeleteall\n")
-        for key, blob in blobs.items():
-            if key not in changes:
-                script.append(f"M 100644 {blob} {_path(key)}\n")
+        if tip and keeps_history:
+            script.append(f"from {tip}\n")
+        elif tip:
+            tree = self._ref.git("rev-parse", f"{tip}^{{tree}}").stdout.decode().strip()
+            script.append(f'M 040000 {tree} ""\n')
+        # Format 1 had all the records of a kind in one folder.
+        misplaced = {key for key, blob in blobs.items() if blob.path.count("/") == 1}
+        for key in (misplaced | changes.keys()) & blobs.keys():
+            script.append(f"D {blobs[key].path}\n")
+        for key in misplaced - changes.keys():
+            script.append(f"M 100644 {blobs[key].id} {_path(key)}\n")
         for key, text in changes.items():
             if text is not None:
                 script.append(f"M 100644 inline {_path(key)}\ndata {len(text)}\n{text}\n")
@@ -152,12 +170,27 @@ def _commits(records: Records) -> tuple[int, list[str]]:
     return commits["count"], commits["nonces"]
 
 
+def _history_length(records: int) -> int:
+    """A new history is pushed whole, so a large ledger starts one less often."""
+    return MAX_HISTORY << (records // _RECORDS_OF_A_SMALL_LEDGER).bit_length()
+
+
 def _path(key: str) -> str:
-    """`once/a/b` is the file `once%2F/a%2Fb`: a folder to a kind, and no name git refuses."""
+    """`once/a/b` is the file `once%2F/7/21/a%2Fb`: a folder to a kind, and no name git refuses.
+
+    git stores a changed folder's whole list anew, so a checksum spreads the records over many.
+    """
     kind, slash, name = key.partition("/")
-    parts = [part for part in (kind + slash, name) if part]
-    return "/".join(quote(part, safe="").replace(".", "%2E") for part in parts)
+    if not name:
+        return _quoted(key)
+    outer, inner = divmod(zlib.crc32(_quoted(name).encode()) % _FOLDERS**2, _FOLDERS)
+    return f"{_quoted(kind + slash)}/{outer}/{inner}/{_quoted(name)}"
+
+
+def _quoted(text: str) -> str:
+    return quote(text, safe="").replace(".", "%2E")
 
 
 def _key(path: str) -> str:
-    return unquote(path.replace("/", ""))
+    kind, _, rest = path.partition("/")
+    return unquote(kind + rest.rpartition("/")[2])
