@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from datetime import tzinfo
 from functools import cached_property
 
@@ -96,6 +97,7 @@ class Situation:
         self.npm_claims: list[Claim] = []  # loop-worktree's locks and waits
         self.past_runs: list[Run] = []  # the ledger's own memory of runs
         self.new_entries: list[LogEntry] = []
+        self.own_repositories: Callable[[], list[str]] = list  # asked only if a target names one
 
     @cached_property
     def tz(self) -> tzinfo:
@@ -128,7 +130,17 @@ class Situation:
             for run in runs:
                 found += named_together(run.targets)
         main = self.policy.main_names
-        return Links(link for link in found if link.branch.casefold() not in main)
+        kept = [link for link in found if link.branch.casefold() not in main]
+        return Links(kept, self._known_targets(), self.own_repositories)
+
+    def _known_targets(self) -> list[str]:
+        targets = list(self.history.attempts)
+        for claim in self.claims:
+            targets += claim.targets
+        for notes in self.project.notes:
+            for attempts in notes.attempts:
+                targets += attempts.targets
+        return targets
 
     @property
     def ledger_runs(self) -> list[Run]:

@@ -1,11 +1,12 @@
 """What a loop holds or asks for, and when two such things meet.
 
-A target is `#318` for a pull request or issue, or a bare name for a branch or a task.
+A target is `#318` for a pull request or issue, `owner/repo#318` if its repository was named, or a
+bare name for a branch or a task.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from loopstate.model.glob_overlap import GlobSet, shared_path
@@ -38,20 +39,64 @@ class Link(Record):
     branch: str
 
 
-class Links:
-    """Every name of a target, as far as the known links tell."""
+def repository_of(target: str) -> str:
+    """The `owner/repo` of `owner/repo#318`, or ""."""
+    repository, mark, number = target.rpartition("#")
+    if mark and number.isdecimal() and repository.count("/") == 1:
+        return repository
+    return ""
 
-    def __init__(self, links: Iterable[Link] = ()) -> None:
+
+def is_number(target: str) -> bool:
+    return target.startswith("#") or bool(repository_of(target))
+
+
+class Links:
+    """Every name of a target, as far as the known links tell.
+
+    `#318` is also `owner/repo#318` for each repository that may be ours, among the targets `seen`.
+    If `own_repositories` gives none, any may be. Two that name their repositories stay apart.
+    """
+
+    def __init__(
+        self,
+        links: Iterable[Link] = (),
+        seen: Iterable[str] = (),
+        own_repositories: Callable[[], list[str]] = list,
+    ) -> None:
+        self._own_repositories = own_repositories
         self._partners: dict[str, list[str]] = {}
         for link in links:
             self._partners.setdefault(link.number, []).append(link.branch)
             self._partners.setdefault(link.branch.casefold(), []).append(link.number)
+        self._long_forms: dict[str, set[str]] = {}
+        for target in (*seen, *self._partners):
+            repository = repository_of(target)
+            if repository:
+                self._long_forms.setdefault(target.removeprefix(repository), set()).add(target)
 
     def names(self, target: str) -> set[str]:
         """Every name of a target, case-folded."""
-        folded = target.casefold()
-        partners = self._partners.get(folded, ())
-        return {folded, *(name.casefold() for name in partners)}
+        spellings = self._spellings(target.casefold())
+        found = set(spellings)
+        for spelling in spellings:
+            for partner in self._partners.get(spelling, ()):
+                found |= self._spellings(partner.casefold())
+        return found
+
+    def _spellings(self, target: str) -> set[str]:
+        found = {target}
+        repository = repository_of(target)
+        if repository and self._may_be_ours(repository):
+            found.add(target.removeprefix(repository))
+        for long_form in self._long_forms.get(target, ()):
+            if self._may_be_ours(repository_of(long_form)):
+                found.add(long_form.casefold())
+        return found
+
+    def _may_be_ours(self, repository: str) -> bool:
+        own = self._own_repositories()
+        return not own or repository.casefold() in own
 
     def names_of_all(self, targets: Iterable[str]) -> set[str]:
         found: set[str] = set()
@@ -70,7 +115,7 @@ class Links:
         partners = self._partners.get(target.casefold())
         if not partners:
             return target
-        if target.startswith("#"):
+        if is_number(target):
             return f"PR {target} ({partners[0]})"
         return f"{target} ({partners[0]})"
 
@@ -80,9 +125,9 @@ def named_together(targets: list[str]) -> list[Link]:
     if len(targets) != 2:
         return []
     first, second = targets
-    if first.startswith("#") == second.startswith("#"):
+    if is_number(first) == is_number(second):
         return []
-    if first.startswith("#"):
+    if is_number(first):
         return [Link(first, second)]
     return [Link(second, first)]
 
@@ -133,11 +178,18 @@ class Comparison:
                 found.setdefault(name, number)
         return found
 
+    @cached_property
+    def _targets_as_asked(self) -> dict[str, int]:
+        return {target.casefold(): number for number, target in enumerate(self._asked.targets)}
+
     def _shared_target(self, held: Claim) -> str | None:
         numbers = []
         for target in held.targets:
             if target.casefold() in self._targets_by_name:
                 numbers.append(self._targets_by_name[target.casefold()])
+            elif repository_of(target):  # which the links may not have seen
+                names = self._links.names(target) & self._targets_as_asked.keys()
+                numbers += [self._targets_as_asked[name] for name in names]
         if not numbers:
             return None
         return self._links.describe(self._asked.targets[min(numbers)])

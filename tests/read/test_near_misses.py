@@ -36,7 +36,6 @@ TITLES = [
         "Acting on PR #318 since 14:00",
         "# S\n### PR #318 — acting_on since 14:00",
         "| PR | acting_on |\n|-|-|\n| #318 | ci-sweeper |",
-        "acting_on: <https://example.com/a/b/pull/318>",
         "Status: working. acting_on: #318",
         "acting_on: #318 (was #320)",
     ],

@@ -154,7 +154,9 @@ def test_no_instant(text):
 
 
 def test_targets_and_names():
-    same = ["#318", "318", "PR #318", "pr-318", "https://example.com/o/r/pull/318/files", "o/r#318"]
+    same = ["#318", "318", "PR #318", "pr-318"]
+    elsewhere = ["https://example.com/o/r/pull/318/files", "O/R#318"]
+    assert {targets.target(text) for text in elsewhere} == {"o/r#318"}
     assert {targets.target(text) for text in same} == {"#318"}
     assert {targets.target(t) for t in ("refs/heads/x", "origin/x", "refs/remotes/origin/x")} == {
         "x"

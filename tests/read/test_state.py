@@ -95,7 +95,7 @@ def test_one_loop_is_paused(parsed):
         "- #5 (fix/y)\n  acting_on: true": "#5 fix/y",
         "- CI Sweeper: acting_on: main": "main",
         "ACTING_ON：**/secrets/**": "**/secrets/**",
-        "acting_on: https://example.com/o/r/pull/9": "#9",
+        "acting_on: https://example.com/o/r/pull/9": "o/r#9",
         "acting_on: no-cache": "no-cache",
         "acting_on: release/1.2": "release/1.2",
         "# S\n### fix/date-format — acting_on": "fix/date-format",

@@ -5,18 +5,21 @@ from __future__ import annotations
 import re
 
 from loopstate.model import globs
-from loopstate.model.claims import Claim
+from loopstate.model.claims import Claim, repository_of
 from loopstate.model.errors import LoopstateError
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
 
 MAX_CLAIMS = 2000
 _NUMBER = (
-    r"(?i)https?://\S{1,200}?/(?:pulls?|issues|merge_requests|pull-requests)/(\d{1,9})[^\s)>,]*"
-    r"|(?<![\w/-])(?:pr|pull request|pull|issue|mr)[ _/:-]{0,2}[#＃!]? ?(\d{1,9})(?![\w/-])"
-    r"|(?:(?<![\w.-])[\w.-]{1,99}+/[\w.-]{1,99}|(?<![&\w]))[#＃](\d{1,9})(?!\w)"
+    r"(?i)https?://(?P<place>\S{1,200}?)"
+    r"/(?:pulls?|issues|merge_requests|pull-requests)/(?P<in_url>\d{1,9})[^\s)>,]*"
+    r"|(?<![\w/-])(?:pr|pull request|pull|issue|mr)[ _/:-]{0,2}[#＃!]? ?"
+    r"(?P<named>\d{1,9})(?![\w/-])"
+    r"|(?:(?<![\w.-])(?P<repository>[\w.-]{1,99}+/[\w.-]{1,99})|(?<![&\w]))"
+    r"[#＃](?P<marked>\d{1,9})(?!\w)"
 )
 _WORD_AND_ITS_PLACE = (
     r"(?i)(?P<lead>#\W{0,4}\(|\bbranch:? )?"
@@ -45,14 +48,27 @@ def target(text: str) -> str:
     if may_be_number:
         match = re.fullmatch(_NUMBER, text)
     if match:
-        return _number(match)
+        return _with_repository(match)
     for prefix in ("refs/heads/", "refs/remotes/", "remotes/", "origin/"):
         text = text.removeprefix(prefix)
     return text
 
 
 def _number(match: re.Match[str]) -> str:
-    return f"#{int(match[1] or match[2] or match[3])}"
+    return f"#{int(match['in_url'] or match['named'] or match['marked'])}"
+
+
+def _with_repository(match: re.Match[str]) -> str:
+    """`OWNER/REPO#N`, if the text says in which repository the number is."""
+    path = match["repository"] or (match["place"] or "").partition("/")[2]
+    if not path or (match["repository"] and path.startswith(_BRANCH_FOLDERS)):
+        return _number(match)
+    from loopstate.read.remotes import repository_name
+
+    name = repository_name(path)
+    if not re.fullmatch(r"[\w.-]{1,99}/[\w.-]{1,99}", name):
+        return _number(match)
+    return name + _number(match)
 
 
 def is_nothing(text: str) -> bool:
@@ -68,7 +84,11 @@ def is_path(word: str) -> bool:
 
 def mentions(text: str) -> Claim:
     """The numbers, branches and paths that a line of prose names unmistakably."""
-    found = Claim(targets=[_number(match) for match in re.finditer(_NUMBER, text)])
+    return _mentions(text, _number)
+
+
+def _mentions(text: str, spell: Callable[[re.Match[str]], str]) -> Claim:
+    found = Claim(targets=[spell(match) for match in re.finditer(_NUMBER, text)])
     rest = re.sub(r"\b\w++://\S+", " ", re.sub(_NUMBER, "#", text))
     for match in re.finditer(_WORD_AND_ITS_PLACE, rest):
         lead, tail = match["lead"] or "", match["tail"]
@@ -103,7 +123,7 @@ def written(value: str) -> Claim:
         value = value[1:-1]
     if is_nothing(value):
         return claim
-    named = mentions(value)
+    named = _mentions(value, _with_repository)
     # A remark such as "(since 14:02, CI red)" holds commas and words that claim nothing.
     bare = re.split(r" [—–-]{1,2} |[—–]| since ", re.sub(r"[(（][^()]*[)）]", "", value))[0]
     for part in globs.split_commas(re.sub(r"[;，、]| and | \+ ", ",", bare)):
@@ -135,7 +155,7 @@ def asked(holder: str, targets: Iterable[str], paths: Iterable[str], root: str) 
         if not parsed.things:
             claim.targets.append(name)
         claim.paths += parsed.paths
-        if not parsed.paths and is_path(name):
+        if not parsed.paths and is_path(name) and not repository_of(name):
             claim.paths.append(relative(name, root))
     for text in paths:
         parts = [
@@ -144,13 +164,28 @@ def asked(holder: str, targets: Iterable[str], paths: Iterable[str], root: str) 
         if not parts:
             raise LoopstateError("--paths is empty. Give a glob such as 'src/**', or leave it out.")
         claim.paths += [relative(part, root) for part in parts]
-    claim.targets = list(dict.fromkeys(claim.targets))
+    claim.targets = list(dict.fromkeys(_without_own_repository(claim.targets, root)))
     claim.paths = list(dict.fromkeys(claim.paths))
     if len(claim.things) > MAX_CLAIMS:
         raise LoopstateError(
             f"over {MAX_CLAIMS} claims in one request; claim their folders instead"
         )
     return claim
+
+
+def _without_own_repository(targets: list[str], root: str) -> list[str]:
+    """A number of the clone's one repository needs no more than `#N`."""
+    if not root or not any(repository_of(each) for each in targets):
+        return targets
+    from loopstate.read.remotes import own_repositories
+
+    own = own_repositories(root)
+    found = []
+    for each in targets:
+        if own == [repository_of(each)]:
+            each = each.removeprefix(own[0])
+        found.append(each)
+    return found
 
 
 def relative(glob: str, root: str) -> str:
