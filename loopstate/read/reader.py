@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import cache, partial
 
 from loopstate.model.denylist import DenyRule
 from loopstate.model.names import LOG_FILE, is_policy_file
@@ -28,6 +29,7 @@ class Reader:
         self.own_pauses: list[Pause] = []  # in the root's files
         self.pauses_on_main: list[Pause] = []  # known only while main's files are not the root's
         self.warnings: list[str] = []
+        self.own_repositories = cache(partial(_own_repositories, site.root))
 
     @property
     def is_on_main(self) -> bool:
@@ -86,6 +88,12 @@ class Reader:
                 f"{', '.join(differing[:5])}. To obey another branch in this clone, run "
                 f"`git config {main_branch.SETTING} BRANCH`."
             )
+
+
+def _own_repositories(root: str) -> list[str]:
+    from loopstate.read.remotes import own_repositories  # few calls need it, and it starts git
+
+    return own_repositories(root)
 
 
 def _added_denials(project: Project, on_main: Project) -> list[DenyRule]:

@@ -84,6 +84,7 @@ def begin(
     transaction.checkout = checkout_id(repo.site.root)
     transaction.tz = repo.log.zone_near(now)
     transaction.skew = store.skew
+    transaction.own_repositories = repo.reader.own_repositories
     transaction.shared = store.shared
     # If every clone wrote the shared lines, each one's log would stand in the way of its pull.
     transaction.writes_log = not store.shared

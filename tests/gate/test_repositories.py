@@ -79,3 +79,13 @@ def test_a_cooldown_follows_the_number_through_the_log(repo):
 def test_our_own_url_is_the_bare_number(repo):
     repo.git("remote", "add", "origin", "git@example.com:acme/app.git")
     assert repo.json("lock", "--owner", "me", "--target", OURS)["targets"] == ["#530"]
+    assert repo.verdict("ci-sweeper", "--target", "acme/app#530") == "defer collision"
+    assert repo.check("ci-sweeper", "--target", THEIRS)["decision"] == "run"
+
+
+@pytest.mark.parametrize(("claimed", "free"), [(OURS, THEIRS), (THEIRS, "#530")])
+def test_a_written_claim_knows_its_repository(repo, claimed, free):
+    repo.git("remote", "add", "origin", "git@example.com:acme/app.git")
+    repo.write("ci-sweeper-state.md", f"acting_on: {claimed}\n")
+    assert repo.verdict("pr-babysitter", "--target", claimed) == "skip collision"
+    assert repo.check("pr-babysitter", "--target", free)["decision"] == "run"
