@@ -11,7 +11,6 @@ from loopstate.model.glob_overlap import GlobSet
 from loopstate.model.ledger import Lease
 from loopstate.model.names import (
     ATTEMPTS_FILE,
-    GATE_FILE,
     LOG_FILE,
     STATE_FILE,
     is_agent_setting,
@@ -67,20 +66,10 @@ def judge(situation: Situation, loop: Loop, number: int | None, change: Change) 
         for blocker in conflicts.blockers(situation, Claim(loop.id, change.branches)):
             found.append(_held(situation, blocker.claim, blocker.shared))
     found += _lifts_a_pause(situation, change.removed_pauses)
-    policy = situation.policy
-    found += _too_many_files(policy, _judged_by(policy, "max_files", change.paths, work))
+    found += _too_many_files(situation.policy, change.paths, work)
     if change.auto_merge:
-        judged = _judged_by(policy, "auto_merge_allowlist", change.paths, work)
-        found += _off_the_allowlist(policy, judged)
+        found += _off_the_allowlist(situation.policy, change.paths, work)
     return found
-
-
-def _judged_by(policy: Policy, setting: str, paths: list[str], work: list[str]) -> list[str]:
-    """loop-gate makes no exception for a loop's notes, so a setting in its file makes none."""
-    place = policy.places.get(setting)
-    if place and place.path.lower() == GATE_FILE:
-        return paths
-    return work
 
 
 class _PathRules:
@@ -174,20 +163,32 @@ def _lifts_a_pause(situation: Situation, removed: list[RemovedPause]) -> list[Vi
     return found
 
 
-def _too_many_files(policy: Policy, paths: list[str]) -> list[Violation]:
-    if policy.max_files is None or len(paths) <= policy.max_files:
-        return []
-    place = policy.places["max_files"]
-    message = f"{len(paths)} files change, and the limit is {policy.max_files} ({place})"
-    return [Violation(Reason.MAX_FILES, message)]
+def _too_many_files(policy: Policy, paths: list[str], work: list[str]) -> list[Violation]:
+    """loop-gate makes no exception for a loop's notes, so the settings in its file make none."""
+    for setting, limit, counted in (
+        ("gate_max_files", policy.gate_max_files, paths),
+        ("max_files", policy.max_files, work),
+    ):
+        if limit is not None and len(counted) > limit:
+            place = policy.places[setting]
+            message = f"{len(counted)} files change, and the limit is {limit} ({place})"
+            return [Violation(Reason.MAX_FILES, message)]
+    return []
 
 
-def _off_the_allowlist(policy: Policy, paths: list[str]) -> list[Violation]:
-    from loopstate.model.minimatch.paths import surely_matches
-
+def _off_the_allowlist(policy: Policy, paths: list[str], work: list[str]) -> list[Violation]:
+    refused = _not_on(policy.auto_merge_allowlist, work)
+    if policy.gate_allowlist is not None:
+        refused |= _not_on(policy.gate_allowlist, paths)
     found = []
     for path in paths:
-        if not any(surely_matches(glob, path) for glob in policy.auto_merge_allowlist):
+        if path in refused:
             message = f"{path} is not on the auto-merge allowlist"
             found.append(Violation(Reason.ALLOWLIST, message, path))
     return found
+
+
+def _not_on(allowlist: list[str], paths: list[str]) -> set[str]:
+    from loopstate.model.minimatch.paths import surely_matches
+
+    return {path for path in paths if not any(surely_matches(glob, path) for glob in allowlist)}

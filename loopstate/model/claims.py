@@ -122,14 +122,14 @@ class Links:
 
 def named_together(targets: list[str]) -> list[Link]:
     """The link that a list of exactly one number and one branch implies."""
-    if len(targets) != 2:
+    if len(targets) not in (2, 3):  # a Markdown link spells its number twice
         return []
-    first, second = targets
-    if is_number(first) == is_number(second):
+    numbers = [target for target in targets if is_number(target)]
+    distinct = {number.rpartition("#")[2] for number in numbers}
+    branches = [target for target in targets if target not in numbers]
+    if len(distinct) != 1 or len(branches) != 1:
         return []
-    if is_number(first):
-        return [Link(first, second)]
-    return [Link(second, first)]
+    return [Link(number, branches[0]) for number in numbers]
 
 
 def overlap(asked: Claim, held: Claim, links: Links) -> str | None:

@@ -144,7 +144,7 @@ def test_a_loop_that_may_only_report_is_told_why():
 def test_max_files_counts_the_notes_only_if_gate_yaml_sets_it():
     in_front_matter = situation(max_files=2, places={"max_files": Place("LOOP.md", 2)})
     assert reasons(in_front_matter, "a", "b", *NOTES) == []
-    now = situation(max_files=2, places={"max_files": Place("gate.yaml", 4)})
+    now = situation(gate_max_files=2, places={"gate_max_files": Place("gate.yaml", 4)})
     assert reasons(now, "a", "b", *NOTES) == ["max-files"]
     (violation,) = judge(now, "a", "b", "c")
     assert violation.reason == "max-files"

@@ -5,6 +5,7 @@ import pytest
 from loopstate.model.claims import Claim, Link, Links, overlap
 from loopstate.read.remotes import own_repositories
 from loopstate.read.values.targets import target, written
+from loopstate.repository import views
 
 OURS = "https://example.com/acme/app/pull/530"
 THEIRS = "https://example.com/acme/lib/pull/530"
@@ -89,3 +90,10 @@ def test_a_written_claim_knows_its_repository(repo, claimed, free):
     repo.write("ci-sweeper-state.md", f"acting_on: {claimed}\n")
     assert repo.verdict("pr-babysitter", "--target", claimed) == "skip collision"
     assert repo.check("pr-babysitter", "--target", free)["decision"] == "run"
+
+
+@pytest.mark.parametrize("line", [f"acting_on: [#530]({OURS}) fix/a", f"- {OURS} on branch fix/a"])
+def test_a_url_is_linked_with_its_branch(repo, line):
+    repo.write("ci-sweeper-state.md", f"{line}\n")
+    links = views.current(repo.open()).links
+    assert "fix/a" in links.names("#530") and "#530" in links.names("fix/a")

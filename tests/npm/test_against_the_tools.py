@@ -115,6 +115,16 @@ def test_the_guard_refuses_what_loop_gate_refuses(repo):
     assert "write lib/**" in repo("lint", code=None).stdout
 
 
+def test_front_matter_cannot_loosen_gate_yaml(repo):
+    repo.write("gate.yaml", json.dumps(GATE, indent=1))
+    repo.settings("max_files: 9\nauto_merge_allowlist: ['**/*.md']")
+    arguments = ("--loop", "ci-sweeper", "--action", "auto-merge", "--paths", "a.md,a.txt,x/a.md")
+    found = [
+        (each["reason"], each["path"]) for each in repo.json("guard", *arguments)["violations"]
+    ]
+    assert found == [("max-files", None), ("allowlist", "a.txt"), ("allowlist", "x/a.md")]
+
+
 def test_an_exclamation_mark_in_gate_yaml_is_no_exception(parsed):
     policy = parsed(loop="# Loops", **{"gate.yaml": "denylist: ['!docs/**']"}).policy
     assert denies(policy.denylist, "src/a.py") and not denies(policy.denylist, "docs/a.md")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from loopstate.model.claims import Link
+from loopstate.model.claims import Link, is_number
 from loopstate.model.policy import Statement
 from loopstate.read.page import Page
 from loopstate.read.syntax.inline import plain
@@ -42,12 +42,12 @@ def _texts(page: Page) -> Iterator[tuple[str, Line]]:
 
 def _links_in(text: str) -> list[Link]:
     names = dict.fromkeys([*targets.mentions(text).targets, *_beside_a_number(text)])
-    numbers = [name for name in names if name.startswith("#")]
-    branches = [name for name in names if name[0] != "#" and name not in ("main", "master")]
+    numbers = [name for name in names if is_number(name)]
+    branches = [name for name in names if not is_number(name) and name not in ("main", "master")]
     if not branches:
         return []
-    if len(numbers) == 1:
-        return [Link(numbers[0], branches[0])]
+    if len({number.rpartition("#")[2] for number in numbers}) == 1:  # as in [#1](its URL)
+        return [Link(number, branches[0]) for number in numbers]
     side_by_side = re.findall(r"#(\d+) \(`?([\w./-]+)`?\)", text)  # "#1 (fix/a), #2 (fix/b)"
     return [Link(f"#{number}", targets.target(branch)) for number, branch in side_by_side]
 

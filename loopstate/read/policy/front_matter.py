@@ -15,7 +15,6 @@ from loopstate.read.page import FileKind
 from loopstate.read.policy.deny_rules import warn_if_erratic
 from loopstate.read.registry import LOOP_SETTINGS, SETTINGS
 from loopstate.read.syntax.document import Document
-from loopstate.read.values.settings import texts
 from loopstate.read.values.unclear import Unclear
 from loopstate.system.startup import TYPE_CHECKING
 
@@ -87,7 +86,7 @@ def _setting(
     try:
         statement.value = parse(node)
         if key == "auto_merge_allowlist":
-            statement.value = _allowlist(document, node)
+            _check_allowlist(document, node, statement.value)
     except Unclear as unclear:
         statement.value = unclear.reading
         statement.doubt = f"cannot read {what}: {unclear}"
@@ -102,11 +101,7 @@ def _setting(
         yield statement.but(value=entry, place=Place(document.path, lines.get(entry, node.line)))
 
 
-def _allowlist(document: Document, node: Node) -> list[str]:
-    """Its globs exactly as written, since loop-gate repairs none of them."""
-    entries = texts(node)
-    if isinstance(node.value, list):
-        entries = [item.text for item in node.items]
+def _check_allowlist(document: Document, node: Node, entries: list[str]) -> None:
     place = Place(document.path, node.line)
     for glob in entries:
         warn_if_erratic(glob, place, "no name at all", document.problems)
@@ -116,4 +111,3 @@ def _allowlist(document: Document, node: Node) -> list[str]:
                 repaired += "/**"
             message = f"{glob} lets no file merge automatically; write {repaired}"
             document.report("dead-pattern", node.line, message)
-    return entries

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 
-from loopstate.model.names import PRIORITY_STACK, is_policy_file, loop_id
+from loopstate.model.names import GATE_FILE, PRIORITY_STACK, is_policy_file, loop_id
 from loopstate.model.policy import Loop, Policy, Rank, Schedule, Statement
 from loopstate.read.concept import Concept, Merge, Scope
 from loopstate.read.policy import defaults
@@ -29,6 +29,7 @@ def merge(policy: Policy, said: list[Statement]) -> list[Statement]:
     _apply_aliases(policy, by_key.get("aliases", []))
     _apply_priority(policy, by_key.get("priority", []))
     _apply_denylist(policy, by_key.get("denylist", []))
+    _apply_gate_file(policy, said)
     return [statement for statements in by_key.values() for statement in statements]
 
 
@@ -119,3 +120,16 @@ def _apply_denylist(policy: Policy, statements: list[Statement]) -> None:
             from_folder = f"{folder}/{statement.value.lstrip('!')}"
             rule.forms += deny_rule(from_folder, statement.place, []).forms
         policy.denylist.append(rule)
+
+
+def _apply_gate_file(policy: Policy, said: list[Statement]) -> None:
+    for statement in said:
+        if statement.place.path.lower() != GATE_FILE:
+            continue
+        if statement.key == "max_files":
+            statement.in_force = True
+            policy.gate_max_files = statement.value
+            policy.places["gate_max_files"] = statement.place
+        elif statement.key == "auto_merge_allowlist":
+            statement.in_force = True
+            policy.gate_allowlist = statement.value

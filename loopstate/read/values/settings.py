@@ -133,7 +133,11 @@ def order(node: Node) -> list[str]:
 
 
 def globs(node: Node) -> list[str]:
-    return [target_syntax.relative(glob, "") for glob in texts(node)]
+    """Exactly as written, since loop-gate repairs none of them."""
+    trimmed = texts(node)
+    if isinstance(node.value, list):
+        return [item.text for item in node.items]
+    return trimmed
 
 
 def targets(node: Node) -> list[str]:

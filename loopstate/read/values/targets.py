@@ -10,7 +10,7 @@ from loopstate.model.errors import LoopstateError
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Iterable
 
 MAX_CLAIMS = 2000
 _NUMBER = (
@@ -84,11 +84,7 @@ def is_path(word: str) -> bool:
 
 def mentions(text: str) -> Claim:
     """The numbers, branches and paths that a line of prose names unmistakably."""
-    return _mentions(text, _number)
-
-
-def _mentions(text: str, spell: Callable[[re.Match[str]], str]) -> Claim:
-    found = Claim(targets=[spell(match) for match in re.finditer(_NUMBER, text)])
+    found = Claim(targets=[_with_repository(match) for match in re.finditer(_NUMBER, text)])
     rest = re.sub(r"\b\w++://\S+", " ", re.sub(_NUMBER, "#", text))
     for match in re.finditer(_WORD_AND_ITS_PLACE, rest):
         lead, tail = match["lead"] or "", match["tail"]
@@ -123,7 +119,7 @@ def written(value: str) -> Claim:
         value = value[1:-1]
     if is_nothing(value):
         return claim
-    named = _mentions(value, _with_repository)
+    named = mentions(value)
     # A remark such as "(since 14:02, CI red)" holds commas and words that claim nothing.
     bare = re.split(r" [—–-]{1,2} |[—–]| since ", re.sub(r"[(（][^()]*[)）]", "", value))[0]
     for part in globs.split_commas(re.sub(r"[;，、]| and | \+ ", ",", bare)):
