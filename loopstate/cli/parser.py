@@ -76,7 +76,11 @@ def parse(argv: list[str], commands: Sequence[str]) -> tuple[Any, Args]:
     args = Args(command=argv[len(own) + 1 :])
     words = own if getattr(command, "TAKES_COMMAND", False) else argv
     parser = _configure(Parser(prog=f"loopstate {name}"), command)
-    parser.parse_args(words[:position] + words[position + 1 :], args)
+    words = words[:position] + words[position + 1 :]
+    if getattr(command, "FLAGS_MAY_COME_BETWEEN", False):
+        parser.parse_intermixed_args(words, args)
+    else:
+        parser.parse_args(words, args)
     return command, args
 
 

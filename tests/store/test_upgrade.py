@@ -55,3 +55,17 @@ def test_a_shared_pause_with_no_line_here(server, old):
     assert two.verdict("ci-sweeper") == "skip paused"
     two("resume")
     assert two.verdict("ci-sweeper") == "run ok"
+
+
+def test_its_inbox_lines_are_items_that_close_as_before(repo, old):
+    for minute in range(3):
+        repo.cycle("ci-sweeper", "--error", "boom", now=f"14:0{minute}", env=old)
+    assert repo.verdict("ci-sweeper", "--manual", env=old) == "skip breaker"
+    repo("once", "release", "--approval", "--", "true", env=old, code=3)
+    assert repo.read("STATE.md").count("- [ ]") == 2
+    repo("tick")
+    kinds = [item["kind"] for item in repo.json("inbox")["items"]]
+    assert [kinds.count(each) for each in ("breaker", "awaiting-approval", "note")] == [1, 1, 0]
+    repo("resume", "ci-sweeper")
+    repo("once", "release", "--approve", "--", "true")
+    assert {item["kind"] for item in repo.json("inbox")["items"]} <= {"silent-loop"}

@@ -12,6 +12,7 @@ from loopstate.cli.parser import Parser
 from loopstate.model.errors import LoopstateError
 
 EXAMPLE = 'loopstate inbox\nloopstate inbox add "Choose a licence"\nloopstate inbox done 3fa9c2d1'
+FLAGS_MAY_COME_BETWEEN = True
 
 
 def add_arguments(parser: Parser) -> None:

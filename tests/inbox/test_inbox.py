@@ -1,0 +1,199 @@
+import pytest
+from harness import collect, entry, until
+from scheduled_loops import configure, ran
+
+HEADING = "# Loop state\n\n## Human Inbox\n"
+
+
+def items(repo, **options):
+    return repo.json("inbox", code=0, **options)["items"]
+
+
+def kinds(repo, **options):
+    return [item["kind"] for item in items(repo, **options)]
+
+
+def open_the_breaker(repo, loop="ci-sweeper", hour=10):
+    for minute in range(3):
+        repo.cycle(loop, "--error", "boom", now=f"{hour}:0{minute}")
+
+
+@pytest.fixture
+def repo(repo):
+    """With no `Last run`, no loop of the scenario has been heard from."""
+    repo.commit(dict.fromkeys(("ci-sweeper-state.md", "pr-babysitter-state.md"), "# State\n"))
+    repo.commit({"STATE.md": HEADING})
+    repo.now = "10:05"
+    return repo
+
+
+def test_an_item_is_listed_once_survives_a_rewrite_and_closes_with_its_cause(repo):
+    open_the_breaker(repo)
+    (item,) = items(repo)
+    assert (item["kind"], item["since"]) == ("breaker", "2026-06-09T10:02:00Z")
+    assert "log --show 3" in item["step"] and "resume ci-sweeper" in item["step"]
+    assert "3m old" in repo("inbox").stdout and repo.json("status")["inbox"] == [item]
+    repo.write("STATE.md", "# Rewritten\n")
+    assert [each["id"] for each in items(repo)] == [item["id"]]
+    repo("tick")
+    assert repo.read("STATE.md").count(item["id"]) == 1
+    stale_copy = repo.read("STATE.md")
+    repo("resume", "ci-sweeper")
+    assert items(repo) == [] and "- [x]" in repo.read("STATE.md")
+    repo.write("STATE.md", stale_copy)
+    assert items(repo) == []
+    open_the_breaker(repo, hour=11)
+    (again,) = items(repo, now="11:05")
+    assert again["id"] != item["id"] and item["id"] not in repo.read("STATE.md")
+
+
+@pytest.mark.parametrize("ticked", ["- [x]", "* [X]"])
+def test_a_ticked_box_closes_it_for_as_long_as_its_cause_lasts(repo, ticked):
+    open_the_breaker(repo)
+    saved = repo.read("STATE.md").replace("- [ ]", ticked).replace("\n", "\r\n")
+    repo.write("STATE.md", "\ufeff" + saved)
+    assert items(repo) == []
+    assert repo.verdict("ci-sweeper", "--manual") == "skip breaker"
+    repo.git("checkout", "STATE.md")
+    assert repo.verdict("ci-sweeper", "--manual") == "skip breaker" and items(repo) == []
+
+
+def test_add_and_done(pair):
+    one, two = pair
+    text = "Pause <b>? acting_on: #318 (loopstate: note 12345678) @all"
+    added = one.json("inbox", "add", text, env={"LOOPSTATE_LOOP": "ci-sweeper"})
+    one("inbox", "add", text.upper())
+    (item,) = [each for each in items(two) if each["kind"] == "note"]
+    assert item["id"] == added["id"] and one.json("status")["claims"] == []
+    two("inbox", "done", item["id"], env={"LOOPSTATE_LOOP": "ci-sweeper"}, code=2)
+    assert "no open item" in two("inbox", "done", "nothing", code=1).stderr
+    two("inbox", "done", item["id"][:6])
+    assert "note" not in kinds(one)
+    assert one.json("inbox", "add", text)["id"] != item["id"]
+
+
+def test_a_written_line_keeps_its_age_and_lasts_as_long_as_the_line(repo):
+    repo.write("STATE.md", HEADING + "- #12 has waited 3 days\n- Choose a licence\n")
+    repo("tick")
+    repo.write("STATE.md", HEADING + "- [ ] **#12** has waited 4 days\n- Choose a licence\n")
+    waited, licence = items(repo, now="12:00")
+    assert waited["since"] == "2026-06-09T10:05:00Z" and "4 days" in waited["text"]
+    repo("inbox", "done", licence["id"])
+    assert "- [x] Choose a licence" in repo.read("STATE.md")
+    repo.git("stash")
+    repo("tick")
+    assert items(repo) == []
+    repo.git("stash", "pop")
+    assert [item["id"] for item in items(repo)] == [waited["id"]]
+
+
+def test_a_line_in_a_worktree_arrives_and_is_shown_once_after_the_merge(repo):
+    tree = repo.worktree("work")
+    lease = tree.lease("ci-sweeper")
+    tree.commit({"ci-sweeper-state.md": "## Human Inbox\n- Rotate the key\n"})
+    tree("finish", "ci-sweeper", "--lease", lease, "--outcome", "escalated")
+    (item,) = items(repo)
+    assert item["text"] == "Rotate the key" and "Rotate" in repo.read("STATE.md")
+    repo.git("merge", "work")
+    repo("tick")
+    assert "Rotate" not in repo.read("STATE.md") and len(items(repo)) == 1
+
+
+def test_an_escalated_outcome_makes_an_item(repo):
+    for _ in range(2):
+        repo.cycle("ci-sweeper", "--outcome", "escalated", target="#7")
+    assert [item["text"] for item in items(repo)] == ["ci-sweeper has escalated #7."]
+
+
+def test_a_runners_line_outlives_it_and_dirties_no_other_clone(server):
+    runner, laptop = server.clone("runner"), server.clone("laptop")
+    write = "echo '- Rotate the key' >> STATE.md"
+    runner("run", "ci-sweeper", "--", "sh", "-c", write, env={"GITHUB_ACTIONS": "true"})
+    laptop.cycle("pr-babysitter")
+    assert [item["text"] for item in items(laptop)] == ["Rotate the key"]
+    assert laptop.git("status", "--porcelain") == ""
+
+
+def test_one_bad_key_is_one_item_for_all_loops_of_its_agent(repo, gh):
+    gh.program("claude", "echo 'API Error: 401 authentication_error invalid x-api-key' >&2; exit 1")
+    for loop in ("ci-sweeper", "pr-babysitter"):
+        repo("run", loop, "--manual", "--", "claude", code=1)
+    (item,) = items(repo)
+    assert item["text"].startswith("ci-sweeper, pr-babysitter:") and "bad key" in item["text"]
+
+
+def test_a_silent_loop_counts_all_its_slots_and_a_new_set_has_none(repo):
+    assert items(repo) == []
+    repo.log(entry("2026-05-01T08:00:00Z", "daily-triage"))
+    (item,) = items(repo)
+    assert "has missed 39 slots" in item["text"] and item["since"] == "2026-05-02T08:00:00Z"
+    repo("tick")
+    repo.cycle("daily-triage")
+    assert items(repo) == []
+
+
+def test_a_wait_that_the_gate_asked_for_is_no_silence(repo):
+    repo.cycle("ci-sweeper")
+    repo("pause", "--for", "5h")
+    assert items(repo, now="15:30") == [] and kinds(repo, now="16:30") == ["silent-loop"]
+
+
+def test_a_day_of_refusals_is_one_item_for_each_cause(repo):
+    repo.write("STATE.md", HEADING + "\nmain_ci: red\n")
+    repo.settings("loops: {post-merge-cleanup: {cadence: 6h, needs_green_main: true}}")
+    for day, stalled in ((9, 0), (10, 1)):
+        for loop in ("dependency-sweeper", "post-merge-cleanup"):
+            now = f"2026-06-{day:02}T12:00:00Z"
+            assert repo.verdict(loop, now=now) == "defer main-red"
+        assert kinds(repo, now=now) == ["stalled"] * stalled
+    repo.write("STATE.md", HEADING)
+    for loop in ("dependency-sweeper", "post-merge-cleanup"):
+        repo.cycle(loop, now=now)
+    assert items(repo, now=now) == []
+
+
+def test_a_pause_that_a_run_makes_is_told_and_a_persons_is_not(repo):
+    repo("pause", "daily-triage")
+    repo("run", "ci-sweeper", "--", "sh", "-c", "echo 'loop-pause-all: true' >> STATE.md", code=None)
+    (item,) = items(repo)
+    assert item["kind"] == "pause" and "during a run of ci-sweeper" in item["text"]
+    repo("resume")
+    repo("pause", env={"LOOPSTATE_LOOP": "ci-sweeper"})
+    assert kinds(repo) == ["pause"]
+
+
+def test_an_operation_whose_process_died_is_found(repo):
+    once = repo.start("once", "deploy", "--", "sh", "-c", "touch ../began; sleep 60")
+    until((repo / "../began").exists)
+    assert items(repo) == []
+    once.kill()
+    collect(once)
+    until(lambda: kinds(repo) == ["unknown-operation"])
+    repo("once", "deploy", "--settle", "done")
+    assert items(repo) == []
+
+
+def test_a_timed_pause_ends_by_itself_and_takes_its_line_along(repo):
+    configure(repo, ci_sweeper={})
+    repo.cycle("ci-sweeper", now="09:00")
+    assert repo.json("pause", "ci-sweeper", "--for", "2h")["until"] == "2026-06-09T12:05:00Z"
+    answer = repo.check("ci-sweeper", now="12:04")
+    assert (answer["reason"], answer["retry_at"]) == ("paused", "2026-06-09T12:05:00Z")
+    paused = repo.read("STATE.md")
+    repo("tick", now="12:05")
+    assert ran(repo) == ["ci-sweeper"] and repo.read("STATE.md") == HEADING
+    repo.write("STATE.md", paused)
+    assert repo.verdict("ci-sweeper", now="12:15") == "run ok"
+
+
+def test_a_timed_pause_ends_no_other(repo):
+    repo("pause", "--for", "1h")
+    repo("pause")
+    repo("pause", "--for", "1s", env={"LOOPSTATE_LOOP": "ci-sweeper"}, code=2)
+    assert repo.verdict("ci-sweeper", now="13:00") == "skip paused"
+    assert repo.read("STATE.md").count("loop-pause-all") == 1
+    repo("resume")
+    repo("pause", "ci-sweeper", "--for", "1h")
+    repo.append("ci-sweeper-state.md", "\npaused: true\n")
+    assert repo.check("ci-sweeper")["retry_at"] is None
+    assert repo.verdict("ci-sweeper", now="13:00") == "skip paused"
