@@ -85,11 +85,11 @@ def test_husky(project, husky_first):
     project.commit()
     assert ran(project) == "commit\n"
     if husky_first:
-        leak = "echo KEY >.env && git add .env && git commit -m Leak"
+        leak = "git commit --allow-empty -m Fine; echo KEY >.env; git add .env; git commit -m Leak"
         result = project(
             "run", "ci-sweeper", "--manual", "--worktree", "--", "sh", "-c", leak, code=1
         )
-        assert "denylist" in result.stderr
+        assert "denylist" in result.stderr and ran(project) == "commit\n"
     else:
         assert_pushes_are_guarded(project)
         assert ran(project).startswith("refs/heads/a ")
