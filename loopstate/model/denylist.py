@@ -23,9 +23,20 @@ class DenyForm(Record):
 class DenyGlob(Record):
     """A reading that only minimatch's rules can give."""
 
-    literal: str  # as above, in lower case
+    clues: list[str]  # any match contains one, which spares most calls from loading the matcher
     glob: str
     folded: bool = False  # whether it is for the path with its case folded
+
+    def matches(self, path: str, folded: str) -> bool:
+        if self.folded:
+            path = folded
+        lowered = path.lower()
+        for clue in self.clues:
+            if clue in lowered:
+                from loopstate.model.minimatch.paths import may_match
+
+                return may_match(self.glob, path)
+        return False
 
 
 class DenyRule(Record):
@@ -36,16 +47,11 @@ class DenyRule(Record):
     inverted: bool = False  # gate.yaml's `!`, which denies all but what it names
 
     def matches(self, path: str, folded: str) -> bool:
-        lowered = path.lower()
         for form in self.forms:
-            if form.literal not in folded and form.literal not in lowered:
-                continue
             if isinstance(form, DenyGlob):
-                from loopstate.model.minimatch.paths import may_match
-
-                if may_match(form.glob, folded if form.folded else path):
+                if form.matches(path, folded):
                     return True
-            elif any(re.search(form.regex, each, re.DOTALL) for each in {folded, lowered}):
+            elif form.literal in folded and re.search(form.regex, folded, re.DOTALL):
                 return True
         return False
 
@@ -61,12 +67,13 @@ def fold(text: str) -> str:
 def denies(rules: list[DenyRule], path: str) -> DenyRule | None:
     """The rule that denies a real path."""
     path = globs.normalise(path)
-    folded = fold(path)
-    for index, rule in enumerate(rules):
-        if rule.negated or not rule.matches(path, folded):
-            continue
-        if not _is_excepted(path, rule, rules[index + 1 :]):
-            return rule
+    # Folding joins a letter and its accent, and loop-gate sees them apart.
+    for folded in dict.fromkeys((fold(path), path.lower())):
+        for index, rule in enumerate(rules):
+            if rule.negated or not rule.matches(path, folded):
+                continue
+            if not _is_excepted(path, rule, rules[index + 1 :]):
+                return rule
     return None
 
 

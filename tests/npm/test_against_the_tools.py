@@ -138,6 +138,13 @@ def test_python_has_no_warning_about_a_set(glob):
         assert denies(rules, "ax") and not denies(rules, "zx")
 
 
+def test_most_paths_need_no_matcher(monkeypatch):
+    globs = ("**/*.@(pem|key)", "+(auth|billing)/**", "db/v{1..3}/**", "app/[id]/page.*")
+    rules = [deny_rule(glob, Place("gate.yaml", 1), []) for glob in globs]
+    monkeypatch.delattr("loopstate.model.minimatch.paths.may_match")
+    assert not denies(rules, "src/main.py")
+
+
 def test_a_glob_that_would_backtrack_for_ever():
     assert not may_match("+(a|aa)+(a|aa)*a*a*a*a*a*a*b", "a" * 200)
 

@@ -40,11 +40,33 @@ class NamePattern:
         name = self._as_counted(name)
         return len(name) in _Walk(name).ends(self._parts, {0})
 
+    def clues(self) -> list[str]:
+        """Texts of which every name that matches contains one."""
+        return _clues(self._parts)
+
     def _as_counted(self, text: str) -> str:
         if text.isascii() or not self._counts_units:
             return text
         units = memoryview(text.encode("utf-16", "surrogatepass")).cast("H")
         return "".join(map(chr, units[1:]))  # the first is the byte order mark
+
+
+def _clues(parts: list[Part]) -> list[str]:
+    options = [[""]]
+    plain = ""
+    for part in parts:
+        if isinstance(part, str) and part.isascii():
+            plain += part
+            options.append([plain])
+            continue
+        if isinstance(part, Group) and part.kind in "@+":
+            options.append([clue for choice in part.choices for clue in _clues(choice)])
+        plain = ""
+    return most_telling(options)
+
+
+def most_telling(options: list[list[str]]) -> list[str]:
+    return max(options, key=lambda clues: min(map(len, clues)))
 
 
 def _all(parts: list[Part]) -> list[Part]:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from loopstate.model.minimatch.braces import choices
-from loopstate.model.minimatch.names import Erratic, NamePattern
+from loopstate.model.minimatch.names import Erratic, NamePattern, most_telling
 
 _ANY_FOLDERS = "**"
 
@@ -34,6 +34,17 @@ def erratic_name(glob: str) -> str | None:
             if _pattern(segment) is None:
                 return segment
     return None
+
+
+def clues(glob: str) -> list[str]:
+    """Texts in lower case, of which every path that may match contains one."""
+    if is_inverted(glob):
+        return [""]
+    found = []
+    for segments in _alternatives(glob):
+        patterns = [_pattern(segment) for segment in segments]
+        found += most_telling([[""], *(pattern.clues() for pattern in patterns if pattern)])
+    return sorted({clue.lower() for clue in found})
 
 
 def _matches(glob: str, path: str, in_doubt: bool) -> bool:

@@ -57,7 +57,7 @@ def _read_for_loop_gate(rule: DenyRule, problems: list[Problem]) -> None:
     else:
         rule.forms += _gitignore_forms(text.lstrip("!"))
     if rule.forms or rule.inverted:  # with neither, it lies outside the repository
-        rule.forms.append(DenyGlob(_literal(text), text))
+        rule.forms.append(_glob_form(text))
 
 
 def warn_if_erratic(glob: str, place: Place, reading: str, problems: list[Problem]) -> None:
@@ -96,18 +96,16 @@ def _extended_forms(glob: str) -> list[DenyGlob]:
         spellings.append(f"{path}/**")
     forms = []
     for spelling in spellings:
-        forms.append(DenyGlob(_literal(path), fold(spelling), folded=True))
+        forms.append(_glob_form(fold(spelling), folded=True))
         if "[:" in path:  # a folded path has no upper case for a class to find
-            forms.append(DenyGlob(_literal(path), spelling))
+            forms.append(_glob_form(spelling))
     return forms
 
 
-def _literal(glob: str) -> str:
-    """Text that every match contains."""
-    if ".." in glob:
-        return ""
-    plain_start = re.split(r"[^\w./*-]", glob, maxsplit=1, flags=re.ASCII)[0]
-    return max(re.split(r"[*/]", plain_start), key=len).lower()
+def _glob_form(glob: str, folded: bool = False) -> DenyGlob:
+    from loopstate.model.minimatch.paths import clues
+
+    return DenyGlob(clues(glob), glob, folded)
 
 
 def _forms(glob: str) -> list[DenyForm]:
