@@ -182,7 +182,7 @@ def sections(report: AuditReport) -> dict[str, list[str]]:
         "How the runs ended": _outcomes(report),
         "Why runs were refused": _refusals(report),
         "Saved by not running": _idle_slots(report) + shared_work.savings(report.work),
-        "Lost by keeping the loops apart": _losses(report),
+        "Time and tokens lost": _losses(report),
     }
     return {title: sentences for title, sentences in every_section.items() if sentences}
 
@@ -230,7 +230,9 @@ def _losses(report: AuditReport) -> list[str]:
     ]
     costs = report.coordination
     if costs.deferred_seconds:
-        sentences.append(f"deferred runs waited {_duration(costs.deferred_seconds)} in all")
+        sentences.append(
+            f"loops told to try later waited {_duration(costs.deferred_seconds)} in all"
+        )
     if costs.superseded_runs:
         sentences.append(
             f"{plural(costs.superseded_runs, 'result')} came too late to count, "

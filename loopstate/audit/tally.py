@@ -30,7 +30,7 @@ class Tally(Record):
     table_rows: dict[str, Totals] = {}  # logs that are tables are too rough to mix in with `loops`
     earlier_tokens: dict[str, int] = {}  # by loop, in the period before
     days: dict[str, Day] = {}  # by ISO date
-    last_seen: dict[str, float] = {}  # by loop
+    names: dict[str, bool] = {}  # of the loops so far: a set, in a form that the cache can hold
     gate_is_in_use: bool = False  # some run so far had a lease
     recent: dict[str, list[Run]] = {}  # each loop's newest runs, which more entries may complete
     lapsed: dict[str, Run] = {}  # runs whose result may come much later, by their key
@@ -64,12 +64,10 @@ class Tally(Record):
         return {date: self.days[date] for date in sorted(self.days) if date >= first}
 
     def _see_loop(self, run: Run, policy: Policy) -> None:
-        if run.loop not in self.last_seen:
-            if len(self.last_seen) >= MAX_NAMES and run.loop not in policy.loops:
+        if run.loop not in self.names:
+            if len(self.names) >= MAX_NAMES and run.loop not in policy.loops:
                 run.loop = OTHER
-            self.last_seen.setdefault(run.loop, 0)
-        if run.at > self.last_seen[run.loop]:
-            self.last_seen[run.loop] = run.at
+            self.names[run.loop] = True
         if run.loop in self.refusals.waiting:
             self.refusals.end_wait(run.loop, run.at)
 

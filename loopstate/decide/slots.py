@@ -43,20 +43,6 @@ def is_served(slot: float, served: float | None) -> bool:
     return served is not None and slot <= served
 
 
-def next_start(situation: Situation, loop: Loop) -> float | None:
-    """When the schedule next lets the loop run: now, if it is due."""
-    if not loop.cadence:
-        return None
-    slot = loop.cadence.latest(situation.now, situation.tz)
-    served = last_served(situation, loop)
-    start: float | None = situation.now
-    if slot is None or is_served(slot, served):
-        start = loop.cadence.following(max(situation.now, served or 0), situation.tz)
-    if start and loop.active_hours:
-        return loop.active_hours.opens(start, situation.tz)
-    return start
-
-
 def not_due(situation: Situation, loop: Loop, request: Request) -> Refusal | None:
     if request.manual or not loop.cadence:
         return None

@@ -102,7 +102,6 @@ def test_a_run_that_only_the_ledger_knows_serves_its_slot(name, expected):
 def test_a_clock_that_steps_back_does_not_serve_a_slot_again():
     now = situation(HOURLY, runs=[served("hourly", "16:00")])
     assert not_due(now).retry_at == at("17:00")
-    assert slots.next_start(now, HOURLY) == at("17:00")
 
 
 @pytest.mark.parametrize(
@@ -114,10 +113,9 @@ def test_a_slot_served_over_a_day_ahead_does_not_silence_the_loop(slot, expected
     assert answer(not_due(now)) == expected
 
 
-def test_a_loop_with_no_cadence_is_always_due_and_has_no_next_start():
+def test_a_loop_with_no_cadence_is_always_due():
     now = situation(runs=[run("high", "14:01")])
     assert not_due(now, HIGH) is None
-    assert slots.next_start(now, HIGH) is None
 
 
 def test_a_cadence_that_never_fires_is_never_due():
@@ -125,7 +123,6 @@ def test_a_cadence_that_never_fires_is_never_due():
     refusal = not_due(situation(never), never)
     assert answer(refusal) == "skip not-due"
     assert "never fires" in refusal.message
-    assert slots.next_start(situation(never), never) is None
 
 
 @pytest.mark.parametrize(("time", "opens"), [("08:59:59", "09:00"), ("17:00", "2026-06-10 09:00")])
@@ -144,28 +141,13 @@ def test_a_call_within_the_active_hours_or_a_manual_one_may_run(time, manual):
     assert slots.outside_window(situation(OFFICE, now=time), OFFICE, asked) is None
 
 
-@pytest.mark.parametrize(
-    ("time", "last", "expected"),
-    [
-        ("14:02", "13:00", "14:02"),
-        ("14:02", "14:00", "15:00"),
-        ("16:02", "16:00", "2026-06-10 09:00"),
-    ],
-)
-def test_the_next_start_is_now_or_the_next_slot_within_the_active_hours(time, last, expected):
-    now = situation(OFFICE, now=time, runs=[served("office", last)])
-    assert slots.next_start(now, OFFICE) == at(expected)
-
-
 def test_slots_fall_in_the_configured_zone():
     nine_in_tokyo = "00:00"
     now = situation(MORNINGS, runs=[served("mornings", nine_in_tokyo)], timezone="Asia/Tokyo")
     assert slots.slot_for(now, MORNINGS, request(MORNINGS, manual=True)) == at(nine_in_tokyo)
     assert not_due(now, MORNINGS).retry_at == MIDNIGHT
-    assert slots.next_start(now, MORNINGS) == MIDNIGHT
 
 
 def test_active_hours_lie_in_the_configured_zone():
     now = situation(OFFICE, timezone="Asia/Tokyo")
     assert slots.outside_window(now, OFFICE, request(OFFICE)).retry_at == MIDNIGHT
-    assert slots.next_start(now, OFFICE) == MIDNIGHT
