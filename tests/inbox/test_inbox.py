@@ -154,7 +154,9 @@ def test_a_day_of_refusals_is_one_item_for_each_cause(repo):
 
 def test_a_pause_that_a_run_makes_is_told_and_a_persons_is_not(repo):
     repo("pause", "daily-triage")
-    repo("run", "ci-sweeper", "--", "sh", "-c", "echo 'loop-pause-all: true' >> STATE.md", code=None)
+    repo(
+        "run", "ci-sweeper", "--", "sh", "-c", "echo 'loop-pause-all: true' >> STATE.md", code=None
+    )
     (item,) = items(repo)
     assert item["kind"] == "pause" and "during a run of ci-sweeper" in item["text"]
     repo("resume")

@@ -58,7 +58,9 @@ class Soak:
         self.expected = Counter()
         self.daemon = None
         repo.git("init", "-q")
-        repo.commit({"LOOP.md": POLICY, "STATE.md": "## Human Inbox\n", "loop-run-log.md": "# Log\n"})
+        repo.commit(
+            {"LOOP.md": POLICY, "STATE.md": "## Human Inbox\n", "loop-run-log.md": "# Log\n"}
+        )
         repo.git("checkout", "-qb", "lax")
         repo.commit({"LOOP.md": "---\nloops: {sweeper: {cadence: 1m, command: 'false'}}\n---\n"})
         repo.git("checkout", "-q", "main")
@@ -119,7 +121,9 @@ class Soak:
             return "rate-limit"
         if hour == 66:  # while notifications fail
             (self.folder / "down").touch()
-            self.plant("deps", ONCE + f"echo '- Choose a licence for round {self.hour}' >> STATE.md")
+            self.plant(
+                "deps", ONCE + f"echo '- Choose a licence for round {self.hour}' >> STATE.md"
+            )
         if hour == 66 + STEP:
             (self.folder / "down").unlink()
             return "note"
@@ -177,7 +181,9 @@ class Soak:
         for line in (self.folder / "good").read_text().splitlines():
             loop, at = line.split()
             last_good[loop] = epoch(at)
-        return {loop for loop, at in last_good.items() if self.now - at > (PERIODS[loop] + 24) * HOUR}
+        return {
+            loop for loop, at in last_good.items() if self.now - at > (PERIODS[loop] + 24) * HOUR
+        }
 
     def step(self):
         hour = self.hour % ROUND

@@ -131,6 +131,6 @@ def test_an_edited_cadence_waits_for_its_next_slot_and_says_so(repo, starter):
 
 def test_tick_and_status_say_that_a_new_loop_waits(repo):
     configure(repo, ci_sweeper={})
-    assert "14:15, new" in repo("status").stdout
+    assert "no scheduler has seen it" in repo("status").stdout
     waiting = [{"loop": "ci-sweeper", "reason": "new", "next_run": "2026-06-09T14:15:00Z"}]
     assert repo.json("tick")["waiting"] == waiting
