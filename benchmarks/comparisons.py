@@ -14,6 +14,7 @@ from timing import LOOPSTATE, Job, Step, call, median_ms
 
 from loopstate.gate import locks
 from loopstate.model.claims import Claim
+from loopstate.model.clock import DAY, iso
 from loopstate.read.cache import digest
 from loopstate.read.site import find_site
 from loopstate.repository.files import Repository
@@ -21,7 +22,7 @@ from loopstate.system.clock import Clock
 
 NPM_TOOLS = Path(__file__).parent.parent / ".tools/node_modules/.bin"
 PATHS = "src/auth/login.ts,src/auth/session.ts"
-SLOW_ROUNDS = 3
+SLOW_ROUNDS = 3  # for a job that takes many seconds
 
 
 @dataclass
@@ -29,6 +30,7 @@ class Comparison:
     ours: Job
     other: Job
     at_most: float | None = None  # the goal for the ratio
+    is_slow: bool = False
 
 
 def print_table(comparisons: Iterable[Comparison], rounds: int, only: str) -> None:
@@ -43,8 +45,8 @@ def print_table(comparisons: Iterable[Comparison], rounds: int, only: str) -> No
 def _row(comparison: Comparison, rounds: int) -> str:
     ours = comparison.ours
     other = comparison.other
-    if "no cache" in ours.name:
-        rounds = SLOW_ROUNDS
+    if comparison.is_slow:
+        rounds = min(rounds, SLOW_ROUNDS)
     our_ms, other_ms = median_ms([ours, other], rounds)
     ratio = our_ms / other_ms
     goal = ""
@@ -105,6 +107,24 @@ def logging_a_run(root: Path) -> Step:
     return lambda: call(root, LOOPSTATE, "run", "daily-triage", "--manual", "--", "true")
 
 
+def calling_days_ago(root: Path, days: int, *args: str) -> Step:
+    """It leaves the cache as a call on that day would, so the next call is today's first."""
+    return lambda: call(root, LOOPSTATE, *args, "--now", iso(time.time() - days * DAY))
+
+
+def first_check(name: str, root: Path, days_since_last: int = 1) -> Job:
+    dry_run = ("check", "ci-sweeper", "--manual", "--dry-run")
+    return granted_check(name, root, calling_days_ago(root, days_since_last, *dry_run))
+
+
+def daily_audit(name: str, root: Path) -> Job:
+    def yesterdays_audit_and_a_run() -> None:
+        logging_a_run(root)()
+        calling_days_ago(root, 1, "audit")()
+
+    return ours(name, root, "audit", before=yesterdays_audit_and_a_run)
+
+
 class Peers:
     """Jobs of the npm tools.
 
@@ -132,6 +152,7 @@ class Peers:
 
 def against_peers(workshop: Workshop) -> Iterator[Comparison]:
     five = workshop.repository("five")
+    short = workshop.repository("short", log_lines=100)
     long = workshop.repository("long", log_lines=100_000)
     theirs = workshop.repository("peer")  # so that neither side sees the other's lock files
 
@@ -144,26 +165,31 @@ def against_peers(workshop: Workshop) -> Iterator[Comparison]:
     loop_lock = peers.job("`loop-worktree lock`", theirs, lock)
     # The exit code of `loop` is a grade of the repository.
     loop_doctor = peers.job("`loop doctor`", five, ["loop", "doctor", "."], may_fail=True)
-    loop_status = peers.job("`loop status`", long, ["loop", "status", "."], may_fail=True)
+    short_status = peers.job("`loop status`", short, ["loop", "status", "."], may_fail=True)
+    long_status = peers.job("`loop status`", long, ["loop", "status", "."], may_fail=True)
 
-    yield Comparison(granted_check("`check`, files unchanged", five), preflight, 0.33)
+    yield Comparison(granted_check("Granted `check`", five), preflight, 0.25)
     job = granted_check("`check`, after a state file's edit", five, editing_a_state_file(five))
     yield Comparison(job, preflight, 0.5)
+    job = granted_check("`check`, no cache", five, deleting_the_cache(five))
+    yield Comparison(job, preflight, 0.7)
     job = ours("`guard --paths`", five, "guard", "--loop", "ci-sweeper", "--paths", PATHS)
-    yield Comparison(job, loop_gate, 0.5)
+    yield Comparison(job, loop_gate, 0.45)
     yield Comparison(edit_hook("The edit hook", five), loop_gate, 0.5)
     yield Comparison(ours("`lint`", five, "lint"), loop_doctor, 0.5)
-    job = ours("`lock`", five, "lock", "--owner", "bot", "--paths", "docs/**")
-    yield Comparison(job, loop_lock, 1.25)
+    yield Comparison(ours("`status`, short log", short, "status"), short_status, 0.5)
 
     grow = logging_a_run(long)
-    yield Comparison(ours("`status`, long log", long, "status", before=grow), loop_status, 0.5)
-    yield Comparison(ours("`audit`, long log", long, "audit", before=grow), loop_status, 0.5)
-    yield Comparison(whole_audit("`audit --since all`, long log", long, grow), loop_status, 1)
-    job = whole_audit("The same, with no cache", long, deleting_the_cache(long))
-    yield Comparison(job, loop_status)
-    job = granted_check("`check`, with no cache", five, deleting_the_cache(five))
-    yield Comparison(job, preflight)
+    forget = deleting_the_cache(long)
+    yield Comparison(ours("`status`, long log", long, "status", before=grow), long_status, 0.5)
+    yield Comparison(daily_audit("Daily `audit`, long log", long), long_status, 0.25)
+    job = ours("Daily `audit`, long log, no cache", long, "audit", before=forget)
+    yield Comparison(job, long_status, 0.75)
+    yield Comparison(whole_audit("`audit --since all`, long log", long, grow), long_status, 1)
+    job = whole_audit("`audit --since all`, long log, no cache", long, forget)
+    yield Comparison(job, long_status, 2)
+    job = ours("`lock`", five, "lock", "--owner", "bot", "--paths", "docs/**")
+    yield Comparison(job, loop_lock, 1)
 
 
 def at_scale(workshop: Workshop) -> Iterator[Comparison]:
@@ -171,12 +197,17 @@ def at_scale(workshop: Workshop) -> Iterator[Comparison]:
 
     long = workshop.repository("100k", log_lines=100_000)
     yield Comparison(granted_check("`check`, 100,000 log lines", long), plain, 1.3)
+    yield Comparison(first_check("The day's first `check`, 100,000 log lines", long), plain, 1.3)
+    job = first_check("The first `check` in five days, 100,000 log lines", long, days_since_last=5)
+    yield Comparison(job, plain, 1.3)
+    job = granted_check("`check`, 100,000 log lines, no cache", long, deleting_the_cache(long))
+    yield Comparison(job, plain)
     dense = workshop.repository("dense", log_lines=100_000, log_days=30)
-    yield Comparison(granted_check("The same, all within 30 days", dense), plain, 1.3)
+    yield Comparison(granted_check("`check`, 100,000 lines within 30 days", dense), plain, 1.3)
+    job = first_check("The day's first `check`, 100,000 lines within 30 days", dense)
+    yield Comparison(job, plain, 1.3)
     huge = workshop.repository("1m", log_lines=1_000_000)
     yield Comparison(granted_check("`check`, 1,000,000 log lines", huge), plain, 3)
-    job = granted_check("`check`, 100,000 lines, no cache", long, deleting_the_cache(long))
-    yield Comparison(job, plain)
 
     on_a_branch = workshop.repository("branch")
     git(on_a_branch, "switch", "-qc", "fix/elsewhere")
@@ -208,7 +239,8 @@ def at_scale(workshop: Workshop) -> Iterator[Comparison]:
 
     name = "`audit --since all`, 1,000,000 lines, no cache"
     job = whole_audit(name, huge, deleting_the_cache(huge))
-    yield Comparison(job, whole_audit("100,000 lines", long, deleting_the_cache(long)), 10)
+    tenth = whole_audit("100,000 lines", long, deleting_the_cache(long))
+    yield Comparison(job, tenth, 10, is_slow=True)
 
 
 def _with_locks(workshop: Workshop) -> Path:
