@@ -13,6 +13,7 @@ def briefing(lease: Lease) -> str:
         f"loopstate: this is a run of the loop {lease.holder}, under lease {lease.number}. "
         "The gate has granted it, and it will be logged for you."
     ]
+    lines.append('If a person must act, say so with `loopstate inbox add "TEXT"`.')
     if lease.mode == Mode.REPORT_ONLY:
         lines.append("This run may only report. Change no file but your notes, and claim nothing.")
     if lease.target:

@@ -26,7 +26,8 @@ def change_of(repo: Repository, line: str) -> Change:
         raise Refused("run `git commit` or `git push` as a command of its own, to have it judged")
     branches = disk_changes.current_branch(repo.site)
     if words[1] == "push":
-        return git_changes.of_push(repo, _pushed_tips(words[2:], branches))
+        tips = _pushed_tips(words[2:], branches)
+        return git_changes.of_push(repo, tips, git_changes.last_fetched(repo, tips))
     change = git_changes.of_uncommitted(repo, staged=_is_of_the_index(words[2:]))
     change.branches = branches
     return change
@@ -53,14 +54,17 @@ def _is_of_the_index(arguments: list[str]) -> bool:
 
 
 def _pushed_tips(arguments: list[str], current: list[str]) -> dict[str, str]:
-    if {"--all", "--mirror", "--branches"} & set(arguments):
+    if {"--all", "--mirror", "--branches", ":", "+:"} & set(arguments):
         raise Refused("name the branch that is to be pushed, to have it judged")
     refspecs = [word for word in arguments if not word.startswith("-")][1:]
+    deletes = any(re.fullmatch(r"--de\w*|-[a-z]*d[a-z]*", word) for word in arguments)
     tips = {}
     for refspec in refspecs or ["HEAD"]:
-        source, _, destination = refspec.removeprefix("+").partition(":")
+        source, colon, destination = refspec.removeprefix("+").partition(":")
         branch = destination or source
         if branch == "HEAD" and current:
             branch = current[0]
-        tips[f"refs/heads/{branch.removeprefix('refs/heads/')}"] = source or "HEAD"
+        if deletes or (colon and not source):
+            source = "0"
+        tips[f"refs/heads/{branch.removeprefix('refs/heads/')}"] = source
     return tips

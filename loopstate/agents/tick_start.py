@@ -21,7 +21,7 @@ from loopstate.model.claims import Claim
 from loopstate.model.errors import LoopstateError
 from loopstate.model.session import Session
 from loopstate.model.terms import Driver, Reason
-from loopstate.repository import views
+from loopstate.repository import notifier, views
 from loopstate.repository.files import Repository
 
 # These say "not now", and nothing against the ticks to come.
@@ -124,7 +124,11 @@ def _to_a_person(event: HookEvent, repo: Repository) -> HookAnswer:
 def _gate(event: HookEvent, repo: Repository, memory: Memory, name: str) -> HookAnswer:
     session = memory.session()
     is_command = prompts.is_loop_command(event.prompt)
-    loop = repo.sound_loop(name).id
+    try:
+        loop = repo.sound_loop(name).id
+    except LoopstateError:
+        notifier.start(repo)  # the loop has stopped, and nobody may be watching
+        raise
     if is_command:
         session.prompts[event.prompt.removeprefix(prompts.LOOP_COMMAND)] = loop
         memory.remember(session)
@@ -150,6 +154,7 @@ def begin(
 ) -> Admission:
     """Ask the gate. With `goes_on`, it is for more of a turn whose run has been logged."""
     from loopstate.agents import clients, watcher
+    from loopstate.guard import hook_files
 
     assert session.loop
     since = session.counted_until if goes_on else time.time()
@@ -157,6 +162,7 @@ def begin(
     granted = admission.ask(repo, request)
     if not granted.lease:
         return granted
+    hook_files.restore(repo)
     named = session.transcript if goes_on else event.transcript or memory.call_log
     transcripts = Transcripts(event.agent, event.session, since, CallTally(), named)
     if not goes_on:

@@ -13,7 +13,6 @@ from loopstate.inbox.listing import ListedItem
 from loopstate.model.errors import LoopstateError
 from loopstate.model.failures import Cause
 from loopstate.model.notes import EVERY_LOOP
-from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.model.results import Instant, ShownClaim, instant
 from loopstate.model.terms import CiState, StoreKind
@@ -145,10 +144,6 @@ def _gates_complaint(repo: Repository, transaction: Transaction) -> str | None:
     if transaction.ledger_error:
         return str(transaction.ledger_error)
     return None
-
-
-def loop_status(situation: Situation, loop: Loop) -> LoopStatus:
-    return next(each for each in loop_statuses(situation) if each.id == loop.id)
 
 
 def _rate_limits(situation: Situation) -> list[RateLimit]:

@@ -25,6 +25,8 @@ def ending_text(ending: Ending) -> str:
         text += f", {amount(ending.tokens)} tokens"
     if ending.message:
         text += f": {ending.message}"
+    if ending.message and ending.has_output:
+        text += f"\n`loopstate log --show {ending.lease}` shows its output"
     return text
 
 
@@ -103,9 +105,9 @@ class LiveView(Lines):
         self.live.console.print(terminal.text(text))
 
     def passed(self, situation: Situation) -> None:
-        from loopstate.audit.status import loop_status
+        from loopstate.audit.loop_status import loop_statuses
         from loopstate.cli.commands.status import loop_table
 
         super().passed(situation)
-        loops = [loop_status(situation, loop) for loop in situation.policy.by_priority()]
+        loops = loop_statuses(situation)
         self.live.update(loop_table(loops, situation.now, situation.tz), refresh=True)

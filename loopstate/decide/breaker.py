@@ -11,7 +11,7 @@ from loopstate.model.history import Attempt
 from loopstate.model.names import ATTEMPTS_FILE
 from loopstate.model.notes import EVERY_LOOP, Attempts, Trial
 from loopstate.model.policy import Policy
-from loopstate.model.runs import UNFINISHED, Run
+from loopstate.model.runs import UNFINISHED, Run, kind_apart
 from loopstate.model.terms import Outcome
 
 FIRST_WAIT = HOUR  # before a trial
@@ -115,7 +115,12 @@ def _why_open(failures: list[Run], policy: Policy) -> str | None:
     last = failures[-1]
     if last.cause == Cause.ACCOUNT:
         return f"{last.agent or 'its agent'} has a bad key or no credit"
-    return _failure_streak([failure.error for failure in failures], policy)
+    errors, kinds = [], []
+    for failure in failures:
+        error, old_kind = kind_apart(failure.error)
+        errors.append(error)
+        kinds.append(failure.error_kind or old_kind)
+    return _failure_streak(errors, policy, kinds)
 
 
 def _start_of_failures(tries: list[Run] | list[Trial]) -> int:
@@ -126,19 +131,27 @@ def _start_of_failures(tries: list[Run] | list[Trial]) -> int:
     return start
 
 
-def _failure_streak(errors: list[str], policy: Policy) -> str | None:
+def _failure_streak(
+    errors: list[str], policy: Policy, kinds: list[str] | None = None
+) -> str | None:
     """Why the errors of a row of failures open the breaker, if they do."""
     latest = errors[-policy.max_like_failures :]
-    if len(latest) == policy.max_like_failures and _are_alike(latest):
+    latest_kinds = set((kinds or [""])[-policy.max_like_failures :])
+    if len(latest) == policy.max_like_failures and _are_alike(latest, latest_kinds):
         return f"it failed {len(latest)} times in a row with: {latest[-1][:200]}"
     if len(errors) >= policy.max_failures:
         return f"it failed {len(errors)} times in a row"
     return None
 
 
-def _are_alike(errors: list[str]) -> bool:
+def _are_alike(errors: list[str], kinds: set[str]) -> bool:
     """Failures that say nothing about themselves cannot be called alike."""
-    return bool(errors[0]) and len({signature(error) for error in errors}) == 1
+    signatures = {signature(error) for error in errors}
+    if not errors[0] or len(kinds) > 1:
+        return False
+    if any(kinds):  # some may give only the exit code, and others a cause after it
+        return all(max(signatures, key=len).startswith(each) for each in signatures)
+    return len(signatures) == 1
 
 
 def _spinning(situation: Situation, target: str, asker: str) -> list[Trip]:

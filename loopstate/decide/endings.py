@@ -173,6 +173,7 @@ def _imitates_our_line(situation: Situation, lease: Lease, run: Run) -> bool:
 
 def _with_result(run: Run, result: Result) -> Run:
     run = run.but(reason=result.reason, error=result.error, cost=result.cost)
+    run.error_kind = result.error_kind
     if result.outcome:
         run = run.but(outcome=result.outcome, kind=result.kind)
     if result.tokens is not None:
@@ -203,6 +204,7 @@ def _joined(told: Result, seen: Result) -> Result:
         counted = seen
     return decisive.but(
         error=told.error or decisive.error,
+        error_kind="" if told.error else decisive.error_kind,
         tokens=counted.tokens,
         token_source=counted.token_source,
         cost=seen.cost,

@@ -60,9 +60,9 @@ def of_commits(repo: Repository, base: str, tip: str = "HEAD") -> Change:
     paths = set(changed)
     if git_text(top, "rev-list", "--merges", "-1", end, "--not", start, "--"):
         # What main has already is only carried. A side branch of the loop's own making is not.
-        own = _parents(top, "--first-parent", end, "--not", start)
-        own |= _parents(top, end, "--not", start, *trunks(top, repo.policy.main_names))
-        paths &= _touched(top, own)
+        own = parents_of(top, "--first-parent", end, "--not", start)
+        own |= parents_of(top, end, "--not", start, *trunks(top, repo.policy.main_names))
+        paths &= touched_by(top, own)
     change = _as_change(repo, paths, _new_links(changed))
     _add_removed_pauses(repo, change, forks, end)
     return change
@@ -120,13 +120,13 @@ def _of_pushed_commit(repo: Repository, old: str, tip: str, is_main: bool) -> Ch
         known += [ref for ref in main if ref.startswith(_REMOTE)]
     elif main or known:
         known += ["--remotes", *main]
-    new_commits = _parents(top, tip, "--not", *(known or ["--remotes"]))
-    paths = _touched(top, new_commits)
+    new_commits = parents_of(top, tip, "--not", *(known or ["--remotes"]))
+    paths = touched_by(top, new_commits)
     starts = {parent for each in new_commits.values() for parent in each} - new_commits.keys()
     if old:
-        dropped = _parents(top, old, "--not", tip, *([] if is_main else main))
+        dropped = parents_of(top, old, "--not", tip, *([] if is_main else main))
         if dropped:
-            paths |= _touched(top, dropped) & trees.between(top, old, tip).keys()
+            paths |= touched_by(top, dropped) & trees.between(top, old, tip).keys()
             starts.add(old)
     if not paths:
         return Change()
@@ -162,7 +162,7 @@ def _top(repo: Repository) -> str:
     return repo.site.top
 
 
-def _parents(top: str, *revisions: str) -> dict[str, list[str]]:
+def parents_of(top: str, *revisions: str) -> dict[str, list[str]]:
     """Each commit of a range, with its parents."""
     found = {}
     for row in git(top, "rev-list", "--parents", *revisions, "--").stdout.decode().splitlines():
@@ -171,7 +171,7 @@ def _parents(top: str, *revisions: str) -> dict[str, list[str]]:
     return found
 
 
-def _touched(top: str, commits: dict[str, list[str]]) -> set[str]:
+def touched_by(top: str, commits: dict[str, list[str]]) -> set[str]:
     plain = [commit for commit, parents in commits.items() if len(parents) < 2]
     paths = trees.changed_by(top, plain)
     for commit, parents in commits.items():

@@ -21,6 +21,7 @@ LOG_FILE = "loop-run-log.md"
 ARCHIVE_FOLDER = "loop-run-archive"
 ATTEMPTS_FILE = "loop-ledger.json"
 NPM_LOCKS = ".loop-worktrees/locks"
+NOTIFY_VARIABLE = "LOOPSTATE_NOTIFY"  # its URLs hold secrets
 TICK_FILE_PREFIX = "tick-"  # beside the ledger, while a hook's tick is under way
 # These say which hooks an agent runs, or what it may do. A slash ends a folder's name.
 _AGENT_SETTINGS = (

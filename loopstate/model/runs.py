@@ -33,6 +33,7 @@ class Run(Record):
     paths: list[str] = []
     reason: str = ""  # as written: others' entries have reasons of their own
     error: str = ""
+    error_kind: str = ""  # a digest that tells failures apart whose errors read the same
     token_source: TokenSource = TokenSource.REPORTED
     cost: float | None = None
     blocked_by: list[str] = []
@@ -46,6 +47,7 @@ class Run(Record):
     own_pause: bool = False  # for a `paused` refusal: the kill switch was not the cause
     cause: Cause | None = None  # of a failure that was not the loop's own
     agent: str = ""
+    supervised: bool = False  # its line in the log shows that we started its command
     changed: list[str] | None = None  # the targets that git saw it change, if git was watching
 
     @property
@@ -94,6 +96,14 @@ class Run(Record):
         return self.targets if self.is_attempt else []
 
 
+def kind_apart(error: str) -> tuple[str, str]:
+    """0.1.0 put a failure's digest at the end of its error, as `(kind kkqbgf)`."""
+    words, mark, kind = error.rpartition(" (kind ")
+    if mark and " exited with " in words and len(kind) == len("kkqbgf)"):
+        return words, kind[:-1]
+    return error, ""
+
+
 class Result(Record):
     """How a run ended, as its caller tells it."""
 
@@ -103,6 +113,7 @@ class Result(Record):
     token_source: TokenSource = TokenSource.REPORTED
     cost: float | None = None
     error: str = ""
+    error_kind: str = ""
     reason: Reason = Reason.OK
     extra: dict[str, object] = {}  # further fields for the log line
     failure: Failure | None = None  # why it failed, if its agent's adapter can tell

@@ -48,6 +48,7 @@ class Reason(Word):
     TIMEOUT = "timeout"
     SIGNAL = "signal"
     SETUP = "setup"
+    GUARD = "guard"  # it made a change that the guard refuses
     KILLED = "killed"  # its supervisor was
 
 

@@ -72,12 +72,9 @@ _OF_CODE = {124: "a time limit of its own ran out", 126: DENIED, 127: NOT_FOUND}
 def how_it_ended(code: int, tail: bytes) -> str:
     """Such as `exited with 1: tests failed`. `tail` is the end of the command's output."""
     phrase = _phrase_for(code, _last_lines(tail))
-    ended = f"exited with {code}"
-    if code < 0:
-        ended = f"was ended by signal {-code}"
-    if phrase and not (code < 0 and -code in _SENT):
-        return f"{ended}: {phrase}"
-    return ended
+    if phrase:
+        return f"exited with {code}: {phrase}"
+    return f"exited with {code}"
 
 
 def _phrase_for(code: int, lines: list[str]) -> str:

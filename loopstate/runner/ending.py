@@ -16,7 +16,7 @@ from loopstate.repository.files import Repository
 from loopstate.runner.lease_watch import Stop
 
 _TAKEN_AWAY = (Reason.LEASE_LOST, Reason.PAUSED, Reason.CANCELLED)  # the right to run was
-# The breaker ignores digits when it compares errors, so a digest is spelled in letters.
+# As 0.1.0 spelled a digest, so that its failures and ours can be alike.
 _DIGITS_AS_LETTERS = str.maketrans("0123456789", "ghjkmnpqrs")
 
 
@@ -36,6 +36,7 @@ class Ending(Record):
     tokens: int | None
     command_exit: int | None
     refused: bool  # the lease or the right to run was taken away
+    has_output: bool = False  # that `log --show` can show
 
     @property
     def exit_code(self) -> int:
@@ -51,7 +52,7 @@ def result_of(exit: Exit, usage: Usage, lease: Lease, extra: dict[str, object]) 
         outcome = Outcome.CANCELLED if reason in (Reason.SIGNAL, *_TAKEN_AWAY) else Outcome.FAILED
         result = result.but(outcome=outcome, kind=outcome, reason=reason, error=exit.stop.why)
         if reason in (Reason.EXIT_CODE, Reason.SETUP):
-            result.error += f" (kind {_fingerprint(exit)})"
+            result.error_kind = _fingerprint(exit)
         if reason == Reason.AGENT_ERROR and usage.end and usage.end.fault:
             result.failure = usage.end.fault.failure
     if exit.code is None:

@@ -9,18 +9,25 @@ from loopstate.agents import faults, launch, run_sessions
 from loopstate.agents.adapter import adapter_for
 from loopstate.agents.usage import Usage
 from loopstate.decide.budget import Allowance
+from loopstate.decide.change_rules import Violation
+from loopstate.gate import escalations
+from loopstate.guard import hook_files
 from loopstate.model.clock import iso, span
 from loopstate.model.errors import LoopstateError
+from loopstate.model.failures import Cause
 from loopstate.model.ledger import Lease
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.model.terms import Outcome, Reason
 from loopstate.model.worktree import Worktree
+from loopstate.read.failure_signs import how_it_ended
 from loopstate.repository.files import Repository
-from loopstate.runner import ending
+from loopstate.runner import aftermath, ending
 from loopstate.runner.branch_watch import BranchWatch
 from loopstate.runner.ending import Ending, Exit
 from loopstate.runner.lease_watch import LOOK_EVERY, LeaseWatch, Stop
+from loopstate.runner.real_change import ChangeWatch
+from loopstate.store.kept_output import KeptOutput, Part, PartWriter
 from loopstate.system.child import EXITED, Child, Command, NotStarted, Sink
 from loopstate.system.file_locks import sign_of_life
 from loopstate.system.keeper import GRACE
@@ -30,6 +37,7 @@ from loopstate.work import worktrees
 _TIME_TO_EXIT = 1  # seconds, after a final figure that is over the cap
 _MUST_STOP = "stop"
 _COUNT_EVERY = 0.1  # seconds between looks at an agent's transcripts, under a cap
+_OWN_FAILURES = (Reason.EXIT_CODE, Reason.AGENT_ERROR, Reason.TIMEOUT, Reason.BUDGET)
 _UNEXPLAINED = faults.of_error("")
 
 
@@ -60,17 +68,33 @@ class Supervisor:
         # The command's last moment comes this long before the lease's, so that it is gone by then.
         self._margin = min(1, job.lease.ttl / 10)
         self._sign = sign_of_life(repo.site.state_dir, job.lease.id)
+        self._kept = KeptOutput(repo.site.state_dir, job.lease.number)
+        self._has_output = False
+        self._changes: ChangeWatch | None = None
 
     def run(self) -> Ending:
+        self._kept.forget()
+        with self._kept:
+            ended = self._run()
+            if ended.message:
+                self._kept.mark_failed()
+        return ended.but(has_output=self._has_output)
+
+    def _run(self) -> Ending:
         self._repo.clock.start()
         branches = BranchWatch(self._repo.site, self._checkout)
         with self._watch:
             exit = self._work()
+            violations = self._violations()
         self._usage.close()
         run_sessions.remove(self._sessions_file)
         exit = self._as_the_agent_tells_it(exit)
+        if violations:
+            aftermath.tell(self._repo, self._job.lease, self._tree, violations)
         extra: dict[str, object] = {}
         if self._tree:
+            exit = self._as_the_guard_tells_it(exit, violations)
+            escalations.collect(self._repo, self._tree.path, self._job.loop.id)
             extra = {"branch": self._tree.branch, "base": self._tree.base}
         result = ending.result_of(exit, self._usage, self._watch.lease, extra)
         result = branches.added_to(result, self._checkout)
@@ -80,7 +104,7 @@ class Supervisor:
         else:
             self._sign.remove()
         if self._tree:
-            worktrees.leave(self._repo, self._tree, ended.outcome)
+            worktrees.leave(self._repo, self._tree, ended.outcome, keep=bool(violations))
         return ended
 
     @property
@@ -100,6 +124,36 @@ class Supervisor:
             return exit.but(stop=Stop(Reason.SIGNAL, "the agent was stopped in mid-turn"))
         return exit
 
+    def _as_the_guard_tells_it(self, exit: Exit, violations: list[Violation]) -> Exit:
+        """A run that was cancelled, or that its provider failed, is still logged as that."""
+        fault = self._usage.end.fault if self._usage.end else None
+        if not violations or (fault and fault.failure.cause != Cause.OWN):
+            return exit
+        if exit.stop and exit.stop.reason not in _OWN_FAILURES:
+            return exit
+        why = f"the guard refuses its change: {aftermath.summary(violations)}"
+        return exit.but(stop=Stop(Reason.GUARD, why))
+
+    def _watch_changes(self) -> None:
+        top = self._checkout if self._repo.site.git_dir else self._repo.site.root
+        try:
+            self._changes = ChangeWatch(
+                self._repo, self._job.loop, top or self._repo.site.root, is_own=bool(self._tree)
+            )
+        except (LoopstateError, OSError) as error:
+            self._warn_unjudged(error)
+
+    def _violations(self) -> list[Violation]:
+        is_there = os.path.isdir(self._checkout or self._repo.site.root)
+        try:
+            return self._changes.violations() if self._changes and is_there else []
+        except (LoopstateError, OSError) as error:
+            self._warn_unjudged(error)
+            return []
+
+    def _warn_unjudged(self, error: Exception) -> None:
+        self._repo.warn(f"what {self._job.loop.id} changes cannot be judged: {error}")
+
     def _work(self) -> Exit:
         loop = self._job.loop
         setup = loop.setup or self._repo.policy.setup
@@ -113,7 +167,11 @@ class Supervisor:
                 exit = self._execute(setup, is_setup=True)
                 if exit.stop:
                     return exit.but(code=None)
-            return self._execute(self._line(), is_setup=False)
+            self._last_error = b""  # that was the setup's
+            line = self._line()
+            hook_files.restore(self._repo)  # `setup` may have run another tool's installer
+            self._watch_changes()
+            return self._execute(line, is_setup=False)
         except (NotStarted, LoopstateError, OSError) as error:
             return Exit(None, Stop(Reason.NOT_STARTED, f"the command did not start: {error}"))
 
@@ -133,25 +191,31 @@ class Supervisor:
     def _execute(self, line: str | list[str], is_setup: bool) -> Exit:
         if self._life <= 0:
             raise LoopstateError("its lease ran out first")
-        child = Child(self._command(line, is_setup), self._alarm, self._life, hold=self._sign.fd)
+        writer = self._kept.writer(Part.SETUP if is_setup else Part.COMMAND)
+        command = self._command(line, is_setup, writer)
+        child = Child(command, self._alarm, self._life, hold=self._sign.fd)
         stop = None
         try:
             stop = self._await_end(child)
         finally:
             # Without a lease, each further moment may overlap a successor's work.
             code = child.end(1 if stop and stop.reason == Reason.LEASE_LOST else GRACE)
+            writer.close()
+        self._has_output = self._has_output or bool(writer.tail)
         if not stop and code and is_setup:
-            stop = Stop(Reason.SETUP, f"the setup command exited with {code}")
+            stop = Stop(Reason.SETUP, f"the setup command {how_it_ended(code, writer.tail)}")
         elif not stop and code:
-            stop = self._out_of_lease() or Stop(Reason.EXIT_CODE, f"the command exited with {code}")
+            why = f"the command {how_it_ended(code, writer.tail)}"
+            stop = self._out_of_lease() or Stop(Reason.EXIT_CODE, why)
         return Exit(code, stop, self._last_error)
 
-    def _command(self, line: str | list[str], is_setup: bool) -> Command:
+    def _command(self, line: str | list[str], is_setup: bool, writer: PartWriter) -> Command:
         job, site = self._job, self._repo.site
         command = Command(line, self._on_output, self._on_error, job.lease.id, job.cwd)
         command.reads_stdin = job.reads_stdin and bool(job.loop.command)
         if is_setup:  # standard input and output are the agent's alone
             command = command.but(out=job.err, reads_stdin=False)
+        command = command.but(out=writer.tee(command.out), err=writer.tee(command.err))
         command.env = {
             "LOOPSTATE_LOOP": job.lease.holder,
             "LOOPSTATE_LEASE": str(job.lease.number),

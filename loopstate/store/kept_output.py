@@ -3,6 +3,7 @@
 A part of a run's output is a row of files of one size, `LEASE.PART.INDEX`. The first stays, and
 of the others only the newest, so nothing is ever rewritten under a reader. A writer locks a file
 `LEASE.live.PID` while it works. `LEASE.failed` and `LEASE.cut` are empty marks.
+Beside the folder, a file names the highest lease that has been pruned.
 """
 
 from __future__ import annotations
@@ -29,7 +30,7 @@ _SPARE_ROOM = MIB  # is left on the disk, for the ledger and the log
 _LONGEST_WAIT = 1 << 16  # bytes of one stream that wait for the other to end its line
 _TAIL = 1 << 14  # bytes
 _FAILURES_LAST = 10  # times as long as other runs
-_LIVE, _FAILED, _CUT = "live", "failed", "cut"
+_LIVE, _FAILED, _CUT, _PRUNED = "live", "failed", "cut", "pruned"
 
 
 class Part(Word):
@@ -123,6 +124,12 @@ class KeptOutput:
     def was_cut(self) -> bool:
         """Whether the disk refused some of it."""
         return os.path.exists(self.path(_CUT))
+
+    @property
+    def may_be_pruned(self) -> bool:
+        """Whether this run, or a later one, is among those that have been pruned here."""
+        newest = files.read_bytes(f"{self.folder}.{_PRUNED}") or b""
+        return newest.isdigit() and self._lease <= int(newest)
 
     @property
     def is_live(self) -> bool:
@@ -251,6 +258,7 @@ class PartWriter:
 
 
 class _RunFiles(Record):
+    lease: str
     paths: list[str] = []
     size: int = 0
     changed_at: float = 0
@@ -274,13 +282,19 @@ def _prune(folder: str) -> None:
     total = sum(run.size for run in ended) + (len(runs) - len(ended)) * MAX_OF_A_RUN
     count = len(runs)
     now = time.time()
+    pruned = []
     for run in sorted(ended, key=lambda run: run.staleness(now), reverse=True):
         if total <= MAX_TOTAL and count <= MAX_RUNS:
-            return
+            break
+        pruned.append(run.lease)
         for path in run.paths:
             files.remove(path)
         total -= run.size
         count -= 1
+    if pruned:
+        pruned.append((files.read_bytes(f"{folder}.{_PRUNED}") or b"").decode(errors="replace"))
+        newest = max((int(lease) for lease in pruned if lease.isdecimal()), default=0)
+        files.overwrite(f"{folder}.{_PRUNED}", b"%d" % newest)
 
 
 def _runs_in(folder: str) -> list[_RunFiles]:
@@ -292,7 +306,7 @@ def _runs_in(folder: str) -> list[_RunFiles]:
             continue
         lease, _, rest = entry.name.partition(".")
         if lease not in by_lease:
-            by_lease[lease] = _RunFiles()
+            by_lease[lease] = _RunFiles(lease)
         run = by_lease[lease]
         run.paths.append(entry.path)
         run.size += status.st_size

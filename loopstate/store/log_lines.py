@@ -40,6 +40,7 @@ def log_line(run: Run, extra: dict[str, object]) -> str:
         "tokens_source": run.token_source or None,
         "cost_usd": run.cost,
         "error": run.error or None,
+        "error_kind": run.error_kind or None,
         "blocked_by": run.blocked_by or None,
         "retry_at": iso_or_none(run.retry_at),
         "replaces": run.replaces or None,

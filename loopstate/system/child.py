@@ -12,7 +12,7 @@ import threading
 from collections.abc import Callable
 from typing import IO
 
-from loopstate.model.names import descendant_mark
+from loopstate.model.names import NOTIFY_VARIABLE, descendant_mark
 from loopstate.model.record import Record
 from loopstate.system import keeper
 from loopstate.system.keeper import GRACE
@@ -80,11 +80,12 @@ class Child:
         descriptors = [their_orders, their_reports, -1 if hold is None else hold]
         # Outside the terminal's foreground group, a read from it would suspend the command.
         inherits_stdin = command.reads_stdin and not os.isatty(0)
+        inherited = {name: value for name, value in os.environ.items() if name != NOTIFY_VARIABLE}
         try:
             self._keeper = subprocess.Popen(
                 [sys.executable, "-IS", keeper.__file__, *map(str, descriptors), *command.argv],
                 cwd=command.cwd,
-                env=os.environ | command.env | {self._mark: "1"},
+                env=inherited | command.env | {self._mark: "1"},
                 pass_fds=[each for each in descriptors if each >= 0],
                 stdin=None if inherits_stdin else subprocess.DEVNULL,
                 stdout=subprocess.PIPE,

@@ -113,13 +113,13 @@ def create(repo: Repository, lease: Lease, base: str | None) -> Worktree:
     return tree
 
 
-def leave(repo: Repository, tree: Worktree, outcome: str) -> None:
+def leave(repo: Repository, tree: Worktree, outcome: str, keep: bool = False) -> None:
     """At the end of a run: remove what holds no work, and keep the rest."""
     from loopstate.work.unsaved import holdings_of
 
     delete_folder(tree.scratch)
     _write_record(repo.site, tree.but(outcome=outcome))
-    if holdings_of(repo, tree).unsaved:
+    if keep or holdings_of(repo, tree).unsaved:
         return
     try:
         remove(repo.site, tree)

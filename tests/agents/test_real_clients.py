@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 
 import pytest
@@ -196,6 +197,9 @@ def test_run_counts_a_subagent_and_a_turn_that_fails(box, project):
     line = only_line(project)
     assert (line["outcome"], line["cause"]) == ("rate-limited", "outage")
     assert box.model.tokens > 55_000
+    shown = project("log", "--show", line["lease"]).stdout
+    assert re.search(r"(?m)^tool: +\w+: the-subtask$", shown) and '"type"' not in shown
+    assert re.search(r"(?m)^error: .*(Slow down|429|rate limit)", shown)
     assert_counted(line, box)
 
 
@@ -240,5 +244,8 @@ def test_two_commands_lead_to_a_fix_in_a_worktree(box, empty):
     assert collect(daemon).returncode == 0
     assert (line["outcome"], line["paths"]) == ("fix-proposed", ["fix.txt"])
     assert empty.git("diff", "--name-only", "main", line["branch"]) == "fix.txt"
+    shown = empty("log", "--show", line["lease"]).stdout
+    assert re.search(r"(?m)^tool: .*git commit -m Fix.*\nresult: (.*\n)?.*\] Fix$", shown)
+    assert shown.count("agent:  Done.") == 1 and '"type"' not in shown
     assert "Get main's CI back to green" in json.dumps(box.model.requests[0])
     assert_counted(line, box)

@@ -31,6 +31,15 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
+    from loopstate.repository import notifier
+
+    try:
+        return _run(args)
+    finally:
+        notifier.await_senders()
+
+
+def _run(args: Args) -> int:
     from loopstate.cli.progress import ending_text
     from loopstate.runner import single_run
     from loopstate.system.child import passing_to

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from loopstate.model.failures import Cause
 from loopstate.model.policy import Policy
-from loopstate.model.runs import AT_LINE, Run
+from loopstate.model.runs import AT_LINE, Run, kind_apart
 from loopstate.model.terms import Outcome, TokenSource
 from loopstate.read.values import quantities
 from loopstate.read.values.instants import instant
@@ -181,6 +181,11 @@ def _add_claims(run: Run, entry: dict[str, Any]) -> None:
 
 def _add_ending(run: Run, entry: dict[str, Any]) -> None:
     run.agent = str(entry.get("agent") or "")
+    if "exit_code" in entry:
+        run.supervised = True
+    if run.error:
+        run.error, old_kind = kind_apart(run.error)
+        run.error_kind = str(entry.get("error_kind") or old_kind)
     if entry.get("cause") in list(Cause):
         run.cause = Cause(entry["cause"])
         if run.outcome == Outcome.RATE_LIMITED:

@@ -1,0 +1,174 @@
+"""What a run really changed in its checkout, and what the guard says to that. Nothing is undone."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from loopstate.decide import change_rules
+from loopstate.decide.change_rules import Change, Violation
+from loopstate.guard import disk_changes, git_changes, trees
+from loopstate.model.names import CLAIMS_FILE, LOG_FILE, NPM_LOCKS, STATE_FILE
+from loopstate.model.policy import Loop
+from loopstate.model.terms import Reason
+from loopstate.read.site import own_git_dir, seen_from
+from loopstate.repository import views
+from loopstate.repository.files import Repository
+from loopstate.runner.checkout_files import fingerprint, loose_files
+from loopstate.system import reflog
+from loopstate.system.git import commit_of, git_text
+
+_ABOUT_THE_PATH = (Reason.DENYLIST, Reason.POLICY)  # whoever changes it, and whenever
+_WRITTEN_BY_US = (LOG_FILE, STATE_FILE.lower(), CLAIMS_FILE)
+_CLOCK_TICK = 0.05  # seconds by which a file's time may lag
+
+
+class ChangeWatch:
+    """It starts to watch when it is made, so what `setup` or a person left before does not count.
+
+    Paths are from the top of the checkout, except in a Change.
+    """
+
+    def __init__(self, repo: Repository, loop: Loop, top: str, is_own: bool) -> None:
+        """`is_own` says that nobody but the run works in this checkout."""
+        self._repo = repo
+        self._site = seen_from(repo.site, top)
+        self._loop = loop
+        self._top = top
+        self._is_own = is_own
+        self._at_start = views.pauses_only(repo)
+        if is_own:
+            self._at_start = views.look_anyway(repo.fresh(), lambda situation: situation)
+        self._head = commit_of(top, "HEAD") if self._site.top else ""
+        self._earlier_commits = set(self._commits_in_reflog())
+        self._since = time.time() - _CLOCK_TICK
+        loose = loose_files(top)
+        watched = self._protected(loose.ignored)
+        watched += loose.uncommitted if is_own else self._protected(loose.uncommitted)
+        self._before = {path: fingerprint(f"{top}/{path}") for path in watched}
+
+    def violations(self) -> list[Violation]:
+        if self._is_own:
+            return self._in_own_worktree()
+        return self._in_shared_checkout()
+
+    def _in_shared_checkout(self) -> list[Violation]:
+        loose = loose_files(self._top)
+        paths = self._changed([*self._before, *self._protected(loose.ignored)])
+        edited = self._changed(self._protected(loose.uncommitted))
+        if edited:  # a merge that is under way may only carry them
+            own = set(git_changes.of_uncommitted(self._here(), staged=False).paths)
+            paths += [path for path in edited if self._name(path) in own]
+        were_there = {self._name(path) for path in self._before}
+        committed = set(self._committed(self._own_commits()).paths) - were_there
+        return self._about_the_paths([*map(self._name, paths), *sorted(committed)])
+
+    def _in_own_worktree(self) -> list[Violation]:
+        here = self._here()
+        commits = self._own_commits()
+        unlanded = commits
+        if commits:
+            main = git_changes.trunks(self._top, here.policy.main_names)
+            beyond_main = self._rev_list(*commits, "--not", *main)
+            unlanded = [commit for commit in commits if commit in beyond_main]
+        change = self._committed(unlanded)
+        loose = git_changes.of_uncommitted(here, staged=False)
+        as_setup_left = self._before.keys() - self._changed(list(self._before))
+        names = set(loose.paths) - set(map(self._name, as_setup_left))
+        _add(change, loose, names)
+        change.branches = disk_changes.current_branch(here.site)
+        found = self._refused_throughout(change)
+        ignored = self._changed(self._protected([*self._before, *loose_files(self._top).ignored]))
+        others = {*map(self._name, ignored)}
+        if unlanded != commits:  # a push may have gone round `land` and the hooks
+            others.update(self._committed(commits).paths)
+        return self._about_the_paths(sorted(others - set(change.paths))) + found
+
+    def _refused_throughout(self, change: Change) -> list[Violation]:
+        """A claim, pause or rule that came or went during the run may not have held at the edit."""
+        found = change_rules.judge(self._at_start, self._loop, None, change)
+        if not found:
+            return []
+        at_end = views.look_anyway(self._repo.fresh(), lambda situation: situation)
+        still = {each.path for each in change_rules.judge(at_end, self._loop, None, change)}
+        found = [each for each in found if each.path in still or each.reason == Reason.REPORT_ONLY]
+        return sorted(found, key=lambda each: each.reason not in _ABOUT_THE_PATH)
+
+    def _about_the_paths(self, names: list[str]) -> list[Violation]:
+        theirs = []
+        for name in dict.fromkeys(names):
+            if name.lower() not in _WRITTEN_BY_US and not name.startswith(NPM_LOCKS):
+                theirs.append(name)
+        if not theirs:
+            return []
+        found = change_rules.judge(self._at_start, self._loop, None, Change(theirs))
+        return [each for each in found if each.reason in _ABOUT_THE_PATH]
+
+    def _protected(self, paths: list[str]) -> list[str]:
+        """The denied paths and policy files among these."""
+        names = {each.path for each in self._about_the_paths(list(map(self._name, paths)))}
+        return [path for path in paths if self._name(path) in names]
+
+    def _changed(self, paths: list[str]) -> list[str]:
+        return [path for path in paths if self._has_changed(path)]
+
+    def _has_changed(self, path: str) -> bool:
+        file = f"{self._top}/{path}"
+        if path in self._before:
+            return fingerprint(file) != self._before[path]
+        try:  # an old file can come into view, as when a commit is undone
+            return os.lstat(file).st_ctime >= self._since
+        except OSError:
+            return True
+
+    def _name(self, path: str) -> str:
+        return path.removeprefix(f"{self._site.prefix}/")
+
+    def _here(self) -> Repository:
+        return Repository(self._site, self._repo.clock)
+
+    def _commits_in_reflog(self) -> list[str]:
+        if not self._site.top:
+            return []
+        return reflog.commits_made(own_git_dir(self._top), since=0)
+
+    def _own_commits(self) -> list[str]:
+        """Those that were made in this checkout, and not fetched, and that were not undone."""
+        made = [each for each in self._commits_in_reflog() if each not in self._earlier_commits]
+        if self._is_own and not made and commit_of(self._top, "HEAD") not in ("", self._head):
+            # Reflogs may be off. Then its commits are those that no other branch has.
+            own_branch = [f"--exclude={name}" for name in disk_changes.current_branch(self._site)]
+            if not git_text(self._top, "rev-list", "--walk-reflogs", "-1", "HEAD", check=False):
+                others = (*own_branch, "--branches", "--remotes", self._head)
+                return list(self._rev_list("HEAD", "--not", *others))
+        if not made:
+            return []
+        undone = self._rev_list(*made, "--not", "HEAD", "--branches", "--remotes", "--tags")
+        return [commit for commit in dict.fromkeys(made) if commit not in undone]
+
+    def _committed(self, commits: list[str]) -> Change:
+        """What these commits touch, if in the end it differs from what the run started with."""
+        change = Change()
+        if not commits:
+            return change
+        touched = git_changes.touched_by(self._top, self._rev_list("--no-walk", *commits))
+        names = set(map(self._name, touched))
+        here = self._here()
+        for tip in git_text(self._top, "merge-base", "--independent", *commits).split():
+            if not git_text(self._top, "merge-base", self._head, tip, check=False):
+                _add(change, Change(sorted(names)), names)  # a first commit, or an orphan branch
+                continue
+            differing = set(map(self._name, trees.between(self._top, self._head, tip)))
+            _add(change, git_changes.of_commits(here, self._head, tip), names & differing)
+        return change
+
+    def _rev_list(self, *revisions: str) -> dict[str, list[str]]:
+        return git_changes.parents_of(self._top, *revisions)
+
+
+def _add(whole: Change, part: Change, names: set[str]) -> None:
+    """Only what `part` does to these files."""
+    paths = [path for path in part.paths if path in names]
+    whole.paths = list(dict.fromkeys(whole.paths + paths))
+    whole.leads_to |= part.leads_to
+    whole.removed_pauses += [each for each in part.removed_pauses if each.place.path in names]
