@@ -12,7 +12,7 @@ from loopstate.model.names import ATTEMPTS_FILE
 from loopstate.model.notes import EVERY_LOOP, Attempts, Trial
 from loopstate.model.policy import Policy
 from loopstate.model.runs import UNFINISHED, Run, kind_apart
-from loopstate.model.terms import Outcome
+from loopstate.model.terms import Outcome, Reason
 
 FIRST_WAIT = HOUR  # before a trial
 LONGEST_WAIT = DAY
@@ -107,7 +107,9 @@ def of_failures(situation: Situation, loop: str) -> Trip | None:
             last = failures[-1]
             if last.cause == Cause.ACCOUNT and last.agent:
                 trip.shared_cause = f"the account of {last.agent}"
-            return trip.but(lease=last.lease)
+            if last.reason != Reason.OK:  # which `finish` gives, and that keeps no output
+                trip.lease = last.lease
+            return trip
     return None
 
 

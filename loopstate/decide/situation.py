@@ -44,7 +44,7 @@ class Trip(Record):
     message: str
     target: str | None = None
     trial_at: float | None = None  # from when it allows one run, if it ever does by itself
-    lease: int | None = None  # of the run that failed last
+    lease: int | None = None  # of the run that failed last, if its output was kept
     shared_cause: str = ""  # which other loops' breakers may have too
     is_from_a_file: bool = False
 

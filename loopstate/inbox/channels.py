@@ -7,6 +7,7 @@ import os
 from typing import Protocol
 
 from loopstate.inbox.listing import ListedItem
+from loopstate.model.names import NOTIFY_VARIABLE
 from loopstate.model.results import as_json
 from loopstate.repository import notifier
 from loopstate.repository.files import Repository
@@ -27,7 +28,7 @@ def channels_of(repo: Repository) -> list[Channel]:
     line = notifier.command_of(repo)
     if line:
         found.append(_Command(line, repo))
-    urls = os.environ.get(notifier.URLS_VARIABLE, "").strip()
+    urls = os.environ.get(NOTIFY_VARIABLE, "").strip()
     if urls:
         found += _apprise_channels(urls, repo)
     return found

@@ -9,11 +9,10 @@ import os
 
 from loopstate.model.clock import MINUTE, iso
 from loopstate.model.inbox import Inbox, LastReview
-from loopstate.model.names import descendant_mark
+from loopstate.model.names import NOTIFY_VARIABLE, descendant_mark
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 
-URLS_VARIABLE = "LOOPSTATE_NOTIFY"
 SENDER_VARIABLE = "LOOPSTATE_SENDING"  # set in the sender, and so in the `notify` command
 _REVIEW_EVERY = 5 * MINUTE  # where no scheduler does it
 _COURTESY = 5  # seconds
@@ -34,7 +33,7 @@ def _is_readable(repo: Repository) -> bool:
 
 
 def is_set_up(repo: Repository) -> bool:
-    return bool(os.environ.get(URLS_VARIABLE, "").strip() or command_of(repo))
+    return bool(os.environ.get(NOTIFY_VARIABLE, "").strip() or command_of(repo))
 
 
 def after_write(repo: Repository, transaction: Transaction) -> None:

@@ -31,7 +31,7 @@ def test_an_item_is_listed_once_survives_a_rewrite_and_closes_with_its_cause(rep
     open_the_breaker(repo)
     (item,) = items(repo)
     assert (item["kind"], item["since"]) == ("breaker", "2026-06-09T10:02:00Z")
-    assert "log --show 3" in item["step"] and "resume ci-sweeper" in item["step"]
+    assert "log --show" not in item["step"] and "resume ci-sweeper" in item["step"]
     assert "3m old" in repo("inbox").stdout and repo.json("status")["inbox"] == [item]
     repo.write("STATE.md", "# Rewritten\n")
     assert [each["id"] for each in items(repo)] == [item["id"]]
@@ -120,6 +120,7 @@ def test_one_bad_key_is_one_item_for_all_loops_of_its_agent(repo, gh):
         repo("run", loop, "--manual", "--", "claude", code=1)
     (item,) = items(repo)
     assert item["text"].startswith("ci-sweeper, pr-babysitter:") and "bad key" in item["text"]
+    assert "log --show 1" in item["step"]
 
 
 def test_a_silent_loop_counts_all_its_slots_and_a_new_set_has_none(repo):

@@ -30,11 +30,11 @@ notify: test ! -e ../down && cat >> ../told
 heartbeat: echo >> ../beats
 denylist: [.env]
 loops:
-  sweeper: {cadence: STEPh, level: L2, command: &agent 'sh "$AGENT"'}
-  sitter: {cadence: 3h, level: L2, command: *agent}
-  deps: {cadence: 6h, level: L2, worktree: true, needs_green_main: true, command: *agent}
-  cleanup: {cadence: 1d 21:00, level: L2, after: [sweeper], command: *agent}
-  triage: {cadence: 1d 09:00, level: L1, command: *agent}
+  sweeper: {cadence: STEPh, level: L2, command: sh $AGENT}
+  sitter: {cadence: 3h, level: L2, command: sh $AGENT}
+  deps: {cadence: 6h, level: L2, worktree: true, needs_green_main: true, command: sh $AGENT}
+  cleanup: {cadence: 1d 21:00, level: L2, after: [sweeper], command: sh $AGENT}
+  triage: {cadence: 1d 09:00, level: L1, command: sh $AGENT}
 ---
 # Loops
 """.replace("STEP", str(STEP))
@@ -104,7 +104,7 @@ class Soak:
         if hour == 15:
             self.plant("sitter", ONCE + failing("You've hit your limit, resets in 2 hours"))
         if hour == 24:
-            self.plant("sweeper", failing("ModuleNotFoundError: No module named yaml"))
+            self.plant("sweeper", failing("ModuleNotFoundError: No module named 'yaml'"))
         if hour == 24 + 2 * STEP:
             return "breaker"
         if hour == 36:
