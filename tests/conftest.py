@@ -1,3 +1,4 @@
+import compileall
 import os
 import shutil
 import sys
@@ -6,6 +7,12 @@ import pytest
 from git_server import Server
 from harness import FIXTURES, PROJECT, Repo
 from stand_in_gh import StandInGh
+
+
+def pytest_configure(config):
+    """Under PYTHONDONTWRITEBYTECODE, each of thousands of calls would compile the package anew."""
+    if not hasattr(config, "workerinput"):
+        compileall.compile_dir(PROJECT / "loopstate", quiet=1)
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 """What the released 0.1.0 stores, made by its own code from this repository's history."""
 
+import compileall
 import io
 import subprocess
 import tarfile
@@ -19,6 +20,7 @@ def old(tmp_path_factory):
     folder = tmp_path_factory.mktemp("release")
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder, filter="data")
+    compileall.compile_dir(folder / "loopstate", quiet=1)
     return {"PYTHONPATH": str(folder)}
 
 
