@@ -31,10 +31,7 @@ def add(repo: Repository, text: str, loop: str | None) -> Item:
             raise LoopstateError(
                 f"the inbox has {inbox.MAX_NOTES:,} notes. Close some with `loopstate inbox done`."
             )
-        earlier = transaction.inbox.items.get(notice.subject)
-        if earlier and earlier.is_dismissed:  # saying it again is news
-            transaction.inbox.settle(notice.subject, transaction.now)
-        transaction.add_notice(notice)
+        transaction.add_news(notice)
         return transaction.inbox.items[notice.subject]
 
     return commit.update(repo, tell)

@@ -45,6 +45,13 @@ class TellingDraft(Draft):
             item.told_in = self.checkout
             self.new_item_ids.add(item.id)
 
+    def add_news(self, notice: Notice) -> None:
+        """For an event, and not a lasting cause: it counts again once a person has closed it."""
+        earlier = self.inbox.items.get(notice.subject)
+        if earlier and earlier.is_dismissed:
+            self.inbox.settle(notice.subject, self.now)
+        self.add_notice(notice)
+
     def tell(self, kind: str, key: str, text: str, step: str = "", loop: str = "") -> None:
         """`text` says what happened, and `step` what a person does next."""
         self.add_notice(Notice(kind, key, text, step, loop))

@@ -10,7 +10,6 @@ from loopstate.model.wording import one_line
 from loopstate.model.worktree import Worktree
 from loopstate.repository import commit
 from loopstate.repository.files import Repository
-from loopstate.repository.transaction import Transaction
 
 _NAMED = 3  # violations, in a message
 
@@ -39,13 +38,7 @@ def tell(repo: Repository, lease: Lease, tree: Worktree | None, found: list[Viol
         paths = " ".join(sorted(each.path or "" for each in found))
         notice = Notice(ItemKind.GUARD, f"checkout {paths}", text, step, loop)
 
-    def add(transaction: Transaction) -> None:
-        earlier = transaction.inbox.items.get(notice.subject)
-        if earlier and earlier.is_dismissed:  # doing it again is news
-            transaction.inbox.settle(notice.subject, transaction.now)
-        transaction.add_notice(notice)
-
     try:
-        commit.update(repo.fresh(), add, finishing=lease.number)
+        commit.update(repo.fresh(), lambda each: each.add_news(notice), finishing=lease.number)
     except (LoopstateError, OSError) as error:
         repo.warn(f"{text} The inbox could not be told: {error}")
