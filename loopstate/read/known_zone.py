@@ -5,14 +5,17 @@ See `system/startup.py`. Near a clock change, and for any other day, the real zo
 
 from __future__ import annotations
 
-from datetime import datetime, timedelta, tzinfo
+from datetime import UTC, datetime, timedelta, tzinfo
 
 from loopstate.model import clock
-from loopstate.model.clock import DAY, HOUR
+from loopstate.model.clock import DAY
 from loopstate.model.record import Record
 from loopstate.read.cache import Cache
 
-_DAYS_AROUND = 3
+_DAYS_AROUND = 3  # that a decision is likely to ask about
+_DAYS_BACK = 45
+_DAYS_AHEAD = 10  # few, so that a new release of the zone's rules is soon noticed
+_MARGIN = 2  # days, for the offset and for the time of day
 
 
 class SteadyDays(Record):
@@ -24,34 +27,44 @@ class SteadyDays(Record):
     summer_time: float
     abbreviation: str
 
+    def surround(self, now: float) -> bool:
+        today = clock.local(now, UTC).toordinal()
+        return self.first + _DAYS_AROUND <= today <= self.last - _DAYS_AROUND
+
 
 def zone_near(name: str, now: float, cache: Cache) -> tzinfo:
     if name.startswith("UTC"):
         return clock.zone(name)
-    key = f"{name} {int(now // DAY)}"
-    days: SteadyDays | None = cache.load("zone", key)
-    if not days:
+    days: SteadyDays | None = cache.load("zone", name)
+    if not days or not days.surround(now):
         days = _steady_days(clock.zone(name), now)
-        if not days:
+        if not days.surround(now):
             return clock.zone(name)
-        cache.save("zone", key, days)
+        cache.save("zone", name, days)
     return _KnownZone(name, days)
 
 
-def _steady_days(zone: tzinfo, now: float) -> SteadyDays | None:
+def _steady_days(zone: tzinfo, now: float) -> SteadyDays:
     today = clock.local(now, zone)
-    reach = (_DAYS_AROUND + 2) * DAY  # with a margin for the offset, and for the time of day
-    for step in range(-reach, reach + 1, 12 * HOUR):
-        then = clock.local(now + step, zone)
-        if (then.utcoffset(), then.tzname()) != (today.utcoffset(), today.tzname()):
-            return None
+    back = _days_without_change(zone, now, -DAY, _DAYS_BACK + _MARGIN)
+    ahead = _days_without_change(zone, now, DAY, _DAYS_AHEAD + _MARGIN)
     return SteadyDays(
-        first=today.toordinal() - _DAYS_AROUND,
-        last=today.toordinal() + _DAYS_AROUND,
+        first=today.toordinal() - back + _MARGIN,
+        last=today.toordinal() + ahead - _MARGIN,
         offset=(today.utcoffset() or timedelta()).total_seconds(),
         summer_time=(today.dst() or timedelta()).total_seconds(),
         abbreviation=today.tzname() or "",
     )
+
+
+def _days_without_change(zone: tzinfo, now: float, step: int, most: int) -> int:
+    today = clock.local(now, zone)
+    clocks = (today.utcoffset(), today.tzname())
+    for days in range(most):
+        then = clock.local(now + (days + 1) * step, zone)
+        if (then.utcoffset(), then.tzname()) != clocks:
+            return days
+    return most
 
 
 class _KnownZone(tzinfo):
