@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from enum import Enum
 
 from loopstate.model.places import Doubt
 from loopstate.model.policy import Rank, Statement
+from loopstate.model.word import Word
 from loopstate.read.page import FileKind, Page
 from loopstate.read.syntax.fields import Field
 from loopstate.read.syntax.inline import plain
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from loopstate.read.syntax.yaml_tree import Node
 
 
-class Scope(Enum):
+class Scope(Word):
     """Where in LOOP.md's front matter a setting may stand."""
 
     TOP = "top"
@@ -28,7 +28,7 @@ class Scope(Enum):
     NOWHERE = "nowhere"
 
 
-class Merge(Enum):
+class Merge(Word):
     """Which of several statements of one rank holds."""
 
     FIRST = "first"

@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from enum import Enum
 from functools import cached_property
 
 from loopstate.model.notes import EVERY_LOOP, Surroundings
 from loopstate.model.policy import Rank, Statement
+from loopstate.model.word import Word
 from loopstate.read.subjects import Subjects
 from loopstate.read.syntax.document import Document
 from loopstate.read.syntax.fields import Field, fields_of
 from loopstate.read.syntax.lines import Kind, Line
 
 
-class FileKind(Enum):
+class FileKind(Word):
     LOOPS = "LOOP.md"
     RULES = "the budget or the constraints"
     GATE = "gate.yaml"

@@ -11,7 +11,6 @@ from functools import partial
 from loopstate.read.concept import Concept, Merge, Scope
 from loopstate.read.deferred import Deferred
 from loopstate.read.notes import last_run, links, pauses
-from loopstate.read.notes.pause_keys import CUES as PAUSE_CUES
 from loopstate.read.page import FileKind
 from loopstate.system.startup import TYPE_CHECKING
 
@@ -158,7 +157,7 @@ CONCEPTS = [
     # Pauses, and the notes of the state files.
     Concept(
         "switch", merge=Merge.ALL, files=(*_POLICY, FileKind.GATE, FileKind.SWITCHES),
-        find=switches.defined, cues=PAUSE_CUES,
+        find=switches.defined, cues=pauses.CUES,
         prose="Kill switch: the marker file `.halt`",
     ),
     Concept(

@@ -84,8 +84,8 @@ def _has_own_words(code: str, words: set[str], text: str) -> bool:
         if is_distinct and word not in _english_words():
             return True
     # Short words are a cue together, as in "en pause".
-    for phrase in _phrases(code):
-        if " " in phrase and phrase in text and words.issuperset(phrase.replace("'", " ").split()):
+    for phrase in _phrases_of_several_words(code):
+        if phrase in text and words.issuperset(phrase.replace("'", " ").split()):
             return True
     return False
 
@@ -97,6 +97,11 @@ def _has_own_characters(code: str, text: str) -> bool:
 @cache
 def _phrases(code: str) -> list[str]:
     return phrases(", ".join(groups(code).values()).casefold())
+
+
+@cache
+def _phrases_of_several_words(code: str) -> list[str]:
+    return [phrase for phrase in _phrases(code) if " " in phrase]
 
 
 @cache

@@ -6,6 +6,9 @@ import re
 import unicodedata
 
 _FIRST_WIDE = "\u2e80"  # Chinese, Japanese and Korean lie above it
+_FIRST_FULL_WIDTH = "\uff01"
+_LAST_FULL_WIDTH = "\uff5e"
+_RUN = re.compile(r"[^\W_]+")
 
 
 class Token:
@@ -20,19 +23,38 @@ class Token:
 def tokenise(text: str) -> list[Token]:
     """`loopPaused` is two words. In scripts without spaces, each character is one."""
     tokens = []
-    for match in re.finditer(r"[^\W_]+", text):
+    for match in _RUN.finditer(text):
         run = match[0]
+        start, end = match.span()
         if run.isascii() and (run[1:].islower() or run.isupper() or len(run) == 1):
-            tokens.append(Token(run.lower(), *match.span()))
+            tokens.append(Token(run.lower(), start, end))
             continue
-        start = 0
-        for end in range(1, len(run) + 1):
-            if end == len(run) or _is_boundary(run[end - 1], run[end]):
-                tokens.append(
-                    Token(fold(run[start:end]), match.start() + start, match.start() + end)
-                )
-                start = end
+        for part in _parts(run):
+            end = start + len(part)
+            tokens.append(Token(fold(part), start, end))
+            start = end
     return tokens
+
+
+def words_in(text: str) -> list[str]:
+    """For when it does not matter where they stand."""
+    if text.isalpha() and _is_all_wide(text) and fold(text) == text:
+        return list(text)
+    return [token.word for token in tokenise(text)]
+
+
+def _parts(run: str) -> list[str]:
+    if run.isdigit() and run.isascii():
+        return [run]
+    if _is_all_wide(run):
+        return list(run)
+    parts = []
+    start = 0
+    for end in range(1, len(run)):
+        if _is_boundary(run[end - 1], run[end]):
+            parts.append(run[start:end])
+            start = end
+    return [*parts, run[start:]]
 
 
 def fold(text: str) -> str:
@@ -43,7 +65,12 @@ def fold(text: str) -> str:
 
 def is_wide(character: str) -> bool:
     """Full-width Latin letters and digits are ordinary ones."""
-    return character >= _FIRST_WIDE and not "\uff01" <= character <= "\uff5e"
+    return character >= _FIRST_WIDE and not _FIRST_FULL_WIDTH <= character <= _LAST_FULL_WIDTH
+
+
+def _is_all_wide(text: str) -> bool:
+    """A quick test, which may say no of rare characters that are wide."""
+    return min(text) >= _FIRST_WIDE and max(text) < _FIRST_FULL_WIDTH
 
 
 def _is_boundary(left: str, right: str) -> bool:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 from loopstate.read.lexicon import language_files
-from loopstate.read.lexicon.tokens import Token, fold, is_wide, tokenise
+from loopstate.read.lexicon.tokens import Token, fold, is_wide, tokenise, words_in
 
 Phrase = tuple[str, ...]
 
@@ -47,7 +47,7 @@ class Group:
 def as_phrase(text: str) -> Phrase:
     if text.isascii():
         return tuple(text.replace("-", " ").replace("'", " ").split())
-    return tuple(token.word for token in tokenise(text))
+    return tuple(words_in(text))
 
 
 class Lexicon:
@@ -57,6 +57,7 @@ class Lexicon:
         self.codes = codes
         self._languages = [language_files.groups(code) for code in codes]
         self._groups: dict[str, Group] = {}
+        self._sets_of_groups: dict[tuple[str, ...], list[Group]] = {}
 
     def group(self, name: str) -> Group:
         if name not in self._groups:
@@ -65,6 +66,11 @@ class Lexicon:
                 group.add(written, name)
             self._groups[name] = group
         return self._groups[name]
+
+    def groups(self, names: tuple[str, ...]) -> list[Group]:
+        if names not in self._sets_of_groups:
+            self._sets_of_groups[names] = [self.group(name) for name in names]
+        return self._sets_of_groups[names]
 
     def family(self, prefix: str) -> Group:
         """All groups whose name starts with a word. The rest of its name is a phrase's meaning."""
@@ -91,13 +97,13 @@ class Lexicon:
         """All words of a text, but for the targets of its links."""
         if "](" in text:
             return Words(self, text, tokenise(_blanked(r"(?<=\])\([^()]*\)", text)))
-        return Words(self, text, tokenise(text))
+        return _all_words(self, text)
 
     def label(self, text: str) -> Words:
         """The words of a key, column or heading, without its remarks in brackets."""
         if "(" in text or "（" in text:
             return Words(self, text, tokenise(_blanked(r"[(（][^()（）]*[)）]", text)))
-        return Words(self, text, tokenise(text))
+        return _all_words(self, text)
 
 
 @cache
@@ -107,6 +113,12 @@ def lexicon_of(codes: tuple[str, ...]) -> Lexicon:
 
 def lexicon_for(text: str) -> Lexicon:
     return lexicon_of(language_files.used_in(text))
+
+
+@lru_cache(maxsize=512)
+def _all_words(lexicon: Lexicon, text: str) -> Words:
+    """Keys and cells recur from line to line, and so do the questions about them."""
+    return Words(lexicon, text, tokenise(text))
 
 
 def _blanked(pattern: str, text: str) -> str:
@@ -166,13 +178,13 @@ class Words:
         return self._answers[names]
 
     def is_a(self, *names: str) -> bool:
-        return any(self.all in self.lexicon.group(name).meanings for name in names)
+        return any(self.all in group.meanings for group in self.lexicon.groups(names))
 
     def length_at(self, index: int, *names: str) -> int:
         """How many words from the index on make one phrase, or 0."""
         if index >= len(self.all):
             return 0
-        return self._length_at([self.lexicon.group(name) for name in names], index)
+        return self._length_at(self.lexicon.groups(names), index)
 
     def starts_with(self, *names: str) -> bool:
         return self.length_at(0, *names) > 0
@@ -182,15 +194,18 @@ class Words:
 
     def without(self, *names: str) -> Words:
         """The words that are left over."""
+        spans = self.find(*names)
+        if not spans:
+            return self
         kept = []
         index = 0
-        for span in self.find(*names):
+        for span in spans:
             kept += self.tokens[index : span.first]
             index = span.stop
         return Words(self.lexicon, self.text, kept + self.tokens[index:])
 
     def made_of(self, *names: str) -> bool:
-        groups = [self.lexicon.group(name) for name in names]
+        groups = self.lexicon.groups(names)
         index = 0
         while index < len(self.all):
             length = self._length_at(groups, index)
@@ -220,7 +235,7 @@ class Words:
         return [*parts, self[start:]]
 
     def _possible(self, names: tuple[str, ...]) -> list[Group]:
-        groups = [self.lexicon.group(name) for name in names]
+        groups = self.lexicon.groups(names)
         return [group for group in groups if not group.longest.keys().isdisjoint(self.all)]
 
     def _length_at(self, groups: list[Group], index: int) -> int:

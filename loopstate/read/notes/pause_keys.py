@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from loopstate.model.places import Edit
 from loopstate.read.lexicon.words import Words
+from loopstate.read.notes.pauses import CUES
 from loopstate.read.syntax.fields import Field
 from loopstate.read.values.switches import PART_MARKS
 
-CUES = ("pause", "pause key", "kill switch")
 IN_A_KEY = (*CUES, "switch", "all", "loop", "copula", "key status", "key enabled")
 _LIKENESS = 0.75  # of `ture` to `true`
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from loopstate.model.policy import Statement
-from loopstate.read.notes.pause_keys import CUES
 from loopstate.read.page import Page
+
+CUES = ("pause", "pause key", "kill switch")
 
 
 def pauses(page: Page) -> list[Statement]:

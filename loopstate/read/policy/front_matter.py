@@ -39,6 +39,8 @@ def gate_file(document: Document) -> Iterator[Statement]:
     """Other tools read this file too, so only a key that is nearly ours is reported."""
     for spelled, node in document.front.items():
         key = setting_name(document, spelled)
+        if key in _PAGE_KEYS:
+            continue
         if key in GATE_SETTINGS or nearest(key, GATE_SETTINGS):
             for statement in _setting(document, spelled, node, GATE_SETTINGS, None):
                 yield statement.but(rank=Rank.STATED)

@@ -10,7 +10,8 @@ from loopstate.model.names import LOG_FILE, is_policy_file
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.policy import Flag, Marker, Statement
 from loopstate.read.lexicon.words import Words
-from loopstate.read.notes.pause_keys import CUES, flag_value, is_switch_key
+from loopstate.read.notes.pause_keys import flag_value, is_switch_key
+from loopstate.read.notes.pauses import CUES
 from loopstate.read.page import Page
 from loopstate.read.syntax.lines import Line, split_pair
 from loopstate.read.values.path_lists import Mention, Passage

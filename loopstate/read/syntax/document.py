@@ -8,7 +8,8 @@ from functools import cached_property
 
 from loopstate.model import old_mirrors
 from loopstate.model.places import Place, Problem
-from loopstate.read.lexicon.tokens import tokenise
+from loopstate.read.deferred import defer_init_of
+from loopstate.read.lexicon.tokens import words_in
 from loopstate.read.lexicon.words import lexicon_for
 from loopstate.read.syntax import tables
 from loopstate.read.syntax.lines import Kind, Line
@@ -71,8 +72,7 @@ class Document:
 
     @cached_property
     def _vocabulary(self) -> set[str]:
-        runs = " ".join(set(self.text.split()))
-        return {token.word for token in tokenise(runs)}
+        return set(words_in(" ".join(set(self.text.split()))))
 
     def mentions(self, *groups: str) -> bool:
         """Whether it may hold a phrase of these groups. If not, their reader need not run."""
@@ -107,6 +107,7 @@ class Document:
         return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
 
     def _parse_markdown(self, body: str) -> None:
+        defer_init_of("mistune")  # we need neither its inline parser nor its renderers
         from loopstate.read.syntax import markdown
 
         first_line = self.text.count("\n") - body.count("\n") + 1
@@ -162,6 +163,7 @@ class Document:
         start = self.text.lstrip()
         if not start.startswith("---"):
             return self.text
+        defer_init_of("frontmatter")
         from frontmatter.default_handlers import YAMLHandler
 
         handler = YAMLHandler()

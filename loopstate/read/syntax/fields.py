@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from enum import Enum
 from functools import cached_property
 
+from loopstate.model.word import Word
 from loopstate.read.lexicon.words import Words
 from loopstate.read.syntax.document import Document
 from loopstate.read.syntax.lines import Kind, Line, split_pair
@@ -16,7 +16,7 @@ _LONGEST_LABEL = 4  # words, of one that stands over its value
 _MOST_EXTRA_WORDS = 2  # beside the word that gives a key its meaning, as in "Cadence target"
 
 
-class Form(Enum):
+class Form(Word):
     PAIR = "key: value"
     DASHED = "**key** — value"
     OVER = "a label or a heading over its value"

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from enum import Enum
 from functools import cached_property
 
+from loopstate.model.word import Word
 from loopstate.read.lexicon.words import Lexicon, Words
 
 _PAIR = r"((?:[^:：=|(]|\([^()]*\)|(?<=\d):(?=\d\d)){1,80}+)[:：=](?!//)(?:(?:\*\*|__|`)(?= |$))?"
@@ -14,7 +14,7 @@ _LONGEST_LABEL = 400  # characters; each line below a heading asks about its lab
 _LONGEST_KEY = 3  # words; after a longer one, a colon is only punctuation
 
 
-class Kind(Enum):
+class Kind(Word):
     HEADING = "heading"
     TEXT = "text"
     ITEM = "item"

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from enum import Enum
-
+from loopstate.model.word import Word
 from loopstate.read.lexicon.words import Words
 from loopstate.read.values.levels import without_levels
 
@@ -11,7 +10,7 @@ PART_MARKS = ",;.:()—–/|。、·→"
 _NEUTRAL = ("filler", "reports only", "assisted", "unattended", "level")
 
 
-class Status(Enum):
+class Status(Word):
     ON = "on"
     OFF = "off"
     UNSAID = "unsaid"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from functools import cache
 
@@ -60,8 +61,10 @@ def zone_in(text: str) -> str | None:
 
 @cache
 def _by_name() -> dict[str, str]:
-    from importlib.resources import files
+    import tzdata  # type: ignore[import-untyped]
 
-    names = files("tzdata").joinpath("zones").read_text().split()
+    # Not through importlib.resources, which takes 6 ms to import.
+    with open(os.path.join(tzdata.__path__[0], "zones"), encoding="ascii") as file:
+        names = file.read().split()
     cities = {name.rpartition("/")[2].lower(): name for name in names if "/" in name}
     return cities | {name.lower(): name for name in names}
