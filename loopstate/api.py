@@ -16,7 +16,7 @@ from loopstate.gate.locks import Locked, NotLocked
 from loopstate.guard import verdict
 from loopstate.guard.verdict import Judgement
 from loopstate.model.claims import Claim
-from loopstate.model.errors import LeaseLost, LoopstateError
+from loopstate.model.errors import LeaseLost, LoopstateError, NeedsWsl
 from loopstate.model.terms import Outcome
 from loopstate.read.site import find_site
 from loopstate.read.values import quantities
@@ -25,6 +25,7 @@ from loopstate.repository import views
 from loopstate.repository.files import Repository
 from loopstate.system import environment
 from loopstate.system.clock import Clock
+from loopstate.system.startup import ON_WINDOWS
 
 if TYPE_CHECKING:
     from loopstate.audit.shown_finding import ShownFinding
@@ -98,7 +99,7 @@ class Gate:
         """The loops, their claims and their spend, with the fields of `status --json`."""
         from loopstate.audit.status import status
 
-        return status(self._repository())
+        return status(Repository(self._site, self._clock))
 
     def lint(self) -> list[ShownFinding]:
         """The findings in the working files."""
@@ -178,6 +179,9 @@ class Gate:
         run._finish()
 
     def _repository(self) -> Repository:
+        """For all but the reports."""
+        if ON_WINDOWS:
+            raise NeedsWsl("The gate")
         return Repository(self._site, self._clock)
 
 

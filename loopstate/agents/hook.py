@@ -10,11 +10,12 @@ import os
 
 from loopstate.agents.events import HookAnswer, HookEvent, Moment
 from loopstate.agents.memory import Memory
-from loopstate.model.errors import LoopstateError
+from loopstate.model.errors import LoopstateError, NeedsWsl
 from loopstate.model.record import Record
 from loopstate.model.site import Site
 from loopstate.read.site import find_site, holds_loop_files
 from loopstate.system.clock import Clock
+from loopstate.system.startup import ON_WINDOWS
 
 
 class HookCall(Record):
@@ -42,6 +43,8 @@ def answer(event: HookEvent, call: HookCall) -> HookAnswer:
 
 
 def _answer(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
+    if ON_WINDOWS and call.loop:
+        raise NeedsWsl(f"The loop {call.loop}")
     if event.moment == Moment.TOOL:
         if memory.is_empty and not (call.loop and (event.edits or event.unhooked_command)):
             return HookAnswer()
@@ -57,6 +60,8 @@ def _answer(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
         from loopstate.agents import tick_start
 
         return tick_start.answer(event, call, memory)
+    if ON_WINDOWS:  # no tick has begun there
+        return HookAnswer()
     if not memory.is_empty or (event.running_tasks and holds_loop_files(memory.site.root)):
         from loopstate.agents import tick_end
 

@@ -18,11 +18,12 @@ from loopstate.decide.situation import Request
 from loopstate.gate import admission
 from loopstate.gate.admission import Admission, Decision
 from loopstate.model.claims import Claim
-from loopstate.model.errors import LoopstateError
+from loopstate.model.errors import LoopstateError, NeedsWsl
 from loopstate.model.session import Session
 from loopstate.model.terms import Driver, Reason
 from loopstate.repository import notifier, views
 from loopstate.repository.files import Repository
+from loopstate.system.startup import ON_WINDOWS
 
 # These say "not now", and nothing against the ticks to come.
 _NOT_NOW = (Reason.NOT_DUE, Reason.OUTSIDE_WINDOW, Reason.NO_WORK)
@@ -38,6 +39,8 @@ def answer(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
     repo = Repository(memory.site, call.clock)
     loop = call.loop or prompts.repeated_loop(event.prompt, memory.session().prompts)
     loop = loop or prompts.named_loop(event.prompt, repo)
+    if loop and ON_WINDOWS:
+        return HookAnswer(denial=str(NeedsWsl(f"The loop {loop}")))
     if not loop and memory.is_empty:
         return _to_a_person(event, repo)
     with memory.lock():

@@ -20,6 +20,8 @@ COMMANDS = (
     "resume", "cancel", "sync", "audit", "log", "once", "artifact", "land", "worktrees",
     "completion",
 )  # fmt: skip
+# `guard` and `hook` let a person pass there, and refuse a loop by themselves.
+_START_ON_WINDOWS = ("lint", "explain", "rules", "status", "audit", "guard", "hook")
 
 
 def script() -> None:
@@ -64,9 +66,12 @@ def _parse(argv: list[str]) -> tuple[Any, Args]:
 
 def _run(argv: list[str]) -> int:
     from loopstate.cli import output
-    from loopstate.model.errors import Deferred, Refused
+    from loopstate.model.errors import Deferred, NeedsWsl, Refused
 
     command, args = _parse(argv)
+    name = command.__name__.rpartition(".")[2]
+    if startup.ON_WINDOWS and name not in _START_ON_WINDOWS:
+        raise NeedsWsl(f"`loopstate {name}`")
     if not getattr(command, "FINDS_ITS_OWN_CALLER", False):
         args.join_tick()
     try:

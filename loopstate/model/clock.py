@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, timedelta, timezone, tzinfo
 MINUTE = 60
 HOUR = 60 * MINUTE
 DAY = 24 * HOUR
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def zone(name: str) -> tzinfo:
@@ -30,7 +31,8 @@ def _fixed_offset(text: str) -> timedelta:
 
 
 def local(at: float, tz: tzinfo) -> datetime:
-    return datetime.fromtimestamp(at, tz)
+    """Windows refuses `fromtimestamp` for a time before 1970 or after 3000."""
+    return (_EPOCH + timedelta(0, at)).astimezone(tz)
 
 
 def wall(day: date, seconds: int, tz: tzinfo) -> datetime:

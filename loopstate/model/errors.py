@@ -5,6 +5,16 @@ class LoopstateError(Exception):
     """Bad input or a broken environment. The message names the cause and the fix."""
 
 
+class NeedsWsl(LoopstateError):
+    """Windows has neither the file locks nor the process groups that a run relies on."""
+
+    def __init__(self, what: str) -> None:
+        super().__init__(
+            f"{what} needs Linux or macOS. On Windows, use loopstate inside WSL. "
+            "Only lint, explain, rules, status and audit work without it."
+        )
+
+
 class Refused(LoopstateError):
     """A sound request that the rules do not allow."""
 

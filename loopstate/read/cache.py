@@ -14,7 +14,7 @@ from xxhash import xxh3_128_hexdigest
 from loopstate import __version__
 from loopstate.model.clock import DAY
 from loopstate.model.record import decode, encode
-from loopstate.system.startup import TYPE_CHECKING
+from loopstate.system.startup import ON_WINDOWS, TYPE_CHECKING
 
 if TYPE_CHECKING:
     from typing import Any
@@ -38,6 +38,8 @@ class Cache:
         self._home = os.path.join(home, "loopstate")
         self._folder = os.path.join(self._home, digest(root))
         self._on = os.path.isabs(home) and not os.environ.get("LOOPSTATE_NO_CACHE")
+        if ON_WINDOWS:  # some entries rest on a file's ctime, which there is when it was made
+            self._on = False
 
     def load(self, name: str, key: str) -> Any:
         if not self._on:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-import signal
+
+from loopstate.system import signals
 
 _LINES_READ = 30
 _LONGEST_LINE = 400  # characters that are read from each end of a line
@@ -64,8 +65,6 @@ _VAGUE_SIGNS = {
     "the program crashed": r"^traceback \(most recent|^panic: |panicked at|^exception in thread"
     r"|^node\.js v\d|segmentation fault",
 }
-_CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGILL, signal.SIGFPE)
-_SENT = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGPIPE, signal.SIGTERM)
 _OF_CODE = {124: "a time limit of its own ran out", 126: DENIED, 127: NOT_FOUND}
 
 
@@ -79,11 +78,11 @@ def how_it_ended(code: int, tail: bytes) -> str:
 
 def _phrase_for(code: int, lines: list[str]) -> str:
     number = -code if code < 0 else code - _SHELL_ADDS
-    if number == signal.SIGKILL:
+    if number == signals.KILL:
         return _KILLED
-    if number in _SENT:
+    if number in signals.SENT:
         return "it was stopped by a signal"
-    if number in _CRASHES:
+    if number in signals.CRASHES:
         if re.search(_SIGNS["it ran out of memory"], "\n".join(lines)):
             return "it ran out of memory"
         return "the program crashed"

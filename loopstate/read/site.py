@@ -16,6 +16,7 @@ from loopstate.model.names import (
 from loopstate.model.site import Site
 from loopstate.read.cache import digest
 from loopstate.system import refs
+from loopstate.system.files import real_path
 
 _OWN_STATE_FILES = {pattern.state_file for pattern in PATTERNS.values()} - {STATE_FILE}
 
@@ -25,7 +26,7 @@ def find_site(root: str | None = None, cwd: str | None = None, own_worktree: boo
     governing = os.environ.get("LOOPSTATE_ROOT")  # a command that `run` started obeys its files
     if root is None and governing and not own_worktree:
         return seen_from(find_site(governing), cwd or os.getcwd())
-    start = os.path.realpath(root or cwd or os.getcwd())
+    start = real_path(root or cwd or os.getcwd())
     if not os.path.isdir(start) or root == "":
         raise LoopstateError(f"{root or start} is not a folder. Give --root the folder of LOOP.md.")
     top = _top(start)
@@ -38,18 +39,18 @@ def find_site(root: str | None = None, cwd: str | None = None, own_worktree: boo
         base, found = top, start
     else:
         base, found = _search(start, top, top if own_worktree else main_top)
-    prefix = found[len(base) + 1 :]
+    prefix = _below(base, found)
     state_dir = f"{git_dir}/loopstate"
     if prefix:
         state_dir += f"-{digest(prefix)[:12]}"
-    here = top + found[len(base) :]
+    here = _joined(top, prefix)
     return Site(found, here, state_dir, top, git_dir, prefix, main_top, as_written=own_worktree)
 
 
 def _search(start: str, top: str, main_top: str | None) -> tuple[str, str]:
     """A worktree, and the folder of loop files in it. The main worktree is looked at first."""
     if main_top:
-        found = _nearest(_upward(main_top + start[len(top) :], main_top))
+        found = _nearest(_upward(_joined(main_top, _below(top, start)), main_top))
         if found:
             return main_top, found
     found = _nearest(_upward(start, top))
@@ -58,9 +59,20 @@ def _search(start: str, top: str, main_top: str | None) -> tuple[str, str]:
     return main_top or top, main_top or top
 
 
+def _below(top: str, folder: str) -> str:
+    """A top that is a drive's root, such as `D:/`, has its slash already."""
+    return folder.removeprefix(top).lstrip("/")
+
+
+def _joined(top: str, prefix: str) -> str:
+    if not prefix:
+        return top
+    return f"{top.rstrip('/')}/{prefix}"
+
+
 def seen_from(site: Site, cwd: str) -> Site:
     """The same governing files, for work in whichever of their worktrees holds `cwd`."""
-    top = _top(os.path.realpath(cwd))
+    top = _top(real_path(cwd))
     if not top or _common_dir(top) != site.git_dir:
         return site
     return site.but(top=top, here=site.folder_in(top))
@@ -68,7 +80,7 @@ def seen_from(site: Site, cwd: str) -> Site:
 
 def is_another_repository(root: str, folder: str) -> bool:
     """Whether the folder is in a git repository, and that is not the root's."""
-    top = _top(os.path.realpath(folder))
+    top = _top(real_path(folder))
     return top is not None and _common_dir(top) != find_site(root).git_dir
 
 
@@ -130,7 +142,7 @@ def _may_be_part_of_a_set(names: set[str]) -> bool:
 def _pointer(path: str, prefix: str = "") -> str:
     with open(path, "rb") as file:
         target = os.fsdecode(file.read()).strip().removeprefix(prefix)
-    return os.path.realpath(os.path.join(os.path.dirname(path), target))
+    return real_path(os.path.join(os.path.dirname(path), target))
 
 
 def own_git_dir(top: str) -> str:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+import posixpath
 
 from loopstate.model.names import CLAIMS_FILE, is_state_file
 from loopstate.model.places import Place, Problem
 from loopstate.model.site import Site
 from loopstate.read.cache import Cache
 from loopstate.read.discover import loop_files
-from loopstate.system import claims_file_rule, pre_commit
+from loopstate.system import claims_file_rule, files, pre_commit
 
 READ_AT_MOST = (1 << 20) + (1 << 16)  # a little past the size limit, so that it is noticed
 
@@ -68,11 +69,11 @@ class WorkingFiles(Source):
         data = self._on_disk(path)
         if data is None or not self.set_aside:
             return data
-        return pre_commit.patched(data, os.path.join(self._site.prefix, path), self.set_aside)
+        return pre_commit.patched(data, posixpath.join(self._site.prefix, path), self.set_aside)
 
     def _on_disk(self, path: str) -> bytes | None:
         try:
-            with open(self._site.path(path), "rb", opener=_without_blocking) as file:
+            with open(self._site.path(path), "rb", opener=files.without_blocking) as file:
                 size = os.fstat(file.fileno()).st_size + 4096  # it may be growing
                 return file.read(min(size, READ_AT_MOST)) or b""
         except OSError as error:
@@ -83,8 +84,3 @@ class WorkingFiles(Source):
 
     def exists(self, path: str) -> bool:
         return os.path.exists(self._site.path(path))
-
-
-def _without_blocking(path: str, flags: int) -> int:
-    """So that a named pipe cannot hang the gate."""
-    return os.open(path, flags | os.O_NONBLOCK)

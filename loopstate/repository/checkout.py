@@ -53,7 +53,7 @@ def _git_has_finished_writing(git_dir: str) -> bool:
 
 def checkout_id(folder: str) -> str:
     """Tells one checkout from all others, on any machine, without giving its path away."""
-    return digest(f"{os.uname().nodename} {folder}")[:16]
+    return digest(files.with_host(folder))[:16]
 
 
 def _has_hook_manager(site: Site) -> bool:

@@ -124,7 +124,7 @@ def _is_a_runners_checkout(site: Site) -> bool:
     """A repository that a job makes elsewhere, as for its own tests, is not."""
     for sign, variable in _RUNNERS.items():
         if os.environ.get(sign):
-            workspace = os.path.realpath(os.path.expanduser(os.environ.get(variable) or site.root))
+            workspace = files.real_path(os.path.expanduser(os.environ.get(variable) or site.root))
             return f"{site.root}/".startswith(f"{workspace}/")
     return False
 

@@ -9,8 +9,8 @@ Beside the folder, a file names the highest lease that has been pruned.
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import os
+import shutil
 import stat
 import threading
 import time
@@ -20,7 +20,7 @@ from functools import partial
 from loopstate.model.record import Record
 from loopstate.model.word import Word
 from loopstate.system import files
-from loopstate.system.file_locks import Flock
+from loopstate.system.file_locks import Flock, await_lock
 
 MIB = 1 << 20
 MAX_TOTAL = 256 * MIB
@@ -54,7 +54,7 @@ class KeptOutput:
     def __init__(self, state_dir: str, lease: int) -> None:
         self._state_dir = state_dir
         self._lease = lease
-        self.folder = f"{state_dir}/output-{os.geteuid()}"
+        self.folder = f"{state_dir}/output-{files.user_id()}"
         self._writers: list[PartWriter] = []
         self._live: int | None = None
 
@@ -62,7 +62,7 @@ class KeptOutput:
         with contextlib.suppress(OSError):
             self._make_folder()
             self._live = self.open_to_append(f"{_LIVE}.{os.getpid()}")
-            fcntl.flock(self._live, fcntl.LOCK_EX)
+            await_lock(self._live)
             _prune(self.folder)
         return self
 
@@ -80,7 +80,7 @@ class KeptOutput:
         with contextlib.suppress(FileExistsError):
             os.mkdir(self.folder, 0o700)
         status = os.lstat(self.folder)
-        if status.st_uid != os.geteuid() or not stat.S_ISDIR(status.st_mode):
+        if status.st_uid != files.user_id() or not stat.S_ISDIR(status.st_mode):
             raise PermissionError(f"{self.folder} is not this user's folder")
         os.chmod(self.folder, 0o700)
 
@@ -239,8 +239,8 @@ class PartWriter:
         self._close_file()
         if index >= _FILES_KEPT:
             files.remove(self._kept.path(f"{self._part}.{index - _FILES_KEPT + 1}"))
-        disk = os.statvfs(self._kept.folder)
-        if disk.f_blocks and disk.f_bavail * disk.f_frsize < _FILE_SIZE[self._part] + _SPARE_ROOM:
+        disk = shutil.disk_usage(self._kept.folder)
+        if disk.total and disk.free < _FILE_SIZE[self._part] + _SPARE_ROOM:
             raise OSError("the disk is nearly full")
         self._fd = self._kept.open_to_append(f"{self._part}.{index}")
         self._index = index

@@ -30,7 +30,8 @@ def append(path: str, lines: list[str]) -> None:
             size = file.seek(0, os.SEEK_END)
             if not size:
                 files.share_with_group(path)
-            data = addition(os.pread(file.fileno(), 4096, max(0, size - 4096)), lines)
+            file.seek(max(0, size - 4096))
+            data = addition(file.read(4096), lines)
             written = file.write(data)
             if written < len(data):
                 file.truncate(file.tell() - written)

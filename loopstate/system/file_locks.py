@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
+import sys
 
-from loopstate.model.errors import LoopstateError
+from loopstate.model.errors import LoopstateError, NeedsWsl
 from loopstate.system import files
 from loopstate.system.polling import tries
 
@@ -22,11 +22,9 @@ class Flock:
         files.make_private_folder(self._state_dir)
         fd = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o666)
         files.share_with_group(self.path)
-        # Polling, because a blocked flock cannot time out behind a holder that is suspended.
-        for _ in tries(patience, pause=0.002):
-            if _try_lock(fd, fcntl.LOCK_EX):
-                self.fd = fd
-                return True
+        if await_lock(fd, patience):
+            self.fd = fd
+            return True
         os.close(fd)
         return False
 
@@ -41,9 +39,11 @@ class Flock:
 
     def abandoned(self) -> bool:
         """Whether the lock's file exists here and its holder is gone."""
+        if sys.platform == "win32":
+            return False  # its holder is in WSL, whose locks cannot be seen from here
         try:
             with open(self.path) as file:
-                return _try_lock(file.fileno(), fcntl.LOCK_SH)
+                return _try_lock(file.fileno(), shared=True)
         except FileNotFoundError:
             return False
 
@@ -58,7 +58,17 @@ class Flock:
         self.release()
 
 
-def _try_lock(fd: int, kind: int) -> bool:
+def await_lock(fd: int, patience: float = PATIENCE) -> bool:
+    """It polls, because a blocked flock cannot time out behind a holder that is suspended."""
+    return any(_try_lock(fd) for _ in tries(patience, pause=0.002))
+
+
+def _try_lock(fd: int, shared: bool = False) -> bool:
+    if sys.platform == "win32":
+        raise NeedsWsl("A file lock")
+    import fcntl
+
+    kind = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
     try:
         fcntl.flock(fd, kind | fcntl.LOCK_NB)
     except BlockingIOError:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
+import sys
 from collections.abc import Callable
 
 from loopstate.model.errors import LoopstateError
@@ -21,12 +22,51 @@ def read_bytes(path: str, size: int = -1) -> bytes | None:
         return None
 
 
+def without_blocking(path: str, flags: int) -> int:
+    """An opener, so that a named pipe cannot hang its reader. Windows has none in its folders."""
+    if sys.platform != "win32":
+        flags |= os.O_NONBLOCK
+    return os.open(path, flags)
+
+
+def real_path(path: str) -> str:
+    """With `/` between its parts, as git writes a path. Windows takes those too."""
+    return os.path.realpath(path).replace(os.sep, "/")
+
+
+def path_from(folder: str, path: str) -> str:
+    """A relative path, with `/` between its parts. None leads to another drive."""
+    if os.path.splitdrive(folder)[0].lower() == os.path.splitdrive(path)[0].lower():
+        path = os.path.relpath(path, folder)
+    return path.replace(os.sep, "/")
+
+
+def with_host(path: str) -> str:
+    """A name that the same path on another machine does not have."""
+    if sys.platform == "win32":
+        return f"{os.environ.get('COMPUTERNAME')} {path}"
+    return f"{os.uname().nodename} {path}"
+
+
+def user_id() -> int:
+    """The owner of the files that we make. Windows gives every file's owner as 0."""
+    if sys.platform == "win32":
+        return 0
+    return os.geteuid()
+
+
 def changed_at(path: str) -> int:
-    """Its ctime in nanoseconds, which no program can set; or 0 if it is absent."""
+    """Its ctime in nanoseconds, which no program can set; or 0 if it is absent.
+
+    On Windows that is the time of its creation, so the mtime must do.
+    """
     try:
-        return os.stat(path).st_ctime_ns
+        status = os.stat(path)
     except OSError:
         return 0
+    if sys.platform == "win32":
+        return status.st_mtime_ns
+    return status.st_ctime_ns
 
 
 def remove(path: str) -> None:
@@ -63,8 +103,8 @@ def make_private_folder(path: str) -> None:
     """A folder for loopstate's own state, which git ignores wherever it lies."""
     if not os.path.exists(f"{path}/.gitignore"):
         make_folder(path)
-        with open(f"{path}/.gitignore", "w") as file:
-            file.write("*\n")
+        with open(f"{path}/.gitignore", "wb") as file:
+            file.write(b"*\n")
 
 
 def share_with_group(path: str) -> None:
@@ -72,11 +112,11 @@ def share_with_group(path: str) -> None:
 
     That is how git marks the folders of a repository that has `core.sharedRepository`.
     """
-    if not os.stat(os.path.dirname(path)).st_mode & stat.S_IWGRP:
+    if sys.platform == "win32" or not os.stat(os.path.dirname(path)).st_mode & stat.S_IWGRP:
         return
     status = os.stat(path)
     wanted = _GROUP_FOLDER if stat.S_ISDIR(status.st_mode) else _GROUP_FILE
-    if status.st_mode & wanted != wanted and status.st_uid == os.geteuid():
+    if status.st_mode & wanted != wanted and status.st_uid == user_id():
         os.chmod(path, status.st_mode | wanted)
 
 
@@ -148,13 +188,13 @@ def _write_like(path: str, data: bytes, original: str) -> None:
     with open(path, "wb") as file:
         file.write(data)
         file.flush()
-        if os.path.exists(original):
+        if not os.path.exists(original):
+            share_with_group(path)
+        elif sys.platform != "win32":  # there, a file has the rights of its folder
             status = os.stat(original)
             os.fchmod(file.fileno(), status.st_mode)
-            if os.geteuid() == 0:
+            if user_id() == 0:
                 os.fchown(file.fileno(), status.st_uid, status.st_gid)
-        else:
-            share_with_group(path)
         os.fsync(file.fileno())
 
 
@@ -162,10 +202,14 @@ def _swap(path: str, before: bytes | None, replacement: str | None) -> bool:
     with open(path, "rb", buffering=0) as old:
         if old.read() != before or not os.path.samestat(os.stat(path), os.fstat(old.fileno())):
             return False
+        if sys.platform == "win32":
+            old.close()  # Windows replaces no open file, so there nobody can write to the old one
         if replacement:
             os.replace(replacement, path)
         else:
             os.unlink(path)
+        if old.closed:
+            return True
         old.seek(0)
         latest = old.read()
     if latest == before:

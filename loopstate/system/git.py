@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
-import signal
 import subprocess
 
 from loopstate.model.errors import LoopstateError
@@ -64,8 +62,9 @@ def git(
         try:
             out, err = process.communicate(input, timeout)
         except subprocess.TimeoutExpired:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            from loopstate.system.process_groups import kill_group
+
+            kill_group(process.pid)
             out, err = b"", f"no answer within {timeout:g} s".encode()
     result = subprocess.CompletedProcess(args, process.returncode, out, err)
     if result.returncode == _FATAL and b"safe.directory" in err:

@@ -7,6 +7,7 @@ a cap that was typed but not yet committed must hold in those seconds too.
 from __future__ import annotations
 
 import os
+import sys
 import time
 
 from loopstate.system import files
@@ -36,7 +37,7 @@ def live_patch(worktree: str) -> str | None:
     oldest = f"patch{int(time.time()) - _LONGEST_COMMIT}"
     for name in os.listdir(home):
         pid = name.rpartition("-")[2]
-        if name.startswith("patch") and name > oldest and pid.isdecimal() and _lives(int(pid)):
+        if name.startswith("patch") and name > oldest and pid.isdecimal() and _may_live(int(pid)):
             from loopstate.system import processes
 
             if processes.is_working_in(int(pid), worktree):
@@ -44,7 +45,10 @@ def live_patch(worktree: str) -> str | None:
     return None
 
 
-def _lives(pid: int) -> bool:
+def _may_live(pid: int) -> bool:
+    """A quick look, which spares most calls the import of psutil."""
+    if sys.platform == "win32":
+        return True  # there, signal 0 is Ctrl-C
     try:
         os.kill(pid, 0)
     except OSError:

@@ -7,6 +7,7 @@ import os
 
 import psutil
 
+from loopstate.system.files import real_path
 from loopstate.system.polling import tries
 
 _GONE_OR_NOT_OURS = (psutil.NoSuchProcess, psutil.AccessDenied)
@@ -38,7 +39,7 @@ def kill_marked(mark: str) -> bool:
 
 def is_working_in(pid: int, folder: str) -> bool:
     try:
-        return psutil.Process(pid).cwd() == folder
+        return real_path(psutil.Process(pid).cwd()) == folder
     except _GONE_OR_NOT_OURS:
         return False
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
-import os
-import signal
 import subprocess
+
+from loopstate.system.process_groups import kill_group
 
 
 def failure_of(line: str | list[str], cwd: str, seconds: float, input: bytes = b"") -> str:
@@ -25,8 +24,7 @@ def failure_of(line: str | list[str], cwd: str, seconds: float, input: bytes = b
         try:
             process.communicate(input, timeout=seconds)
         except subprocess.TimeoutExpired:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            kill_group(process.pid)
             return f"did not end within {seconds:g} seconds"
     if process.returncode:
         return f"exited with {process.returncode}"

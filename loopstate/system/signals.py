@@ -7,7 +7,16 @@ import signal
 from collections.abc import Callable, Iterator
 from queue import Empty, SimpleQueue
 
-_STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+def _named(*names: str) -> list[signal.Signals]:
+    """Those of them that this system has."""
+    return [each for each in signal.Signals if each.name in names]
+
+
+CRASHES = _named("SIGSEGV", "SIGABRT", "SIGBUS", "SIGILL", "SIGFPE")
+SENT = _named("SIGHUP", "SIGINT", "SIGQUIT", "SIGPIPE", "SIGTERM")  # by another process
+KILL = 9  # POSIX fixes this one's number
+_STOPPING = _named("SIGINT", "SIGTERM", "SIGHUP")
 
 
 @contextlib.contextmanager
@@ -15,7 +24,7 @@ def on_signals(act: Callable[[str], object]) -> Iterator[None]:
     """Hand the names of the stopping signals to `act`. nohup's SIGHUP stays ignored."""
     before = {each: signal.getsignal(each) for each in _STOPPING}
     for each in _STOPPING:
-        if each != signal.SIGHUP or before[each] != signal.SIG_IGN:
+        if each.name != "SIGHUP" or before[each] != signal.SIG_IGN:
             signal.signal(each, lambda number, _: act(signal.Signals(number).name))
     try:
         yield

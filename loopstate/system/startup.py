@@ -16,7 +16,7 @@ The savings were measured on a granted `check` of about 40 ms, of which Python's
 | An agent's hook loads no argparse | 1 ms of that hook |
 
 A module that a granted `check` loads must keep to these, and a test lists what it may not load.
-This module imports nothing from the package, so any layer may use it.
+This module imports no other layer, so any layer may use it.
 """
 
 from __future__ import annotations
@@ -34,12 +34,17 @@ if TYPE_CHECKING:
     from typing import NoReturn
 
 HELP_WIDTH = 80
+ON_WINDOWS = sys.platform == "win32"  # only this package asks `sys.platform` itself
 
 
 def begin() -> None:
     """For the command line alone: a program that imports loopstate is left as it is."""
     gc.set_threshold(100_000)
     sys.meta_path.insert(0, _OwnModules())
+    if ON_WINDOWS:
+        from loopstate.system import windows
+
+        windows.prepare_process()
 
 
 def exit_at_once(code: int) -> NoReturn:

@@ -16,6 +16,7 @@ from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.store.records import OPERATIONS, UNSETTLED
+from loopstate.system import files
 from loopstate.system.file_locks import sign_of_life
 
 _EXIT_CODES = {OperationState.DONE: 0, OperationState.FAILED: 1}  # of one that a person settles
@@ -167,7 +168,7 @@ def _private_folder(repo: Repository) -> Path:
     """The first user has `once`, and each other user of a shared repository their own."""
     folder = Path(repo.site.state_dir, "once")
     if folder.exists() and not os.access(folder, os.W_OK):
-        return folder.with_name(f"once-{os.geteuid()}")
+        return folder.with_name(f"once-{files.user_id()}")
     return folder
 
 

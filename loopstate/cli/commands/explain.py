@@ -21,6 +21,7 @@ from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.places import Place
 from loopstate.model.wording import one_line, plural
 from loopstate.repository.files import Repository
+from loopstate.system.files import path_from
 
 EXAMPLE = "loopstate explain\nloopstate explain LOOP.md\nloopstate explain --pin"
 _SOURCE_WIDTH = 110
@@ -43,7 +44,7 @@ def run(args: Args) -> int:
     explanation = explain(repo)
     path = None
     if file:
-        path = os.path.relpath(file, repo.site.root)
+        path = path_from(repo.site.root, file)
     if path:
         explanation = explanation.of_file(path)
         _require_read(repo, path, explanation)

@@ -14,11 +14,12 @@ from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
 from loopstate.decide.change_rules import Change
 from loopstate.guard import disk_changes, verdict
-from loopstate.model.errors import LoopstateError
+from loopstate.model.errors import LoopstateError, NeedsWsl
 from loopstate.model.globs import expand_braces, split_commas
 from loopstate.model.wording import plural
 from loopstate.read.site import is_another_repository
 from loopstate.repository.files import Repository
+from loopstate.system.startup import ON_WINDOWS
 
 EXAMPLE = "loopstate guard --loop ci-sweeper --staged"
 _SHOWN = 20
@@ -102,6 +103,8 @@ def judge(args: Args, describe: Callable[[Repository], Change]) -> int:
         if _has_no_loops(args, repo):
             output.answer(args, verdict.Judgement(name), "there are no loop files here to obey")
             return 0
+        if ON_WINDOWS:
+            raise NeedsWsl("Judging a loop's change")
         lease = args.lease if has_left_the_run else args.named_lease()
         judgement = verdict.judge(repo, name, lease, describe(repo))
     except LoopstateError as error:

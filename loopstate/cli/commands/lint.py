@@ -18,6 +18,7 @@ from loopstate.lint.findings import Finding
 from loopstate.model.wording import plural, printable
 from loopstate.repository import views
 from loopstate.repository.files import Repository
+from loopstate.system.files import path_from
 
 EXAMPLE = "loopstate lint --strict\nloopstate lint --fix --diff"
 FORMATS = ("github", "sarif")
@@ -56,7 +57,7 @@ def _folder_of_first(files: list[str]) -> str | None:
 
 def _findings(repo: Repository, files: list[str]) -> list[Finding]:
     found = linter.findings(repo, views.files_only(repo))
-    names = {os.path.relpath(file, repo.site.root) for file in files if not os.path.isdir(file)}
+    names = {path_from(repo.site.root, file) for file in files if not os.path.isdir(file)}
     read = {*repo.reader.paths, *repo.policy.linked_files}
     read.update(notes.path for notes in repo.project.notes)
     read.update(finding.place.path for finding in found)
