@@ -8,11 +8,13 @@ from functools import partial
 from loopstate.audit.tally import Tally
 from loopstate.model import clock
 from loopstate.model.claims import Link, Links
-from loopstate.model.places import Place, Problem
+from loopstate.model.places import Place
 from loopstate.model.record import decode, encode
 from loopstate.model.runs import Run
 from loopstate.read.cache import digest
-from loopstate.read.runlog.log import Log, first_problems
+from loopstate.read.runlog.index import first_problems
+from loopstate.read.runlog.log import Log
+from loopstate.read.runlog.scanner import Scanner
 from loopstate.repository.files import Repository
 
 _BATCH = 20_000  # runs that are put in order together; logs are not reliably in order
@@ -91,7 +93,8 @@ def _whole_history(repo: Repository, written: list[Link], wants_timeline: bool) 
     links = Links(written)
     numbers = LineNumbers(repo)
 
-    def add(log: Log, tally: Tally, runs: list[Run], problems: list[Problem], _: str) -> None:
+    def add(log: Log, tally: Tally, scanner: Scanner, block: bytes, last: bool) -> None:
+        runs, problems = scanner.scan(block, last)
         numbers.renumber(log, runs)
         tally.add(runs, policy, links)
         tally.problems = first_problems(tally.problems, problems)

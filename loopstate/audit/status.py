@@ -124,13 +124,9 @@ def _complete_last_result(repo: Repository, loop: LoopStatus) -> None:
 
 def _find_a_run_long_ago(repo: Repository, loop: LoopStatus) -> None:
     """From further back than a decision looks."""
-    newest = repo.log.index().loops.get(loop.id)
-    if not newest or newest.at > repo.clock():
-        return
-    for runs in repo.log.between(newest.at, newest.at + 1):
-        for run in runs:
-            if run.loop == loop.id and run.started:
-                set_last_run(loop, run)
+    run = repo.log.newest_runs(loop.id).get(loop.id)
+    if run and run.at <= repo.clock():
+        set_last_run(loop, run)
 
 
 def _gates_complaint(repo: Repository, transaction: Transaction) -> str | None:

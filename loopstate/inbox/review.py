@@ -57,7 +57,7 @@ def _tell_of_silence(repo: Repository, transaction: Transaction) -> None:
 def _last_run_long_ago(repo: Repository, loop: Loop) -> float:
     """From further back than a decision looks, or 0."""
     try:
-        newest = repo.log.index().loops.get(loop.id)
+        newest = repo.log.newest_runs(loop.id).get(loop.id)
     except LoopstateError:
         return 0
     return newest.at if newest else 0

@@ -14,7 +14,7 @@ from loopstate.model.names import CLAIMS_FILE
 from loopstate.model.places import Place, Problem
 from loopstate.model.policy import Loop, Statement
 from loopstate.model.runs import Run
-from loopstate.read.runlog.log import Index
+from loopstate.read.runlog.index import Index
 from loopstate.repository.files import Repository
 
 _MOST_FUTURE_RUNS = 50
@@ -63,8 +63,15 @@ class Context:
             return Index(problems=[Problem("unreadable-file", place, str(error), blocks=True)])
 
     @cached_property
+    def newest_runs(self) -> dict[str, Run]:
+        """By every name in the log."""
+        if not self.log_index.rows:
+            return {}
+        return self.repo.log.newest_runs()
+
+    @cached_property
     def future_runs(self) -> list[Run]:
-        if not self.log_index.blocks:
+        if not self.log_index.rows:
             return []
         blocks = self.repo.log.between(self.situation.now + HOUR, float("inf"))
         return list(islice((run for runs in blocks for run in runs), _MOST_FUTURE_RUNS))

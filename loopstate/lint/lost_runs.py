@@ -24,7 +24,7 @@ def lost_runs(repo: Repository, now: float) -> list[Run]:
     for log in repo.logs():
         for runs in log.between(0, float("inf")):
             kept.update(hash(run.identity) for run in runs)
-    oldest = min((block.oldest for block in repo.log.index().blocks), default=now)
+    oldest = min((block.oldest for block in repo.log.index().blocks()), default=now)
     committed = git(repo.site.root, "cat-file", "blob", f"HEAD:./{repo.log.name}").stdout
     lost = []
     for run in repo.log.parse(committed):

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from loopstate.model.clock import DAY
 from loopstate.model.count_once import admit
 from loopstate.model.places import Problem
 from loopstate.model.record import Record
 from loopstate.model.runs import UNGATED, Run
 from loopstate.model.terms import Outcome, TokenSource
+
+HISTORY_DAYS = 35  # far enough back for a monthly loop's last run
 
 
 class Spend(Record):
@@ -39,6 +42,16 @@ class History(Record):
     heard: dict[str, float] = {}  # by loop: the end of its latest entry, which may be a refusal
     attempts: dict[str, dict[str, Attempt]] = {}  # by case-folded target and by the run's key
     all_tokens: int | None = None  # today's, once asked for: each loop's decision needs the sum
+
+    @property
+    def horizon(self) -> float:
+        """Entries from before then do not count."""
+        return self.day_start - HISTORY_DAYS * DAY
+
+    def note_damage(self, problems: list[Problem]) -> None:
+        for problem in problems:
+            if problem.blocks and not self.damage:
+                self.damage = problem
 
     def add(self, run: Run) -> None:
         """Count a run. Adding a gated run twice changes nothing."""

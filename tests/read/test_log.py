@@ -3,10 +3,11 @@ import os
 import random
 
 import pytest
-from harness import entry, epoch
+from harness import LONG, entry, epoch
 
-from loopstate.model.clock import iso
-from loopstate.read.runlog import log
+from loopstate.model.clock import DAY, HOUR, iso
+from loopstate.model.history import History
+from loopstate.read.runlog import cursor, open_log
 
 ONE = json.dumps(entry("09:00"))
 MANY = json.dumps(entry("09:00"), indent=2)
@@ -69,39 +70,92 @@ def test_an_entry_cut_short_keeps_the_one_glued_to_it(repo):
     assert len(read(repo, ONE[:50] + ONE)[0]) == 1
 
 
-def test_cached_summaries_equal_uncached_ones(repo, monkeypatch):
-    monkeypatch.setattr(log, "BLOCK", 600)
-    rng, path, now = random.Random(4), repo / "loop-run-log.md", epoch("14:02")
+def random_entry(rng, now):
+    """Mostly one-line entries of the last days, of every sort that the index tells apart."""
+    at = now - rng.choice((HOUR, HOUR, HOUR, DAY, 3 * DAY, 50 * DAY, -2 * DAY)) * rng.random()
+    stamp = rng.choice(
+        [iso(at)] * 30 + [iso(at)[:-1], iso(at)[:-1] + "+09:00", iso(at)[:10], iso(at) + "-x", "?"]
+    )
+    fields = {
+        "run_id": stamp,
+        "pattern": rng.choice(["ci-sweeper"] * 6 + ["a", "a", "CI Sweeper (PR)", "sweeper", ""]),
+        "tokens_estimate": rng.randint(100, 999),
+        "outcome": rng.choice(("no-op", "failed", "success", "skipped", "unreported")),
+        "duration_s": rng.choice([0, 30, 5000] * 9 + [None, 2 * DAY, -1, "2m"]),
+    }
+    if rng.random() < 0.4:
+        lease = rng.choice((None, rng.randint(1, 999), rng.randint(1, 999)))
+        fields |= {"id": f"{rng.randint(1, 99):016x}", "reason": "ok", "lease": lease}
+        if rng.random() < 0.2:
+            fields["replaces"] = f"{rng.randint(1, 99):016x}"
+    if rng.random() < 0.1:
+        fields[rng.choice(("acting_on", "target", "branch", "pr"))] = rng.choice(("#1", 0, 7, []))
+    text = json.dumps(fields, indent=rng.choice([None] * 40 + [1]))
+    odd = [text[:50], text + text, f" {text}", "", "## Examples", "## Format", "## Runs", "<!--"]
+    return rng.choice([text] * 150 + odd)
 
-    def summaries():
-        source = repo.open().log
-        history = source.history(now)
-        return (
-            history.charges,
-            history.recent,
-            [run for runs in source.between(now - 9e4, now) for run in runs],
-        )
 
-    for _ in range(60):
-        for _ in range(rng.randint(0, 9)):
-            at = iso(now - rng.choice((3e3, 9e4, 9e6)) * rng.random())
-            text = json.dumps(
-                entry(at, rng.choice(("a", "ci-sweeper")), rng.randint(100, 999)),
-                indent=rng.choice((None,) * 5 + (1,)),
-            )
-            repo.append(path.name, f"\n{text}")
-        if rng.random() < 0.3:  # an edit that keeps the file's size and time
+def answers(repo, now):
+    source = repo.open().log
+    return (
+        source.history(now),
+        source.newest_runs(),
+        [run for runs in source.between(now - DAY, now) for run in runs],
+        source.index().problems,
+    )
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Europe/Berlin", "Pacific/Kiritimati"])
+def test_neither_the_cache_nor_skimming_changes_an_answer(repo, monkeypatch, zone):
+    repo.write("LOOP.md", f"---\ntimezone: {zone}\n---\n" + (repo / "LOOP.md").read_text())
+    monkeypatch.setattr(cursor, "BLOCK", 900)
+    monkeypatch.setattr(open_log, "_WORTH_SKIMMING", 0)
+    monkeypatch.setattr(History, "keep", 2)
+    rng, path = random.Random(zone), repo / "loop-run-log.md"
+    now = epoch("2026-03-25T14:02:00Z")  # Berlin's clocks change four days later
+    for _ in range(300 if LONG else 45):
+        now += rng.choice((60, 60, 60, 60, 5 * HOUR, DAY, -HOUR, -DAY, 3 * DAY))
+        lines = [random_entry(rng, now) for _ in range(rng.choice((0, 1, 1, 2, 12, 25)))]
+        repo.append(path.name, "\n".join(lines) + rng.choice(("\n",) * 9 + ("\r\n", "")))
+        if rng.random() < 0.1:  # an edit that keeps the file's size and time
             before = path.stat()
-            path.write_text(
-                path.read_text().replace(f'estimate": {rng.randint(1, 9)}', 'estimate": 5', 1)
-            )
+            old = f'estimate": {rng.randint(1, 9)}'.encode()
+            path.write_bytes(path.read_bytes().replace(old, b'estimate": 5', 3))
             os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-        cached = summaries()
+        cached = answers(repo, now)
         with monkeypatch.context() as patch:
             patch.setenv("LOOPSTATE_NO_CACHE", "1")
-            patch.setattr(log, "BLOCK", 1 << 20)
-            assert cached == summaries()
-    assert cached[0]["a"]
+            patch.setattr(cursor, "BLOCK", 1 << 20)
+            patch.setattr(open_log, "_WORTH_SKIMMING", 1 << 30)
+            assert cached == answers(repo, now)
+    assert cached[0].recent["a"]
+
+
+def test_history_is_what_every_entry_in_turn_would_make(repo, monkeypatch):
+    """Loops of very different cadences, whose runs each have our line and the agent's."""
+    monkeypatch.setattr(cursor, "BLOCK", 2000)
+    monkeypatch.setattr(open_log, "_WORTH_SKIMMING", 0)
+    rng, now = random.Random(2), epoch("14:02")
+    lines = []
+    for lease, hours_ago in enumerate(range(40 * 24, 0, -1), 1):
+        at = now - hours_ago * HOUR - 150  # so that a run goes on past each midnight
+        loop = {0: "rare", 1: "retired" if hours_ago > 36 * 24 else "a"}.get(hours_ago % 100, "a")
+        ours = {"id": f"{lease:016x}", "reason": "ok", "lease": lease, "duration_s": 300}
+        ours["acting_on"] = rng.choice(([], [], ["#1"]))
+        lines.append(entry(iso(at + 200), loop, rng.randint(1, 999), outcome="failed"))
+        lines.append(entry(iso(at), loop, None, outcome="unreported", **ours))
+    text = "".join(json.dumps(line) + "\n" for line in lines)
+    repo.append("loop-run-log.md", "\n" + text)
+    source = repo.open().log
+    history = source.history(now)
+    whole = History(history.day_start, history.day_end, history.attempts_since)
+    for run in source.parse((repo / "loop-run-log.md").read_bytes()):
+        if run.at >= whole.horizon:
+            whole.add(run)
+    assert history == whole
+    assert (len(history.recent["rare"]), history.runs_today("a")) == (8, 13)
+    assert history.attempts["#1"]
+    assert source.newest_runs("retired").keys() == {"retired"} - history.recent.keys()
 
 
 @pytest.mark.parametrize("indent", [None, 1])

@@ -23,7 +23,7 @@ _AGENT_FOLDERS = (".claude", ".codex", ".agents", ".cursor", ".grok")  # git may
 def check(context: Context) -> Findings:
     for loop in context.loops:
         is_run_by_others = not (loop.command or loop.agent)
-        has_run = loop.id in context.log_index.loops
+        has_run = loop.id in context.newest_runs
         if loop.state_file and "state_file" in loop.places and (has_run or is_run_by_others):
             yield from _unless_there(context, loop, "state_file", "state file", loop.state_file)
         for path in _files_in(loop.command_text or ""):

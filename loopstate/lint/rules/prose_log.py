@@ -35,8 +35,8 @@ def check(context: Context) -> Findings:
 def first_prose_entry(context: Context) -> int | None:
     """The first recent dated heading or line after the last run that is counted."""
     index = context.log_index
-    last_counted = max((run.line for run in index.loops.values()), default=0)
-    if len(index.blocks) > _MOST_BLOCKS or any(
+    last_counted = max((run.line for run in context.newest_runs.values()), default=0)
+    if len(index.rows) > _MOST_BLOCKS or any(
         each.place.line > last_counted for each in index.problems
     ):
         return None

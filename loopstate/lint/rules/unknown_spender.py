@@ -23,7 +23,7 @@ _MOST_NAMED = 4
 def check(context: Context) -> Findings:
     loops = context.policy.loops
     recent = {}
-    for name, newest in context.log_index.loops.items():
+    for name, newest in context.newest_runs.items():
         if name not in loops and newest.at > context.situation.now - _RECENT:
             recent[name] = newest
     if not recent:

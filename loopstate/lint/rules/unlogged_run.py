@@ -23,7 +23,7 @@ def check(context: Context) -> Findings:
     situation = context.situation
     if context.policy.store != StoreKind.LOCAL:
         return
-    newest = {loop: run.at for loop, run in context.log_index.loops.items()}
+    newest = {loop: run.at for loop, run in context.newest_runs.items()}
     for notes in context.project.notes:
         if not (notes.last_run and notes.last_run_place) or situation.ledger.run_of(notes.loop):
             continue

@@ -56,7 +56,7 @@ class NotARun(ValueError):
 
 class EntryReader:
     def __init__(self, policy: Policy) -> None:
-        self._timezone = policy.timezone
+        self.timezone = policy.timezone
         self._resolve = lru_cache(maxsize=1024)(policy.resolve)
         self._resolve_loosely = lru_cache(maxsize=1024)(policy.resolve_loosely)
         self._sole = UNNAMED
@@ -110,7 +110,7 @@ class EntryReader:
         for key in TIME_KEYS:
             value: Any = entry.get(key)
             if type(value) is str:
-                at = instant(value, self._timezone)
+                at = instant(value, self.timezone)
                 if at is not None:
                     return value, at
             elif type(value) in (int, float) and key not in ("run_id", "id"):

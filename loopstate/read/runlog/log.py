@@ -1,8 +1,7 @@
 """Read the run log in time that hardly depends on its length.
 
-A summary of the log is a fold over its blocks. Its state at the last whole block is cached with a
-hash of the bytes before that point, so after an append only the tail is parsed, and after any
-other edit the summary is made again. Hashing runs at memory speed; no timestamp is trusted.
+A summary of the log is a fold over its blocks, whose state at the last whole block is cached.
+The index is one such summary, and most questions are answered through it.
 """
 
 from __future__ import annotations
@@ -11,95 +10,50 @@ import os
 from datetime import tzinfo
 from functools import partial
 from itertools import islice
-
-from xxhash import xxh3_128
+from operator import attrgetter
 
 from loopstate.model import clock
 from loopstate.model.errors import LoopstateError
 from loopstate.model.history import History
-from loopstate.model.places import Problem
 from loopstate.model.policy import Policy
-from loopstate.model.record import Record, decode, encode
+from loopstate.model.record import decode, encode
 from loopstate.model.runs import Run
 from loopstate.read.cache import Cache
 from loopstate.read.known_zone import zone_near
+from loopstate.read.runlog.cursor import Checkpoint, Cursor
 from loopstate.read.runlog.entry import EntryReader
-from loopstate.read.runlog.scanner import MAX_ENTRY, Position, Scanner
+from loopstate.read.runlog.scanner import Position, Scanner
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from io import BufferedReader
-    from typing import TypeVar
+    from typing import Any, TypeVar
+
+    from loopstate.read.runlog.index import Index
+    from loopstate.read.runlog.open_log import OpenLog
 
     State = TypeVar("State")
 
-BLOCK = 1 << 15
-_SHORT_TAIL = 1 << 11
-MAX_PROBLEMS = 200
-HISTORY_DAYS = 35  # far enough back for a monthly loop's last run
-
-
-def _whole_lines_of_a_long_tail(tail: bytes) -> tuple[bytes, bool]:
-    """The last block is parsed on every call, so a decision's fold keeps it short."""
-    end = tail.rfind(b"\n") + 1
-    if end < _SHORT_TAIL:
-        return tail, True
-    return tail[:end], False
-
-
-def first_problems(known: list[Problem], new: list[Problem]) -> list[Problem]:
-    return sorted(known + new, key=lambda p: not p.blocks)[:MAX_PROBLEMS] if new else known
-
-
-class Block(Record):
-    oldest: float
-    newest: float
-    position: str  # an encoded Position, which is decoded only if the block is read
-
-    def reaches_into(self, start: float, end: float) -> bool:
-        return self.newest >= start and self.oldest < end
-
-
-class NewestRun(Record):
-    at: float
-    line: int
-
-
-class Index(Record):
-    """Where the log's blocks start, and the times in each, so that a period can be read alone."""
-
-    blocks: list[Block] = []
-    loops: dict[str, NewestRun] = {}  # by every name in the log
-    problems: list[Problem] = []
-
-    def add(self, runs: list[Run], problems: list[Problem], position: str) -> None:
-        self.problems = first_problems(self.problems, problems)
-        if runs:
-            oldest = min(run.at for run in runs)
-            self.blocks.append(Block(oldest, max(run.end for run in runs), position))
-        for run in runs:
-            if not run.started:
-                continue
-            newest = self.loops.get(run.loop)
-            if newest is None:
-                self.loops[run.loop] = NewestRun(run.at, run.line)
-            elif run.at >= newest.at:
-                newest.at, newest.line = run.at, run.line
+_SHORT_TAIL = 1 << 11  # bytes; to parse fewer again is quicker than to save their summary
 
 
 class Log:
     progress: Callable[[int], None] | None = None  # told how many bytes have been read
 
     def __init__(self, root: str, name: str, policy: Policy, cache: Cache) -> None:
-        self.path, self.name = f"{root}/{name}", name
-        self._policy, self._cache, self._entries = policy, cache, EntryReader(policy)
-        self._index: Index | None = None
+        self.path = f"{root}/{name}"
+        self.name = name
+        self._policy = policy
+        self._cache = cache
+        self._entries = EntryReader(policy)
         self._key = repr((policy.timezone, policy.aliases, list(policy.loops)))
+        self._index: Index | None = None
+        self._indexed_version: tuple[int, ...] = ()  # of the file
 
     def index(self) -> Index:
-        self._index = self._index or self.fold("index", "", Index, Index.add)
-        return self._index
+        with self._open() as file:
+            return self._indexed(file).index
 
     def history(self, now: float) -> History:
         policy = self._policy
@@ -107,28 +61,55 @@ class Log:
         start, end = clock.day_start(now, zone), clock.day_start(now, zone, days_later=1)
         keep = max(History.keep, 2 * policy.max_failures, 2 * policy.max_like_failures)
         empty = History(start, end, start - max(clock.DAY, policy.branch_cooldown), keep)
-        since = start - HISTORY_DAYS * clock.DAY
+        with self._open() as file:
+            return self._known_history(file, empty) or self._new_history(file, empty)
 
-        def add(history: History, runs: list[Run], problems: list[Problem], _: str) -> None:
-            for problem in problems:
-                if problem.blocks:
-                    history.damage = history.damage or problem
-            for run in runs:
-                if run.at >= since:
-                    history.add(run)
+    def _known_history(self, file: BufferedReader, empty: History) -> History | None:
+        """From an earlier call of the same day, with what the log has gained since."""
+        key = encode(empty)
+        cached, checkpoint = self._load("history", key)
+        if not checkpoint:
+            return None
+        history: History = cached
+        # Starting afresh now and then keeps the index up to date for tomorrow's first call.
+        cursor = Cursor(self.name, file)
+        if cursor.has_a_new_block_since(checkpoint) or not cursor.resume(checkpoint):
+            return None
+        tail, last = cursor.next_block()
+        scanner = self._scanner(cursor.position)
+        runs, problems = scanner.scan(tail, last)
+        # An entry of an earlier day changes which of the older entries count.
+        if not last or any(history.horizon <= run.at < history.day_start for run in runs):
+            return None
+        for run in runs:
+            if run.at >= history.day_start:
+                history.add(run)
+        history.note_damage(problems)
+        if len(tail) >= _SHORT_TAIL and scanner.ended_cleanly:
+            cursor.passed(tail)
+            self._save("history", key, history, cursor.checkpoint())
+        return history
 
-        return self.fold("history", encode(empty), lambda: empty, add, since)
+    def _new_history(self, file: BufferedReader, history: History) -> History:
+        from loopstate.read.runlog import recent
+
+        key = encode(history)
+        log, end = self._index_anew(file)
+        recent.fill(history, log)
+        if end:
+            self._save("history", key, history, end)
+        return history
 
     def zone_near(self, now: float) -> tzinfo:
         return zone_near(self._policy.timezone, now, self._cache)
 
     def parse(self, data: bytes) -> list[Run]:
         """The runs in some other text of this log."""
-        return Scanner(self.name, self._entries, Position()).scan(data, last=True)[0]
+        return self._scanner(Position()).scan(data, last=True)[0]
 
     def line(self, number: int) -> bytes:
         try:
-            starts = (decode(block.position) for block in reversed(self.index().blocks))
+            starts = (decode(block.position) for block in reversed(self.index().blocks()))
             position = next((each for each in starts if each.line < number), Position())
             with self._open() as file:
                 file.seek(position.offset)
@@ -138,67 +119,95 @@ class Log:
 
     def between(self, start: float, end: float) -> Iterator[list[Run]]:
         """The runs that began in a period, a block at a time, in the file's order."""
-        for block in self.index().blocks:
-            if block.reaches_into(start, end):
-                yield [run for run in self._runs_at(block.position) if start <= run.at < end]
+        with self._open() as file:
+            yield from self._indexed(file).between(start, end)
 
     def newest_first(
         self, start: float, end: float
     ) -> Iterator[tuple[float, Callable[[], list[Run]]]]:
         """Each block that reaches into a period: its newest time, and how to read it."""
-        for block in sorted(self.index().blocks, key=lambda block: -block.newest):
-            if block.reaches_into(start, end):
-                yield block.newest, partial(self._runs_at, block.position)
-
-    def _runs_at(self, position: str) -> list[Run]:
-        scanner = Scanner(self.name, self._entries, decode(position))
         with self._open() as file:
-            return scanner.scan(*self._block(file, scanner.position))[0]
+            log = self._indexed(file)
+            for block in sorted(log.index.blocks(start, end), key=lambda block: -block.newest):
+                yield block.newest, partial(log.runs_in, block)
+
+    def newest_runs(self, loop: str | None = None) -> dict[str, Run]:
+        """However old they are. Of one loop or, with no name, by every name in the log."""
+        with self._open() as file:
+            log = self._indexed(file)
+            runs = log.newest(1, log.index.letters_of_runs(loop))
+        return {run.loop: run for run in sorted(runs, key=attrgetter("at"))}
 
     def fold(
         self,
         name: str,
         key: str,
         initial: Callable[[], State],
-        add: Callable[[State, list[Run], list[Problem], str], None],
-        since: float | None = None,
+        add: Callable[[State, Scanner, bytes, bool], None],
     ) -> State:
-        """`add` sees each block's entries. Blocks wholly before `since` may be left out."""
-        name, key = f"{self.name} {name}", self._key + key
+        """`add` gets a scanner, the block that it must scan, and whether that is the last."""
         with self._open() as file:
-            cached: tuple[State, Position, str] | None = self._cache.load(name, key)
-            state, position, hasher = self._resume(file, cached, initial)
-            scanner, saved = Scanner(self.name, self._entries, position), position.offset
-            while True:
-                before = encode(position)
-                block, last = self._block(file, position)
-                if last and since is not None:
-                    block, last = _whole_lines_of_a_long_tail(block)
-                if last and position.offset > saved:
-                    self._cache.save(name, key, [state, position, hasher.hexdigest()])
-                if last or since is None or not scanner.skip(block, since):
-                    add(state, *scanner.scan(block, last), before)
-                if last:
-                    return state
-                hasher.update(block)
-                if self.progress:
-                    self.progress(position.offset)
+            return self._fold(file, name, key, initial, add)[0]
 
-    def _resume(
+    def _fold(
         self,
         file: BufferedReader,
-        cached: tuple[State, Position, str] | None,
+        name: str,
+        key: str,
         initial: Callable[[], State],
-    ) -> tuple[State, Position, xxh3_128]:
-        if cached:
-            state, position, known = cached
-            hasher, left, buffer = xxh3_128(), position.offset, memoryview(bytearray(1 << 17))
-            while left and (size := file.readinto(buffer[:left])):
-                hasher.update(buffer[:size])
-                left -= size
-            if hasher.hexdigest() == known:
-                return state, position, hasher
-        return initial(), Position(), xxh3_128()
+        add: Callable[[State, Scanner, bytes, bool], None],
+    ) -> tuple[State, Checkpoint | None]:
+        """Also returns the end of the log, unless something is unfinished there."""
+        cursor = Cursor(self.name, file)
+        state: State
+        state, checkpoint = self._load(name, key)
+        if not checkpoint or not cursor.resume(checkpoint):
+            state = initial()
+        scanner = self._scanner(cursor.position)
+        saved = cursor.position.offset
+        last = False
+        while not last:
+            block, last = cursor.next_block()
+            if last and cursor.position.offset > saved:
+                self._save(name, key, state, cursor.checkpoint())
+            add(state, scanner, block, last)
+            cursor.passed(block)
+            if self.progress:
+                self.progress(cursor.position.offset)
+        if scanner.ended_cleanly:
+            return state, cursor.checkpoint()
+        return state, None
+
+    def _indexed(self, file: BufferedReader) -> OpenLog:
+        if not self._index or _version(file) != self._indexed_version:
+            return self._index_anew(file)[0]
+        log = self._opened(file)
+        log.index = self._index
+        return log
+
+    def _index_anew(self, file: BufferedReader) -> tuple[OpenLog, Checkpoint | None]:
+        from loopstate.read.runlog.index import Index
+
+        version = _version(file)
+        log = self._opened(file)
+        log.index, end = self._fold(file, "index", "", Index, log.add_to_index)
+        self._index = log.index
+        self._indexed_version = version
+        return log, end
+
+    def _opened(self, file: BufferedReader) -> OpenLog:
+        from loopstate.read.runlog.open_log import OpenLog
+
+        return OpenLog(self.name, file, os.fstat(file.fileno()).st_size, self._entries)
+
+    def _scanner(self, position: Position) -> Scanner:
+        return Scanner(self.name, self._entries, position)
+
+    def _load(self, summary: str, key: str) -> tuple[Any, Checkpoint | None]:
+        return self._cache.load(f"{self.name} {summary}", self._key + key) or (None, None)
+
+    def _save(self, summary: str, key: str, state: object, checkpoint: Checkpoint) -> None:
+        self._cache.save(f"{self.name} {summary}", self._key + key, [state, checkpoint])
 
     def _open(self) -> BufferedReader:
         try:
@@ -208,14 +217,7 @@ class Log:
                 f"{self.name}:1: cannot open the log: {error.strerror}; make it a readable file"
             ) from None
 
-    def _block(self, file: BufferedReader, position: Position) -> tuple[bytes, bool]:
-        """The whole lines that come next, and whether they are the last."""
-        file.seek(position.offset)
-        block = file.read(BLOCK)
-        rest = file.readline(8 * MAX_ENTRY) if len(block) == BLOCK else b""
-        if len(rest) == 8 * MAX_ENTRY:
-            raise LoopstateError(
-                f"{self.name}:{position.line + block.count(10) + 1}: "
-                "the line is over 8 MiB; delete it"
-            )
-        return block + rest, not rest.endswith(b"\n")
+
+def _version(file: BufferedReader) -> tuple[int, ...]:
+    status = os.fstat(file.fileno())
+    return status.st_ino, status.st_size, status.st_ctime_ns

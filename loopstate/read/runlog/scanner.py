@@ -7,8 +7,8 @@ from __future__ import annotations
 
 import json
 import re
+from itertools import compress
 
-from loopstate.model.clock import DAY, iso
 from loopstate.model.places import Place, Problem
 from loopstate.model.record import Record
 from loopstate.model.runs import Run
@@ -16,7 +16,10 @@ from loopstate.read.runlog.entry import EntryReader, NotARun, is_blank_form, is_
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable
     from typing import Any
+
+    from loopstate.read.runlog.index import Outline
 
 MAX_ENTRY = 1 << 20
 MAX_ENTRY_LINES = 5000
@@ -27,7 +30,6 @@ _OPENS_OBJECT = r'\{\s*(?:["“\']|$)|^\{(?:\s*\w+:|[^}]*$)'
 _NO_PART_OF_AN_OBJECT = ("```", "~~~", "#", "<", "=======", "- ", '{"run_id"')
 _LONGEST_RESCAN = 10_000  # characters of a broken line, in which we look for an entry glued to it
 _MAX_HIDDEN_LINES = 200  # a comment that is longer than this was never closed
-_DATED_LINE = rb'\n\{"run_id": ?"(\d{4}-\d\d-\d\d)T[^\n\r{]*+(?<=\})\r?(?=\n)'
 _decode = json.JSONDecoder(strict=False).raw_decode
 
 
@@ -35,6 +37,11 @@ def nesting(text: str) -> int:
     """How many more objects a line of JSON opens than it closes."""
     bare = re.sub(r'"(?:[^"\\]|\\.)*+"?', "", text)
     return bare.count("{") - bare.count("}")
+
+
+def _numbered(lines: list[str], first: int) -> Iterable[tuple[int, str]]:
+    """Those that are not empty."""
+    return compress(enumerate(lines, first), lines)
 
 
 class Opener(Record):
@@ -69,23 +76,80 @@ class Scanner:
         self.path, self.position, self._entries = path, position, entries
         self._runs: list[Run] = []
         self._problems: list[Problem] = []
+        self.was_plain = False  # each line of the block was blank, or one entry and no more
+        self.ended_cleanly = False  # whatever is appended cannot change what has been read
 
     def scan(self, block: bytes, last: bool) -> tuple[list[Run], list[Problem]]:
         at = self.position
         self._runs = []
         self._problems = []
+        lines = self._lines_of(block)
         at.offset += len(block)
-        for line in self._lines_of(block):
-            at.line += 1
-            if line[:2] == '{"' and line[-1] == "}" and not (at.pending or at.hidden):
-                self._objects(line, at.line)
-            else:
-                self._line(line.strip(), at.line, indented=line[:1] in " \t")
+        self.was_plain = self._scan_plain(lines)
+        if not self.was_plain:
+            for line in lines:
+                at.line += 1
+                if line[:2] == '{"' and line[-1] == "}" and not (at.pending or at.hidden):
+                    self._objects(line, at.line)
+                else:
+                    self._line(line.strip(), at.line, indented=line[:1] in " \t")
         if last:
+            is_open = at.pending or at.hidden or at.opener
+            self.ended_cleanly = not is_open and block[-1:] in (b"", b"\n")
             self._reveal()
             self._close()
             self._settle_opener(is_example=False)
         return self._runs, self._problems
+
+    def _scan_plain(self, lines: list[str]) -> bool:
+        """Most blocks are nothing but one-line entries. Any other is left as it was."""
+        at = self.position
+        if not self._is_among_runs() or sum(map(len, lines)) > MAX_ENTRY:
+            return False
+        try:
+            self._runs = self._plain_runs(_numbered(lines, at.line + 1))
+        except (ValueError, RecursionError):
+            return False
+        at.line += len(lines)
+        return True
+
+    def _plain_runs(self, lines: Iterable[tuple[int, str]]) -> list[Run]:
+        may_be_example = bool(self.position.example)
+        runs = []
+        for number, line in lines:
+            entry, end = _decode(line)
+            if end < len(line) or type(entry) is not dict:
+                raise NotARun
+            runs.append(self._entries.run(entry, number, may_be_example))
+        return runs
+
+    def _is_among_runs(self) -> bool:
+        """Whether a one-line entry would be a run here, and leave the position as it is."""
+        at = self.position
+        if at.pending or at.hidden or at.announced or at.opener or at.columns == [""]:
+            return False
+        return at.begun and (not at.example or (at.example_seen and not self._has_many_examples()))
+
+    def _has_many_examples(self) -> bool:
+        return bool(re.search("(?i)examples|samples", self.position.heading))
+
+    def skim(
+        self, block: bytes, outline_of: Callable[[list[str]], Outline | None]
+    ) -> Outline | None:
+        """Pass over a block, if `outline_of` finds that each of its lines is one entry."""
+        if not self._is_among_runs():
+            return None
+        lines = self._lines_of(block)
+        outline = outline_of(list(filter(None, lines)))
+        if outline:
+            self.position.offset += len(block)
+            self.position.line += len(lines)
+        return outline
+
+    def pick(self, block: bytes, is_wanted: list[bool]) -> list[Run]:
+        """Some of a plain block's entries."""
+        lines = compress(_numbered(self._lines_of(block), self.position.line + 1), is_wanted)
+        return self._plain_runs((number, line.strip()) for number, line in lines)
 
     def _lines_of(self, block: bytes) -> list[str]:
         text = block.decode("utf-8-sig", errors="replace")
@@ -102,18 +166,6 @@ class Scanner:
         if not text:
             return []
         return text.removesuffix("\n").split("\n")
-
-    def skip(self, block: bytes, since: float) -> bool:
-        """Pass over a block unparsed, if each line is a one-line entry from before `since`."""
-        at = self.position
-        if not at.begun or at.pending or at.hidden or at.announced or b"\0" in block:
-            return False
-        days, lines = re.findall(_DATED_LINE, b"\n" + block), block.count(b"\n")
-        # Two days' margin covers any zone that a run_id may be written in.
-        if len(days) != lines or max(days).decode() >= iso(max(0, since - 2 * DAY)):
-            return False
-        at.offset, at.line = at.offset + len(block), at.line + lines
-        return True
 
     def _line(self, text: str, number: int, indented: bool = False) -> None:
         at = self.position
@@ -282,7 +334,7 @@ class Scanner:
             self._count(entry, number, in_table)
             return
         is_under_format = at.example and not at.example_seen
-        at.example_seen = bool(at.example) and not re.search("(?i)examples|samples", at.heading)
+        at.example_seen = bool(at.example) and not self._has_many_examples()
         # Appenders write bare lines at the end of the file, whatever its last heading is.
         is_shown = at.announced or (is_under_format and (at.fenced or not lone))
         if is_shown and "lease" not in entry:

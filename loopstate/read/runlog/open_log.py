@@ -1,0 +1,105 @@
+"""The log while it is open, so that one question sees one file, whatever replaces it meanwhile."""
+
+from __future__ import annotations
+
+import math
+from operator import attrgetter
+
+from loopstate.model.record import decode, encode
+from loopstate.model.runs import Run
+from loopstate.read.runlog.entry import EntryReader
+from loopstate.read.runlog.index import Block, Index, first_problems
+from loopstate.read.runlog.scanner import Position, Scanner
+from loopstate.system.startup import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from io import BufferedReader
+
+    from loopstate.read.runlog.skim import Skimmer
+
+_WORTH_SKIMMING = 1 << 20  # bytes that are still to be indexed
+_BLOCKS_KEPT = 4
+
+
+class OpenLog:
+    def __init__(self, name: str, file: BufferedReader, size: int, entries: EntryReader) -> None:
+        self.file = file
+        self.size = size
+        self.index = Index()
+        self._name = name
+        self._entries = entries
+        self._skimmer: Skimmer | None = None
+        self._parsed: dict[str, list[Run]] = {}  # the blocks that were read last, by position
+
+    def add_to_index(self, index: Index, scanner: Scanner, data: bytes, last: bool) -> None:
+        """Take in the block at which the scanner stands."""
+        position = encode(scanner.position)
+        if not self._skimmer and self.size - scanner.position.offset > _WORTH_SKIMMING:
+            from loopstate.read.runlog.skim import Skimmer
+
+            self._skimmer = Skimmer(self._entries, index)
+        if last:
+            index.last_position = position
+        outline = None
+        if self._skimmer and not last:
+            outline = scanner.skim(data, self._skimmer.outline)
+        if not outline:
+            runs, problems = scanner.scan(data, last)
+            index.problems = first_problems(index.problems, problems)
+            if not runs:
+                return
+            self._keep(position, runs)
+            outline = index.outline(runs, scanner.was_plain)
+        index.add(outline, position, len(data))
+
+    def between(self, start: float, end: float) -> Iterator[list[Run]]:
+        for block in self.index.blocks(start, end):
+            yield [run for run in self.runs_in(block) if start <= run.at < end]
+
+    def newest(
+        self, count: int, letters: set[str], start: float = 0, end: float = math.inf
+    ) -> list[Run]:
+        """Of each of these series, the last runs that began in a period, in the file's order."""
+        found: dict[str, list[Run]] = {letter: [] for letter in letters}
+        for block in sorted(self.index.blocks(start, end), key=attrgetter("newest"), reverse=True):
+            wanted = set()
+            for letter in letters.intersection(block.letters):
+                if len(found[letter]) < count or found[letter][0].at <= block.newest:
+                    wanted.add(letter)
+            if not wanted:
+                continue
+            for letter, run in self._runs_of_series(block, wanted):
+                if start <= run.at < end:
+                    found[letter].append(run)
+            for letter in wanted:
+                found[letter] = sorted(found[letter], key=attrgetter("at", "line"))[-count:]
+        runs = [run for letter in sorted(found) for run in found[letter]]
+        return sorted(runs, key=attrgetter("line"))
+
+    def runs_in(self, block: Block) -> list[Run]:
+        if block.position not in self._parsed:
+            scanner, data = self._read(block)
+            is_last = block.position == self.index.last_position
+            self._keep(block.position, scanner.scan(data, is_last)[0])
+        return self._parsed[block.position]
+
+    def _runs_of_series(self, block: Block, letters: set[str]) -> list[tuple[str, Run]]:
+        """A rare loop's newest runs lie in many blocks, so only their own lines are parsed."""
+        if block.is_plain and block.position not in self._parsed:
+            scanner, data = self._read(block)
+            runs = scanner.pick(data, [letter in letters for letter in block.letters])
+        else:
+            runs = self.runs_in(block)
+        lettered = [(self.index.letter_of(run), run) for run in runs]
+        return [(letter, run) for letter, run in lettered if letter in letters]
+
+    def _read(self, block: Block) -> tuple[Scanner, bytes]:
+        position: Position = decode(block.position)
+        self.file.seek(position.offset)
+        return Scanner(self._name, self._entries, position), self.file.read(block.size)
+
+    def _keep(self, position: str, runs: list[Run]) -> None:
+        self._parsed[position] = runs
+        if len(self._parsed) > _BLOCKS_KEPT:
+            del self._parsed[next(iter(self._parsed))]

@@ -1,0 +1,102 @@
+"""Outline a block of one-line entries without making their Runs, which is ten times as slow.
+
+msgspec checks each line, and takes out the few fields that an outline rests on. What they mean
+is still `EntryReader`'s to say: it is shown one line for each new combination of them.
+A block with anything unusual in it is left to the scanner. Only a long log is worth the import.
+"""
+
+from __future__ import annotations
+
+import json
+from datetime import datetime
+from typing import Annotated, Any
+
+import msgspec
+
+from loopstate.read.runlog.entry import EntryReader, NotARun
+from loopstate.read.runlog.index import Index, Outline
+from loopstate.read.values.instants import instant
+from loopstate.read.values.quantities import MAX_DURATION
+
+_LONGEST_LINE = 4000  # a longer one may hold a number too large for `json`, which would refuse it
+_Claimed = str | list[Any] | Annotated[int, msgspec.Meta(ge=1)] | None
+
+
+class _Entry(msgspec.Struct, gc=False):
+    run_id: str
+    pattern: Annotated[str, msgspec.Meta(min_length=1)]
+    outcome: Annotated[str, msgspec.Meta(min_length=1)]
+    duration_s: Annotated[float, msgspec.Meta(ge=0, le=MAX_DURATION)] | None = None
+    # Only the types of these three matter: they tell our own lines from others'.
+    id: Any = msgspec.UNSET
+    lease: Any = msgspec.UNSET
+    reason: Any = msgspec.UNSET
+    acting_on: _Claimed = None
+    target: _Claimed = None
+    branch: _Claimed = None
+    pr: _Claimed = None
+
+
+_decode = msgspec.json.Decoder(_Entry).decode
+
+
+class Skimmer:
+    def __init__(self, reader: EntryReader, index: Index) -> None:
+        self._reader = reader
+        self._index = index
+        self._letters: dict[tuple[object, ...], str] = {}
+
+    def outline(self, lines: list[str]) -> Outline | None:
+        """None unless each line is a sound entry."""
+        if not lines or max(map(len, lines)) > _LONGEST_LINE:
+            return None
+        try:
+            entries = list(map(_decode, lines))
+            oldest, latest = self._span([entry.run_id for entry in entries])
+            letters = self._letters_of(entries, lines)
+        except (msgspec.DecodeError, RecursionError, NotARun):
+            return None
+        return Outline(
+            oldest=oldest,
+            newest=latest + max([entry.duration_s or 0 for entry in entries]),
+            letters=letters,
+            may_have_targets=any(
+                entry.acting_on or entry.target or entry.branch or entry.pr for entry in entries
+            ),
+            is_plain=True,
+        )
+
+    def _span(self, stamps: list[str]) -> tuple[float, float]:
+        times = []
+        for stamp in _first_and_last(stamps):
+            at = instant(stamp, self._reader.timezone)
+            if at is None:
+                raise NotARun
+            times.append(at)
+        return min(times), max(times)
+
+    def _letters_of(self, entries: list[_Entry], lines: list[str]) -> str:
+        sorts = [
+            (entry.pattern, entry.outcome, type(entry.id), type(entry.lease), type(entry.reason))
+            for entry in entries
+        ]
+        try:
+            return "".join(map(self._letters.__getitem__, sorts))
+        except KeyError:
+            for sort, line in zip(sorts, lines, strict=True):
+                if sort not in self._letters:
+                    run = self._reader.run(json.loads(line), line=0, may_be_example=True)
+                    self._letters[sort] = self._index.letter_of(run)
+            return self._letters_of(entries, lines)
+
+
+def _first_and_last(stamps: list[str]) -> list[str]:
+    """Or all of them, unless each is an ISO time with its offset."""
+    try:
+        times = list(map(datetime.fromisoformat, stamps))
+        first, last = min(times), max(times)
+    except (ValueError, TypeError):  # times with and without an offset cannot be compared
+        return stamps
+    if first.tzinfo is None:
+        return stamps
+    return [stamps[times.index(first)], stamps[times.index(last)]]
