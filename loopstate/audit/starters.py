@@ -5,18 +5,16 @@ from __future__ import annotations
 from functools import cached_property
 
 from loopstate.audit.loop_status import Hindrance, LoopStatus
-from loopstate.decide import silence, starts
+from loopstate.decide import silence
 from loopstate.decide.scheduling import Newness
 from loopstate.decide.situation import Situation
-from loopstate.model.clock import HOUR, MINUTE
-from loopstate.model.notes import EVERY_LOOP
+from loopstate.model.clock import MINUTE
 from loopstate.model.policy import Loop
 from loopstate.model.results import Message
 from loopstate.model.terms import Reason
 from loopstate.repository.files import Repository
 
 _SCHEDULERS_LATENESS = 10 * MINUTE
-_CALLERS_LATENESS = HOUR  # beyond one period, since an agent's own timer ignores our slots
 _WOULD_RUN = (None, Reason.OUTSIDE_WINDOW, Newness.NEW)
 _START_A_SCHEDULER = "start `loopstate daemon`, or see `loopstate export`"
 
@@ -60,14 +58,8 @@ class Starters:
         )
 
     def _why_overdue(self, loop: Loop, heard: float) -> str | None:
-        assert loop.cadence
         situation = self._situation
-        lateness = loop.cadence.every + _CALLERS_LATENESS
-        if loop.can_be_started and loop.id in situation.ledger.ticks:
-            lateness = _SCHEDULERS_LATENESS
-        excused = situation.ledger.excused_until
-        since = max(heard + loop.cadence.early, excused.get(loop.id, 0), excused.get(EVERY_LOOP, 0))
-        missed = next(starts.starts(loop, since, situation.now - lateness, situation.policy), None)
+        missed = next(silence.missed_slots(situation, loop, heard, _SCHEDULERS_LATENESS), None)
         if missed is None:
             return None
         fact = f"it fell due at {situation.when(missed)}, and nothing has started it"

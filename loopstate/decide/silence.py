@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from itertools import islice
 
 from loopstate.decide import pauses, rate_limits, starts
@@ -38,14 +39,28 @@ def is_expected(situation: Situation, loop: Loop) -> bool:
     return not rate_limits.holds_on(situation, loop)
 
 
-def notice(situation: Situation, loop: Loop, heard: float) -> Notice | None:
-    """A loop that was never heard from has not been set up, and misses nothing."""
-    if not heard or not loop.cadence:
-        return None
+def missed_slots(
+    situation: Situation, loop: Loop, heard: float, schedulers_lateness: float = _LATENESS
+) -> Iterator[float]:
+    """The slots since `heard` for which a call is overdue."""
+    if not loop.cadence:
+        return iter(())
+    lateness = schedulers_lateness
+    if not (loop.can_be_started and loop.id in situation.ledger.ticks):
+        # A `/loop 1d` or a cron line keeps its own time of day, however far that is from our slot.
+        slot = loop.cadence.latest(heard + loop.cadence.early, situation.tz) or heard
+        after_its_slot = max(heard - slot, 0)
+        lateness = min(after_its_slot, loop.cadence.every) + _LATENESS
     excused = situation.ledger.excused_until
     start = max(heard + loop.cadence.early, excused.get(loop.id, 0), excused.get(EVERY_LOOP, 0))
-    slots = starts.starts(loop, start, situation.now - _LATENESS, situation.policy)
-    missed = list(islice(slots, _MAX_MISSED_SLOTS))
+    return starts.starts(loop, start, situation.now - lateness, situation.policy)
+
+
+def notice(situation: Situation, loop: Loop, heard: float) -> Notice | None:
+    """A loop that was never heard from has not been set up, and misses nothing."""
+    if not heard:
+        return None
+    missed = list(islice(missed_slots(situation, loop, heard), _MAX_MISSED_SLOTS))
     if not missed:
         return None
     count = plural(len(missed), "slot")

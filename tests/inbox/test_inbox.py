@@ -133,6 +133,14 @@ def test_a_silent_loop_counts_all_its_slots_and_a_new_set_has_none(repo):
     assert items(repo) == []
 
 
+@pytest.mark.parametrize("cadence", ["1d", "1d 08:00"])
+def test_a_loop_that_keeps_its_own_time_of_day_is_not_silent_before_it(repo, cadence):
+    repo.settings(f"loops: {{daily-triage: {{cadence: {cadence}}}}}")
+    repo.cycle("daily-triage", now="14:02")
+    assert items(repo, now="2026-06-10T15:00:00Z") == []
+    assert kinds(repo, now="2026-06-10T15:05:00Z") == ["silent-loop"]
+
+
 def test_a_wait_that_the_gate_asked_for_is_no_silence(repo):
     repo.cycle("ci-sweeper")
     repo("pause", "--for", "5h")
