@@ -7,6 +7,7 @@ import os
 from loopstate.model.errors import LoopstateError
 from loopstate.model.record import Record
 from loopstate.model.word import Word
+from loopstate.repository import notifier
 from loopstate.repository.files import Repository
 from loopstate.setup.schedulers import cron, github_actions, systemd
 from loopstate.system.files import splice
@@ -16,6 +17,13 @@ class Scheduler(Word):
     CRON = "cron"
     SYSTEMD = "systemd"
     GITHUB = "github"
+
+
+_TO_NOTIFY = {
+    Scheduler.CRON: "set it in the crontab, above this line",
+    Scheduler.SYSTEMD: "set it in loopstate-.service.d/notify.conf, beside the units",
+    Scheduler.GITHUB: "add it to the repository's secrets, under that name",
+}
 
 
 class Exported(Record):
@@ -37,6 +45,10 @@ def export(
     if not files:
         raise LoopstateError(
             "no loop has both a cadence and a `command` or an `agent` in LOOP.md's front matter"
+        )
+    if not repo.policy.notify and notifier.is_set_up(repo):
+        repo.warn(
+            f"this shell's LOOPSTATE_NOTIFY is a secret, so it is left out: {_TO_NOTIFY[scheduler]}"
         )
     if folder:
         for name, text in files.items():

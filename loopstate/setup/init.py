@@ -14,6 +14,7 @@ from loopstate.model.names import PATTERNS, loop_id
 from loopstate.model.record import Record
 from loopstate.model.terms import AgentName
 from loopstate.read.values.zones import zone_named
+from loopstate.repository import notifier
 from loopstate.repository.files import Repository
 from loopstate.setup import hooks, loop_files
 from loopstate.setup.scaffold import Fate, Scaffold
@@ -33,6 +34,7 @@ class Initialised(Record):
     root: str
     files: dict[str, Fate]
     to_do: list[str]  # what a person must see to first
+    notes: list[str]  # what a person may want to know
     next: str  # the command to try now
 
 
@@ -49,15 +51,17 @@ def init(repo: Repository, wishes: Wishes) -> Initialised:
     if wishes.agents_md:
         loop_files.add_agents_section(scaffold)
     to_do = []
+    notes = []
     next_command = "loopstate check"
     if wishes.agent:
         repo = repo.fresh()
         to_do = _still_to_do(repo, wishes.agent)
+        notes = _notes(repo, wishes.agent)
         if any(loop.can_be_started for loop in repo.policy.loops.values()):
             next_command = "loopstate daemon"
     if wishes.root:
         next_command += f" --root {shlex.quote(wishes.root)}"
-    return Initialised(repo.site.root, scaffold.fates, to_do, next_command)
+    return Initialised(repo.site.root, scaffold.fates, to_do, notes, next_command)
 
 
 def _still_to_do(repo: Repository, agent: AgentName) -> list[str]:
@@ -67,13 +71,20 @@ def _still_to_do(repo: Repository, agent: AgentName) -> list[str]:
             steps += launch.obstacles(repo, loop)
     if adapter_for(agent).TRUST_STEP:
         steps.append(adapter_for(agent).TRUST_STEP)
+    return list(dict.fromkeys(steps))
+
+
+def _notes(repo: Repository, agent: AgentName) -> list[str]:
+    notes = []
     others = [loop.id for loop in repo.policy.by_priority() if not loop.can_be_started]
     if others:
-        steps.append(
-            f"for the daemon to start {', '.join(others)}, give each `agent: {agent}` and a "
-            "`prompt` in LOOP.md's front matter"
+        notes.append(
+            f"start {', '.join(others)} in {agent} as before. `loopstate daemon` starts only "
+            "loops that have an `agent` and a `prompt` in LOOP.md's front matter."
         )
-    return list(dict.fromkeys(steps))
+    if not notifier.is_set_up(repo):
+        notes.append("to be notified, set `notify` in LOOP.md, or LOOPSTATE_NOTIFY.")
+    return notes
 
 
 def patterns_named(texts: list[str]) -> list[str]:

@@ -52,3 +52,11 @@ def test_systemd_accepts_the_units(awkward, tmp_path):
         "OnCalendar=Mon,Tue,Wed,Thu,Fri *-*-* 08:30:00 Asia/Kolkata" in text
         and '100%% \\"$$odd\\"' in text
     )
+
+
+@pytest.mark.parametrize("scheduler", ["cron", "systemd", "github"])
+def test_it_says_that_the_shells_notify_urls_are_left_out(repo, scheduler):
+    configure(repo, ci_sweeper={})
+    result = repo("export", scheduler, "--json", env={"LOOPSTATE_NOTIFY": "s3cret"})
+    assert "LOOPSTATE_NOTIFY is a secret" in result.stderr
+    assert "s3cret" not in result.stdout + result.stderr

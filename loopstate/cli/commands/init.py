@@ -59,6 +59,7 @@ def run(args: Args) -> int:
     lines = [f"Loop files in {result.root}:"]
     lines += [f"  {fate:<8} {name}" for name, fate in result.files.items()]
     lines += [f"To do: {step}" for step in result.to_do]
+    lines += [f"Note: {note}" for note in result.notes]
     lines.append(f"Next: {result.next}")
     output.report(args, result, "\n".join(lines))
     return 0

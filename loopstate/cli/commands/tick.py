@@ -29,6 +29,7 @@ def run(args: Args) -> int:
         output.emit(ticked)
     elif not any(loop.can_be_started for loop in repo.policy.loops.values()):
         output.note(
-            "no loop has a `command` in LOOP.md's front matter, so there is nothing to start"
+            "no loop has a `command` or an `agent` in LOOP.md's front matter, "
+            "so there is nothing to start"
         )
     return 1 if ticked.failed else 0

@@ -24,7 +24,6 @@ def files(repo: Repository, action: str) -> dict[str, str]:
         raise LoopstateError(
             "--action looks like OWNER/REPO@REF or ./PATH, and the root's path must be plain"
         )
-    _warn_of_missing_steps(repo, action)
     values = {  # a JSON string is a safely quoted YAML one
         "mark": entries.MARK,
         "action": action,
@@ -44,6 +43,7 @@ def files(repo: Repository, action: str) -> dict[str, str]:
             **values,
         )
     if workflows:
+        _warn_of_missing_steps(repo, action)
         workflows["loopstate_sync.yml"] = render("export/sync.yml", **values)
     return workflows
 
