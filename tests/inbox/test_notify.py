@@ -1,9 +1,8 @@
 import json
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from harness import race, until
+from notify_server import notify_server
 
 from loopstate.system import side_command
 
@@ -121,33 +120,18 @@ def test_the_heartbeat_runs_at_most_once_a_minute(repo):
     assert repo.read("../beats") == "\n\n"
 
 
-class Receiver(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        is_down = self.path in self.server.down
-        if not is_down:
-            self.server.got.append((self.path, body))
-        self.send_response(500 if is_down else 200)
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
-
-
 def test_apprise_retries_only_the_url_that_failed_and_leaks_none(repo):
     pytest.importorskip("apprise")
     repo.settings("timezone: UTC")
     repo("inbox", "add", "Ask @everyone")
-    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
-        server.got, server.down = [], {"/s3cret-b"}
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        urls = ", ".join(f"json://127.0.0.1:{server.server_port}/s3cret-{each}" for each in "ab")
+    with notify_server() as server:
+        server.down = {"/s3cret-b"}
+        urls = ", ".join(f"{server.url}/s3cret-{each}" for each in "ab")
         env = {"LOOPSTATE_NOTIFY": urls, "no_proxy": "*"}
         failed = repo("inbox", "send", env=env, code=1)
         server.down = set()
         repo("inbox", "send", env=env, now="14:03")
         seen = repo("run", "ci-sweeper", "--", "env", env=env).stdout
-        server.shutdown()
     assert [path for path, _ in server.got] == ["/s3cret-a", "/s3cret-b"]
     assert server.got[0][1]["message"].startswith("Ask @\u200beveryone")
     assert "URL 2" in failed.stdout and "s3cret" not in failed.stdout + failed.stderr + seen

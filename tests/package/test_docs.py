@@ -3,6 +3,7 @@ import shlex
 import subprocess
 import sys
 
+import newcomer
 import pytest
 from harness import PROJECT
 
@@ -10,27 +11,32 @@ from loopstate.cli.main import COMMANDS
 from loopstate.cli.parser import parse
 from loopstate.read.registry import LOOP_SETTINGS, SETTINGS
 
-PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+PAGES = [PROJECT / name for name in ("README.md", "CHANGELOG.md", "CONTRIBUTING.md")]
+PAGES += sorted((PROJECT / "docs").glob("*.md"))
+WALK_THROUGHS = ("README.md", "running.md")  # test_running.py follows these
 
 
 def blocks(page, language):
-    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())
+    return newcomer.blocks(page.read_text(), language)
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "console")], ids=lambda p: p.name)
-def test_each_pages_session(page, request, monkeypatch):
-    place = request.getfixturevalue("empty" if page.name == "README.md" else "repo")
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if blocks(page, "console") and page.name not in WALK_THROUGHS],
+    ids=lambda page: page.name,
+)
+def test_each_pages_session(page, repo, monkeypatch):
     monkeypatch.setenv("LOOPSTATE_NOW", "2026-06-09T14:02Z")
     monkeypatch.setenv("TZ", "UTC")
     if page.name == "recipes.md":
-        place.settings("verify: test -e fix")
-        place.commit()
-    steps = re.findall(r"(?m)^\$ (.*)\n((?:[^$\n].*\n)*)", "".join(blocks(page, "console")))
-    script = "".join(f"{command}\necho @@\n" for command, _ in steps)
-    result = subprocess.run(
-        ["bash", "-c", script], cwd=place.root, stdout=-1, stderr=subprocess.STDOUT, text=True
-    )
-    assert result.stdout.split("@@\n")[:-1] == [shown for _, shown in steps]
+        repo.settings("verify: test -e fix")
+        repo.commit()
+
+    def shell(script):
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        return subprocess.run(["bash", "-c", script], cwd=repo.root, **options).stdout
+
+    newcomer.assert_session("".join(blocks(page, "console")), shell)
 
 
 def test_the_python_and_settings_examples(repo):
