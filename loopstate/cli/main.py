@@ -13,13 +13,6 @@ if TYPE_CHECKING:
 
     from loopstate.cli.arguments import Args
 
-# Each command's module has a docstring, an EXAMPLE, `add_arguments` and `run`.
-COMMANDS = (
-    "init", "check", "finish", "renew", "status", "inbox", "lint", "rules", "explain", "lock",
-    "unlock", "locks", "guard", "hook", "mcp", "run", "tick", "daemon", "plan", "export", "pause",
-    "resume", "cancel", "sync", "audit", "log", "once", "artifact", "land", "worktrees",
-    "completion",
-)  # fmt: skip
 # `guard` and `hook` let a person pass there, and refuse a loop by themselves.
 _START_ON_WINDOWS = ("lint", "explain", "rules", "status", "audit", "guard", "hook")
 
@@ -61,7 +54,7 @@ def _parse(argv: list[str]) -> tuple[Any, Args]:
     startup.import_argparse_without_translations()
     from loopstate.cli import parser
 
-    return parser.parse(argv, COMMANDS)
+    return parser.parse(argv)
 
 
 def _run(argv: list[str]) -> int:

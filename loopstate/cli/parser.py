@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import os
 import sys
-from collections.abc import Sequence
 
 from loopstate import __version__
 from loopstate.cli.arguments import Args
@@ -18,6 +17,18 @@ from loopstate.system.startup import TYPE_CHECKING
 if TYPE_CHECKING:
     from typing import Any, NoReturn
 
+# Each command's module has a docstring, an EXAMPLE, `add_arguments` and `run`.
+_GROUPS = {
+    "set up": ("init", "explain", "lint"),
+    "look after your loops": ("status", "inbox", "audit", "log", "pause", "resume", "cancel"),
+    "gate a run from a script or a workflow": ("run", "check", "renew", "finish", "sync"),
+    "start loops on a schedule": ("export", "tick", "daemon", "plan"),
+    "for loops that change code": (
+        "guard", "lock", "unlock", "locks", "land", "worktrees", "once", "artifact",
+    ),
+    "other commands": ("rules", "hook", "mcp", "completion"),
+}  # fmt: skip
+COMMANDS = [name for names in _GROUPS.values() for name in names]
 _COMMON_FLAGS_WITH_VALUES = ("--root", "--now", "--format")
 
 
@@ -65,13 +76,13 @@ class Parser(argparse.ArgumentParser):
         )
 
 
-def parse(argv: list[str], commands: Sequence[str]) -> tuple[Any, Args]:
+def parse(argv: list[str]) -> tuple[Any, Args]:
     """The command's module, and its arguments. Only that command's parser is built."""
     own = argv[: argv.index("--")] if "--" in argv else argv
     position = _position_of_command(own)
     name = own[position] if position < len(own) else ""
-    if name not in commands:
-        _explain_commands(name, own, commands)
+    if name not in COMMANDS:
+        _explain_commands(name, own)
     command = _module(name)
     args = Args(command=argv[len(own) + 1 :])
     words = own if getattr(command, "TAKES_COMMAND", False) else argv
@@ -98,32 +109,46 @@ def _position_of_command(words: list[str]) -> int:
     return position
 
 
-def _explain_commands(name: str, words: list[str], commands: Sequence[str]) -> NoReturn:
+def _explain_commands(name: str, words: list[str]) -> NoReturn:
     if name and not name.startswith("-") and name != "help":
-        advice = nearest(name, commands) or ". See `loopstate --help`."
+        advice = nearest(name, COMMANDS) or ". See `loopstate --help`."
         raise LoopstateError(f"unknown command {name!r}{advice}")
-    parser = whole_parser(commands)
+    parser = _overview()
     parser.parse_args(["--help"] if name == "help" else words)  # --help and --version exit here
     parser.print_help(sys.stderr)
     raise LoopstateError("name a command")
 
 
-def whole_parser(commands: Sequence[str]) -> Parser:
-    """Every command at once, for the overview and for completion."""
+def _overview() -> Parser:
+    """argparse would list the commands under one heading, so they are part of the description."""
+    lines = ["Decide from their Markdown files whether AI-agent loops run, skip or defer."]
+    width = max(map(len, COMMANDS))
+    for heading, names in _GROUPS.items():
+        lines += ["", f"{heading}:"]
+        lines += [f"  {name:{width}} {_summary(name)}" for name in names]
     parser = Parser(
         prog="loopstate",
-        description="Decide whether each AI-agent loop runs, skips or defers, from its "
-        "Markdown files.",
+        usage="%(prog)s COMMAND [--help] ...",
+        description="\n".join(lines),
         epilog="exit codes: 0 run or clean, 1 error, 2 skip or refused, 3 defer\n\n"
-        "example:\n  loopstate init\n  loopstate check ci-sweeper --target main",
+        "example:\n  loopstate init --agent claude-code\n  loopstate status",
     )
     parser.add_argument("--version", action="version", version=f"loopstate {__version__}")
-    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for name in commands:
-        command = _module(name)
-        summary = command.__doc__.partition("\n")[0]
-        _configure(subparsers.add_parser(name, help=summary), command)
     return parser
+
+
+def whole_parser() -> Parser:
+    """Every command at once, for completion."""
+    parser = _overview()
+    subparsers = parser.add_subparsers(prog="loopstate", metavar="COMMAND")
+    for name in COMMANDS:
+        _configure(subparsers.add_parser(name, help=_summary(name)), _module(name))
+    return parser
+
+
+def _summary(name: str) -> str:
+    docstring: str = _module(name).__doc__
+    return docstring.partition("\n")[0]
 
 
 def _module(name: str) -> Any:

@@ -7,8 +7,7 @@ import newcomer
 import pytest
 from harness import PROJECT
 
-from loopstate.cli.main import COMMANDS
-from loopstate.cli.parser import parse
+from loopstate.cli.parser import COMMANDS, parse
 from loopstate.read.registry import LOOP_SETTINGS, SETTINGS
 
 PAGES = [PROJECT / name for name in ("README.md", "CHANGELOG.md", "CONTRIBUTING.md")]
@@ -51,8 +50,16 @@ def test_the_python_and_settings_examples(repo):
 def test_each_help_has_an_example_that_parses(empty, command):
     examples = empty(command, "--help").stdout.partition("example:\n")[2]
     lines = re.findall(r"loopstate ([^<>)\n]*)", examples)
-    assert lines and all(parse(shlex.split(line), COMMANDS) for line in lines)
+    assert lines and all(parse(shlex.split(line)) for line in lines)
     assert f"`{command}" in (PROJECT / "docs/commands.md").read_text()
+
+
+def test_the_overview_has_each_command_once_with_the_everyday_ones_first(empty):
+    text = empty("--help").stdout
+    listed = re.findall(r"(?m)^  ([a-z]+) +[A-Z]", text)
+    modules = [path.stem for path in (PROJECT / "loopstate/cli/commands").glob("[a-z]*.py")]
+    assert sorted(listed) == sorted(modules) and listed[:4] == ["init", "explain", "lint", "status"]
+    assert max(map(len, text.splitlines())) <= 80
 
 
 def test_each_setting_is_documented_and_each_link_leads_somewhere():

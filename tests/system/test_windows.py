@@ -13,7 +13,7 @@ import as_windows
 import pytest
 from harness import LOOPSTATE, PROJECT, entry, when
 
-from loopstate.cli.main import COMMANDS
+from loopstate.cli.parser import COMMANDS
 from loopstate.system import files
 
 ON_WINDOWS = [sys.executable, "-X", "warn_default_encoding", as_windows.__file__]

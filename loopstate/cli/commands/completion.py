@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
-from loopstate.cli.parser import Parser
+from loopstate.cli.parser import Parser, whole_parser
 from loopstate.model.record import Record
 
 EXAMPLE = "source <(loopstate completion bash)"
@@ -21,9 +21,6 @@ def add_arguments(parser: Parser) -> None:
 def run(args: Args) -> int:
     import shtab
 
-    from loopstate.cli.main import COMMANDS
-    from loopstate.cli.parser import whole_parser
-
-    script = shtab.complete(whole_parser(COMMANDS), args.shell)
+    script = shtab.complete(whole_parser(), args.shell)
     output.report(args, CompletionScript(script), script)
     return 0

@@ -1,4 +1,4 @@
-"""List, follow or archive the runs in the log, or show one run's output."""
+"""List, follow or archive the log's runs, or show one's output."""
 
 from __future__ import annotations
 
