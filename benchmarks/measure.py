@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import comparisons
+import features
 import figures
 from repositories import Workshop
 
@@ -17,7 +18,7 @@ FIGURES = {
     "latency": figures.latency,
     "daemon": figures.daemon,
 }
-PARTS = [*TABLES, *FIGURES]
+PARTS = [*TABLES, "features", *FIGURES]
 
 
 def main() -> None:
@@ -35,6 +36,8 @@ def main() -> None:
         for part in args.parts or PARTS:
             if part in TABLES:
                 comparisons.print_table(TABLES[part](workshop), args.rounds, args.only)
+            elif part == "features":
+                features.print_table(workshop, args.rounds, args.only)
             else:
                 FIGURES[part](workshop)
 
