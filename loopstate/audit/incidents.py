@@ -38,14 +38,17 @@ class Incidents(Record):
 
     def add(self, batch: list[Run], policy: Policy, links: Links) -> None:
         acting = []
+        caps = {loop.id: loop.max_tokens_per_run for loop in policy.loops.values()}
+        concerned_with_main = overlaps.concerned_with_main(policy)
         for run in batch:
             if self.suspects or run.reason:
                 self._watch_pauses(run)
-            self._check_cap(run, policy)
-            if not run.started or run.kind == Outcome.REPORT_ONLY:
+            cap = caps.get(run.loop)
+            if cap:
+                self._check_cap(run, cap)
+            if not overlaps.can_clash(run, concerned_with_main):
                 continue
-            if overlaps.can_clash(run, policy):
-                acting.append(run)
+            acting.append(run)
             if run.targets:
                 self._charge_target(run, policy, links)
         for incident in overlaps.incidents(self.last_acting, acting, policy, links):
@@ -60,14 +63,11 @@ class Incidents(Record):
         self.found.sort(key=attrgetter("tokens"), reverse=True)
         del self.found[MAX_KEPT:]
 
-    def _check_cap(self, run: Run, policy: Policy) -> None:
-        loop = policy.loops.get(run.loop)
-        if not loop or not loop.max_tokens_per_run:
-            return
-        if run.tokens and run.tokens > loop.max_tokens_per_run:
+    def _check_cap(self, run: Run, cap: int) -> None:
+        if run.tokens and run.tokens > cap:
             message = (
                 f"{run.loop}'s run of {clock.iso(run.at)} spent {amount(run.tokens)} tokens; "
-                f"one run may spend {amount(loop.max_tokens_per_run)}"
+                f"one run may spend {amount(cap)}"
             )
             self._note(Incident(FindingKind.OVER_CAP, run.line, message, run.tokens))
 

@@ -20,13 +20,20 @@ _UNKNOWN_DURATION = 15 * clock.MINUTE
 _NO_SIGN_OF_ACTING = (*IDLE, Outcome.UNREPORTED)
 
 
-def can_clash(run: Run, policy: Policy) -> bool:
-    """For a run that may have acted. Leaving out the others spares most comparisons."""
+def concerned_with_main(policy: Policy) -> set[str]:
+    """The loops that can clash over a red main, even in a run that claims nothing."""
+    loops = policy.undeclared | policy.loops
+    builders = [name for name in loops if red_main.needs_green_main(loops[name], acts=True)]
+    return {CI_SWEEPER, *builders}
+
+
+def can_clash(run: Run, loops_concerned_with_main: set[str]) -> bool:
+    """Leaving out the other entries spares most comparisons."""
     if run.targets or run.paths:
-        return True
-    if run.kind == Outcome.NO_OP:
+        return run.started and run.kind != Outcome.REPORT_ONLY
+    if run.loop not in loops_concerned_with_main or run.kind in IDLE or not run.started:
         return False
-    return run.loop == CI_SWEEPER or _builds_on_main(run, policy)
+    return run.loop == CI_SWEEPER or run.kind != Outcome.UNREPORTED
 
 
 def incidents(known: list[Run], new: list[Run], policy: Policy, links: Links) -> Iterator[Incident]:

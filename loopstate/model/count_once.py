@@ -14,17 +14,24 @@ def admit(recent: list[Run], run: Run, keep: int) -> tuple[Run, Run | None]:
     """
     earlier = None
     if recent and (run.at <= recent[-1].end + MINUTE or run.agent_entry_id or run.replaces):
-        for index in reversed(range(len(recent))):
-            merged = _as_one_run(recent[index], run)
-            if merged:
-                earlier = recent.pop(index)
-                run = merged
-                break
+        run, earlier = _merge(recent, run)
+    is_in_order = not recent or run.latest_start >= recent[-1].latest_start
     recent.append(run)
-    if len(recent) > 1 and run.latest_start < recent[-2].latest_start:
+    if not is_in_order:
         recent.sort(key=lambda each: each.latest_start)
     del recent[:-keep]
     return run, earlier
+
+
+def _merge(recent: list[Run], run: Run) -> tuple[Run, Run | None]:
+    """Take out the newest entry that is of the same run, if any, and make the two one."""
+    is_gated = run.lease is not None
+    for index in reversed(range(len(recent))):
+        if is_gated or recent[index].lease is not None:
+            merged = _as_one_run(recent[index], run)
+            if merged:
+                return merged, recent.pop(index)
+    return run, None
 
 
 def _as_one_run(old: Run, new: Run) -> Run | None:

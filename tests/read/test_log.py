@@ -1,4 +1,5 @@
 import json
+import math
 import os
 import random
 
@@ -7,7 +8,7 @@ from harness import LONG, entry, epoch
 
 from loopstate.model.clock import DAY, HOUR, iso
 from loopstate.model.history import History
-from loopstate.read.runlog import cursor, open_log
+from loopstate.read.runlog import cursor, json_lines, open_log
 
 ONE = json.dumps(entry("09:00"))
 MANY = json.dumps(entry("09:00"), indent=2)
@@ -81,7 +82,7 @@ def random_entry(rng, now):
         "pattern": rng.choice(["ci-sweeper"] * 6 + ["a", "a", "CI Sweeper (PR)", "sweeper", ""]),
         "tokens_estimate": rng.randint(100, 999),
         "outcome": rng.choice(("no-op", "failed", "success", "skipped", "unreported")),
-        "duration_s": rng.choice([0, 30, 5000] * 9 + [None, 2 * DAY, -1, "2m"]),
+        "duration_s": rng.choice([0, 30, 5000] * 9 + [None, 2 * DAY, -1, "2m", math.nan]),
     }
     if rng.random() < 0.4:
         lease = rng.choice((None, rng.randint(1, 999), rng.randint(1, 999)))
@@ -110,6 +111,7 @@ def test_neither_the_cache_nor_skimming_changes_an_answer(repo, monkeypatch, zon
     repo.write("LOOP.md", f"---\ntimezone: {zone}\n---\n" + (repo / "LOOP.md").read_text())
     monkeypatch.setattr(cursor, "BLOCK", 900)
     monkeypatch.setattr(open_log, "_WORTH_SKIMMING", 0)
+    monkeypatch.setattr(json_lines, "_WORTH_MSGSPEC", 0)
     monkeypatch.setattr(History, "keep", 2)
     rng, path = random.Random(zone), repo / "loop-run-log.md"
     now = epoch("2026-03-25T14:02:00Z")  # Berlin's clocks change four days later
@@ -127,6 +129,7 @@ def test_neither_the_cache_nor_skimming_changes_an_answer(repo, monkeypatch, zon
             patch.setenv("LOOPSTATE_NO_CACHE", "1")
             patch.setattr(cursor, "BLOCK", 1 << 20)
             patch.setattr(open_log, "_WORTH_SKIMMING", 1 << 30)
+            patch.setattr(json_lines, "_WORTH_MSGSPEC", 1 << 30)
             assert cached == answers(repo, now)
     assert cached[0].recent["a"]
 

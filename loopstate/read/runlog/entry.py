@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
+from itertools import repeat
 
 from loopstate.model.failures import Cause
 from loopstate.model.policy import Policy
 from loopstate.model.runs import AT_LINE, Run, kind_apart
 from loopstate.model.terms import Outcome, TokenSource
+from loopstate.read.runlog.json_lines import LineDecoder
 from loopstate.read.values import quantities
 from loopstate.read.values.instants import instant
 from loopstate.read.values.outcomes import outcome_kind
@@ -57,17 +59,25 @@ class NotARun(ValueError):
 class EntryReader:
     def __init__(self, policy: Policy) -> None:
         self.timezone = policy.timezone
-        self._resolve = lru_cache(maxsize=1024)(policy.resolve)
-        self._resolve_loosely = lru_cache(maxsize=1024)(policy.resolve_loosely)
+        self._policy = policy
+        self._loop = lru_cache(maxsize=1024)(self._loop_named)
+        self._decoder = LineDecoder()
         self._sole = UNNAMED
         if len(policy.loops) == 1:
             self._sole = next(iter(policy.loops))
 
+    def runs(self, lines: list[str], numbers: list[int], may_be_example: bool) -> list[Run]:
+        """Raises a ValueError or a RecursionError unless each line is one entry."""
+        entries = self._decoder.values(lines)
+        if set(map(type, entries)) - {dict}:
+            raise NotARun
+        return list(map(self.run, entries, numbers, repeat(may_be_example)))
+
     def run(self, entry: dict[str, Any], line: int, may_be_example: bool) -> Run:
-        is_standard = entry.keys() <= _STANDARD
+        is_standard = _STANDARD.issuperset(entry)
         if "run_id" not in entry:
             entry = {_snake(key): value for key, value in entry.items()}
-        name = entry.get("pattern") or _first(entry, _NAME_KEYS)
+        name = entry.get("pattern") or _first(entry, _NAME_KEYS) or ""
         outcome = str(entry.get("outcome") or entry.get("result") or entry.get("status") or "")
         stamp, at = self._time(entry)
         if may_be_example and (_is_placeholder(outcome) or _is_placeholder(str(name))):
@@ -81,30 +91,28 @@ class EntryReader:
         tokens = entry.get("tokens_estimate")
         if type(tokens) is not int or not 0 <= tokens < quantities.MAX_COUNT:
             tokens = _tokens(_first(entry, _TOKEN_KEYS))
-        run = Run(
-            loop=self._loop(name, is_ours="lease" in entry),
-            at=at,
-            outcome=outcome,
-            kind=outcome_kind(outcome),
-            tokens=tokens,
-            duration=_number(entry.get("duration_s"), quantities.MAX_DURATION),
-            line=line,
-            stamp=stamp,
-        )
+        run = Run.blank()
+        run.loop = self._loop(str(name), "lease" in entry)
+        run.at = at
+        run.outcome = outcome
+        run.kind = outcome_kind(outcome)
+        run.tokens = tokens
+        run.duration = _number(entry.get("duration_s"), quantities.MAX_DURATION)
+        run.line = line
+        run.stamp = stamp
         if _is_a_date_alone(stamp):  # each of that day's entries has it
             run.stamp = f"{stamp}{AT_LINE}{line}"
         if not is_standard:
             _add_details(run, entry)
         return run
 
-    def _loop(self, name: object, is_ours: bool) -> str:
+    def _loop_named(self, name: str, is_ours: bool) -> str:
         """Our own lines have exact names, some of which are those of a lock's owners."""
         if not name:
             return self._sole
-        resolve = self._resolve_loosely
         if is_ours:
-            resolve = self._resolve
-        return resolve(str(name)) or UNNAMED
+            return self._policy.resolve(name) or UNNAMED
+        return self._policy.resolve_loosely(name) or UNNAMED
 
     def _time(self, entry: dict[str, Any]) -> tuple[str, float | None]:
         for key in TIME_KEYS:

@@ -7,16 +7,17 @@ from __future__ import annotations
 
 import json
 import re
-from itertools import compress
+from itertools import compress, count
 
 from loopstate.model.places import Place, Problem
 from loopstate.model.record import Record
 from loopstate.model.runs import Run
 from loopstate.read.runlog.entry import EntryReader, NotARun, is_blank_form, is_entry
+from loopstate.read.runlog.json_lines import lenient_json
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable
+    from collections.abc import Callable
     from typing import Any
 
     from loopstate.read.runlog.index import Outline
@@ -30,18 +31,12 @@ _OPENS_OBJECT = r'\{\s*(?:["“\']|$)|^\{(?:\s*\w+:|[^}]*$)'
 _NO_PART_OF_AN_OBJECT = ("```", "~~~", "#", "<", "=======", "- ", '{"run_id"')
 _LONGEST_RESCAN = 10_000  # characters of a broken line, in which we look for an entry glued to it
 _MAX_HIDDEN_LINES = 200  # a comment that is longer than this was never closed
-_decode = json.JSONDecoder(strict=False).raw_decode
 
 
 def nesting(text: str) -> int:
     """How many more objects a line of JSON opens than it closes."""
     bare = re.sub(r'"(?:[^"\\]|\\.)*+"?', "", text)
     return bare.count("{") - bare.count("}")
-
-
-def _numbered(lines: list[str], first: int) -> Iterable[tuple[int, str]]:
-    """Those that are not empty."""
-    return compress(enumerate(lines, first), lines)
 
 
 class Opener(Record):
@@ -107,21 +102,19 @@ class Scanner:
         if not self._is_among_runs() or sum(map(len, lines)) > MAX_ENTRY:
             return False
         try:
-            self._runs = self._plain_runs(_numbered(lines, at.line + 1))
+            self._runs = self._plain_runs(*self._not_empty(lines))
         except (ValueError, RecursionError):
             return False
         at.line += len(lines)
         return True
 
-    def _plain_runs(self, lines: Iterable[tuple[int, str]]) -> list[Run]:
-        may_be_example = bool(self.position.example)
-        runs = []
-        for number, line in lines:
-            entry, end = _decode(line)
-            if end < len(line) or type(entry) is not dict:
-                raise NotARun
-            runs.append(self._entries.run(entry, number, may_be_example))
-        return runs
+    def _not_empty(self, lines: list[str]) -> tuple[list[str], list[int]]:
+        """Those of a block's lines, and their numbers."""
+        numbers = compress(count(self.position.line + 1), lines)
+        return list(filter(None, lines)), list(numbers)
+
+    def _plain_runs(self, lines: list[str], numbers: list[int]) -> list[Run]:
+        return self._entries.runs(lines, numbers, may_be_example=bool(self.position.example))
 
     def _is_among_runs(self) -> bool:
         """Whether a one-line entry would be a run here, and leave the position as it is."""
@@ -148,8 +141,10 @@ class Scanner:
 
     def pick(self, block: bytes, is_wanted: list[bool]) -> list[Run]:
         """Some of a plain block's entries."""
-        lines = compress(_numbered(self._lines_of(block), self.position.line + 1), is_wanted)
-        return self._plain_runs((number, line.strip()) for number, line in lines)
+        lines, numbers = self._not_empty(self._lines_of(block))
+        return self._plain_runs(
+            list(compress(lines, is_wanted)), list(compress(numbers, is_wanted))
+        )
 
     def _lines_of(self, block: bytes) -> list[str]:
         text = block.decode("utf-8-sig", errors="replace")
@@ -293,7 +288,7 @@ class Scanner:
         start = 0
         while start >= 0:
             try:
-                entry, end = _decode(text, start)
+                entry, end = lenient_json.raw_decode(text, start)
             except (ValueError, RecursionError) as error:
                 is_shown = self.position.example or self.position.announced
                 if not is_shown and re.search(
