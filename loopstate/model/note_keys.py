@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 
 from loopstate.model.inbox import MAX_TEXT, short_digest
 
@@ -14,5 +15,6 @@ _PASSING = (
 
 
 def note_key(text: str) -> str:
+    text = unicodedata.normalize("NFC", text)
     lasting = re.sub(_PASSING, " ", text[:MAX_TEXT].casefold())
     return short_digest(" ".join(re.findall(r"\w+", lasting)) or text)

@@ -201,3 +201,9 @@ def test_last_run_is_not_its_duration(parsed):
 def test_a_loop_that_keeps_its_notes_in_state_md_does_not_own_its_switch(parsed):
     front = "---\nloops: {ci-sweeper: {state_file: STATE.md}}\n---\n"
     assert [pause.loop for pause in parsed(loop=front + LOOP, state="paused: true").pauses] == ["*"]
+
+
+def test_a_note_is_the_same_however_its_accents_are_stored(parsed):
+    project = parsed(state="## Human Inbox\n- Ask Zo\u00eb first\n- Ask Zoe\u0308 first\n")
+    first, second = [item for notes in project.notes for item in notes.inbox]
+    assert first.key == second.key
