@@ -41,7 +41,10 @@ def holders(found: list[Blocker]) -> list[str]:
 def blockers(situation: Situation, asked: Claim) -> list[Blocker]:
     if not asked.things:
         return []
-    others = binding(situation, asked.holder)
+    return _blockers_among(binding(situation, asked.holder), situation, asked)
+
+
+def _blockers_among(others: list[Claim], situation: Situation, asked: Claim) -> list[Blocker]:
     if not others:
         return []
     found = []
@@ -57,11 +60,7 @@ def blockers(situation: Situation, asked: Claim) -> list[Blocker]:
 
 def binding(situation: Situation, holder: str) -> list[Claim]:
     """Others' claims, less what this loop has in writing too and wins by its priority."""
-    own = Claim(holder)
-    for claim in situation.project.written:
-        if claim.holder == holder:
-            own.targets += claim.targets
-            own.paths += claim.paths
+    own = _joined(holder, _written_by(situation, holder))
     winners = None
     if own.things:
         winners = Comparison(own, situation.links)
@@ -76,6 +75,18 @@ def binding(situation: Situation, holder: str) -> list[Claim]:
     return others
 
 
+def _written_by(situation: Situation, holder: str) -> list[Claim]:
+    return [claim for claim in situation.project.written if claim.holder == holder]
+
+
+def _joined(holder: str, claims: list[Claim]) -> Claim:
+    whole = Claim(holder)
+    for claim in claims:
+        whole.targets += claim.targets
+        whole.paths += claim.paths
+    return whole
+
+
 def _less(held: Claim, winners: Comparison) -> Claim:
     def is_lost(part: Claim) -> bool:
         return winners.shared_with(part) is not None
@@ -87,10 +98,12 @@ def _less(held: Claim, winners: Comparison) -> Claim:
 
 
 def standing_collisions(situation: Situation, claims: list[Claim]) -> Iterator[Collision]:
-    ranked = sorted(claims, key=lambda claim: situation.policy.rank(claim.holder))
+    """A claim that its holder repeats, as in each entry of a diary, counts once."""
+    distinct: dict[tuple[str, ...], Claim] = {}
+    for claim in claims:
+        distinct.setdefault((claim.holder, claim.kind, repr([claim.targets, claim.paths])), claim)
+    ranked = sorted(distinct.values(), key=lambda claim: situation.policy.rank(claim.holder))
     for high, low in candidate_pairs(ranked, situation.links):
-        if high.holder == low.holder:
-            continue
         shared = overlap(high, low, situation.links)
         if shared:
             yield Collision(high, low, shared)
@@ -114,6 +127,21 @@ def collision(situation: Situation, asked: Claim) -> Refusal | None:
     found = blockers(situation, asked)
     if not found:
         return None
+    return _refusal(situation, asked, found)
+
+
+def written_collision(situation: Situation, holder: str) -> Refusal | None:
+    """That of the first of a loop's own written claims that has one."""
+    own = _written_by(situation, holder)
+    in_the_way = [blocker.claim for blocker in blockers(situation, _joined(holder, own))]
+    for claim in own:
+        found = _blockers_among(in_the_way, situation, claim)
+        if found:
+            return _refusal(situation, claim, found)
+    return None
+
+
+def _refusal(situation: Situation, asked: Claim, found: list[Blocker]) -> Refusal:
     held = found[0].claim
     message = f"{found[0].shared} is held by {held.holder}\n{whereabouts(situation, held)}"
     refusal = Refusal(Verdict.SKIP, Reason.COLLISION, message, blocked_by=holders(found))

@@ -102,14 +102,9 @@ def _denylist(situation: Situation, asked: Claim) -> Refusal | None:
 
 
 def _collision(situation: Situation, loop: Loop, asked: Claim, acts: bool) -> Refusal | None:
-    wanted = [asked]
     if acts and not asked.things:  # it will go on with whatever its own state file claims
-        wanted = [claim for claim in situation.project.written if claim.holder == loop.id]
-    for claim in wanted:
-        refusal = conflicts.collision(situation, claim)
-        if refusal:
-            return refusal
-    return None
+        return conflicts.written_collision(situation, loop.id)
+    return conflicts.collision(situation, asked)
 
 
 def _dependency(situation: Situation, loop: Loop) -> Refusal | None:

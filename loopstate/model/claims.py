@@ -66,9 +66,9 @@ class Links:
     ) -> None:
         self._own_repositories = own_repositories
         self._partners: dict[str, list[str]] = {}
-        for link in links:
-            self._partners.setdefault(link.number, []).append(link.branch)
-            self._partners.setdefault(link.branch.casefold(), []).append(link.number)
+        for number, branch in dict.fromkeys((link.number, link.branch) for link in links):
+            self._partners.setdefault(number, []).append(branch)
+            self._partners.setdefault(branch.casefold(), []).append(number)
         self._long_forms: dict[str, set[str]] = {}
         for target in (*seen, *self._partners):
             repository = repository_of(target)
@@ -213,23 +213,49 @@ def _describe_shared(path: str, first: str, second: str) -> str:
 
 
 def candidate_pairs(claims: list[Claim], links: Links) -> list[tuple[Claim, Claim]]:
-    """The pairs that can overlap, in the list's order, without comparing all with all."""
-    holders_of: dict[str, list[int]] = {}
-    paths = []
-    owners = []
+    """Different holders' claims that can overlap, in order, without comparing all with all."""
+    by_target = _Claimants()
+    by_glob = _Claimants()
+    # Its globs meet the others' when it looks them up, so the index need not hold them.
+    busiest = _holder_of_most_paths(claims)
     for number, claim in enumerate(claims):
         for target in claim.targets:
-            holders_of.setdefault(target.casefold(), []).append(number)
-        paths += claim.paths
-        owners += [number] * len(claim.paths)
-    all_globs = GlobSet(paths)
+            by_target.add(target.casefold(), claim.holder, number)
+        if claim.holder != busiest:
+            for glob in claim.paths:
+                by_glob.add(glob, claim.holder, number)
+    globs = list(by_glob.numbers)
+    index = GlobSet(globs)
     pairs = set()
     for number, claim in enumerate(claims):
-        others: set[int] = set()
+        rivals = []
         for name in links.names_of_all(claim.targets):
-            others.update(holders_of.get(name, ()))
+            rivals += by_target.other_than(claim.holder, name)
         for glob in claim.paths:
-            others.update(owners[near] for near in all_globs.near(glob))
-        for other in others - {number}:
-            pairs.add((min(other, number), max(other, number)))
+            for near in index.near(glob):
+                rivals += by_glob.other_than(claim.holder, globs[near])
+        for rival in rivals:
+            pairs.add((min(rival, number), max(rival, number)))
     return [(claims[first], claims[second]) for first, second in sorted(pairs)]
+
+
+def _holder_of_most_paths(claims: list[Claim]) -> str:
+    counts: dict[str, int] = {}
+    for claim in claims:
+        counts[claim.holder] = counts.get(claim.holder, 0) + len(claim.paths)
+    return max(counts, key=lambda holder: counts[holder], default="")
+
+
+class _Claimants:
+    def __init__(self) -> None:
+        self.numbers: dict[str, dict[str, list[int]]] = {}  # of claims, by thing and then by holder
+
+    def add(self, thing: str, holder: str, number: int) -> None:
+        self.numbers.setdefault(thing, {}).setdefault(holder, []).append(number)
+
+    def other_than(self, holder: str, thing: str) -> list[int]:
+        found = []
+        for other, numbers in self.numbers.get(thing, {}).items():
+            if other != holder:
+                found += numbers
+        return found

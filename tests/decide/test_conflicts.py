@@ -132,6 +132,20 @@ def test_standing_collisions_pair_different_holders_with_the_higher_first():
     assert found.shared == "PR #318 (fix)"
 
 
+def test_a_repeated_claim_collides_once():
+    claims = [written("low", "#1"), written("high", "#1")] * 3000
+    (found,) = conflicts.standing_collisions(situation(), claims)
+    assert (found.high.holder, found.low.holder) == ("high", "low")
+
+
+def test_the_last_of_many_own_written_claims_may_be_the_one_that_collides():
+    own = [written("low", paths=[f"pkg/m{number}/**"]) for number in range(3000)]
+    now = situation()
+    now.project.written = [*own, written("high", paths=["pkg/m2999/a.py"])]
+    assert "pkg/m2999/a.py" in conflicts.written_collision(now, "low").message
+    assert conflicts.written_collision(now, "high") is None
+
+
 def test_whereabouts_tell_since_when_and_until_when():
     held = lease("a-bot", "#1", kind=ClaimKind.LOCK)
     told = conflicts.whereabouts(situation(), held)

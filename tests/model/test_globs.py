@@ -90,6 +90,12 @@ def test_overlap_agrees_with_brute_force():
         assert {path for path in paths[:300] if covers(each, path)} == inside & set(paths[:300])
 
 
+def test_one_holders_claims_are_not_paired_with_each_other():
+    many = [Claim("busy", ["#1"], ["src/**", f"src/f{n}.py"]) for n in range(3000)]
+    rival = Claim("rival", paths=["src/f7.py"])
+    assert candidate_pairs([*many, rival], Links()) == [(claim, rival) for claim in many]
+
+
 def test_candidate_pairs_miss_no_overlap():
     rng, links = random.Random(2), Links([Link("#1", "x")])
     globs = ["a", "a/b", "ab", "*", "**/c", "a/*", "b/{c,d}", "b/c"]
