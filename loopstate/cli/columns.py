@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import os
 import re
-import shutil
 import textwrap
 from collections.abc import Sequence
 from functools import cache
@@ -15,13 +15,21 @@ from loopstate.model.wording import printable
 MAX_SECTION_LINES = 30
 _NARROWEST = 30
 _NARROW = 60
+_USUAL = 80
+_STDOUT = 1
 _GAP = "  "
 _GLUE = "\x00"  # stands for a space at which no line may break; `printable` text has none
 
 
 @cache
 def width() -> int:
-    return max(_NARROWEST, shutil.get_terminal_size().columns)
+    """As `shutil` would tell it, whose import loads three compressors."""
+    columns = os.environ.get("COLUMNS", "")
+    if columns.isdecimal() and int(columns):
+        return max(_NARROWEST, int(columns))
+    if os.isatty(_STDOUT):
+        return max(_NARROWEST, os.get_terminal_size(_STDOUT).columns or _USUAL)
+    return _USUAL
 
 
 def cells(text: str) -> int:

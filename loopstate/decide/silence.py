@@ -53,7 +53,7 @@ def missed_slots(
         lateness = min(after_its_slot, loop.cadence.every) + _LATENESS
     excused = situation.ledger.excused_until
     start = max(heard + loop.cadence.early, excused.get(loop.id, 0), excused.get(EVERY_LOOP, 0))
-    return starts.starts(loop, start, situation.now - lateness, situation.policy)
+    return starts.starts(loop, start, situation.now - lateness, situation.tz)
 
 
 def notice(situation: Situation, loop: Loop, heard: float) -> Notice | None:

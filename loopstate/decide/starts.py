@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from datetime import tzinfo
 
 from loopstate.model.cadence import Cadence
 from loopstate.model.clock import DAY, HOUR, MINUTE
@@ -20,11 +21,10 @@ class Clash(Record):
     at: float
 
 
-def starts(loop: Loop, start: float, end: float, policy: Policy) -> Iterator[float]:
+def starts(loop: Loop, start: float, end: float, tz: tzinfo) -> Iterator[float]:
     """The loop's slots in a period that fall within its active hours."""
     if not loop.cadence:
         return
-    tz = policy.tz
     for at in loop.cadence.between(start, end, tz):
         if not loop.active_hours or loop.active_hours.opens(at, tz) == at:
             yield at
@@ -33,7 +33,7 @@ def starts(loop: Loop, start: float, end: float, policy: Policy) -> Iterator[flo
 def start_minutes(loop: Loop, policy: Policy, start: float, days: int = 8) -> set[int]:
     if not loop.cadence or loop.cadence.every < MINUTE:
         return set()
-    return {int(at // MINUTE) for at in starts(loop, start, start + days * DAY, policy)}
+    return {int(at // MINUTE) for at in starts(loop, start, start + days * DAY, policy.tz)}
 
 
 def _acting_loops(policy: Policy) -> list[Loop]:

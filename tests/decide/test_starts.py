@@ -25,8 +25,8 @@ def staggered(*loops):
 def test_starts_are_the_slots_within_the_active_hours():
     office = loop("office", cadence=every(240), active_hours=Window(8 * HOUR, 16 * HOUR))
     policy = situation(office).policy
-    assert list(starts.starts(office, TODAY, MIDNIGHT, policy)) == [at("08:00"), at("12:00")]
-    assert list(starts.starts(HIGH, TODAY, MIDNIGHT, policy)) == []
+    assert list(starts.starts(office, TODAY, MIDNIGHT, policy.tz)) == [at("08:00"), at("12:00")]
+    assert list(starts.starts(HIGH, TODAY, MIDNIGHT, policy.tz)) == []
 
 
 def test_a_clash_is_a_loops_first_start_in_the_minute_of_a_higher_one():
@@ -87,7 +87,7 @@ def test_no_shift_helps_against_a_loop_that_starts_every_minute():
 def test_starts_and_active_hours_lie_in_the_configured_zone():
     mornings = daily("mornings", "09:00").but(active_hours=Window(8 * HOUR, 16 * HOUR))
     policy = situation(mornings, timezone="Asia/Tokyo").policy
-    assert list(starts.starts(mornings, TODAY, MIDNIGHT, policy)) == [at("00:00")]
+    assert list(starts.starts(mornings, TODAY, MIDNIGHT, policy.tz)) == [at("00:00")]
 
 
 def test_clashes_are_sought_only_in_the_given_days():

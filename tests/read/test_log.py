@@ -134,6 +134,23 @@ def test_neither_the_cache_nor_skimming_changes_an_answer(repo, monkeypatch, zon
     assert cached[0].recent["a"]
 
 
+@pytest.mark.parametrize("ending", ["Z", "Z-nightly", "", "+01:00"])
+def test_a_skimmed_block_is_outlined_as_a_parsed_one(repo, monkeypatch, ending):
+    """Over the night on which Berlin's clocks skip an hour, in each form that a run_id takes."""
+    repo.write("LOOP.md", "---\ntimezone: Europe/Berlin\n---\n" + (repo / "LOOP.md").read_text())
+    monkeypatch.setenv("LOOPSTATE_NO_CACHE", "1")
+    monkeypatch.setattr(cursor, "BLOCK", 500)
+    start = epoch("2026-03-28T22:00:00Z")
+    for number in range(60):
+        stamp = iso(start + number * 600).removesuffix("Z") + ending
+        fields = entry("09:00", outcome=("no-op", "skipped")[number % 2]) | {"run_id": stamp}
+        repo.append("loop-run-log.md", json.dumps(fields) + "\r\n" * (1 + number % 2))
+    parsed = repo.open().log.index()
+    monkeypatch.setattr(open_log, "_WORTH_SKIMMING", 0)
+    assert repo.open().log.index() == parsed
+    assert sum(block.is_plain for block in parsed.blocks()) > 8
+
+
 def test_history_is_what_every_entry_in_turn_would_make(repo, monkeypatch):
     """Loops of very different cadences, whose runs each have our line and the agent's."""
     monkeypatch.setattr(cursor, "BLOCK", 2000)

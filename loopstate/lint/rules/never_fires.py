@@ -25,7 +25,7 @@ def check(context: Context) -> Findings:
         if first is None:
             yield Finding(loop.place("cadence"), f"{what} never fires")
         elif loop.active_hours and loop.cadence.timed:
-            slots = starts(loop, first, first + _A_YEAR, context.policy)
+            slots = starts(loop, first, first + _A_YEAR, context.policy.tz)
             if next(slots, None) is None:
                 message = f"{what} never fires within its active hours"
                 yield Finding(loop.place("cadence"), message, severity=Severity.WARNING)

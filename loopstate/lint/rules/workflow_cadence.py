@@ -56,7 +56,7 @@ def _difference(scheduled: Workflow, loop: Loop, policy: Policy) -> str | None:
     fired = sorted(
         {at for cron in scheduled.crons for at in cron.cadence.between(USUAL_WEEK, end, UTC)}
     )
-    wanted = list(starts(loop, USUAL_WEEK, end, policy))
+    wanted = list(starts(loop, USUAL_WEEK, end, policy.tz))
     if not fired or not wanted:
         return None
     gap = min((later - earlier for earlier, later in pairwise(fired)), default=cadence.every)

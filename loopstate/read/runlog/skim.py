@@ -8,7 +8,7 @@ A block with anything unusual in it is left to the scanner. Only a long log is w
 from __future__ import annotations
 
 import json
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated, Any
 
 import msgspec
@@ -19,6 +19,7 @@ from loopstate.read.values.instants import instant
 from loopstate.read.values.quantities import MAX_DURATION
 
 _LONGEST_LINE = 4000  # a longer one may hold a number too large for `json`, which would refuse it
+_CLOCK_CHANGE = timedelta(hours=2)  # how far it can put local times out of order
 _Claimed = str | list[Any] | Annotated[int, msgspec.Meta(ge=1)] | None
 
 
@@ -91,12 +92,16 @@ class Skimmer:
 
 
 def _first_and_last(stamps: list[str]) -> list[str]:
-    """Or all of them, unless each is an ISO time with its offset."""
+    """Those that may be either. Unless each is an ISO time, that is all of them."""
     try:
         times = list(map(datetime.fromisoformat, stamps))
         first, last = min(times), max(times)
     except (ValueError, TypeError):  # times with and without an offset cannot be compared
         return stamps
-    if first.tzinfo is None:
-        return stamps
-    return [stamps[times.index(first)], stamps[times.index(last)]]
+    if first.tzinfo:
+        return [stamps[times.index(first)], stamps[times.index(last)]]
+    return [
+        stamp
+        for stamp, time in zip(stamps, times, strict=True)
+        if time - first <= _CLOCK_CHANGE or last - time <= _CLOCK_CHANGE
+    ]

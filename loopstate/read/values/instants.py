@@ -19,6 +19,7 @@ _TIME = (
     r"(?:[t_, -]| at ){0,3}(\d\d?)[:-]?(\d\d)(?:[:-]?(\d\d)(?:[.,]\d+)?)? ?([ap]m\b)?"
     r" ?(z|[+-]\d\d:\d\d|\+\d{4}|-[01]\d[03]0\b)?"
 )
+_ISO_LENGTH = len("2026-06-09T14:02:00")
 _LAST = 4_000_000_000  # in 2096; later dates are mistakes, and overflow arithmetic on days
 
 
@@ -39,6 +40,8 @@ def instant(text: str, timezone: str = "UTC") -> float | None:
 def _parsed(text: str) -> datetime:
     if ":" in text and text.endswith(" UTC"):  # the usual form, spared the patterns below
         text = text.removesuffix(" UTC") + "Z"
+    elif text.startswith("Z-", _ISO_LENGTH):  # likewise, a run_id with a name
+        text = text[: _ISO_LENGTH + 1]
     try:
         return datetime.fromisoformat(text)
     except ValueError:
