@@ -61,6 +61,8 @@ class OpenLog:
         self, count: int, letters: set[str], start: float = 0, end: float = math.inf
     ) -> list[Run]:
         """Of each of these series, the last runs that began in a period, in the file's order."""
+        if not letters:
+            return []
         found: dict[str, list[Run]] = {letter: [] for letter in letters}
         for block in sorted(self.index.blocks(start, end), key=attrgetter("newest"), reverse=True):
             wanted = set()
