@@ -1,7 +1,7 @@
-"""Put, get or list versioned evidence.
+"""Put, get or list the results that loops hand to each other.
 
-A put names the version that it replaces. If that is no longer the newest,
-both are kept for a person to settle, and it exits 2.
+Each put makes a new version, and names the one that it replaces. If that is no
+longer the newest, both are kept for a person to settle, and it exits 2.
 """
 
 from __future__ import annotations

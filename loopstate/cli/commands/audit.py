@@ -34,7 +34,8 @@ def add_arguments(parser: Parser) -> None:
         "--fail-on",
         default="",
         metavar="WHAT",
-        help="exit 1 on: error, warning (any finding), or kinds of finding with commas between",
+        help="exit 1 on: error, warning (any finding), inbox (any item), or kinds of finding "
+        "with commas between",
     )
 
 

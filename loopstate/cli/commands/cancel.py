@@ -1,6 +1,6 @@
-"""Revoke a loop's lease.
+"""End a loop's current run.
 
-A command under `run` is stopped first, and then its claims are free.
+A command that loopstate started is stopped first, and then its claims are free.
 """
 
 from __future__ import annotations

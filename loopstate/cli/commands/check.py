@@ -1,7 +1,10 @@
 """Decide whether a loop runs, skips or defers.
 
-A run gets a lease, and a refusal is logged. With no loop named, show the
-findings and what each loop would do now, and write nothing.
+A run exits 0, and gets a lease: its right to go on, with a number for `finish`.
+A skip exits 2 and a deferral 3, and both are logged.
+
+With no loop named, it checks the set-up and writes nothing. It shows what is
+wrong in the files, what each loop would do now, and what gates it.
 """
 
 from __future__ import annotations
@@ -82,11 +85,11 @@ def add_request(parser: Parser) -> None:
         nargs="+",
         default=[],
         metavar="T",
-        help="candidates, of which it gets the free one that was served longest ago",
+        help="targets to choose from; it gets the free one that has waited longest",
     )
     parser.add_argument(
-        "--tokens", type=count, metavar="N", help="reserve this many; they must fit"
+        "--tokens", type=count, metavar="N", help="reserve this many; refuse if they do not fit"
     )
     parser.ttl("1h")
-    parser.flag("--manual", help="pass over the cadence, the active hours and no-work")
+    parser.flag("--manual", help="run even if not due, outside its hours, or without work")
     parser.flag("--dry-run", help="decide, but take and log nothing")

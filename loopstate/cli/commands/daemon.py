@@ -1,7 +1,8 @@
 """Keep starting loops as they fall due, until stopped.
 
-It picks up edits by itself. SIGINT or SIGTERM stops the running commands,
-logs them, and exits 0.
+It covers those that have a `command` or an `agent` in LOOP.md's front matter,
+and picks up edits by itself. On Ctrl-C or SIGTERM it stops the running
+commands, logs them, and exits 0.
 """
 
 from __future__ import annotations

@@ -1,7 +1,7 @@
 """Show what was read from the loop files, line by line.
 
-Each line that bears on a decision is marked with its facts, or with a doubt.
-Naming a file shows all of its lines.
+A `=` marks a fact that loopstate goes by. A `?` marks a doubt: a line that it
+cannot read with confidence.
 """
 
 from __future__ import annotations
@@ -31,7 +31,7 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument(
         "file", nargs="?", metavar="FILE", help="show only this file, and all of it"
     )
-    parser.flag("--pin", help="print the front matter that would fix this reading")
+    parser.flag("--pin", help="print front matter that states the same facts")
 
 
 def run(args: Args) -> int:

@@ -19,14 +19,17 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument(
         "--outcome",
         metavar="O",
-        help="success (the default), no-op, report-only, fix-proposed, escalated, failed, or "
-        "your own word",
+        help="success, no-op, report-only, fix-proposed, escalated, failed, or "
+        "your own word (default: success; report-only if the run may only report)",
     )
     parser.add_argument(
-        "--tokens", type=count, metavar="N", help="default: the reservation, as an estimate"
+        "--tokens",
+        type=count,
+        metavar="N",
+        help="what it spent (default: what was reserved, as an estimate)",
     )
     parser.add_argument(
-        "--error", metavar="TEXT", help="what went wrong; the breaker compares these"
+        "--error", metavar="TEXT", help="what went wrong; repeats of one error stop the loop"
     )
     for counter in _COUNTERS:
         parser.add_argument(

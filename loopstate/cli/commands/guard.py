@@ -1,7 +1,7 @@
 """Judge whether a loop may make a change.
 
-By default the change is the working tree, with untracked files. With no loop
-named, a person is at work, and everything is allowed.
+By default the change is all that is uncommitted, with untracked files. With no
+loop named, a person is at work, and everything is allowed.
 """
 
 from __future__ import annotations
@@ -28,7 +28,7 @@ _SHOWN = 20
 def add_arguments(parser: Parser) -> None:
     parser.loop("--loop")
     parser.lease()
-    parser.flag("--staged", help="judge the index")
+    parser.flag("--staged", help="judge only what is staged")
     parser.add_argument("--base", metavar="REF", help="judge the commits since this ref")
     parser.paths("PATH", "judge these paths from the root, with commas between")
     parser.add_argument(

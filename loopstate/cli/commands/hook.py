@@ -1,7 +1,7 @@
-"""The gate and the guard, in another program's hook protocol.
+"""Answer an agent's hook, or git's.
 
-It reads the event on standard input. `loopstate init --agent NAME` installs an
-agent's hooks, and git's.
+It reads the event on standard input. You need not call it yourself:
+`loopstate init --agent NAME` installs the hooks.
 """
 
 from __future__ import annotations

@@ -1,7 +1,7 @@
-"""Write the loop files.
+"""Write the missing loop files, and install hooks.
 
-It never overwrites. In an existing set it writes what is missing, and appends
-the patterns that you name to LOOP.md.
+It never overwrites a file. In a repository with no loops, it writes five
+standard ones. Otherwise it adds only the patterns that you name to LOOP.md.
 """
 
 from __future__ import annotations
@@ -24,21 +24,23 @@ def add_arguments(parser: Parser) -> None:
         "patterns",
         nargs="*",
         metavar="PATTERN",
-        help=f"{', '.join(PATTERNS)} (default: the first five)",
+        help=f"standard loops to add: {', '.join(PATTERNS)}",
     )
     parser.add_argument(
         "--pattern", "-p", action="append", default=[], metavar="P", help="the same, as a flag"
     )
-    parser.add_argument("--timezone", metavar="ZONE", help="default: this machine's")
+    parser.add_argument(
+        "--timezone", metavar="ZONE", help="for a new LOOP.md (default: this machine's)"
+    )
     parser.add_argument(
         "--agent",
         choices=tuple(map(str, AgentName)),
         metavar="NAME",
         help=f"{', '.join(AgentName)}: install its hooks and git's, and have it run the new loops",
     )
-    parser.flag("--claude-hook", help="add the gate and guard to .claude/settings.json")
-    parser.flag("--agents-md", help="add a section on the gate to AGENTS.md")
-    parser.flag("--git-hooks", help="install the guard as git hooks")
+    parser.flag("--claude-hook", help="install only Claude Code's hooks")
+    parser.flag("--agents-md", help="add instructions for any agent to AGENTS.md")
+    parser.flag("--git-hooks", help="install git hooks that judge a loop's commits and pushes")
 
 
 def run(args: Args) -> int:

@@ -1,8 +1,8 @@
-"""Merge a run's branch, through the guard and the verify command.
+"""Merge a run's branch, if the guard and the `verify` command pass.
 
-The target moves only if all passes and its tip is unchanged. Otherwise
-nothing changes. A loop shows its lease. A person names no loop, and may land
-any branch that no run is still working on.
+If either fails, or main has moved meanwhile, nothing changes. A loop gives its
+lease. A person names no loop, and may land any branch that no run is still
+working on.
 """
 
 from __future__ import annotations

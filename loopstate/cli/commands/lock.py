@@ -1,7 +1,7 @@
-"""Take an advisory lock, or add claims to a run.
+"""Hold targets or paths, so that loops keep off them.
 
-Locking again replaces the owner's lock. With a run's lease, the claims join
-that run, under the gate's rules.
+Locking again replaces the owner's lock. With --lease, they are added to that
+run, if the gate allows it.
 """
 
 from __future__ import annotations

@@ -1,7 +1,8 @@
 """Stop one loop, or all, until `resume` or for a while.
 
-The ledger holds the pause, and STATE.md shows it. Commands under `run` are
-stopped too.
+With no loop named, it turns on the kill switch, which stops every loop. Runs
+that loopstate started are stopped too. STATE.md shows the pause, but deleting
+its line does not end it.
 """
 
 from __future__ import annotations

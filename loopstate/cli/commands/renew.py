@@ -1,4 +1,7 @@
-"""Extend a lease."""
+"""Give a run more time.
+
+A run's lease lasts an hour by default. `run` renews it by itself.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,7 @@ EXAMPLE = "loopstate renew ci-sweeper --lease 7 --ttl 30m"
 def add_arguments(parser: Parser) -> None:
     parser.loop()
     parser.lease()
-    parser.ttl("its last life, from now")
+    parser.ttl("as long as last time, from now")
 
 
 def run(args: Args) -> int:

@@ -1,7 +1,8 @@
-"""End a pause, and close the breaker.
+"""Let a paused or failing loop run again.
 
-With no loop named, it turns the kill switch off if that is on, and otherwise
-resumes every loop.
+It ends the loop's pause and its wait after a usage limit, and closes its
+breaker. With no loop named, it turns the kill switch off. If that is off
+already, it resumes every loop.
 """
 
 from __future__ import annotations

@@ -1,7 +1,7 @@
-"""Ask the gate, run a loop's command, and finish.
+"""Run a loop's command if the loop may run, and log the result.
 
-The command is what follows `--`, or else the loop's `command` in LOOP.md's
-front matter.
+The command is what follows `--`. Without one, it is the loop's `command` or
+`agent` in LOOP.md's front matter.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Bring the ledger's log lines into loop-run-log.md, and commit them.
+"""Bring loop-run-log.md up to date, and commit it if asked.
 
 It also sends waiting results and notifications. The commit goes to main,
 and holds the log alone.

@@ -1,6 +1,7 @@
-"""Start every due loop that has a command, and wait for them.
+"""Start the loops that are due, and wait for them.
 
-Call it each minute from cron. Ticks may overlap. Loops that act in one
+It covers those that have a `command` or an `agent` in LOOP.md's front matter.
+Call it each minute from cron; calls may overlap. Loops that change files in one
 checkout take turns.
 """
 
