@@ -2,7 +2,7 @@
 
 from loopstate.system.startup import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Decision", "Gate", "GatedRun", "LeaseLost", "LoopstateError"]
 
 if TYPE_CHECKING:
