@@ -77,11 +77,12 @@ def test_tick_from_cron(user, chat):
 
 def test_the_daemon(user, chat):
     user.follow(section(PAGE, "Name the agent"))
+    user.shell("loopstate tick")  # a loop that is new to the scheduler would wait for a day
     (script,) = blocks(section(PAGE, "The daemon"), "sh")
     daemon = subprocess.Popen(
         ["bash", "-c", user.filled_in(script).replace("\nloopstate", "\nexec loopstate")],
         cwd=user.repo.root,
-        env=user.environment("23:59:58"),
+        env=user.environment(NEXT_SLOT),
     )
     try:
         until(lambda: runs_in(user.repo))
@@ -93,7 +94,8 @@ def test_the_daemon(user, chat):
 
 def test_systemd_timers(user, chat):
     user.follow(section(PAGE, "Name the agent") + section(PAGE, "systemd timers"))
-    timer = (user.home / "systemctl").read_text().split()[-1]
+    enabled = (user.home / "systemctl").read_text().split()[-1]
+    timer = f"{user.home}/.config/systemd/user/{enabled}"
     # At this level, systemd prints the unit as it has read it, with any drop-in file.
     loaded = subprocess.run(
         [program("systemd-analyze"), "verify", timer, timer.replace(".timer", ".service")],
