@@ -56,6 +56,12 @@ def all_open(situation: Situation) -> list[Trip]:
     return list(by_key.values())
 
 
+def targets_used_up(situation: Situation) -> set[str]:
+    """Those that a count of attempts in a file stops, case-folded."""
+    trips = _in_files(situation, situation.ledger.dismissed_evidence)
+    return {trip.target.casefold() for trip in trips if trip.target}
+
+
 def exhausted(attempts: Attempts, policy: Policy) -> bool:
     return attempts.count >= (attempts.limit or policy.max_attempts)
 

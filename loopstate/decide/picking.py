@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from loopstate.decide import conflicts, leases, slots, table
+from loopstate.decide import breaker, conflicts, leases, slots, table
 from loopstate.decide.situation import Choice, LogEntry, Refusal, Request, Situation
 from loopstate.model.candidates import MAX_CANDIDATES, Candidate, Survey
-from loopstate.model.claims import Claim
+from loopstate.model.claims import Claim, Comparison
 from loopstate.model.ledger import Lease, Mark
 from loopstate.model.policy import Loop
 from loopstate.model.runs import UNFINISHED
@@ -72,11 +72,7 @@ def _in_turn(
     marks: dict[str, Mark],
     acts: bool,
 ) -> list[list[Candidate]]:
-    """One group for each target, since one run serves all that is news about it.
-
-    Of the targets that others hold, only the first is kept, to explain a refusal. That spares
-    comparing each candidate with each claim.
-    """
+    """One group for each target, since one run serves all that is news about it."""
     groups: dict[str, list[Candidate]] = {}
     for candidate in candidates:
         groups.setdefault(candidate.target.casefold(), []).append(candidate)
@@ -84,17 +80,39 @@ def _in_turn(
     def last_turn(group: list[Candidate]) -> int:
         return max(marks.get(candidate.key, _UNSEEN).turn for candidate in group)
 
-    held = set()
-    if acts:
-        for claim in conflicts.binding(situation, loop.id):
-            held |= situation.links.names_of_all(claim.targets)
+    in_turn = sorted(groups.values(), key=last_turn)
+    if not acts:
+        return in_turn
+    return _without_like_refusals(situation, loop, in_turn)
+
+
+def _without_like_refusals(
+    situation: Situation, loop: Loop, groups: list[list[Candidate]]
+) -> list[list[Candidate]]:
+    """Of those that others hold, only the first is kept, to explain a refusal.
+
+    The same goes for those whose attempts are used up. That spares comparing each candidate with
+    each claim, and with each count of attempts.
+    """
+    all_held = Claim()
+    for claim in conflicts.binding(situation, loop.id):
+        all_held.targets += claim.targets
+        all_held.paths += claim.paths
+    held = Comparison(all_held, situation.links)
+    used_up = breaker.targets_used_up(situation)
     kept = []
-    has_a_held_one = False
-    for group in sorted(groups.values(), key=last_turn):
-        is_held = not held.isdisjoint(map(str.casefold, group[0].targets))
-        if not (is_held and has_a_held_one):
+    explained = set()
+    for group in groups:
+        asked = Claim(loop.id, group[0].targets, group[0].paths)
+        reason = None
+        if not used_up.isdisjoint(situation.links.names_of_all(asked.targets)):
+            reason = Reason.BREAKER
+        elif held.shared_with(asked):
+            reason = Reason.COLLISION
+        if reason not in explained:
             kept.append(group)
-        has_a_held_one = has_a_held_one or is_held
+        if reason:
+            explained.add(reason)
     return kept
 
 

@@ -5,6 +5,8 @@ from loopstate.decide import picking, table
 from loopstate.decide.situation import LogEntry
 from loopstate.model.candidates import Candidate, Survey
 from loopstate.model.ledger import Mark
+from loopstate.model.notes import Attempts, Notes
+from loopstate.model.places import Place
 from loopstate.model.policy import Condition
 from loopstate.model.terms import Driver, Level, Outcome, Watch
 
@@ -75,13 +77,24 @@ def test_the_marks_that_were_served_longest_ago_are_forgotten():
     assert len(kept) == picking.MAX_MARKS and "new" in kept and "0" not in kept
 
 
-def test_a_thousand_held_candidates_are_not_each_compared_with_each_claim(monkeypatch):
+@pytest.mark.parametrize("obstacle", ["targets", "paths", "attempts"])
+def test_a_thousand_refused_candidates_are_not_each_judged(obstacle, monkeypatch):
     names = [f"#{number}" for number in range(1000)]
-    now = situation(leases=[lease("high", name) for name in names[:-1]])
+    survey = offered(*names)
+    now = situation()
+    for candidate in survey.candidates[:-1]:
+        if obstacle == "targets":
+            now.ledger.leases.append(lease("high", candidate.target))
+        elif obstacle == "paths":
+            candidate.paths = [f"src/{candidate.target}/a.py"]
+            now.ledger.leases.append(lease("high", paths=[f"src/{candidate.target}/**"]))
+        else:
+            count = Attempts("low", 3, None, Place("STATE.md"), targets=candidate.targets)
+            now.project.notes.append(Notes("STATE.md", "low", attempts=[count]))
     judged = []
     real = table.for_the_claim
     monkeypatch.setattr(table, "for_the_claim", lambda *args: judged.append(1) or real(*args))
-    assert choose(now, offered(*names)).request.target == "#999" and len(judged) == 2
+    assert choose(now, survey).request.target == "#999" and len(judged) == 2
 
 
 @pytest.mark.parametrize(("manual", "is_asked"), [(False, True), (True, False)])
