@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 
+from loopstate.model.names import LOG_FILE
 from loopstate.model.record import Record
 from loopstate.model.site import Site
 from loopstate.read.cache import Cache
@@ -49,13 +50,20 @@ class CommittedFiles(Source):
     def _content(self, path: str) -> bytes | None:
         contents = self._snapshot.contents
         if path not in contents:
-            from loopstate.system.git import file_at
-
-            data = file_at(self._site.root, self.commit, path)
-            contents[path] = None if data is None else data[:READ_AT_MOST].decode(_ANY_BYTE)
-            self.cache.save("snapshot", self.commit, self._snapshot)
+            self._fetch(path)
         text = contents[path]
         return None if text is None else text.encode(_ANY_BYTE)
+
+    def _fetch(self, wanted: str) -> None:
+        """With it come the other loop files, which would each be asked for next."""
+        from loopstate.system.git import file_and_others_at
+
+        contents = self._snapshot.contents
+        unread = [path for path in self.paths if path not in contents and path != wanted]
+        others = [path for path in unread if path.lower() != LOG_FILE]
+        for path, data in file_and_others_at(self._site.root, self.commit, wanted, others).items():
+            contents[path] = None if data is None else data[:READ_AT_MOST].decode(_ANY_BYTE)
+        self.cache.save("snapshot", self.commit, self._snapshot)
 
     def exists(self, path: str) -> bool:
         return self._content(path) is not None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 import subprocess
@@ -106,16 +107,36 @@ def file_at(
     folder: str, revision: str, path: str, env: dict[str, str] | None = None
 ) -> bytes | None:
     """A file's content in a commit or, with the revision "", in the index. Links are followed."""
-    request = os.fsencode(f"{revision}:./{path}\n")
+    return file_and_others_at(folder, revision, path, [], env)[path]
+
+
+def file_and_others_at(
+    folder: str, revision: str, path: str, others: list[str], env: dict[str, str] | None = None
+) -> dict[str, bytes | None]:
+    """Like `file_at`, with as many of the others as the same process can read."""
+    asked = [path]
+    if "\n" not in "".join([path, *others]):  # git takes one name to a line
+        asked += others
+    request = os.fsencode("".join(f"{revision}:./{each}\n" for each in asked))
     reply = git(
         folder, "cat-file", "--batch", "--follow-symlinks", input=request, check=False, env=env
     )
-    if reply.returncode and b"promisor remote" in reply.stderr:  # it exists, but not in this clone
+    if not reply.stdout and b"promisor remote" in reply.stderr:  # it exists, but not in this clone
         raise LoopstateError(f"this partial clone cannot fetch {path}: {complaint(reply)}")
-    header, _, content = reply.stdout.partition(b"\n")
-    if header.split()[1:2] != [b"blob"]:
-        return None
-    return content.removesuffix(b"\n")
+    found: dict[str, bytes | None] = {path: None}
+    answers = io.BytesIO(reply.stdout)
+    for each in asked:
+        # `ID KIND SIZE`, or `TROUBLE SIZE` for a bad link, and then the content; or `NAME missing`.
+        header = answers.readline().split()
+        if not header:
+            break
+        content = None
+        if header[-1].isdigit():
+            content = answers.read(int(header[-1]))
+            if not answers.readline():  # git has stopped in the middle of it
+                break
+        found[each] = content if header[-2:-1] == [b"blob"] else None
+    return found
 
 
 def settings(folder: str, name: str, kind: str) -> list[str]:

@@ -92,3 +92,15 @@ def test_a_file_of_mains_that_a_partial_clone_cannot_fetch_is_not_taken_for_abse
     assert "cannot fetch gate.yaml" in clone(*asked, code=1).stderr
     clone.git("remote", "set-url", "origin", f"file://{repo.root}")
     assert "denylist" in clone(*asked, code=2).stdout
+
+
+def test_several_files_of_a_commit_come_from_one_call(repo):
+    for link, target in {"link": "a 1", "dangling": "nowhere", "outside": "/etc"}.items():
+        (repo / link).symlink_to(target)
+    repo.commit({"a 1": "x blob 1\n\n", "empty": "", "folder/b": "b"})
+    expected = {"gone 2": None, "dangling": None, "outside": None, "folder": None, "empty": b""}
+    expected |= {"link": b"x blob 1\n\n", "a 1": b"x blob 1\n\n", "folder/b": b"b"}
+    first, *others = expected
+    assert door.file_and_others_at(str(repo.root), "HEAD", first, others) == expected
+    stopped = door.file_and_others_at(str(repo.root), "HEAD", "../above", others)
+    assert stopped == {"../above": None}  # so the others are not taken for absent
