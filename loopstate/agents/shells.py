@@ -24,6 +24,8 @@ def _is_ours(tick: HookTick) -> bool:
     variable = adapter_for(tick.transcripts.agent).SESSION_VARIABLE
     if variable in os.environ:
         return os.environ[variable] == tick.transcripts.session
+    if not tick.client:
+        return False
     from loopstate.agents import clients
 
-    return tick.client is not None and clients.is_our_ancestor(tick.client)
+    return clients.is_our_ancestor(tick.client)

@@ -14,7 +14,7 @@ from loopstate.gate.admission import Decision
 from loopstate.model.clock import iso, moment
 from loopstate.model.wording import amount
 from loopstate.repository.files import Repository
-from loopstate.runner.ending import Ending
+from loopstate.runner.answers import Ending
 
 _LONGEST_LINE = 1 << 16
 

@@ -13,6 +13,7 @@ from loopstate.model.terms import Outcome, Reason
 from loopstate.read.cache import digest
 from loopstate.read.provider_errors import failure_in
 from loopstate.repository.files import Repository
+from loopstate.runner.answers import Ending
 from loopstate.runner.lease_watch import Stop
 
 _TAKEN_AWAY = (Reason.LEASE_LOST, Reason.PAUSED, Reason.CANCELLED)  # the right to run was
@@ -26,23 +27,6 @@ class Exit(Record):
     code: int | None  # None if the command never started
     stop: Stop | None = None  # None if it went well
     last_error: bytes = b""  # the end of its standard error
-
-
-class Ending(Record):
-    loop: str
-    lease: int
-    outcome: str
-    message: str  # what went wrong, if anything did
-    tokens: int | None
-    command_exit: int | None
-    refused: bool  # the lease or the right to run was taken away
-    has_output: bool = False  # that `log --show` can show
-
-    @property
-    def exit_code(self) -> int:
-        if self.refused:
-            return 2
-        return 0 if self.command_exit == 0 and not self.message else 1
 
 
 def result_of(exit: Exit, usage: Usage, lease: Lease, extra: dict[str, object]) -> Result:

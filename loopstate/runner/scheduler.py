@@ -19,10 +19,8 @@ from loopstate.model.record import Record
 from loopstate.repository import notifier
 from loopstate.repository.files import Repository
 from loopstate.runner import due_loops, heartbeat
+from loopstate.runner.answers import Ending, Ran
 from loopstate.runner.due_loops import Pass
-from loopstate.runner.ending import Ending
-from loopstate.runner.single_run import Ran
-from loopstate.runner.supervisor import Job, Supervisor
 from loopstate.store.local import LocalStore
 from loopstate.system.signals import Alarm
 
@@ -155,6 +153,8 @@ class Scheduler:
         return result
 
     def _start(self, decision: Decision, lease: Lease) -> None:
+        from loopstate.runner.supervisor import Job, Supervisor  # most ticks start nothing
+
         echo = partial(self._listener.output, lease.holder)
         job = Job(self._repo.policy.loop(lease.holder), lease, echo, echo, self._repo.site.root)
         alarm = self._running[lease.number] = Alarm()

@@ -15,7 +15,7 @@ from loopstate.model.record import Record
 from loopstate.model.terms import Driver
 from loopstate.repository.checkout import checkout_id
 from loopstate.repository.files import Repository
-from loopstate.runner.ending import Ending
+from loopstate.runner.answers import Ran
 from loopstate.runner.supervisor import Job, Supervisor
 from loopstate.system.child import Sink
 from loopstate.system.signals import Alarm, on_signals
@@ -31,27 +31,6 @@ class RunOptions(Record):
     worktree: bool = False
     base: str | None = None
     dry_run: bool = False
-
-
-class Ran(Decision):
-    """A granted decision, and how its run ended."""
-
-    NOT_IN_JSON = ("ending",)
-
-    outcome: str = ""
-    tokens: int | None = None
-    exit_code: int | None = None
-    ending: Ending | None = None
-
-    @classmethod
-    def of(cls, decision: Decision, ending: Ending) -> Ran:
-        return Ran(
-            **vars(decision),
-            outcome=ending.outcome,
-            tokens=ending.tokens,
-            exit_code=ending.command_exit,
-            ending=ending,
-        )
 
 
 def run(

@@ -23,8 +23,9 @@ from loopstate.model.worktree import Worktree
 from loopstate.read.failure_signs import how_it_ended
 from loopstate.repository.files import Repository
 from loopstate.runner import aftermath, ending
+from loopstate.runner.answers import Ending
 from loopstate.runner.branch_watch import BranchWatch
-from loopstate.runner.ending import Ending, Exit
+from loopstate.runner.ending import Exit
 from loopstate.runner.lease_watch import LOOK_EVERY, LeaseWatch, Stop
 from loopstate.runner.real_change import ChangeWatch
 from loopstate.store.kept_output import KeptOutput, Part, PartWriter

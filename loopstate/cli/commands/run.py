@@ -42,6 +42,7 @@ def run(args: Args) -> int:
 def _run(args: Args) -> int:
     from loopstate.cli.progress import ending_text
     from loopstate.runner import single_run
+    from loopstate.runner.answers import Ran
     from loopstate.system.child import passing_to
 
     def announce(decision: Decision) -> None:
@@ -62,7 +63,7 @@ def _run(args: Args) -> int:
     result = single_run.run(repo, request, options, announce)
     if args.wants_json:
         output.emit(result)
-    if not isinstance(result, single_run.Ran) or not result.ending:
+    if not isinstance(result, Ran) or not result.ending:
         return output.EXIT_CODES[result.decision]
     code = result.ending.exit_code
     if code or not args.quiet:

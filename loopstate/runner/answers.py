@@ -1,0 +1,44 @@
+"""What the caller of `run` or `tick` hears of a run that has ended."""
+
+from __future__ import annotations
+
+from loopstate.gate.admission import Decision
+from loopstate.model.record import Record
+
+
+class Ending(Record):
+    loop: str
+    lease: int
+    outcome: str
+    message: str  # what went wrong, if anything did
+    tokens: int | None
+    command_exit: int | None
+    refused: bool  # the lease or the right to run was taken away
+    has_output: bool = False  # that `log --show` can show
+
+    @property
+    def exit_code(self) -> int:
+        if self.refused:
+            return 2
+        return 0 if self.command_exit == 0 and not self.message else 1
+
+
+class Ran(Decision):
+    """A granted decision, and how its run ended."""
+
+    NOT_IN_JSON = ("ending",)
+
+    outcome: str = ""
+    tokens: int | None = None
+    exit_code: int | None = None
+    ending: Ending | None = None
+
+    @classmethod
+    def of(cls, decision: Decision, ending: Ending) -> Ran:
+        return Ran(
+            **vars(decision),
+            outcome=ending.outcome,
+            tokens=ending.tokens,
+            exit_code=ending.command_exit,
+            ending=ending,
+        )
