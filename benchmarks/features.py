@@ -89,6 +89,9 @@ def _print_rows(feature: Feature, workshop: Workshop, rounds: int) -> None:
 def _features() -> Iterator[Feature]:
     for agent in AGENTS:
         yield Feature(f"`hook {agent.name}`", "50 KB and 50 MB", partial(_hooks, agent))
+    capped = partial(_hooks, AGENTS[0], front=_settings("max_usd_per_run: 1000"))
+    yield Feature(f"`hook {AGENTS[0].name}`, under a cap in dollars", "50 KB and 50 MB", capped)
+    yield Feature("A person's session", "5 and 200 loops", _persons_hooks)
     yield Feature("MCP", "5 and 200 loops", _mcp)
     yield Feature("Loops", "5 and 200 loops", _many_loops)
     yield Feature("Pre-flight", "10 and 1,000 candidates", _preflight)
@@ -113,9 +116,9 @@ def _repository(workshop: Workshop, **shape: Any) -> Path:
     return workshop.repository(f"feature-{time.monotonic_ns()}", **shape)
 
 
-def _hooks(agent: Agent, workshop: Workshop, is_large: bool) -> Round:
+def _hooks(agent: Agent, workshop: Workshop, is_large: bool, front: str = "") -> Round:
     """The transcript has that size when a tick begins. In one row the tick itself writes it."""
-    stage = Stage(_repository(workshop))
+    stage = Stage(_repository(workshop, front=front))
     size = _LARGE_TRANSCRIPT if is_large else _SMALL_TRANSCRIPT
     past = agent.rows(size, seconds_from_now=-DAY)
     short_turn = agent.rows(_SMALL_TRANSCRIPT, seconds_from_now=DAY)
@@ -140,6 +143,18 @@ def _hooks(agent: Agent, workshop: Workshop, is_large: bool) -> Round:
             send(ending)
             log = (stage.root / "loop-run-log.md").read_text()
             assert '"usage"' in log, f"{agent.name}'s {ending} logged no spend"
+
+    return play
+
+
+def _persons_hooks(workshop: Workshop, is_large: bool) -> Round:
+    root = Stage(_repository(workshop, loops=200 if is_large else 5)).root
+    agent = AGENTS[0]
+
+    def play(watch: Stopwatch) -> None:
+        for event in (agent.prompt, agent.tool, agent.endings[0]):
+            stdin = agent.event(event, root, prompt="Why does the build fail?")
+            watch.command(event, root, "hook", agent.name, stdin=stdin)
 
     return play
 

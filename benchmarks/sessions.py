@@ -25,14 +25,16 @@ class Agent:
     endings: list[str]
     model_call: Callable[[str, str], Row]  # a row of its transcript, from an id and a time
 
-    def event(self, name: str, root: Path) -> str:
+    def event(self, name: str, root: Path, prompt: str = PROMPT) -> str:
         path = f"{root}/src/auth/login.ts"
         if self.name == "copilot":
-            return json.dumps({"sessionId": ID, "cwd": str(root), **_of_copilot(name, path)})
+            return json.dumps(
+                {"sessionId": ID, "cwd": str(root), **_of_copilot(name, prompt, path)}
+            )
         event: Row = {"hook_event_name": name, "session_id": ID, "cwd": str(root)}
         event["transcript_path"] = str(self.transcript)
         if name == self.prompt:
-            event["prompt"] = PROMPT
+            event["prompt"] = prompt
         if name == self.tool:
             event["tool_name"], event["tool_input"] = _edit(self.name, path)
         return json.dumps(event)
@@ -62,9 +64,9 @@ def _edit(agent: str, path: str) -> tuple[str, Row]:
     }[agent]
 
 
-def _of_copilot(event: str, path: str) -> Row:
+def _of_copilot(event: str, prompt: str, path: str) -> Row:
     return {
-        "userPromptSubmitted": {"prompt": PROMPT},
+        "userPromptSubmitted": {"prompt": prompt},
         "preToolUse": {"toolName": "edit", "toolArgs": {"path": path}},
         "agentStop": {"stopReason": "end_turn"},
         "sessionEnd": {"reason": "complete"},
