@@ -39,6 +39,7 @@ class Initialised(Record):
 
 
 def init(repo: Repository, wishes: Wishes) -> Initialised:
+    repo.project.require_sound()
     scaffold = Scaffold(repo)
     # The hooks can be refused, so they come before any loop file is written.
     if wishes.git_hooks or wishes.agent:
@@ -79,8 +80,9 @@ def _notes(repo: Repository, agent: AgentName) -> list[str]:
     others = [loop.id for loop in repo.policy.by_priority() if not loop.can_be_started]
     if others:
         notes.append(
-            f"start {', '.join(others)} in {agent} as before. `loopstate daemon` starts only "
-            "loops that have an `agent` and a `prompt` in LOOP.md's front matter."
+            f"the hooks gate {', '.join(others)} when you give {agent} the prompt that `loopstate "
+            "check` names. `loopstate daemon` starts only loops that have an `agent` and a "
+            "`prompt` in LOOP.md's front matter."
         )
     if not notifier.is_set_up(repo):
         notes.append("to be notified, set `notify` in LOOP.md, or LOOPSTATE_NOTIFY.")

@@ -15,7 +15,6 @@ from loopstate.store.log_lines import HEADER
 def write(scaffold: Scaffold, asked: list[str], timezone: str, agent: AgentName | None) -> None:
     """`asked` has the ids of the patterns that the caller named."""
     repo = scaffold.repo
-    repo.project.require_sound()
     loops = _loops_to_set_up(repo.policy, asked)
     new = [loop for loop in loops if loop.id in asked and not loop.declared]
     uncapped = [loop for loop in loops if loop.daily_tokens is None]
