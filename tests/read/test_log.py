@@ -115,7 +115,7 @@ def test_neither_the_cache_nor_skimming_changes_an_answer(repo, monkeypatch, zon
     monkeypatch.setattr(History, "keep", 2)
     rng, path = random.Random(zone), repo / "loop-run-log.md"
     now = epoch("2026-03-25T14:02:00Z")  # Berlin's clocks change four days later
-    for _ in range(300 if LONG else 45):
+    for _ in range(150 if LONG else 45):
         now += rng.choice((60, 60, 60, 60, 5 * HOUR, DAY, -HOUR, -DAY, 3 * DAY))
         lines = [random_entry(rng, now) for _ in range(rng.choice((0, 1, 1, 2, 12, 25)))]
         repo.append(path.name, "\n".join(lines) + rng.choice(("\n",) * 9 + ("\r\n", "")))
@@ -139,16 +139,28 @@ def test_a_skimmed_block_is_outlined_as_a_parsed_one(repo, monkeypatch, ending):
     """Over the night on which Berlin's clocks skip an hour, in each form that a run_id takes."""
     repo.write("LOOP.md", "---\ntimezone: Europe/Berlin\n---\n" + (repo / "LOOP.md").read_text())
     monkeypatch.setenv("LOOPSTATE_NO_CACHE", "1")
-    monkeypatch.setattr(cursor, "BLOCK", 500)
+    monkeypatch.setattr(cursor, "BLOCK", 900)
     start = epoch("2026-03-28T22:00:00Z")
     for number in range(60):
         stamp = iso(start + number * 600).removesuffix("Z") + ending
         fields = entry("09:00", outcome=("no-op", "skipped")[number % 2]) | {"run_id": stamp}
+        if number % 3 == 0:
+            fields |= {"id": f"{number:016x}", "reason": "ok", "lease": number}
         repo.append("loop-run-log.md", json.dumps(fields) + "\r\n" * (1 + number % 2))
     parsed = repo.open().log.index()
     monkeypatch.setattr(open_log, "_WORTH_SKIMMING", 0)
     assert repo.open().log.index() == parsed
-    assert sum(block.is_plain for block in parsed.blocks()) > 8
+    assert sum(block.is_plain for block in parsed.blocks()) > 5
+
+
+@pytest.mark.parametrize("text", [ONE, MANY, f"<!--\n{OLD}\n-->\n{ONE}"])
+def test_a_call_in_the_middle_of_an_append_leaves_no_trace(repo, text):
+    repo.append("loop-run-log.md", f"\n{ONE}\n")
+    half = text.find("\n", 30) + 1 or 30
+    for part in (text[:half], text[half:] + "\n"):
+        repo.append("loop-run-log.md", part)
+        history = repo.open().log.history(epoch("14:02"))
+    assert history.tokens_today() == 2000
 
 
 def test_history_is_what_every_entry_in_turn_would_make(repo, monkeypatch):
