@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 
+from loopstate.model.policy import Statement
 from loopstate.read.page import Page
+from loopstate.read.syntax.lines import Line
 from loopstate.read.values.figures import with_per
 from loopstate.read.values.levels import levels_named, without_levels
 
@@ -15,6 +17,9 @@ MONEY = "money"
 PER_DAY = "per day"
 PER_RUN = "per run"
 
+FEWEST_TOKENS = 1000  # a smaller figure that does not say "tokens" counts something else
+_LONGEST_LABEL = 120  # characters, of one that stands above a line
+
 _KNOWN = (
     TOKENS, RUNS, MONEY, PER_DAY, PER_RUN, "cap", "cap detail", "shared", "each", "all", "loop",
     "filler", "reports only", "assisted", "unattended", "key level",
@@ -22,7 +27,16 @@ _KNOWN = (
 _SCALES = {"k": 10**3, "thousand": 10**3, "m": 10**6, "million": 10**6}
 
 
+class Cap:
+    def __init__(self, unit: str, per: str, statement: Statement) -> None:
+        self.unit = unit
+        self.per = per
+        self.statement = statement
+
+
 class Measure:
+    """What some words say about a limit. A unit or a period that they do not name is ""."""
+
     def __init__(self, page: Page, text: str) -> None:
         lexicon = page.document.lexicon
         spaced = with_per(text[:300])
@@ -51,3 +65,32 @@ class Measure:
         self.scale = 1
         if scale:
             self.scale = _SCALES[scale[1].lower()]
+
+    @property
+    def is_only_a_period(self) -> bool:
+        return bool(self.per) and not (self.unit or self.is_cap or self.has_other_words)
+
+
+class Measures:
+    """Those of one page, each worked out once."""
+
+    def __init__(self, page: Page) -> None:
+        self._page = page
+        self._known: dict[str, Measure] = {}
+
+    def of(self, text: str) -> Measure:
+        if text not in self._known:
+            self._known[text] = Measure(self._page, text)
+        return self._known[text]
+
+    def above(self, line: Line) -> list[Measure]:
+        """Those of a line's list item, its introduction and its headings, nearest first."""
+        lines = [line.parent, line.lead, *line.headings[:2]]
+        return [self.of(each.text) for each in lines if each and len(each.text) < _LONGEST_LABEL]
+
+
+def period_of(label: Measure, above: list[Measure]) -> str:
+    """The label's own, or else the nearest above it, if any of them speaks of a cap."""
+    if label.per or not any(each.is_cap for each in (label, *above)):
+        return label.per
+    return next((each.per for each in above if each.per), "")

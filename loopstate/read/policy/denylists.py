@@ -11,7 +11,8 @@ from loopstate.model.names import ATTEMPTS_FILE, LOG_FILE, is_state_file
 from loopstate.model.policy import Rank, Statement
 from loopstate.read.lexicon.words import Words
 from loopstate.read.page import FileKind, Page
-from loopstate.read.policy.prohibitions import denied_in, prohibitions
+from loopstate.read.policy.denied_sentences import denied_in
+from loopstate.read.policy.prohibitions import prohibitions
 from loopstate.read.syntax.document import is_yaml
 from loopstate.read.syntax.lines import Line
 from loopstate.read.syntax.tables import Row, Table

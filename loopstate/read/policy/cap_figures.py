@@ -1,0 +1,194 @@
+"""Which figures in a labelled value are caps, of what, and for how long."""
+
+from __future__ import annotations
+
+import re
+
+from loopstate.model.policy import Rank, Statement
+from loopstate.model.terms import Level
+from loopstate.read.lexicon.words import Words
+from loopstate.read.page import Page
+from loopstate.read.policy.cap_labels import (
+    FEWEST_TOKENS,
+    MONEY,
+    PER_DAY,
+    PER_RUN,
+    RUNS,
+    TOKENS,
+    Cap,
+    Measure,
+    Measures,
+)
+from loopstate.read.syntax.fields import Field, Form
+from loopstate.read.syntax.inline import plain
+from loopstate.read.values.figures import Figure, figures_in
+from loopstate.read.values.levels import levels_named
+
+_ADVICE = "write a number such as 100k, or —"
+
+
+class FigureReader:
+    """Reads one value. `blank` is a statement with no value, that says whom its caps are for."""
+
+    def __init__(
+        self, page: Page, measures: Measures, field: Field, label: Measure, blank: Statement
+    ) -> None:
+        self._page = page
+        self._measures = measures
+        self._field = field
+        self._label = label
+        self._blank = blank
+        self._figures = figures_in(field.whole_value, field.line.lexicon)
+        self._doubted: list[Cap] = []
+        self._taken: dict[tuple[str, str, Level | None], Cap] = {}  # by unit, period and level
+
+    def caps(self, per: str) -> list[Cap]:
+        """`per` is the period that the label gives, or one above it."""
+        unit = self._label.unit
+        if not self._figures and unit and per and _spells_a_number(self._field.words):
+            self._doubt(unit, per, "write it in digits, such as 100k")
+        for index in range(len(self._figures)):
+            self._read_figure(index, per)
+        return [*self._doubted, *self._taken.values()]
+
+    def _read_figure(self, index: int, labels_period: str) -> None:
+        label = self._label
+        figure = self._figures[index]
+        own = self._measures.of(str(figure.unit[:5]))  # of the words after it
+        unit = _unit(figure, own, label)
+        if not unit or own.is_something_else or self._is_a_forecast(figure, own):
+            return
+        is_first = index == 0
+        if not is_first and _is_in_remark(self._figures[: index + 1]):
+            return
+        per = own.per
+        if is_first or not own.unit or label.per:
+            per = per or labels_period
+        if per and self._is_that_cap(unit, per):
+            self._take(figure, unit, per)
+        elif not per and is_first and label.is_cap and label.unit in (TOKENS, RUNS):
+            advice = "is it for a day or for a run? Add /day or /run to its label"
+            self._doubt(unit, PER_DAY, advice)
+
+    def _is_a_forecast(self, figure: Figure, own: Measure) -> bool:
+        if own.is_estimate or (figure.is_rough and not self._label.is_cap):
+            return True
+        return self._label.is_only_a_subject and self._field.words.has("estimate")
+
+    def _is_that_cap(self, unit: str, per: str) -> bool:
+        """`Max long runs/day` beside `Max runs/day` is narrower, and one run's size is no cap."""
+        form = self._field.form
+        header = []
+        if self._field.table:
+            header = self._field.table.header.cells
+        if per == PER_RUN and not self._label.is_cap:
+            return form == Form.ROW and self._measures.of(" ".join(header[:2])).is_cap
+        if not self._label.has_other_words or unit != RUNS:
+            return True
+        if form != Form.CELL or not header:
+            return False
+        columns = [self._measures.of(cell) for cell in header]
+        return not any(each.unit == RUNS and not each.has_other_words for each in columns)
+
+    def _take(self, figure: Figure, unit: str, per: str) -> None:
+        level = None
+        if len(self._figures) > 1:
+            level = _level_of(figure)
+        key = (unit, per, level)
+        blank = self._blank.but(level=level or self._blank.level)
+        if key in self._taken:
+            self._add_second_figure(self._taken[key], figure)
+        elif unit == MONEY:
+            if self._label.is_cap or self._label.is_only_a_subject:
+                self._taken[key] = Cap(unit, per, self._in_dollars(figure, blank))
+        elif figure.value is None:
+            self._report_garbled(unit, per)
+        elif figure.is_scaled:
+            self._taken[key] = Cap(unit, per, blank.but(value=figure.value))
+        else:
+            self._taken[key] = Cap(unit, per, blank.but(value=figure.value * self._label.scale))
+
+    def _in_dollars(self, figure: Figure, blank: Statement) -> Statement:
+        is_dollars = figure.is_dollars or (self._label.says_dollars and not figure.is_money)
+        if is_dollars and figure.amount is not None:
+            return blank.but(value=figure.amount)
+        return self._in_doubt(blank, "write it in dollars, such as $2, or in tokens")
+
+    def _add_second_figure(self, cap: Cap, figure: Figure) -> None:
+        if cap.unit == MONEY:
+            return
+        first = cap.statement.value
+        between = figure.before.strip(" kmb")
+        is_a_product = between in ("×", "x", "") or "*" in self._field.value.replace("**", "")
+        if between in ("-", "–", "—", "~", "to") and figure.value is not None:
+            cap.statement.value = max(first or 0, figure.value)  # the top of a range
+        elif is_a_product:
+            cap.statement = self._in_doubt(cap.statement.but(value=None), _ADVICE)
+        elif between in ("/", "or") and figure.value is not None:
+            lower = cap.statement.but(value=min(first or figure.value, figure.value))
+            cap.statement = self._in_doubt(lower, "it has two figures; keep one")
+
+    def _report_garbled(self, unit: str, per: str) -> None:
+        if len(plain(self._field.value).split()) > 1:
+            self._doubt(unit, per, _ADVICE)
+            return
+        # It was meant as a cap, so going on without it would be a wrong "run".
+        line = self._field.line.number
+        self._page.document.report("bad-value", line, self._complaint(_ADVICE), blocks=True)
+
+    def _doubt(self, unit: str, per: str, advice: str) -> None:
+        self._doubted.append(Cap(unit, per, self._in_doubt(self._blank, advice)))
+
+    def _in_doubt(self, statement: Statement, advice: str) -> Statement:
+        return statement.but(rank=Rank.DOUBTED, doubt=self._complaint(advice))
+
+    def _complaint(self, advice: str) -> str:
+        name, value = plain(self._field.name), plain(self._field.value)
+        return f"cannot read {name[:60]!r}, {value[:60]!r}, as a cap: {advice}"
+
+
+def _unit(figure: Figure, own: Measure, label: Measure) -> str:
+    """What a figure counts, or "" if that is nothing that a cap limits."""
+    if figure.is_share:
+        return ""
+    if figure.is_money or label.unit == MONEY:
+        return MONEY
+    if figure.unit.starts_with("tokens", "runs"):
+        return own.unit
+    names_another_unit = bool(figure.unit) and not figure.unit.starts_with("cap detail", "cap")
+    if label.unit:
+        if names_another_unit and own.per and not figure.is_scaled:
+            return ""
+        return label.unit
+    is_large = figure.value is not None and figure.value >= FEWEST_TOKENS
+    is_bare = not label.has_other_words and (figure.is_scaled or not names_another_unit)
+    if is_large and is_bare:
+        return TOKENS
+    return ""
+
+
+def _level_of(figure: Figure) -> Level | None:
+    """As in `50k (L1) / 200k (L2)` and `L1: 50k, L2: 200k`."""
+    before = re.search(r"\bl([0-3]) ?[:=]? ?$", figure.before)
+    if before:
+        return Level(f"L{before[1]}")
+    after = levels_named(figure.after[:3].split(",;")[0])
+    if not after:
+        return None
+    return after[0]
+
+
+def _is_in_remark(figures: list[Figure]) -> bool:
+    """Whether the last one stands in brackets, or in a later sentence."""
+    before = "".join(figure.before for figure in figures[1:])
+    return before.count("(") > before.count(")") or any(mark in before for mark in (". ", "—"))
+
+
+def _spells_a_number(value: Words) -> bool:
+    scales = value.lexicon.family("scale")
+    times = value.lexicon.family("time")
+    for word in value.all[:2]:
+        meaning = times.meanings.get((word,), "")
+        if meaning[:1].isdigit() or meaning == "once" or (len(word) > 2 and word in scales.longest):
+            return True
+    return False
