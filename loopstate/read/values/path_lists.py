@@ -41,10 +41,6 @@ class Passage:
         masked = [self._masked(text, index) for index, text in enumerate(lines)]
         self.words: Words = lexicon.words(" ".join(masked))
 
-    @property
-    def mentions(self) -> list[Mention]:
-        return list(self._mentions.values())
-
     def mention(self, word: str) -> Mention | None:
         return self._mentions.get(word)
 

@@ -85,9 +85,15 @@ def is_path(word: str) -> bool:
 def mentions(text: str) -> Claim:
     """The numbers, branches and paths that a line of prose names unmistakably."""
     found = Claim(targets=[_with_repository(match) for match in re.finditer(_NUMBER, text)])
-    rest = re.sub(r"\b\w++://\S+", " ", re.sub(_NUMBER, "#", text))
+    rest = text
+    if found.targets:
+        rest = re.sub(_NUMBER, "#", rest)
+    if "://" in rest:
+        rest = re.sub(r"\b\w++://\S+", " ", rest)
     for match in re.finditer(_WORD_AND_ITS_PLACE, rest):
         lead, tail = match["lead"] or "", match["tail"]
+        if not lead and not tail and match["word"].isalnum():  # as most words of a sentence are
+            continue
         word = unbold(match["word"].rstrip("."))
         is_in_brackets_after_number = lead.startswith("#") and tail is not None
         is_where_a_branch_stands = is_in_brackets_after_number or lead[:1] in ("b", "B")
