@@ -65,11 +65,13 @@ class Feature:
 def print_table(workshop: Workshop, rounds: int, only: str) -> None:
     for variable in ("COPILOT_HOME", "CODEX_HOME"):
         os.environ[variable] = str(workshop.folder / "agent")
+    rounds = min(rounds, MOST_ROUNDS)
+    print(f"This table takes medians of {rounds} rounds.\n")
     print("| Feature | Small, and large | Small, ms | Large, ms | Ratio |")
     print("|---|---|--:|--:|--:|")
     for feature in _features():
         if only in feature.name:
-            _print_rows(feature, workshop, min(rounds, MOST_ROUNDS))
+            _print_rows(feature, workshop, rounds)
     print()
 
 
