@@ -131,7 +131,7 @@ def test_neither_the_cache_nor_skimming_changes_an_answer(repo, monkeypatch, zon
             patch.setattr(open_log, "_WORTH_SKIMMING", 1 << 30)
             patch.setattr(json_lines, "_WORTH_MSGSPEC", 1 << 30)
             assert cached == answers(repo, now)
-    assert cached[0].recent["a"]
+    assert cached[0].recent["a"] and repo.open().policy.timezone == zone
 
 
 @pytest.mark.parametrize("ending", ["Z", "Z-nightly", "", "+01:00"])
@@ -139,7 +139,7 @@ def test_a_skimmed_block_is_outlined_as_a_parsed_one(repo, monkeypatch, ending):
     """Over the night on which Berlin's clocks skip an hour, in each form that a run_id takes."""
     repo.write("LOOP.md", "---\ntimezone: Europe/Berlin\n---\n" + (repo / "LOOP.md").read_text())
     monkeypatch.setenv("LOOPSTATE_NO_CACHE", "1")
-    monkeypatch.setattr(cursor, "BLOCK", 900)
+    monkeypatch.setattr(cursor, "BLOCK", 400)
     start = epoch("2026-03-28T22:00:00Z")
     for number in range(60):
         stamp = iso(start + number * 600).removesuffix("Z") + ending
@@ -150,7 +150,7 @@ def test_a_skimmed_block_is_outlined_as_a_parsed_one(repo, monkeypatch, ending):
     parsed = repo.open().log.index()
     monkeypatch.setattr(open_log, "_WORTH_SKIMMING", 0)
     assert repo.open().log.index() == parsed
-    assert sum(block.is_plain for block in parsed.blocks()) > 5
+    assert sum(block.is_plain for block in parsed.blocks()) > 8
 
 
 @pytest.mark.parametrize("text", [ONE, MANY, f"<!--\n{OLD}\n-->\n{ONE}"])
