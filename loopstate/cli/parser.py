@@ -54,7 +54,8 @@ class Parser(argparse.ArgumentParser):
             self.add_argument("loop", nargs="?", metavar="LOOP", help=help)
 
     def lease(self) -> None:
-        self.add_argument("--lease", type=int, metavar="N", help="default: $LOOPSTATE_LEASE")
+        help = "the run's number (default: $LOOPSTATE_LEASE)"
+        self.add_argument("--lease", type=int, metavar="N", help=help)
 
     def claims(self) -> None:
         self.add_argument(

@@ -14,6 +14,8 @@ The savings were measured on a granted `check` of about 40 ms, of which Python's
 | Our own modules are looked for where they are, and nowhere else | 2 ms |
 | Closed sets of words are `Word`s, not enums | 1.5 ms |
 | An agent's hook loads no argparse | 1 ms of that hook |
+| mistune and python-frontmatter skip their `__init__`, by `read/deferred.py` | 5 ms, on a parse |
+| The time zones' names are read without `importlib.resources` | 6 ms, on a parse of the policy |
 
 A module that a granted `check` loads must keep to these, and a test lists what it may not load.
 This module imports no other layer, so any layer may use it.
