@@ -90,6 +90,7 @@ def test_a_language_is_used_only_where_it_is_written():
         if page.name != "reading.md":
             assert lexicon_for(page.read_text()).codes == ("en",), page
     assert lexicon_for("on tag, no die, par 3 — a fin → b").codes == ("en",)
+    assert lexicon_for("it falls behind").codes == ("en",)
     assert lexicon_for("Kadenz: 1×/Tag").codes == ("en", "de")
     assert lexicon_for("주기: 매일").codes == ("en", "ko")
 
