@@ -79,3 +79,9 @@ def test_the_project_lints_clean(empty):
     assert "error" not in {
         f["severity"] for f in empty.json("lint", "--strict", "--root", PROJECT, code=0)["findings"]
     }
+
+
+def test_a_remembered_clash_follows_the_policy(repo):
+    for second, clashes in (("10m", True), ("10m", True), ("10m at :02", False)):
+        repo.write("LOOP.md", f"- CI Sweeper: /loop 15m\n- PR Babysitter: /loop {second}\n")
+        assert ("same-minute" in repo("lint").stdout) == clashes

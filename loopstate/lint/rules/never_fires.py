@@ -7,7 +7,9 @@ is a warning.
 from loopstate.decide.starts import USUAL_WEEK, starts
 from loopstate.lint.context import Context
 from loopstate.lint.findings import Finding, Findings
+from loopstate.model.cadence import Cadence
 from loopstate.model.clock import DAY
+from loopstate.model.policy import Loop
 from loopstate.model.terms import Severity
 
 SEVERITY = Severity.ERROR
@@ -18,7 +20,7 @@ _A_YEAR = 370 * DAY
 
 def check(context: Context) -> Findings:
     for loop in context.loops:
-        if not loop.cadence:
+        if not loop.cadence or _fires_each_week(loop.cadence, loop):
             continue
         what = f"{loop.id}'s cadence {loop.cadence_text!r}"
         first = loop.cadence.following(USUAL_WEEK, context.policy.tz)
@@ -29,3 +31,10 @@ def check(context: Context) -> Findings:
             if next(slots, None) is None:
                 message = f"{what} never fires within its active hours"
                 yield Finding(loop.place("cadence"), message, severity=Severity.WARNING)
+
+
+def _fires_each_week(cadence: Cadence, loop: Loop) -> bool:
+    """Most plainly do, which spares loading the time zone."""
+    if cadence.days or cadence.months or cadence.day_step > 1:
+        return False
+    return not (loop.active_hours and cadence.timed)

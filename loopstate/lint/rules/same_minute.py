@@ -9,7 +9,8 @@ from loopstate.lint.context import Context
 from loopstate.lint.findings import Finding, Findings, Related
 from loopstate.lint.rules.cadence_over_cap import leaves_pace_open
 from loopstate.model.clock import DAY, local
-from loopstate.model.policy import Loop
+from loopstate.model.policy import Loop, Policy
+from loopstate.model.record import encode
 from loopstate.model.terms import Severity
 
 SEVERITY = Severity.WARNING
@@ -18,8 +19,20 @@ AFTER = {"LOOP.md": "- CI Sweeper: /loop 15m\n- PR Babysitter: /loop 10m at :02\
 
 
 def check(context: Context) -> Findings:
+    """Walking a week of slots would be a tenth of lint's time, so the answer is kept."""
     timed = {loop.id: loop for loop in context.loops if _starts_at_a_known_minute(loop)}
-    policy = context.policy.but(loops=timed, priority=list(timed))
+    if len(timed) < 2:
+        return
+    cache = context.repo.reader.cache
+    key = encode([context.policy.timezone, timed])
+    found: list[Finding] | None = cache.load("same-minute findings", key)
+    if found is None:
+        found = list(_findings(context.policy.but(loops=timed, priority=list(timed))))
+        cache.save("same-minute findings", key, found)
+    yield from found
+
+
+def _findings(policy: Policy) -> Findings:
     for clash in clashes(policy, USUAL_WEEK):
         high, low = clash.higher, clash.lower
         message = (
