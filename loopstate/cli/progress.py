@@ -23,6 +23,8 @@ def ending_text(ending: Ending) -> str:
     text = f"{ending.loop}: lease {ending.lease} ended, {ending.outcome}"
     if ending.tokens is not None:
         text += f", {amount(ending.tokens)} tokens"
+    if ending.is_estimate:
+        text += " (an estimate)"
     if ending.message:
         text += f": {ending.message}"
     if ending.message and ending.has_output:

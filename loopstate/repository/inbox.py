@@ -45,7 +45,8 @@ def written_notices(all_notes: list[Notes], seen_in: str) -> list[Notice]:
     for notes in all_notes:
         for line in notes.inbox:
             notice = note(line.key, line.text, loop="")
-            found.append(notice.but(place=line.place, seen_in=seen_in))
+            notice.place, notice.seen_in = line.place, seen_in
+            found.append(notice)
     return found
 
 
@@ -67,6 +68,8 @@ def tell_written(transaction: Transaction, notices: list[Notice]) -> None:
             item.closed_at = 0
         elif item.cause_is_gone:  # this checkout is behind the one that dropped the line
             item.is_dismissed = True
+        elif item.is_open and not item.seen_in:
+            item.seen_in = notice.seen_in  # it has a line now
         transaction.add_notice(notice)
     full = Notice(ItemKind.LEDGER, "full", f"The inbox has {MAX_NOTES:,} notes, and takes no more.")
     if room <= 0:
@@ -76,9 +79,17 @@ def tell_written(transaction: Transaction, notices: list[Notice]) -> None:
 
 
 def _settle_deleted(transaction: Transaction, written: list[Notice]) -> None:
-    """A written item lasts as long as its line. One from `inbox add` has no line."""
-    inbox = transaction.inbox
-    of_lines = Inbox({subject: item for subject, item in inbox.items.items() if item.seen_in})
+    """Deleting a line closes its item. A rewrite that drops the whole section does not."""
+    with_section = {notes.path for notes in transaction.project.notes if notes.mentions_inbox}
+    of_lines = Inbox()
+    for subject, item in transaction.inbox.items.items():
+        if item.kind != ItemKind.NOTE or not item.seen_in:  # as from `inbox add`: it has no line
+            continue
+        is_from_here = item.is_open and item.seen_in == transaction.checkout
+        if is_from_here and item.place and item.place.path not in with_section:
+            item.seen_in, item.place = "", None
+        else:
+            of_lines.items[subject] = item
     of_lines.settle_others(ItemKind.NOTE, written, transaction.checkout, transaction.now)
 
 
@@ -86,8 +97,8 @@ def show(repo: Repository, transaction: Transaction) -> None:
     """Add the lines that STATE.md lacks, and tick those of closed items."""
     project, inbox = transaction.project, transaction.inbox
     lines = shown_lines(project)
-    to_add = _lacking_lines(transaction, {line.id for line in lines})
     written_here = _written_here(transaction)
+    to_add = _lacking_lines(transaction, written_here | {line.id for line in lines})
     to_tick, to_remove = set(), set()
     by_id = {item.id: item for item in inbox.items.values()}
     for line in lines:
@@ -111,12 +122,11 @@ def _written_here(transaction: Transaction) -> set[str]:
     return {items[subject].id for subject in subjects if subject in items}
 
 
-def _lacking_lines(transaction: Transaction, shown: set[str]) -> list[Item]:
+def _lacking_lines(transaction: Transaction, has_a_line: set[str]) -> list[Item]:
     """Like the log's, a lost line waits while it could get in the way of a run's git.
 
     With a shared ledger only one clone shows an item, or every clone's pull would meet a change.
     """
-    has_a_line = shown | _written_here(transaction)
     touches_checkout = not transaction.spares_checkout or bool(transaction.new_entries)
     restores = touches_checkout or transaction.restores_inbox
     lacking = []

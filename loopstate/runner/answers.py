@@ -14,6 +14,7 @@ class Ending(Record):
     tokens: int | None
     command_exit: int | None
     refused: bool  # the lease or the right to run was taken away
+    is_estimate: bool = False  # its tokens are
     has_output: bool = False  # that `log --show` can show
 
     @property

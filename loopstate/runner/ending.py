@@ -74,7 +74,9 @@ def finish(repo: Repository, lease: Lease, exit: Exit, result: Result) -> Ending
         return ending.but(outcome=Outcome.SUPERSEDED, message=str(error), refused=True)
     except (LoopstateError, OSError) as error:
         return ending.but(message=str(error))
-    ending = ending.but(outcome=finished.outcome, tokens=finished.tokens)
+    ending = ending.but(
+        outcome=finished.outcome, tokens=finished.tokens, is_estimate=finished.is_estimate
+    )
     if finished.kind in (Outcome.FAILED, Outcome.RATE_LIMITED) and not ending.message:
         ending.message = finished.error or "it reported a failure"
     return ending

@@ -87,6 +87,14 @@ def test_a_written_line_keeps_its_age_and_lasts_as_long_as_the_line(repo):
     assert [item["id"] for item in items(repo)] == [waited["id"]]
 
 
+def test_a_written_line_survives_a_rewrite_that_drops_its_section(repo):
+    repo("run", "ci-sweeper", "--", "sh", "-c", "echo '- Rotate the key' >> STATE.md")
+    repo.write("STATE.md", "# Rewritten\n")
+    for _ in ("to put it back", "to read it back"):
+        repo("tick")
+        assert kinds(repo) == ["note"] and repo.read("STATE.md").count("Rotate") == 1
+
+
 def test_a_line_in_a_worktree_arrives_and_is_shown_once_after_the_merge(repo):
     tree = repo.worktree("work")
     lease = tree.lease("ci-sweeper")

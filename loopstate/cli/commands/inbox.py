@@ -84,5 +84,8 @@ def _send(args: Args) -> int:
     if result.trouble:
         output.answer(args, result, f"{result.trouble}. It is tried again later.", "failed")
         return 1
-    output.answer(args, result, f"sent {plural(len(result.sent), 'notification')}")
+    text = "nothing is waiting to be sent"
+    if result.sent:
+        text = f"sent {plural(len(result.sent), 'notification')}"
+    output.answer(args, result, text)
     return 0
