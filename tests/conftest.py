@@ -5,12 +5,15 @@ import sys
 
 import pytest
 from git_server import Server
-from harness import FIXTURES, PROJECT, Repo
+from harness import FIXTURES, LONG, PROJECT, Repo
 from stand_in_gh import StandInGh
 
 
 def pytest_configure(config):
-    """Under PYTHONDONTWRITEBYTECODE, each of thousands of calls would compile the package anew."""
+    config.addinivalue_line("markers", "slow: left out unless asked for, as .ci/run does")
+    if not LONG and not config.option.markexpr:
+        config.option.markexpr = "not slow"
+    # Under PYTHONDONTWRITEBYTECODE, each of thousands of calls would compile the package anew.
     if not hasattr(config, "workerinput"):
         compileall.compile_dir(PROJECT / "loopstate", quiet=1)
 

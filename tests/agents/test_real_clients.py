@@ -26,9 +26,14 @@ def box(request, tmp_path):
     box.close()
 
 
-def clients(*names):
-    chosen = [client for client in CLIENTS if not names or client.name in names]
-    return pytest.mark.parametrize("box", chosen, indirect=True, ids=lambda client: client.name)
+def clients(*names, quick=None):
+    """The named clients, or all. Those that are not `quick` are left to the slow tests."""
+    cases = []
+    for client in CLIENTS:
+        if not names or client.name in names:
+            marks = [pytest.mark.slow] if quick and client.name not in quick else []
+            cases.append(pytest.param(client, id=client.name, marks=marks))
+    return pytest.mark.parametrize("box", cases, indirect=True)
 
 
 @pytest.fixture
@@ -65,7 +70,7 @@ def titles(box):
     return sum(not request.get("tools") for request in box.model.requests)
 
 
-@clients()
+@clients(quick=["claude-code"])
 def test_a_paused_loop_asks_no_model_and_a_person_goes_on(box, project):
     project("pause")
     (box.bin / "loopstate").unlink()  # the hook must find us all the same
@@ -79,7 +84,7 @@ def test_a_paused_loop_asks_no_model_and_a_person_goes_on(box, project):
     assert "this is a run of" not in json.dumps(box.model.requests)
 
 
-@clients()
+@clients(quick=["claude-code", "codex"])
 def test_a_tick_is_guarded_and_counted_with_its_subagent(box, project):
     client = box.client
     project.write("sub/private.txt", "secret\n")
@@ -103,6 +108,7 @@ def test_a_tick_is_guarded_and_counted_with_its_subagent(box, project):
     assert_counted(line, box, titles(box))
 
 
+@pytest.mark.slow
 @clients("copilot")
 def test_claudes_hooks_alone_serve_copilot_too(box, project):
     (project / ".github/hooks/loopstate.json").unlink()
@@ -115,7 +121,7 @@ def test_claudes_hooks_alone_serve_copilot_too(box, project):
     assert (project / "private.txt").exists()
 
 
-@clients()
+@clients(quick=["claude-code"])
 def test_a_tick_that_ends_in_an_api_error(box, project):
     box.model.play(box.client.shell("true"), Step(status=401))
     ask(box, project, TICK)
@@ -124,7 +130,7 @@ def test_a_tick_that_ends_in_an_api_error(box, project):
     assert_counted(line, box, titles(box))
 
 
-@clients()
+@clients(quick=["codex"])
 def test_a_tick_that_ends_by_a_signal(box, project):
     box.model.play(box.client.shell("sleep 0.5"), Step(hangs=True))
     process = box.start(*box.client.ask(TICK), cwd=project.root)
@@ -136,7 +142,7 @@ def test_a_tick_that_ends_by_a_signal(box, project):
     assert line["tokens_estimate"] == INPUT + 50
 
 
-@clients("claude-code", "gemini")
+@clients("claude-code", "gemini", quick=["claude-code"])
 def test_a_tick_that_runs_out_of_turns(box, project):
     box.model.play(*[box.client.shell(f"echo {number}") for number in range(5)])
     settings = json.loads(project.read(".gemini/settings.json"))
@@ -148,7 +154,7 @@ def test_a_tick_that_runs_out_of_turns(box, project):
     assert line["tokens_estimate"] == box.model.tokens and box.model.steps
 
 
-@clients("claude-code", "codex", "copilot", "gemini")
+@clients("claude-code", "codex", "copilot", "gemini", quick=["claude-code"])
 def test_a_turn_that_another_hook_continues_is_still_the_loops(box, project):
     client = box.client
     name, event = {
@@ -166,7 +172,7 @@ def test_a_turn_that_another_hook_continues_is_still_the_loops(box, project):
     assert_counted(only_line(project), box)
 
 
-@clients()
+@clients(quick=["claude-code"])
 def test_a_tick_is_stopped_at_its_cap(box, project):
     project.write("LOOP.md", LOOPS % ", max_tokens_per_run: 10k")
     box.model.play(*[box.client.shell(f"sleep 0.5; echo {n}", output=5_000) for n in range(8)])
@@ -176,7 +182,7 @@ def test_a_tick_is_stopped_at_its_cap(box, project):
     assert 10_000 < line["tokens_estimate"] <= box.model.tokens < 20_000  # one more may be open
 
 
-@clients()
+@clients(quick=["codex"])
 def test_run_stops_an_agent_at_its_cap(box, project):
     settings = f", agent: {box.client.name}, prompt: Fix it, max_tokens_per_run: 50k"
     project.write("LOOP.md", LOOPS % settings)
@@ -188,7 +194,7 @@ def test_run_stops_an_agent_at_its_cap(box, project):
     assert 50_000 < line["tokens_estimate"] <= box.model.tokens < 130_000
 
 
-@clients()
+@clients(quick=["codex"])
 def test_run_counts_a_subagent_and_a_turn_that_fails(box, project):
     client = box.client
     project.write("LOOP.md", LOOPS % f", agent: {client.name}, prompt: Fix it")
@@ -216,7 +222,7 @@ def test_a_resumed_session_is_charged_only_its_new_turn(box, project):
     assert_counted(only_line(project), box)
 
 
-@clients()
+@clients(quick=["claude-code", "codex"])
 def test_two_commands_lead_to_a_fix_in_a_worktree(box, empty):
     client = box.client
     empty.git("init", "-q")

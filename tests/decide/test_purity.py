@@ -112,6 +112,7 @@ def random_arguments(chance, now):
     return {
         "Situation": now,
         "Policy": now.policy,
+        "tzinfo": now.tz,
         "Loop": asker,
         "Claim": claim,
         "Request": Request(claim, manual=chance.choice([False, True])),

@@ -3,7 +3,7 @@ import shutil
 from datetime import UTC, datetime
 
 import pytest
-from harness import LOOPS, entry, race
+from harness import LONG, LOOPS, entry, race
 
 from loopstate import Gate, LeaseLost, LoopstateError
 
@@ -17,7 +17,8 @@ def test_sixteen_racers_from_worktrees_and_subfolders(repo):
         for tree in (repo, repo.worktree("w1"), repo.worktree("w2"))
         for folder in ("", "a/b")
     ]
-    for round in range(30):
+    rounds = 30 if LONG else 6
+    for round in range(rounds):
         results = race(
             repo.start("check", name, "--target", f"t{round}", "-q", cwd=places[n % 6])
             for n, name in enumerate(names)
@@ -27,7 +28,7 @@ def test_sixteen_racers_from_worktrees_and_subfolders(repo):
             results[winner].stdout
         ) == round + 1
         repo("finish", names[winner], "--lease", round + 1)
-    assert len({each["id"] for each in repo.entries()}) == len(repo.entries()) == 30 * 16
+    assert len({each["id"] for each in repo.entries()}) == len(repo.entries()) == rounds * 16
     assert repo.git("status", "--porcelain") == "M loop-run-log.md"
 
 

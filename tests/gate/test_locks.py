@@ -2,7 +2,7 @@ import json
 import os
 import subprocess
 
-from harness import collect, program, race, until
+from harness import LONG, collect, program, race, until
 
 LOCKS = ".loop-worktrees/locks"
 
@@ -93,8 +93,8 @@ def test_a_cycle_is_named(repo):
 def test_racing_the_npm_tool(repo):
     repo.now, theirs = None, program("loop-worktree")
     repo.write(".gitignore", ".loop-worktrees/\n")
-    for round in range(30):
-        command = f"sleep {round / 1000}; {theirs} lock --owner npm --paths 'src/**' 2>&1"
+    for head_start in range(0, 30, 1 if LONG else 3):
+        command = f"sleep {head_start / 1000}; {theirs} lock --owner npm --paths 'src/**' 2>&1"
         npm = subprocess.Popen(
             command, shell=True, cwd=repo.root, stdout=subprocess.PIPE, text=True
         )

@@ -25,7 +25,7 @@ def run(*argv, cwd=None):
     return result.stdout
 
 
-@pytest.mark.parametrize("kind", ["wheel", "git"])
+@pytest.mark.parametrize("kind", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def test_init_then_check(source, empty, tmp_path, kind):
     origin = f"git+file://{source.root}"
     if kind == "wheel":
@@ -40,6 +40,7 @@ def test_init_then_check(source, empty, tmp_path, kind):
     assert "<html" in run(program, "audit", "--format", "html", cwd=empty.root)
 
 
+@pytest.mark.slow
 def test_the_real_pre_commit(source, repo):
     hooks = "".join(f"  - id: loopstate-{name}\n" for name in ("lint", "guard", "guard-push"))
     config = (

@@ -23,7 +23,10 @@ def is_held(repo):
     return bool(repo.json("status")["claims"])
 
 
-@pytest.mark.parametrize("ending", ["exit", "pause", "cancel", "kill"])
+@pytest.mark.parametrize(
+    "ending",
+    ["pause", *(pytest.param(each, marks=pytest.mark.slow) for each in ("exit", "cancel", "kill"))],
+)
 def test_a_stray_is_gone_before_the_claim_is_free(repo, ending):
     run, stray = start(
         repo, f"{STRAY}; timeout 30m sh -c 'until [ -e ../go ]; do sleep 0.05; done'"

@@ -13,6 +13,7 @@ from loopstate.runner.simulation import simulate
 
 
 @pytest.mark.parametrize("zone", ["America/New_York", "Europe/Berlin", "Australia/Lord_Howe"])
+@pytest.mark.slow
 def test_a_year_doubles_and_loses_no_slot(empty, zone):
     cadences = {"a1": "1h", "b1": "6h", "c1": "1d 02:15", "d1": "45 1 * * *", "e1": "30 2 * * 0"}
     empty.write("LOOP.md", "")

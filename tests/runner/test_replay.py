@@ -5,9 +5,11 @@ import statistics
 import subprocess
 import sys
 
+import pytest
 from harness import PROJECT
 
 
+@pytest.mark.slow
 def test_a_day_of_the_replay():
     command = [sys.executable, PROJECT / "benchmarks/replay.py", "--week=quiet", "--days=1"]
     result = subprocess.run([*command, "--seed=1", "--json"], capture_output=True, check=True)

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 import yaml
-from harness import LONG, PROJECT, Repo, collect, entry, program, until
+from harness import PROJECT, Repo, collect, entry, program, until
 
 ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())
 
@@ -43,6 +43,7 @@ def run_action(repo, tmp_path, **given):
     return code, outputs, files["GITHUB_STEP_SUMMARY"].read_text()
 
 
+@pytest.mark.slow
 def test_the_actions_steps(server, tmp_path):
     one, two = server.clone("one"), server.clone("two")
     target = "<b>$(touch${IFS}owned)`x`"
@@ -77,7 +78,7 @@ def test_the_actions_steps(server, tmp_path):
     assert server.bare.git("show", "main:moved.txt")
 
 
-@pytest.mark.skipif(not LONG, reason="it installs loopstate twice more")
+@pytest.mark.slow
 def test_the_action_installs_apprise_when_there_is_someone_to_notify(server, tmp_path, monkeypatch):
     clone = server.clone("one")
     assert run_action(clone, tmp_path, command="sync")[0] == 0

@@ -10,6 +10,7 @@ from loopstate.store.remote import MAX_HISTORY
 REF = "refs/loopstate/ledger"
 
 
+@pytest.mark.slow
 def test_sixteen_clones(server):
     clones = [server.clone(f"c{n}") for n in range(16)]
     for round in range(20):

@@ -25,7 +25,7 @@ sys.exit(main(sys.argv[1:]))
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can be two users")
-@pytest.mark.parametrize("root_mode", [0o2775, 0o755])
+@pytest.mark.parametrize("root_mode", [0o2775, pytest.param(0o755, marks=pytest.mark.slow)])
 def test_a_second_user_can_do_all_that_the_first_can(root_mode):
     with tempfile.TemporaryDirectory() as folder:
         repo = Repo(shutil.copytree(FIXTURES / "five-loops", folder, dirs_exist_ok=True))

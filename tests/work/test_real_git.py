@@ -4,7 +4,7 @@ import os
 import subprocess
 
 import pytest
-from harness import LONG, Repo, program
+from harness import Repo, program
 
 COMMIT = "git add -A && git commit -qm Work"
 FROM_A_PATH = ("-c", "protocol.file.allow=always", "submodule", "-q")
@@ -167,7 +167,7 @@ def test_no_pin_is_pushed_that_nobody_can_fetch(repo, remote, library):
     assert clone(remote, "fresh", "--recurse-submodules").read("lib/version") == "2\n"
 
 
-@pytest.mark.skipif(not LONG, reason="a long test")
+@pytest.mark.slow
 def test_a_clone_that_never_fetched_its_submodules(remote, library):
     remote.git("config", "--global", "protocol.file.allow", "always")
     plain = clone(remote, "plain")

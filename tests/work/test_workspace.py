@@ -5,6 +5,7 @@ import pytest
 from harness import collect, entry, race, until
 
 
+@pytest.mark.slow
 def test_twenty_parallel_worktrees(repo):
     repo.settings(f"loops: {json.dumps({f'w{n}': {} for n in range(20)})}")
     repo.commit()
