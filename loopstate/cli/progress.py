@@ -74,8 +74,9 @@ class Lines:
                 lines.append(rest)
                 rest = b""
             self._unfinished_lines[loop] = rest
-        for line in lines:
-            self.write(f"[{loop}] {line.decode(errors='replace').rstrip()}")
+        shown = [f"[{loop}] {line.decode(errors='replace').rstrip()}" for line in lines]
+        if shown:
+            self.write("\n".join(shown))
 
     def trouble(self, message: str) -> None:
         self._event("error", f"{message}; no loop starts until this is repaired", sys.stderr)

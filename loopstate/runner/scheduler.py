@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import threading
 from functools import partial
@@ -100,6 +101,7 @@ class Scheduler:
         seen = handled = self._stamps()
         wake_at = last_pass = 0.0
         trouble = ""
+        ends_collected = 0
         while not self._stopped_by:
             now = clock()
             seen_before, seen = seen, self._stamps()
@@ -115,6 +117,10 @@ class Scheduler:
                         self._listener.trouble(str(error))
                     trouble = str(error)
                     wake_at = now + FULL_PASS
+            if self._runs_ended != ends_collected:
+                # The collector counts objects, and an ended run leaves few, but large ones.
+                ends_collected = self._runs_ended
+                gc.collect()
             until_wake = wake_at - clock()
             self._alarm.wait(until_wake if 0 < until_wake < POLL else POLL)
         self._await_all()
