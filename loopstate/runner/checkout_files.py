@@ -8,7 +8,7 @@ from collections import deque
 
 from loopstate.guard import trees
 from loopstate.model.record import Record
-from loopstate.system.git import git
+from loopstate.system.git import commit_of, git
 
 _MOST_IGNORED = 5000  # files and folders that are looked at, the nearest to the top first
 _LARGEST_READ = 1 << 20  # bytes
@@ -33,15 +33,19 @@ def loose_files(top: str) -> LooseFiles:
     """Outside git, every file is like an ignored one."""
     if not os.path.exists(f"{top}/.git"):
         return LooseFiles(ignored=_files_in(top, ["./"]))
-    options = ("--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty")
-    listed = git(top, "status", "--porcelain", "-z", "--no-renames", *options).stdout
     found = LooseFiles()
-    for row in trees.fields(listed):
+    for row in _status(top, "--untracked-files=all", "--ignored=matching"):
         if row.startswith("!!"):
             found.ignored.append(row[3:])
         else:
             found.uncommitted.append(row[3:])
     return found.but(ignored=_files_in(top, found.ignored))
+
+
+def _status(top: str, *options: str) -> list[str]:
+    """As for the guard, a submodule has changed if its commit or one of its tracked files has."""
+    form = ("--porcelain", "-z", "--no-renames", "--ignore-submodules=untracked")
+    return trees.fields(git(top, "status", *form, *options).stdout)
 
 
 def _files_in(top: str, entries: list[str]) -> list[str]:
@@ -84,10 +88,18 @@ def fingerprint(path: str) -> object:
         if stat.S_ISLNK(status.st_mode):
             return os.readlink(path)
         if stat.S_ISDIR(status.st_mode):
-            return stat.S_IFDIR
+            return _of_folder(path)
         if not stat.S_ISREG(status.st_mode) or status.st_size > _LARGEST_READ:
             return status.st_size, status.st_mtime_ns
         with open(path, "rb") as file:
             return hash(file.read())
     except OSError:
         return None
+
+
+def _of_folder(path: str) -> object:
+    """git ends an untracked repository's name with a slash, and a submodule's with none."""
+    if path.endswith("/") or not os.path.exists(f"{path}/.git"):
+        return stat.S_IFDIR
+    edited = [row[3:] for row in _status(path, "--untracked-files=no")]
+    return commit_of(path, "HEAD"), {name: fingerprint(f"{path}/{name}") for name in edited}

@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from harness import collect, entry
+from harness import Repo, collect, entry
 
 from loopstate.agents.stream_text import StreamText
 from loopstate.read.failure_signs import how_it_ended
@@ -182,3 +182,16 @@ def test_in_a_shared_checkout_only_a_protected_path_is_told(project):
     (item,) = items(project)
     assert ".env is on" in item and "auth/c.py is on" in item
     assert project.read(".env") == "KEYmore\n"
+
+
+@pytest.mark.parametrize(("script", "code"), [("touch lib/a", 0), ("echo run >lib/a", 1)])
+def test_a_submodule_that_setup_has_patched_is_not_the_runs_change(project, script, code):
+    project.git("config", "--global", "protocol.file.allow", "always")
+    library = Repo(project / "../library")
+    library.write("a", "")
+    library.git("init", "-q")
+    library.commit()
+    project.git("submodule", "add", "-q", library.root, "lib")
+    project.commit({"LOOP.md": LOOPS % "setup: echo patch >lib/a"})
+    run(project, script, "--worktree", loop="reporter", code=code)
+    assert len(items(project)) == code
