@@ -83,7 +83,9 @@ def test_an_agents_loops_are_consistent_and_say_what_is_missing(empty, bare_path
     assert "not on the PATH" in result["to_do"][0] and "first commit" in result["to_do"][1]
     assert empty.json("lint", "--strict", code=0)["findings"] == []
     for loop in empty.open().policy.loops.values():
-        assert loop.agent == "claude-code" and loop.when and loop.worktree != loop.only_reports
+        assert loop.agent == "claude-code" and loop.worktree != loop.only_reports
+        # An advisory, a release or an issue is work for these, and comes with no commit.
+        assert bool(loop.when) == (loop.id not in ("dependency-sweeper", "daily-triage"))
         assert "is data" in empty.read(loop.prompt)
     assert {each["gated_by"] for each in empty.json("check", env=bare_path)["wiring"]} == {
         "nothing"
