@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from loopstate.lint.explanation import spelled
-from loopstate.model.names import POLICY_FILE, is_policy_file
+from loopstate.model.names import GATE_FILE, POLICY_FILE, is_policy_file
 from loopstate.model.policy import Loop, Policy
 from loopstate.model.wording import one_line
 from loopstate.read.concept import Concept
@@ -100,6 +100,8 @@ def _denylist(policy: Policy) -> list[str]:
     entries = []
     for rule in policy.denylist:
         path = rule.place.path
+        if path.lower() == GATE_FILE and rule.text.startswith("!"):
+            continue  # in front matter it would be an exception
         is_at_root = is_policy_file(path) and "/" not in path
         is_own = path.lower() == POLICY_FILE.lower()
         can_move = (is_at_root or path in policy.linked_files) and not with_exceptions

@@ -6,6 +6,8 @@ import yaml
 from harness import FIXTURES
 from pinned import pin, reading
 
+from loopstate.model.denylist import denies
+
 CASES = yaml.load((FIXTURES / "reading/kinds.yaml").read_text(), yaml.CSafeLoader)
 UNSURE = """\
 # Loops
@@ -89,6 +91,14 @@ def test_pinning_changes_no_fact(empty, case):
     facts, _ = reading(empty)
     pin(empty)
     assert reading(empty) == (facts, [])
+
+
+@pytest.mark.parametrize("entry", ["!docs/**", "!!docs/secret/a"])
+def test_a_pin_makes_no_exception_of_gate_yamls_exclamation_mark(empty, entry):
+    empty.write("LOOP.md", "---\ndenylist: [docs/secret/**]\n---\n")
+    empty.write("gate.yaml", f"denylist: ['{entry}']")
+    assert entry not in pin(empty)
+    assert denies(empty.open().policy.denylist, "docs/secret/a")
 
 
 def test_aliases_name_a_loop_in_the_log_the_budget_and_on_the_command_line(empty):
