@@ -5,12 +5,7 @@ from __future__ import annotations
 from loopstate.model.names import BUDGET_FILE
 from loopstate.read.page import Page
 from loopstate.read.policy.cap_figures import FigureReader
-from loopstate.read.policy.cap_labels import (
-    Cap,
-    Measure,
-    Measures,
-    period_of,
-)
+from loopstate.read.policy.cap_labels import Cap, Measure, Measures, period_of
 from loopstate.read.policy.cap_owners import blank_cap
 from loopstate.read.syntax.fields import Field, Form
 

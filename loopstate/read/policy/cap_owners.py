@@ -6,9 +6,7 @@ from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.policy import Rank, Statement
 from loopstate.model.terms import Level
 from loopstate.read.page import Page
-from loopstate.read.policy.cap_labels import (
-    Measure,
-)
+from loopstate.read.policy.cap_labels import Measure
 from loopstate.read.syntax.fields import Field, Form
 from loopstate.read.syntax.lines import Line
 from loopstate.read.values.levels import levels_named, starts_with_level

@@ -12,11 +12,7 @@ from loopstate.model.names import BUDGET_FILE
 from loopstate.model.policy import Statement
 from loopstate.read.page import Page
 from loopstate.read.policy.cap_fields import caps_in_field
-from loopstate.read.policy.cap_labels import (
-    Cap,
-    Measure,
-    Measures,
-)
+from loopstate.read.policy.cap_labels import Cap, Measure, Measures
 from loopstate.read.policy.cap_owners import is_a_total
 from loopstate.read.policy.cap_sentences import caps_in_sentences
 from loopstate.read.syntax.lines import Line

@@ -31,7 +31,7 @@ def own_command() -> list[str]:
     script = os.path.join(os.path.dirname(sys.executable), "loopstate")
     if os.access(script, os.X_OK):
         return [script]
-    return [sys.executable, "-m", "loopstate"]
+    return [sys.executable, "-P", "-m", "loopstate"]  # -P: import nothing from where it starts
 
 
 def path_setting() -> str:

@@ -50,14 +50,12 @@ def files(repo: Repository, action: str) -> dict[str, str]:
 
 def _warn_of_missing_steps(repo: Repository, action: str) -> None:
     if not repo.shares_ledger:
-        repo.warnings.append(
+        repo.warn(
             "the workflows use the git store; "
             "set `store: git` in LOOP.md so that other machines do too"
         )
     if action.startswith("./") and not os.path.exists(f"{repo.site.top}/{action}/action.yml"):
-        repo.warnings.append(
-            f"add loopstate as a submodule at {action}, or name its repository with --action"
-        )
+        repo.warn(f"add loopstate as a submodule at {action}, or name its repository with --action")
 
 
 def _cron(row: TimetableRow) -> str:
