@@ -69,6 +69,8 @@ def read_policy_alone(source: Source) -> Policy:
 
 
 def read_statements(source: Source) -> list[Statement]:
+    if source.statements is not None:
+        return source.statements
     statements: list[Statement] = _policy_part(source, "statements")
     return statements
 
@@ -96,6 +98,7 @@ def _policy_part(source: Source, part: str) -> Any:
         return data
 
     policy, statements = read_policy(files, fetch)
+    source.statements = statements
     parts = {"policy": policy, "statements": statements}
     for name, value in parts.items():
         source.cache.save(name, key, [value, linked])

@@ -7,6 +7,7 @@ import posixpath
 
 from loopstate.model.names import CLAIMS_FILE, is_state_file
 from loopstate.model.places import Place, Problem
+from loopstate.model.policy import Statement
 from loopstate.model.site import Site
 from loopstate.read.cache import Cache
 from loopstate.read.discover import loop_files
@@ -22,6 +23,7 @@ class Source:
         self.cache = cache  # for what is parsed from these files
         self.paths = paths  # of the live loop files, with the shallowest first
         self.problems: list[Problem] = []  # met while reading
+        self.statements: list[Statement] | None = None  # the policy's, if this call has parsed it
         self._already_read: dict[str, bytes | None] = {}
 
     def read(self, path: str) -> bytes | None:

@@ -1,9 +1,12 @@
+from unittest.mock import Mock
+
 import pytest
 from harness import PROJECT, entry
 
 from loopstate.lint import linter
 from loopstate.lint.examples import budget, log, workflow
 from loopstate.lint.registry import NAMES, rules
+from loopstate.read.policy import files as policy_files
 from loopstate.repository import views
 
 
@@ -141,6 +144,51 @@ def test_other_cases_and_near_misses(empty, rule, files, place):
     assert [str(finding.place) for finding in hits(empty, rule, files)] == (
         [place] if place else []
     )
+
+
+@pytest.mark.parametrize(
+    ("denied", "in_gate", "lacks"),
+    [
+        ("payments/", "payments/", "payments/**"),
+        ("payments/", "payments", "payments/**"),
+        ("payments/", "payments/*", "payments/**"),
+        ("payments/**", "./payments/**", "payments/**"),
+        ("/certs/*.pem", "*.pem", "certs/*.pem"),
+        ("payments/", "payments/**", None),
+        ("./payments/", "{payments,auth}/**", None),
+        ("certs/*.pem", "**/*.pem", None),
+        ("*.[ch]", "**/*.[ch]", None),
+        ("*.@(pem|key)", "*.@(pem|key)", None),
+    ],
+)
+def test_gate_yaml_is_taken_as_loop_gate_reads_it(empty, denied, in_gate, lacks):
+    files = {
+        "LOOP.md": f"---\ndenylist: ['{denied}']\n---\n",
+        "gate.yaml": f"denylist: ['{in_gate}']",
+    }
+    messages = [finding.message for finding in hits(empty, "denylist-mismatch", files)]
+    assert messages == ([f"the denylist in gate.yaml lacks {lacks}"] if lacks else [])
+
+
+def test_a_timed_pause_halts_only_until_its_end(repo):
+    def halted(now):
+        return [finding.message for finding in found(repo, now) if finding.rule == "halted"]
+
+    repo("pause", "ci-sweeper", "--for", "1h", now="14:00")
+    assert halted("14:30") == [
+        "ci-sweeper is paused until 15:00 UTC; `loopstate resume ci-sweeper` ends that"
+    ]
+    assert halted("15:30") == []
+    repo.append("ci-sweeper-state.md", "\npaused: true\n")
+    assert halted("15:30") == ["ci-sweeper is paused; `loopstate resume ci-sweeper` ends that"]
+
+
+def test_the_policy_is_parsed_once_without_a_cache(repo, monkeypatch):
+    monkeypatch.setenv("LOOPSTATE_NO_CACHE", "1")
+    parser = Mock(wraps=policy_files.read_policy)
+    monkeypatch.setattr(policy_files, "read_policy", parser)
+    found(repo)
+    assert parser.call_count == 1
 
 
 def test_repeats_are_folded_after_ignored_lines_are_left_out(empty):

@@ -60,6 +60,13 @@ def _read_for_loop_gate(rule: DenyRule, problems: list[Problem]) -> None:
         rule.forms.append(_glob_form(text))
 
 
+def for_minimatch(glob: str) -> str:
+    """To minimatch, a glob that starts with `/` or `./`, or ends with `/`, matches no file."""
+    if glob.endswith("/"):
+        glob += "**"
+    return globs.normalise(glob)
+
+
 def warn_if_erratic(glob: str, place: Place, reading: str, problems: list[Problem]) -> None:
     from loopstate.model.minimatch.paths import erratic_name
 

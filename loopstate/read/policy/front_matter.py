@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from loopstate.model.errors import LoopstateError
-from loopstate.model.globs import normalise
 from loopstate.model.places import Place
 from loopstate.model.policy import Rank, Statement
 from loopstate.model.wording import nearest
 from loopstate.read.concept import Concept
 from loopstate.read.notes.pause_keys import is_switch_key
 from loopstate.read.page import FileKind
-from loopstate.read.policy.deny_rules import warn_if_erratic
+from loopstate.read.policy.deny_rules import for_minimatch, warn_if_erratic
 from loopstate.read.registry import LOOP_SETTINGS, SETTINGS
 from loopstate.read.syntax.document import Document
 from loopstate.read.values.unclear import Unclear
@@ -108,8 +107,5 @@ def _check_allowlist(document: Document, node: Node, entries: list[str]) -> None
     for glob in entries:
         warn_if_erratic(glob, place, "no name at all", document.problems)
         if glob.startswith(("/", "./")) or glob.endswith("/"):
-            repaired = normalise(glob)
-            if glob.endswith("/"):
-                repaired += "/**"
-            message = f"{glob} lets no file merge automatically; write {repaired}"
+            message = f"{glob} lets no file merge automatically; write {for_minimatch(glob)}"
             document.report("dead-pattern", node.line, message)
