@@ -13,7 +13,7 @@ from loopstate.decide.situation import Request
 from loopstate.gate import admission, holding, locks, unlocking
 from loopstate.gate.admission import Decision
 from loopstate.gate.locks import Locked, NotLocked
-from loopstate.guard import verdict
+from loopstate.guard import hook_files, verdict
 from loopstate.guard.verdict import Judgement
 from loopstate.model.claims import Claim
 from loopstate.model.errors import LeaseLost, LoopstateError, NeedsWsl
@@ -166,6 +166,8 @@ class Gate:
         )
         run = GatedRun(self, decision)
         try:
+            if decision:
+                hook_files.restore(self._repository())
             with environment.having(_variables(decision)):
                 yield run
         except BaseException as error:

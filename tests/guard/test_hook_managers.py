@@ -8,6 +8,7 @@ import sys
 import pytest
 from harness import program
 
+from loopstate.api import Gate
 from loopstate.guard import hook_files, hook_scripts
 from loopstate.guard.hook_state import guard_state
 
@@ -218,6 +219,14 @@ def test_a_hook_that_was_switched_off_stays_off_and_an_old_one_of_ours_is_replac
     project.commit()
     assert project.read(".git/hooks.kept-1/pre-commit") == "#!/bin/sh\nexit 1\n"
     assert project.read(".git/hooks/pre-push") == hook_scripts.alone("pre-push")
+
+
+def test_a_run_through_the_python_api_puts_the_guard_back(project):
+    hook_files.install(project.open().site)
+    project.git("config", "core.hooksPath", "elsewhere")
+    assert not is_installed(project)
+    with Gate(project.root).run("ci-sweeper", manual=True) as run:
+        assert run and is_installed(project)
 
 
 def test_a_guard_that_was_displaced_is_missed_and_put_back_unless_it_was_deleted(project):
