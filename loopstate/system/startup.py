@@ -10,10 +10,9 @@ The savings were measured on a granted `check` of about 40 ms, of which Python's
 | `TYPE_CHECKING` comes from here, not from `typing` | 4 ms |
 | argparse loads no translations, and is told the width of its help | 3 ms each |
 | The time zone's offset for these days is cached, by `read/known_zone.py` | 3 ms |
-| An agent's hook builds no parser, and a mere look loads no module that only writes | 3 ms |
+| An agent's hook loads no argparse, and a mere look loads no module that only writes | 3 ms |
 | Our own modules are looked for where they are, and nowhere else | 2 ms |
 | Closed sets of words are `Word`s, not enums | 1.5 ms |
-| An agent's hook loads no argparse | 1 ms of that hook |
 | mistune and python-frontmatter skip their `__init__`, by `read/deferred.py` | 5 ms, on a parse |
 | The time zones' names are read without `importlib.resources` | 6 ms, on a parse of the policy |
 
