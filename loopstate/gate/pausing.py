@@ -15,6 +15,7 @@ from loopstate.model.notes import EVERY_LOOP, Pause
 from loopstate.model.places import Edit
 from loopstate.model.record import Record
 from loopstate.model.results import Instant
+from loopstate.model.wording import one_line
 from loopstate.read.main_branch import main_tip
 from loopstate.repository import checkout, commit, held_pauses, views
 from loopstate.repository.files import Repository
@@ -52,6 +53,8 @@ def pause(
     held = held_pauses.new_pause(
         repo, scope, new_id(), repo.reader.spelled(STATE_FILE), typed=False
     )
+    if by_loop:
+        held.news = one_line(f"{by_loop} ran `loopstate pause`. {reason}").strip(". ")
     paused = Paused(None if scope == EVERY_LOOP else scope)
     if length:
         repo.leave_the_future()
@@ -69,10 +72,6 @@ def pause(
         repo.warn(f"the pause holds, but STATE.md does not show it: {error}")
 
     def deliver(transaction: Transaction) -> None:
-        if by_loop:
-            transaction.tell_of_pause(
-                scope, f"{by_loop} ran `loopstate pause`. {reason}".strip(". ")
-            )
         if length and not pauses.end_of(transaction, scope):
             repo.warn("a line that somebody typed pauses it too, and that has no end")
             paused.until = None
@@ -81,6 +80,11 @@ def pause(
         commit.update(repo.fresh(), deliver)
     except Unreachable as error:
         advice = "The pause holds in this clone, and its next write tells the others."
+        if repo.choose_store().is_on_runner:
+            advice = (
+                "The pause goes when this job ends. A later `loopstate sync` in this job tells "
+                "the others. If there is none, pause again in any clone."
+            )
         raise LoopstateError(f"{error}\n{advice}") from None
     except (OSError, LoopstateError) as error:
         repo.warn(f"the pause holds in this clone, but the ledger does not have it yet: {error}")

@@ -12,6 +12,7 @@ from loopstate.model.wording import one_line
 
 REMEMBERED_FOR = 7 * DAY  # after it closed, so that an old copy of its line does not reopen it
 EVERY_CHECKOUT = "*"
+RUNNERS = "runners:"  # the checkouts of all CI jobs; with an id after it, that of one job
 MAX_TEXT = 1000
 _ID_LENGTH = 8
 
@@ -147,7 +148,8 @@ class Inbox(Record):
         for subject, item in self.items.items():
             if item.kind != kind or subject in lasting or item.cause_is_gone:
                 continue
-            if item.seen_in in ("", EVERY_CHECKOUT, checkout):
+            is_among_runners = item.seen_in == RUNNERS and checkout.startswith(RUNNERS)
+            if is_among_runners or item.seen_in in ("", EVERY_CHECKOUT, checkout):
                 self.settle(subject, now)
                 item.seen_in = item.seen_in and checkout
 
@@ -169,7 +171,7 @@ def _close(item: Item, now: float) -> None:
 def _keep_up(item: Item, notice: Notice, now: float) -> None:
     """The cause has been seen again."""
     if item.seen_in and notice.seen_in and item.seen_in != notice.seen_in:
-        item.seen_in = EVERY_CHECKOUT  # two have it, so it was committed
+        item.seen_in = _both(item.seen_in, notice.seen_in)
     if item.is_open:
         item.text = one_line(notice.text, MAX_TEXT)
         item.step = one_line(notice.step, MAX_TEXT)
@@ -177,3 +179,10 @@ def _keep_up(item: Item, notice: Notice, now: float) -> None:
         item.place = notice.place
     elif item.closed_at < now - DAY:
         item.closed_at = now  # so that it is not forgotten, and then told again
+
+
+def _both(one: str, other: str) -> str:
+    """Two checkouts have it, so it was committed. If only runners do, a clone may be behind."""
+    if one.startswith(RUNNERS) and other.startswith(RUNNERS):
+        return RUNNERS
+    return EVERY_CHECKOUT

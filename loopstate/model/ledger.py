@@ -102,6 +102,7 @@ class HeldPause(Record):
     path: str = ""  # of the file that has its line
     main_commit: str = ""  # main's tip at the time
     until: float | None = None  # when it ends by itself
+    news: str = ""  # what a person is told when the ledger takes it, if a loop made it
 
 
 class Stall(Record):

@@ -56,6 +56,7 @@ class Draft(Situation):
         self.leave_line(loop.id)
         self.hear(loop.id)
         self.note_stall(loop.id, None)
+        self.ledger.excused_until.pop(loop.id, None)
         return lease
 
     def hear(self, loop: str) -> None:
@@ -86,7 +87,9 @@ class Draft(Situation):
             self.leave_line(loop.id)
         if refusal.reason == Reason.NO_WORK:
             self.ledger.idle[loop.id] = Idle(self.now, refusal.slot)
-        if refusal.retry_at:
+        # Only the latest answer counts. A pause may be lifted early, so `lift_pause` excuses it.
+        self.ledger.excused_until.pop(loop.id, None)
+        if refusal.retry_at and refusal.reason != Reason.PAUSED:
             self.ledger.excused_until[loop.id] = refusal.retry_at
         self.note_waiting(loop, refusal)
         self.log(endings.of_refusal(self, asked, refusal, run_id))

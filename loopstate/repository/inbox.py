@@ -24,7 +24,7 @@ def take_in(transaction: Transaction) -> None:
             inbox.dismiss(item, transaction.now)
         elif not item and not line.is_ticked and line.id not in inbox.items:
             _adopt(transaction, line)
-    notices = written_notices(transaction.project.notes, transaction.checkout)
+    notices = written_notices(transaction.project.notes, transaction.notes_seen_in)
     tell_written(transaction, notices)
     if not transaction.project.damage:  # which may hide lines
         _settle_deleted(transaction, notices)
@@ -85,12 +85,12 @@ def _settle_deleted(transaction: Transaction, written: list[Notice]) -> None:
     for subject, item in transaction.inbox.items.items():
         if item.kind != ItemKind.NOTE or not item.seen_in:  # as from `inbox add`: it has no line
             continue
-        is_from_here = item.is_open and item.seen_in == transaction.checkout
+        is_from_here = item.is_open and item.seen_in == transaction.notes_seen_in
         if is_from_here and item.place and item.place.path not in with_section:
             item.seen_in, item.place = "", None
         else:
             of_lines.items[subject] = item
-    of_lines.settle_others(ItemKind.NOTE, written, transaction.checkout, transaction.now)
+    of_lines.settle_others(ItemKind.NOTE, written, transaction.notes_seen_in, transaction.now)
 
 
 def show(repo: Repository, transaction: Transaction) -> None:

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from loopstate.decide.situation import LogEntry
 from loopstate.model.history import History
-from loopstate.model.inbox import EVERY_CHECKOUT, Inbox, ItemKind, Notice
-from loopstate.model.ledger import Ledger, Stall
+from loopstate.model.inbox import RUNNERS, Inbox, ItemKind, Notice
+from loopstate.model.ledger import HeldPause, Ledger, Stall
 from loopstate.model.notes import EVERY_LOOP, Project
 from loopstate.model.runs import LOG_ROUNDING, Run
 from loopstate.repository.draft import Draft
@@ -35,8 +35,15 @@ class TellingDraft(Draft):
 
     @property
     def files_seen_in(self) -> str:
-        """No later job meets a runner's checkout, and its files are everyone's."""
-        return EVERY_CHECKOUT if os.environ.get("GITHUB_ACTIONS") else self.checkout
+        """No later job meets a runner's checkout, so any job may find that a cause is gone."""
+        return RUNNERS if os.environ.get("GITHUB_ACTIONS") else self.checkout
+
+    @property
+    def notes_seen_in(self) -> str:
+        """A note that a job writes and does not commit must outlive that job."""
+        if self.files_seen_in == RUNNERS:
+            return RUNNERS + self.checkout
+        return self.checkout
 
     def add_notice(self, notice: Notice) -> None:
         """Open an item for it, unless it has one."""
@@ -95,6 +102,11 @@ class TellingDraft(Draft):
         else:
             step = f"If it may go on, run `loopstate resume {scope}`."
             self.tell(ItemKind.PAUSE, scope, f"{scope} is paused: {cause}.", step, scope)
+
+    def hold_pause(self, pause: HeldPause) -> None:
+        super().hold_pause(pause)
+        if pause.news:
+            self.tell_of_pause(pause.loop, pause.news)
 
     def lift_pause(self, scope: str) -> None:
         super().lift_pause(scope)

@@ -167,6 +167,7 @@ SHAPES = [
         path=Field("path", ""),
         main_commit=Field("main_commit", ""),
         until=Field("until", None),
+        news=Field("news", ""),
     ),
     Shape(
         "Stall",

@@ -122,6 +122,23 @@ def test_a_runners_line_outlives_it_and_dirties_no_other_clone(server):
     assert laptop.git("status", "--porcelain") == ""
 
 
+@pytest.mark.parametrize(
+    "text",
+    [HEADING + "\n- Rotate the key\n", "<<<<<<< a\n=======\n>>>>>>> b\n"],
+    ids=["note", "damage"],
+)
+def test_a_clone_that_is_behind_does_not_close_what_runners_see(server, text):
+    laptop, *jobs = (server.clone(name) for name in ("laptop", "first", "second", "third"))
+    laptop.write("STATE.md", HEADING)
+    seen = []
+    for job, committed in zip(jobs, (text, text, HEADING), strict=True):
+        job.write("STATE.md", committed)
+        job("inbox", "send", env={"GITHUB_ACTIONS": "true"}, code=None)
+        laptop("inbox", "send", code=None)
+        seen.append([item["id"] for item in items(laptop) if item["kind"] != "silent-loop"])
+    assert len(seen[0]) == 1 and seen == [seen[0], seen[0], []]
+
+
 def test_one_bad_key_is_one_item_for_all_loops_of_its_agent(repo, gh):
     gh.program("claude", "echo 'API Error: 401 authentication_error invalid x-api-key' >&2; exit 1")
     for loop in ("ci-sweeper", "pr-babysitter"):
@@ -155,6 +172,24 @@ def test_a_wait_that_the_gate_asked_for_is_no_silence(repo):
     assert items(repo, now="15:30") == [] and kinds(repo, now="16:30") == ["silent-loop"]
 
 
+@pytest.mark.parametrize("scope", [(), ("ci-sweeper",)], ids=["switch", "loop"])
+def test_a_pause_that_is_ended_early_excuses_no_later_silence(repo, scope):
+    repo.cycle("ci-sweeper")
+    repo("pause", *scope, "--for", "30d")
+    assert repo.verdict("ci-sweeper", now="10:20") == "skip paused"
+    repo("resume", now="11:00")
+    assert items(repo, now="11:30") == [] and kinds(repo, now="13:00") == ["silent-loop"]
+
+
+def test_a_wait_that_is_ended_early_excuses_no_later_silence(repo):
+    repo.settings("loops: {ci-sweeper: {max_runs_per_day: 1}}")
+    repo.cycle("ci-sweeper")
+    assert repo.check("ci-sweeper", now="10:30")["retry_at"] == "2026-06-10T00:00:00Z"
+    repo.settings("loops: {ci-sweeper: {max_runs_per_day: 50}}")
+    repo.cycle("ci-sweeper", now="11:00")
+    assert kinds(repo, now="13:00") == ["silent-loop"]
+
+
 def test_a_day_of_refusals_is_one_item_for_each_cause(repo):
     repo.write("STATE.md", HEADING + "\nmain_ci: red\n")
     repo.settings("loops: {post-merge-cleanup: {cadence: 6h, needs_green_main: true}}")
@@ -179,6 +214,20 @@ def test_a_pause_that_a_run_makes_is_told_and_a_persons_is_not(repo):
     repo("resume")
     repo("pause", env={"LOOPSTATE_LOOP": "ci-sweeper"})
     assert kinds(repo) == ["pause"]
+
+
+def test_a_loops_pause_is_told_although_the_remote_was_away(server):
+    clone = server.clone("one")
+    clone("tick")
+    url = clone.git("remote", "get-url", "origin")
+    clone.git("remote", "set-url", "origin", str(clone / "../gone"))
+    on_runner = {"LOOPSTATE_LOOP": "ci-sweeper", "GITHUB_ACTIONS": "true"}
+    error = clone("pause", "--reason", "Over budget", env=on_runner, code=1).stderr
+    clone.git("remote", "set-url", "origin", url)
+    clone("sync")
+    (item,) = [item for item in items(server.clone("two")) if item["kind"] == "pause"]
+    assert "ci-sweeper ran `loopstate pause`. Over budget" in item["text"]
+    assert "A later `loopstate sync` in this job" in " ".join(error.split())
 
 
 def test_an_operation_whose_process_died_is_found(repo):
