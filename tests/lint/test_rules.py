@@ -137,6 +137,7 @@ GATED = "loopstate run ci-sweeper"
         ("prose-log", {"loop-run-log.md": "## 2026-06-09\n" + log("09:00")["loop-run-log.md"]}, None),
         ("prose-log", {"loop-run-log.md": "<!--\n## 2026-06-09\n-->"}, None),
         ("conflict-marker", {"STATE.md": "```\n<<<<<<< a\npaused: true\n=======\n>>>>>>> b\n```"}, "STATE.md:2"),
+        ("conflicting-values", {"LOOP.md": "---\nmax_files: 5\n---\n", "gate.yaml": "maxFiles: 10"}, None),
         ("dead-pattern", {"gate.yaml": "denylist: ['!(a)/**']"}, "gate.yaml:1"),
     ],
 )  # fmt: skip
@@ -168,6 +169,16 @@ def test_gate_yaml_is_taken_as_loop_gate_reads_it(empty, denied, in_gate, lacks)
     }
     messages = [finding.message for finding in hits(empty, "denylist-mismatch", files)]
     assert messages == ([f"the denylist in gate.yaml lacks {lacks}"] if lacks else [])
+
+
+@pytest.mark.parametrize(
+    ("written", "repaired"),
+    [("./.env", ".env"), ("./payments/", "payments/**"), ("./@types/a", "./@types/a")],
+)
+def test_a_repair_of_gate_yaml_suits_loop_gate_and_yaml(repo, written, repaired):
+    repo.write("gate.yaml", f"denylist:\n  - {written}\n")
+    repo("lint", "--fix")
+    assert repo.read("gate.yaml") == f"denylist:\n  - {repaired}\n"
 
 
 def test_a_timed_pause_halts_only_until_its_end(repo):

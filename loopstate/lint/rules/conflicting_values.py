@@ -21,6 +21,8 @@ def check(context: Context) -> Findings:
     for key in _KEYS:
         winners = {each.loop: each for each in context.said(key) if each.in_force}
         for other in context.said(key):
+            if other.in_force:  # as gate.yaml's limit is, beside that of front matter
+                continue
             winner = winners.get(other.loop)
             if winner is None or other.rank < Rank.STATED or not _differ(winner, other):
                 continue

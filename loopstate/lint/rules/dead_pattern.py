@@ -10,8 +10,10 @@ from loopstate.lint.context import Context
 from loopstate.lint.findings import Finding, Findings, found_by_reader
 from loopstate.model.denylist import DenyRule
 from loopstate.model.globs import normalise
+from loopstate.model.names import GATE_FILE
 from loopstate.model.places import Edit
 from loopstate.model.terms import Severity
+from loopstate.read.policy.deny_rules import for_minimatch
 
 SEVERITY = Severity.WARNING
 BEFORE = {"LOOP.md": "Denylist: `./secrets/**`\n"}
@@ -27,10 +29,12 @@ def check(context: Context) -> Findings:
             yield Finding(rule.place, message, severity=_severity(rule))
         elif slashed.startswith("./") or re.search(r"\w\\[\w*]|//|/\.\.?/", rule.text):
             clean = _as_gitignore(slashed)
+            if rule.place.path.lower() == GATE_FILE:
+                clean = for_minimatch(slashed)
             finding = Finding(
                 rule.place, f"other tools match nothing with {rule.text}; write {clean}"
             )
-            if not clean.startswith("*"):  # which YAML would take for an alias
+            if re.match(r"[\w./]", clean):  # to YAML, a leading `*`, `{` or `!` is syntax
                 finding.fix = Edit(rule.text, clean)
             yield finding
 
