@@ -11,6 +11,7 @@ from loopstate.model.inbox import RUNNERS, Inbox, ItemKind, Notice
 from loopstate.model.ledger import HeldPause, Ledger, Stall
 from loopstate.model.notes import EVERY_LOOP, Project
 from loopstate.model.runs import LOG_ROUNDING, Run
+from loopstate.model.terms import Driver
 from loopstate.repository.draft import Draft
 from loopstate.store.records import INBOX, LEDGER, Records
 
@@ -131,13 +132,15 @@ class TellingDraft(Draft):
         return False
 
     def log(self, entry: LogEntry) -> None:
+        lease = self.ledger.run_of(entry.run.loop, entry.run.lease)
         super().log(entry)
         if entry.run.started:
             self.tell_of_breakers()
             self.tell_of_holds()
-            self._tell_of_escalation(entry.run)
+            has_output = lease is not None and lease.driver == Driver.RUN
+            self._tell_of_escalation(entry.run, has_output)
 
-    def _tell_of_escalation(self, run: Run) -> None:
+    def _tell_of_escalation(self, run: Run, has_output: bool) -> None:
         key = " ".join([run.loop, *run.targets])
         if not run.outcome.lower().startswith("escalat"):
             if run.targets and run.is_attempt:  # it has taken that work up again
@@ -147,5 +150,7 @@ class TellingDraft(Draft):
             if note.since >= run.at - LOG_ROUNDING and note.loop in ("", run.loop):
                 return  # it has said so in its own words
         what = self.links.describe_all(run.targets) or "its work"
-        step = f"Read `loopstate log --show {run.lease}`, or its notes. Then close this item."
+        step = "Read its notes. Then close this item."
+        if has_output:
+            step = f"Read `loopstate log --show {run.lease}`, or its notes. Then close this item."
         self.tell(ItemKind.ESCALATED, key, f"{run.loop} has escalated {what}.", step, run.loop)

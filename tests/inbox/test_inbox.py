@@ -113,6 +113,14 @@ def test_an_escalated_outcome_makes_an_item(repo):
     assert [item["text"] for item in items(repo)] == ["ci-sweeper has escalated #7."]
 
 
+def test_an_escalation_points_to_output_only_if_there_is_some(repo):
+    repo.cycle("ci-sweeper", "--outcome", "escalated")
+    finish = 'loopstate finish pr-babysitter --lease "$LOOPSTATE_LEASE" --outcome escalated'
+    repo("run", "pr-babysitter", "--", "sh", "-c", finish)
+    steps = {item["loop"]: item["step"] for item in items(repo)}
+    assert "log --show" not in steps["ci-sweeper"] and "log --show 2" in steps["pr-babysitter"]
+
+
 def test_a_runners_line_outlives_it_and_dirties_no_other_clone(server):
     runner, laptop = server.clone("runner"), server.clone("laptop")
     write = "echo '- Rotate the key' >> STATE.md"
