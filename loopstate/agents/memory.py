@@ -6,7 +6,7 @@ import os
 import time
 
 from loopstate.model.clock import DAY
-from loopstate.model.names import TICK_FILE_PREFIX
+from loopstate.model.names import SESSIONS_FILE_PREFIX, TICK_FILE_PREFIX
 from loopstate.model.session import Session
 from loopstate.model.site import Site
 from loopstate.read.cache import digest
@@ -15,6 +15,7 @@ from loopstate.system import files
 from loopstate.system.file_locks import Flock
 
 _FORGOTTEN_AFTER = 30 * DAY
+_PREFIX = "session-"
 
 
 class Memory:
@@ -22,7 +23,7 @@ class Memory:
 
     def __init__(self, site: Site, session: str) -> None:
         self.site = site
-        self._name = f"session-{digest(session)}"
+        self._name = f"{_PREFIX}{digest(session)}"
         self._session_file = f"{site.state_dir}/{self._name}"
         self.tick_file = f"{site.state_dir}/{TICK_FILE_PREFIX}{digest(session)}"
         self.call_log = f"{self._session_file}.calls"
@@ -53,7 +54,7 @@ class Memory:
         if self.is_empty:
             self.lock().remove()
         for entry in os.scandir(self.site.state_dir):
-            if entry.name.startswith(("session-", "sessions-", TICK_FILE_PREFIX)):
+            if entry.name.startswith((_PREFIX, SESSIONS_FILE_PREFIX, TICK_FILE_PREFIX)):
                 _remove_if_forgotten(entry.path)
 
 

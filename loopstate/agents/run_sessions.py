@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import glob
+import contextlib
 import os
 
+from loopstate.model.names import SESSIONS_FILE_PREFIX
 from loopstate.model.record import Record, decode, encode
 from loopstate.model.terms import AgentName
 from loopstate.system import files
@@ -19,7 +20,7 @@ class NamedSession(Record):
 
 
 def path_for(state_dir: str, run_id: str) -> str:
-    return f"{state_dir}/sessions-{run_id}"
+    return f"{state_dir}/{SESSIONS_FILE_PREFIX}{run_id}"
 
 
 def add(path: str, session: NamedSession) -> None:
@@ -35,11 +36,9 @@ def read(path: str) -> list[NamedSession]:
 
 
 def remove(path: str) -> None:
-    """With the call logs that lie beside it.
-
-    A glob that names one run would stay in fnmatch's cache, and make the daemon grow with each.
-    """
-    folder = glob.escape(os.path.dirname(path))
-    for each in glob.glob(f"{folder}/sessions-*"):
-        if each.startswith(path):
-            files.remove(each)
+    """With the call logs that lie beside it."""
+    folder, own_name = os.path.split(path)
+    with contextlib.suppress(OSError):  # a run's result must not be lost over them
+        for name in os.listdir(folder):
+            if name.startswith(own_name):
+                files.remove(f"{folder}/{name}")
