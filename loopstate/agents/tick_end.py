@@ -100,6 +100,5 @@ def _charged(tick: HookTick, result: Result) -> Result:
     source = TokenSource.MEASURED
     if transcripts.hides_spend or result.reason == Reason.SIGNAL:  # a request may have been open
         source = TokenSource.PARTIAL
-    return result.but(
-        tokens=bill.counted, token_source=source, cost=bill.usd(), extra={"usage": bill.classes}
-    )
+    usage: dict[str, object] = {"usage": bill.classes}
+    return result.but(tokens=bill.counted, token_source=source, cost=transcripts.usd(), extra=usage)

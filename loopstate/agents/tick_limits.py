@@ -37,8 +37,8 @@ def _stop(repo: Repository, transaction: Transaction, tick: HookTick) -> Result 
     if pause:
         why = pause.headline
         return Result(Outcome.CANCELLED, Outcome.CANCELLED, reason=Reason.PAUSED, error=why)
-    bill = tick.transcripts.bill
-    passed = allowances.of_run(repo, transaction, loop, lease).why_passed(bill.counted, bill.usd)
+    allowance = allowances.of_run(repo, transaction, loop, lease)
+    passed = allowance.why_passed(tick.transcripts.bill.counted, tick.transcripts.usd)
     if passed:
         return Result(Outcome.FAILED, Outcome.FAILED, reason=Reason.BUDGET, error=passed)
     return None
