@@ -195,3 +195,9 @@ def test_a_submodule_that_setup_has_patched_is_not_the_runs_change(project, scri
     project.commit({"LOOP.md": LOOPS % "setup: echo patch >lib/a"})
     run(project, script, "--worktree", loop="reporter", code=code)
     assert len(items(project)) == code
+
+
+@pytest.mark.parametrize("words", ["", "why"])
+def test_status_points_to_a_failures_output_only_if_there_is_some(project, words):
+    run(project, f"printf '{words}'; exit 1", code=1)
+    assert ("log --show 1" in project("status").stdout) == bool(words)
