@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 
 from loopstate.audit import refusal_words, shared_work
+from loopstate.audit.durations import duration_text
 from loopstate.audit.report import AuditReport, Figures
 from loopstate.model import clock
 from loopstate.model.record import Record
@@ -104,20 +105,11 @@ def _table(
     return table
 
 
-def _duration(seconds: float) -> str:
-    """Beside token counts, `3.5m` would read as millions."""
-    if seconds < clock.MINUTE:
-        return f"{round(seconds, 1):g} sec"
-    if seconds <= clock.HOUR:
-        return f"{round(seconds / clock.MINUTE, 1):g} min"
-    return f"{round(seconds / clock.HOUR, 1):,g} hours"
-
-
 def _mean_duration(figures: Figures) -> str:
     totals = figures.totals
     if not totals.timed_runs:
         return NOT_APPLICABLE
-    return _duration(totals.seconds / totals.timed_runs)
+    return duration_text(totals.seconds / totals.timed_runs)
 
 
 def _tokens(figures: Figures) -> str:
@@ -225,13 +217,13 @@ def _refusals(report: AuditReport) -> list[str]:
 def _losses(report: AuditReport) -> list[str]:
     sentences = [
         f"{block.blocker} blocked {block.blocked} {plural(block.count, 'time')}, "
-        f"for {_duration(block.seconds)} in all"
+        f"for {duration_text(block.seconds)} in all"
         for block in report.blocks
     ]
     costs = report.coordination
     if costs.deferred_seconds:
         sentences.append(
-            f"loops told to try later waited {_duration(costs.deferred_seconds)} in all"
+            f"loops told to try later waited {duration_text(costs.deferred_seconds)} in all"
         )
     if costs.superseded_runs:
         sentences.append(

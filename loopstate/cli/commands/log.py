@@ -11,12 +11,13 @@ from collections.abc import Iterable
 from datetime import tzinfo
 from itertools import chain
 
+from loopstate.audit.durations import duration_text
 from loopstate.audit.listing import Filter, Follower, ShownEntry, listed, listed_and_folded
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
 from loopstate.cli.values import count, point_in_time
-from loopstate.model.clock import iso, local, span
+from loopstate.model.clock import iso, local
 from loopstate.model.errors import LoopstateError
 from loopstate.model.results import as_json
 from loopstate.model.terms import Reason
@@ -174,9 +175,9 @@ def _line(entry: ShownEntry, tz: tzinfo) -> str:
     tokens = ""
     duration = ""
     if entry.started:
-        tokens = amount(entry.tokens)
+        tokens = f"{amount(entry.tokens)} tokens"
         if entry.duration_s is not None:
-            duration = span(entry.duration_s)
+            duration = duration_text(entry.duration_s)
     remarks = []
     if entry.started and entry.lease is not None:
         remarks.append(f"(lease {entry.lease})")
@@ -185,6 +186,6 @@ def _line(entry: ShownEntry, tz: tzinfo) -> str:
     remarks += [*entry.targets, *entry.paths, entry.error or ""]
     line = (
         f"{local(entry.at, tz):%F %H:%M}  {entry.loop:<18} {one_line(entry.outcome, 30):<12} "
-        f"{tokens:>6} {duration:>5}  {one_line(' '.join(remarks), 200)}"
+        f"{tokens:>13} {duration:>9}  {one_line(' '.join(remarks), 200)}"
     )
     return f"{line.rstrip()} {entry.repetition(tz)}".rstrip()
