@@ -15,11 +15,12 @@ from loopstate.system.files import read_bytes
 from loopstate.system.git import NO_HOOKS, git, settings
 
 # With other values, git takes a file for unchanged without a good look at it.
-_LOOK_AT_EVERY_FILE = (
+LOOK_AT_EVERY_FILE = (
     *("-c", "core.fsmonitor="),
     *("-c", "core.ignoreStat=false"),
     *("-c", "core.checkStat=default"),
     *("-c", "core.trustCtime=true"),
+    *("-c", "core.untrackedCache=false"),
 )
 _WRITE_ONLY_THE_COPY = (*NO_HOOKS, "-c", "core.splitIndex=false")
 _SKIPPED = "S"  # in `ls-files -v`, whose letter is small if the file is also assumed unchanged
@@ -59,7 +60,7 @@ def unstaged(top: str) -> list[str]:
         def ask(*args: str, paths: list[str] | None = None) -> bytes:
             names = b"".join(os.fsencode(path) + b"\0" for path in paths or [])
             copy = {"GIT_INDEX_FILE": f"{folder}/index"}
-            options = (*_LOOK_AT_EVERY_FILE, *_WRITE_ONLY_THE_COPY)
+            options = (*LOOK_AT_EVERY_FILE, *_WRITE_ONLY_THE_COPY)
             return git(top, *options, *args, input=names, env=copy).stdout
 
         for option, paths in _marks(top, trees.fields(ask("ls-files", "-v", "-z"))).items():

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from loopstate.guard.git_changes import trunks
 from loopstate.guard.trees import fields
+from loopstate.guard.uncommitted import LOOK_AT_EVERY_FILE
 from loopstate.model.errors import LoopstateError
 from loopstate.model.names import is_agent_setting
 from loopstate.model.record import Record
@@ -25,11 +26,6 @@ from loopstate.system.git import commit_of, git
 from loopstate.system.git_folders import commit_in, is_git_dir, lines_in
 from loopstate.work import main_tips, merged, submodules
 
-LOOK_AT_EVERY_FILE = (
-    *("-c", "core.ignoreStat=false"),
-    *("-c", "core.fsmonitor=false"),
-    *("-c", "core.untrackedCache=false"),
-)
 _AUTOSTASHES = ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH")
 _LEAVES_A_DETACHED_HEAD = re.compile(r"\w+ checkout: moving from ([0-9a-f]{40,}) to ")
 _CLONES = re.compile(r"(\w+) clone: ")
