@@ -28,9 +28,14 @@ _COLOURS = {
 
 
 def emit(result: object) -> None:
-    from loopstate.model.results import as_json
+    from loopstate.model.results import as_json  # `guard --paths` does without it
 
     print(json.dumps(as_json(result)))
+
+
+def fd_for_a_command(args: Args) -> int:
+    """Where the output of a user's command goes. Under --json, standard output is ours alone."""
+    return 2 if args.wants_json else 1
 
 
 def say(text: str, file: TextIO | None = None) -> None:

@@ -93,7 +93,7 @@ def _run_once(args: Args, repo: Repository, caller: Caller) -> int:
         caller=caller,
         key=args.key,
         command=args.command,
-        out=passing_to(2 if args.wants_json else 1),
+        out=passing_to(output.fd_for_a_command(args)),
         err=passing_to(2),
         conflict=args.conflict,
         approval=args.approval,

@@ -52,7 +52,7 @@ def _run(args: Args) -> int:
     repo = args.repository()
     request = request_of(args, repo, args.required_loop())
     options = single_run.RunOptions(
-        out=passing_to(2 if args.wants_json else 1),
+        out=passing_to(output.fd_for_a_command(args)),
         err=passing_to(2),
         command=args.command,
         timeout=args.timeout,
