@@ -1,3 +1,7 @@
+{% macro newest_issue(exit_without_gh) %}
+gh issue list --limit 1 --search sort:updated-desc --json updatedAt
+--jq '"issues\t\(.[0].updatedAt)"' || exit {{ exit_without_gh }}
+{%- endmacro %}
 {{ id }}:
   agent: {{ agent }}
   prompt: {{ prompt }}
@@ -5,15 +9,23 @@
   when: main-red
 {% elif id == "pr-babysitter" %}
   when: open-prs
+{% elif id == "dependency-sweeper" %}
+  when:
+    - new-commits
+    - command: date +advisories%t%F  # once a day, since an advisory comes with no commit
+{% elif id == "daily-triage" %}
+  when:
+    - new-commits
+    - main-red
+    - command: >-
+        {{ newest_issue(exit_without_gh=1) | indent(8) }}
 {% elif id == "issue-triage" %}
   when:
     command: >-
-      gh issue list --limit 1 --search sort:updated-desc --json updatedAt
-      --jq '"issues\t\(.[0].updatedAt)"' || exit 2
-{% elif id in ("post-merge-cleanup", "changelog-drafter") %}
+      {{ newest_issue(exit_without_gh=2) | indent(6) }}
+{% else %}
   when: new-commits
 {% endif %}
-{# The others get no `when`: an advisory or an issue is work for them, and comes with no commit. #}
 {% if acts %}
   worktree: true
 {% endif %}

@@ -22,6 +22,7 @@ class StandInGh:
 
     def program(self, name, script):
         path = self._folder / "bin" / name
+        path.unlink(missing_ok=True)  # it may be a link to the system's own program
         path.write_text(f"#!/bin/sh\n{script}\n")
         path.chmod(0o755)
 

@@ -116,10 +116,10 @@ def _complete_last_result(repo: Repository, loop: LoopStatus) -> None:
         with contextlib.suppress(LoopstateError):  # the log's damage is told of elsewhere
             _find_a_run_long_ago(repo, loop)
     if loop.last_result and loop.last_result.lease is not None:
-        from loopstate.store.kept_output import KeptOutput, Part
+        from loopstate.store.kept_output import KeptOutput
 
         kept = KeptOutput(repo.site.state_dir, loop.last_result.lease)
-        loop.last_result.has_output = any(any(kept.pieces(part)) for part in Part)
+        loop.last_result.has_output = kept.has_any()
 
 
 def _find_a_run_long_ago(repo: Repository, loop: LoopStatus) -> None:

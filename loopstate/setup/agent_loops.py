@@ -1,4 +1,4 @@
-"""Give new loops an agent, a prompt file and any `when` that fits, in LOOP.md's front matter."""
+"""Give new loops an agent, a prompt file and a `when`, in LOOP.md's front matter."""
 
 from __future__ import annotations
 

@@ -141,6 +141,9 @@ class KeptOutput:
         ends = [name.removeprefix(prefix) for name in self._names() if name.startswith(prefix)]
         return sorted(int(end) for end in ends if end.isdecimal())
 
+    def has_any(self) -> bool:
+        return any(any(self.pieces(part)) for part in Part)
+
     def pieces(self, part: Part, start: int = 0) -> Iterator[Piece]:
         """What is kept of a part, from this place in all that was printed."""
         for index in self.indexes(part):

@@ -83,9 +83,7 @@ def test_an_agents_loops_are_consistent_and_say_what_is_missing(empty, bare_path
     assert "not on the PATH" in result["to_do"][0] and "first commit" in result["to_do"][1]
     assert empty.json("lint", "--strict", code=0)["findings"] == []
     for loop in empty.open().policy.loops.values():
-        assert loop.agent == "claude-code" and loop.worktree != loop.only_reports
-        # An advisory, a release or an issue is work for these, and comes with no commit.
-        assert bool(loop.when) == (loop.id not in ("dependency-sweeper", "daily-triage"))
+        assert loop.agent == "claude-code" and loop.when and loop.worktree != loop.only_reports
         assert "is data" in empty.read(loop.prompt)
     assert {each["gated_by"] for each in empty.json("check", env=bare_path)["wiring"]} == {
         "nothing"
@@ -120,3 +118,34 @@ def test_what_gates_each_loop(repo, bare_path):
     repo.write(".git/loopstate/bin/loopstate", "#!/bin/sh\nexit 127\n")
     broken = repo.json("check", env=bare_path)["wiring"][2]
     assert broken["gated_by"] == "nothing" and "cannot start" in broken["fixes"][0]
+
+
+def test_work_that_comes_with_no_commit_wakes_its_loop(empty, gh):
+    empty.git("init", "-q")
+    empty("init", "dependency-sweeper", "daily-triage", "--agent", "codex")
+    empty.write("STATE.md", "main_ci: green\n")
+    empty.commit()
+
+    def verdicts(day, answer):
+        gh.program("gh", answer)
+        gh.program("date", f"printf 'advisories\\t{day}\\n'")
+        found = []
+        for loop in ("dependency-sweeper", "daily-triage"):
+            decision = empty.check(loop, now=f"2026-06-{next(days):02}T12:00:00Z")
+            found.append(decision["reason"])
+            if decision["lease"]:
+                empty(
+                    "finish",
+                    loop,
+                    "--lease",
+                    decision["lease"],
+                    now=decision["expires_at"][:11] + "12:01:00Z",
+                )
+        return found
+
+    days = iter(range(1, 30))
+    for _ in ("the first commit", "the first fingerprints"):
+        verdicts("monday", "printf 'issues\\tmonday\\n'")
+    assert verdicts("monday", "printf 'issues\\tmonday\\n'") == ["no-work", "no-work"]
+    assert verdicts("monday", "exit 4") == ["no-work", "no-work"]
+    assert verdicts("tuesday", "printf 'issues\\ttuesday\\n'") == ["ok", "ok"]

@@ -23,7 +23,6 @@ from loopstate.model.results import as_json
 from loopstate.model.terms import Reason
 from loopstate.model.wording import amount, one_line, plural, printable
 from loopstate.repository.files import Repository
-from loopstate.store.kept_output import Part
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -115,7 +114,7 @@ def _show(args: Args, repo: Repository) -> None:
         return
     if kept.was_cut:
         output.note("the disk was full, so the rest of the output was not kept")
-    elif not any(any(kept.pieces(part)) for part in Part):
+    elif not kept.has_any():
         output.note(f"lease {args.show} printed nothing")
     entry = shown_output.entry_of(repo, args.show)
     if entry and not args.raw:
