@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import os
 import re
-from pathlib import Path
 
 from loopstate.agents.adapter import all_adapters
 from loopstate.model.names import loop_id
@@ -15,16 +15,26 @@ from loopstate.system.files import read_bytes
 def gating_workflows(repo: Repository) -> dict[str, str]:
     """The loops that a workflow asks the gate about, each with that workflow's name."""
     found: dict[str, str] = {}
-    folder = Path(repo.site.top or repo.site.root, ".github", "workflows")
-    for path in sorted(filter(Path.is_file, folder.glob("*.y*ml"))):
-        text = (read_bytes(str(path), 1 << 20) or b"").decode(errors="replace")
+    for path in _workflow_files(repo):
+        text = (read_bytes(path, 1 << 20) or b"").decode(errors="replace")
         text = re.sub(r"(?m)^[ \t]*#.*", "", text)
         names = re.findall(r"loopstate (?:check|run) (?:--?\w+ )?[\"']?([\w-]+)", text)
         if re.search(r"uses:.{0,200}loopstate", text):
             names += re.findall(r"\bloop: *[\"']?([\w -]+)", text)
         for name in names:
-            found.setdefault(repo.policy.resolve(loop_id(name)), path.name)
+            found.setdefault(repo.policy.resolve(loop_id(name)), os.path.basename(path))
     return found
+
+
+def _workflow_files(repo: Repository) -> list[str]:
+    folder = f"{repo.site.top or repo.site.root}/.github/workflows"
+    try:
+        entries = list(os.scandir(folder))
+    except OSError:
+        return []
+    return sorted(
+        each.path for each in entries if each.name.endswith((".yml", ".yaml")) and each.is_file()
+    )
 
 
 def hook_files(repo: Repository) -> dict[AgentName, bytes]:

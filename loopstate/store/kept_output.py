@@ -10,7 +10,6 @@ from __future__ import annotations
 
 import contextlib
 import os
-import shutil
 import stat
 import threading
 import time
@@ -239,6 +238,8 @@ class PartWriter:
             self._give_up()
 
     def _open(self, index: int) -> None:
+        import shutil  # `status` only reads
+
         self._close_file()
         if index >= _FILES_KEPT:
             files.remove(self._kept.path(f"{self._part}.{index - _FILES_KEPT + 1}"))
