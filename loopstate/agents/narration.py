@@ -45,12 +45,20 @@ def told_by(row: Row) -> list[Told] | None:
         return _codex(kind, row)
     if kind == "error" and row.keys() <= {"type", "message", "timestamp", "severity"}:
         return [Told(Act.ERROR, text(row.get("message")))]
-    is_claudes_result = kind == "result" and "is_error" in row
-    if is_claudes_result or ("session_id" in row and (kind in _CLAUDE_TYPES or "uuid" in row)):
+    if _is_claudes(kind, row):
         return _of_subagent(_claude_code(kind, row), row.get("parent_tool_use_id"))
     if "timestamp" in row:
         return _gemini(kind, row)
     return None
+
+
+def _is_claudes(kind: str, row: Row) -> bool:
+    """A wrapper may have dropped the session's id from the rows that matter."""
+    if kind == "result" and "is_error" in row:
+        return True
+    if kind in ("assistant", "user") and items(mapping(row.get("message")).get("content")):
+        return True
+    return "session_id" in row and (kind in _CLAUDE_TYPES or "uuid" in row)
 
 
 def _of_subagent(told: list[Told], subagent: object) -> list[Told]:

@@ -201,3 +201,8 @@ def test_a_submodule_that_setup_has_patched_is_not_the_runs_change(project, scri
 def test_status_points_to_a_failures_output_only_if_there_is_some(project, words):
     run(project, f"printf '{words}'; exit 1", code=1)
     assert ("log --show 1" in project("status").stdout) == bool(words)
+
+
+def test_claudes_words_are_shown_without_a_session_id():
+    row = {"type": "assistant", "message": {"content": [{"type": "text", "text": "Looking."}]}}
+    assert StreamText().feed(json.dumps(row).encode() + b"\n") == ["agent:  Looking."]
