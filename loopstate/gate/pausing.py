@@ -162,6 +162,10 @@ def _end_holds(transaction: Transaction, scope: str) -> list[str]:
     transaction.ledger.holds = [hold for hold in before if hold not in ended]
     transaction.tell_of_holds()
     in_force = [hold for hold in ended if transaction.now < hold.until]
+    excused = transaction.ledger.excused_until
+    for name, until in excused.items():
+        if any(until == hold.until for hold in in_force):  # it was told to wait that long
+            excused[name] = transaction.now
     return [f"the rate limit of {hold.agent or hold.loop}" for hold in in_force]
 
 

@@ -189,6 +189,13 @@ def test_a_pause_that_is_ended_early_excuses_no_later_silence(repo, scope):
     assert items(repo, now="11:30") == [] and kinds(repo, now="13:00") == ["silent-loop"]
 
 
+def test_a_usage_limit_that_is_ended_early_excuses_no_later_silence(repo):
+    repo.cycle("ci-sweeper", "--error", "You've hit your limit, resets 7pm (UTC)")
+    assert repo.verdict("ci-sweeper") == "defer rate-limit"
+    repo("resume")
+    assert kinds(repo, now="12:00") == ["silent-loop"]
+
+
 def test_a_wait_that_is_ended_early_excuses_no_later_silence(repo):
     repo.settings("loops: {ci-sweeper: {max_runs_per_day: 1}}")
     repo.cycle("ci-sweeper")
