@@ -87,20 +87,22 @@ class _Sender:
     def _record(
         self, id: str, sent_by: list[str], trouble: str, is_down: bool, inbox: Inbox
     ) -> None:
+        item = inbox.by_id().get(id)
+        if not item or not item.delivery:
+            return
+        if not trouble:
+            item.delivery = None
+            return
         now = self._repo.clock()
-        for item in inbox.items.values():
-            delivery = item.delivery
-            if delivery and item.id == id and not trouble:
-                item.delivery = None
-            elif delivery and item.id == id:
-                delivery.sent_by += sent_by
-                delivery.trouble = trouble
-                delivery.failing_since = delivery.failing_since or now
-                # At once the first time, and then after as long as it has been failing.
-                delivery.next_try = now + min(now - delivery.failing_since, _LONGEST_WAIT)
-                delivery.failures += 1
-                if is_down:
-                    _put_others_off(inbox, now, delivery.next_try)
+        delivery = item.delivery
+        delivery.sent_by += sent_by
+        delivery.trouble = trouble
+        delivery.failing_since = delivery.failing_since or now
+        # At once the first time, and then after as long as it has been failing.
+        delivery.next_try = now + min(now - delivery.failing_since, _LONGEST_WAIT)
+        delivery.failures += 1
+        if is_down:
+            _put_others_off(inbox, now, delivery.next_try)
 
     def _update(self, change: Callable[[Inbox], Value]) -> Value:
         def in_the_ledger(records: Records) -> Value:

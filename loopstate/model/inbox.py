@@ -107,6 +107,9 @@ class Inbox(Record):
             found = [item for item in found if item.kind in kinds]
         return sorted(found, key=lambda item: item.since)
 
+    def by_id(self) -> dict[str, Item]:
+        return {item.id: item for item in self.items.values()}
+
     def unsent(self, now: float) -> list[Item]:
         """The items to notify of now. One that keeps failing must not hold the others up."""
         due = []
@@ -121,11 +124,7 @@ class Inbox(Record):
         if item and not item.cause_is_gone:
             _keep_up(item, notice, now)
             return None
-        return self.open_anew(notice, now)
-
-    def open_anew(self, notice: Notice, now: float) -> Item:
-        earlier = self.items.get(notice.subject)
-        id = short_digest(earlier.id) if earlier else notice.subject
+        id = short_digest(item.id) if item else notice.subject
         item = Item(id, str(notice.kind), "", notice.since or now, delivery=Delivery())
         item.seen_in = notice.seen_in
         _keep_up(item, notice, now)

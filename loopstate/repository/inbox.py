@@ -17,7 +17,7 @@ MAX_NOTES = 1000
 def take_in(transaction: Transaction) -> None:
     """Ticked boxes, and what people and agents have written under the Human Inbox."""
     inbox = transaction.inbox
-    by_id = {item.id: item for item in inbox.items.values()}
+    by_id = inbox.by_id()
     for line in shown_lines(transaction.project):
         item = by_id.get(line.id)
         if item and item.is_open and line.is_ticked:
@@ -100,7 +100,7 @@ def show(repo: Repository, transaction: Transaction) -> None:
     written_here = _written_here(transaction)
     to_add = _lacking_lines(transaction, written_here | {line.id for line in lines})
     to_tick, to_remove = set(), set()
-    by_id = {item.id: item for item in inbox.items.values()}
+    by_id = inbox.by_id()
     for line in lines:
         item = by_id.get(line.id)
         if not item or item.id in written_here:
