@@ -12,6 +12,7 @@ from loopstate.agents.adapter import adapter_for
 from loopstate.agents.events import HookEvent
 from loopstate.agents.hook_tick import Client
 from loopstate.system.polling import tries
+from loopstate.system.processes import GONE_OR_NOT_OURS, ancestors
 
 _PATIENCE = 3  # seconds
 _SHELLS = ("sh", "bash", "dash", "zsh")
@@ -22,8 +23,8 @@ def calling(event: HookEvent) -> Client | None:
     adapter = adapter_for(event.agent)
     if os.environ.get(adapter.SESSION_VARIABLE, event.session) != event.session:
         return None
-    with contextlib.suppress(psutil.Error):
-        for process in psutil.Process().parents():
+    with contextlib.suppress(*GONE_OR_NOT_OURS):
+        for process in ancestors():
             if process.name() not in _SHELLS:
                 if _program(process.cmdline()) != adapter.PROGRAM:
                     return None
@@ -42,7 +43,7 @@ def _program(command_line: list[str]) -> str:
 
 
 def _process(client: Client) -> psutil.Process | None:
-    with contextlib.suppress(psutil.Error):
+    with contextlib.suppress(*GONE_OR_NOT_OURS):
         process = psutil.Process(client.pid)
         is_the_same = abs(process.create_time() - client.started) < 2  # it shifts with the clock
         if is_the_same and process.status() != psutil.STATUS_ZOMBIE:
@@ -55,15 +56,13 @@ def is_alive(client: Client) -> bool:
 
 
 def is_our_ancestor(client: Client) -> bool:
-    with contextlib.suppress(psutil.Error):
-        return _process(client) in psutil.Process().parents()
-    return False
+    return _process(client) in ancestors()
 
 
 def stop(client: Client) -> None:
     """It waits, because a client that had its hook's answer would make another request."""
     process = _process(client)
-    with contextlib.suppress(psutil.Error):
+    with contextlib.suppress(*GONE_OR_NOT_OURS):
         if process:
             process.terminate()
     for _ in tries(_PATIENCE, pause=0.05):

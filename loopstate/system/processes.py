@@ -10,7 +10,8 @@ import psutil
 from loopstate.system.files import real_path
 from loopstate.system.polling import tries
 
-_GONE_OR_NOT_OURS = (psutil.NoSuchProcess, psutil.AccessDenied)
+# psutil lets a bare OSError through if a process ends in the middle of a question.
+GONE_OR_NOT_OURS = (psutil.Error, OSError)
 # These run hooks, or refuse to go on if a tracked file changes under them.
 _GIT_AT_WORK = {"commit", "merge", "push", "pull", "rebase", "cherry-pick", "revert", "am"}
 
@@ -18,9 +19,10 @@ _GIT_AT_WORK = {"commit", "merge", "push", "pull", "rebase", "cherry-pick", "rev
 def marked(mark: str) -> list[psutil.Process]:
     """The live processes, other than this one, that have this variable in their environment."""
     found = []
-    for process in psutil.process_iter():
-        with contextlib.suppress(*_GONE_OR_NOT_OURS):
-            if process.pid != os.getpid() and mark in process.environ():
+    for pid in psutil.pids():
+        with contextlib.suppress(*GONE_OR_NOT_OURS):
+            process = psutil.Process(pid)
+            if pid != os.getpid() and mark in process.environ():
                 found.append(process)
     return found
 
@@ -32,7 +34,7 @@ def kill_marked(mark: str) -> bool:
         if not processes:
             return True
         for process in processes:
-            with contextlib.suppress(*_GONE_OR_NOT_OURS):
+            with contextlib.suppress(*GONE_OR_NOT_OURS):
                 process.kill()
     return False
 
@@ -40,14 +42,15 @@ def kill_marked(mark: str) -> bool:
 def is_working_in(pid: int, folder: str) -> bool:
     try:
         return real_path(psutil.Process(pid).cwd()) == folder
-    except _GONE_OR_NOT_OURS:
+    except GONE_OR_NOT_OURS:
         return False
 
 
 def is_committing_in(worktree: str) -> bool:
     """Whether git or pre-commit is making a commit there, or the like."""
-    for process in psutil.process_iter():
-        with contextlib.suppress(*_GONE_OR_NOT_OURS):
+    for pid in psutil.pids():
+        with contextlib.suppress(*GONE_OR_NOT_OURS):
+            process = psutil.Process(pid)
             name = process.name()
             if name not in ("git", "pre-commit") or process.cwd() != worktree:
                 continue
@@ -56,10 +59,21 @@ def is_committing_in(worktree: str) -> bool:
     return False
 
 
+def ancestors() -> list[psutil.Process]:
+    """The parent first. The list stops at one that ends meanwhile."""
+    found = []
+    with contextlib.suppress(*GONE_OR_NOT_OURS):
+        process = psutil.Process().parent()
+        while process:
+            found.append(process)
+            process = process.parent()
+    return found
+
+
 def inherited_names() -> set[str]:
     """The names of the variables of this process and its ancestors, who keep what it has unset."""
     names = set(os.environ)
-    for process in psutil.Process().parents():
-        with contextlib.suppress(*_GONE_OR_NOT_OURS):
+    for process in ancestors():
+        with contextlib.suppress(*GONE_OR_NOT_OURS):
             names.update(process.environ())
     return names

@@ -5,10 +5,9 @@ from __future__ import annotations
 import contextlib
 import os
 
-import psutil
-
 from loopstate.model.errors import LoopstateError
 from loopstate.system.git import NETWORK_TIMEOUT, complaint, git
+from loopstate.system.processes import GONE_OR_NOT_OURS, ancestors
 
 _REHEARSAL = (
     "--dry-run",
@@ -46,8 +45,8 @@ def updates(folder: str) -> dict[str, str] | None:
 
 def _arguments() -> list[str] | None:
     """What follows `push`. For an alias, git starts a second process with the words spelled out."""
-    for process in psutil.Process().parents():
-        with contextlib.suppress(psutil.NoSuchProcess, psutil.AccessDenied):
+    for process in ancestors():
+        with contextlib.suppress(*GONE_OR_NOT_OURS):
             if process.name() == "git":
                 words = process.cmdline()[1:]
                 while words and words[0].startswith("-"):
