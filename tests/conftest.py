@@ -36,6 +36,10 @@ def _isolated(tmp_path, monkeypatch):
         ) or name in (
             "COLUMNS",
             "GITLAB_CI",
+            "BUILDKITE",
+            "CIRCLECI",
+            "TF_BUILD",
+            "BITBUCKET_BUILD_NUMBER",
             "INVOCATION_ID",
             "FORCE_COLOR",
         ):

@@ -13,20 +13,11 @@ from loopstate.model.terms import StoreKind
 from loopstate.model.wording import redact
 from loopstate.store import codec
 from loopstate.store.local import LocalStore
-from loopstate.system import files
+from loopstate.system import ci, files
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from loopstate.store.records import Records, Store, Value
-
-_RUNNERS = {  # the variable that marks a CI job, and the one that has its folder
-    "GITHUB_ACTIONS": "GITHUB_WORKSPACE",
-    "GITLAB_CI": "CI_PROJECT_DIR",
-    "BUILDKITE": "BUILDKITE_BUILD_CHECKOUT_PATH",
-    "CIRCLECI": "CIRCLE_WORKING_DIRECTORY",
-    "TF_BUILD": "PIPELINE_WORKSPACE",
-    "BITBUCKET_BUILD_NUMBER": "BITBUCKET_CLONE_DIR",
-}
 
 
 class SharedRef(Record):
@@ -49,7 +40,7 @@ class StoreChoice:
         self._site = site
         self._path = f"{site.state_dir}/store.json"
         self._used = self._last_used()
-        self.is_on_runner = _is_a_runners_checkout(site)
+        self.is_on_runner = ci.is_the_jobs_checkout(site.root)
         by_default = None
         if policy.store == StoreKind.GIT or (self.is_on_runner and _runners_share(site, policy)):
             by_default = SharedRef(policy.remote, policy.ref)
@@ -120,18 +111,9 @@ class StoreChoice:
         return GitStore(LedgerRef(site, shared.remote, shared.ref + suffix, is_new_here))
 
 
-def _is_a_runners_checkout(site: Site) -> bool:
-    """A repository that a job makes elsewhere, as for its own tests, is not."""
-    for sign, variable in _RUNNERS.items():
-        if os.environ.get(sign):
-            workspace = files.real_path(os.path.expanduser(os.environ.get(variable) or site.root))
-            return f"{site.root}/".startswith(f"{workspace}/")
-    return False
-
-
 def _runners_share(site: Site, policy: Policy) -> bool:
     """On GitHub a job can push to its own repository, so the shared ledger is the default."""
-    if "store" in policy.places or not site.top or not os.environ.get("GITHUB_ACTIONS"):
+    if "store" in policy.places or not site.top or not ci.is_on_github():
         return False
     from loopstate.system.git import git_text
 

@@ -14,6 +14,7 @@ from urllib.parse import quote, unquote
 from loopstate.model.errors import LoopstateError
 from loopstate.store.ledger_ref import LedgerRef
 from loopstate.store.records import COMMITS, FORMAT_KEY, Records, Unreachable
+from loopstate.system import ci
 from loopstate.system.git import open_git
 
 if TYPE_CHECKING:
@@ -81,7 +82,7 @@ class GitStore:
     def _cannot_write(self, why: str) -> Unreachable:
         if "remote rejected" in why:
             why += " If it takes only branches, set `ref: refs/heads/loopstate` in LOOP.md."
-        if "403" in why and os.environ.get("GITHUB_ACTIONS"):
+        if "403" in why and ci.is_on_github():
             why += " Give the job `permissions: {contents: write}`."
         return Unreachable(f"cannot write the ledger ({self.name}): {why}")
 
@@ -127,7 +128,13 @@ class GitStore:
                     return None
                 reader.stdin.write(blobs[key].id.encode() + b"\n")
                 reader.stdin.flush()
-                size = int(reader.stdout.readline().split()[-1])
+                header = reader.stdout.readline().split()
+                if header[1:2] != [b"blob"]:
+                    raise Unreachable(
+                        f"this clone cannot read its copy of the ledger ({self.name}). "
+                        "Try again, and if that fails too, run `git fsck`."
+                    )
+                size = int(header[2])
                 return reader.stdout.read(size + 1)[:size].decode(errors="replace")
 
             def names(prefix: str) -> list[str]:

@@ -219,3 +219,11 @@ def test_a_repeat_never_prints_another_trys_output(server):
     one("once", "k", *effect, env={"CODE": "1"}, code=1)
     two("once", "k", "--retry", *effect, env={"CODE": "0"})
     assert one("once", "k", *effect).stdout == ""
+
+
+def test_a_record_that_the_clone_has_lost_is_an_error_that_says_so(server):
+    clone = server.clone("c")
+    clone.lease("ci-sweeper")
+    blob = clone.git("rev-parse", "refs/loopstate-seen/loopstate/ledger:ledger")
+    (clone / f".git/objects/{blob[:2]}/{blob[2:]}").unlink()
+    assert "cannot read its copy of the ledger" in clone("check", "pr-babysitter", code=1).stderr
