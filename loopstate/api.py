@@ -17,6 +17,7 @@ from loopstate.guard import hook_files, verdict
 from loopstate.guard.verdict import Judgement
 from loopstate.model.claims import Claim
 from loopstate.model.errors import LeaseLost, LoopstateError, NeedsWsl
+from loopstate.model.runs import MAX_USD
 from loopstate.model.terms import Outcome
 from loopstate.read.site import find_site
 from loopstate.read.values import quantities
@@ -262,7 +263,7 @@ def _seconds(duration: Duration | None) -> float | None:
 
 
 def _dollars(usd: float | None) -> float | None:
-    if usd is not None and not 0 <= usd < 1e9:
+    if usd is not None and not 0 <= usd < MAX_USD:
         raise LoopstateError(f"{usd!r} is not an amount of dollars")
     return usd
 

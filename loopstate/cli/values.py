@@ -6,6 +6,7 @@ from argparse import ArgumentTypeError
 from datetime import UTC, datetime
 
 from loopstate.model.errors import LoopstateError
+from loopstate.model.runs import MAX_USD
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -30,6 +31,17 @@ def count(text: str) -> int:
     if number is None:
         raise ArgumentTypeError(f"{text!r} is not a number such as 3, 50000 or 50k")
     return number
+
+
+def dollars(text: str) -> float:
+    complaint = ArgumentTypeError(f"{text!r} is not an amount of dollars such as 0.42")
+    try:
+        usd = float(text.removeprefix("$"))
+    except ValueError:
+        raise complaint from None
+    if not 0 <= usd < MAX_USD:
+        raise complaint
+    return usd
 
 
 def instant(text: str) -> float:

@@ -10,6 +10,7 @@ from loopstate.model.terms import Outcome, Reason, TokenSource
 LOG_ROUNDING = 1.5  # the log keeps whole seconds, so a clean handover can seem to overlap
 UNGATED = ":"  # starts the key of an entry that has no lease
 MAX_OWN_COMMITS = 20  # that are remembered of one run
+MAX_USD = 1e9  # of one run
 AT_LINE = ", line "  # in the stamp of an entry that gives a date and no time
 REFUSED = (Outcome.SKIPPED, Outcome.DEFERRED)
 IDLE = (Outcome.NO_OP, Outcome.REPORT_ONLY)

@@ -48,6 +48,7 @@ def test_damage_stops_the_gate_but_not_the_reports(repo, name, data, where):
         (["check", "ci-sweeper", "--paths", "../x"], "no path inside"),
         (["check", "--target", "x"], "loop's name"),
         (["finish", "ci-sweeper"], "--lease"),
+        (["finish", "ci-sweeper", "--lease", "1", "--cost-usd", "nan"], "amount of dollars"),
         (["status", "--now", "today"], "2026-06-09"),
         (["status", "--root", "no"], "not a folder"),
         (["finish", "ci-sweeper", "--lease", "1", "--outcome", "skipped"], "no-op"),

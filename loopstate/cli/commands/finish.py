@@ -5,7 +5,7 @@ from __future__ import annotations
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
-from loopstate.cli.values import count
+from loopstate.cli.values import count, dollars
 from loopstate.gate import holding, rejoining
 from loopstate.model.wording import amount
 
@@ -35,7 +35,7 @@ def add_arguments(parser: Parser) -> None:
         parser.add_argument(
             "--" + counter.replace("_", "-"), type=count, metavar="N", help="for the log"
         )
-    parser.add_argument("--cost-usd", type=_dollars, metavar="X", help="for the log")
+    parser.add_argument("--cost-usd", type=dollars, metavar="X", help="for the log")
 
 
 def run(args: Args) -> int:
@@ -52,10 +52,3 @@ def run(args: Args) -> int:
         text += " (an estimate)"
     output.answer(args, finished, text)
     return 0
-
-
-def _dollars(text: str) -> float:
-    value = float(text)
-    if not 0 <= value < 1e9:
-        raise ValueError(text)
-    return value
