@@ -214,6 +214,6 @@ def _close_breakers(transaction: Transaction, scope: str) -> list[str]:
         if scope == trip.loop or EVERY_LOOP in (scope, trip.loop):
             trips.append(trip)
     transaction.ledger.resumed_at[scope] = transaction.now
-    transaction.ledger.dismissed_evidence += [trip.key for trip in trips]
+    transaction.ledger.dismissed_evidence += [trip.key for trip in trips if trip.is_from_a_file]
     transaction.tell_of_breakers()
     return [f"the breaker of {trip.target or trip.loop}" for trip in trips]
