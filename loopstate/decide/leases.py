@@ -1,71 +1,16 @@
-"""A live lease: what a grant holds, whether it is still good, and how it changes."""
+"""A live lease: whether it is still good, and how it changes."""
 
 from __future__ import annotations
 
-from loopstate.decide import budget, slots
-from loopstate.decide.situation import Request, Situation
+from loopstate.decide.situation import Situation
 from loopstate.model.claims import Claim
 from loopstate.model.clock import HOUR
 from loopstate.model.errors import LeaseLost
 from loopstate.model.ledger import Lease
-from loopstate.model.policy import Loop
-from loopstate.model.terms import Driver, Mode, Outcome
+from loopstate.model.terms import Driver, Outcome
 
 DEFAULT_LIFE = HOUR
 _FATES = {Outcome.UNREPORTED: "expired", Outcome.CANCELLED: "was cancelled"}
-
-
-def for_run(situation: Situation, loop: Loop, request: Request, run_id: str) -> Lease:
-    mode = mode_for(situation, loop)
-    ttl = request.ttl or DEFAULT_LIFE
-    ends_with_slot = not request.claim.things and request.driver == Driver.CALLER
-    expires = situation.now + ttl
-    if ends_with_slot and not request.ttl:
-        expires = min(expires, _next_slot_opens(situation, loop))
-    return Lease(
-        holder=loop.id,
-        targets=request.claim.targets,
-        paths=request.claim.paths,
-        since=situation.now,
-        expires=expires,
-        number=next_number(situation),
-        id=run_id,
-        mode=mode,
-        reserved=budget.reservation(situation, loop, request),
-        slot=slots.slot_for(situation, loop, request),
-        ttl=ttl,
-        ends_with_slot=ends_with_slot,
-        earlier_entry_ids=_agents_entry_ids(situation, loop),
-        driver=request.driver,
-        checkout=request.checkout if mode == Mode.ACT else "",
-        target=target_of(request),
-        serves=request.serves,
-        agent=request.agent or loop.named_agent,
-    )
-
-
-def target_of(request: Request) -> str:
-    """The chosen candidate, or else the first target that is claimed."""
-    return request.target or next(iter(request.claim.targets), "")
-
-
-def mode_for(situation: Situation, loop: Loop) -> Mode:
-    return Mode.REPORT_ONLY if budget.why_report_only(situation, loop) else Mode.ACT
-
-
-def _next_slot_opens(situation: Situation, loop: Loop) -> float:
-    """When the loop's next slot can first be asked for."""
-    if loop.cadence:
-        early = loop.cadence.early
-        following = loop.cadence.following(situation.now + early, situation.tz)
-        if following:
-            return following - early
-    return float("inf")
-
-
-def _agents_entry_ids(situation: Situation, loop: Loop) -> list[str]:
-    ids = [run.agent_entry_id or run.stamp for run in situation.history.recent.get(loop.id, ())]
-    return [id for id in ids if id]
 
 
 def next_number(situation: Situation) -> int:

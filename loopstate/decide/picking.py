@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from loopstate.decide import breaker, conflicts, leases, slots, table
+from loopstate.decide import breaker, conflicts, granting, slots, table
 from loopstate.decide.situation import Choice, LogEntry, Refusal, Request, Situation
 from loopstate.model.candidates import MAX_CANDIDATES, Candidate, Survey
 from loopstate.model.claims import Claim, Comparison
@@ -19,7 +19,7 @@ def choose(
     situation: Situation, loop: Loop, request: Request, survey: Survey, marks: dict[str, Mark]
 ) -> Choice:
     """Of the candidates with work, the one served longest ago that the gate would allow."""
-    acts = leases.mode_for(situation, loop) == Mode.ACT
+    acts = granting.mode_for(situation, loop) == Mode.ACT
     with_work = []
     for candidate in _asked_about(situation, loop, request, survey.candidates):
         if _has_work(candidate, marks.get(candidate.key, _UNSEEN), acts):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from loopstate.decide import leases, slots
+from loopstate.decide import granting, slots
 from loopstate.decide.situation import Refusal, Request, Situation
 from loopstate.model.claims import Claim
 from loopstate.model.clock import MINUTE
@@ -51,7 +51,7 @@ def occupant(situation: Situation, loop: Loop, request: Request) -> str | None:
 
     Two in one checkout would commit each other's half-written files, so they take turns.
     """
-    if not request.checkout or leases.mode_for(situation, loop) != Mode.ACT:
+    if not request.checkout or granting.mode_for(situation, loop) != Mode.ACT:
         return None
     return loop_in(situation, request.checkout)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from functools import partial
 
-from loopstate.decide import budget, leases, line, table
+from loopstate.decide import budget, granting, line, table
 from loopstate.decide.situation import Choice, Refusal, Request, Situation
 from loopstate.model.clock import iso, iso_or_none
 from loopstate.model.errors import LoopstateError
@@ -139,7 +139,7 @@ def _previewed(situation: Situation, loop: Loop, choice: Choice, is_unsure: bool
         message = f"if its `when` finds work, {message}"
     elif choice.request.target:
         message += f"\nits work is {situation.links.describe(choice.request.target)}"
-    return decision.but(message=Message(message), target=leases.target_of(choice.request) or None)
+    return decision.but(message=Message(message), target=granting.target_of(choice.request) or None)
 
 
 def enact(transaction: Transaction, loop: Loop, choice: Choice) -> Admission:
@@ -192,7 +192,7 @@ def _decision(situation: Situation, loop: Loop, refusal: Refusal | None) -> Deci
             decision=refusal.verdict,
             reason=refusal.reason,
             message=Message(refusal.message),
-            mode=leases.mode_for(situation, loop),
+            mode=granting.mode_for(situation, loop),
             retry_at=iso(math.ceil(refusal.retry_at)) if refusal.retry_at else None,
             blocked_by=refusal.blocked_by,
         )

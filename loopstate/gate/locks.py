@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from functools import partial
 
-from loopstate.decide import budget, conflicts, leases, line, pauses, table
+from loopstate.decide import conflicts, leases, line
 from loopstate.decide.situation import Refusal
 from loopstate.gate.unlocking import drop_locks_of, require_owner
 from loopstate.model.claims import Claim
@@ -127,6 +127,8 @@ def _attempt(request: LockRequest, token: str, transaction: Transaction) -> Leas
 
 
 def _mid_run_refusal(transaction: Transaction, run: Lease, asked: Claim) -> Refusal | None:
+    from loopstate.decide import budget, pauses, table
+
     loop = transaction.policy.loop(run.holder)
     why_report_only = None
     if run.mode == Mode.REPORT_ONLY:

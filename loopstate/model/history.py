@@ -73,8 +73,9 @@ class History(Record):
         recent = self.recent.setdefault(run.loop, [])
         if run.lease is None and run.key in charges:
             run = run.but(repeated=True)
-        adds_nothing = run.key in charges and not (run.replaces or run.agent_entry_id)
-        if adds_nothing and all(each.key != run.key for each in recent):
+        key = run.key
+        adds_nothing = key in charges and not (run.replaces or run.agent_entry_id)
+        if adds_nothing and key not in [each.key for each in recent]:
             return
         run, earlier = admit(recent, run, self.keep)
         if earlier or run.agent_entry_id:

@@ -21,6 +21,7 @@ else:
 
 
 _CLASSES: dict[str, type[Record]] = {}  # a test keeps the names distinct
+_WORD_FIELDS: dict[type, dict[str, type[Word]]] = {}  # worked out when first needed
 _CLASS_KEY = "@"
 _NO_DEFAULT = object()
 
@@ -32,20 +33,20 @@ class Record:
     NOT_IN_JSON: ClassVar[tuple[str, ...]] = ()  # see results.py
     _fields: ClassVar[tuple[str, ...]] = ()
     _known: ClassVar[frozenset[str]]
-    _required: ClassVar[frozenset[str]]
+    _required: ClassVar[set[str]]
     _containers: ClassVar[list[tuple[str, type]]]
-    _words: ClassVar[dict[str, type[Word]]] = {}
 
     def __init_subclass__(cls) -> None:
         cls._fields = (*cls._fields, *cls.__annotations__)
         cls._known = frozenset(cls._fields)
-        cls._required = frozenset(name for name in cls._fields if not hasattr(cls, name))
+        cls._required = set()
         cls._containers = []
         for name in cls._fields:
-            kind = type(getattr(cls, name, None))
-            if kind in (list, dict):
-                cls._containers.append((name, kind))
-        cls._words = cls._words | _word_fields(cls)
+            default = getattr(cls, name, _NO_DEFAULT)
+            if default is _NO_DEFAULT:
+                cls._required.add(name)
+            elif type(default) in (list, dict):
+                cls._containers.append((name, type(default)))
         _CLASSES[cls.__name__] = cls
 
     def __init__(self, *args: Any, **values: Any) -> None:
@@ -87,7 +88,9 @@ class Record:
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
         """JSON has plain strings where the fields have Words."""
-        for name, kind in cls._words.items():
+        if cls not in _WORD_FIELDS:
+            _WORD_FIELDS[cls] = _word_fields(cls)
+        for name, kind in _WORD_FIELDS[cls].items():
             if values.get(name) is not None:
                 values[name] = kind(values[name])
         return cls(**values)
@@ -97,14 +100,15 @@ class Record:
         return type(self)(**(vars(self) | changes))
 
 
-def _word_fields(cls: type[Record]) -> dict[str, type[Word]]:
+def _word_fields(cls: type) -> dict[str, type[Word]]:
     """The fields that are annotated `SomeWord` or `SomeWord | None`."""
-    names_in_module = vars(sys.modules[cls.__module__])
     found = {}
-    for name, annotation in cls.__annotations__.items():
-        kind = names_in_module.get(str(annotation).removesuffix(" | None"))
-        if isinstance(kind, type) and issubclass(kind, Word):
-            found[name] = kind
+    for base in cls.__mro__[: cls.__mro__.index(Record)]:
+        names_in_module = vars(sys.modules[base.__module__])
+        for name, annotation in base.__annotations__.items():
+            kind = names_in_module.get(str(annotation).removesuffix(" | None"))
+            if isinstance(kind, type) and issubclass(kind, Word):
+                found[name] = kind
     return found
 
 

@@ -37,11 +37,6 @@ def amount(count: float | None) -> str:
     return f"{count:.0f}"
 
 
-_SECRET_SETTING = (
-    r"(?i)((?:[_-]key|apikey|token|secret|passw(?:or)?d|credentials?)=)(?:'[^']*'|\"[^\"]*\"|\S+)"
-)
-
-
 def amount_of(count: float | None, cap: int | None, separator: str = " of ") -> str:
     """`40k of 1M`, or `40k` if there is no cap."""
     if cap is None:

@@ -12,8 +12,8 @@ from loopstate.model.names import (
     is_policy_file,
     is_state_file,
 )
-from loopstate.model.notes import EVERY_LOOP, Notes, Pause, Project, Surroundings
-from loopstate.model.places import Place
+from loopstate.model.notes import EVERY_LOOP, Notes, Pause, Project, Surroundings, Trial
+from loopstate.model.places import Place, Problem
 from loopstate.model.policy import Policy, Statement, Switches
 from loopstate.model.record import encode
 from loopstate.read.cache import digest
@@ -55,9 +55,8 @@ def read_project(working: Source, ruling: Source) -> Project:
     for claim in project.written:
         claim.paths += [each for each in claim.targets if _may_be_a_path(each, working, policy)]
     if working.exists(ATTEMPTS_FILE):
-        from loopstate.read.npm_files import read_trials
-
-        project.trials = read_trials(working.read(ATTEMPTS_FILE) or b"", policy, project.problems)
+        project.trials, problems = reader.attempts_file(policy)
+        project.problems += problems
     project.problems += policy.problems + working.problems
     return project
 
@@ -238,6 +237,17 @@ class _NotesReader:
             notes = read_state(path, data, owner, scope, self._surroundings)
             self._source.cache.save(path, key, notes)
         return notes
+
+    def attempts_file(self, policy: Policy) -> tuple[dict[str, list[Trial]], list[Problem]]:
+        data = self._source.read(ATTEMPTS_FILE) or b""
+        key = f"{digest(data)} {self._context}"
+        trials, problems = self._source.cache.load(ATTEMPTS_FILE, key) or (None, [])
+        if trials is None:
+            from loopstate.read.npm_files import read_trials
+
+            trials = read_trials(data, policy, problems)
+            self._source.cache.save(ATTEMPTS_FILE, key, [trials, problems])
+        return trials, problems
 
     def switch_file(self, path: str) -> Notes:
         data = _read_quietly(self._source, path)

@@ -1,8 +1,10 @@
-"""A situation that takes the changes which the rules return. Nothing here is stored yet."""
+"""A situation that takes the changes which the rules return. Nothing here is stored yet.
+
+Each method loads the rules that it needs, because most calls use few of them.
+"""
 
 from __future__ import annotations
 
-from loopstate.decide import endings, leases
 from loopstate.decide.situation import LogEntry, Refusal, Request, Situation
 from loopstate.model.claims import Claim
 from loopstate.model.clock import DAY, MINUTE
@@ -52,7 +54,9 @@ class Draft(Situation):
         self.new_entries.append(entry)
 
     def grant(self, loop: Loop, request: Request, run_id: str) -> Lease:
-        lease = self.hold(leases.for_run(self, loop, request, run_id))
+        from loopstate.decide import granting
+
+        lease = self.hold(granting.new_lease(self, loop, request, run_id))
         self.leave_line(loop.id)
         self.hear(loop.id)
         self.note_stall(loop.id, None)
@@ -78,7 +82,7 @@ class Draft(Situation):
             self.hear(loop.id)
 
     def refuse(self, loop: Loop, asked: Claim, refusal: Refusal, run_id: str) -> None:
-        from loopstate.decide import line
+        from loopstate.decide import endings, line
 
         place = line.place_after(self, loop, asked, refusal)
         if place:
@@ -95,9 +99,13 @@ class Draft(Situation):
         self.log(endings.of_refusal(self, asked, refusal, run_id))
 
     def end(self, lease: Lease, result: Result, at: float | None = None) -> None:
+        from loopstate.decide import endings
+
         self.log(endings.of_lease(self, lease, result, at or self.now))
 
     def finish(self, report: Report) -> LogEntry | Lease | None:
+        from loopstate.decide import endings
+
         change = endings.of_report(self, report)
         if isinstance(change, Lease):
             self.hold(change)
@@ -112,8 +120,11 @@ class Draft(Situation):
         for lock in self.ledger.locks:
             if not lock.live(self.now - _EXPIRED_LOCK_LIFE):
                 self.release(lock.id)
-        for entry in endings.overdue(self, finishing):
-            self.log(entry)
+        if self.ledger.runs:
+            from loopstate.decide import endings
+
+            for entry in endings.overdue(self, finishing):
+                self.log(entry)
 
     def hold_pause(self, pause: HeldPause) -> None:
         """It takes the place of one that is in force, whose line is then out of date."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from loopstate.decide import endings
 from loopstate.model.clock import iso
 from loopstate.model.inbox import ItemKind
 from loopstate.model.ledger import Lease
@@ -56,6 +55,8 @@ def after_deaths(repo: Repository, transaction: Transaction, writing: bool) -> N
     for lease in transaction.ledger.runs:
         sign = sign_of_life(repo.site.state_dir, lease.id)
         if lease.driver == Driver.RUN and sign.abandoned() and _is_all_gone(lease, writing):
+            from loopstate.decide import endings
+
             stop = min(transaction.now, lease.expires or transaction.now)
             transaction.end(lease, endings.result_unasked(lease, Reason.KILLED), stop)
             transaction.dead_signs.append(sign)

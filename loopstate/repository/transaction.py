@@ -80,9 +80,9 @@ class Transaction(TellingDraft):
         return [log_line(entry.run, entry.extra) for entry in entries]
 
     def save(self) -> None:
-        from loopstate.decide import breaker
-
         if self.ledger.dismissed_evidence and not self.shared:  # other clones may still hold it
+            from loopstate.decide import breaker
+
             self.ledger.dismissed_evidence = breaker.still_dismissed(self)
         self.inbox.forget_old(self.now)
         self.records.put(INBOX, self.inbox if self.inbox.items else None)

@@ -11,7 +11,7 @@ The savings were measured on a granted `check` of about 40 ms, of which Python's
 | argparse loads no translations, and is told the width of its help | 3 ms each |
 | The time zone's offset for these days is cached, by `read/known_zone.py` | 3 ms |
 | An agent's hook loads no argparse, and a mere look loads no module that only writes | 3 ms |
-| Our own modules are looked for where they are, and nowhere else | 2 ms |
+| Our own modules are looked for where they are, and read without a buffer | 2.5 ms |
 | Closed sets of words are `Word`s, not enums | 1.5 ms |
 | mistune and python-frontmatter skip their `__init__`, by `read/deferred.py` | 5 ms, on a parse |
 | The time zones' names are read without `importlib.resources` | 6 ms, on a parse of the policy |
@@ -77,14 +77,22 @@ class _OwnModules:
     ) -> ModuleSpec | None:
         if not name.startswith("loopstate.") or not folders:
             return None
-        path = f"{folders[0]}/{name.rpartition('.')[2]}.py"
-        inner_folders = None
-        if not os.access(path, os.R_OK):
-            inner_folders = [path.removesuffix(".py")]
-            path = f"{inner_folders[0]}/__init__.py"
-            if not os.access(path, os.R_OK):
-                return None
-        spec = ModuleSpec(name, SourceFileLoader(name, path), origin=path)
-        spec.submodule_search_locations = inner_folders
+        folder = folders[0]
+        stem = name.rpartition(".")[2]
+        is_package = not os.access(f"{folder}/{stem}.py", os.R_OK)
+        if is_package:
+            folder, stem = f"{folder}/{stem}", "__init__"
+        path = f"{folder}/{stem}.py"
+        if is_package and not os.access(path, os.R_OK):
+            return None
+        spec = ModuleSpec(name, _UnbufferedLoader(name, path), origin=path)
         spec.has_location = True
+        if is_package:
+            spec.submodule_search_locations = [folder]
         return spec
+
+
+class _UnbufferedLoader(SourceFileLoader):
+    def get_data(self, path: str) -> bytes:
+        with open(path, "rb", buffering=0) as file:
+            return file.read()

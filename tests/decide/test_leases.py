@@ -1,7 +1,7 @@
 import pytest
 from decide.situations import HIGH, NEVER, NOW, at, every, lease, loop, request, run, situation
 
-from loopstate.decide import leases
+from loopstate.decide import granting, leases
 from loopstate.model.cadence import Cadence
 from loopstate.model.claims import Claim
 from loopstate.model.clock import DAY, HOUR, MINUTE
@@ -13,7 +13,7 @@ QUARTERLY = loop("quarterly", cadence=every(15))
 
 
 def grant(now, asker, *targets, **flags):
-    return leases.for_run(now, asker, request(asker, *targets, **flags), "new-run")
+    return granting.new_lease(now, asker, request(asker, *targets, **flags), "new-run")
 
 
 def test_a_lease_holds_what_was_asked_for_an_hour():
