@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from loopstate.decide.change_rules import Change
-from loopstate.guard import merges, pause_removals, trees, uncommitted
+from loopstate.guard import history, pause_removals, trees, uncommitted
 from loopstate.guard.disk_changes import Tree
+from loopstate.guard.history import parents_of as parents_of
+from loopstate.guard.history import touched_by as touched_by
 from loopstate.guard.trees import Differences
 from loopstate.model.errors import LoopstateError
 from loopstate.repository.files import Repository
 from loopstate.system.files import read_bytes
-from loopstate.system.git import commit_of, file_at, git, git_text
+from loopstate.system.git import commit_of, file_at, git_text
 
 _LOCAL = "refs/heads/"
 _REMOTE = "refs/remotes/"
@@ -21,27 +23,30 @@ def of_uncommitted(repo: Repository, staged: bool) -> Change:
     """The index or, besides it, the working tree with its untracked files."""
     top = _top(repo)
     head = commit_of(top, "HEAD")
+    index = uncommitted.own_index()
     # What is staged goes into the next commit, even if the file has been restored since.
-    in_index = uncommitted.staged(top, head)
-    paths = set(in_index)
-    others = uncommitted.being_merged(top)
-    if head and others:
-        paths = merges.own_paths(top, [head, *others], in_index)
+    in_index = uncommitted.staged(top, head, index)
+    paths = uncommitted.own_paths(top, head, in_index)
     links = _new_links(in_index)
     if not staged:
-        for path in uncommitted.unstaged(top):
+        for path in _unstaged(repo, index):
             paths.add(path)
             links.pop(path, None)  # its target is read from the disk
     change = _as_change(repo, paths, links)
 
     def new_content(path: str) -> bytes | None:
         if staged:
-            return file_at(repo.site.here, "", path, env=uncommitted.own_index())
+            return file_at(repo.site.here, "", path, env=index)
         return read_bytes(f"{repo.site.here}/{path}")
 
     if head:
         change.removed_pauses = pause_removals.between(repo, head, change.paths, new_content)
     return change
+
+
+def _unstaged(repo: Repository, index: dict[str, str]) -> set[str]:
+    top = _top(repo)
+    return {*uncommitted.edited(top, index), *uncommitted.untracked(top, index)}
 
 
 def of_commits(repo: Repository, base: str, tip: str = "HEAD") -> Change:
@@ -57,7 +62,7 @@ def of_commits(repo: Repository, base: str, tip: str = "HEAD") -> Change:
     changed: Differences = {}
     for fork in forks:
         changed |= trees.between(top, fork, end)
-    paths = set(changed)
+    paths = history.with_those_beneath(top, set(changed), changed)
     if git_text(top, "rev-list", "--merges", "-1", end, "--not", start, "--"):
         # What main has already is only carried. A side branch of the loop's own making is not.
         own = parents_of(top, "--first-parent", end, "--not", start)
@@ -126,7 +131,7 @@ def _of_pushed_commit(repo: Repository, old: str, tip: str, is_main: bool) -> Ch
     if old:
         dropped = parents_of(top, old, "--not", tip, *([] if is_main else main))
         if dropped:
-            paths |= touched_by(top, dropped) & trees.between(top, old, tip).keys()
+            paths |= touched_by(top, dropped) & history.differing(top, old, tip)
             starts.add(old)
     if not paths:
         return Change()
@@ -160,24 +165,6 @@ def _top(repo: Repository) -> str:
             f"{repo.site.here} is not in a git repository. Name the change with --paths."
         )
     return repo.site.top
-
-
-def parents_of(top: str, *revisions: str) -> dict[str, list[str]]:
-    """Each commit of a range, with its parents."""
-    found = {}
-    for row in git(top, "rev-list", "--parents", *revisions, "--").stdout.decode().splitlines():
-        commit, *parents = row.split()
-        found[commit] = parents
-    return found
-
-
-def touched_by(top: str, commits: dict[str, list[str]]) -> set[str]:
-    plain = [commit for commit, parents in commits.items() if len(parents) < 2]
-    paths = trees.changed_by(top, plain)
-    for commit, parents in commits.items():
-        if len(parents) >= 2:
-            paths |= merges.own_paths(top, parents, trees.between(top, parents[0], commit))
-    return paths
 
 
 def _new_links(changed: Differences) -> dict[str, str]:

@@ -10,6 +10,7 @@ from loopstate.system.git import git, git_text
 # `.gitmodules` can hide a submodule even from the plumbing, unless an option says otherwise.
 RAW = ("--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=untracked")
 LINK_MODE = "120000"
+PIN_MODE = "160000"  # of a submodule
 _FILE_MODES = ("100644", "100755")
 
 
@@ -22,6 +23,11 @@ class TreeEntry(Record):
     @property
     def is_file(self) -> bool:
         return self.mode in _FILE_MODES
+
+    @property
+    def pin(self) -> str:
+        """The commit that it names for a submodule, or ""."""
+        return self.object if self.mode == PIN_MODE else ""
 
 
 class Difference(Record):
@@ -36,13 +42,13 @@ def between(top: str, old: str, new: str) -> Differences:
     return parse(git(top, "diff-tree", "-r", *RAW, old, new, "--").stdout)
 
 
-def changed_by(top: str, commits: list[str]) -> set[str]:
-    """The paths that any of these commits changes. None of them may be a merge."""
+def changed_by(top: str, commits: list[str]) -> list[tuple[str, Difference]]:
+    """Each change of a path by any of these commits. None of them may be a merge."""
     if not commits:
-        return set()
+        return []
     options = ("--stdin", "-r", "--root", "--no-commit-id", *RAW)
     request = "".join(f"{commit}\n" for commit in commits).encode()
-    return set(parse(git(top, "diff-tree", *options, input=request).stdout))
+    return _rows(git(top, "diff-tree", *options, input=request).stdout)
 
 
 def empty(top: str) -> str:
@@ -63,12 +69,16 @@ def links(top: str, tree: str) -> dict[str, str]:
 
 def parse(raw: bytes) -> Differences:
     """The output of a `diff-` command with the options in RAW."""
+    return dict(_rows(raw))
+
+
+def _rows(raw: bytes) -> list[tuple[str, Difference]]:
     parts = fields(raw)
-    found = {}
+    rows = []
     for description, path in zip(parts[::2], parts[1::2], strict=True):
         old_mode, new_mode, old, new, _status = description.removeprefix(":").split()
-        found[path] = Difference(TreeEntry(old_mode, old), TreeEntry(new_mode, new))
-    return found
+        rows.append((path, Difference(TreeEntry(old_mode, old), TreeEntry(new_mode, new))))
+    return rows
 
 
 def fields(output: bytes) -> list[str]:

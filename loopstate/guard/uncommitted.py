@@ -6,16 +6,17 @@ import contextlib
 import os
 import shutil
 import tempfile
+from collections.abc import Iterator
 
-from loopstate.guard import trees
+from loopstate.guard import history, merges, trees
 from loopstate.guard.trees import Differences
 from loopstate.model.names import is_agent_setting
 from loopstate.read.site import own_git_dir
 from loopstate.system.files import read_bytes
-from loopstate.system.git import NO_HOOKS, git, settings
+from loopstate.system.git import NO_HOOKS, commit_of, git, settings
 
 # With other values, git takes a file for unchanged without a good look at it.
-LOOK_AT_EVERY_FILE = (
+_LOOK_AT_EVERY_FILE = (
     *("-c", "core.fsmonitor="),
     *("-c", "core.ignoreStat=false"),
     *("-c", "core.checkStat=default"),
@@ -23,6 +24,7 @@ LOOK_AT_EVERY_FILE = (
     *("-c", "core.untrackedCache=false"),
 )
 _WRITE_ONLY_THE_COPY = (*NO_HOOKS, "-c", "core.splitIndex=false")
+ON_A_COPY = (*_LOOK_AT_EVERY_FILE, *_WRITE_ONLY_THE_COPY)  # git's options for `honest_index`
 _SKIPPED = "S"  # in `ls-files -v`, whose letter is small if the file is also assumed unchanged
 
 
@@ -33,42 +35,56 @@ def own_index() -> dict[str, str]:
     return {"GIT_INDEX_FILE": os.path.abspath(os.environ["GIT_INDEX_FILE"])}
 
 
-def staged(top: str, head: str) -> Differences:
-    """`head` is "" before the first commit."""
+def staged(top: str, head: str, env: dict[str, str]) -> Differences:
+    """`head` is "" before the first commit. `env` may name another index than the usual one."""
     options = ("--cached", "--ita-invisible-in-index", *trees.RAW)
     start = head or trees.empty(top)
-    return trees.parse(git(top, "diff-index", *options, start, "--", env=own_index()).stdout)
+    return trees.parse(git(top, "diff-index", *options, start, "--", env=env).stdout)
 
 
-def being_merged(top: str) -> list[str]:
-    """The commits being merged. In a clean merge, git names them only in the environment."""
+def own_paths(top: str, head: str, in_index: Differences) -> set[str]:
+    """What is staged, without what a merge that is under way only carries."""
+    paths = set(in_index)
+    others = _being_merged(top)
+    if head and others:
+        paths = merges.own_paths(top, [head, *others], in_index)
+    return history.with_those_beneath(top, paths, in_index)
+
+
+def _being_merged(top: str) -> list[str]:
+    """In a clean merge, git names those commits only in the environment."""
     written = (read_bytes(f"{own_git_dir(top)}/MERGE_HEAD") or b"").decode().split()
     named = [key.removeprefix("GITHEAD_") for key in os.environ if key.startswith("GITHEAD_")]
-    return written or named
+    return written or [commit for commit in named if commit_of(top, commit)]
 
 
-def unstaged(top: str) -> list[str]:
-    """The files that differ from the index, and those that are neither tracked nor ignored.
+def edited(top: str, env: dict[str, str]) -> set[str]:
+    """The tracked files that differ from the index."""
+    with honest_index(top, env) as copy:
+        git(top, *ON_A_COPY, "update-index", "-q", "--unmerged", "--refresh", env=copy)
+        return set(trees.parse(git(top, *ON_A_COPY, "diff-files", *trees.RAW, env=copy).stdout))
 
-    git is given a copy of the index, without the marks that tell it to overlook a file.
-    """
-    index = own_index().get("GIT_INDEX_FILE", f"{own_git_dir(top)}/index")
+
+def untracked(top: str, env: dict[str, str]) -> list[str]:
+    """Without those that git ignores."""
+    listing = ("ls-files", "-z", "--others", "--exclude-standard")
+    return trees.fields(git(top, *ON_A_COPY, *listing, env=env).stdout)
+
+
+@contextlib.contextmanager
+def honest_index(top: str, env: dict[str, str]) -> Iterator[dict[str, str]]:
+    """Variables that give git a copy of the index, without the marks that hide a file from it."""
+    index = env.get("GIT_INDEX_FILE", f"{own_git_dir(top)}/index")
     with tempfile.TemporaryDirectory() as folder:
+        copy = {"GIT_INDEX_FILE": f"{folder}/index"}
         with contextlib.suppress(FileNotFoundError):  # nothing was ever staged
             shutil.copy2(index, f"{folder}/index")  # git compares its time with the files'
-
-        def ask(*args: str, paths: list[str] | None = None) -> bytes:
-            names = b"".join(os.fsencode(path) + b"\0" for path in paths or [])
-            copy = {"GIT_INDEX_FILE": f"{folder}/index"}
-            options = (*LOOK_AT_EVERY_FILE, *_WRITE_ONLY_THE_COPY)
-            return git(top, *options, *args, input=names, env=copy).stdout
-
-        for option, paths in _marks(top, trees.fields(ask("ls-files", "-v", "-z"))).items():
+        rows = trees.fields(git(top, *ON_A_COPY, "ls-files", "-v", "-z", env=copy).stdout)
+        for option, paths in _marks(top, rows).items():
             if paths:
-                ask("update-index", option, "-z", "--stdin", paths=paths)
-        ask("update-index", "-q", "--unmerged", "--refresh")
-        changed = trees.parse(ask("diff-files", *trees.RAW))
-        return [*changed, *trees.fields(ask("ls-files", "-z", "--others", "--exclude-standard"))]
+                names = b"".join(os.fsencode(path) + b"\0" for path in paths)
+                git(top, *ON_A_COPY, "update-index", option, "-z", "--stdin", input=names, env=copy)
+        yield copy
 
 
 def _marks(top: str, rows: list[str]) -> dict[str, list[str]]:

@@ -11,6 +11,7 @@ from loopstate.guard import trees
 from loopstate.system.git import git, git_text, is_ancestor
 
 _DIFF = ("diff-tree", "--stdin", "-r", "--no-commit-id", "--no-renames", "--ignore-submodules=none")
+_AS_A_PATCH = ("--patch", "--unified=1", "--full-index")
 _MAX_COMMITS = 5000  # of the target since the fork; only the oldest are compared
 
 
@@ -53,24 +54,18 @@ def _commits(top: str, *selection: str) -> list[str]:
     return git_text(top, "rev-list", "--reverse", "--topo-order", *selection, "--").split()
 
 
-def _diff(top: str, commits: list[str], *options: str) -> bytes:
-    request = "".join(f"{commit}\n" for commit in commits).encode()
-    return git(top, "--literal-pathspecs", *_DIFF, *options, input=request).stdout
-
-
 def _versions(top: str, commits: list[str]) -> dict[str, set[str]]:
     """Each path that these commits change, with every mode and content that they give it."""
-    fields = trees.fields(_diff(top, commits, *trees.RAW))
     versions: dict[str, set[str]] = {}
-    for description, path in zip(fields[::2], fields[1::2], strict=True):
-        _old_mode, mode, _old_blob, blob, _status = description.split()
-        versions.setdefault(path, set()).add(f"{mode} {blob}")
+    for path, difference in trees.changed_by(top, commits):
+        versions.setdefault(path, set()).add(f"{difference.new.mode} {difference.new.object}")
     return versions
 
 
 def _patches(top: str, commits: list[str], path: str) -> list[bytes]:
     """Each change to one file, without the line numbers and ids that depend on the rest of it."""
-    text = _diff(top, commits, "--patch", "--unified=1", "--full-index", "--", path)
+    request = "".join(f"{commit}\n" for commit in commits).encode()
+    text = git(top, "--literal-pathspecs", *_DIFF, *_AS_A_PATCH, "--", path, input=request).stdout
     patches = []
     for patch in re.split(rb"(?m)^diff --git ", text)[1:]:
         if b"\n@@ " in patch:  # a binary file's patch has only its ids

@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import shutil
 
+from loopstate.guard.history import is_checked_out
 from loopstate.model.clock import HOUR
 from loopstate.model.record import Record
 from loopstate.repository.files import Repository
@@ -78,7 +79,7 @@ def publish_pins(worktree: str, old: str, new: str, branch: str) -> str | None:
 def _publish_pins(parent: str, old: str, new: str, branch: str | None) -> str | None:
     for pin in submodules.moved_pins(parent, old, new):
         folder = f"{parent}/{pin.path}"
-        if not submodules.is_checked_out(folder) or not commit_of(folder, pin.new):
+        if not is_checked_out(folder) or not commit_of(folder, pin.new):
             return pin.path
         inner = _publish_pins(folder, commit_of(folder, pin.old), pin.new, branch)
         if inner:

@@ -9,7 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from loopstate.guard.uncommitted import LOOK_AT_EVERY_FILE
+from loopstate.guard.uncommitted import ON_A_COPY, honest_index
 from loopstate.model.clock import DAY
 from loopstate.model.errors import LoopstateError
 from loopstate.model.site import Site
@@ -71,9 +71,9 @@ def forget_old(site: Site) -> None:
 def _snapshot(worktree: str) -> str:
     """A commit of every file that git does not ignore. What is staged is its parent."""
     parents = [head for head in [commit_of(worktree, "HEAD")] if head]
-    with unsaved.honest_index(worktree) as env:
+    with honest_index(worktree, env={}) as env:
         staged = git(worktree, "write-tree", env=env, check=False)  # it fails amid a conflict
-        git(worktree, *LOOK_AT_EVERY_FILE, *_REFUSE_NO_FILE, "add", "--all", env=env)
+        git(worktree, *ON_A_COPY, *_REFUSE_NO_FILE, "add", "--all", env=env)
         files = git(worktree, "write-tree", env=env).stdout.decode().strip()
     staged_tree = staged.stdout.decode().strip()
     head_tree = git_text(worktree, "rev-parse", "-q", "--verify", "HEAD^{tree}", check=False)

@@ -10,6 +10,7 @@ import os
 from collections.abc import Iterator
 
 from loopstate.guard import trees
+from loopstate.guard.history import is_checked_out
 from loopstate.model.clock import HOUR
 from loopstate.model.record import Record
 from loopstate.model.site import Site
@@ -20,7 +21,6 @@ from loopstate.system.git import NETWORK_TIMEOUT, NO_HOOKS, commit_of, complaint
 from loopstate.system.git_folders import commit_in, git_in, lines_in
 
 KEPT = "refs/loopstate-kept/"  # in a lasting repository: commits that came from worktrees
-_GITLINK_MODE = "160000"
 _QUIET_FETCH = ("fetch", "-q", "--no-write-fetch-head", "--no-recurse-submodules")
 
 
@@ -56,10 +56,6 @@ class CheckedOut(Record):
     lasting: Lasting
 
 
-def is_checked_out(folder: str) -> bool:
-    return os.path.exists(f"{folder}/.git") and os.path.isdir(own_git_dir(folder))
-
-
 def listed(folder: str, commit: str = "HEAD") -> list[Submodule]:
     if not os.path.exists(f"{folder}/.gitmodules"):
         return []
@@ -74,7 +70,7 @@ def listed(folder: str, commit: str = "HEAD") -> list[Submodule]:
         if key != f"submodule.{name}.path" or ".." in f"{name}/{path}".split("/"):
             continue
         row = git_text(folder, "--literal-pathspecs", "ls-tree", commit, "--", path, check=False)
-        if row.startswith(_GITLINK_MODE):
+        if row.startswith(trees.PIN_MODE):
             url = settings.get(f"submodule.{name}.url", "")
             found.append(Submodule(name, path, url, pin=row.split()[2]))
     return found
@@ -84,9 +80,8 @@ def moved_pins(folder: str, old: str, new: str) -> list[MovedPin]:
     """With no old commit, every pin."""
     moved = []
     for path, change in trees.between(folder, old or trees.empty(folder), new).items():
-        if change.new.mode == _GITLINK_MODE:
-            old_pin = change.old.object if change.old.mode == _GITLINK_MODE else ""
-            moved.append(MovedPin(path, old_pin, change.new.object))
+        if change.new.pin:
+            moved.append(MovedPin(path, change.old.pin, change.new.pin))
     return moved
 
 

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
-import shutil
-import tempfile
-from collections.abc import Iterator
 from pathlib import Path
 
+from loopstate.guard import history, submodule_changes
 from loopstate.guard.git_changes import trunks
-from loopstate.guard.trees import fields
-from loopstate.guard.uncommitted import LOOK_AT_EVERY_FILE
+from loopstate.guard.uncommitted import ON_A_COPY, honest_index
 from loopstate.model.errors import LoopstateError
-from loopstate.model.names import is_agent_setting
 from loopstate.model.record import Record
 from loopstate.model.site import Site
 from loopstate.model.word import Word
@@ -70,6 +65,8 @@ def holdings_of(repo: Repository, tree: Worktree) -> Holdings:
         if os.path.isdir(tree.path):
             if not git_dir or not os.path.isfile(f"{tree.path}/.git"):
                 return found.but(is_unreadable=True)  # git would answer for the one around it
+            if submodule_changes.out_of_gits_sight(tree.path):
+                return found.but(is_unreadable=True)
             found.has_edits = is_edited(tree.path)
         if git_dir:
             found.inner = _inner_work(repo.site, tree.path, git_dir)
@@ -99,35 +96,14 @@ def checkouts_in(worktree: str) -> list[str]:
 
 
 def _is_a_checkout(folder: str) -> bool:
-    return submodules.is_checked_out(folder) and os.path.exists(f"{own_git_dir(folder)}/HEAD")
-
-
-@contextlib.contextmanager
-def honest_index(folder: str) -> Iterator[dict[str, str]]:
-    """Variables that give git a copy of the index, in which no file is marked as unchanged."""
-    marked = []
-    for row in fields(git(folder, "ls-files", "-z", "-v").stdout):
-        mark, path = row[0], row[2:]
-        # We hide the hooks that we add, and a sparse checkout marks the files that it leaves out.
-        is_ours = is_agent_setting(path) or os.path.basename(path) == ".gitignore"
-        if mark == "h" or (mark in "Ss" and not is_ours and os.path.lexists(f"{folder}/{path}")):
-            marked.append(os.fsencode(path))
-    with tempfile.TemporaryDirectory() as scratch:
-        env = {"GIT_INDEX_FILE": f"{scratch}/index"}
-        with contextlib.suppress(FileNotFoundError):
-            shutil.copy2(f"{own_git_dir(folder)}/index", f"{scratch}/index")
-        if marked:
-            for option in ("--no-assume-unchanged", "--no-skip-worktree"):
-                unmark = (*LOOK_AT_EVERY_FILE, "update-index", option, "-z", "--stdin")
-                git(folder, *unmark, input=b"\0".join(marked), env=env)
-        yield env
+    return history.is_checked_out(folder) and os.path.exists(f"{own_git_dir(folder)}/HEAD")
 
 
 def is_edited(folder: str) -> bool:
     # A submodule's own edits are looked for in the submodule.
     status = ("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty")
-    with honest_index(folder) as env:
-        return bool(git(folder, *LOOK_AT_EVERY_FILE, *status, env=env).stdout)
+    with honest_index(folder, env={}) as copy:
+        return bool(git(folder, *ON_A_COPY, *status, env=copy).stdout)
 
 
 def _unmerged(repo: Repository, tree: Worktree, tips: list[str], git_dir: str | None) -> list[str]:

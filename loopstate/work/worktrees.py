@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 from loopstate.decide.situation import Situation
+from loopstate.guard.history import is_checked_out
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.site import Site
@@ -130,7 +131,7 @@ def leave(repo: Repository, tree: Worktree, outcome: str, keep: bool = False) ->
 def remove(site: Site, tree: Worktree) -> None:
     from loopstate.work import submodules
 
-    if submodules.is_checked_out(tree.path):
+    if is_checked_out(tree.path):
         submodules.keep_commits(site, tree.path)
     _delete(site, tree)
 
