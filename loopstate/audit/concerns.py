@@ -101,7 +101,7 @@ def _stale_claims(situation: Situation) -> Iterator[Concern]:
 def _unreported(tally: Tally, lines: LineNumbers) -> Iterator[Concern]:
     """One hint for all, since `check LOOP && agent` leaves every run of a quiet agent so."""
     counts = []
-    for loop, totals in tally.loops.items():
+    for loop, totals in sorted(tally.loops.items()):
         count = totals.outcomes.get(Outcome.UNREPORTED)
         if count:
             counts.append(f"{plural(count, 'run')} of {loop}")
@@ -117,7 +117,7 @@ def _unreported(tally: Tally, lines: LineNumbers) -> Iterator[Concern]:
 
 def _ungated(situation: Situation, tally: Tally, lines: LineNumbers) -> Iterator[Concern]:
     self_logging = _self_logging(situation)
-    for loop, totals in tally.loops.items():
+    for loop, totals in sorted(tally.loops.items()):
         if totals.ungated > 0 and loop not in self_logging:
             message = f"{loop} logged {plural(totals.ungated, 'run')} without asking the gate"
             yield Concern(FindingKind.NO_GATE, lines.place(totals.ungated_line), message)

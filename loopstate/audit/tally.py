@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
 from datetime import tzinfo
 from operator import attrgetter
 
@@ -18,6 +21,7 @@ from loopstate.model.record import Record
 from loopstate.model.runs import RESULT_MAY_COME, Run
 
 MAX_TIMELINE = 3000
+_TIME = attrgetter("at")
 
 
 class Tally(Record):
@@ -30,7 +34,6 @@ class Tally(Record):
     table_rows: dict[str, Totals] = {}  # logs that are tables are too rough to mix in with `loops`
     earlier_tokens: dict[str, int] = {}  # by loop, in the period before
     days: dict[str, Day] = {}  # by ISO date
-    names: dict[str, bool] = {}  # of the loops so far: a set, in a form that the cache can hold
     gate_is_in_use: bool = False  # some run so far had a lease
     recent: dict[str, list[Run]] = {}  # each loop's newest runs, which more entries may complete
     lapsed: dict[str, Run] = {}  # runs whose result may come much later, by their key
@@ -42,17 +45,17 @@ class Tally(Record):
         return cls(since, compare_since, wants_timeline, Refusals(), Incidents())
 
     def add(self, batch: list[Run], policy: Policy, links: Links) -> None:
+        entries = sorted(batch, key=_TIME)
+        runs = self._without_refusals(entries, policy)
         calendar = _Calendar(self.days, policy.tz)
-        news = []  # the period's entries, without those that repeat a run which we know
-        for run in sorted(batch, key=attrgetter("at")):
-            self._see_loop(run, policy)
-            if run.started:
-                run, earlier = self._add_run(run, calendar)
-                if run.at >= self.since and (not earlier or run.replaces):
-                    news.append(run)
-            elif run.at >= self.since:
-                self.refusals.add(run)
-                news.append(run)
+        # Two entries are of one run only if one is gated, and a log is often older than the gate.
+        if self.gate_is_in_use or any(run.lease is not None for run in runs):
+            runs, entries = self._each_run_once(entries, calendar)
+        for loop, own_runs in _by_loop(runs).items():
+            self._count(loop, own_runs, ADD, calendar)
+            if not self.gate_is_in_use:
+                self.recent[loop] = (self.recent[loop] + own_runs)[-History.keep :]
+        news = [run for run in entries if run.at >= self.since]
         self.incidents.add(news, policy, links)
         if self.wants_timeline:
             in_order = sorted(self.timeline + news[-MAX_TIMELINE:], key=attrgetter("at"))
@@ -63,73 +66,126 @@ class Tally(Record):
         first = _date(self.since, tz)
         return {date: self.days[date] for date in sorted(self.days) if date >= first}
 
-    def _see_loop(self, run: Run, policy: Policy) -> None:
-        if run.loop not in self.names:
-            if len(self.names) >= MAX_NAMES and run.loop not in policy.loops:
-                run.loop = OTHER
-            self.names[run.loop] = True
-        if run.loop in self.refusals.waiting:
-            self.refusals.end_wait(run.loop, run.at)
+    def _without_refusals(self, entries: list[Run], policy: Policy) -> list[Run]:
+        """It counts those, and the waits that the entries end."""
+        runs = []
+        for run in entries:
+            if run.loop not in self.recent:
+                self._see_loop(run, policy)
+            if run.loop in self.refusals.waiting:
+                self.refusals.end_wait(run.loop, run.at)
+            if run.started:
+                runs.append(run)
+            elif run.at >= self.since:
+                self.refusals.add(run)
+        return runs
 
-    def _add_run(self, run: Run, calendar: _Calendar) -> tuple[Run, Run | None]:
-        """Returns the run as it now counts, and the earlier version of it that no longer does."""
-        if run.lease is not None:
-            self.gate_is_in_use = True
-        recent = self.recent.setdefault(run.loop, [])
-        if run.replaces:
-            lapsed = self.lapsed.pop(run.replaces, None)
-            # `admit` finds a run that is still among the newest.
-            if lapsed and all(each.key != lapsed.key for each in recent):
-                self._count(lapsed, TAKE_OUT, calendar)
-        run, earlier = admit(recent, run, History.keep)
-        if earlier:
-            self._count(earlier, TAKE_OUT, calendar)
-        self._count(run, ADD, calendar)
+    def _see_loop(self, run: Run, policy: Policy) -> None:
+        if len(self.recent) >= MAX_NAMES and run.loop not in policy.loops:
+            run.loop = OTHER
+        self.recent.setdefault(run.loop, [])
+
+    def _each_run_once(
+        self, entries: list[Run], calendar: _Calendar
+    ) -> tuple[list[Run], list[Run]]:
+        """Take out of the count each run that an entry completes.
+
+        Returns the runs as they now count, and the entries that do not merely repeat a run.
+        """
+        runs = []
+        news = []
+        for entry in entries:
+            if not entry.started:
+                news.append(entry)
+                continue
+            if entry.replaces:
+                self._take_out_lapsed(entry, calendar)
+            run, earlier = admit(self.recent[entry.loop], entry, History.keep)
+            runs.append(run)
+            if earlier:
+                self._count(run.loop, [earlier], TAKE_OUT, calendar)
+            if not earlier or run.replaces:
+                news.append(run)
+            if run.lease is not None:
+                self._note_gated(run, earlier)
+            elif self.gate_is_in_use:  # an entry from before then did not go round it
+                self._count_ungated(run, ADD)
+        return sorted(runs, key=_TIME), news
+
+    def _take_out_lapsed(self, result: Run, calendar: _Calendar) -> None:
+        """`admit` finds a run that is still among the newest."""
+        lapsed = self.lapsed.pop(result.replaces, None)
+        if lapsed and all(each.key != lapsed.key for each in self.recent[result.loop]):
+            self._count(lapsed.loop, [lapsed], TAKE_OUT, calendar)
+
+    def _note_gated(self, run: Run, earlier: Run | None) -> None:
+        self.gate_is_in_use = True
+        if earlier and earlier.lease is None:  # its agent's own entry
+            self._count_ungated(earlier, TAKE_OUT)
         if run.kind in RESULT_MAY_COME:
             self.lapsed[run.key] = run
             if len(self.lapsed) > MAX_NAMES:
                 oldest = next(iter(self.lapsed))
                 del self.lapsed[oldest]
-        return run, earlier
 
-    def _count(self, run: Run, sign: int, calendar: _Calendar) -> None:
-        calendar.day_of(run.at).count(run, sign)
-        if run.at < self.since:
-            if run.at >= self.compare_since and run.tokens is not None and not run.in_table:
-                so_far = self.earlier_tokens.get(run.loop, 0)
-                self.earlier_tokens[run.loop] = so_far + sign * run.tokens
+    def _count_ungated(self, run: Run, sign: int) -> None:
+        if run.at < self.since or run.in_table:
             return
-        by_loop = self.loops
-        if run.in_table:
-            by_loop = self.table_rows
-        if run.loop not in by_loop:
-            by_loop[run.loop] = Totals()
-        totals = by_loop[run.loop]
-        totals.count(run, sign)
-        if run.lease is not None:
-            return
-        # An entry from before the gate came into use did not go round it.
-        if (sign == ADD and self.gate_is_in_use) or (sign == TAKE_OUT and totals.ungated):
-            totals.ungated += sign
+        totals = _totals_of(run.loop, self.loops)
+        totals.ungated = max(0, totals.ungated + sign)
+        if sign == ADD:
             totals.ungated_line = run.line
+
+    def _count(self, loop: str, runs: list[Run], sign: int, calendar: _Calendar) -> None:
+        """The runs are in order of time."""
+        for day, of_day in calendar.split(runs):
+            day.count(loop, of_day, sign)
+        first_of_period = bisect_left(runs, self.since, key=_TIME)
+        for run in runs[:first_of_period]:
+            if run.at >= self.compare_since and run.tokens is not None and not run.in_table:
+                self.earlier_tokens[loop] = self.earlier_tokens.get(loop, 0) + sign * run.tokens
+        of_period = runs[first_of_period:]
+        rows = [run for run in of_period if run.in_table]
+        if rows:
+            _totals_of(loop, self.table_rows).count(rows, sign)
+            of_period = [run for run in of_period if not run.in_table]
+        if of_period:
+            _totals_of(loop, self.loops).count(of_period, sign)
+
+
+def _by_loop(runs: list[Run]) -> dict[str, list[Run]]:
+    by_loop = defaultdict(list)
+    for run in runs:
+        by_loop[run.loop].append(run)
+    return by_loop
+
+
+def _totals_of(loop: str, by_loop: dict[str, Totals]) -> Totals:
+    if loop not in by_loop:
+        by_loop[loop] = Totals()
+    return by_loop[loop]
 
 
 class _Calendar:
-    """Finds a time's day. That is slow, and the next time is mostly on the same day."""
+    """Finding a time's day is slow, so runs are taken a day at a time."""
 
     def __init__(self, days: dict[str, Day], tz: tzinfo) -> None:
         self._days = days
         self._tz = tz
-        self._day = Day()
-        self._start = 0.0
-        self._end = 0.0
+        self._ends: dict[str, float] = {}  # by ISO date
 
-    def day_of(self, at: float) -> Day:
-        if not self._start <= at < self._end:
-            self._start = clock.day_start(at, self._tz)
-            self._end = clock.day_start(at, self._tz, days_later=1)
-            self._day = self._days.setdefault(_date(at, self._tz), Day())
-        return self._day
+    def split(self, runs: list[Run]) -> Iterator[tuple[Day, list[Run]]]:
+        """The runs are in order of time."""
+        first = 0
+        while first < len(runs):
+            at = runs[first].at
+            date = _date(at, self._tz)
+            if date not in self._ends:
+                self._ends[date] = clock.day_start(at, self._tz, days_later=1)
+                self._days.setdefault(date, Day())
+            past_last = bisect_left(runs, self._ends[date], lo=first + 1, key=_TIME)
+            yield self._days[date], runs[first:past_last]
+            first = past_last
 
 
 def _date(at: float, tz: tzinfo) -> str:

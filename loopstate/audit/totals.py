@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from loopstate.model.history import Spend
@@ -44,34 +44,48 @@ class Totals(Record):
             return None
         return self.measured + self.reported + self.estimated
 
-    def count(self, run: Run, sign: int) -> None:
+    def count(self, runs: list[Run], sign: int) -> None:
         """The sign is ADD or TAKE_OUT."""
-        self.runs += sign
-        word = (run.kind or run.outcome or "unknown")[:MAX_WORD]
+        self.runs += sign * len(runs)
+        by_outcome: defaultdict[str, list[Run]] = defaultdict(list)
+        for run in runs:
+            by_outcome[run.kind or run.outcome].append(run)
+        for outcome, alike in by_outcome.items():
+            self._count_outcome(outcome, alike, sign)
+        self._count_spend(runs, sign)
+        if Outcome.UNREPORTED in by_outcome:  # nobody knows how long those took
+            runs = [run for run in runs if run.kind != Outcome.UNREPORTED]
+        durations = [run.duration for run in runs if run.duration is not None]
+        self.seconds += sign * sum(durations)
+        self.timed_runs += sign * len(durations)
+        self.longest = max([self.longest, *durations])
+
+    def _count_outcome(self, outcome: str, runs: list[Run], sign: int) -> None:
+        word = outcome[:MAX_WORD] or "unknown"
         if word not in self.outcomes and len(self.outcomes) >= MAX_NAMES:
             word = OTHER
-        self.outcomes[word] = self.outcomes.get(word, 0) + sign
-        if run.tokens is None:
-            self.unknown_runs += sign
-        elif run.token_source == TokenSource.REPORTED:
-            self.reported += sign * run.tokens
-        elif run.token_source == TokenSource.ESTIMATE:
-            self.estimated += sign * run.tokens
-        else:
-            self.measured += sign * run.tokens
-        if run.cost is not None:
-            self.cost += sign * run.cost
-            self.costed_runs += sign
-        if run.duration is not None and run.kind != Outcome.UNREPORTED:
-            self.seconds += sign * run.duration
-            self.timed_runs += sign
-            if run.duration > self.longest:
-                self.longest = run.duration
-        if run.kind == Outcome.NO_OP and run.tokens and run.token_source != TokenSource.ESTIMATE:
-            self.no_op_runs += sign
-            self.no_op_tokens += sign * run.tokens
-        if run.kind == Outcome.SUPERSEDED:
-            self.superseded_tokens += sign * (run.tokens or 0)
+        self.outcomes[word] = self.outcomes.get(word, 0) + sign * len(runs)
+        if outcome == Outcome.NO_OP:
+            estimate = TokenSource.ESTIMATE
+            figures = [run.tokens for run in runs if run.tokens and run.token_source != estimate]
+            self.no_op_runs += sign * len(figures)
+            self.no_op_tokens += sign * sum(figures)
+        elif outcome == Outcome.SUPERSEDED:
+            self.superseded_tokens += sign * sum(run.tokens or 0 for run in runs)
+
+    def _count_spend(self, runs: list[Run], sign: int) -> None:
+        for run in runs:
+            if run.tokens is None:
+                self.unknown_runs += sign
+            elif run.token_source is TokenSource.REPORTED:
+                self.reported += sign * run.tokens
+            elif run.token_source is TokenSource.ESTIMATE:
+                self.estimated += sign * run.tokens
+            else:
+                self.measured += sign * run.tokens
+            if run.cost is not None:
+                self.cost += sign * run.cost
+                self.costed_runs += sign
 
 
 def added_up(parts: list[Totals]) -> Totals:
@@ -101,11 +115,12 @@ class Day(Record):
     runs: dict[str, int] = {}
     last_line: dict[str, int] = {}
 
-    def count(self, run: Run, sign: int) -> None:
-        loop = run.loop
-        self.tokens[loop] = self.tokens.get(loop, 0) + sign * (run.tokens or 0)
-        self.runs[loop] = self.runs.get(loop, 0) + (sign if run.is_charged else 0)
-        self.last_line[loop] = run.line
+    def count(self, loop: str, runs: list[Run], sign: int) -> None:
+        tokens = [run.tokens for run in runs if run.tokens]
+        charged = [run for run in runs if run.tokens or run.is_charged]
+        self.tokens[loop] = self.tokens.get(loop, 0) + sign * sum(tokens)
+        self.runs[loop] = self.runs.get(loop, 0) + sign * len(charged)
+        self.last_line[loop] = runs[-1].line
 
     def spend(self) -> dict[str, Spend]:
         return {loop: Spend(tokens, self.runs[loop]) for loop, tokens in self.tokens.items()}
