@@ -8,13 +8,12 @@ from functools import partial
 from loopstate.audit.tally import Tally
 from loopstate.model import clock
 from loopstate.model.claims import Link, Links
-from loopstate.model.places import Place
+from loopstate.model.places import Place, Problem
 from loopstate.model.record import decode, encode
 from loopstate.model.runs import Run
 from loopstate.read.cache import digest
 from loopstate.read.runlog.index import first_problems
 from loopstate.read.runlog.log import Log
-from loopstate.read.runlog.scanner import Scanner
 from loopstate.repository.files import Repository
 
 _BATCH = 20_000  # runs that are put in order together; logs are not reliably in order
@@ -39,20 +38,20 @@ class LineNumbers:
         return Place(self._names[file], max(1, line))
 
 
-def gather(
-    repo: Repository, since: float | None, now: float, unsynced: list[str], wants_timeline: bool
-) -> Tally:
-    """With no `since`, the period is the whole history."""
+def gather(repo: Repository, since: float | None, wants_timeline: bool) -> Tally:
+    """What the files hold. With no `since`, the period is the whole history."""
     links = _written_links(repo)
-    late = [run.but(line=1) for run in repo.log.parse("\n".join(unsynced).encode())]
     if since is None:
-        tally = _whole_history(repo, links, wants_timeline)
-    else:
-        tally = _period(repo, Links(links), since, now, wants_timeline)
-        late = [run for run in late if tally.compare_since <= run.at < now + 1]
-    tally.add(late, repo.policy, Links(links))
+        return _whole_history(repo, links, wants_timeline)
+    return _period(repo, Links(links), since, repo.clock(), wants_timeline)
+
+
+def complete(tally: Tally, repo: Repository, unwritten_lines: list[str], now: float) -> None:
+    """Add what only the ledger has so far."""
+    runs = repo.log.parse("\n".join(unwritten_lines).encode())
+    late = [run.but(line=1) for run in runs if tally.compare_since <= run.at < now + 1]
+    tally.add(late, repo.policy, Links(_written_links(repo)))
     tally.refusals.end_all_waits(now)
-    return tally
 
 
 def _written_links(repo: Repository) -> list[Link]:
@@ -93,8 +92,7 @@ def _whole_history(repo: Repository, written: list[Link], wants_timeline: bool) 
     links = Links(written)
     numbers = LineNumbers(repo)
 
-    def add(log: Log, tally: Tally, scanner: Scanner, block: bytes, last: bool) -> None:
-        runs, problems = scanner.scan(block, last)
+    def add(log: Log, tally: Tally, runs: list[Run], problems: list[Problem]) -> None:
         numbers.renumber(log, runs)
         tally.add(runs, policy, links)
         tally.problems = first_problems(tally.problems, problems)

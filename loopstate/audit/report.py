@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import tzinfo
 
 from loopstate.audit import concerns
-from loopstate.audit.gather import LineNumbers, gather
+from loopstate.audit.gather import LineNumbers, complete, gather
 from loopstate.audit.idle_slots import IdleSlots, idle_slots
 from loopstate.audit.refusals import Blockage, RefusalCount
 from loopstate.audit.shown_finding import ShownFinding
@@ -113,9 +113,11 @@ def audit(repo: Repository, since: float | None, wants_timeline: bool = False) -
         inbox = listing.items(repo, transaction)
         return _Seen(transaction, summarise(repo, transaction), inbox, unwritten)
 
+    # In this order the log is read once: the whole history's reading also makes its index.
+    tally = gather(repo, since, wants_timeline)
     seen = views.look_anyway(repo, look)
     situation = seen.situation
-    tally = gather(repo, since, situation.now, seen.unwritten_lines, wants_timeline)
+    complete(tally, repo, seen.unwritten_lines, situation.now)
     others = concerns.outside_the_inbox(situation, tally, seen.work, LineNumbers(repo), seen.inbox)
     loops = _each_loop(situation, tally)
     total = _all_loops(situation, tally, loops)
@@ -145,7 +147,8 @@ def _each_loop(situation: Situation, tally: Tally) -> list[LoopFigures]:
     policy = situation.policy
     most = peaks(tally.days_of_period(situation.tz).values())
     loops = []
-    for name in dict.fromkeys([*policy.priority, *tally.loops, *tally.refusals.counts]):
+    in_the_log = sorted([*tally.loops, *tally.refusals.counts])
+    for name in dict.fromkeys([*policy.priority, *in_the_log]):
         cap = None
         if name in policy.loops:
             cap = policy.loops[name].daily_tokens

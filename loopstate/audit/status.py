@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-
 from loopstate.audit.loop_status import LoopStatus, loop_statuses, set_last_run, stopped_by_damage
 from loopstate.audit.starters import Starters
 from loopstate.decide import breaker, budget, pauses, rate_limits
@@ -113,20 +111,14 @@ def _loops(repo: Repository, transaction: Transaction) -> list[LoopStatus]:
 
 def _complete_last_result(repo: Repository, loop: LoopStatus) -> None:
     if not loop.last_result:
-        with contextlib.suppress(LoopstateError):  # the log's damage is told of elsewhere
-            _find_a_run_long_ago(repo, loop)
+        run = repo.log.last_run(loop.id, repo.clock())
+        if run:
+            set_last_run(loop, run)
     if loop.last_result and loop.last_result.lease is not None:
         from loopstate.store.kept_output import KeptOutput
 
         kept = KeptOutput(repo.site.state_dir, loop.last_result.lease)
         loop.last_result.has_output = kept.has_any()
-
-
-def _find_a_run_long_ago(repo: Repository, loop: LoopStatus) -> None:
-    """From further back than a decision looks."""
-    run = repo.log.newest_runs(loop.id).get(loop.id)
-    if run and run.at <= repo.clock():
-        set_last_run(loop, run)
 
 
 def _gates_complaint(repo: Repository, transaction: Transaction) -> str | None:

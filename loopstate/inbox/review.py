@@ -47,20 +47,21 @@ def _tell_of_silence(repo: Repository, transaction: Transaction) -> None:
     found = []
     for loop in transaction.policy.by_priority():
         if silence.is_expected(transaction, loop):
-            heard = silence.last_heard(transaction, loop) or _last_run_long_ago(repo, loop)
-            notice = silence.notice(transaction, loop, heard)
+            notice = silence.notice(transaction, loop, _last_heard(repo, transaction, loop))
             if notice:
                 found.append(notice)
     transaction.tell_all(ItemKind.SILENT_LOOP, found)
 
 
-def _last_run_long_ago(repo: Repository, loop: Loop) -> float:
-    """From further back than a decision looks, or 0."""
-    try:
-        newest = repo.log.newest_runs(loop.id).get(loop.id)
-    except LoopstateError:
-        return 0
-    return newest.at if newest else 0
+def _last_heard(repo: Repository, transaction: Transaction, loop: Loop) -> float:
+    """0 if never."""
+    heard = silence.last_heard(transaction, loop)
+    if heard:
+        return heard
+    run = repo.log.last_run(loop.id, transaction.now)
+    if run:
+        return run.at
+    return 0
 
 
 def _close_those_of_removed_loops(transaction: Transaction) -> None:

@@ -8,7 +8,8 @@ from harness import LONG, entry, epoch
 
 from loopstate.model.clock import DAY, HOUR, iso
 from loopstate.model.history import History
-from loopstate.read.runlog import cursor, json_lines, open_log
+from loopstate.model.runs import Run
+from loopstate.read.runlog import cursor, json_lines, open_log, recent
 
 ONE = json.dumps(entry("09:00"))
 MANY = json.dumps(entry("09:00"), indent=2)
@@ -60,7 +61,15 @@ def test_each_form_is_one_run(repo, text):
 
 @pytest.mark.parametrize(
     "broken",
-    [ONE[:40], MANY[:60], '{"pattern":"x"}', "<!-- open", '{"a":' * 3000, ONE.replace('"', "'")],
+    [
+        ONE[:40],
+        MANY[:60],
+        '{"pattern":"x"}',
+        "<!-- open",
+        '{"a":' * 3000,
+        ONE.replace('"', "'"),
+        f'{{"pattern":"x","timestamp":{10**400}}}',
+    ],
 )
 def test_a_broken_entry_hides_no_other(repo, broken):
     runs, problems = read(repo, f"{ONE}\n{broken}\n{ONE}\n{MANY}\n")
@@ -96,8 +105,10 @@ def random_entry(rng, now):
     return rng.choice([text] * 150 + odd)
 
 
-def answers(repo, now):
+def answers(repo, now, folds_first=False):
     source = repo.open().log
+    if folds_first:  # which makes the index too
+        source.fold("nothing", str(now), list, lambda *_: None)
     return (
         source.history(now),
         source.newest_runs(),
@@ -124,7 +135,7 @@ def test_neither_the_cache_nor_skimming_changes_an_answer(repo, monkeypatch, zon
             old = f'estimate": {rng.randint(1, 9)}'.encode()
             path.write_bytes(path.read_bytes().replace(old, b'estimate": 5', 3))
             os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
-        cached = answers(repo, now)
+        cached = answers(repo, now, folds_first=rng.random() < 0.2)
         with monkeypatch.context() as patch:
             patch.setenv("LOOPSTATE_NO_CACHE", "1")
             patch.setattr(cursor, "BLOCK", 1 << 20)
@@ -187,7 +198,7 @@ def test_history_is_what_every_entry_in_turn_would_make(repo, monkeypatch):
     assert history == whole
     assert (len(history.recent["rare"]), history.runs_today("a")) == (8, 13)
     assert history.attempts["#1"]
-    assert source.newest_runs("retired").keys() == {"retired"} - history.recent.keys()
+    assert source.last_run("retired", now).at < history.horizon and "retired" not in history.recent
 
 
 @pytest.mark.parametrize("indent", [None, 1])
@@ -195,3 +206,24 @@ def test_an_entry_too_large_to_count_stops_the_gate(repo, indent):
     huge = entry("09:00", tokens=5_000_000, notes=["a line of notes"] * 130_000)
     repo.append("loop-run-log.md", "\n" + json.dumps(huge, indent=indent) + "\n")
     assert "loop-run-log.md:6: this entry is over" in repo("check", "ci-sweeper", code=1).stderr
+
+
+def test_each_run_has_lists_of_its_own(repo):
+    (run,), _ = read(repo, ONE)
+    assert vars(Run("a", 0)).keys() <= vars(run).keys()
+
+
+def test_a_log_that_is_rewritten_in_place_during_a_call_misleads_no_later_one(repo, monkeypatch):
+    monkeypatch.setattr(cursor, "BLOCK", 400)
+    repo.log(*(entry(iso(epoch("09:00") - hours * HOUR)) for hours in range(60)))
+    whole, fill = repo.read("loop-run-log.md"), recent.fill
+
+    def fill_from_a_half_written_file(history, log):
+        repo.write("loop-run-log.md", whole[:900])
+        fill(history, log)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(recent, "fill", fill_from_a_half_written_file)
+        repo.open().log.history(epoch("14:02"))
+    repo.write("loop-run-log.md", whole)
+    assert repo.open().log.history(epoch("14:02")).tokens_today() == 10_000

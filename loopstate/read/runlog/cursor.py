@@ -13,14 +13,40 @@ from xxhash import xxh3_128
 
 from loopstate.model.errors import LoopstateError
 from loopstate.model.record import Record
-from loopstate.read.runlog.scanner import MAX_ENTRY, Position
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from io import BufferedReader
 
 BLOCK = 1 << 15
-_MAX_LINE = 8 * MAX_ENTRY
+_MAX_LINE = 8 << 20
+
+
+class Opener(Record):
+    """A log's first entry, fenced under its introduction. What follows it tells if it is a run."""
+
+    entry: str  # as JSON
+    line: int
+
+
+class Position(Record):
+    """All that the scanner must know to go on from the end of a block."""
+
+    offset: int = 0
+    line: int = 0
+    heading: str = ""
+    example: int = 0  # the level of the "Format" heading that we are under, if any
+    example_seen: bool = False  # so what follows under that heading was appended
+    announced: bool = False  # a sentence has just introduced an example
+    begun: bool = False  # past the append marker or a run, so that an odd entry is still a run
+    introduced: bool = False  # a sentence stands under the title
+    opener: Opener | None = None
+    fenced: bool = False
+    hidden: list[tuple[int, str]] = []  # the lines of a comment that is still open
+    columns: list[str] = []
+    pending: list[str] = []  # the lines of an object that is still open
+    depth: int = 0
+    start: int = 0
 
 
 class Checkpoint(Record):
@@ -54,8 +80,13 @@ class Cursor:
         return True
 
     def has_a_new_block_since(self, checkpoint: Checkpoint) -> bool:
-        size = os.fstat(self._file.fileno()).st_size
-        return size // BLOCK > checkpoint.position.offset // BLOCK
+        return self._size() // BLOCK > checkpoint.position.offset // BLOCK
+
+    def bytes_left(self) -> int:
+        return self._size() - self.position.offset
+
+    def _size(self) -> int:
+        return os.fstat(self._file.fileno()).st_size
 
     def next_block(self) -> tuple[bytes, bool]:
         """The whole lines that come next, and whether they are the last."""

@@ -14,6 +14,7 @@ from loopstate.read.runlog.json_lines import LineDecoder
 from loopstate.read.values import quantities
 from loopstate.read.values.instants import instant
 from loopstate.read.values.outcomes import outcome_kind
+from loopstate.read.values.quantities import MAX_COUNT, MAX_DURATION
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from loopstate.model.claims import Claim
 
 UNNAMED = "unnamed"
+_DATE_LENGTH = len("2026-06-09")
 TIME_KEYS = ("run_id", "started_at", "timestamp", "ts", "time", "date", "finished_at", "id")
 _NAME_KEYS = ("pattern", "loop", "loop_id", "loop_name", "name")
 _TOKEN_KEYS = (
@@ -32,12 +34,7 @@ _TOKEN_KEYS = (
     "tokens_est",
     "token_estimate",
 )
-_TEXT_FIELDS = {
-    "reason": "reason",
-    "error": "error",
-    "replaces": "replaces",
-    "agent_run_id": "agent_entry_id",
-}
+_SOURCES = {source.value: source for source in TokenSource}
 _STANDARD = frozenset(
     (
         "run_id",
@@ -61,47 +58,53 @@ class EntryReader:
         self.timezone = policy.timezone
         self._policy = policy
         self._loop = lru_cache(maxsize=1024)(self._loop_named)
-        self._decoder = LineDecoder()
+        self.decoder = LineDecoder()
         self._sole = UNNAMED
         if len(policy.loops) == 1:
             self._sole = next(iter(policy.loops))
 
     def runs(self, lines: list[str], numbers: list[int], may_be_example: bool) -> list[Run]:
         """Raises a ValueError or a RecursionError unless each line is one entry."""
-        entries = self._decoder.values(lines)
+        entries = self.decoder.values(lines)
         if set(map(type, entries)) - {dict}:
             raise NotARun
         return list(map(self.run, entries, numbers, repeat(may_be_example)))
 
     def run(self, entry: dict[str, Any], line: int, may_be_example: bool) -> Run:
+        """Each step first tries the standard spelling, since a long log pays for every call."""
         is_standard = _STANDARD.issuperset(entry)
         if "run_id" not in entry:
             entry = {_snake(key): value for key, value in entry.items()}
-        name = entry.get("pattern") or _first(entry, _NAME_KEYS) or ""
+        name = str(entry.get("pattern") or _first(entry, _NAME_KEYS) or "")
         outcome = str(entry.get("outcome") or entry.get("result") or entry.get("status") or "")
-        stamp, at = self._time(entry)
-        if may_be_example and (_is_placeholder(outcome) or _is_placeholder(str(name))):
+        if may_be_example and (_is_placeholder(outcome) or _is_placeholder(name)):
             raise NotARun
+        stamp: Any = entry.get("run_id")
+        at = None
+        if type(stamp) is str:
+            at = instant(stamp, self.timezone)
         if at is None:
-            if any(mark in stamp.upper() for mark in ("YYYY", "<", "ISO", "...")):
-                raise NotARun
-            raise NotARun(
-                f"its time {stamp!r} is missing or ambiguous; write it like 2026-06-09T14:02:00Z"
-            )
+            stamp, at = self._time(entry)
+        if len(stamp) <= _DATE_LENGTH and not stamp.isdecimal():
+            stamp = f"{stamp}{AT_LINE}{line}"  # each of that day's entries has that date
         tokens = entry.get("tokens_estimate")
-        if type(tokens) is not int or not 0 <= tokens < quantities.MAX_COUNT:
+        if type(tokens) is not int or not 0 <= tokens < MAX_COUNT:
             tokens = _tokens(_first(entry, _TOKEN_KEYS))
-        run = Run.blank()
-        run.loop = self._loop(str(name), "lease" in entry)
+        duration = entry.get("duration_s")
+        if type(duration) is not int or not 0 <= duration <= MAX_DURATION:
+            duration = _number(duration, MAX_DURATION)
+        run = object.__new__(Run)  # a Record's own checks would take as long as all the rest
+        run.targets = []
+        run.paths = []
+        run.blocked_by = []
+        run.loop = self._loop(name, "lease" in entry)
         run.at = at
         run.outcome = outcome
         run.kind = outcome_kind(outcome)
         run.tokens = tokens
-        run.duration = _number(entry.get("duration_s"), quantities.MAX_DURATION)
+        run.duration = duration
         run.line = line
         run.stamp = stamp
-        if _is_a_date_alone(stamp):  # each of that day's entries has it
-            run.stamp = f"{stamp}{AT_LINE}{line}"
         if not is_standard:
             _add_details(run, entry)
         return run
@@ -114,7 +117,8 @@ class EntryReader:
             return self._policy.resolve(name) or UNNAMED
         return self._policy.resolve_loosely(name) or UNNAMED
 
-    def _time(self, entry: dict[str, Any]) -> tuple[str, float | None]:
+    def _time(self, entry: dict[str, Any]) -> tuple[str, float]:
+        """As it is written, and as an instant."""
         for key in TIME_KEYS:
             value: Any = entry.get(key)
             if type(value) is str:
@@ -122,14 +126,15 @@ class EntryReader:
                 if at is not None:
                     return value, at
             elif type(value) in (int, float) and key not in ("run_id", "id"):
-                for seconds in (value, value / 1000):
-                    if 1e9 < seconds < 4e9:
-                        return str(value), seconds
-        return str(_first(entry, TIME_KEYS) or ""), None
-
-
-def _is_a_date_alone(stamp: str) -> bool:
-    return len(stamp) <= len("2026-06-09") and not stamp.isdecimal()
+                for per_second in (1, 1000):
+                    if 1e9 * per_second < value < 4e9 * per_second:
+                        return str(value), value / per_second
+        stamp = str(_first(entry, TIME_KEYS) or "")
+        if any(mark in stamp.upper() for mark in ("YYYY", "<", "ISO", "...")):
+            raise NotARun
+        raise NotARun(
+            f"its time {stamp!r} is missing or ambiguous; write it like 2026-06-09T14:02:00Z"
+        )
 
 
 def is_entry(entry: dict[str, Any]) -> bool:
@@ -145,15 +150,13 @@ def is_blank_form(entry: dict[str, Any]) -> bool:
 
 
 def _add_details(run: Run, entry: dict[str, Any]) -> None:
-    for key, field in _TEXT_FIELDS.items():
-        if entry.get(key):
-            setattr(run, field, str(entry[key]))
-    if entry.get("tokens_source") == TokenSource.ESTIMATE:
-        run.token_source = TokenSource.ESTIMATE
-    elif entry.get("tokens_source") == TokenSource.PARTIAL:
-        run.token_source = TokenSource.PARTIAL
-    elif entry.get("tokens_source"):
-        run.token_source = TokenSource.MEASURED
+    run.reason = str(entry.get("reason") or "")
+    run.error = str(entry.get("error") or "")
+    run.replaces = str(entry.get("replaces") or "")
+    run.agent_entry_id = str(entry.get("agent_run_id") or "")
+    source = entry.get("tokens_source")
+    if source:
+        run.token_source = _SOURCES.get(str(source), TokenSource.MEASURED)
     if "lease" in entry and "reason" in entry and type(entry.get("id")) is str:
         _add_our_details(run, entry)
     else:
@@ -167,21 +170,28 @@ def _add_our_details(run: Run, entry: dict[str, Any]) -> None:
     run.stamp = ""
     if type(entry["lease"]) is int:
         run.lease = entry["lease"]
-    run.paths = _texts(entry.get("paths"))
-    run.targets = [each for each in _texts(entry.get("acting_on")) if each not in run.paths]
-    run.blocked_by = _texts(entry.get("blocked_by"))
-    for key in ("claims_changed", "own_pause"):
-        if entry.get(key):
-            setattr(run, key, True)
-    for key in ("slot", "retry_at"):
-        if key in entry:
-            setattr(run, key, instant(str(entry[key])))
+    if "paths" in entry:
+        run.paths = _texts(entry["paths"])
+    if entry.get("acting_on"):
+        run.targets = [each for each in _texts(entry["acting_on"]) if each not in run.paths]
+    if "blocked_by" in entry:
+        run.blocked_by = _texts(entry["blocked_by"])
+    if entry.get("claims_changed"):
+        run.claims_changed = True
+    if entry.get("own_pause"):
+        run.own_pause = True
+    if "slot" in entry:
+        run.slot = instant(str(entry["slot"]))
+    if "retry_at" in entry:
+        run.retry_at = instant(str(entry["retry_at"]))
     _add_ending(run, entry)
 
 
 def _add_claims(run: Run, entry: dict[str, Any]) -> None:
     for key in ("acting_on", "target", "branch", "pr"):
-        for text in _texts(entry.get(key)):
+        if key not in entry:
+            continue
+        for text in _texts(entry[key]):
             claim = _written(text)
             run.targets += [target for target in claim.targets if target not in run.targets]
             run.paths += claim.paths
@@ -194,7 +204,7 @@ def _add_ending(run: Run, entry: dict[str, Any]) -> None:
     if run.error:
         run.error, old_kind = kind_apart(run.error)
         run.error_kind = str(entry.get("error_kind") or old_kind)
-    if entry.get("cause") in list(Cause):
+    if "cause" in entry and entry["cause"] in list(Cause):
         run.cause = Cause(entry["cause"])
         if run.outcome == Outcome.RATE_LIMITED:
             run.kind = Outcome.RATE_LIMITED
@@ -247,7 +257,7 @@ def _tokens(value: Any) -> int | None:
         value = _sum_of_classes(value)
     if isinstance(value, str):
         return quantities.count(value)
-    number = _number(value, quantities.MAX_COUNT)
+    number = _number(value, MAX_COUNT)
     if number is None:
         return None
     return round(number)

@@ -6,6 +6,7 @@ Nothing here depends on the day, so one cached index serves until the log is edi
 from __future__ import annotations
 
 import sys
+from operator import attrgetter
 
 from loopstate.model.places import Problem
 from loopstate.model.record import Record
@@ -77,11 +78,23 @@ class Index(Record):
         times = [run.at for run in runs]
         return Outline(
             oldest=min(times),
-            newest=max(times) + max(run.duration or 0 for run in runs),
-            letters="".join(map(self.letter_of, runs)),
-            may_have_targets=any(run.targets for run in runs),
+            newest=max(times) + max([run.duration or 0 for run in runs]),
+            letters=self._letters_of(runs),
+            may_have_targets=any(map(attrgetter("targets"), runs)),
             is_plain=is_plain,
         )
+
+    def _letters_of(self, runs: list[Run]) -> str:
+        """Most runs are of a sort that came before, which is quicker to tell than their series."""
+        by_sort: dict[tuple[str, str, bool], str] = {}
+        letters = []
+        for run in runs:
+            sort = (run.loop, run.outcome, run.lease is None)
+            letter = by_sort.get(sort)
+            if not letter:
+                letter = by_sort[sort] = self.letter_of(run)
+            letters.append(letter)
+        return "".join(letters)
 
     def letter_of(self, run: Run) -> str:
         if not run.started:
@@ -94,7 +107,7 @@ class Index(Record):
             self.letters[series] = _letter(len(self.letters))
         return self.letters[series]
 
-    def letters_of_runs(self, loop: str | None) -> set[str]:
+    def letters_of_runs(self, loop: str | None = None) -> set[str]:
         """Of one loop's runs or, with no name, of everyone's."""
         if loop is None:
             series = [each for each in self.letters if not each.startswith("refused ")]

@@ -2,13 +2,14 @@
 
 A summary of the log is a fold over its blocks, whose state at the last whole block is cached.
 The index is one such summary, and most questions are answered through it.
+A decision on a log that has not grown parses nothing, so the parsers load where they are used.
 """
 
 from __future__ import annotations
 
 import os
 from datetime import tzinfo
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from operator import attrgetter
 
@@ -16,13 +17,11 @@ from loopstate.model import clock
 from loopstate.model.errors import LoopstateError
 from loopstate.model.history import History
 from loopstate.model.policy import Policy
-from loopstate.model.record import decode, encode
+from loopstate.model.record import Record, decode, encode
 from loopstate.model.runs import Run
 from loopstate.read.cache import Cache
 from loopstate.read.known_zone import zone_near
-from loopstate.read.runlog.cursor import Checkpoint, Cursor
-from loopstate.read.runlog.entry import EntryReader
-from loopstate.read.runlog.scanner import Position, Scanner
+from loopstate.read.runlog.cursor import Checkpoint, Cursor, Position
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -30,12 +29,19 @@ if TYPE_CHECKING:
     from io import BufferedReader
     from typing import Any, TypeVar
 
+    from loopstate.model.places import Problem
+    from loopstate.read.runlog.entry import EntryReader
     from loopstate.read.runlog.index import Index
     from loopstate.read.runlog.open_log import OpenLog
+    from loopstate.read.runlog.scanner import Scanner
 
     State = TypeVar("State")
 
-_SHORT_TAIL = 1 << 11  # bytes; to parse fewer again is quicker than to save their summary
+
+class _Summary(Record):
+    name: str
+    key: str  # all else that it depends on
+    state: Any
 
 
 class Log:
@@ -46,10 +52,10 @@ class Log:
         self.name = name
         self._policy = policy
         self._cache = cache
-        self._entries = EntryReader(policy)
         self._key = repr((policy.timezone, policy.aliases, list(policy.loops)))
         self._index: Index | None = None
         self._indexed_version: tuple[int, ...] = ()  # of the file
+        self._indexed_end: Checkpoint | None = None  # None if something is unfinished there
 
     def index(self) -> Index:
         with self._open() as file:
@@ -76,6 +82,8 @@ class Log:
         if cursor.has_a_new_block_since(checkpoint) or not cursor.resume(checkpoint):
             return None
         tail, last = cursor.next_block()
+        if not tail:
+            return history
         scanner = self._scanner(cursor.position)
         runs, problems = scanner.scan(tail, last)
         # An entry of an earlier day changes which of the older entries count.
@@ -85,19 +93,19 @@ class Log:
             if run.at >= history.day_start:
                 history.add(run)
         history.note_damage(problems)
-        if len(tail) >= _SHORT_TAIL and scanner.ended_cleanly:
+        if scanner.ended_cleanly:
             cursor.passed(tail)
-            self._save("history", key, history, cursor.checkpoint())
+            self._save(_Summary("history", key, history), cursor.checkpoint())
         return history
 
     def _new_history(self, file: BufferedReader, history: History) -> History:
         from loopstate.read.runlog import recent
 
-        key = encode(history)
-        log, end = self._index_anew(file)
-        recent.fill(history, log)
-        if end:
-            self._save("history", key, history, end)
+        summary = _Summary("history", encode(history), history)
+        recent.fill(history, self._indexed(file))
+        # A file that is rewritten in place may have lacked some blocks just as they were read.
+        if self._indexed_end and _version(file) == self._indexed_version:
+            self._save(summary, self._indexed_end)
         return history
 
     def zone_near(self, now: float) -> tzinfo:
@@ -105,6 +113,8 @@ class Log:
 
     def parse(self, data: bytes) -> list[Run]:
         """The runs in some other text of this log."""
+        if not data:
+            return []
         return self._scanner(Position()).scan(data, last=True)[0]
 
     def line(self, number: int) -> bytes:
@@ -131,88 +141,132 @@ class Log:
             for block in sorted(log.index.blocks(start, end), key=lambda block: -block.newest):
                 yield block.newest, partial(log.runs_in, block)
 
-    def newest_runs(self, loop: str | None = None) -> dict[str, Run]:
-        """However old they are. Of one loop or, with no name, by every name in the log."""
+    def newest_runs(self) -> dict[str, Run]:
+        """By every name in the log, however old they are."""
         with self._open() as file:
             log = self._indexed(file)
-            runs = log.newest(1, log.index.letters_of_runs(loop))
+            runs = log.newest(1, log.index.letters_of_runs())
         return {run.loop: run for run in sorted(runs, key=attrgetter("at"))}
+
+    def last_run(self, loop: str, now: float) -> Run | None:
+        """From further back than a decision looks. It is None too if the log cannot be read."""
+        try:
+            with self._open() as file:
+                log = self._indexed(file)
+                runs = log.newest(1, log.index.letters_of_runs(loop), end=now)
+        except LoopstateError:
+            return None
+        return max(runs, key=attrgetter("at"), default=None)
 
     def fold(
         self,
         name: str,
         key: str,
         initial: Callable[[], State],
-        add: Callable[[State, Scanner, bytes, bool], None],
+        add: Callable[[State, list[Run], list[Problem]], None],
     ) -> State:
-        """`add` gets a scanner, the block that it must scan, and whether that is the last."""
-        with self._open() as file:
-            return self._fold(file, name, key, initial, add)[0]
+        """A summary of every entry. `add` is given one block's at a time."""
+        from loopstate.read.runlog.index import Index
 
-    def _fold(
-        self,
-        file: BufferedReader,
-        name: str,
-        key: str,
-        initial: Callable[[], State],
-        add: Callable[[State, Scanner, bytes, bool], None],
-    ) -> tuple[State, Checkpoint | None]:
-        """Also returns the end of the log, unless something is unfinished there."""
+        with self._open() as file:
+            version = _version(file)
+            cursor = Cursor(self.name, file)
+            state = self._resume(cursor, name, key, initial)
+            summaries = [_Summary(name, key, state)]
+            log = self._opened(file, Index())
+            # A reading of the whole log makes its index at little extra cost.
+            makes_index = cursor.position.offset == 0
+            if makes_index:
+                summaries.append(_Summary("index", "", log.index))
+            self._entries.decoder.expect(cursor.bytes_left())
+            scanner = self._scanner(cursor.position)
+            for block, last in self._blocks(cursor, summaries):
+                if makes_index:
+                    add(state, *log.scan_into_index(scanner, block, last))
+                else:
+                    add(state, *scanner.scan(block, last))
+            if makes_index:
+                self._keep_index(log.index, version, scanner, cursor)
+        return state
+
+    def _indexed(self, file: BufferedReader) -> OpenLog:
+        from loopstate.read.runlog.index import Index
+
+        version = _version(file)
+        if self._index and version == self._indexed_version:
+            return self._opened(file, self._index)
         cursor = Cursor(self.name, file)
+        log = self._opened(file, self._resume(cursor, "index", "", Index))
+        scanner = self._scanner(cursor.position)
+        for block, last in self._blocks(cursor, [_Summary("index", "", log.index)]):
+            if last or not log.skim_into_index(scanner, block):
+                log.scan_into_index(scanner, block, last)
+        self._keep_index(log.index, version, scanner, cursor)
+        return log
+
+    def _keep_index(
+        self, index: Index, version: tuple[int, ...], scanner: Scanner, cursor: Cursor
+    ) -> None:
+        self._index = index
+        self._indexed_version = version
+        self._indexed_end = None
+        if scanner.ended_cleanly:
+            self._indexed_end = cursor.checkpoint()
+
+    def _resume(self, cursor: Cursor, name: str, key: str, initial: Callable[[], State]) -> State:
+        """A cached summary that still holds, with the cursor moved to its end. Or a new one."""
         state: State
         state, checkpoint = self._load(name, key)
-        if not checkpoint or not cursor.resume(checkpoint):
-            state = initial()
-        scanner = self._scanner(cursor.position)
+        if checkpoint and cursor.resume(checkpoint):
+            return state
+        return initial()
+
+    def _blocks(self, cursor: Cursor, summaries: list[_Summary]) -> Iterator[tuple[bytes, bool]]:
+        """Each with whether it is the last, before which the summaries are saved.
+
+        The caller must scan each one, for that moves the cursor on.
+        """
         saved = cursor.position.offset
         last = False
         while not last:
             block, last = cursor.next_block()
             if last and cursor.position.offset > saved:
-                self._save(name, key, state, cursor.checkpoint())
-            add(state, scanner, block, last)
+                for summary in summaries:
+                    self._save(summary, cursor.checkpoint())
+            yield block, last
             cursor.passed(block)
             if self.progress:
                 self.progress(cursor.position.offset)
-        if scanner.ended_cleanly:
-            return state, cursor.checkpoint()
-        return state, None
 
-    def _indexed(self, file: BufferedReader) -> OpenLog:
-        if not self._index or _version(file) != self._indexed_version:
-            return self._index_anew(file)[0]
-        log = self._opened(file)
-        log.index = self._index
-        return log
+    @cached_property
+    def _entries(self) -> EntryReader:
+        from loopstate.read.runlog.entry import EntryReader
 
-    def _index_anew(self, file: BufferedReader) -> tuple[OpenLog, Checkpoint | None]:
-        from loopstate.read.runlog.index import Index
+        return EntryReader(self._policy)
 
-        version = _version(file)
-        log = self._opened(file)
-        log.index, end = self._fold(file, "index", "", Index, log.add_to_index)
-        self._index = log.index
-        self._indexed_version = version
-        return log, end
-
-    def _opened(self, file: BufferedReader) -> OpenLog:
+    def _opened(self, file: BufferedReader, index: Index) -> OpenLog:
         from loopstate.read.runlog.open_log import OpenLog
 
-        return OpenLog(self.name, file, os.fstat(file.fileno()).st_size, self._entries)
+        return OpenLog(self.name, file, self._entries, index)
 
     def _scanner(self, position: Position) -> Scanner:
+        from loopstate.read.runlog.scanner import Scanner
+
         return Scanner(self.name, self._entries, position)
 
-    def _load(self, summary: str, key: str) -> tuple[Any, Checkpoint | None]:
-        return self._cache.load(f"{self.name} {summary}", self._key + key) or (None, None)
+    def _load(self, name: str, key: str) -> tuple[Any, Checkpoint | None]:
+        return self._cache.load(f"{self.name} {name}", self._key + key) or (None, None)
 
-    def _save(self, summary: str, key: str, state: object, checkpoint: Checkpoint) -> None:
-        self._cache.save(f"{self.name} {summary}", self._key + key, [state, checkpoint])
+    def _save(self, summary: _Summary, checkpoint: Checkpoint) -> None:
+        name, key = f"{self.name} {summary.name}", self._key + summary.key
+        self._cache.save(name, key, [summary.state, checkpoint])
 
     def _open(self) -> BufferedReader:
         try:
-            return open(self.path if os.path.lexists(self.path) else os.devnull, "rb")
+            return open(self.path, "rb")
         except OSError as error:
+            if isinstance(error, FileNotFoundError) and not os.path.islink(self.path):
+                return open(os.devnull, "rb")
             raise LoopstateError(
                 f"{self.name}:1: cannot open the log: {error.strerror}; make it a readable file"
             ) from None

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from loopstate.model.names import LOG_FILE
 from loopstate.model.policy import Policy
+from loopstate.read.runlog.cursor import Position
 from loopstate.read.runlog.entry import EntryReader
-from loopstate.read.runlog.scanner import Position, Scanner
+from loopstate.read.runlog.scanner import Scanner
 
 
 def names_in(log: bytes) -> list[str]:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
+import os
 from operator import attrgetter
 
+from loopstate.model.places import Problem
 from loopstate.model.record import decode, encode
 from loopstate.model.runs import Run
+from loopstate.read.runlog.cursor import Position
 from loopstate.read.runlog.entry import EntryReader
 from loopstate.read.runlog.index import Block, Index, first_problems
-from loopstate.read.runlog.scanner import Position, Scanner
+from loopstate.read.runlog.scanner import Scanner
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -23,35 +26,43 @@ _BLOCKS_KEPT = 4
 
 
 class OpenLog:
-    def __init__(self, name: str, file: BufferedReader, size: int, entries: EntryReader) -> None:
-        self.file = file
-        self.size = size
-        self.index = Index()
+    def __init__(self, name: str, file: BufferedReader, entries: EntryReader, index: Index) -> None:
+        self.index = index
         self._name = name
+        self._file = file
+        self._size = os.fstat(file.fileno()).st_size
         self._entries = entries
         self._skimmer: Skimmer | None = None
         self._parsed: dict[str, list[Run]] = {}  # the blocks that were read last, by position
 
-    def add_to_index(self, index: Index, scanner: Scanner, data: bytes, last: bool) -> None:
-        """Take in the block at which the scanner stands."""
-        position = encode(scanner.position)
-        if not self._skimmer and self.size - scanner.position.offset > _WORTH_SKIMMING:
+    def skim_into_index(self, scanner: Scanner, data: bytes) -> bool:
+        """Take in the block at which the scanner stands, if that can be done without its runs."""
+        if not self._skimmer:
+            if self._size - scanner.position.offset <= _WORTH_SKIMMING:
+                return False
             from loopstate.read.runlog.skim import Skimmer
 
-            self._skimmer = Skimmer(self._entries, index)
+            self._skimmer = Skimmer(self._entries, self.index)
+        position = encode(scanner.position)
+        outline = scanner.skim(data, self._skimmer.outline)
+        if outline:
+            self.index.add(outline, position, len(data))
+        return outline is not None
+
+    def scan_into_index(
+        self, scanner: Scanner, data: bytes, last: bool
+    ) -> tuple[list[Run], list[Problem]]:
+        """Take in the block at which the scanner stands, and return what it holds."""
+        index = self.index
+        position = encode(scanner.position)
         if last:
             index.last_position = position
-        outline = None
-        if self._skimmer and not last:
-            outline = scanner.skim(data, self._skimmer.outline)
-        if not outline:
-            runs, problems = scanner.scan(data, last)
-            index.problems = first_problems(index.problems, problems)
-            if not runs:
-                return
+        runs, problems = scanner.scan(data, last)
+        index.problems = first_problems(index.problems, problems)
+        if runs:
             self._keep(position, runs)
-            outline = index.outline(runs, scanner.was_plain)
-        index.add(outline, position, len(data))
+            index.add(index.outline(runs, scanner.was_plain), position, len(data))
+        return runs, problems
 
     def between(self, start: float, end: float) -> Iterator[list[Run]]:
         for block in self.index.blocks(start, end):
@@ -87,19 +98,24 @@ class OpenLog:
         return self._parsed[block.position]
 
     def _runs_of_series(self, block: Block, letters: set[str]) -> list[tuple[str, Run]]:
-        """A rare loop's newest runs lie in many blocks, so only their own lines are parsed."""
-        if block.is_plain and block.position not in self._parsed:
-            scanner, data = self._read(block)
-            runs = scanner.pick(data, [letter in letters for letter in block.letters])
-        else:
-            runs = self.runs_in(block)
+        runs = self._picked(block, letters) or self.runs_in(block)
         lettered = [(self.index.letter_of(run), run) for run in runs]
         return [(letter, run) for letter, run in lettered if letter in letters]
 
+    def _picked(self, block: Block, letters: set[str]) -> list[Run]:
+        """A rare loop's newest runs lie in many blocks, so only their own lines are parsed."""
+        if not block.is_plain or block.position in self._parsed:
+            return []
+        scanner, data = self._read(block)
+        try:
+            return scanner.pick(data, [letter in letters for letter in block.letters])
+        except (ValueError, RecursionError):  # the file is being rewritten in place
+            return []
+
     def _read(self, block: Block) -> tuple[Scanner, bytes]:
         position: Position = decode(block.position)
-        self.file.seek(position.offset)
-        return Scanner(self._name, self._entries, position), self.file.read(block.size)
+        self._file.seek(position.offset)
+        return Scanner(self._name, self._entries, position), self._file.read(block.size)
 
     def _keep(self, position: str, runs: list[Run]) -> None:
         self._parsed[position] = runs

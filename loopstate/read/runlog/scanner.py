@@ -10,8 +10,8 @@ import re
 from itertools import compress, count
 
 from loopstate.model.places import Place, Problem
-from loopstate.model.record import Record
 from loopstate.model.runs import Run
+from loopstate.read.runlog.cursor import Opener, Position
 from loopstate.read.runlog.entry import EntryReader, NotARun, is_blank_form, is_entry
 from loopstate.read.runlog.json_lines import lenient_json
 from loopstate.system.startup import TYPE_CHECKING
@@ -37,33 +37,6 @@ def nesting(text: str) -> int:
     """How many more objects a line of JSON opens than it closes."""
     bare = re.sub(r'"(?:[^"\\]|\\.)*+"?', "", text)
     return bare.count("{") - bare.count("}")
-
-
-class Opener(Record):
-    """A log's first entry, fenced under its introduction. What follows it tells if it is a run."""
-
-    entry: str  # as JSON
-    line: int
-
-
-class Position(Record):
-    """All that the scanner must know to go on from the end of a block."""
-
-    offset: int = 0
-    line: int = 0
-    heading: str = ""
-    example: int = 0  # the level of the "Format" heading that we are under, if any
-    example_seen: bool = False  # so what follows under that heading was appended
-    announced: bool = False  # a sentence has just introduced an example
-    begun: bool = False  # past the append marker or a run, so that an odd entry is still a run
-    introduced: bool = False  # a sentence stands under the title
-    opener: Opener | None = None
-    fenced: bool = False
-    hidden: list[tuple[int, str]] = []  # the lines of a comment that is still open
-    columns: list[str] = []
-    pending: list[str] = []  # the lines of an object that is still open
-    depth: int = 0
-    start: int = 0
 
 
 class Scanner:
@@ -140,7 +113,7 @@ class Scanner:
         return outline
 
     def pick(self, block: bytes, is_wanted: list[bool]) -> list[Run]:
-        """Some of a plain block's entries."""
+        """Some of a plain block's entries. Raises as `EntryReader.runs` does."""
         lines, numbers = self._not_empty(self._lines_of(block))
         return self._plain_runs(
             list(compress(lines, is_wanted)), list(compress(numbers, is_wanted))
