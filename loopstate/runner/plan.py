@@ -115,7 +115,9 @@ def _clashes(policy: Policy, start: float, end: float) -> list[PlannedClash]:
 
 
 def _stagger(policy: Policy, start: float) -> list[Stagger]:
-    return [
-        Stagger(name, minutes, shifted(policy.loops[name], minutes))
-        for name, minutes in starts.staggered(policy, start).items()
-    ]
+    advice = []
+    for name, minutes in starts.staggered(policy, start).items():
+        cadence = shifted(policy.loops[name], minutes)
+        if cadence:
+            advice.append(Stagger(name, minutes, cadence))
+    return advice

@@ -4,15 +4,44 @@ from __future__ import annotations
 
 import re
 
-from loopstate.model.clock import MINUTE
+from loopstate.model.cadence import Cadence
+from loopstate.model.clock import DAY, MINUTE
 from loopstate.model.policy import Loop
 from loopstate.read.values.cron import find_cron
+from loopstate.read.values.schedule import read_schedule
 
 _MINUTES_IN_DAY = 24 * 60
+# Neither end of a range of hours, nor a zone's offset.
+_LONE_TIME = r"(?<![\d+−–-])(?P<hour>\d\d?):(?P<minute>\d\d)(?! ?[–-] ?\d)"
 
 
-def shifted(loop: Loop, minutes: int) -> str:
-    """The loop's cadence, starting that much later or, if it is negative, earlier."""
+def shifted(loop: Loop, minutes: int) -> str | None:
+    """The loop's cadence, starting that much later or, if it is negative, earlier.
+
+    None if the new words would be read as anything else.
+    """
+    assert loop.cadence
+    text = _reworded(loop, minutes)
+    try:
+        before, after = read_schedule(loop.cadence_text), read_schedule(text)
+    except ValueError:
+        return None
+    if not after.cadence or after.window != before.window:
+        return None
+    if _starts(after.cadence, 0) != _starts(loop.cadence, minutes):
+        return None
+    return text
+
+
+def _starts(cadence: Cadence, minutes_later: int) -> set[int]:
+    """In seconds, from the start of its day or its period."""
+    seconds = minutes_later * MINUTE
+    if cadence.times:
+        return {(time + seconds) % DAY for time in cadence.times}
+    return {(cadence.phase + seconds) % cadence.every}
+
+
+def _reworded(loop: Loop, minutes: int) -> str:
     assert loop.cadence
     text = loop.cadence_text
     starts = loop.cadence.times or [loop.cadence.phase]
@@ -20,7 +49,8 @@ def shifted(loop: Loop, minutes: int) -> str:
     cron = find_cron(text)
     if cron:
         minute_field = ",".join(str(minute) for minute in sorted(set(past_the_hour)))
-        return " ".join([minute_field, *cron.split()[1:]])
+        moved = " ".join([minute_field, *cron.split()[1:]])
+        return f"{moved} {loop.cadence.zone or ''}".strip()
     if loop.cadence.timed:
         return _with_times_shifted(text, minutes)
     without_minute = re.sub(r" (?:at )?:\d\d", "", text)
@@ -36,4 +66,4 @@ def _with_times_shifted(text: str, minutes: int) -> str:
 
     if not re.search(r"\d:\d\d", text):
         text = re.sub(r"(?i)(\d) ?([ap]m)", r"\1:00\2", text)  # 9am becomes 9:00am
-    return re.sub(r"(?P<hour>\d\d?):(?P<minute>\d\d)", shift, text)
+    return re.sub(_LONE_TIME, shift, text)

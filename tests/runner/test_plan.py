@@ -9,6 +9,7 @@ from harness import entry, epoch
 
 from loopstate.model.clock import local
 from loopstate.repository import views
+from loopstate.runner.shifting import shifted
 from loopstate.runner.simulation import simulate
 
 
@@ -62,3 +63,19 @@ def test_plan_with_a_spent_cap_and_a_start_just_before_midnight(repo):
     plan = repo.json("plan")
     assert plan["loops"][0]["runs_out_at"] == "2026-06-09T14:02:00Z"
     assert plan["stagger"][-1] == {"loop": "b1", "delay_minutes": -1, "cadence": "58 23 * * 2"}
+
+
+@pytest.mark.parametrize(
+    ("cadence", "advice"),
+    [
+        ("1d 09:00 UTC+05:30", "1d 09:01 UTC+05:30"),
+        ("1d 08:00 (07:00-19:00)", "1d 08:01 (07:00-19:00)"),
+        ("0 9 * * 1-5 Europe/Berlin", "1 9 * * 1-5 Europe/Berlin"),
+        ("*/30 * * * *", "1,31 * * * *"),
+        ("2h", "2h at :01"),
+        ("daily at noon", None),
+    ],
+)
+def test_a_staggered_cadence_differs_only_by_its_minutes(parsed, cadence, advice):
+    loop = parsed(loop=f'---\nloops: {{a1: {{cadence: "{cadence}"}}}}\n---\n').policy.loop("a1")
+    assert shifted(loop, 1) == advice
