@@ -29,10 +29,13 @@ def add(path: str, session: NamedSession) -> None:
 
 
 def read(path: str) -> list[NamedSession]:
-    if not os.path.exists(path):
-        return []
-    *lines, _being_written = (files.read_bytes(path) or b"").split(b"\n")
-    return [decode(line) for line in lines]
+    """A line may be half written, and the run's command can write there too."""
+    found = []
+    with contextlib.suppress(OSError), open(path, "rb") as file:
+        for line in file:
+            with contextlib.suppress(ValueError, TypeError, KeyError):
+                found.append(decode(line))
+    return [each for each in found if isinstance(each, NamedSession)]
 
 
 def remove(path: str) -> None:

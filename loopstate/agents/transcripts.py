@@ -13,6 +13,7 @@ from loopstate.model.record import Record
 from loopstate.model.terms import AgentName
 
 _SLACK = 2  # seconds, by which a file's time may be behind the clock
+_NO_SUCH_FILE = (OSError, ValueError)  # it has just gone, or the session's id is no file's name
 
 
 class Transcripts(Record):
@@ -40,7 +41,7 @@ class Transcripts(Record):
 
     def skip_the_past(self) -> None:
         for path in self._paths():
-            with contextlib.suppress(OSError):
+            with contextlib.suppress(*_NO_SUCH_FILE):
                 self.offsets[path] = os.path.getsize(path)
 
     def catch_up(self) -> None:
@@ -48,7 +49,7 @@ class Transcripts(Record):
         if paths and not self.named:  # a search through all of the user's sessions is made once
             self.named = paths[0]
         for position, path in enumerate(paths):
-            with contextlib.suppress(OSError):
+            with contextlib.suppress(*_NO_SUCH_FILE):
                 self._read(path, is_main=position == 0)
 
     def _paths(self) -> list[str]:
@@ -56,7 +57,7 @@ class Transcripts(Record):
             return adapter_for(self.agent).transcripts(
                 self.session, self.named, self.since - _SLACK
             )
-        except (OSError, ValueError):  # a file has just gone, or the id is no file's name
+        except _NO_SUCH_FILE:
             return []
 
     def _read(self, path: str, is_main: bool) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 
+from loopstate.model.errors import LoopstateError
 from loopstate.model.runs import MAX_OWN_COMMITS, Result
 from loopstate.model.site import Site
 from loopstate.read.site import own_git_dir
@@ -36,9 +37,12 @@ class BranchWatch:
         return result.but(commits=commits[-MAX_OWN_COMMITS:], branches=branches)
 
     def _commits_in(self, checkout: str | None) -> list[str]:
-        if not checkout or not os.path.exists(f"{checkout}/.git"):
+        if not checkout:
             return []
-        return reflog.commits_made(own_git_dir(checkout), self._since)
+        try:
+            return reflog.commits_made(own_git_dir(checkout), self._since)
+        except (LoopstateError, OSError):  # the run may have deleted its checkout
+            return []
 
     def _tips(self) -> dict[str, str] | None:
         """None if git cannot tell."""
@@ -47,7 +51,7 @@ class BranchWatch:
         fields = "--format=%(refname) %(objectname)"
         try:
             listed = git(self._site.root, "for-each-ref", fields, _LOCAL, _REMOTE, check=False)
-        except OSError:
+        except (LoopstateError, OSError):
             return None
         if listed.returncode:
             return None

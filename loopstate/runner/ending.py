@@ -29,6 +29,11 @@ class Exit(Record):
     last_error: bytes = b""  # the end of its standard error
 
 
+def after_our_fault(error: Exception, code: int | None) -> Exit:
+    """The error's own words are left out, since they may hold a secret."""
+    return Exit(code, Stop(Reason.KILLED, f"loopstate itself failed, with {type(error).__name__}"))
+
+
 def result_of(exit: Exit, usage: Usage, lease: Lease, extra: dict[str, object]) -> Result:
     result = Result(extra={**extra, "exit_code": exit.code})
     if exit.stop:
@@ -55,6 +60,11 @@ def _with_cause(result: Result, exit: Exit, now: float) -> Result:
     if not result.failure and result.reason == Reason.EXIT_CODE:
         result = result.but(failure=failure_in(exit.last_error.decode(errors="replace"), now))
     return result
+
+
+def finish_unstarted(repo: Repository, lease: Lease, error: Exception) -> Ending:
+    exit = after_our_fault(error, code=None)
+    return finish(repo, lease, exit, result_of(exit, Usage(), lease, {}))
 
 
 def finish(repo: Repository, lease: Lease, exit: Exit, result: Result) -> Ending:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import os
 import threading
+import time
 from functools import partial
 from typing import Protocol
 
@@ -26,6 +27,7 @@ from loopstate.store.local import LocalStore
 from loopstate.system.signals import Alarm
 
 POLL, FULL_PASS = 0.25, 30  # seconds between looks at the files' times, and between whole passes
+LONGEST_UNREST = 5  # seconds for which a pass waits for files that keep changing
 _ENDED = "ended"
 
 
@@ -68,6 +70,7 @@ class Scheduler:
         self._awaiting_turn: dict[str, str] = {}
         self._runs_ended = 0
         self._stopped_by = ""
+        self._trouble = ""  # why the last pass failed
 
     def stop(self, signal_name: str) -> None:
         self._stopped_by = signal_name
@@ -100,23 +103,19 @@ class Scheduler:
         clock.start()
         seen = handled = self._stamps()
         wake_at = last_pass = 0.0
-        trouble = ""
+        rested_at = time.monotonic()
         ends_collected = 0
         while not self._stopped_by:
             now = clock()
             seen_before, seen = seen, self._stamps()
             is_time = now >= wake_at or not last_pass <= now < last_pass + FULL_PASS
             # Half a file can parse well and lack its caps, so files must rest before they count.
-            if (is_time or seen != handled) and seen.edited == seen_before.edited:
-                handled, last_pass = seen, now
-                try:
-                    wake_at = scheduling.next_event(self._pass(is_time).situation, self._loops())
-                    trouble = ""
-                except (LoopstateError, OSError) as error:
-                    if str(error) != trouble:
-                        self._listener.trouble(str(error))
-                    trouble = str(error)
-                    wake_at = now + FULL_PASS
+            # But an agent that streams into its state file must not hold up every other loop.
+            if seen.edited == seen_before.edited or time.monotonic() > rested_at + LONGEST_UNREST:
+                rested_at = time.monotonic()
+                if is_time or seen != handled:
+                    handled, last_pass = seen, now
+                    wake_at = self._try_pass(restores_inbox=is_time) or now + FULL_PASS
             if self._runs_ended != ends_collected:
                 # The collector counts objects, and an ended run leaves few, but large ones.
                 ends_collected = self._runs_ended
@@ -125,6 +124,25 @@ class Scheduler:
             self._alarm.wait(until_wake if 0 < until_wake < POLL else POLL)
         self._await_all()
         return Served()
+
+    def _try_pass(self, restores_inbox: bool) -> float | None:
+        """When the next is due, or None if this one failed. No failure ends the daemon."""
+        try:
+            wake_at = scheduling.next_event(self._pass(restores_inbox).situation, self._loops())
+        except (LoopstateError, OSError) as error:
+            self._note_trouble(str(error))
+        except Exception as error:
+            self._note_trouble(f"loopstate itself failed, with {error!r}")
+            notifier.start(self._repo)  # a new process may work, as after an upgrade under our feet
+        else:
+            self._trouble = ""
+            return wake_at
+        return None
+
+    def _note_trouble(self, message: str) -> None:
+        if message != self._trouble:
+            self._listener.trouble(message)
+        self._trouble = message
 
     def _loops(self) -> list[Loop]:
         return [loop for loop in self._repo.policy.by_priority() if loop.can_be_started]
@@ -159,6 +177,15 @@ class Scheduler:
         return result
 
     def _start(self, decision: Decision, lease: Lease) -> None:
+        try:
+            self._supervise(decision, lease)
+        except Exception as error:  # as when this user may have no more threads
+            from loopstate.runner import ending
+
+            self._running.pop(lease.number, None)
+            self._note_end(decision, ending.finish_unstarted(self._repo, lease, error))
+
+    def _supervise(self, decision: Decision, lease: Lease) -> None:
         from loopstate.runner.supervisor import Job, Supervisor  # most ticks start nothing
 
         echo = partial(self._listener.output, lease.holder)
@@ -168,17 +195,19 @@ class Scheduler:
 
         def work() -> None:
             try:
-                ending = supervisor.run()
-                self._answers[lease.holder] = Ran.of(decision, ending)
-                self._listener.ended(ending)
+                self._note_end(decision, supervisor.run())
             finally:
                 self._runs_ended += 1
                 del self._running[lease.number]
                 self._alarm.ring(_ENDED)
 
-        threading.Thread(target=work).start()
         if self._stopped_by:
             alarm.ring(self._stopped_by)
+        threading.Thread(target=work).start()
+
+    def _note_end(self, decision: Decision, ending: Ending) -> None:
+        self._answers[ending.loop] = Ran.of(decision, ending)
+        self._listener.ended(ending)
 
     def _await_an_end(self, ended_before: int) -> bool:
         """Returns False if no run of ours is left to end, or if we are to stop."""
@@ -200,7 +229,8 @@ class Scheduler:
             written=[
                 _stamp(repo.site.root),
                 _stamp(repo.log.path),
-                LocalStore(repo.site.state_dir).version(),
+                # To open and close the ledger would drop our other threads' locks on it.
+                _stamp(LocalStore(repo.site.state_dir).path),
                 self._runs_ended,
             ],
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Callable
 
 from loopstate.decide.situation import Request
@@ -13,6 +14,7 @@ from loopstate.model.failures import agent_in
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.model.terms import Driver
+from loopstate.repository import notifier
 from loopstate.repository.checkout import checkout_id
 from loopstate.repository.files import Repository
 from loopstate.runner.answers import Ran
@@ -37,7 +39,12 @@ def run(
     repo: Repository, request: Request, options: RunOptions, decided: Callable[[Decision], None]
 ) -> Decision | Ran:
     """`decided` hears the gate's answer before the command starts."""
-    loop = _loop_as_run(repo.sound_loop(request.claim.holder), options)
+    try:
+        loop = _loop_as_run(repo.sound_loop(request.claim.holder), options)
+    except LoopstateError:
+        if not options.dry_run:
+            notifier.start(repo)  # the loop has stopped, and nobody may be watching
+        raise
     request = request.but(driver=Driver.RUN, agent=agent_in(options.command))
     if not request.claim.things:
         request.claim = Claim(loop.id, loop.targets, loop.paths)
@@ -47,7 +54,8 @@ def run(
     alarm = Alarm()
     with on_signals(alarm.ring):  # from before the grant, so that no signal strands a lease
         answer = admission.ask(repo, request, options.dry_run)
-        decided(answer.decision)
+        with contextlib.suppress(OSError):  # nor must a closed pipe or a full disk
+            decided(answer.decision)
         if not answer.lease:
             return answer.decision
         job = Job(loop, answer.lease, options.out, options.err, base=options.base, reads_stdin=True)

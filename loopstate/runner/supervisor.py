@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+import traceback
 
 from loopstate.agents import faults, launch, run_sessions
 from loopstate.agents.adapter import adapter_for
@@ -16,8 +17,10 @@ from loopstate.model.clock import iso, span
 from loopstate.model.errors import LoopstateError
 from loopstate.model.failures import Cause
 from loopstate.model.ledger import Lease
+from loopstate.model.names import descendant_mark
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
+from loopstate.model.runs import Result
 from loopstate.model.terms import Outcome, Reason
 from loopstate.model.worktree import Worktree
 from loopstate.read.failure_signs import how_it_ended
@@ -71,15 +74,31 @@ class Supervisor:
         self._sign = sign_of_life(repo.site.state_dir, job.lease.id)
         self._kept = KeptOutput(repo.site.state_dir, job.lease.number)
         self._has_output = False
+        self._exit_code: int | None = None  # of the loop's command, once that has run
         self._changes: ChangeWatch | None = None
 
     def run(self) -> Ending:
         self._kept.forget()
         with self._kept:
-            ended = self._run()
+            try:
+                ended = self._run()
+            except Exception as error:
+                ended = self._give_up(error)
             if ended.message:
                 self._kept.mark_failed()
         return ended.but(has_output=self._has_output)
+
+    def _give_up(self, error: Exception) -> Ending:
+        """Our own fault fails the run, so its lease is freed and its breaker calls a person."""
+        from loopstate.system import processes
+
+        processes.kill_marked(descendant_mark(self._job.lease.id))
+        details = "".join(traceback.format_exception(error))
+        self._job.err(details.encode(errors="replace"))
+        self._kept.writer(Part.COMMAND).heading(details)
+        exit = ending.after_our_fault(error, self._exit_code)
+        result = ending.result_of(exit, self._usage, self._watch.lease, {})
+        return self._finish(exit, result, keeps_tree=False)
 
     def _run(self) -> Ending:
         self._repo.clock.start()
@@ -88,7 +107,6 @@ class Supervisor:
             exit = self._work()
             violations = self._violations()
         self._usage.close()
-        run_sessions.remove(self._sessions_file)
         exit = self._as_the_agent_tells_it(exit)
         if violations:
             aftermath.tell(self._repo, self._job.lease, self._tree, violations)
@@ -99,14 +117,25 @@ class Supervisor:
             extra = {"branch": self._tree.branch, "base": self._tree.base}
         result = ending.result_of(exit, self._usage, self._watch.lease, extra)
         result = branches.added_to(result, self._checkout)
-        ended = ending.finish(self._repo, self._job.lease, exit, result)
-        if ended.outcome == Outcome.UNREPORTED:
-            self._sign.release()  # its lease still stands, and the freed sign lets others end it
-        else:
-            self._sign.remove()
-        if self._tree:
-            worktrees.leave(self._repo, self._tree, ended.outcome, keep=bool(violations))
+        return self._finish(exit, result, keeps_tree=bool(violations))
+
+    def _finish(self, exit: Exit, result: Result, keeps_tree: bool) -> Ending:
+        run_sessions.remove(self._sessions_file)
+        try:
+            ended = ending.finish(self._repo, self._job.lease, exit, result)
+            self._tidy(ended, keeps_tree)
+        finally:
+            self._sign.release()  # if its lease still stands, the freed sign lets others end it
         return ended
+
+    def _tidy(self, ended: Ending, keeps_tree: bool) -> None:
+        try:
+            if ended.outcome != Outcome.UNREPORTED:
+                self._sign.remove()
+            if self._tree:
+                worktrees.leave(self._repo, self._tree, ended.outcome, keep=keeps_tree)
+        except (LoopstateError, OSError) as error:
+            self._repo.warn(f"what lease {ended.lease} has left is not tidied: {error}")
 
     @property
     def _checkout(self) -> str | None:
@@ -192,16 +221,20 @@ class Supervisor:
     def _execute(self, line: str | list[str], is_setup: bool) -> Exit:
         if self._life <= 0:
             raise LoopstateError("its lease ran out first")
+        stop = _signal_in(self._alarm.wait(0)) or self._stop  # a worktree can take minutes to make
+        if stop:
+            return Exit(None, stop)
         writer = self._kept.writer(Part.SETUP if is_setup else Part.COMMAND)
         command = self._command(line, is_setup, writer)
         child = Child(command, self._alarm, self._life, hold=self._sign.fd)
-        stop = None
         try:
             stop = self._await_end(child)
         finally:
             # Without a lease, each further moment may overlap a successor's work.
             code = child.end(1 if stop and stop.reason == Reason.LEASE_LOST else GRACE)
             writer.close()
+            if not is_setup:
+                self._exit_code = code
         self._has_output = self._has_output or bool(writer.tail)
         if not stop and code and is_setup:
             stop = Stop(Reason.SETUP, f"the setup command {how_it_ended(code, writer.tail)}")
@@ -246,11 +279,10 @@ class Supervisor:
             rung = self._alarm.wait(min(pause, self._job.lease.ttl / 8))
             if rung == EXITED:
                 return None
-            if rung and rung != _MUST_STOP:
-                return Stop(Reason.SIGNAL, f"loopstate received {rung}")
             self._usage.read_transcripts()
             stop = (
-                self._stop
+                _signal_in(rung)
+                or self._stop
                 or self._over_cap()
                 or self._out_of_time()
                 or self._out_of_lease()
@@ -299,3 +331,9 @@ class Supervisor:
     def _on_error(self, data: bytes) -> None:
         self._job.err(data)
         self._last_error = (self._last_error + data)[-2000:]
+
+
+def _signal_in(rung: str | None) -> Stop | None:
+    if not rung or rung == _MUST_STOP:
+        return None
+    return Stop(Reason.SIGNAL, f"loopstate received {rung}")
