@@ -15,7 +15,7 @@ from loopstate.system.polling import tries
 from loopstate.system.processes import GONE_OR_NOT_OURS, ancestors
 
 _PATIENCE = 3  # seconds
-_SHELLS = ("sh", "bash", "dash", "zsh")
+_SHELLS = ("sh", "bash", "dash", "ash", "ksh", "zsh")
 
 
 def calling(event: HookEvent) -> Client | None:

@@ -16,8 +16,8 @@ if TYPE_CHECKING:
     from loopstate.agents.readings import Row
 
 TIMEOUT = 150  # seconds: a prompt may wait for the ledger's lock, and for the pre-flight
-NOT_FOUND = (
-    "loopstate is not on the PATH of this hook, so no loop is gated or guarded here. "
+_CANNOT_START = (
+    "this hook cannot start loopstate, so no loop is gated or guarded here. "
     "Install it, and run loopstate init in this clone."
 )
 _PATCHED_FILE = r"(?m)^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$"
@@ -72,16 +72,17 @@ def reply(event: HookEvent, answer: HookAnswer, can_end_turn: bool) -> HookReply
 
 def shell_line(agent: AgentName, moment: Moment) -> str:
     """The file is shared, so it has no path of this machine. A missing program would allow all."""
-    line = (
+    find = (
         "command -v loopstate >/dev/null || "
         f'PATH="$PATH:$(git rev-parse --git-common-dir 2>/dev/null)/{PROGRAM_FOLDER}"; '
-        f"command -v loopstate >/dev/null && exec loopstate hook {agent}; "
     )
     if moment != Moment.PROMPT:
-        return line + "exit 0"
+        return f"{find}command -v loopstate >/dev/null && exec loopstate hook {agent}; exit 0"
     block = '{\\"decision\\":\\"block\\",\\"reason\\":\\"$why\\"}'
-    return line + (
-        f"why='{NOT_FOUND}'; "
+    return find + (
+        # Any other code means that it is missing, or that its Python is.
+        f"loopstate hook {agent}; code=$?; case $code in 0|2) exit $code;; esac; "
+        f"why='{_CANNOT_START}'; "
         'echo "$why" >&2; '
         'if [ -n "$LOOPSTATE_LOOP" ] || grep -q \'"prompt": *"\\[loop:\'; '
         f'then echo "{block}"; else echo "{{\\"systemMessage\\":\\"$why\\"}}"; fi'

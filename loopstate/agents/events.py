@@ -24,6 +24,7 @@ class HookEvent(Record):
     transcript: str = ""
     from_subagent: bool = False
     prompt: str = ""
+    last_typed_at: float | None = None  # by a person in this session, where the agent notes that
     finished_task: str | None = None  # the prompt only says that this background task is over
     edits: list[str] = []  # paths, which may be relative to `cwd`
     unhooked_command: str = ""  # a shell line, where the agent keeps git from running its hooks

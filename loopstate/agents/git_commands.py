@@ -11,6 +11,7 @@ from loopstate.model.errors import Refused
 from loopstate.repository.files import Repository
 from loopstate.system.git import git_text
 
+_COMMIT_OR_PUSH = r"\bgit(?: +-\S+(?: +[^-\s]\S*)?){0,8} +(?:commit|push)\b"
 _OPERATORS = set("();<>|&\n")
 # With only these, a commit is made of the index. Each is given with the count of its values.
 _INDEX_OPTIONS = {"-m": 1, "--message": 1, "-F": 1, "-q": 0, "-s": 0, "--amend": 0, "--no-edit": 0}
@@ -25,7 +26,10 @@ _NAME_IT = "name what is to be pushed, as in `git push origin HEAD:BRANCH`, to h
 
 
 def may_commit_or_push(line: str) -> bool:
-    return re.search(r"\bgit(?: +-\S+(?: +[^-\s]\S*)?){0,8} +(?:commit|push)\b", line) is not None
+    """As it is written, which covers `sh -c 'git push'`, or as the shell splits it."""
+    words = ["_".join(word.split()) for word in _words(line)]
+    as_split = " ".join(word for word in words if word)
+    return any(re.search(_COMMIT_OR_PUSH, text) for text in (line, as_split))
 
 
 def change_of(repo: Repository, line: str) -> Change:

@@ -33,13 +33,16 @@ def answer(event: HookEvent, call: HookCall) -> HookAnswer:
         memory = Memory(_site(event, call.root), event.session)
         return _answer(event, call, memory)
     except Exception as error:
-        why = str(error)
-        if not isinstance(error, LoopstateError | OSError):
-            why = f"the hook failed: {error!r}"
         can_be_denied = event.moment in (Moment.PROMPT, Moment.TOOL)
         if can_be_denied and _may_be_a_loops(event, call, memory):
-            return HookAnswer(denial=why)
-        return HookAnswer(for_person=why)
+            return HookAnswer(denial=why_failed(error))
+        return HookAnswer(for_person=why_failed(error))
+
+
+def why_failed(error: Exception) -> str:
+    if isinstance(error, LoopstateError | OSError):
+        return str(error)
+    return f"the hook failed: {error!r}"
 
 
 def _answer(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
@@ -72,7 +75,12 @@ def _answer(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
 def _may_be_a_loops(event: HookEvent, call: HookCall, memory: Memory | None) -> bool:
     if call.loop or event.prompt.startswith(("[loop:", "/loop")):
         return True
-    return event.moment == Moment.TOOL and memory is not None and os.path.exists(memory.tick_file)
+    if event.moment != Moment.TOOL or not memory:
+        return False
+    try:
+        return os.path.exists(memory.tick_file) or bool(memory.session().loop)
+    except (LoopstateError, OSError, ValueError):
+        return False
 
 
 def _site(event: HookEvent, root: str | None) -> Site:

@@ -7,6 +7,7 @@ import os
 from loopstate.agents.transcripts import Transcripts
 from loopstate.model.record import Record, decode, encode
 from loopstate.model.runs import Result
+from loopstate.model.terms import Outcome, Reason
 from loopstate.system import files
 
 
@@ -32,6 +33,11 @@ class HookTick(Record):
     @property
     def is_sent_back(self) -> bool:
         return self.stopped_at is not None and self.transcripts.sent_back_at >= self.stopped_at
+
+
+def ended(outcome: Outcome, reason: Reason, why: str) -> Result:
+    """The result of a tick that did not end well."""
+    return Result(outcome, outcome, reason=reason, error=why)
 
 
 def load(path: str) -> HookTick | None:

@@ -44,8 +44,9 @@ class Tools:
         repo = self._repository()
         holder = self._holder(repo, loop)
         claim = asked(holder.loop, targets or [], paths or [], repo.site.here)
-        if holder.lease and _bound_run(repo):
-            return _json(rejoining.check(repo, claim, holder.lease))
+        bound = _bound_run(repo)
+        if bound and bound.lease:
+            return _json(rejoining.check(repo, claim, bound.lease))
         decision = admission.check(repo, Request(claim, ttl=leases.DEFAULT_LIFE))
         if decision.lease:
             self._granted[decision.loop] = decision.lease

@@ -49,10 +49,13 @@ class Memory:
             data = codec.dumps(session).encode()
         files.splice(self._session_file, lambda _: data)
 
-    def tidy(self) -> None:
-        """At a session's end. Not every session says when it ends, so old ones go too."""
+    def tidy_lock(self) -> None:
         if self.is_empty:
             self.lock().remove()
+
+    def tidy(self) -> None:
+        """At a session's end. Not every session says when it ends, so old ones go too."""
+        self.tidy_lock()
         for entry in os.scandir(self.site.state_dir):
             if entry.name.startswith((_PREFIX, SESSIONS_FILE_PREFIX, TICK_FILE_PREFIX)):
                 _remove_if_forgotten(entry.path)

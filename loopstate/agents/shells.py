@@ -21,6 +21,8 @@ def own_tick(site: Site) -> HookTick | None:
 
 
 def _is_ours(tick: HookTick) -> bool:
+    if tick.result and tick.person_speaks:  # it is over, and only waits to be logged
+        return False
     variable = adapter_for(tick.transcripts.agent).SESSION_VARIABLE
     if variable in os.environ:
         return os.environ[variable] == tick.transcripts.session

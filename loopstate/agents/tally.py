@@ -27,7 +27,7 @@ class CallTally(Record):
             call = call.but(id=self.streaming)
         known = self.recent.pop(call.id, None) or ModelCall(model=call.model)
         use = self.models.setdefault(known.model, ModelUse())
-        if not known.id:
+        if not known.id or not use.calls:  # a total may have replaced the start of this one
             use.calls += 1
         tokens = dict(known.tokens)
         for kind, count in call.tokens.items():

@@ -8,7 +8,7 @@ import time
 from loopstate.agents import hook_tick
 from loopstate.agents.adapter import adapter_for
 from loopstate.agents.events import HookEvent, Moment
-from loopstate.agents.hook_tick import HookTick
+from loopstate.agents.hook_tick import HookTick, ended
 from loopstate.agents.memory import Memory
 from loopstate.agents.readings import TurnEnd
 from loopstate.gate import holding
@@ -17,6 +17,7 @@ from loopstate.model.runs import Result
 from loopstate.model.session import Session
 from loopstate.model.terms import Outcome, Reason, TokenSource
 from loopstate.repository.files import Repository
+from loopstate.store.records import Unreachable
 from loopstate.system import files
 from loopstate.system.clock import Clock
 from loopstate.system.polling import tries
@@ -32,7 +33,7 @@ def hear(event: HookEvent, clock: Clock, memory: Memory) -> None:
         if event.moment == Moment.STOP and not session.loop:
             memory.remember(session.but(persons_tasks=event.running_tasks))
         if tick and _is_over(tick, event, session):
-            finish(Repository(memory.site, clock), memory, tick, event.end)
+            finish(Repository(memory.site, clock), memory, tick, _end_told(event, tick))
         elif tick:
             hook_tick.save(memory.tick_file, tick)
         if event.closes_session:
@@ -53,13 +54,28 @@ def _is_over(tick: HookTick, event: HookEvent, session: Session) -> bool:
     return not (tick.client.is_headless or adapter_for(event.agent).MARKS_TURN_END)
 
 
+def _end_told(event: HookEvent, tick: HookTick) -> TurnEnd | None:
+    """An error that comes to light only as the session closes has not hurt a finished turn."""
+    if event.closes_session and tick.stopped_at:
+        return None
+    return event.end
+
+
 def finish(repo: Repository, memory: Memory, tick: HookTick, end: TurnEnd | None = None) -> None:
     await_last_lines(tick)
     counted_until = time.time()
     tick.result = tick.result or _result(tick, end)
     hook_tick.save(memory.tick_file, tick)  # a client that is leaving may kill this hook
-    with contextlib.suppress(LeaseLost):  # someone else has ended the run
-        holding.finish(repo, tick.loop, tick.lease, _charged(tick, tick.result), by_driver=True)
+    try:
+        with contextlib.suppress(LeaseLost):  # someone else has ended the run
+            holding.finish(repo, tick.loop, tick.lease, _charged(tick, tick.result), by_driver=True)
+    except Unreachable:  # the result is kept, for the next write to send
+        _forget_tick(memory, counted_until)
+        raise
+    _forget_tick(memory, counted_until)
+
+
+def _forget_tick(memory: Memory, counted_until: float) -> None:
     memory.remember(memory.session().but(counted_until=counted_until))
     files.remove(memory.tick_file)
     files.remove(memory.call_log)
@@ -83,10 +99,6 @@ def _result(tick: HookTick, told: TurnEnd | None) -> Result:
     if tick.stopped_at is None or any(end.interrupted for end in ends):
         return ended(Outcome.CANCELLED, Reason.SIGNAL, "the agent was stopped in mid-turn")
     return Result()
-
-
-def ended(outcome: Outcome, reason: Reason, why: str) -> Result:
-    return Result(outcome, outcome, reason=reason, error=why)
 
 
 def _charged(tick: HookTick, result: Result) -> Result:

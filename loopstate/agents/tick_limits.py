@@ -6,7 +6,7 @@ import time
 
 from loopstate.agents import hook_tick
 from loopstate.agents.adapter import adapter_for
-from loopstate.agents.hook_tick import HookTick
+from loopstate.agents.hook_tick import HookTick, ended
 from loopstate.decide import leases, pauses
 from loopstate.gate import allowances
 from loopstate.model.runs import Result
@@ -32,15 +32,14 @@ def _stop(repo: Repository, transaction: Transaction, tick: HookTick) -> Result 
     lease = transaction.ledger.run_of(tick.loop, tick.lease)
     if not lease or not lease.live(transaction.now) or lease.cancelled:
         why = leases.why_ended(transaction, tick.loop, tick.lease)
-        return Result(Outcome.CANCELLED, Outcome.CANCELLED, reason=Reason.LEASE_LOST, error=why)
+        return ended(Outcome.CANCELLED, Reason.LEASE_LOST, why)
     pause = pauses.refusal(transaction, loop)
     if pause:
-        why = pause.headline
-        return Result(Outcome.CANCELLED, Outcome.CANCELLED, reason=Reason.PAUSED, error=why)
+        return ended(Outcome.CANCELLED, Reason.PAUSED, pause.headline)
     allowance = allowances.of_run(repo, transaction, loop, lease)
     passed = allowance.why_passed(tick.transcripts.bill.counted, tick.transcripts.usd)
     if passed:
-        return Result(Outcome.FAILED, Outcome.FAILED, reason=Reason.BUDGET, error=passed)
+        return ended(Outcome.FAILED, Reason.BUDGET, passed)
     return None
 
 

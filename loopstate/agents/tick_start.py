@@ -8,7 +8,7 @@ import time
 from loopstate.agents import hook_tick, prompts, run_sessions, tick_end
 from loopstate.agents.briefing import briefing
 from loopstate.agents.events import HookAnswer, HookEvent
-from loopstate.agents.hook import HookCall
+from loopstate.agents.hook import HookCall, why_failed
 from loopstate.agents.hook_tick import HookTick
 from loopstate.agents.memory import Memory
 from loopstate.agents.tally import CallTally
@@ -36,23 +36,21 @@ def answer(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
         return _hear_of_task(event.finished_task, memory)
     if _is_from_another_hook(memory):
         return _hear_of_task("", memory)
-    repo = Repository(memory.site, call.clock)
     loop = call.loop or prompts.repeated_loop(event.prompt, memory.session().prompts)
-    loop = loop or prompts.named_loop(event.prompt, repo)
-    if loop and ON_WINDOWS:
-        return HookAnswer(denial=str(NeedsWsl(f"The loop {loop}")))
-    if not loop and memory.is_empty:
-        return _to_a_person(event, repo)
-    with memory.lock():
-        busy = _end_earlier_tick(repo, memory, for_person=not loop)
+    if not loop:
+        repo = Repository(memory.site, call.clock)
+        loop = prompts.named_loop(event.prompt, repo)
         if not loop:
-            return _to_a_person(event, repo)
-        if busy:
-            return HookAnswer(denial=f"SKIP {loop}: {busy.loop}'s tasks still run in this session")
-        try:
-            return _gate(event, repo.fresh(), memory, loop)
-        except (LoopstateError, OSError) as error:
-            return HookAnswer(denial=str(error))
+            return _of_no_loop(event, repo, memory)
+    if ON_WINDOWS:
+        return HookAnswer(denial=str(NeedsWsl(f"The loop {loop}")))
+    try:
+        with memory.lock():
+            answered = _gate(event, call, memory, loop)
+            memory.tidy_lock()
+            return answered
+    except Exception as error:  # to let the prompt pass would be a run that nothing has granted
+        return HookAnswer(denial=why_failed(error))
 
 
 def _under_a_lease(event: HookEvent, repo: Repository, name: str, lease: int) -> HookAnswer:
@@ -108,14 +106,19 @@ def _end_earlier_tick(repo: Repository, memory: Memory, for_person: bool) -> Hoo
         hook_tick.save(memory.tick_file, tick.but(person_speaks=for_person or tick.person_speaks))
         return tick
     try:
-        if tick:
-            tick_end.finish(repo, memory, tick)
+        if tick:  # it stays if it cannot be logged, but must not hold up the person then
+            tick_end.finish(repo, memory, tick.but(person_speaks=for_person))
     finally:
         memory.remember(memory.session().but(loop=None, lease=None, only_schedules=False))
     return None
 
 
-def _to_a_person(event: HookEvent, repo: Repository) -> HookAnswer:
+def _of_no_loop(event: HookEvent, repo: Repository, memory: Memory) -> HookAnswer:
+    if not memory.is_empty:
+        with memory.lock():
+            if _nobody_typed(event, memory.session()):
+                return HookAnswer()
+            _end_earlier_tick(repo, memory, for_person=True)
     if not prompts.is_loop_command(event.prompt) or not repo.reader.found_files:
         return HookAnswer()
     return HookAnswer(
@@ -124,14 +127,28 @@ def _to_a_person(event: HookEvent, repo: Repository) -> HookAnswer:
     )
 
 
-def _gate(event: HookEvent, repo: Repository, memory: Memory, name: str) -> HookAnswer:
-    session = memory.session()
-    is_command = prompts.is_loop_command(event.prompt)
+def _nobody_typed(event: HookEvent, session: Session) -> bool:
+    """Then another hook has sent the agent back to the work of a run that is logged already."""
+    if not session.loop or event.last_typed_at is None:
+        return False
+    return event.last_typed_at < session.counted_until
+
+
+def _gate(event: HookEvent, call: HookCall, memory: Memory, name: str) -> HookAnswer:
+    repo = Repository(memory.site, call.clock)
+    had_a_tick = os.path.exists(memory.tick_file)
     try:
+        busy = _end_earlier_tick(repo, memory, for_person=False)
+        if had_a_tick:  # its end may have changed the files
+            repo = repo.fresh()
         loop = repo.sound_loop(name).id
-    except LoopstateError:
+    except (LoopstateError, OSError):
         notifier.start(repo)  # the loop has stopped, and nobody may be watching
         raise
+    if busy:
+        return HookAnswer(denial=f"SKIP {loop}: {busy.loop}'s tasks still run in this session")
+    session = memory.session()
+    is_command = prompts.is_loop_command(event.prompt)
     if is_command:
         session.prompts[event.prompt.removeprefix(prompts.LOOP_COMMAND)] = loop
         memory.remember(session)

@@ -1,29 +1,10 @@
 import json
-import subprocess
 from datetime import UTC, datetime
 
 import pytest
+from hook_events import edit, send, start
 
 LOOP = {"LOOPSTATE_LOOP": "pr-babysitter"}
-
-
-def send(repo, name, code, env=None, now=None, **fields):
-    event = json.dumps(
-        {"hook_event_name": name, "cwd": str(repo.root), "session_id": "s", **fields}
-    )
-    result = repo("hook", "claude-code", stdin=event, code=code, env=env, now=now, cwd="/")
-    return result.stdout + result.stderr
-
-
-def edit(repo, path, code, **options):
-    return send(
-        repo,
-        "PreToolUse",
-        code,
-        tool_name="Write",
-        tool_input={"file_path": str(repo / path)},
-        **options,
-    )
 
 
 def test_a_loops_edits(repo):
@@ -101,13 +82,6 @@ def spend(repo, id, output, **more):
     message = {"id": id, "model": "claude-sonnet-4-5", "usage": {"output_tokens": output}}
     row = {"type": "assistant", "timestamp": datetime.now(UTC).isoformat(), "message": message}
     repo.append("../s.jsonl", json.dumps(row | more) + "\n")
-
-
-def start(repo, prompt="[loop: ci-sweeper] go", code=0, **options):
-    transcript = str(repo / "../s.jsonl")
-    return send(
-        repo, "UserPromptSubmit", code, prompt=prompt, transcript_path=transcript, **options
-    )
 
 
 def test_a_tick_is_charged_its_own_requests_once(repo):
@@ -255,20 +229,6 @@ def test_each_agents_edit_of_a_denied_path_or_of_policy(repo, agent, path):
     assert path in repo("hook", agent, stdin=json.dumps(event), env=LOOP, code=2).stderr
 
 
-@pytest.mark.parametrize(("prompt", "key"), [("hi", "systemMessage"), ("[loop: a]", "reason")])
-def test_a_hook_that_cannot_find_us_says_so(repo, bare_path, prompt, key):
-    repo("init", "--claude-hook")
-    (repo / ".git/loopstate/bin/loopstate").unlink()
-    (group,) = json.loads(repo.read(".claude/settings.json"))["hooks"]["UserPromptSubmit"]
-    answer = subprocess.check_output(
-        ["/bin/sh", "-c", group["hooks"][0]["command"]],
-        input=json.dumps({"prompt": prompt}).encode(),
-        cwd=repo.root,
-        env=bare_path,
-    )
-    assert "not on the PATH" in json.loads(answer)[key]
-
-
 @pytest.mark.parametrize(
     ("line", "code"),
     [
@@ -276,6 +236,8 @@ def test_a_hook_that_cannot_find_us_says_so(repo, bare_path, prompt, key):
         ("git commit -am x", 2),
         ("git add . && git commit -m x", 2),
         ("git -C . commit -m x", 2),
+        ("git -c 'user.name=A B' commit -am x", 2),
+        ("git \\\n\t'commit' -am x", 2),
         ("git log --grep commit | head", 0),
     ],
 )

@@ -107,3 +107,12 @@ def test_a_dollar_cap_in_prose_binds(repo):
     repo.write("loop-budget.md", "| Loop | Max cost/day |\n|---|---|\n| CI Sweeper | $2 |\n")
     repo.cycle("ci-sweeper", "--tokens", 10, "--cost-usd", 2.5)
     assert "$2.50 of $2.00" in repo.check("ci-sweeper", "--manual")["message"]
+
+
+def test_a_request_that_ends_after_a_total_has_a_price():
+    usage = Usage()
+    first, more = message("a", 1), message("a", 9)
+    for row in (first, more):
+        row["message"]["model"] = "claude-sonnet-4-5"
+    usage.feed(lines(first, RESULT, more).encode())
+    assert usage.counted == 6428 and usage.cost > 0.5

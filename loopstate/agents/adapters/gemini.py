@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import json
 import os
 import time
 
@@ -16,12 +18,13 @@ from loopstate.agents.readings import (
     TurnEnd,
     classes,
     count,
+    items,
     mapping,
     text,
     time_of,
 )
 from loopstate.model.terms import AgentName
-from loopstate.system.files import read_bytes
+from loopstate.system.files import read_bytes, user_id
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -59,6 +62,8 @@ def read_event(raw: Row) -> HookEvent | None:
         arguments = mapping(raw.get("tool_input"))
         event.unhooked_command = text(arguments.get("command"))
         event.command_folder = text(arguments.get("dir_path"))
+    if event.moment == Moment.PROMPT and event.transcript:
+        event.last_typed_at = _last_typed_at(event)
     if event.moment == Moment.END:
         report = _fresh_error_report()
         if report:
@@ -66,16 +71,36 @@ def read_event(raw: Row) -> HookEvent | None:
     return event
 
 
-def _fresh_error_report() -> str:
-    """No hook and no transcript has an API error's status. A file that it leaves has."""
+def _last_typed_at(event: HookEvent) -> float | None:
+    """Another hook's reason for going on comes as a prompt, but not into this list of them."""
+    projects_folder = os.path.dirname(os.path.dirname(event.transcript))
+    try:
+        typed = items(json.loads(read_bytes(f"{projects_folder}/logs.json") or b"[]"))
+    except (OSError, ValueError):
+        return None
+    for row in map(mapping, reversed(typed)):
+        if row.get("sessionId") == event.session:
+            return time_of(row)
+    return None
+
+
+def _newest_error_report() -> bytes:
+    """Its start, if it is fresh. The folder may hold other users' too."""
     from glob import escape, glob
     from tempfile import gettempdir
 
-    paths = glob(f"{escape(gettempdir())}/gemini-client-error-*.json")
-    newest = max(paths, key=os.path.getmtime, default=None)
-    if not newest or os.path.getmtime(newest) < time.time() - _REPORT_IS_FRESH:
-        return ""
-    start = (read_bytes(newest, 4000) or b"").decode(errors="replace")
+    start, written_at = b"", time.time() - _REPORT_IS_FRESH
+    for path in glob(f"{escape(gettempdir())}/gemini-client-error-*.json"):
+        with contextlib.suppress(OSError):
+            status = os.stat(path)
+            if status.st_mtime >= written_at and status.st_uid == user_id():
+                start, written_at = read_bytes(path, 4000) or b"", status.st_mtime
+    return start
+
+
+def _fresh_error_report() -> str:
+    """No hook and no transcript has an API error's status. A file that it leaves has."""
+    start = _newest_error_report().decode(errors="replace")
     message, _, stack = start.replace("\\", "").partition('"stack"')
     if "RetryableQuotaError" in stack:
         return f"status 429 {message}"

@@ -5,8 +5,8 @@ import { appendFileSync } from "node:fs"
 const HOOK = `command -v loopstate >/dev/null ||
   PATH="$PATH:$(git rev-parse --git-common-dir 2>/dev/null)/loopstate/bin"
 exec loopstate hook opencode`
-const NOT_FOUND =
-  "loopstate is not on the PATH of this hook, so no loop is gated or guarded here. " +
+const CANNOT_START =
+  "this hook cannot start loopstate, so no loop is gated or guarded here. " +
   "Install it, and run loopstate init in this clone."
 
 export const Loopstate = async ({ client, directory }) => {
@@ -20,9 +20,9 @@ export const Loopstate = async ({ client, directory }) => {
     if (parents.has(session)) event.agent_id = session
     const input = JSON.stringify(event)
     const hook = spawnSync("/bin/sh", ["-c", HOOK], { input, cwd: directory, encoding: "utf8" })
-    if (hook.status === 127) {
+    if (hook.status !== 0 && hook.status !== 2) {
       const isLoop = process.env.LOOPSTATE_LOOP || /^"?\[loop:/.test(fields.prompt ?? "")
-      return isLoop ? { denial: NOT_FOUND } : { for_person: NOT_FOUND }
+      return isLoop ? { denial: CANNOT_START } : { for_person: CANNOT_START }
     }
     const answer = hook.stdout ? JSON.parse(hook.stdout) : {}
     if (hook.status === 2) answer.denial ??= hook.stderr
