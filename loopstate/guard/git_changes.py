@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from loopstate.decide.change_rules import Change
-from loopstate.guard import history, pause_removals, trees, uncommitted
+from loopstate.guard import history, pause_removals, submodule_changes, trees, uncommitted
 from loopstate.guard.disk_changes import Tree
-from loopstate.guard.history import parents_of as parents_of
-from loopstate.guard.history import touched_by as touched_by
+from loopstate.guard.history import parents_of, touched_by
 from loopstate.guard.trees import Differences
+from loopstate.model.denylist import denies
 from loopstate.model.errors import LoopstateError
 from loopstate.repository.files import Repository
 from loopstate.system.files import read_bytes
@@ -46,7 +46,13 @@ def of_uncommitted(repo: Repository, staged: bool) -> Change:
 
 def _unstaged(repo: Repository, index: dict[str, str]) -> set[str]:
     top = _top(repo)
-    return {*uncommitted.edited(top, index), *uncommitted.untracked(top, index)}
+    paths = {*uncommitted.edited(top, index), *uncommitted.untracked(top, index)}
+    paths |= submodule_changes.unpinned(top)
+    # Builds leave untracked files in a submodule, where the project's .gitignore does not reach.
+    for path in submodule_changes.untracked(top):
+        if denies(repo.policy.denylist, path.removeprefix(f"{repo.site.prefix}/")):
+            paths.add(path)
+    return paths
 
 
 def of_commits(repo: Repository, base: str, tip: str = "HEAD") -> Change:

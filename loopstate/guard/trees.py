@@ -8,7 +8,8 @@ from loopstate.model.record import Record
 from loopstate.system.git import git, git_text
 
 # `.gitmodules` can hide a submodule even from the plumbing, unless an option says otherwise.
-RAW = ("--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=untracked")
+# With this one, a submodule differs only if its commit does. `submodule_changes` looks inside.
+RAW = ("--raw", "-z", "--no-renames", "--no-abbrev", "--ignore-submodules=dirty")
 LINK_MODE = "120000"
 PIN_MODE = "160000"  # of a submodule
 _FILE_MODES = ("100644", "100755")

@@ -6,10 +6,12 @@ import os
 import stat
 from collections import deque
 
-from loopstate.guard import trees
+from loopstate.guard import submodule_changes, trees
 from loopstate.model.record import Record
 from loopstate.system.git import commit_of, git
 
+_AS_ROWS = ("--porcelain", "-z", "--no-renames")
+_EVERY_FILE = ("--untracked-files=all", "--ignored=matching", "--ignore-submodules=dirty")
 _MOST_IGNORED = 5000  # files and folders that are looked at, the nearest to the top first
 _LARGEST_READ = 1 << 20  # bytes
 # Tools fill these with copies and products, such as a package's own `.env` or `auth/x.pyc`.
@@ -34,18 +36,14 @@ def loose_files(top: str) -> LooseFiles:
     if not os.path.exists(f"{top}/.git"):
         return LooseFiles(ignored=_files_in(top, ["./"]))
     found = LooseFiles()
-    for row in _status(top, "--untracked-files=all", "--ignored=matching"):
+    for row in trees.fields(git(top, "status", *_AS_ROWS, *_EVERY_FILE).stdout):
         if row.startswith("!!"):
             found.ignored.append(row[3:])
         else:
             found.uncommitted.append(row[3:])
+    found.uncommitted += sorted(submodule_changes.unpinned(top))
+    found.ignored += submodule_changes.untracked_or_ignored(top)
     return found.but(ignored=_files_in(top, found.ignored))
-
-
-def _status(top: str, *options: str) -> list[str]:
-    """As for the guard, a submodule has changed if its commit or one of its tracked files has."""
-    form = ("--porcelain", "-z", "--no-renames", "--ignore-submodules=untracked")
-    return trees.fields(git(top, "status", *form, *options).stdout)
 
 
 def _files_in(top: str, entries: list[str]) -> list[str]:
@@ -101,5 +99,4 @@ def _of_folder(path: str) -> object:
     """git ends an untracked repository's name with a slash, and a submodule's with none."""
     if path.endswith("/") or not os.path.exists(f"{path}/.git"):
         return stat.S_IFDIR
-    edited = [row[3:] for row in _status(path, "--untracked-files=no")]
-    return commit_of(path, "HEAD"), {name: fingerprint(f"{path}/{name}") for name in edited}
+    return commit_of(path, "HEAD")

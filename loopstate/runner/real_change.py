@@ -7,15 +7,14 @@ import time
 
 from loopstate.decide import change_rules
 from loopstate.decide.change_rules import Change, Violation
-from loopstate.guard import disk_changes, git_changes, trees
+from loopstate.guard import disk_changes, git_changes, history, submodule_changes
 from loopstate.model.names import CLAIMS_FILE, LOG_FILE, NPM_LOCKS, STATE_FILE
 from loopstate.model.policy import Loop
 from loopstate.model.terms import Reason
-from loopstate.read.site import own_git_dir, seen_from
+from loopstate.read.site import seen_from
 from loopstate.repository import views
 from loopstate.repository.files import Repository
 from loopstate.runner.checkout_files import fingerprint, loose_files
-from loopstate.system import reflog
 from loopstate.system.git import commit_of, git_text
 
 _ABOUT_THE_PATH = (Reason.DENYLIST, Reason.POLICY)  # whoever changes it, and whenever
@@ -41,6 +40,7 @@ class ChangeWatch:
             self._at_start = views.look_anyway(repo.fresh(), lambda situation: situation)
         self._head = commit_of(top, "HEAD") if self._site.top else ""
         self._earlier_commits = set(self._commits_in_reflog())
+        self._submodules = submodule_changes.CommitWatch(top)
         self._since = time.time() - _CLOCK_TICK
         loose = loose_files(top)
         watched = self._protected(loose.ignored)
@@ -60,8 +60,9 @@ class ChangeWatch:
             own = set(git_changes.of_uncommitted(self._here(), staged=False).paths)
             paths += [path for path in edited if self._name(path) in own]
         were_there = {self._name(path) for path in self._before}
-        committed = set(self._committed(self._own_commits()).paths) - were_there
-        return self._about_the_paths([*map(self._name, paths), *sorted(committed)])
+        committed = set(self._committed(self._own_commits()).paths)
+        committed.update(map(self._name, self._submodules.touched()))
+        return self._about_the_paths([*map(self._name, paths), *sorted(committed - were_there)])
 
     def _in_own_worktree(self) -> list[Violation]:
         here = self._here()
@@ -79,7 +80,7 @@ class ChangeWatch:
         change.branches = disk_changes.current_branch(here.site)
         found = self._refused_throughout(change)
         ignored = self._changed(self._protected([*self._before, *loose_files(self._top).ignored]))
-        others = {*map(self._name, ignored)}
+        others = set(map(self._name, [*ignored, *self._submodules.touched()]))
         if unlanded != commits:  # a push may have gone round `land` and the hooks
             others.update(self._committed(commits).paths)
         return self._about_the_paths(sorted(others - set(change.paths))) + found
@@ -130,7 +131,7 @@ class ChangeWatch:
     def _commits_in_reflog(self) -> list[str]:
         if not self._site.top:
             return []
-        return reflog.commits_made(own_git_dir(self._top), since=0)
+        return history.made_in(self._top)
 
     def _own_commits(self) -> list[str]:
         """Those that were made in this checkout, and not fetched, and that were not undone."""
@@ -141,29 +142,26 @@ class ChangeWatch:
             if not git_text(self._top, "rev-list", "--walk-reflogs", "-1", "HEAD", check=False):
                 others = (*own_branch, "--branches", "--remotes", self._head)
                 return list(self._rev_list("HEAD", "--not", *others))
-        if not made:
-            return []
-        undone = self._rev_list(*made, "--not", "HEAD", "--branches", "--remotes", "--tags")
-        return [commit for commit in dict.fromkeys(made) if commit not in undone]
+        return history.not_undone(self._top, made)
 
     def _committed(self, commits: list[str]) -> Change:
         """What these commits touch, if in the end it differs from what the run started with."""
         change = Change()
         if not commits:
             return change
-        touched = git_changes.touched_by(self._top, self._rev_list("--no-walk", *commits))
+        touched = history.touched_by(self._top, self._rev_list("--no-walk", *commits))
         names = set(map(self._name, touched))
         here = self._here()
         for tip in git_text(self._top, "merge-base", "--independent", *commits).split():
             if not git_text(self._top, "merge-base", self._head, tip, check=False):
                 _add(change, Change(sorted(names)), names)  # a first commit, or an orphan branch
                 continue
-            differing = set(map(self._name, trees.between(self._top, self._head, tip)))
+            differing = set(map(self._name, history.differing(self._top, self._head, tip)))
             _add(change, git_changes.of_commits(here, self._head, tip), names & differing)
         return change
 
     def _rev_list(self, *revisions: str) -> dict[str, list[str]]:
-        return git_changes.parents_of(self._top, *revisions)
+        return history.parents_of(self._top, *revisions)
 
 
 def _add(whole: Change, part: Change, names: set[str]) -> None:

@@ -245,9 +245,9 @@ def test_an_edit_in_a_submodule_that_git_is_told_to_ignore(repo):
     repo.write("sub/built", "")
     assert uncommitted(repo) == []
     repo.append("sub/STATE.md", "x")
-    assert uncommitted(repo) == ["sub"]
+    assert uncommitted(repo) == ["sub/STATE.md"]
     repo.git("-C", "sub", "commit", "-qam", "Change")
-    assert uncommitted(repo) == ["sub"]
+    assert uncommitted(repo) == ["sub", "sub/STATE.md"]
 
 
 def test_a_branch_beneath_mains_name_is_not_main(repo):
