@@ -33,6 +33,7 @@ def done(repo: Repository, ids: list[str]) -> Closed:
         closed = [ListedItem.of(item) for item in named.values()]
         for item in named.values():
             transaction.inbox.dismiss(item, transaction.now)
+        review.look_around(repo, transaction)  # one of them may have stood for another cause too
         return closed
 
     closed = commit.update(repo, close)

@@ -59,7 +59,7 @@ def listing(repo: Repository) -> OpenItems:
 
 def items(repo: Repository, transaction: Transaction) -> list[ListedItem]:
     """The open items, oldest first, with those that the next write will open. It writes nothing."""
-    inbox.take_in(transaction)
+    inbox.take_in(repo, transaction)
     review.look_around(repo, transaction)
     if transaction.ledger_error:
         notice = review.trouble_notice(transaction.ledger_error)

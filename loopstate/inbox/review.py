@@ -10,7 +10,7 @@ from loopstate.model.errors import LoopstateError
 from loopstate.model.inbox import Delivery, ItemKind, Notice
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.policy import Loop
-from loopstate.repository import commit, notifier
+from loopstate.repository import commit, notifier, sightings
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.store.local_inbox import LocalInbox
@@ -30,6 +30,7 @@ def look_around(repo: Repository, transaction: Transaction) -> None:
         transaction.tell_of_stalls()
         _close_those_of_removed_loops(transaction)
     _tell_of_shared_work(repo, transaction)
+    sightings.bring_up_to_date(repo, transaction)
     transaction.is_reviewed = True
 
 

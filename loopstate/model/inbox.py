@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from xxhash import xxh3_64_hexdigest
 
-from loopstate.model.clock import DAY
+from loopstate.model.clock import DAY, HOUR
 from loopstate.model.places import Place
 from loopstate.model.record import Record
 from loopstate.model.word import Word
 from loopstate.model.wording import one_line
 
 REMEMBERED_FOR = 7 * DAY  # after it closed, so that an old copy of its line does not reopen it
-EVERY_CHECKOUT = "*"
 RUNNERS = "runners:"  # the checkouts of all CI jobs; with an id after it, that of one job
 MAX_TEXT = 1000
 _ID_LENGTH = 8
+_MAX_CHECKOUTS = 20  # that are remembered to have seen one cause
+_TIME_TO_PULL = HOUR
 
 
 class ItemKind(Word):
@@ -71,11 +72,17 @@ class Item(Record):
     step: str = ""
     loop: str = ""
     place: Place | None = None
-    seen_in: str = ""
+    seen_in: list[str] = []  # the checkouts whose files have shown its cause, the latest last
+    commit: str = ""  # at which the last of several saw it
     told_in: str = ""  # the checkout whose STATE.md shows it
     closed_at: float = 0
+    closed_in: str = ""  # the checkout whose files no longer showed its cause
     is_dismissed: bool = False  # a person closed it, and its cause may still be there
     delivery: Delivery | None = None  # None once a person has been notified
+    # Of a note that has had a line in a state file:
+    heading: str = ""  # a digest of the heading above its line
+    rest_of_file: str = ""  # and one of all the other sections
+    lost_at: float = 0  # when its writer's line was dropped
 
     @property
     def is_open(self) -> bool:
@@ -84,6 +91,45 @@ class Item(Record):
     @property
     def cause_is_gone(self) -> bool:
         return not self.is_open and not self.is_dismissed
+
+    @property
+    def is_in_several_checkouts(self) -> bool:
+        """Then its cause was committed."""
+        return len(self.seen_in) > 1 or (self.kind == ItemKind.NOTE and RUNNERS in self.seen_in)
+
+    def was_seen_in(self, checkout: str) -> bool:
+        return any(_stands_for(each, checkout) for each in self.seen_in)
+
+    def was_last_seen_in(self, checkout: str) -> bool:
+        return bool(self.seen_in) and _stands_for(self.seen_in[-1], checkout)
+
+    def is_still_in(self, checkout: str) -> bool:
+        """Whether a checkout that shows its cause is merely behind the one that closed it."""
+        return self.closed_in not in ("", checkout) and self.was_seen_in(checkout)
+
+    def see_in(self, checkout: str) -> None:
+        if self.was_seen_in(checkout):
+            return
+        others = [each for each in self.seen_in if not _are_jobs(each, checkout)]
+        if others != self.seen_in:
+            checkout = RUNNERS
+        self.seen_in = [*others, checkout][-_MAX_CHECKOUTS:]
+        self.commit = ""
+
+    def lose_in(self, checkout: str, now: float) -> None:
+        """A note's line was dropped there, though nobody has dealt with it."""
+        self.seen_in = [each for each in self.seen_in if not _stands_for(each, checkout)]
+        self.place = None
+        self.commit = self.heading = self.rest_of_file = ""
+        self.lost_at = now
+
+
+def _stands_for(known: str, checkout: str) -> bool:
+    return known == checkout or (known == RUNNERS and checkout.startswith(RUNNERS))
+
+
+def _are_jobs(one: str, other: str) -> bool:
+    return one.startswith(RUNNERS) and other.startswith(RUNNERS)
 
 
 class LastReview(Record):
@@ -124,33 +170,37 @@ class Inbox(Record):
         if item and not item.cause_is_gone:
             _keep_up(item, notice, now)
             return None
-        id = short_digest(item.id) if item else notice.subject
-        item = Item(id, str(notice.kind), "", notice.since or now, delivery=Delivery())
-        item.seen_in = notice.seen_in
-        _keep_up(item, notice, now)
-        self.items[notice.subject] = item
-        return item
+        new = Item(notice.subject, str(notice.kind), "", notice.since or now, delivery=Delivery())
+        if item:
+            new.id = short_digest(item.id)
+        if item and item.is_still_in(notice.seen_in) and now - item.closed_at < _TIME_TO_PULL:
+            new.since = item.since
+            new.delivery = item.delivery  # one problem makes one notification
+        if notice.seen_in:
+            new.see_in(notice.seen_in)
+        _keep_up(new, notice, now)
+        self.items[notice.subject] = new
+        return new
 
-    def settle(self, subject: str, now: float) -> None:
-        """Its cause is gone."""
+    def settle(self, subject: str, now: float, checkout: str = "") -> None:
+        """Its cause is gone. `checkout` is the one whose files say so, if any do."""
         item = self.items.get(subject)
         if item and not item.cause_is_gone:
             _close(item, now)
+            item.closed_in = checkout
             item.is_dismissed = False
 
     def settle_others(self, kind: str, notices: list[Notice], checkout: str, now: float) -> None:
         """Close the items of a kind that these notices, seen from a checkout, no longer bear out.
 
-        What only another checkout's files have shown is left to that one.
+        What only other checkouts' files have shown is left to those.
         """
         lasting = {notice.subject for notice in notices}
         for subject, item in self.items.items():
-            if item.kind != kind or subject in lasting or item.cause_is_gone:
+            if item.kind != kind or subject in lasting:
                 continue
-            is_among_runners = item.seen_in == RUNNERS and checkout.startswith(RUNNERS)
-            if is_among_runners or item.seen_in in ("", EVERY_CHECKOUT, checkout):
-                self.settle(subject, now)
-                item.seen_in = item.seen_in and checkout
+            if not item.seen_in or item.was_seen_in(checkout):
+                self.settle(subject, now, checkout)
 
     def dismiss(self, item: Item, now: float) -> None:
         _close(item, now)
@@ -169,8 +219,8 @@ def _close(item: Item, now: float) -> None:
 
 def _keep_up(item: Item, notice: Notice, now: float) -> None:
     """The cause has been seen again."""
-    if item.seen_in and notice.seen_in and item.seen_in != notice.seen_in:
-        item.seen_in = _both(item.seen_in, notice.seen_in)
+    if item.seen_in and notice.seen_in:
+        item.see_in(notice.seen_in)
     if item.is_open:
         item.text = one_line(notice.text, MAX_TEXT)
         item.step = one_line(notice.step, MAX_TEXT)
@@ -178,10 +228,3 @@ def _keep_up(item: Item, notice: Notice, now: float) -> None:
         item.place = notice.place
     elif item.closed_at < now - DAY:
         item.closed_at = now  # so that it is not forgotten, and then told again
-
-
-def _both(one: str, other: str) -> str:
-    """Two checkouts have it, so it was committed. If only runners do, a clone may be behind."""
-    if one.startswith(RUNNERS) and other.startswith(RUNNERS):
-        return RUNNERS
-    return EVERY_CHECKOUT

@@ -62,14 +62,6 @@ class Record:
                 values[name] = kind()
         self.__dict__ = values
 
-    @classmethod
-    def blank(cls) -> Self:
-        """Unchecked, and so far quicker, for a caller that then sets each required field."""
-        record = object.__new__(cls)
-        for name, kind in cls._containers:
-            setattr(record, name, kind())
-        return record
-
     def _complaint(self, given: set[str]) -> str:
         unknown = given - self._known
         if unknown:

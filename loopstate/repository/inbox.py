@@ -4,17 +4,22 @@ from __future__ import annotations
 
 from functools import partial
 
-from loopstate.model.inbox import Inbox, Item, ItemKind, Notice
+from loopstate.model.clock import DAY
+from loopstate.model.inbox import Item, ItemKind, Notice
 from loopstate.model.notes import Notes, Project, ShownItem
-from loopstate.repository import checkout
+from loopstate.repository import checkout, sightings
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.system.files import splice
+from loopstate.system.startup import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from loopstate.repository.note_lines import NoteLines
 
 MAX_NOTES = 1000
 
 
-def take_in(transaction: Transaction) -> None:
+def take_in(repo: Repository, transaction: Transaction) -> None:
     """Ticked boxes, and what people and agents have written under the Human Inbox."""
     inbox = transaction.inbox
     by_id = inbox.by_id()
@@ -26,8 +31,16 @@ def take_in(transaction: Transaction) -> None:
             _adopt(transaction, line)
     notices = written_notices(transaction.project.notes, transaction.notes_seen_in)
     tell_written(transaction, notices)
-    if not transaction.project.damage:  # which may hide lines
-        _settle_deleted(transaction, notices)
+    sightings.bring_up_to_date(repo, transaction)
+    has_notes = any(item.kind == ItemKind.NOTE for item in inbox.items.values())
+    if has_notes and not transaction.project.damage:  # which may hide lines
+        _note_lines(repo, transaction).follow(notices, shown_lines(transaction.project))
+
+
+def _note_lines(repo: Repository, transaction: Transaction) -> NoteLines:
+    from loopstate.repository.note_lines import NoteLines
+
+    return NoteLines(repo, transaction)
 
 
 def shown_lines(project: Project) -> list[ShownItem]:
@@ -55,21 +68,16 @@ def note(key: str, text: str, loop: str) -> Notice:
 
 
 def tell_written(transaction: Transaction, notices: list[Notice]) -> None:
-    """A stash or another branch hides a line for a while. Its return is no news."""
     inbox = transaction.inbox
     room = MAX_NOTES - len(inbox.open_items(ItemKind.NOTE))
     for notice in notices:
         item = inbox.items.get(notice.subject)
         if not item and room <= 0:
             continue
-        if not item:
+        if item:
+            _see_again(item, notice.seen_in, transaction.now)
+        else:
             room -= 1
-        elif item.cause_is_gone and item.seen_in == notice.seen_in:
-            item.closed_at = 0
-        elif item.cause_is_gone:  # this checkout is behind the one that dropped the line
-            item.is_dismissed = True
-        elif item.is_open and not item.seen_in:
-            item.seen_in = notice.seen_in  # it has a line now
         transaction.add_notice(notice)
     full = Notice(ItemKind.LEDGER, "full", f"The inbox has {MAX_NOTES:,} notes, and takes no more.")
     if room <= 0:
@@ -78,19 +86,18 @@ def tell_written(transaction: Transaction, notices: list[Notice]) -> None:
         inbox.settle(full.subject, transaction.now)
 
 
-def _settle_deleted(transaction: Transaction, written: list[Notice]) -> None:
-    """Deleting a line closes its item. A rewrite that drops the whole section does not."""
-    with_section = {notes.path for notes in transaction.project.notes if notes.mentions_inbox}
-    of_lines = Inbox()
-    for subject, item in transaction.inbox.items.items():
-        if item.kind != ItemKind.NOTE or not item.seen_in:  # as from `inbox add`: it has no line
-            continue
-        is_from_here = item.is_open and item.seen_in == transaction.notes_seen_in
-        if is_from_here and item.place and item.place.path not in with_section:
-            item.seen_in, item.place = "", None
-        else:
-            of_lines.items[subject] = item
-    of_lines.settle_others(ItemKind.NOTE, written, transaction.notes_seen_in, transaction.now)
+def _see_again(item: Item, checkout: str, now: float) -> None:
+    """A note that is known, and perhaps closed, has a line in this checkout."""
+    if item.is_open:
+        item.see_in(checkout)
+    if not item.cause_is_gone:
+        return
+    is_just_closed = now - item.closed_at < DAY
+    if item.closed_in in ("", checkout):
+        if is_just_closed:  # an edit was undone, which is no news
+            item.closed_at = 0
+    elif is_just_closed or checkout in item.seen_in:
+        item.is_dismissed = True  # this checkout is behind the one that removed the line
 
 
 def show(repo: Repository, transaction: Transaction) -> None:
@@ -99,6 +106,9 @@ def show(repo: Repository, transaction: Transaction) -> None:
     lines = shown_lines(project)
     written_here = _written_here(transaction)
     to_add = _lacking_lines(transaction, written_here | {line.id for line in lines})
+    if any(item.lost_at for item in to_add):
+        note_lines = _note_lines(repo, transaction)
+        to_add = [item for item in to_add if not (item.lost_at and note_lines.is_stashed(item))]
     to_tick, to_remove = set(), set()
     by_id = inbox.by_id()
     for line in lines:

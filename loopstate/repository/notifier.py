@@ -12,6 +12,7 @@ from loopstate.model.inbox import Inbox, LastReview
 from loopstate.model.names import NOTIFY_VARIABLE, descendant_mark
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
+from loopstate.system import ci
 
 SENDER_VARIABLE = "LOOPSTATE_SENDING"  # set in the sender, and so in the `notify` command
 _REVIEW_EVERY = 5 * MINUTE  # where no scheduler does it
@@ -46,9 +47,12 @@ def after_write(repo: Repository, transaction: Transaction) -> None:
     is_recent = 0 <= transaction.now - last.at < _REVIEW_EVERY
     notify = command_of(repo)
     if transaction.is_reviewed:
-        local.save(Inbox())  # the ledger opens again
-        if not is_recent or last.notify != notify:
-            local.save_review(LastReview(transaction.now, notify))
+        try:
+            local.save(Inbox())  # the ledger opens again
+            if not is_recent or last.notify != notify:
+                local.save_review(LastReview(transaction.now, notify))
+        except OSError as error:  # the decision stands
+            repo.warn(f"cannot write to {repo.site.state_dir}: {error.strerror}")
     elif not is_recent or last.notify != notify:
         start(repo)
         return
@@ -77,5 +81,5 @@ def await_senders() -> None:
     """For a command that is about to exit. systemd and a CI runner then kill what it has left."""
     from loopstate.system import detached
 
-    is_last_chance = "INVOCATION_ID" in os.environ or "GITHUB_ACTIONS" in os.environ
+    is_last_chance = "INVOCATION_ID" in os.environ or ci.is_in_a_job()
     detached.await_all(_UNTIL_KILLED if is_last_chance else _COURTESY)

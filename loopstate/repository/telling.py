@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-import os
 from functools import cached_property
 
 from loopstate.decide.situation import LogEntry
 from loopstate.model.history import History
-from loopstate.model.inbox import RUNNERS, Inbox, ItemKind, Notice
+from loopstate.model.inbox import RUNNERS, Inbox, Item, ItemKind, Notice
 from loopstate.model.ledger import HeldPause, Ledger, Stall
 from loopstate.model.notes import EVERY_LOOP, Project
 from loopstate.model.runs import LOG_ROUNDING, Run
-from loopstate.model.terms import Driver
+from loopstate.model.terms import Driver, Reason
 from loopstate.repository.draft import Draft
 from loopstate.store.records import INBOX, LEDGER, Records
+from loopstate.system import ci
 
 _EXPLAIN_A_STALL = (ItemKind.BREAKER, ItemKind.RATE_LIMIT, ItemKind.COLLISION, ItemKind.SILENT_LOOP)
 
@@ -37,7 +37,9 @@ class TellingDraft(Draft):
     @property
     def files_seen_in(self) -> str:
         """No later job meets a runner's checkout, so any job may find that a cause is gone."""
-        return RUNNERS if os.environ.get("GITHUB_ACTIONS") else self.checkout
+        if ci.is_in_a_job():
+            return RUNNERS
+        return self.checkout
 
     @property
     def notes_seen_in(self) -> str:
@@ -78,7 +80,28 @@ class TellingDraft(Draft):
     def tell_of_breakers(self) -> None:
         from loopstate.decide import notices
 
-        self.tell_all(ItemKind.BREAKER, notices.of_breakers(self, self.files_seen_in))
+        found = notices.of_breakers(self, self.files_seen_in)
+        for item in self.inbox.open_items(ItemKind.GUARD):
+            found = self._without_those_behind(item, found)
+        self.tell_all(ItemKind.BREAKER, found)
+
+    def _without_those_behind(self, guard_item: Item, breakers: list[Notice]) -> list[Notice]:
+        """One problem makes one item, so the guard's also tells of a breaker that it has opened."""
+        loop = guard_item.loop
+        remark = f" Its breaker is open too: mend the cause, and run `loopstate resume {loop}`."
+        guard_item.step = guard_item.step.removesuffix(remark)
+        runs = self.history.served(loop, self.now)
+        if not runs or runs[-1].reason != Reason.GUARD:
+            return breakers
+        others = [each for each in breakers if each.loop != loop or self._is_told_apart(each)]
+        if others != breakers:
+            guard_item.step += remark
+        return others
+
+    def _is_told_apart(self, breaker: Notice) -> bool:
+        """It rests on a file, or was open before the guard refused a run."""
+        item = self.inbox.items.get(breaker.subject)
+        return bool(breaker.seen_in) or (item is not None and not item.cause_is_gone)
 
     def tell_of_collisions(self) -> None:
         from loopstate.decide import notices
@@ -153,4 +176,10 @@ class TellingDraft(Draft):
         step = "Read its notes. Then close this item."
         if has_output:
             step = f"Read `loopstate log --show {run.lease}`, or its notes. Then close this item."
-        self.tell(ItemKind.ESCALATED, key, f"{run.loop} has escalated {what}.", step, run.loop)
+        notice = Notice(
+            ItemKind.ESCALATED, key, f"{run.loop} has escalated {what}.", step, run.loop
+        )
+        if run.targets:
+            self.add_notice(notice)
+        else:  # nothing says that it is the matter which a person has closed
+            self.add_news(notice)

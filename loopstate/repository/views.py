@@ -93,7 +93,7 @@ def begin(
     if writing and transaction.involves_the_inbox:
         from loopstate.repository import inbox
 
-        inbox.take_in(transaction)
+        inbox.take_in(repo, transaction)
     _add_npm_claims(repo, transaction)
     for report in Outbox(repo.site.state_dir).reports():
         transaction.finish(report)

@@ -2,7 +2,11 @@ import pytest
 from harness import collect, entry, until
 from scheduled_loops import configure, ran
 
+from loopstate.inbox import listing, review
+from loopstate.repository import commit
+
 HEADING = "# Loop state\n\n## Human Inbox\n"
+CONFLICT = "<<<<<<< a\n=======\n>>>>>>> b\n"
 
 
 def items(repo, **options):
@@ -82,17 +86,87 @@ def test_a_written_line_keeps_its_age_and_lasts_as_long_as_the_line(repo):
     assert "- [x] Choose a licence" in repo.read("STATE.md")
     repo.git("stash")
     repo("tick")
-    assert items(repo) == []
-    repo.git("stash", "pop")
     assert [item["id"] for item in items(repo)] == [waited["id"]]
+    repo.git("stash", "pop")
+    repo("tick")
+    assert [item["id"] for item in items(repo)] == [waited["id"]]
+    assert repo.read("STATE.md").count("has waited") == 1
 
 
-def test_a_written_line_survives_a_rewrite_that_drops_its_section(repo):
-    repo("run", "ci-sweeper", "--", "sh", "-c", "echo '- Rotate the key' >> STATE.md")
-    repo.write("STATE.md", "# Rewritten\n")
-    for _ in ("to put it back", "to read it back"):
-        repo("tick")
-        assert kinds(repo) == ["note"] and repo.read("STATE.md").count("Rotate") == 1
+NOTE = "- Rotate the **key**\n"
+RUN_AGAIN = HEADING.replace("\n\n", "\n\nLast run: today\n\n")
+
+
+def write(repo):
+    """A call that writes, as any decision does."""
+    commit.update(repo.open(), lambda transaction: None)
+    return [item.text for item in listing.listing(repo.open()).items]
+
+
+def edit(repo, text):
+    """By hand, and later than git's last write, however coarse the file system's clock."""
+    until(lambda: repo.write("STATE.md", text) or is_newer(repo / "STATE.md", repo / ".git/index"))
+
+
+def is_newer(one, other):
+    return one.stat().st_ctime_ns > other.stat().st_ctime_ns
+
+
+@pytest.mark.parametrize(
+    "loss",
+    [
+        "# Rewritten\n",
+        RUN_AGAIN,
+        ("reset", "-q", "--hard"),
+        ("restore", "STATE.md"),
+        ("rm", "-qf", "STATE.md"),
+    ],
+)
+def test_a_written_line_that_is_lost_comes_back_for_five_weeks(repo, loss):
+    edit(repo, HEADING + NOTE)
+    for _ in range(2):
+        assert len(write(repo)) == 1
+        if isinstance(loss, str):
+            edit(repo, loss)
+        else:
+            repo.git(*loss)
+        assert len(write(repo)) == 1 and repo.read("STATE.md").count("Rotate") == 1
+        repo.git("add", "-N", "STATE.md")
+    repo.now = "2026-07-14T10:00:00Z"
+    assert len(write(repo)) == 1
+    repo.now = "2026-07-14T10:10:00Z"
+    assert write(repo) == [] and "[x]" in repo.read("STATE.md")
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+@pytest.mark.parametrize(
+    "after",
+    [HEADING, HEADING + "\r\n- (none)\r\n", RUN_AGAIN + "* [X] rotate the key (done)\n"],
+    ids=["deleted", "replaced", "ticked"],
+)
+def test_a_written_line_that_is_removed_on_purpose_closes(repo, after, is_committed):
+    edit(repo, HEADING + NOTE)
+    if is_committed:
+        repo.commit()
+    assert len(write(repo)) == 1
+    edit(repo, after)
+    if is_committed:
+        repo.commit()
+    assert write(repo) == []
+
+
+def test_a_line_that_its_agent_prunes_twice_is_gone_and_is_news_if_it_comes_again(repo):
+    other = "- Choose a licence\n"
+    edit(repo, HEADING + NOTE + other)
+    write(repo)
+    first = {item["id"] for item in items(repo)}
+    edit(repo, RUN_AGAIN + other)
+    assert len(write(repo)) == len(write(repo)) == 2
+    edit(repo, HEADING + other)
+    assert write(repo) == ["Choose a licence"]
+    repo.now = "2026-06-11T10:05:00Z"
+    edit(repo, HEADING + NOTE + other)
+    assert len({item["id"] for item in items(repo)} - first) == 1
 
 
 def test_a_line_in_a_worktree_arrives_and_is_shown_once_after_the_merge(repo):
@@ -113,6 +187,13 @@ def test_an_escalated_outcome_makes_an_item(repo):
     assert [item["text"] for item in items(repo)] == ["ci-sweeper has escalated #7."]
 
 
+def test_an_escalation_that_names_no_target_is_told_again_after_the_last_was_closed(repo):
+    for _ in range(2):
+        repo.cycle("ci-sweeper", "--outcome", "escalated")
+        (item,) = items(repo)
+        repo("inbox", "done", item["id"])
+
+
 def test_an_escalation_points_to_output_only_if_there_is_some(repo):
     repo.cycle("ci-sweeper", "--outcome", "escalated")
     finish = 'loopstate finish pr-babysitter --lease "$LOOPSTATE_LEASE" --outcome escalated'
@@ -131,20 +212,42 @@ def test_a_runners_line_outlives_it_and_dirties_no_other_clone(server):
 
 
 @pytest.mark.parametrize(
-    "text",
-    [HEADING + "\n- Rotate the key\n", "<<<<<<< a\n=======\n>>>>>>> b\n"],
+    ("text", "service"),
+    [(HEADING + "\n- Rotate the key\n", "GITHUB_ACTIONS"), (CONFLICT, "GITLAB_CI")],
     ids=["note", "damage"],
 )
-def test_a_clone_that_is_behind_does_not_close_what_runners_see(server, text):
+def test_a_clone_that_is_behind_does_not_close_what_runners_see(server, text, service):
     laptop, *jobs = (server.clone(name) for name in ("laptop", "first", "second", "third"))
     laptop.write("STATE.md", HEADING)
     seen = []
     for job, committed in zip(jobs, (text, text, HEADING), strict=True):
         job.write("STATE.md", committed)
-        job("inbox", "send", env={"GITHUB_ACTIONS": "true"}, code=None)
+        job("inbox", "send", env={service: "true"}, code=None)
         laptop("inbox", "send", code=None)
         seen.append([item["id"] for item in items(laptop) if item["kind"] != "silent-loop"])
     assert len(seen[0]) == 1 and seen == [seen[0], seen[0], []]
+
+
+def test_a_broken_file_is_told_once_whichever_clones_have_pulled(server):
+    def damage(clone):
+        assert review.review(clone.open())
+        return [item for item in listing.listing(clone.open()).items if item.kind == "damage"]
+
+    def push(clone, text):
+        clone.write("ci-sweeper-state.md", text)
+        clone.git("commit", "-qm", "Change", "ci-sweeper-state.md")
+        clone.git("push", "-q")
+
+    behind, first = server.clone("behind"), server.clone("first")
+    push(first, CONFLICT)
+    second = server.clone("second")
+    (told,) = damage(first)
+    for clone in (second, behind, first):
+        assert [item.id for item in damage(clone)] == [told.id]
+    push(first, "# State\n")
+    assert damage(server.clone("new")) == []
+    second.now = "10:10"
+    assert [item.since for item in damage(second)] == [told.since]
 
 
 def test_one_bad_key_is_one_item_for_all_loops_of_its_agent(repo, gh):
@@ -280,3 +383,13 @@ def test_a_timed_pause_ends_no_other(repo):
     repo.append("ci-sweeper-state.md", "\npaused: true\n")
     assert repo.check("ci-sweeper")["retry_at"] is None
     assert repo.verdict("ci-sweeper", now="13:00") == "skip paused"
+
+
+def test_a_loop_that_the_guard_keeps_refusing_is_one_item_until_that_is_closed(repo):
+    for minute in range(3):
+        command = ("--manual", "--worktree", "--", "touch", ".env")
+        repo("run", "ci-sweeper", *command, now=f"10:0{minute}", code=1)
+    (item,) = items(repo)
+    assert item["kind"] == "guard" and item["step"].count("resume ci-sweeper") == 1
+    repo("inbox", "done", item["id"])
+    assert kinds(repo) == ["breaker"]

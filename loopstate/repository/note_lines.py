@@ -1,0 +1,138 @@
+"""Follow each note's line in the state files. If it goes, was it removed on purpose, or lost?
+
+In doubt it was lost, and its item stays open. To close that costs a person one tick of a box, but a
+lost note may be all that an agent had to say.
+"""
+
+from __future__ import annotations
+
+from loopstate.model.clock import DAY, iso
+from loopstate.model.errors import LoopstateError
+from loopstate.model.inbox import Item, ItemKind, Notice
+from loopstate.model.notes import ShownItem
+from loopstate.model.places import Place
+from loopstate.read.site import own_git_dir
+from loopstate.repository.files import Repository
+from loopstate.repository.note_file import NoteFile
+from loopstate.repository.transaction import Transaction
+from loopstate.system import files, refs
+
+_KEPT_WITHOUT_ITS_LINE = 35 * DAY  # it outlasts a month away
+
+
+class NoteLines:
+    def __init__(self, repo: Repository, transaction: Transaction) -> None:
+        self._repo = repo
+        self._transaction = transaction
+        self._here = transaction.notes_seen_in
+        self._state_file = repo.state_file.removeprefix(f"{repo.site.root}/")
+        self._working: dict[str, NoteFile] = {}  # by path
+        self._committed: dict[tuple[str, str], NoteFile] = {}  # by revision and path
+        self._last_commits: dict[str, str] = {}  # by path
+
+    def follow(self, written: list[Notice], shown: list[ShownItem]) -> None:
+        """`written` has the lines in their writers' words, and `shown` our own."""
+        inbox = self._transaction.inbox
+        places = {notice.subject: notice.place for notice in written}
+        our_lines = {line.id: line.place for line in shown}
+        keeps_other_notes = any(map(self._is_an_older_note_of_state_file, written))
+        for subject, item in inbox.items.items():
+            if item.kind != ItemKind.NOTE or item.cause_is_gone:
+                continue
+            place = places.get(subject)
+            if place:
+                item.lost_at = 0
+                if item.is_open and item.was_last_seen_in(self._here):
+                    self._file(place.path).remember_in(item, place.line)
+            elif item.was_seen_in(self._here):
+                self._judge_absence(subject, item)
+            elif item.lost_at and item.is_open:
+                self._follow_our_line(subject, item, our_lines.get(item.id), keeps_other_notes)
+
+    def is_stashed(self, item: Item) -> bool:
+        """Then our line in its place would keep `git stash pop` from working."""
+        git_dir = self._repo.site.git_dir
+        stash = git_dir and refs.commit_at(git_dir, "refs/stash")
+        if not stash or not self._file_at(stash, self._state_file).has(item):
+            return False
+        return not self._file_at(f"{stash}^", self._state_file).has(item)
+
+    def _is_an_older_note_of_state_file(self, notice: Notice) -> bool:
+        item = self._transaction.inbox.items.get(notice.subject)
+        if not item or item.id in self._transaction.new_item_ids or not notice.place:
+            return False
+        return notice.place.path == self._state_file
+
+    def _judge_absence(self, subject: str, item: Item) -> None:
+        if item.is_dismissed or self._was_removed_on_purpose(item):
+            self._close(subject)
+            return
+        item.lose_in(self._here, self._transaction.now)
+        day = iso(item.lost_at + _KEPT_WITHOUT_ITS_LINE).partition("T")[0]
+        item.step = (
+            f"Its line was dropped. Deal with it and close this item, or it closes on {day}."
+        )
+
+    def _was_removed_on_purpose(self, item: Item) -> bool:
+        if not item.place:
+            return False
+        path = item.place.path
+        if self._file(path).has_ticked(item):
+            return True
+        if not self._file(path).differs_only_in_section_of(item):
+            return False
+        return item.is_in_several_checkouts or not self._has_git_undone(item, path)
+
+    def _follow_our_line(
+        self, subject: str, item: Item, place: Place | None, keeps_other_notes: bool
+    ) -> None:
+        """It stands in for a lost one. Whoever picks that out of the list means it."""
+        if item.lost_at < self._transaction.now - _KEPT_WITHOUT_ITS_LINE:
+            self._close(subject)
+            return
+        if self._transaction.shared and item.told_in != self._transaction.checkout:
+            return
+        is_picked_out = item.place and not place and keeps_other_notes
+        if is_picked_out and not self._has_git_undone(item, self._state_file):
+            self._close(subject)
+        item.place = place
+
+    def _close(self, subject: str) -> None:
+        self._transaction.inbox.settle(subject, self._transaction.now, self._here)
+
+    def _has_git_undone(self, item: Item, path: str) -> bool:
+        """Whether a reset, a stash or a checkout has taken a line that no commit removed."""
+        site = self._repo.site
+        if not site.git_dir:
+            return False
+        index = f"{own_git_dir(site.root_top)}/index"
+        if files.changed_at(site.path(path)) > files.changed_at(index):  # git writes that last
+            return False
+        try:
+            if self._file_at("HEAD", path).lines != self._file(path).lines:
+                return False
+            before_last_commit = self._file_at(f"{self._last_commit(path)}^", path)
+        except LoopstateError:  # a decision must not fail for this
+            return True
+        return self._file(path).has(item) or not before_last_commit.has(item)
+
+    def _last_commit(self, path: str) -> str:
+        from loopstate.system.git import git_text
+
+        if path not in self._last_commits:
+            command = ("rev-list", "-1", "HEAD", "--", path)
+            self._last_commits[path] = git_text(self._repo.site.root, *command, check=False)
+        return self._last_commits[path]
+
+    def _file(self, path: str) -> NoteFile:
+        if path not in self._working:
+            self._working[path] = NoteFile(self._repo.reader.working.read(path))
+        return self._working[path]
+
+    def _file_at(self, revision: str, path: str) -> NoteFile:
+        from loopstate.system.git import file_at
+
+        if (revision, path) not in self._committed:
+            data = file_at(self._repo.site.root, revision, path)
+            self._committed[revision, path] = NoteFile(data)
+        return self._committed[revision, path]
