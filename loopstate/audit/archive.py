@@ -8,6 +8,8 @@ import shutil
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
+from itertools import chain, groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import Literal, TextIO
 
@@ -50,12 +52,18 @@ def archive(repo: Repository, before: float) -> Archived:
 def _old_entries(repo: Repository, before: float) -> Iterator[OldEntry]:
     """Lines move whole, so entries that share a line stay."""
     needed = _lines_that_the_gate_needs(repo)
-    for runs in repo.log.between(0, math.inf):
-        entries_on_line = Counter(run.line for run in runs)
-        for run in runs:
-            can_move = not run.in_table and entries_on_line[run.line] == 1
-            if run.at < before and can_move and run.line not in needed:
-                yield OldEntry(run.line, month=iso(run.at)[: len("YYYY-MM")])
+    runs = chain.from_iterable(repo.log.between(0, math.inf))
+    waiting: OldEntry | None = None  # until the next entry's line is known
+    for line, on_line in groupby(runs, key=attrgetter("line")):
+        if waiting:
+            waiting.next_entry = line
+            yield waiting
+        waiting = None
+        run, *others = on_line
+        if run.at < before and not (run.in_table or others or line in needed):
+            waiting = OldEntry(line, month=iso(run.at)[: len("YYYY-MM")])
+    if waiting:
+        yield waiting
 
 
 def _lines_that_the_gate_needs(repo: Repository) -> set[int]:
@@ -156,7 +164,7 @@ class _NewArchive(_NewFile):
             for text in existing:
                 starts_an_entry = "{" in text[:8]
                 if starts_an_entry:
-                    text = whole_entry(text, existing)
+                    text = "".join(whole_entry(text, existing))
                 self._write(text)
                 if resumed:
                     self._moved_already[hash(text.strip())] += 1

@@ -11,12 +11,14 @@ from loopstate.model.terms import AgentName
 from loopstate.repository.files import Repository
 from loopstate.system.files import read_bytes
 
+_READ_AT_MOST = 1 << 20
+
 
 def gating_workflows(repo: Repository) -> dict[str, str]:
     """The loops that a workflow asks the gate about, each with that workflow's name."""
     found: dict[str, str] = {}
     for path in _workflow_files(repo):
-        text = (read_bytes(path, 1 << 20) or b"").decode(errors="replace")
+        text = _content(path).decode(errors="replace")
         text = re.sub(r"(?m)^[ \t]*#.*", "", text)
         names = re.findall(r"loopstate (?:check|run) (?:--?\w+ )?[\"']?([\w-]+)", text)
         if re.search(r"uses:.{0,200}loopstate", text):
@@ -41,8 +43,16 @@ def hook_files(repo: Repository) -> dict[AgentName, bytes]:
     """The content of each agent's settings that have our hook."""
     found = {}
     for agent, adapter in all_adapters().items():
-        content = read_bytes(f"{repo.site.here}/{adapter.HOOK_FILE}")
-        content = content or read_bytes(f"{repo.site.root_top}/{adapter.HOOK_FILE}") or b""
+        content = _content(f"{repo.site.here}/{adapter.HOOK_FILE}")
+        content = content or _content(f"{repo.site.root_top}/{adapter.HOOK_FILE}")
         if f"loopstate hook {agent}".encode() in content:
             found[agent] = content
     return found
+
+
+def _content(path: str) -> bytes:
+    """What will not open gates nothing, as where `.codex` is a file."""
+    try:
+        return read_bytes(path, _READ_AT_MOST) or b""
+    except OSError:
+        return b""

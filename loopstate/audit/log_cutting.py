@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from loopstate.model.record import Record
-from loopstate.read.runlog.scanner import nesting
+from loopstate.read.runlog.scanner import MAX_ENTRY_LINES, nesting
 
 
 class OldEntry(Record):
     line: int  # where it starts
     month: str  # such as 2026-04
+    next_entry: int | None = None  # the line of the entry that follows it, old or not
 
 
 class LogPiece(Record):
@@ -23,7 +25,7 @@ def cut(lines: Iterable[str], old_entries: Iterator[OldEntry]) -> Iterator[LogPi
     return _without_emptied_fences(_pieces(lines, old_entries))
 
 
-def whole_entry(first_line: str, following: Iterator[str]) -> str:
+def whole_entry(first_line: str, following: Iterator[str]) -> list[str]:
     """The entry that starts on a line, with the further lines that it takes."""
     lines = [first_line]
     depth = nesting(first_line)
@@ -33,7 +35,7 @@ def whole_entry(first_line: str, following: Iterator[str]) -> str:
             break
         lines.append(line)
         depth += nesting(line)
-    return "".join(lines)
+    return lines
 
 
 def _pieces(lines: Iterable[str], old_entries: Iterator[OldEntry]) -> Iterator[LogPiece]:
@@ -44,13 +46,23 @@ def _pieces(lines: Iterable[str], old_entries: Iterator[OldEntry]) -> Iterator[L
         if awaited is None or number != awaited.line:
             yield LogPiece(line)
             continue
-        text = whole_entry(line, following)
-        before_entry = text.partition("{")[0]
-        if "<!--" in before_entry:  # such as the marker below which agents append, which must stay
-            yield LogPiece(text)
+        room = MAX_ENTRY_LINES
+        if awaited.next_entry:
+            room = min(room, awaited.next_entry - number - 1)
+        entry = whole_entry(line, islice(following, room))
+        if _can_move(entry):
+            yield LogPiece("".join(entry), awaited.month)
         else:
-            yield LogPiece(text, awaited.month)
+            yield from map(LogPiece, entry)
         awaited = next(old_entries, None)
+
+
+def _can_move(entry: list[str]) -> bool:
+    """One that is glued to a broken entry seems never to end, and would take later lines along."""
+    before_entry = entry[0].partition("{")[0]
+    if "-->" in before_entry:  # such as the marker below which agents append, which must stay
+        return False
+    return sum(map(nesting, entry)) <= 0
 
 
 def _without_emptied_fences(pieces: Iterator[LogPiece]) -> Iterator[LogPiece]:

@@ -329,3 +329,12 @@ def test_archives_keep_places_repeats_and_what_the_gate_needs(repo):
     audit = repo.json("audit", "--since", "all")
     assert (audit["runs"], audit["findings"][0]["path"]) == (4, "loop-run-archive/2026-04.md")
     assert repo.verdict("monthly") == "skip not-due"
+
+
+def test_an_old_entry_that_is_glued_to_a_broken_one_takes_no_other_to_the_archive(repo):
+    old = json.dumps(entry("2026-01-02T00:00:00Z"))
+    repo.append("loop-run-log.md", f"\n{old[:36]}{old}\nProse.\n{old}\n{old[:36]}{old}\n")
+    repo.log(entry("09:00", tokens=7))
+    assert repo.json("log", "--archive")["archived"] == 1
+    assert repo.read("loop-run-archive/2026-01.md").endswith(f"01\n\n{old}\n")
+    assert repo.json("status")["tokens_today"] == 7

@@ -202,3 +202,9 @@ def test_it_fits_the_terminal(repo, width):
     assert max(map(len, lines)) <= width
     assert all(any(line.startswith(loop) for line in lines) for loop in LOOPS)
     assert any("`loopstate resume ci-sweeper`" in line for line in lines)
+
+
+def test_a_file_in_the_place_of_an_agents_folder_is_no_hook(empty):
+    empty.write("LOOP.md", "---\nloops: {weeder: {cadence: 1d}}\n---\n")
+    empty.write(".codex", "")
+    assert empty.json("status", code=0)["loops"][0]["waits_for"] == "no-command"

@@ -393,3 +393,11 @@ def test_a_loop_that_the_guard_keeps_refusing_is_one_item_until_that_is_closed(r
     assert item["kind"] == "guard" and item["step"].count("resume ci-sweeper") == 1
     repo("inbox", "done", item["id"])
     assert kinds(repo) == ["breaker"]
+
+
+def test_an_entry_dated_in_the_future_hides_no_silence_and_no_last_run(repo):
+    repo.log(*(entry(f"{year}-04-01T08:00:00Z", "daily-triage") for year in (2026, 2027)))
+    status = repo.json("status")
+    (loop,) = [each for each in status["loops"] if each["id"] == "daily-triage"]
+    assert loop["last_run"] == "2026-04-01T08:00:00Z"
+    assert [item["kind"] for item in status["inbox"]] == ["silent-loop"]
