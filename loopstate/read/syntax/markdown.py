@@ -24,6 +24,7 @@ _RULES = [
     "fenced_code", "atx_heading", "setex_heading", "thematic_break", "list", "raw_html",
     "blank_line",
 ]  # fmt: skip
+_COMMENT = r"^ {0,3}<!--"
 _OPENERS = {"comment": "<!--", "fence": r"```+|~~~+"}
 
 Token = dict[str, Any]
@@ -42,11 +43,8 @@ class Unclosed:
 
 
 class _Parser(BlockParser):
-    def parse_raw_html(self, m: re.Match[str], state: BlockState) -> int | None:
-        # Only a comment hides text. What stands in <details> is as live as the rest.
-        if m[0].strip() != "<!--":
-            return None
-        return super().parse_raw_html(m, state)
+    # Only a comment hides text. What stands in <details> is as live as the rest.
+    SPECIFICATION = BlockParser.SPECIFICATION | {"raw_html": _COMMENT, "block_html": _COMMENT}
 
     def parse_fenced_code(self, m: re.Match[str], state: BlockState) -> int | None:
         end = super().parse_fenced_code(m, state)

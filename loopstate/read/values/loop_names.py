@@ -6,8 +6,10 @@ import re
 
 from loopstate.read.syntax.inline import plain
 
+_SERIAL_WORDS = ("loop", "pattern", "循环", "模式")
 _SERIALS = (
-    r"(?:loop|pattern|循环|模式)[ #-]?(?:\d{1,3}|[a-z一二三四五六七八九十])?(?: ?[:·•.]| [—–-])",
+    rf"(?:{'|'.join(_SERIAL_WORDS)})[ #-]?(?:\d{{1,3}}|[a-z一二三四五六七八九十])?"
+    r"(?: ?[:·•.]| [—–-])",
     r"[a-z]{1,3}-\d{1,3}(?: ?[:·•.]| [—–-])",
     r"(?:l|loop)-\d{1,3} ",
     r"(?<=#)\d{1,2} ",
@@ -29,8 +31,10 @@ def long_name(text: str) -> str:
 
 def _unnumbered(text: str) -> str:
     text = plain(text[:400].replace("~~", ""))
-    if text.replace(" ", "").isalpha():  # as most are, which spares compiling the pattern
-        return text
+    has_digit = any(character.isdigit() for character in text)
+    has_word = any(word in text.lower() for word in _SERIAL_WORDS)
+    if text.replace(" ", "").isalpha() or not (has_digit or has_word):
+        return text  # as most names are, which spares compiling the pattern
     return re.sub(_SERIAL, "", text)
 
 
