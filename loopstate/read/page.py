@@ -58,8 +58,9 @@ class Page:
     def is_live(self, line: Line) -> bool:
         if self.kind == FileKind.STATE:
             return not (line.is_example or line.is_resolved)
-        # A policy's front matter is read exactly, and not as prose.
-        return not line.is_example and line.kind != Kind.YAML
+        if line.kind == Kind.YAML:  # LOOP.md's and gate.yaml's are read exactly, and not as prose
+            return self.kind == FileKind.RULES
+        return not line.is_example
 
     def is_stray(self, line: Line) -> bool:
         """Whether it was typed at the end of a file, and landed in a section that is not live."""

@@ -16,7 +16,16 @@ from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from loopstate.read.notes import attempts, inbox, main_ci, written_claims
-    from loopstate.read.policy import caps, denylists, hours, loop_fields, priority, switches
+    from loopstate.read.policy import (
+        caps,
+        deny_links,
+        denylists,
+        hours,
+        level_remarks,
+        loop_fields,
+        priority,
+        switches,
+    )
     from loopstate.read.values import settings, spelling
 else:
     attempts = Deferred("notes.attempts")
@@ -24,8 +33,10 @@ else:
     main_ci = Deferred("notes.main_ci")
     written_claims = Deferred("notes.written_claims")
     caps = Deferred("policy.caps")
+    deny_links = Deferred("policy.deny_links")
     denylists = Deferred("policy.denylists")
     hours = Deferred("policy.hours")
+    level_remarks = Deferred("policy.level_remarks")
     loop_fields = Deferred("policy.loop_fields")
     priority = Deferred("policy.priority")
     switches = Deferred("policy.switches")
@@ -50,7 +61,7 @@ CONCEPTS = [
     ),
     Concept(
         "level", Scope.LOOP, settings.level, "L2", merge=Merge.LOWEST,
-        files=_POLICY, in_field=loop_fields.level, find=loop_fields.default_levels,
+        files=_POLICY, in_field=loop_fields.level, find=level_remarks.stated_levels,
         prose="- Level: L2", doubt_rule="unclear-level",
     ),
     Concept(
@@ -122,7 +133,7 @@ CONCEPTS = [
         prose="## Denylist\n- `**/secrets/**`",
     ),
     Concept(
-        "denylist_link", merge=Merge.ALL, files=_POLICY, find=denylists.links,
+        "denylist_link", merge=Merge.ALL, files=_POLICY, find=deny_links.links,
         prose="Denylist: see docs/safety.md",
     ),
     Concept(

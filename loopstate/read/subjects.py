@@ -13,6 +13,7 @@ from loopstate.read.values import targets
 from loopstate.read.values.loop_names import clean_name
 
 _LONGEST_NAME = 8  # words
+_MOST_NAMES = 20  # in one sentence
 
 
 class Subjects:
@@ -41,6 +42,15 @@ class Subjects:
         rest = words.tokens[: span.first] + words.tokens[span.stop :]
         loop = self._names["-".join(words.all[span.first : span.stop])]
         return loop, Words(words.lexicon, words.text, rest)
+
+    def take_names(self, words: Words) -> tuple[list[str], Words]:
+        """Like `take_name`, for each loop that they name."""
+        loops: list[str] = []
+        loop, rest = self.take_name(words)
+        while loop and len(loops) < _MOST_NAMES:
+            loops.append(loop)
+            loop, rest = self.take_name(rest)
+        return loops, rest
 
     def _find_name(self, words: Words) -> Span | None:
         for first, word in enumerate(words.all):

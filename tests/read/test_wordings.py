@@ -5,6 +5,7 @@ import pytest
 from loopstate.cli.main import main
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.read.values import spelling
+from loopstate.read.values.hours import read_window
 from loopstate.read.values.schedule import read_schedule
 from loopstate.read.values.unclear import Unclear
 
@@ -44,21 +45,36 @@ def stopped(project):
         "### Kill switch\n- paused: true", "`loop-pause-all`: **true** (since 06-01)",
         "Paused:\ntrue", "全局暂停：是", "状态：已暂停", "循环已暂停: true", "pausiert: ja",
         "pausado: sí", "en pause : oui", "一時停止: はい", "일시정지: 예", "frozen: true",
-        "- **Kill switch** — active",
+        "- **Kill switch** — active", "Status: currently paused", "Status: temporarily paused",
+        "Status: off", "Enabled: no", "disabled: true", "loop\u2011pause\u2011all",
     ],
     "weeder": [
         "Paused: weeder", "pause_weeder: true", "weederPaused: yes", "- Weeder: on hold",
         "## Loops\n| Loop | Status |\n|-|-|\n| Weeder | paused |\n| Mower | active |",
-        "## Weeder\n- Paused: true", "paused_loops: [weeder]",
+        "## Weeder\n- Paused: true", "paused_loops: [weeder]", "- Weeder: off", "Disabled: Weeder",
+        "loop-pause-weeder: true", "| Loop | Enabled |\n|-|-|\n| Weeder | no |",
+        "## Summary\n| Loop | Paused |\n|-|-|\n| Weeder | yes |\n| Mower | no |",
     ],
     "*?": [
         "loop-pause-all: yse", "paused: maybe", "paused: since Monday", "paused: 2026-06-01",
         "Kill switch: activ", "All loops are paused until Monday.", "**PAUSED**",
         "## High Priority\n- loop-pause-all — budget exceeded on 06-08", "`loop-pause-all` is active",
         "## Kill switch\nStatus: active", "## ⛔ ALL LOOPS PAUSED", "> **PAUSED** — all loops, by Dana",
+        "Pause all loops until Monday", "DO NOT RUN", "The kill switch is on.", "Paused until Monday.",
+        "Note: the loops have been paused.", "## Notes\nAll loops are paused.", "- [x] Paused",
+        "Paused: release freeze", "paused_until: 2027-02-01", "Paused: ✅", "loop-pause-all until Monday",
     ],
-    "weeder?": ["## Paused loops\n- Weeder", "Weeder is paused for the release."],
+    "weeder?": [
+        "## Paused loops\n- Weeder", "Weeder is paused for the release.", "- Weeder (paused)",
+        "## Weeder — PAUSED", "Paused:\n- Weeder", "---\npaused: [weeder]\n---", "Please pause Weeder.",
+    ],
+    "weeder mower": ["Paused: Weeder and Mower"],
+    "weeder? mower?": ["Weeder and Mower are paused."],
     "": [
+        "| Loop | Paused |\n|-|-|\n| Weeder | no |", "Stopped after three attempts.", "Active: no",
+        "Do not run Weeder for forks.", "Stop Weeder if it fails.", "## High Priority\n- Pause Weeder",
+        "Kill switch is on standby.", "paused: false\npaused_until: 2026-01-01", "paused_until: null",
+        "## Weeder\n### Auto-merge\nEnabled: no", "Paused: none right now", "Disabled: auto-merge",
         "Kill switch: not engaged", "Kill switch: off (set to `on` to stop)", "Kill switch: none",
         "Kill switch: add `loop-pause-all` under High Priority", "Kill switch: label",
         "Kill switch: `loop-pause-all` (not set)", "kill_switch: armed", "Kill-switch: disarmed",
@@ -99,8 +115,12 @@ def test_pauses_in_the_shared_state_file(parsed, empty, text, wanted):
         "## Alerts\n\nloop-pause-all", "**Kill switch:** ON", "Status: paused",
     ],
     "weeder": ["weeder_paused: true"],
-    "*?": ["## Kill switch\n```\nloop_pause_all: true\n```", "pause_all: ture"],
+    "*?": ["## Kill switch\n```\nloop_pause_all: true\n```", "pause_all: ture", "All loops are paused until Monday."],
+    "weeder?": ["Weeder is paused.", "- Weeder: paused", "## Paused loops\n- Weeder", "Do not run Weeder."],
     "": [
+        "The loop is stopped until a human resumes it.", "Weeder is paused until main is green.",
+        "Do not run Mower until Weeder has finished.", "Loops are paused by the kill switch.",
+        "## Kill switch\nAll loops are paused.", "## During a release\n### Paused loops\n- Weeder",
         "## Kill switch\n- `loop-pause-all`", "## Kill switch\n- loop-pause-all",
         "## Kill switch\n\n`loop-pause-all`", "## Kill switch\n\n```\nloop-pause-all\n```",
         "- Kill switch: loop-pause-all", "- Kill switch: enabled", "- Kill switch: yes",
@@ -199,15 +219,69 @@ def test_whether_a_loop_is_on(parsed, text, wanted):
     assert (stopped(project) or ("on" if is_on else "off")) == wanted
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## Weeder [PAUSED]\n- Cadence: 1d", "## ~~Weeder~~\n- Cadence: 1d", "## ⏸ Weeder\n- Cadence: 1d",
+        "## Weeder\n- Cadence: 1d\n- Disabled: true", "## Paused loops\n- Weeder: /loop 1d",
+        "## Weeder\n- Cadence: 1d\n- Status: L2, but paused for the release", "- ~~Weeder: /loop 1d~~",
+        "| Loop | Cadence | Notes |\n|-|-|-|\n| Weeder | 1d | paused until Monday |",
+        "| Loop | Cadence | Paused |\n|-|-|-|\n| Weeder | 1d | yes |",
+        "| Loop | Cadence |\n|-|-|\n| Weeder — paused | 1d |",
+    ],
+)  # fmt: skip
+def test_a_loop_that_is_marked_as_off_needs_no_doubt(parsed, text):
+    project = parsed(loop=f"# Loops\n{text}\n")
+    assert (project.policy.loops["weeder"].enabled, stopped(project)) == (False, "")
+
+
+@each({
+    "loops:\n  weeder: {disabled: true}": "weeder?", "loops:\n  weeder: {status: paused}": "weeder?",
+    "enabled: false": "weeder? mower?", "loops:\n  weeder: {status: active}": "",
+})  # fmt: skip
+def test_a_near_miss_for_enabled_stops_the_loop(parsed, text, wanted):
+    assert stopped(parsed(loop=f"---\n{text}\n---\n{TWO}")) == wanted
+
+
+def test_a_sign_is_no_flag_in_front_matter(parsed):
+    project = parsed(loop="---\nloops:\n  weeder: {needs_green_main: ✅}\n---\n")
+    assert [problem.rule for problem in project.damage] == ["bad-value"]
+
+
 @grouped({
     "L1": [
-        "L1 → L2 after a month", "L1 (promote to L2 in July)", "report-only", "Level 1", "1",
+        "- Weeder: /loop 1d, report only", "- Weeder [L1]: /loop 1d", "## Report-only loops\n- Weeder: /loop 1d",
+        "## Weeder\n- Cadence: 1d\n- Report only", "## Weeder\n- Cadence: 1d\n- Report-only: true",
+        "## Weeder\n- Cadence: 1d\n- Mode: observe", "## Weeder\n- Cadence: 1d\n\nThis loop only reports.",
+        "| Loop | Cadence | Permissions |\n|-|-|-|\n| Weeder | 1d | read-only |",
+        "- Weeder: /loop 1d (L2)\n\nWeeder is report-only for now.", "Mode: report-only\n\n- Weeder: /loop 1d",
+    ],
+    None: [
+        "## Weeder\n- Cadence: 1d\n- Dry run: no", "## Weeder\n- Cadence: 1d\n- GitHub access: read-only",
+        "## Weeder\n- Cadence: 1d\n\nThe verifier is read-only.", "- Weeder: /loop 1d\n\nWeeder is L3.",
+    ],
+})  # fmt: skip
+def test_levels_outside_a_level_field(parsed, text, wanted):
+    assert parsed(loop=f"# Loops\n{text}\n").policy.loops["weeder"].level == wanted
+
+
+@each({
+    "9:00-5:00": "09:00-17:00", "1-5pm": "13:00-17:00", "9-5pm": "09:00-17:00", "12-5": "12:00-17:00",
+    "09:00-05:00": "09:00-05:00", "22-6": "22:00-06:00",
+})  # fmt: skip
+def test_hours_on_the_twelve_hour_clock(text, wanted):
+    assert spelling.window(read_window(text)) == wanted
+
+
+@grouped({
+    "L1": [
+        "~~L2~~ L1", "L1 → L2 after a month", "L1 (promote to L2 in July)", "report-only", "Level 1", "1",
         "L1 now, L2 later", "Read-only until L2 is approved", "只读", "L1 — 稳定后升级到 L2",
         "demoted from L2 to L1", "L1 (L2 for docs)",
     ],
-    "L2": ["L2 (was L1)", "Assisted", "**L2**-auto", "L2/L3", "L2, no longer report-only", "L2+"],
+    "L2": ["L2 (was L1)", "Assisted", "**L2**-auto", "L2/L3", "L2, no longer report-only", "L2+", "L2 (L1 on weekends)"],
     "L3": ["L3 after the checklist passes", "unattended"],
-    "L1?": ["L1/L2", "L2 or L1", "high", "Not L2 yet", "L2 for docs, L1 for code"],
+    "L1?": ["L1/L2", "L2 or L1", "high", "Not L2 yet", "L2 for docs, L1 for code", "L2 → L1", "L2 (demoted to L1)", "L2 (currently L1)"],
 })  # fmt: skip
 def test_levels(parsed, text, wanted):
     project = parsed(loop=f"# T\n## Loops\n### Weeder\n- Cadence: 1d\n- Level: {text}")
@@ -285,8 +359,22 @@ def test_cadences(text, wanted):
         "- Denylist paths (`a/`, `b/`) go to a person", "```json\n{\n\"denylist\": [\"a/\", \"b/\"]\n}\n```",
         "- Never edit `a/` and `b/` without approval from `c/OWNERS`", "- `a/` `b/` — do not edit by hand",
         "- Never edit the log (`loop-run-log.md`), `STATE.md`, `a/` or `b/`",
+        "Never push to main or edit `a/` or `b/`.", "Leave `a/` and `b/` alone.", "deny_paths: [a/, b/]",
+        "Changes to `a/` and `b/` are not allowed.", "Agents are forbidden from editing `a/` or `b/`.",
+        "`a/` and `b/` may only be changed by a human.", "## Never\n- Edit `a/` or `b/`\n- Push to main",
+        "## Requires human approval\n- `a/`\n- `b/`", "## Denylist\n- `a/` can break prod\n- `b/`",
+        "## Denylist\nNever edit these, e.g.:\n- `a/`\n- `b/`", "## Denylist\nYou may read them:\n- `a/`\n- `b/`",
     ],
+    "deploy": [
+        "Never touch the deploy folder.", "Never delete the `deploy` directory.", "Denylist: deploy",
+        "## Denylist\n- deploy", "## Denylist\n| Path | Why |\n|-|-|\n| deploy | keys |",
+    ],
+    "VERSION @types/ routes/$id.tsx docs/My Notes/": ["Denylist: `VERSION`, `@types/`, `routes/$id.tsx`, `docs/My Notes/`"],
+    "src/auth src/pay": ["Denylist: src/auth src/pay", "## Denylist\n- Anything under src/auth\n- src/pay: money"],
     "": [
+        "Never skip tests without updating or editing `c/x.md`.", "Denylist: enforced", "Denylist: none",
+        "## Auto-approval\n- Changes to `c/`", "## Why not\n- Editing `c/` is slow", "Leave `c/x.md` in the root.",
+        "## Denylist\nTo add an entry, write one, for example:\n- `c/`", "Never edit the same folder twice.",
         "- Do not forget to update `c/CHANGELOG.md`.", "- Never commit without running `c/test.sh`.",
         "- Never store keys in `c/`.", "- This does not replace `make`, `just` or `task`.",
         "- Never push to `release/*`.", "- L1 must not edit `c/`.",
@@ -313,8 +401,32 @@ def test_denied_paths(parsed, text, wanted):
     assert " ".join(rule.text for rule in project.policy.denylist) == wanted
 
 
+@pytest.mark.parametrize("name", ["loop-constraints.md", "STATE.md"])
+def test_a_denylist_in_another_files_front_matter(parsed, name):
+    project = parsed(loop=TWO, **{name: "---\ndenylist: [a/, b/]\n---\n"})
+    assert [rule.text for rule in project.policy.denylist] == ["a/", "b/"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "denied", "problems"),
+    [
+        ("denylist.txt", "# keys\n.env\n*.pem\n", [".env", "*.pem"], []),
+        ("deny.json", '{"denylist": ["a/**"]}', ["a/**"], []),
+        ("rules.md", "# Rules\nBe careful.\n", [], ["missing-denylist"]),
+    ],
+)
+def test_a_linked_denylist_is_read_or_reported(parsed, name, content, denied, problems):
+    project = parsed(loop=f"{TWO}Denylist: see `{name}`\n", **{name: content})
+    assert [rule.text for rule in project.policy.denylist] == denied
+    assert [problem.rule for problem in project.problems] == problems
+
+
 @grouped({
     "40000 -": [
+        "Don't spend more than 40k tokens a day.", "If daily tokens exceed 40k, stop the loop.",
+        "Keep it under 40k tokens\nper day.", "- Max tokens/day: ~~90k~~ 40k", "- Weeder — 40k tokens/day",
+        "## Budget (as of 2026-06-01)\nAt most 40k tokens a day.",
+        "| Loop | Cap | Period |\n|-|-|-|\n| Weeder | 40k tokens | day |",
         "Each day:\n- at most 40,000 tokens", "## Per day\n| Item | Max |\n|-|-|\n| Tokens | 40k |",
         "| Tier | Tokens/day |\n|-|-|\n| Report (L1) | 10k |\n| Assisted (L2) | 40k |",
         "- Token budget: 40k/day", "Daily budget: 40,000 tokens", "- daily_token_cap: 40000",
@@ -331,13 +443,16 @@ def test_denied_paths(parsed, text, wanted):
         "| Loop | Budget |\n|-|-|\n| Weeder | 40k tokens/day |", "- Max tokens/day: ~40k",
     ],
     "- 3": [
-        "- Max runs per day: 3", "No more than 3 runs a day.", "- Daily run limit: 3", "- Runs/day: 3",
+        "No more than three runs a day.", "Run at most 3 times a day.", "- Max runs per day: 3", "No more than 3 runs a day.", "- Daily run limit: 3", "- Runs/day: 3",
         "| Pattern | Max cycles/day |\n|-|-|\n| Weeder | 3 (manual reruns count) |", "- 每日最多运行次数：3",
         "| Loop | Runs/day | Est. tokens/day |\n|-|-|-|\n| Weeder | 1-3 | 90k |", "- Daily cap: 3 runs",
         "| Loop | Max runs/day | Max tokens/day |\n|-|-|-|\n| Weeder | 3 | as needed |",
     ],
-    "40000 3": ["## Limits per day\n- 40k tokens\n- 3 runs", "- Weeder: 3 runs/day, 40k tokens/day", "- Daily limits: 3 runs, 40k tokens"],
+    "40000 - ?": ["- Max tokens/day: 90k → 40k"],
+    "40000 3": ["At most 3 runs and 40k tokens a day.", "## Limits\n- 40k tokens/day\n- 3 runs/day", "max 3 runs a day\nmax 40k tokens a day", "## Limits per day\n- 40k tokens\n- 3 runs", "- Weeder: 3 runs/day, 40k tokens/day", "- Daily limits: 3 runs, 40k tokens"],
     "- -": [
+        "If a day exceeds 40k tokens, stop spawning agents.", "Run the tests at most twice a day.",
+        "The daily limit was 40k tokens.", "## Costs\n- Weeder — 40k tokens/day",
         "- Max PRs per day: 5", "- Monthly token cap: 1M", "- Average tokens/day: 23k", "- Tokens today: 9k",
         "## Estimates\n- Tokens/day: 23k", "If spend hits 80% of the daily cap, report only.",
         "Budget resets daily at 00:00 UTC.", "- Max tokens/day: see LOOP.md", "- Daily cap: 30 minutes",
@@ -346,7 +461,7 @@ def test_denied_paths(parsed, text, wanted):
         "- Daily budget alert: 80%", "We expect about 40k tokens a day, well under the cap.",
         "| Loop | Tokens/run | Cadence |\n|-|-|-|\n| Weeder | 50k | 1d |", "- Max lines changed per day: 2000",
     ],
-    "- - ?": ["- Daily cap: €2", "- Max tokens: 40k", "- Max tokens/day: two million"],
+    "- - ?": ["Budget: 500k tokens", "- Daily cap: €2", "- Max tokens: 40k", "- Max tokens/day: two million"],
 })  # fmt: skip
 def test_caps(parsed, text, wanted):
     project = parsed(loop=ONE, budget=f"# Budget\n\n{text}\n")
@@ -472,12 +587,32 @@ def test_no_claim(parsed, text):
 
 
 @grouped({
-    2.5: ["- Daily cap: $2.50", "- Max cost/day: 2.5 USD", "| Loop | Daily limit ($) |\n|-|-|\n| Weeder | 2.50 |"],
-    None: ["- Cost/day: ~$0.03", "- Monthly cap: $50", "- Kill switch: over 85% of $2/day"],
+    2.5: ["Spend at most $2.50 a day.", "Stop if daily spend exceeds $2.50.", "## Daily limits\n- Cost: $2.50", "- Daily cap: $2.50", "- Max cost/day: 2.5 USD", "| Loop | Daily limit ($) |\n|-|-|\n| Weeder | 2.50 |"],
+    None: ["- Weeder: ~$0.03/day", "## Budget\n- Cost/day: $0.03", "The daily cap was $3.", "- Cost/day: ~$0.03", "- Monthly cap: $50", "- Kill switch: over 85% of $2/day"],
 })  # fmt: skip
 def test_caps_in_dollars(parsed, text, wanted):
     project = parsed(loop=ONE, budget=text)
     assert (project.policy.loops["weeder"].daily_usd, project.problems) == (wanted, [])
+
+
+@grouped({
+    (None, 40000, 20000): [
+        "| Loop | Max tokens/day |\n|-|-|\n| Weeder | 40k |\n| All other loops | 20k |",
+        "| Loop | Max tokens/day |\n|-|-|\n| Default | 20k |\n| Weeder | 40k |",
+        "| | Weeder | Mower |\n|-|-|-|\n| Max tokens/day | 40k | 20k |",
+        "Max tokens/day: 40k for Weeder, 20k for Mower", "Max tokens/day: Weeder 40k, Mower 20k",
+        "Weeder may use up to 40k tokens a day, and Mower up to 20k.",
+        "```yaml\nweeder:\n  max_tokens_per_day: 40000\nmower:\n  max_tokens_per_day: 20000\n```",
+    ],
+    (None, 40000, 40000): [
+        "| Loop | Max tokens/day |\n|-|-|\n| Weeder / Mower | 40k |", "Max tokens/day: 40k per loop",
+        "Weeder and Mower: max 40k tokens/day each", "The loop may use at most 40k tokens a day.",
+    ],
+    (40000, None, None): ["The daily budget is 40k tokens.", "---\ndaily_tokens: 40k\n---"],
+})  # fmt: skip
+def test_whom_a_cap_binds(parsed, text, wanted):
+    policy = parsed(loop=TWO, budget=f"{text}\n").policy
+    assert (policy.daily_tokens, *(loop.daily_tokens for loop in policy.loops.values())) == wanted
 
 
 @each({

@@ -19,11 +19,14 @@ _MOST_DETAILS = 10  # of a switch, that are looked at
 
 
 def of_field(page: PausePage, field: Field) -> list[Statement]:
-    if not field.words or field.role or keys.is_quoted(field):
+    if field.role or keys.is_quoted(field) or _heads_a_table_of_loops(field):
         return []
+    if not field.words:
+        return _of_tick(page, field)
     if field.form == Form.OVER and (field.line.key or field.label_line.is_title):
         return []
-    if keys.is_switch_key(field.label) and field.form == Form.PAIR:
+    may_list_loops = keys.is_switch_key(field.label) or field.label.is_a("stopped")
+    if may_list_loops and field.form == Form.PAIR:
         listed = _listed_loops(page, field)
         if listed:
             return listed
@@ -33,12 +36,30 @@ def of_field(page: PausePage, field: Field) -> list[Statement]:
     return [statement]
 
 
+def _heads_a_table_of_loops(field: Field) -> bool:
+    """`| Loop | Paused |` does not say that the loop is paused."""
+    return field.form == Form.ROW and field.table is None and field.label.is_a("loop")
+
+
+def _of_tick(page: PausePage, field: Field) -> list[Statement]:
+    """`Paused: ✅`."""
+    is_ticked = field.line.lexicon.has_sign("sign green", field.value)
+    if not is_ticked or not field.label.is_a("stopped") or field.loop:
+        return []
+    loop = page.subject(field)
+    if loop is None and field.form == Form.PAIR:
+        loop = page.scope_of(field.line)
+    if loop is None:
+        return []
+    return [page.ask_for_a_flag(field.line, loop)]
+
+
 def _listed_loops(page: PausePage, field: Field) -> list[Statement]:
     """`Paused: weeder, mower`."""
     if page.is_policy or field.label.has("kill switch"):
         return []
     found = []
-    for name in re.split("[,，、]", field.value.strip("[]")):
+    for name in re.split("[,，、&]| and ", field.value.strip("[]")):
         loop = page.subjects.named(name)
         if loop:
             found.append(page.pause(loop, field.line, Edit(name.strip(), "none")))
@@ -57,6 +78,8 @@ def _of_one_value(page: PausePage, field: Field) -> Statement | None:
         return _of_flag(page, field, named, may_doubt=field.form == Form.PAIR)
     if keys.is_switch_key(label) or (str(label), "") in page.own_flags:
         return _of_switch(page, field)
+    if label.starts_with("pause key") and label[1:].is_a("since"):
+        return _of_detail(page, field)
     owner = line.parent or line.lead or line.heading
     is_its_value = label.made_of("key enabled", "key status", "switch", "filler")
     if owner and is_its_value and keys.is_switch_key(owner.key or owner.label):
@@ -66,6 +89,8 @@ def _of_one_value(page: PausePage, field: Field) -> Statement | None:
 
 def _loop_in_key(page: PausePage, label: Words) -> str | None:
     """`ci-sweeper-paused`, `pause_ci_sweeper`."""
+    if label.starts_with("loop") and label[1:].starts_with("pause"):
+        label = label[1:]  # `loop-pause-weeder`
     for span in reversed(label.find("pause")):
         if span.stop == len(label) and span.first:
             named = page.subjects.spelled(label[: span.first])
@@ -85,9 +110,30 @@ def _of_switch(page: PausePage, field: Field) -> Statement | None:
     if loop is None:
         return None
     is_machine_key = " " not in plain(field.name) and (len(label) > 1 or label.is_a("stopped"))
-    is_a_switch = keys.is_for_all(label) or page.is_general(field.line)
+    is_a_switch = keys.is_for_all(label) or page.is_general(field.line) or bool(page.subject(field))
     may_doubt = (is_machine_key or label.has("all")) and is_a_switch and field.form == Form.PAIR
+    if may_doubt and _gives_a_reason(page, field):
+        return page.ask_for_a_flag(field.line, loop)
     return _of_flag(page, field, loop, may_doubt)
+
+
+def _gives_a_reason(page: PausePage, field: Field) -> bool:
+    """`Paused: release freeze`, at the top of a state file."""
+    line, value = field.line, field.words
+    if page.is_policy or line.headings or line.parent or not field.label.is_a("stopped"):
+        return False
+    is_a_count = value.all[0].isdigit()
+    return len(value) > 1 and truth(value) is None and not (is_a_count or value.has("nothing"))
+
+
+def _of_detail(page: PausePage, field: Field) -> Statement | None:
+    """`Paused until: Monday`, with no `paused` of its own beside it."""
+    if page.is_policy or page.has_a_switch or field.words.starts_with("nothing"):
+        return None
+    loop = page.subject(field) or page.scope_of(field.line)
+    if loop is None:
+        return None
+    return page.ask_for_a_flag(field.line, loop)
 
 
 def _whom(page: PausePage, field: Field, label: Words) -> str | None:
@@ -179,12 +225,14 @@ def _of_value_under_switch(page: PausePage, field: Field, switch: Line) -> State
 
 def _of_cell(page: PausePage, field: Field) -> Statement | None:
     """A state file's table of loops."""
-    if page.is_policy or not field.row_name or not page.is_general(field.line):
-        return None
     loop = page.subjects.named(field.row_name)
-    if loop and field.label.is_a("pause key"):
+    if page.is_policy or loop is None:
+        return None
+    if field.label.is_a("pause key"):
         return _of_flag(page, field, loop, may_doubt=False)
-    if loop and field.is_exactly("key status") and field.words.starts_with("pause key"):
+    is_paused = field.is_exactly("key status") and field.words.starts_with("pause key")
+    is_off = _is_an_on_switch(field) and field.words.is_a("switched off")
+    if (is_paused and page.is_general(field.line)) or is_off:
         return page.pause(loop, field.line, keys.undo(field))
     return None
 
@@ -196,7 +244,7 @@ def _of_status(page: PausePage, field: Field) -> Statement | None:
     if field.loop or (page.is_policy and is_below_the_top):
         return None  # in a policy, that is whether a loop is on
     loop = None
-    if keys.says_stopped(field.words) and not page.is_policy:
+    if _says_stopped_or_off(field.words) and not page.is_policy:
         loop = page.subjects.named(field.name)
     if loop is None and _is_a_stopped_status(page, field):
         loop = page.subject(field)
@@ -216,5 +264,30 @@ def _is_a_stopped_status(page: PausePage, field: Field) -> bool:
         return True
     if label.has("job"):
         return False  # "Automation: off" may only say that a person starts the runs
-    is_a_switch = is_about_loops or (field.name == "enabled" and not page.is_policy)
-    return is_a_switch and keys.head_of(field.words).is_a("switched off")
+    value = keys.head_of(field.words)
+    if is_about_loops:
+        return value.is_a("switched off")
+    if page.is_policy or _is_of_a_loops_part(page, field.line):
+        return False
+    if label.is_a("stopped"):
+        return value.is_a("true") and not value.is_a("true if alone")
+    if field.is_exactly("key status"):
+        return _says_stopped_or_off(value)
+    return _is_an_on_switch(field) and value.is_a("switched off")
+
+
+def _is_of_a_loops_part(page: PausePage, line: Line) -> bool:
+    """Whether it stands under something in a loop's section, such as "Auto-merge"."""
+    owner = line.parent or line.heading
+    if owner is None or page.subjects.of(line) is None:
+        return False
+    return page.subjects.named(owner.pair[0] or owner.text) is None
+
+
+def _says_stopped_or_off(value: Words) -> bool:
+    return keys.says_stopped(value) or keys.head_of(value).all in (("off",), ("pause",))
+
+
+def _is_an_on_switch(field: Field) -> bool:
+    """`Active: no` may only say that no run is going on."""
+    return field.label.all == ("enabled",)

@@ -42,11 +42,11 @@ def flag_value(value: Words) -> str:
 def says_stopped(value: Words) -> bool:
     """`paused` and `paused until Friday`, but not `paused if red` or `paused items`."""
     head = head_of(value)
-    length = head.length_at(0, "stopped")
-    if not length:
+    stopped = head.first("stopped")
+    if stopped is None or head[: stopped.first].without("filler"):
         return False
-    rest = head[length:]
-    if not rest or " - " in head.gap_before(length):
+    rest = head[stopped.stop :]
+    if not rest or " - " in head.gap_before(stopped.stop):
         return True
     return rest.starts_with("reason", "filler") or rest.all[0].isdigit()
 
@@ -78,6 +78,9 @@ def undo(field: Field) -> Edit:
     """Turn the value into its opposite, and leave the rest of the line."""
     value = field.words
     length = value.length_at(0, "true", "stopped") or 1
+    stopped = value.first("stopped")
+    if stopped and says_stopped(value):
+        length = stopped.stop  # with the "currently" before it
     start, end = value.tokens[0].start, value.tokens[length - 1].end
     return Edit(value.text[:end], value.text[:start] + _running_value(field))
 
@@ -88,9 +91,11 @@ def _running_value(field: Field) -> str:
         return "false"
     if value.all[0] == "false":
         return "true"
+    if value.all[0] == "no":
+        return "yes"
     if value.starts_with("switched off"):
         return "on"
-    if value.starts_with("true") and not value.starts_with("stopped"):
+    if value.starts_with("true") and not says_stopped(value):
         return "false"
     if field.line.under("kill switch"):
         return "off"

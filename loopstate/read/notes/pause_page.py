@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from loopstate.model.notes import Pause
+from loopstate.model.notes import EVERY_LOOP, Pause
 from loopstate.model.places import Edit
 from loopstate.model.policy import Statement
-from loopstate.read.notes.pause_keys import IN_A_KEY
+from loopstate.read.notes.pause_keys import IN_A_KEY, is_switch_key
 from loopstate.read.page import FileKind, Page
 from loopstate.read.syntax.lines import Kind, Line
 
@@ -37,10 +37,31 @@ class PausePage:
     def doubt(self, loop: str, line: Line, message: str) -> Statement:
         return self._page.doubts(KEY, None, line, loop, message)
 
+    def ask_for_a_flag(self, line: Line, loop: str) -> Statement:
+        flag = f"{loop}-paused"
+        if loop == EVERY_LOOP:
+            flag = "loop-pause-all"
+        return self.doubt(loop, line, f"is this a pause? Write `{flag}: true`, or remove this line")
+
+    @cached_property
+    def has_a_switch(self) -> bool:
+        """Whether a field such as `paused: false` says for itself if there is a pause."""
+        return any(is_switch_key(field.label) for field in self._page.fields)
+
     def is_general(self, line: Line) -> bool:
         """Whether it stands outside the sections about single tasks."""
         sections = [heading for heading in line.headings if heading is not line]
         return not sections or sections[0].label.has(*_GENERAL_SECTIONS)
+
+    def is_conditional(self, line: Line) -> bool:
+        """Whether a policy says it of some occasion only, as under "During a release"."""
+        return self.is_policy and any(each.label.starts_with("event") for each in line.headings)
+
+    def scope_of(self, line: Line) -> str | None:
+        """Whom a line stops that names no loop. Nobody, if it is about a single task."""
+        if line.parent or not self.is_general(line):
+            return None
+        return self.scope
 
     def may_hold_a_flag(self, line: Line) -> bool:
         if line.checked is False or line.text.startswith(("#", "~~")):

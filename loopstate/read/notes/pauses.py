@@ -9,7 +9,7 @@ CUES = ("pause", "pause key", "kill switch")
 
 
 def pauses(page: Page) -> list[Statement]:
-    has_cue = page.document.mentions(*CUES, "stopped", "switched off")
+    has_cue = page.document.mentions(*CUES, "stopped", "switched off", "do not run")
     if not has_cue and not page.surroundings.flags:
         return []
     # Most state files have no cue, and an edit of one should not pay for loading these.
@@ -18,11 +18,14 @@ def pauses(page: Page) -> list[Statement]:
     from loopstate.read.notes.pause_page import PausePage
 
     view = PausePage(page)
-    found = [of_line(view, line) for line in page.all_lines if view.may_hold_a_flag(line)]
+    found = []
     for field in page.all_fields:
         if view.may_hold_a_flag(field.line):
             found += of_field(view, field)
+    for line in page.all_lines:
+        if view.may_hold_a_flag(line):
+            found += of_line(view, line)
     first_on_its_line: dict[tuple[int, str | None], Statement] = {}
-    for statement in filter(None, found):
+    for statement in found:
         first_on_its_line.setdefault((statement.place.line, statement.loop), statement)
     return sorted(first_on_its_line.values(), key=lambda statement: statement.place.line)

@@ -6,7 +6,8 @@ from loopstate.model.names import BUDGET_FILE
 from loopstate.read.page import Page
 from loopstate.read.policy.cap_figures import FigureReader
 from loopstate.read.policy.cap_labels import Cap, Measure, Measures, period_of
-from loopstate.read.policy.cap_owners import blank_cap
+from loopstate.read.policy.cap_owners import blank_cap, with_each_loop_named
+from loopstate.read.syntax.cells import cells
 from loopstate.read.syntax.fields import Field, Form
 
 _LONGEST_VALUE = 4  # words, under a heading
@@ -22,14 +23,21 @@ def caps_in_field(page: Page, measures: Measures, field: Field) -> list[Cap]:
     blank = blank_cap(page, field, label, above)
     if blank is None:
         return []
-    per = period_of(label, above) or _period_of_section(page, above)
-    return FigureReader(page, measures, field, label, blank).caps(per)
+    per = period_of(label, above) or _period_of_row(measures, field)
+    per = per or _period_of_section(page, above)
+    caps = FigureReader(page, measures, field, label, blank, above).caps(per)
+    return with_each_loop_named(page, field, caps)
 
 
 def _label(measures: Measures, field: Field) -> Measure | None:
     """None for a row's second cell that its column's header describes: it is read as a cell."""
     label = measures.of(field.name)
-    if field.form != Form.ROW or not field.table:
+    if field.table is None:
+        return label
+    if field.form == Form.CELL:
+        if label.loop and label.is_only_a_subject:  # the table is on its side
+            first_cell = field.line.text.strip("|｜ ").partition("|")[0]
+            return measures.of(f"{field.name} {first_cell}")
         return label
     header = field.table.header[1]
     if label.is_only_a_period:
@@ -54,6 +62,17 @@ def _labels_above(measures: Measures, field: Field) -> list[Measure]:
     if field.form == Form.ROW and field.table:
         above.insert(0, measures.of(" ".join(field.table.header.cells[:2])))
     return above
+
+
+def _period_of_row(measures: Measures, field: Field) -> str:
+    """From a column of its own, as in `| Weeder | 100k tokens | day |`."""
+    if field.form != Form.CELL or field.table is None:
+        return ""
+    row = cells(field.line.text)
+    column = field.table.column("key period")
+    if column is None or column >= len(row):
+        return ""
+    return measures.of(f"per {row[column]}").per
 
 
 def _period_of_section(page: Page, above: list[Measure]) -> str:

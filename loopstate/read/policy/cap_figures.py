@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.policy import Rank, Statement
 from loopstate.model.terms import Level
 from loopstate.read.lexicon.words import Words
@@ -31,16 +32,23 @@ class FigureReader:
     """Reads one value. `blank` is a statement with no value, that says whom its caps are for."""
 
     def __init__(
-        self, page: Page, measures: Measures, field: Field, label: Measure, blank: Statement
+        self,
+        page: Page,
+        measures: Measures,
+        field: Field,
+        label: Measure,
+        blank: Statement,
+        above: list[Measure],
     ) -> None:
         self._page = page
         self._measures = measures
         self._field = field
         self._label = label
         self._blank = blank
+        self._above = above
         self._figures = figures_in(field.whole_value, field.line.lexicon)
         self._doubted: list[Cap] = []
-        self._taken: dict[tuple[str, str, Level | None], Cap] = {}  # by unit, period and level
+        self._taken: dict[tuple[str, str, Level | None, str | None], Cap] = {}
 
     def caps(self, per: str) -> list[Cap]:
         """`per` is the period that the label gives, or one above it."""
@@ -66,9 +74,19 @@ class FigureReader:
             per = per or labels_period
         if per and self._is_that_cap(unit, per):
             self._take(figure, unit, per)
-        elif not per and is_first and label.is_cap and label.unit in (TOKENS, RUNS):
+        elif not per and is_first and self._lacks_only_a_period(unit):
             advice = "is it for a day or for a run? Add /day or /run to its label"
             self._doubt(unit, PER_DAY, advice)
+
+    def _lacks_only_a_period(self, unit: str) -> bool:
+        """`Max tokens: 40k`, `Budget: $5`."""
+        label = self._label
+        if label.unit in (TOKENS, RUNS):
+            return label.is_cap
+        figure = self._figures[0]
+        is_an_amount = figure.is_scaled or figure.is_money or bool(figure.after)
+        is_only_that = len(self._figures) == 1 and is_an_amount and not figure.after.without(unit)
+        return label.is_cap and not label.has_other_words and is_only_that
 
     def _is_a_forecast(self, figure: Figure, own: Measure) -> bool:
         if own.is_estimate or (figure.is_rough and not self._label.is_cap):
@@ -94,12 +112,15 @@ class FigureReader:
         level = None
         if len(self._figures) > 1:
             level = _level_of(figure)
-        key = (unit, per, level)
+        loop = self._loop_of(figure)
+        key = (unit, per, level, loop)
         blank = self._blank.but(level=level or self._blank.level)
+        if loop:
+            blank = blank.but(loop=loop, rank=Rank.STATED)
         if key in self._taken:
             self._add_second_figure(self._taken[key], figure)
         elif unit == MONEY:
-            if self._label.is_cap or self._label.is_only_a_subject:
+            if self._limits_money():
                 self._taken[key] = Cap(unit, per, self._in_dollars(figure, blank))
         elif figure.value is None:
             self._report_garbled(unit, per)
@@ -107,6 +128,26 @@ class FigureReader:
             self._taken[key] = Cap(unit, per, blank.but(value=figure.value))
         else:
             self._taken[key] = Cap(unit, per, blank.but(value=figure.value * self._label.scale))
+
+    def _limits_money(self) -> bool:
+        """`Cost: $5` more often reports a cost, unless it stands under "Daily limits"."""
+        label = self._label
+        if label.is_cap or label.is_only_a_subject:
+            return True
+        is_plain = label.unit == MONEY and not label.has_other_words and self._field.table is None
+        return is_plain and any(each.is_cap and each.per for each in self._above[:1])
+
+    def _loop_of(self, figure: Figure) -> str | None:
+        """As in `Weeder 100k, Mower 50k` and `100k for Weeder`."""
+        if self._blank.loop != EVERY_LOOP:
+            return None
+        subjects = self._page.subjects
+        if subjects.named(self._figures[0].before):
+            return subjects.named(re.split(r"[,;]| and ", figure.before)[-1])
+        loop, rest = subjects.take_name(figure.after.split(",;")[0])
+        if rest.without("filler", "conjunction", TOKENS, RUNS):
+            return None
+        return loop
 
     def _in_dollars(self, figure: Figure, blank: Statement) -> Statement:
         is_dollars = figure.is_dollars or (self._label.says_dollars and not figure.is_money)
@@ -124,7 +165,7 @@ class FigureReader:
             cap.statement.value = max(first or 0, figure.value)  # the top of a range
         elif is_a_product:
             cap.statement = self._in_doubt(cap.statement.but(value=None), _ADVICE)
-        elif between in ("/", "or") and figure.value is not None:
+        elif between in ("/", "or", "→", "->") and figure.value is not None:
             lower = cap.statement.but(value=min(first or figure.value, figure.value))
             cap.statement = self._in_doubt(lower, "it has two figures; keep one")
 

@@ -24,14 +24,18 @@ _KNOWN = (
     TOKENS, RUNS, MONEY, PER_DAY, PER_RUN, "cap", "cap detail", "shared", "each", "all", "loop",
     "filler", "reports only", "assisted", "unattended", "key level",
 )  # fmt: skip
+_IN_A_SENTENCE = ("more than", "negator", "proviso", "pause", "conjunction", "copula")
 _SCALES = {"k": 10**3, "thousand": 10**3, "m": 10**6, "million": 10**6}
 
 
 class Cap:
-    def __init__(self, unit: str, per: str, statement: Statement) -> None:
+    def __init__(
+        self, unit: str, per: str, statement: Statement, may_be_shared: bool = False
+    ) -> None:
         self.unit = unit
         self.per = per
         self.statement = statement
+        self.may_be_shared = may_be_shared  # a sentence's, that may mean all loops together
 
 
 class Measure:
@@ -43,6 +47,7 @@ class Measure:
         # The "daily" of Daily Triage is no period.
         self.loop, words = page.subjects.take_name(lexicon.words(spaced))
         _, label = page.subjects.take_name(lexicon.label(spaced))
+        self.words = words
         self.level = next(iter(levels_named(words)), None)
         label = without_levels(label)
         self.per = next((per for per in (PER_RUN, PER_DAY) if words.has(per)), "")
@@ -56,7 +61,10 @@ class Measure:
         self.is_something_else = label.has("per other", "threshold")
         self.is_shared = words.has("shared")
         self.is_for_each = words.has("each")
-        self.has_other_words = bool(label.without(*_KNOWN))
+        other_words = label.without(*_KNOWN)
+        self.has_other_words = bool(other_words)
+        strange = other_words.without(*_IN_A_SENTENCE).all
+        self.strange_words = len([word for word in strange if not word[0].isdigit()])
         is_about_someone = bool(self.loop or self.level or self.is_shared)
         self.is_only_a_subject = is_about_someone and not (
             self.unit or self.is_cap or self.has_other_words

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import re
+
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.policy import Rank, Statement
 from loopstate.model.terms import Level
 from loopstate.read.page import Page
-from loopstate.read.policy.cap_labels import Measure
+from loopstate.read.policy.cap_labels import Cap, Measure
 from loopstate.read.syntax.fields import Field, Form
 from loopstate.read.syntax.lines import Line
 from loopstate.read.values.levels import levels_named, starts_with_level
 from loopstate.read.values.loop_names import clean_name
+
+_MOST_SETTINGS = 20  # of one loop, in a fence
 
 
 def blank_cap(page: Page, field: Field, label: Measure, above: list[Measure]) -> Statement | None:
@@ -21,8 +25,11 @@ def blank_cap(page: Page, field: Field, label: Measure, above: list[Measure]) ->
     shared = page.says("", None, field.line)
     loop = field.loop
     own_level = label.level
-    if field.form == Form.CELL and field.table and not loop:
+    heads_its_column = page.subjects.named(field.name) is not None
+    if field.form == Form.CELL and field.table and not loop and not heads_its_column:
         row = _Row(page, field)
+        if row.is_a_default:
+            return page.says("", None, field.line, EVERY_LOOP, Rank.HINT)
         if row.is_a_total:
             return shared
         if not (row.level or row.names_a_loop) and len(field.table.rows) > 1:
@@ -34,16 +41,31 @@ def blank_cap(page: Page, field: Field, label: Measure, above: list[Measure]) ->
     loop = loop or label.loop
     if not loop and label.is_shared and not label.is_for_each:
         return shared
-    loop = loop or page.subject(field) or next((each.loop for each in above if each.loop), None)
+    loop = loop or _key_above_in_fence(page, field.line) or page.subject(field)
+    loop = loop or next((each.loop for each in above if each.loop), None)
     if loop:
         return page.says("", None, field.line, loop).but(level=own_level)
     if above and above[0].is_shared and not label.is_for_each:
         return shared
     for_each_loop = page.says("", None, field.line, EVERY_LOOP)
     for_each_loop.level = own_level or next((each.level for each in above if each.level), None)
-    if label.is_for_each:
+    if label.is_for_each or field.words.ends_with("each"):
         for_each_loop.rank = Rank.HINT
     return for_each_loop
+
+
+def _key_above_in_fence(page: Page, line: Line) -> str | None:
+    """The loop, if the line is set in under `weeder:` in a fence of YAML."""
+    if not line.is_code or line.flush:
+        return None
+    above = line.previous
+    for _ in range(_MOST_SETTINGS):
+        if above is None:
+            break
+        if above.ends_with_colon:
+            return page.subjects.named(above.pair[0])
+        above = above.previous
+    return None
 
 
 def is_a_total(name: str, line: Line) -> bool:
@@ -51,8 +73,25 @@ def is_a_total(name: str, line: Line) -> bool:
     return label.has("shared", "all") and (label.starts_with("shared") or label.size <= 2)
 
 
+def is_a_default(name: str, line: Line) -> bool:
+    """`Default`, `Each loop`, `All other loops`."""
+    label = line.lexicon.label(clean_name(name))
+    return label.has("each", "others") and label.made_of("each", "others", "all", "any", "loop")
+
+
+def with_each_loop_named(page: Page, field: Field, caps: list[Cap]) -> list[Cap]:
+    """The caps of a row such as `Weeder, Mower`, for each of those loops."""
+    if not caps:
+        return []
+    names = re.split(r"[,/&+]| and ", field.row_name)
+    loops = [page.subjects.named(name) for name in names]
+    if len(loops) < 2 or not all(loops):
+        return caps
+    return [Cap(cap.unit, cap.per, cap.statement.but(loop=loop)) for cap in caps for loop in loops]
+
+
 class _Row:
-    """What the name of a cell's row stands for: the total, a level, a loop, or none of them."""
+    """Whom a cell's row is for: all together, each loop, a level, one loop, or none of them."""
 
     def __init__(self, page: Page, cell: Field) -> None:
         first_cell = cell.line.text.strip("|｜ ").partition("|")[0]
@@ -60,6 +99,7 @@ class _Row:
         words = cell.line.lexicon.words(name)
         levels = levels_named(words)
         self.is_a_total = is_a_total(name, cell.line)
+        self.is_a_default = is_a_default(name, cell.line) and not page.subjects.named(name)
         self.names_a_loop = bool(cell.row_name or page.subjects.named(name))
         self.level: Level | None = None
         self.loop: str | None = None

@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 
 from loopstate.model.notes import EVERY_LOOP
-from loopstate.model.policy import Rank
+from loopstate.model.policy import Rank, Statement
+from loopstate.read.lexicon.words import Words
 from loopstate.read.page import Page
 from loopstate.read.policy.cap_labels import (
     FEWEST_TOKENS,
+    MONEY,
     RUNS,
     TOKENS,
     Cap,
@@ -16,64 +18,165 @@ from loopstate.read.policy.cap_labels import (
     Measures,
     period_of,
 )
-from loopstate.read.syntax.inline import plain
+from loopstate.read.syntax.inline import not_struck_out, plain
 from loopstate.read.syntax.lines import Line
-from loopstate.read.values.figures import Figure, figures_in
+from loopstate.read.values.figures import Figure, figures_in, in_digits
 
 _LONGEST_ENTRY = 6  # words
+_PLAIN = 2  # words at most, in a plain sentence, that say nothing about a cap
+_MOST_PARTS = 8  # of one clause
 
 
-def caps_in_sentences(page: Page, measures: Measures, line: Line) -> list[Cap]:
-    is_history = any(re.search(r"\d{4}-\d\d", heading.text) for heading in line.headings)
-    if is_history or not line.words.has("cap", "tokens", "runs"):
+def caps_in_sentences(page: Page, measures: Measures, lines: list[Line]) -> list[Cap]:
+    """`lines` may be one wrapped sentence, or may each be one with no full stop."""
+    caps = []
+    for line in lines:
+        caps += _in_text(page, measures, line, line.text)
+    if caps or len(lines) < 2:
+        return caps
+    return _in_text(page, measures, lines[0], " ".join(line.text for line in lines))
+
+
+def _in_text(page: Page, measures: Measures, line: Line, text: str) -> list[Cap]:
+    words = line.lexicon.words(text)
+    is_about_spending = "$" in text or words.has("cap", "tokens", "runs", "money")
+    if not is_about_spending or any(_is_history(heading) for heading in line.headings):
         return []
     caps = []
-    for clause in re.split(r"[;；，。]|[.,] ", plain(line.text)):
-        words = line.lexicon.words(clause)
-        if not words.has("proviso") and any(word[0].isdigit() for word in words.all):
-            caps.append(_cap_in_clause(page, measures, line, clause))
-    return [cap for cap in caps if cap]
+    for sentence in re.split(r"[;；。]|\. ", plain(not_struck_out(text))):
+        reader = _SentenceReader(page, measures, line, sentence)
+        for clause in re.split(r"，|, (?!and )", sentence):
+            if not line.key:  # in a cadence, "at most once a day" is no cap
+                clause = in_digits(clause, line.lexicon)
+            caps += reader.caps_in(clause)
+    return caps
 
 
-def _cap_in_clause(page: Page, measures: Measures, line: Line, clause: str) -> Cap | None:
-    measure = measures.of(clause)
-    above = measures.above(line)
-    # Only a short item borrows "daily" or "limit" from the label above its list.
-    borrowed = []
-    if line.is_item and not line.key and len(line.words) <= _LONGEST_ENTRY:
-        borrowed = above[:1]
-    per = period_of(measure, borrowed)
-    is_cap = measure.is_cap or any(each.is_cap and each.per for each in borrowed)
-    figure = _only_figure(clause, line)
-    if not (is_cap and per and figure) or measure.is_estimate:
-        return None
-    unit = _unit(figure, measure)
-    if not unit:
-        return None
-    loop = measure.loop or page.subjects.of(line) or EVERY_LOOP
-    statement = page.says("", figure.value, line, loop, Rank.HINT)
-    if measure.is_shared and not measure.is_for_each:
-        statement.loop = None
-    elif loop == EVERY_LOOP:
-        statement.level = next((each.level for each in (measure, *above) if each.level), None)
-    return Cap(unit, per, statement)
+def _is_history(heading: Line) -> bool:
+    """`2026-06-01: tuning`, but not `Budget (as of 2026-06-01)`."""
+    return re.search(r"\d{4}-\d\d", heading.text) is not None and not heading.label.is_a("costs")
+
+
+class _SentenceReader:
+    def __init__(self, page: Page, measures: Measures, line: Line, sentence: str) -> None:
+        self._page = page
+        self._measures = measures
+        self._line = line
+        self._orders_a_stop = _orders_a_stop(line.lexicon.words(sentence))
+
+    def caps_in(self, clause: str) -> list[Cap]:
+        if not any(character.isdigit() for character in clause):
+            return []
+        whole = self._measures.of(clause)
+        if not self._is_a_limit(clause, whole):
+            return []
+        parts = [clause]
+        if len(figures_in(clause, self._line.lexicon)) > 1:  # "4 runs and 200k tokens a day"
+            parts = clause.split(" and ", _MOST_PARTS)
+        period = period_of(whole, self._borrowed())
+        return [cap for part in parts for cap in self._in_part(part, whole, period)]
+
+    def _is_a_limit(self, clause: str, whole: Measure) -> bool:
+        words = self._line.lexicon.words(clause)
+        if any(words[span.first : span.stop].is_a("copula") for span in words.find("past")):
+            return False  # "The cap was $3 a day"
+        if self._forbids_more(words):
+            return "%" not in clause and not words.has("estimate")
+        if words.has("proviso") or whole.is_estimate:
+            return False
+        if whole.is_cap:
+            return True
+        is_an_entry = not whole.strange_words
+        above = self._measures.above(self._line)
+        if whole.loop and is_an_entry and whole.unit != MONEY and (not above or above[0].is_cap):
+            return True  # "Weeder — 200k tokens/day"
+        return any(each.is_cap and (each.per or is_an_entry) for each in self._borrowed())
+
+    def _forbids_more(self, words: Words) -> bool:
+        """`Never spend more than $5 a day`, `Stop if a run exceeds 50k tokens`."""
+        more = words.first("more than")
+        if more is None or more.stop == len(words) or not words.all[more.stop][0].isdigit():
+            return False
+        if words.has("proviso"):
+            return self._orders_a_stop
+        return words[: more.first].has("negator") and not words.has("past")
+
+    def _borrowed(self) -> list[Measure]:
+        """Only a short item borrows "daily" or "limit" from the label above its list."""
+        line = self._line
+        if line.is_item and not line.key and len(line.words) <= _LONGEST_ENTRY:
+            return self._measures.above(line)[:1]
+        return []
+
+    def _in_part(self, part: str, whole: Measure, clauses_period: str) -> list[Cap]:
+        measure = self._measures.of(part)
+        figure = _only_figure(part, self._line)
+        per = measure.per or clauses_period
+        if figure is None or not per or measure.is_something_else:
+            return []
+        unit = _unit(figure, measure)
+        if not unit:
+            return []
+        statement = self._blank(measure, whole)
+        statement.value = figure.value
+        if unit == MONEY:
+            statement.value = figure.amount
+        named, _ = self._page.subjects.take_names(self._line.lexicon.words(part))
+        if len(named) > 1 and statement.loop:
+            return [Cap(unit, per, statement.but(loop=loop)) for loop in named]
+        return [Cap(unit, per, statement, may_be_shared=_may_be_shared(whole))]
+
+    def _blank(self, measure: Measure, whole: Measure) -> Statement:
+        """A statement with no value yet, that says whom the cap is for."""
+        page, line = self._page, self._line
+        loop = measure.loop or whole.loop or page.subjects.of(line) or EVERY_LOOP
+        statement = page.says("", None, line, loop, Rank.HINT)
+        if whole.is_shared and not whole.is_for_each:
+            statement.loop = None
+        elif loop == EVERY_LOOP:
+            nearest_first = (measure, whole, *self._measures.above(line))
+            statement.level = next((each.level for each in nearest_first if each.level), None)
+        return statement
+
+
+def _orders_a_stop(sentence: Words) -> bool:
+    """`Stop if…` and `…, pause the loop`, but not `stop spawning agents`."""
+    if sentence.has("negator"):
+        return False
+    for part in sentence.split(","):
+        condition = part.first("proviso")
+        if condition:
+            part = part[: condition.first]
+        if part.has("pause") and part.made_of("pause", "loop", "all", "filler", "execute"):
+            return True
+    return False
+
+
+def _may_be_shared(clause: Measure) -> bool:
+    """Only a plain sentence. "The loop" and "each loop" speak of one at a time."""
+    speaks_of_one = clause.words.has("loop") and not clause.words.has("loops")
+    return clause.strange_words <= _PLAIN and not (clause.is_for_each or speaks_of_one)
 
 
 def _only_figure(clause: str, line: Line) -> Figure | None:
     """If it is exact, and there is no other but for percentages."""
     figures = [each for each in figures_in(clause, line.lexicon) if not each.is_share]
-    if len(figures) != 1 or figures[0].value is None or figures[0].is_rough:
+    if len(figures) != 1 or figures[0].amount is None or figures[0].is_rough:
         return None
     return figures[0]
 
 
 def _unit(figure: Figure, measure: Measure) -> str:
-    if figure.is_money or measure.is_something_else:
+    if figure.is_dollars and measure.strange_words <= _PLAIN:  # others more often give prices
+        return MONEY
+    if figure.is_money or figure.value is None:
         return ""
     if figure.unit.starts_with("runs"):
         return RUNS
-    is_large = (figure.value or 0) >= FEWEST_TOKENS
+    is_about_runs = measure.words.has("execute") and measure.strange_words <= _PLAIN
+    if figure.unit.starts_with("times") and is_about_runs:
+        return RUNS  # "Run at most twice a day", but not "run the tests"
     is_tokens = measure.unit == TOKENS or (figure.is_scaled and not figure.unit)
-    if is_large and is_tokens:
+    if figure.value >= FEWEST_TOKENS and is_tokens:
         return TOKENS
     return ""

@@ -9,11 +9,12 @@ from loopstate.model.names import PATTERNS, loop_id
 from loopstate.read.lexicon.words import Words
 from loopstate.read.policy import loop_fields
 from loopstate.read.syntax.fields import Field, Form, is_key
-from loopstate.read.syntax.inline import code_spans, plain, remarks
+from loopstate.read.syntax.inline import code_spans, plain, remarks, without_links
 from loopstate.read.syntax.lines import Line
 from loopstate.read.values import levels
 from loopstate.read.values.loop_names import clean_name
 from loopstate.read.values.schedule import is_timed
+from loopstate.read.values.switches import is_stopped_now
 
 _KEYS = ("key cadence", "key level", "key phase", "key status", "key state file", "usual hours")
 
@@ -21,7 +22,7 @@ _KEYS = ("key cadence", "key level", "key phase", "key status", "key state file"
 class Declaration:
     def __init__(self, written: str, line: Line) -> None:
         self.written = written
-        self.name = clean_name(written)
+        self.name = clean_name(_without_tags(written, line))
         self.line = line
         self.fields: list[Field] = []
         self.is_named_after_title = False
@@ -67,6 +68,25 @@ class Declaration:
             self.imply("key cadence", timed[0])
         self.imply("key status", remark)
 
+    def imply_from_marks(self) -> None:
+        """What the marks around its name say, and the title of the group that it stands in."""
+        lexicon = self.line.lexicon
+        is_struck_out = self.written.lstrip("*_` ").startswith("~~")
+        if is_struck_out or lexicon.has_sign("sign paused", self.written):
+            self.imply("key status", "off")
+        for part in re.split(r"[][()（）,;:]| [—–-] ", without_links(self.written)):
+            words = lexicon.words(part)
+            if part.strip() != self.name and (is_stopped_now(words) or is_only_a_level(words)):
+                self.imply("key notes", part)
+        for title in (self.line.lead, self.line.heading):
+            if title is None or title.is_title:
+                continue
+            group = title.label.without("loop", "filler")
+            if title.label.without("loop").is_a("stopped"):
+                self.imply("key status", "off")
+            elif is_only_a_level(group) and not self.has_level:
+                self.imply("key notes", str(group))
+
     @property
     def has_cadence(self) -> bool:
         return any(loop_fields.is_cadence(field) for field in self.fields)
@@ -93,6 +113,23 @@ class Declaration:
 
 def names_a_level(words: Words) -> bool:
     return bool(levels.levels_named(words)) or words.has("reports only")
+
+
+def _without_tags(written: str, line: Line) -> str:
+    """`[paused] Weeder` and `Weeder [L1]` are Weeder, but `Sync [EU]` keeps its tag."""
+    if "[" not in written:
+        return written
+    written = without_links(written)
+    for tag in re.findall(r"\[[^][]*\]?", written):
+        words = line.lexicon.words(tag)
+        if is_stopped_now(words) or is_only_a_level(words):
+            written = written.replace(tag, "")
+    return written
+
+
+def is_only_a_level(words: Words) -> bool:
+    """`L1`, `report only`, or both."""
+    return names_a_level(words) and not levels.without_levels(words).without("reports only")
 
 
 def is_name(text: str, line: Line) -> bool:

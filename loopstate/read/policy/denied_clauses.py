@@ -6,7 +6,7 @@ import re
 
 from loopstate.model.terms import Level
 from loopstate.read.lexicon.words import Words
-from loopstate.read.policy.prohibitions import Prohibition, prohibitions
+from loopstate.read.policy.prohibitions import Prohibition, permits, prohibitions
 from loopstate.read.values.levels import levels_named
 from loopstate.read.values.path_lists import Mention, Passage
 
@@ -29,6 +29,7 @@ class Clause:
         self._passage = passage
         self._words = _before_the_alternative(words)
         self._starts = {each.span.first: each for each in prohibitions(self._words)}
+        self._is_listed = is_listed
         self._reaches_far = True
         self._is_suspended = False  # by a proviso, until the list goes on
         self._found: list[Denial] = []
@@ -89,7 +90,9 @@ class Clause:
 
     def _other_word(self, index: int) -> int:
         words = self._words
-        if self._stands_alone(index) and not self._is_suspended:
+        if self._is_called_a_folder(index) and not self._is_suspended:
+            self._found.append(Denial(self._as_written(index), None))
+        elif self._stands_alone(index) and not self._is_suspended:
             self._take_bare_word(index)
         elif words.length_at(index, "aside") or self._starts_another_action(index):
             self.is_denying = False
@@ -112,10 +115,9 @@ class Clause:
 
     def _take(self, mention: Mention, index: int) -> int:
         paths = mention.paths
-        if _may_be_mere_words(mention) and not self._stands_alone(index):
+        if self._may_be_mere_words(mention) and not self._stands_alone(index):
             return index + 1
-        is_an_entry = self._reaches_far and self._stands_alone(index)
-        if not paths and is_an_entry and _may_be_a_folder(mention.text):
+        if not paths and self._is_a_name(mention, index):
             paths = [mention.text]
         folder, stop = self._enclosing_folder(index)
         if folder and len(paths) == 1 and "/" not in paths[0].rstrip("/*"):
@@ -123,6 +125,37 @@ class Clause:
             index = stop
         self._found += [Denial(path, mention) for path in paths]
         return index + 1
+
+    def _may_be_mere_words(self, mention: Mention) -> bool:
+        """As in "auth/payment code"."""
+        if mention.is_quoted or not re.fullmatch(r"[a-z-]+(?:/[a-z-]+)+", mention.text):
+            return False
+        return not self._words.lexicon.words(mention.text).starts_with("usual root")
+
+    def _is_a_name(self, mention: Mention, index: int) -> bool:
+        """Whether a lone word in backticks is a file or a folder."""
+        word = mention.text
+        if self._is_listed:
+            word = word.lower()  # `VERSION`
+        is_an_entry = self._reaches_far and self._stands_alone(index)
+        return _may_be_a_folder(word) and (is_an_entry or self._is_before_folder(index))
+
+    def _is_called_a_folder(self, index: int) -> bool:
+        """As in "never touch the deploy folder", but not "the folder" or "the same folder"."""
+        words = self._words
+        follows_the_verb = words[max(0, index - 3) : index - 1].ends_with("edit", "within")
+        if index < 2 or words.all[index - 1] != "the" or not follows_the_verb:
+            return False
+        is_a_name = _may_be_a_folder(self._as_written(index))
+        return is_a_name and self._is_before_folder(index) and not words.length_at(index, "which")
+
+    def _is_before_folder(self, index: int) -> bool:
+        is_adjacent = not self._words.gap_before(index + 1).strip()
+        return is_adjacent and self._words.length_at(index + 1, "folder") > 0
+
+    def _as_written(self, index: int) -> str:
+        token = self._words.tokens[index]
+        return self._words.text[token.start : token.end]
 
     def _enclosing_folder(self, index: int) -> tuple[str, int]:
         """In "any `hidden/` folder under `tenants/`", the second path only says where."""
@@ -136,8 +169,7 @@ class Clause:
         return "", index
 
     def _take_bare_word(self, index: int) -> None:
-        token = self._words.tokens[index]
-        word = self._words.text[token.start : token.end]
+        word = self._as_written(index)
         if word.isascii() and word.islower() and not self._words[index : index + 1].has(*BETWEEN):
             self._bare.append(Denial(word, None))
 
@@ -151,7 +183,7 @@ class Clause:
         return self._words[max(0, index - 2) : index].ends_with("conjunction", "edit", "handle")
 
     def _closes_an_item(self, index: int) -> bool:
-        if index == len(self._words) or self._is_set_off(index, "("):
+        if index == len(self._words) or self._is_set_off(index, "(:"):
             return True
         return self._words.length_at(index, "conjunction", "path") > 0
 
@@ -208,12 +240,7 @@ def _permits(clause: Words) -> bool:
     aside = main.first("aside", "proviso")
     if aside:
         main = main[: aside.first]
-    return main.has("permit") and not main.has("negator")
-
-
-def _may_be_mere_words(mention: Mention) -> bool:
-    """As in "auth/payment code"."""
-    return not mention.is_quoted and re.fullmatch(r"[a-z-]+(?:/[a-z-]+)+", mention.text) is not None
+    return permits(main) and not main.has("negator")
 
 
 def _may_be_a_folder(word: str) -> bool:

@@ -59,7 +59,10 @@ def _split(words: Words, separator: str) -> list[Words]:
 def _denied_by_what_follows(passage: Passage, sentence: Words) -> list[Denial]:
     """`studio.toml` → never edit. Changes to `infra/` need approval."""
     mentions, rest = _leading_paths(passage, sentence)
-    if not mentions or not _forbids_its_subject(passage, rest[:_LONGEST_VERDICT]):
+    if not mentions:
+        return []
+    is_left_alone = sentence.starts_with("leave") and rest.starts_with("alone")
+    if not is_left_alone and not _forbids_its_subject(passage, rest[:_LONGEST_VERDICT]):
         return []
     return [Denial(path, mention) for mention in mentions for path in mention.paths]
 
@@ -84,7 +87,7 @@ def _leading_paths(passage: Passage, sentence: Words) -> tuple[list[Mention], Wo
 
 def _length_of_preamble(sentence: Words, index: int) -> int:
     """Of "changes", a label such as "Note:", or the "generated" of "generated files". Else 0."""
-    verb = sentence.length_at(index, "edit")
+    verb = sentence.length_at(index, "edit", "leave")
     if verb:
         return verb
     is_a_label = ":" in sentence.gap_before(index + 1)
@@ -98,10 +101,15 @@ def _length_of_preamble(sentence: Words, index: int) -> int:
 def _forbids_its_subject(passage: Passage, rest: Words) -> bool:
     """Whether the words after some paths say "are off limits", "need approval" or "never edit"."""
     head = rest.split(",;(—")[0]
-    if head.without("require", "edit").starts_with("denied", "denylist", "leave alone"):
+    verdict = head.without("require", "edit")
+    if verdict.starts_with("denied", "denylist", "leave alone"):
+        return True
+    if verdict.is_a("not allowed"):
         return True
     if head[:3].has("require") and head[:7].has("approval") and not head.has("negator"):
         return True
+    if "only" in head.all[:4] and head.has("edit") and head.ends_with("approval"):
+        return True  # "may only be changed by a human"
     for prohibition in prohibitions(rest):
         after = rest[prohibition.span.stop - 1 :].split(",;(—")[0][1:].without(*BETWEEN)
         has_no_object = not after or after.starts_with("proviso", "reason", "loop")

@@ -1,4 +1,4 @@
-"""The lines of prose that deny paths, and the files that they link to."""
+"""The lines of prose that deny paths."""
 
 from __future__ import annotations
 
@@ -8,19 +8,21 @@ from collections.abc import Iterator
 
 from loopstate.model import globs
 from loopstate.model.names import ATTEMPTS_FILE, LOG_FILE, is_state_file
-from loopstate.model.policy import Rank, Statement
+from loopstate.model.policy import Statement
+from loopstate.model.terms import Level
 from loopstate.read.lexicon.words import Words
 from loopstate.read.page import FileKind, Page
 from loopstate.read.policy.denied_sentences import denied_in
+from loopstate.read.policy.deny_links import linked_files
+from loopstate.read.policy.deny_sections import LONGEST_TITLE, Lists
 from loopstate.read.policy.prohibitions import prohibitions
-from loopstate.read.syntax.document import is_yaml
 from loopstate.read.syntax.lines import Line
 from loopstate.read.syntax.tables import Row, Table
-from loopstate.read.values.levels import levels_named, without_levels
-from loopstate.read.values.path_lists import Mention, Passage, is_path
+from loopstate.read.values.levels import levels_named
+from loopstate.read.values.path_lists import Passage, is_path
 
-_LONGEST_TITLE = 3  # words beside those that make it a denylist's
-_DOCUMENT = r"(?i)[\w./-]{1,200}\.(?:md|ya?ml)"
+_DEPENDENCY_SWEEPER = "dependency-sweeper"
+_FENCED_NAME = r"[a-z_][\w-]*|[A-Z][A-Z_-]+"
 
 
 def entries(page: Page) -> Iterator[Statement]:
@@ -32,38 +34,6 @@ def entries(page: Page) -> Iterator[Statement]:
             yield page.says("denylist", path, line)
 
 
-def links(page: Page) -> Iterator[Statement]:
-    """A file that is said to hold the denylist is stated. One that may hold it is a hint."""
-    lists = _Lists(page)
-    for line in page.lines:
-        if not any(ending in line.text.lower() for ending in (".md", ".yml", ".yaml")):
-            continue
-        passage = Passage([line.text], line.lexicon)
-        is_named = passage.words.has("denylist")
-        for index, word in enumerate(passage.words.all):
-            mention = passage.mention(word)
-            if mention is None or not re.fullmatch(_DOCUMENT, mention.text):
-                continue
-            if _is_link(passage.words, index, mention, is_named, lists.holds(line)):
-                yield page.says("denylist_link", mention.text, line)
-            elif _file_name(mention, line).has("safety file"):
-                yield page.says("denylist_link", mention.text, line, rank=Rank.HINT)
-
-
-def _is_link(words: Words, index: int, mention: Mention, is_named: bool, is_listed: bool) -> bool:
-    if not re.fullmatch(_DOCUMENT, mention.text):
-        return False
-    name = words.lexicon.words(posixpath.basename(mention.text))
-    is_pointed_to = mention.is_link or words[max(0, index - 2) : index].ends_with("see")
-    if is_named:
-        return is_pointed_to or (name.has("safety file") and not is_yaml(mention.text))
-    return is_listed and is_pointed_to and name.has("safety file", "policy file")
-
-
-def _file_name(mention: Mention, line: Line) -> Words:
-    return line.lexicon.words(posixpath.basename(mention.text))
-
-
 def _is_a_loops_own_file(path: str) -> bool:
     is_plain = globs.WILDCARDS.isdisjoint(path)
     name = posixpath.basename(path).lower()
@@ -71,88 +41,22 @@ def _is_a_loops_own_file(path: str) -> bool:
     return is_plain and (is_state or name in (LOG_FILE, ATTEMPTS_FILE))
 
 
-class _Lists:
-    """Which lines stand in a denylist, by the heading or the sentence above them."""
-
-    def __init__(self, page: Page) -> None:
-        self._page = page
-        self._opened: dict[Line, bool | None] = {}
-        name = page.document.lexicon.words(posixpath.basename(page.document.path))
-        self._is_all_a_list = page.kind == FileKind.DENYLIST and name.has("denylist", "denied")
-
-    def holds(self, line: Line) -> bool:
-        if line.is_heading:
-            return False
-        above = [line.lead, *line.parents, *(parent.lead for parent in line.parents[-1:])]
-        # A title such as "Safety and denylist" says nothing about the sections below it.
-        above += line.headings or [line.heading]
-        for each in above:
-            if each is None:
-                continue
-            if each not in self._opened:
-                self._opened[each] = self._opens(each)
-            if self._opened[each] is not None:
-                return bool(self._opened[each])
-        return self._is_all_a_list
-
-    def _opens(self, line: Line) -> bool | None:
-        """True if what stands under the line is denied, False if it is not, else None."""
-        line = _last_wrapped(line)
-        words = line.sentence
-        is_short = line.label.size < _LONGEST_TITLE
-        if not (line.is_heading or is_short or line.ends_with_colon or line.text.endswith(",")):
-            return None
-        is_about_paths = words.has("path") or not words.has("not paths")
-        permits = words.has("permit") and not words.has("negator", "proviso")
-        if permits or (line.ends_with_colon and words.ends_with("aside")):
-            return False
-        if self._names_a_denylist(line, words):
-            return is_about_paths
-        if self._page.kind == FileKind.STATE:
-            return None
-        found = prohibitions(words)
-        if found and not _is_for_reporters(words[: found[0].span.first]):
-            is_a_condition = words.has("proviso") and not words.has("path", "approval", "manner")
-            return is_about_paths and not is_a_condition
-        needs_approval = words.has("approval") and words.has("require")
-        if needs_approval and words.has("path", "edit", "these") and not words.has("negator"):
-            return is_about_paths
-        return None
-
-    def _names_a_denylist(self, line: Line, words: Words) -> bool:
-        if not line.is_heading and words.has("denylist"):
-            return True
-        if words.has("denylist") or (words.has("denied") and words.has("path")):
-            others = line.label.without("denylist", "denied", "path", "filler", "conjunction")
-            return others.size <= _LONGEST_TITLE
-        return self._page.kind != FileKind.STATE and line.label.is_a("denied")
-
-
-def _last_wrapped(line: Line) -> Line:
-    if line.is_item:
-        return line.wrapped_lines[-1]
-    return line
-
-
-def _is_for_reporters(before: Words) -> bool:
-    named = levels_named(before)
-    return bool(named) and max(named) <= "L1" and len(without_levels(before)) <= _LONGEST_TITLE
-
-
 class _Reader:
     def __init__(self, page: Page) -> None:
         self._page = page
-        self._lists = _Lists(page)
+        self._lists = Lists(page)
         # A state file's other sentences are a loop's notes, and no rules.
         self._reads_sentences = page.kind != FileKind.STATE
 
     def is_a_package(self, entry: str) -> bool:
         """Dependency Sweeper's own denylist is one of packages."""
         is_plain_name = "/" not in entry and "." not in entry
-        return self._page.owner == "dependency-sweeper" and is_plain_name
+        return self._page.owner == _DEPENDENCY_SWEEPER and is_plain_name
 
     def denials(self) -> Iterator[tuple[str, Line]]:
-        for line in self._page.lines:
+        for line in self._page.document.lines:
+            if not self._counts(line):
+                continue
             if line.fence and line is line.fence[0]:
                 yield from self._in_fence(line.fence)
             elif not (line.in_table or line.is_code or line.is_wrapped):
@@ -161,29 +65,60 @@ class _Reader:
             for row in table.rows:
                 if self._page.is_live(row.line):
                     yield from self._in_row(table, row)
-        if self._page.kind == FileKind.DENYLIST:
+        if self._page.kind != FileKind.LOOPS:  # whose front matter is read exactly
             yield from self._in_yaml()
+
+    def _counts(self, line: Line) -> bool:
+        """In a denylist, what follows "for example:" is denied like the rest."""
+        if line.number in self._page.own_lines:
+            return False
+        if self._page.is_live(line):
+            return True
+        lead = line.lead or line.parent
+        if lead is None or not line.is_item or not self._page.is_live(lead):
+            return False
+        is_introduced = lead.sentence.ends_with("for example") and not lead.words.has("instruction")
+        return is_introduced and self._lists.holds(line)
 
     def _in_passage(self, lines: list[Line]) -> Iterator[tuple[str, Line]]:
         first = lines[0]
-        texts = [line.text for line in lines]
         key = first.lexicon.words(first.pair[0])
-        is_a_bare_never = key.is_a("forbid") and first.value.startswith("`")
+        is_a_bare_never = key.is_a("forbid", "not allowed") and first.value.startswith("`")
         if first.value and (is_a_bare_never or _is_denylist_key(key, self._reads_sentences)):
-            if key.has("path") or not key.has("not paths"):
-                value = [first.value, *texts[1:]]
-                if key.has("denylist") and self._reads_sentences and _is_bare_names(first.value):
-                    value[0] = ", ".join(f"`{name.strip()}`" for name in first.value.split(","))
-                yield from self._read(value, lines, is_listed=True)
-            return
-        is_listed = self._lists.holds(first) and not first.key.starts_with("permit")
-        if is_listed and " " not in first.text and first.text.endswith("/") and len(lines) == 1:
-            yield first.text, first
-        elif is_listed:
-            is_entry = first.is_item and not (first.parent and "`" in first.parent.text[:2])
-            yield from self._read(texts, lines, is_entry or _starts_with_path(first))
+            yield from self._after_key(key, lines)
+        elif self._lists.holds(first) and not first.key.starts_with("permit"):
+            yield from self._in_list(lines)
         elif self._reads_sentences:
-            yield from self._read(texts, lines, _awaits_approval(first))
+            yield from self._read([line.text for line in lines], lines, _is_a_barred_action(first))
+
+    def _after_key(self, key: Words, lines: list[Line]) -> Iterator[tuple[str, Line]]:
+        if key.has("not paths") and not key.has("path"):
+            return  # "Denylisted commands:"
+        first, *wrapped = lines
+        value = _without_list_brackets(first.value)
+        if key.has("denylist") and self._reads_sentences:
+            value = _with_names_quoted(value, first)
+        yield from self._read([value, *(line.text for line in wrapped)], lines, is_listed=True)
+
+    def _in_list(self, lines: list[Line]) -> Iterator[tuple[str, Line]]:
+        first, *wrapped = lines
+        if not wrapped and " " not in first.text and first.text.endswith("/"):
+            yield first.text, first
+            return
+        is_a_remark_on_an_entry = first.parent is not None and "`" in first.parent.text[:2]
+        is_entry = first.is_item and not is_a_remark_on_an_entry
+        texts = [line.text for line in lines]
+        if is_entry and not wrapped and self._is_in_a_list_of_paths(first):
+            texts = [_with_names_quoted(first.text, first)]
+        yield from self._read(texts, lines, is_entry or _starts_with_path(first))
+
+    def _is_in_a_list_of_paths(self, item: Line) -> bool:
+        """Under a title such as "Read-only", a plain word may be anything."""
+        title = item.lead or item.heading
+        if item.parent or item.children or title is None or not self._reads_sentences:
+            return False
+        lists_packages = self._page.subjects.of(item) == _DEPENDENCY_SWEEPER
+        return title.label.has("denylist", "path") and not lists_packages
 
     def _read(
         self, texts: list[str], lines: list[Line], is_listed: bool
@@ -191,13 +126,7 @@ class _Reader:
         if not is_listed and not any(mark in text for text in texts for mark in "`/.*,"):
             return
         passage = Passage(texts, lines[0].lexicon)
-        is_named = lines[0].words.has("denylist")
-        linked = set()
-        for index, word in enumerate(passage.words.all):
-            mention = passage.mention(word)
-            if mention and _is_link(passage.words, index, mention, is_named, is_listed):
-                linked.add(mention.text)
-        seen = set(linked)
+        seen = linked_files(passage, lines[0].words.has("denylist"), is_listed)
         for denial in denied_in(passage, is_listed):
             if denial.path not in seen:
                 seen.add(denial.path)
@@ -207,15 +136,14 @@ class _Reader:
         line = row.line
         listed = [i for i, label in enumerate(table.labels) if _is_denylist_key(label, True)]
         if not listed and self._lists.holds(line) and not line.words.starts_with("permit"):
-            named = [i for i, label in enumerate(table.labels) if label.has("path", "loop")]
-            quoting = [i for i, cell in enumerate(row.cells) if "`" in cell or "/" in cell]
-            listed = [*(i for i in named if i in quoting), *named, *quoting, 0][:1]
+            listed = [_column_of_paths(table, row)]
         elif _is_denylist_key(line.lexicon.words(row[0]), self._reads_sentences):
             listed = [1]
-        only_reports = (
-            table.loop_column is not None and max(levels_named(line.words), default="L2") <= "L1"
-        )
+        highest_level = max(levels_named(line.words), default=Level.L2)
+        only_reports = table.loop_column is not None and highest_level <= Level.L1
         for index, cell in enumerate(row.cells):
+            if index in listed and index == table.column("path") and self._reads_sentences:
+                cell = _with_names_quoted(cell, line)
             if index in listed or (self._reads_sentences and not only_reports):
                 yield from self._read([cell], [line], index in listed)
 
@@ -237,18 +165,26 @@ class _Reader:
             key = line.key
             if is_nested_list and line.parent:
                 key = line.parent.key
-            if _is_denylist_key(key, True):
+            if _is_denylist_key(key, self._reads_sentences):
                 for entry in globs.split_commas(line.value):
                     if entry.strip():
                         yield entry.strip(), line
                 yield from ((item.text, item) for item in line.children if item.is_item)
 
 
+def _column_of_paths(table: Table, row: Row) -> int:
+    """By its header, or else by a cell that is written like a path, or else the first."""
+    named = [index for index, label in enumerate(table.labels) if label.has("path", "loop")]
+    like_paths = [index for index, cell in enumerate(row.cells) if "`" in cell or "/" in cell]
+    both = [index for index in named if index in like_paths]
+    return [*both, *named, *like_paths, 0][0]
+
+
 def _is_denylist_key(key: Words, may_be_bare: bool) -> bool:
     if key.has("permit") and not key.has("negator"):
         return False
     if key.has("denylist"):
-        return key.without("denylist", "path", "filler").size <= _LONGEST_TITLE + 1
+        return key.without("denylist", "path", "filler").size <= LONGEST_TITLE + 1
     if key.has("denied") and key.made_of("denied", "path", "filler", "manner"):
         return may_be_bare or key.has("path")
     found = prohibitions(key)
@@ -256,9 +192,24 @@ def _is_denylist_key(key: Words, may_be_bare: bool) -> bool:
     return may_be_bare and is_only_that and not levels_named(key)
 
 
-def _is_bare_names(value: str) -> bool:
-    """After `Denylist:`, a list of nothing but single words is one of folders."""
-    return re.fullmatch(r"[a-z][a-z0-9_-]*(?:, ?[a-z][a-z0-9_-]*)+", value) is not None
+def _without_list_brackets(value: str) -> str:
+    """`[a/**, b/]` is a list, as in YAML. `[ab]` and `[id]/x` are globs."""
+    if re.fullmatch(r"\[[^][]*[,/][^][]*\]", value):
+        return value[1:-1]
+    return value
+
+
+def _with_names_quoted(value: str, line: Line) -> str:
+    """In a denylist of nothing but paths and lower-case words, each word is a path too."""
+    entries = [entry.strip() for entry in globs.split_commas(value)]
+    for index, entry in enumerate(entries):
+        words = line.lexicon.words(entry)
+        is_a_remark = words.is_a("nothing", "all", "available", "true") or entry.endswith("ed")
+        if re.fullmatch(r"[a-z][a-z0-9_-]*", entry) and not (is_a_remark and len(entries) == 1):
+            entries[index] = f"`{entry}`"
+        elif " " in entry or not (is_path(entry) or entry.startswith("`")):
+            return value
+    return ", ".join(entries)
 
 
 def _starts_with_path(line: Line) -> bool:
@@ -268,18 +219,27 @@ def _starts_with_path(line: Line) -> bool:
     return is_marked and not line.label.has("copula")
 
 
-def _awaits_approval(item: Line) -> bool:
-    """`Changes `api.md``, under "Human approval is required before a loop:"."""
-    lead = item.lead or item.parent
-    if lead is None or not lead.ends_with_colon or not item.words.starts_with("edit"):
+def _is_a_barred_action(item: Line) -> bool:
+    """`Changes `api.md``, under "Human approval is required before a loop:" or "Never"."""
+    if not item.words[:3].without("any").starts_with("edit"):
         return False
-    return lead.sentence.has("approval") or lead.sentence.has("forbid")
+    lead = item.lead or item.parent
+    if lead and lead.ends_with_colon:
+        return lead.sentence.has("approval", "forbid")
+    if lead or item.heading is None or not item.is_item:
+        return False
+    title = item.heading.label
+    if title.has("approval"):
+        is_asked_for = title.has("require") or (len(title) > 1 and title.is_a("approval"))
+        return is_asked_for and not title.has("negator")
+    is_a_ban = title.is_a("forbid") or title.has("do", "loop", "require")
+    return title.starts_with("denied") or (is_a_ban and title.without("do").ends_with("forbid"))
 
 
 def _fenced_entries(text: str) -> Iterator[str]:
     for part in globs.split_commas(text):
         words = [word.strip("\"'") for word in part.split()]
-        if len(words) == 1 and (is_path(words[0]) or re.fullmatch(r"[a-z_][\w-]*", words[0])):
+        if len(words) == 1 and (is_path(words[0]) or re.fullmatch(_FENCED_NAME, words[0])):
             yield words[0]
         elif words and is_path(words[0]):
             is_all_paths = all(is_path(word) for word in words)

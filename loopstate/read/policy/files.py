@@ -36,8 +36,8 @@ def read_policy(files: dict[str, bytes], fetch: Fetch) -> tuple[Policy, list[Sta
             statement.loop = _resolved(policy, statement.loop or "")
     links = [statement for statement in said if statement.key == "denylist_link"]
     said += linked_entries(policy, links, fetch)
-    policy.switches = _switches(policy, pages, said, names)
     said = merge(policy, said)
+    policy.switches = _switches(policy, pages, said, names)
     for page in pages:
         policy.problems += page.document.problems
     return policy, said
@@ -112,8 +112,15 @@ def _switches(
     for page in pages:
         page.know(Surroundings(names, flags=switches.flags))
         for statement in paused.read(page):
-            if statement.doubt:
-                policy.problems.append(paused.doubt(statement))
-            else:
+            if not statement.doubt:
                 switches.thrown.append(statement.value)
+            elif not _is_switched_off(policy, statement.loop):
+                policy.problems.append(paused.doubt(statement))
     return switches
+
+
+def _is_switched_off(policy: Policy, loop: str | None) -> bool:
+    """Then it does not matter whether a line also pauses it."""
+    if loop == EVERY_LOOP:
+        return bool(policy.loops) and not any(each.enabled for each in policy.loops.values())
+    return loop in policy.loops and not policy.loops[loop].enabled

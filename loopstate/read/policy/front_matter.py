@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from loopstate.model.errors import LoopstateError
+from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.places import Place
 from loopstate.model.policy import Rank, Statement
 from loopstate.model.wording import nearest
 from loopstate.read.concept import Concept
+from loopstate.read.lexicon.words import Words
 from loopstate.read.notes.pause_keys import is_switch_key
 from loopstate.read.page import FileKind
 from loopstate.read.policy.deny_rules import for_minimatch, warn_if_erratic
@@ -69,12 +71,7 @@ def _setting(
 ) -> Iterator[Statement]:
     key = setting_name(document, spelled)
     if key not in known:
-        if not is_switch_key(document.lexicon.label(spelled)):
-            keys = list(known)
-            if known is SETTINGS:
-                keys.append("loops")
-            hint = nearest(key, keys) or f"; the keys here are {', '.join(keys)}"
-            document.report("unknown-key", node.line, f"unknown key `{spelled}`{hint}")
+        yield from _unknown(document, spelled, node, known, loop)
         return
     if node.value == "":
         return
@@ -100,6 +97,34 @@ def _setting(
     lines = {item.text.strip(): item.line for item in node.items}
     for entry in statement.value:
         yield statement.but(value=entry, place=Place(document.path, lines.get(entry, node.line)))
+
+
+def _unknown(
+    document: Document, spelled: str, node: Node, known: dict[str, Concept], loop: str | None
+) -> Iterator[Statement]:
+    label = document.lexicon.label(spelled)
+    if is_switch_key(label):
+        return  # it is read as a pause
+    if known is not GATE_SETTINGS and _may_switch_off(label, document.lexicon.words(node.text)):
+        doubt = f"does `{spelled}` switch a loop off? Write `enabled: false` under that loop"
+        place = Place(document.path, node.line)
+        yield Statement("enabled", False, place, loop or EVERY_LOOP, Rank.DOUBTED, doubt=doubt)
+        return
+    keys = list(known)
+    if known is SETTINGS:
+        keys.append("loops")
+    hint = nearest(setting_name(document, spelled), keys)
+    hint = hint or f"; the keys here are {', '.join(keys)}"
+    document.report("unknown-key", node.line, f"unknown key `{spelled}`{hint}")
+
+
+def _may_switch_off(key: Words, value: Words) -> bool:
+    """`disabled: true`, `active: false`, `status: paused`."""
+    if key.is_a("stopped"):
+        return value.is_a("true")
+    if key.is_a("key enabled"):
+        return value.is_a("switched off")
+    return key.is_a("key status") and value.is_a("stopped", "switched off")
 
 
 def _check_allowlist(document: Document, node: Node, entries: list[str]) -> None:

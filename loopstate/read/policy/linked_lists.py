@@ -23,20 +23,25 @@ def linked_entries(policy: Policy, links: list[Statement], fetch: Fetch) -> list
     found: list[Statement] = []
     contents: dict[str, bytes | None] = {}
     for link in stated_first:
-        paths = [
-            path for path in _meanings(link) if not is_policy_file(path) and not is_state_file(path)
-        ]
+        meanings = _meanings(link)
+        paths = [path for path in meanings if not (is_policy_file(path) or is_state_file(path))]
+        exists = False
         for path in paths:
             if path not in contents and len(contents) < MAX_LINKED_FILES:
                 contents[path] = fetch(path)
-                found += _read(policy, path, contents[path], link.rank)
-            if contents.get(path) is not None:
+                found += _read(policy, path, contents[path], link)
+            exists = contents.get(path) is not None
+            if exists:
                 break
-        else:
-            if link.rank == Rank.STATED and paths and paths == _meanings(link):
-                message = f"the denylist is said to be in {link.value}, which does not exist"
-                policy.problems.append(Problem("missing-denylist", link.place, message))
+        if paths and paths == meanings and not exists:
+            _report(policy, link, "which does not exist")
     return found
+
+
+def _report(policy: Policy, link: Statement, fault: str) -> None:
+    if link.rank == Rank.STATED:
+        message = f"the denylist is said to be in {link.value}, {fault}"
+        policy.problems.append(Problem("missing-denylist", link.place, message))
 
 
 def _meanings(link: Statement) -> list[str]:
@@ -46,12 +51,14 @@ def _meanings(link: Statement) -> list[str]:
     return [path for path in dict.fromkeys(paths) if not path.startswith("..")]
 
 
-def _read(policy: Policy, path: str, data: bytes | None, rank: Rank) -> list[Statement]:
+def _read(policy: Policy, path: str, data: bytes | None, link: Statement) -> list[Statement]:
     if data is None:
         return []
     page = Page(Document(path, data), FileKind.DENYLIST)
     entries = list(BY_KEY["denylist"].read(page))
-    if entries or rank == Rank.STATED:
+    if not entries:
+        _report(policy, link, "which denies no path; list them there under a Denylist heading")
+    if entries or link.rank == Rank.STATED:
         policy.linked_files.append(path)
         policy.problems += [problem for problem in page.document.problems if problem.blocks]
     return entries

@@ -5,18 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from loopstate.model.notes import EVERY_LOOP
-from loopstate.model.policy import Rank, Schedule, Statement
+from loopstate.model.policy import Schedule, Statement
 from loopstate.model.terms import Level
-from loopstate.read.lexicon.words import Words
 from loopstate.read.page import Page
 from loopstate.read.syntax.fields import Field, Form
-from loopstate.read.syntax.inline import code_spans, plain
+from loopstate.read.syntax.inline import code_spans, not_struck_out, plain
 from loopstate.read.values import levels
 from loopstate.read.values.green_main import needs_green_main
 from loopstate.read.values.schedule import is_timed, read_schedule
 from loopstate.read.values.settings import STATE_FILE_PATH
-from loopstate.read.values.switches import Status, says_only_off, status_in, truth
+from loopstate.read.values.switches import Status, is_stopped_now, says_only_off, status_in, truth
 from loopstate.read.values.unclear import Hint, Unclear
 from loopstate.read.values.zones import zone_in
 
@@ -35,15 +33,11 @@ def is_state_file(field: Field) -> bool:
     return field.is_exactly("key state file")
 
 
-def _not_struck_out(text: str) -> str:
-    return re.sub(r"~~[^~]*~~", "", text).strip()
-
-
 def _is_switched_off(field: Field) -> bool:
     """`1d (planned)`, or a value that is struck out and has no other in its place."""
     if "~~" not in field.value:
         return says_only_off(field.words)
-    rest = field.line.lexicon.words(_not_struck_out(field.value))
+    rest = field.line.lexicon.words(not_struck_out(field.value))
     return not rest or says_only_off(rest)
 
 
@@ -51,7 +45,7 @@ def cadence(field: Field) -> Schedule | None:
     is_a_forecast = not field.loop and field.line.under("costs")
     if not is_cadence(field) or is_a_forecast:
         return None
-    text = _not_struck_out(field.whole_value) or field.whole_value
+    text = not_struck_out(field.whole_value) or field.whole_value
     is_trigger = field.label.has("key trigger") or _is_switched_off(field)
     try:
         schedule = read_schedule(text, field.line.lexicon, is_trigger)
@@ -67,12 +61,17 @@ def cadence(field: Field) -> Schedule | None:
 def level(field: Field) -> Level | Hint | None:
     if _is_a_paragraph(field) and not levels.starts_with_level(field.words):
         return None
-    if field.is_exactly("key level") and not (_is_blank(field) or field.words.is_a("off")):
-        return levels.read_level(field.words)
+    words = field.words
+    if "~~" in field.value:  # `~~L2~~ L1`
+        words = words.lexicon.words(not_struck_out(field.whole_value)) or words
+    if field.is_exactly("key level") and not (_is_blank(field) or words.is_a("off")):
+        return levels.read_level(words)
+    if _only_lets_it_report(field):
+        return Hint(Level.L1)
     if not (is_level(field) or _is_level_by_its_value(field)):
         return None
-    found = levels.level_in(field.words)
-    named = levels.levels_named(field.words)
+    found = levels.level_in(words)
+    named = levels.levels_named(words)
     if found and found not in named:
         return Hint(found)  # "L2" in a heading outranks "report-only for now" in a bullet
     if found is None and is_level(field) and not field.role and max(named, default="") > Level.L1:
@@ -80,6 +79,23 @@ def level(field: Field) -> Level | Hint | None:
     if found is None and _is_strange_status(field) and not _column_holds_switches(field):
         raise Unclear(f"{levels.ADVICE}, or `off`", Level.L1)
     return found
+
+
+def _only_lets_it_report(field: Field) -> bool:
+    """`Report only: yes`, `Permissions: read-only`, `Mode: observe`."""
+    if not field.loop or field.role:
+        return False
+    if field.label.is_a("reports only"):
+        return _is_a_yes(field)
+    if field.label.is_a("key rights", "key notes"):
+        return field.words.is_a("reports only")
+    return field.is_exactly("key phase") and field.words.is_a("reports")
+
+
+def _is_a_yes(field: Field) -> bool:
+    if not field.words:
+        return field.line.lexicon.has_sign("sign green", field.value)
+    return truth(field.words) is True
 
 
 def _is_level_by_its_value(field: Field) -> bool:
@@ -98,10 +114,12 @@ def _is_level_by_its_value(field: Field) -> bool:
 def enabled(field: Field) -> bool | None:
     if _is_a_paragraph(field):
         return None
+    if _is_noted_as_off(field):
+        return False
     if field.role == "key notes":
-        if field.words.is_a("off"):
-            return False
         return None
+    if field.is_exactly("key enabled") and field.value == "[ ]":
+        return False
     if field.is_exactly("key enabled") and not _is_blank(field):
         is_on = truth(field.words)
         if is_on is None:
@@ -115,6 +133,18 @@ def enabled(field: Field) -> bool | None:
     if field.is_exactly("key level", "key phase", "key status") or _is_level_by_its_value(field):
         return _status(field, _is_strange_status(field) and _column_holds_switches(field))
     return None
+
+
+def _is_noted_as_off(field: Field) -> bool:
+    """`Disabled: yes`, or a remark such as `paused until Monday`."""
+    if not field.loop:
+        return False
+    if field.role == "key notes":
+        return field.words.is_a("off") or is_stopped_now(field.words)
+    if field.form == Form.CELL and field.label.is_a("key notes"):
+        return is_stopped_now(field.words)
+    is_a_pause = field.label.is_a("pause key") and field.form != Form.CELL  # which `resume` lifts
+    return field.label.is_a("stopped") and not is_a_pause and _is_a_yes(field)
 
 
 def _status(field: Field, may_doubt: bool) -> bool | None:
@@ -159,35 +189,6 @@ def _column_holds_switches(field: Field) -> bool:
     if any(levels.levels_named(cell) for cell in cells):
         return False
     return any(status_in(cell) != Status.UNSAID for cell in cells)
-
-
-def default_levels(page: Page) -> Iterator[Statement]:
-    """`Current level: L1` is for the loops that have none of their own."""
-    for field in page.fields:
-        is_general = field.is_key("key level", "key phase") and not field.loop
-        if not is_general or field.form == Form.CELL or field.line.is_code or page.subject(field):
-            continue
-        names_the_present = field.label.has("live", "loop") or not field.line.headings
-        if names_the_present and levels.starts_with_level(field.words):
-            stated = levels.levels_named(field.words)[0]
-            yield page.says("level", stated, field.line, EVERY_LOOP, Rank.HINT)
-    for line in page.lines:
-        is_prose = not (line.is_code or line.in_table or line.is_heading or line.parent)
-        if is_prose and line.words.has("all", "loop") and not page.subjects.of(line):
-            for sentence in line.words.split(".;。"):
-                common = _level_of_all(sentence)
-                if common:
-                    yield page.says("level", common, line, EVERY_LOOP, Rank.HINT)
-
-
-def _level_of_all(sentence: Words) -> Level | None:
-    """`All loops are L1 for now.`"""
-    clause = sentence.split(",(—–")[0]
-    rest = levels.without_levels(clause)
-    small_words = ("all", "loop", "filler", "copula", "execute", "level", "reports only")
-    if rest.has("all", "loop") and rest.has("copula", "execute") and rest.made_of(*small_words):
-        return next(iter(levels.levels_named(clause)), None) or levels.level_in(clause)
-    return None
 
 
 def green_main(field: Field) -> bool | None:

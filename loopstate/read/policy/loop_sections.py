@@ -7,7 +7,12 @@ from functools import lru_cache
 
 from loopstate.model.names import loop_id
 from loopstate.read.policy import loop_fields
-from loopstate.read.policy.declarations import Declaration, is_loop_list, is_name
+from loopstate.read.policy.declarations import (
+    Declaration,
+    is_loop_list,
+    is_name,
+    is_only_a_level,
+)
 from loopstate.read.syntax.fields import Field, Form
 from loopstate.read.syntax.inline import plain, remarks
 from loopstate.read.syntax.lines import Line
@@ -140,6 +145,9 @@ def from_slash_loop(line: Line) -> Declaration | None:
     declaration = Declaration(match[1], line)
     declaration.imply("key cadence", match[2])
     declaration.imply("key notes", "; ".join(remarks(line.text)))
+    for part in re.split(r"[,;.] | [—–-] ", match[2]):
+        if is_only_a_level(line.lexicon.words(part)):
+            declaration.imply("key notes", part)
     return declaration
 
 

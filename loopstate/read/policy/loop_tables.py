@@ -80,8 +80,6 @@ class LoopTable:
                     field.role = roles.get(field.column, "")
                     declaration.fields.append(field)
             declaration.imply("key notes", " ".join(remarks(written)))
-            if written.startswith("~~"):
-                declaration.imply("key status", "off")
             found.append(declaration)
         _tell_apart(found)
         return found

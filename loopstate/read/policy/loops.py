@@ -20,6 +20,7 @@ def declare_loops(page: Page, budgeted: set[str]) -> list[Declaration]:
     found.sort(key=lambda declaration: declaration.line.number)
     in_stream = set(page.fields)
     for declaration in found:
+        declaration.imply_from_marks()
         page.fields += [field for field in declaration.own_fields() if field not in in_stream]
     return found
 

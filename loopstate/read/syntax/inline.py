@@ -18,6 +18,12 @@ def plain(text: str) -> str:
     return " ".join(text.split())
 
 
+def not_struck_out(text: str) -> str:
+    if "~~" not in text:
+        return text
+    return re.sub(r"~~[^~]*~~", "", text).strip()
+
+
 def without_links(text: str) -> str:
     if "](" not in text:
         return text

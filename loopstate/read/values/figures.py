@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 
 from loopstate.read.lexicon.words import Lexicon, Words
-from loopstate.read.syntax.inline import plain
+from loopstate.read.syntax.inline import not_struck_out, plain
 from loopstate.read.values.quantities import NUMBER, scaled
 
-_CURRENCIES = "$€£¥"
+_CURRENCIES = ("$", "€", "£", "¥")
 _LONGEST = 600
 
 
@@ -30,9 +30,7 @@ class Figure:
     @property
     def is_money(self) -> bool:
         sign_after = self.after.text.lstrip()[:1]
-        is_signed = self.before.rstrip()[-1:] in tuple(_CURRENCIES) or sign_after in tuple(
-            _CURRENCIES
-        )
+        is_signed = self.before.rstrip()[-1:] in _CURRENCIES or sign_after in _CURRENCIES
         return is_signed or self.unit.starts_with("money")
 
     @property
@@ -46,12 +44,13 @@ class Figure:
 
     @property
     def is_rough(self) -> bool:
-        return self.before.rstrip().endswith(("~", "≈"))
+        return self.before.rstrip(" " + "".join(_CURRENCIES)).endswith(("~", "≈"))
 
 
 def figures_in(raw: str, lexicon: Lexicon) -> list[Figure]:
     """Levels, such as L2, and other words with a digit in them are no figures."""
-    text = plain(raw[:_LONGEST]).lower()
+    current = not_struck_out(raw[:_LONGEST])  # of `~~200k~~ 100k`
+    text = plain(current).lower()
     matches = list(re.finditer(rf"(?<![a-z\d#_])(?<!\d[.,:]){NUMBER}", text))
     found = []
     for index, match in enumerate(matches):
@@ -77,6 +76,21 @@ def figures_in(raw: str, lexicon: Lexicon) -> list[Figure]:
 
 def _is_decimal(number: str) -> bool:
     return number.isascii() and number.replace(".", "", 1).isdigit()
+
+
+def in_digits(text: str, lexicon: Lexicon) -> str:
+    """`four runs` as `4 runs`, and `twice` as `2 times`. Any other text stays as it is."""
+    words = lexicon.words(text)
+    if any(character.isdigit() for character in text) or not words.has("cap"):
+        return text
+    meanings = lexicon.family("time").meanings
+    for index, token in enumerate(words.tokens):
+        meaning = meanings.get((token.word,), "").replace(" x", " times")
+        is_counted = words.length_at(index + 1, "runs", "times") > 0 or meaning.endswith("times")
+        is_last_of_a_number = index > 0 and meanings.get(words.all[index - 1 : index], "").isdigit()
+        if meaning[:1].isdigit() and is_counted and not is_last_of_a_number:
+            return text[: token.start] + meaning + text[token.end :]
+    return text
 
 
 def with_per(text: str) -> str:

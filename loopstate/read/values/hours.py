@@ -18,6 +18,7 @@ from loopstate.read.values.zones import zone_in
 DAY_NAMES = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 RANGE_WORDS = ("-", "–", "—", "~", "to")
 UNITS = ("s", "m", "h", "d", "w", "mo")
+_NOON = 12 * HOUR
 _RESTATES = ("≈", "=", "(")
 
 
@@ -29,6 +30,7 @@ class Clock:
         self.stop = index + 1
         hour, _, rest = words[index].replace(".", ":").partition(":")
         self.hour = int(hour)
+        self.is_padded = hour.startswith("0")  # so it is on the 24-hour clock
         self.minute = rest.partition(":")[0]
         self.half = ""
         if words[self.stop : self.stop + 1] in (["am"], ["pm"]):
@@ -97,8 +99,12 @@ class HourRange:
 
     def window(self, days: list[int], zone: str | None) -> Window:
         start, end = self.start.seconds, self.end.seconds
-        if not (self.start.is_plain or self.end.half) and end < start < 12 * HOUR:
-            end += 12 * HOUR  # "9-5"
+        may_be_afternoon = not (self.end.half or self.end.is_padded)
+        if may_be_afternoon and end < start <= _NOON and start < end + _NOON:
+            end += _NOON  # "9-5"
+        takes_the_pm = self.end.half == "pm" and not (self.start.half or self.start.is_padded)
+        if takes_the_pm and 0 < start < end - _NOON:
+            start += _NOON  # "1-5pm"
         return Window(start, end, days, zone)
 
 

@@ -23,6 +23,9 @@ def level_in(text: Words) -> Level | None:
     current = [each for each in mentions if _holds_now(text, each, is_first=each is mentions[0])]
     if current:
         first = current[0]
+        for other in mentions[1:]:
+            if other.level <= Level.L1 < first.level and _is_a_demotion(text, other):
+                raise Unclear(f"it names {first.level} and {other.level}; write one", Level.L1)
         for other in current[1:]:
             differ_in_kind = (first.level <= Level.L1) != (other.level <= Level.L1)
             if differ_in_kind and _is_rival(text, first, other):
@@ -85,6 +88,17 @@ def _holds_now(text: Words, mention: _Mention, is_first: bool) -> bool:
         return False
     after = text[span.stop - 1 : span.stop + _REACH].split(",;.")[0][1:]
     return not after.has("level later") or after.starts_with("reports only")
+
+
+def _is_a_demotion(text: Words, mention: _Mention) -> bool:
+    """As in `L2 → L1` and `L2 (demoted to L1)`, but not `L2 → L1 if it fails`."""
+    span = mention.span
+    after = text[span.stop - 1 :].split(",;.()")[0][1:]
+    if after.has("condition", "event") and not after.starts_with("since"):
+        return False
+    follows_an_arrow = any(arrow in text.gap_before(span.first) for arrow in "→>")
+    is_said_to_hold = text[: span.first].ends_with("level now") or after.starts_with("level now")
+    return follows_an_arrow or is_said_to_hold
 
 
 def _is_arrival(text: Words, mention: _Mention) -> bool:

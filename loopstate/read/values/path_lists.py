@@ -10,8 +10,13 @@ from loopstate.read.values.targets import unbold
 
 _CHUNK = r"`[^`]+`|(?:\{[^{}\s]{1,200}\}|[!-+\--:<-_a-~\u00c0-\u024f])+"
 _LINK = r"!?\[([^][]*)\]\(([^()\s]*)\)"
-_BARE_FILES = ("dockerfile", "makefile", "license", "codeowners", "jenkinsfile", "gemfile")
+_BARE_FILES = (
+    "dockerfile", "makefile", "license", "codeowners", "jenkinsfile", "gemfile", "procfile",
+    "brewfile", "justfile", "rakefile", "vagrantfile", "caddyfile", "pipfile", "podfile",
+)  # fmt: skip
 _NOT_FILES = ("e.g", "i.e", "etc", "n/a", "and/or", "w/", "w/o", "a.k.a")
+# `routes/$id.tsx` and `@types/` are paths, but `$HOME/x` and the package `@acme/core` are none.
+_NOT_IN_A_PATH = r"[=<>|:]|\(\)|^[~$-]|\$(?![a-z])|^@(?!.*[/*]$)"
 _STAND_IN = "pathword"  # with a number, it takes a mention's place among the words
 
 
@@ -28,9 +33,15 @@ class Mention:
     def paths(self) -> list[str]:
         """One span may hold a list."""
         parts = [part.strip() for part in globs.split_commas(self.text)]
-        if len(parts) == 1 and all(is_path(word) for word in self.text.split()):
-            parts = self.text.split()
+        words = self.text.split()
+        if len(parts) == 1 and all(is_path(word) for word in words) and not self._is_one_name:
+            parts = words
         return [part for part in parts if is_path(part)]
+
+    @property
+    def _is_one_name(self) -> bool:
+        """As `docs/My Notes/` is, with its space."""
+        return is_path(self.text) and re.search(r"/[A-Z]\w* [A-Z]", self.text) is not None
 
 
 class Passage:
@@ -101,7 +112,7 @@ def _is_only_prose(word: str) -> bool:
 
 
 def is_path(text: str) -> bool:
-    if not re.search(r"\w", text) or re.search(r"[=<>$|:]|^[@~-]|\(\)", text):
+    if not re.search(r"\w", text) or re.search(_NOT_IN_A_PATH, text):
         return False
     if "(" in text and not re.search(r"(?:^|/)\([^()/]+\)/", text):
         return False

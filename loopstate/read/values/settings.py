@@ -66,9 +66,10 @@ def command(node: Node) -> str | list[str]:
 
 
 def flag(node: Node) -> bool:
-    if not node.text:
+    words = _words(node)
+    if not words and node.text != "~":  # a sign, such as a tick, would count as false
         raise ValueError("write true or false")
-    return _required(truth(_words(node)), "true or false")
+    return _required(truth(words), "true or false")
 
 
 def count(node: Node) -> int:

@@ -7,7 +7,7 @@ from loopstate.read.lexicon.words import Words
 from loopstate.read.values.levels import without_levels
 
 PART_MARKS = ",;.:()—–/|。、·→"
-_NEUTRAL = ("filler", "reports only", "assisted", "unattended", "level")
+_NEUTRAL = ("filler", "reports only", "assisted", "unattended", "level", "but")
 
 
 class Status(Word):
@@ -63,6 +63,18 @@ def status_in(value: Words) -> Status:
 def says_only_off(value: Words) -> bool:
     """For a value that is about something else, as in `1d (planned)`."""
     return any(_is_only_off(part) for part in value.split(PART_MARKS))
+
+
+def is_stopped_now(value: Words) -> bool:
+    """`paused` and `disabled until Monday`, but not `paused on weekends`."""
+    head = _without_leading(value.split(PART_MARKS)[0], "filler")
+    length = head.length_at(0, "stopped")
+    return length > 0 and lasts_until_further_notice(head[length:])
+
+
+def lasts_until_further_notice(rest: Words) -> bool:
+    """Whether the words after a state say at most since when, or until when, it holds."""
+    return not rest or rest.starts_with("since", "for now")
 
 
 def _starts_off(words: Words) -> bool:
