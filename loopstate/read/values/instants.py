@@ -26,7 +26,10 @@ _LAST = 4_000_000_000  # in 2096; later dates are mistakes, and overflow arithme
 def instant(text: str, timezone: str = "UTC") -> float | None:
     """The first date in a text, with its time. `03/04/2026` is ambiguous, and gives None."""
     try:
-        time = _parsed(text)
+        try:
+            time = datetime.fromisoformat(text)  # as in most lines of a long log
+        except ValueError:
+            time = _parsed(text)
         if time.tzinfo is None:
             time = time.replace(tzinfo=clock.zone(timezone))
         at = time.timestamp()
