@@ -6,8 +6,6 @@ and holds the log alone.
 
 from __future__ import annotations
 
-import os
-
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
@@ -15,6 +13,7 @@ from loopstate.inbox import sending
 from loopstate.model.errors import LoopstateError
 from loopstate.model.wording import plural
 from loopstate.repository.files import Repository
+from loopstate.system import ci
 from loopstate.work.sync import sync
 
 EXAMPLE = "loopstate sync\nloopstate sync --commit --push"
@@ -33,7 +32,7 @@ def run(args: Args) -> int:
     try:
         synced = sync(repo, args.commit, args.push)
     finally:
-        _notify(repo, keeps_checkout_clean=args.commit or "GITHUB_ACTIONS" in os.environ)
+        _notify(repo, keeps_checkout_clean=args.commit or ci.is_in_a_job())
     text = f"{plural(synced.added, 'line')} added to {repo.log.name}"
     if synced.pushed:
         text += f"\ncommitted and pushed as {(synced.commit or '')[:12]}"
