@@ -70,8 +70,8 @@ def _is_being_rewritten(git_dir: Path, branch: str) -> bool:
     """Such a worktree lists as detached, and will later move the branch back."""
     for own_dir in (git_dir, *git_dir.glob("worktrees/*")):
         for name in _REWRITE_FILES:
-            file = own_dir / name
-            if file.is_file() and file.read_text().strip().removeprefix("refs/heads/") == branch:
+            written = os.fsdecode(files.read_bytes(f"{own_dir}/{name}") or b"")
+            if written.strip().removeprefix("refs/heads/") == branch:
                 return True
     return False
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from loopstate.model.errors import LoopstateError
 from loopstate.model.record import Record
 from loopstate.read.main_branch import main_tip
+from loopstate.read.remotes import has_remote, is_a_remotes_name
 from loopstate.repository.files import Repository
 from loopstate.system.git import (
     NETWORK_TIMEOUT,
@@ -54,7 +55,7 @@ def fetch(repo: Repository, branch: str, timeout: float = NETWORK_TIMEOUT) -> st
 
 def refresh(repo: Repository, branch: str) -> None:
     """Fetch it if there is a remote, and go on without it if that is away."""
-    if "remote" not in repo.policy.places and not _is_named_remote(repo):
+    if not has_remote(repo.site.root, repo.policy):
         return
     try:
         fetch(repo, branch, _PATIENCE)
@@ -85,11 +86,6 @@ def newest(repo: Repository) -> str:
 
 def _copy(repo: Repository, branch: str) -> str:
     """The remote's own ref is moved, so that the guard and agents know these commits as main's."""
-    if _is_named_remote(repo):
+    if is_a_remotes_name(repo.site.root, repo.policy.remote):
         return f"refs/remotes/{repo.policy.remote}/{branch}"
     return f"refs/loopstate-seen/heads/{branch}"
-
-
-def _is_named_remote(repo: Repository) -> bool:
-    """LOOP.md may give a URL instead."""
-    return repo.policy.remote in git_text(repo.site.root, "remote").split()

@@ -15,6 +15,7 @@ from loopstate.model.ledger import Mark
 from loopstate.model.names import ARCHIVE_FOLDER, ATTEMPTS_FILE, LOG_FILE
 from loopstate.read.cache import digest
 from loopstate.read.main_branch import main_tip
+from loopstate.read.remotes import has_remote
 from loopstate.repository.files import Repository
 from loopstate.store.ledger_ref import FETCH_OPTIONS, unattended_git
 from loopstate.system.git import commit_of, complaint, git, git_text
@@ -64,10 +65,9 @@ class Main:
 
     def _remote_tip(self, names: list[str]) -> str:
         """It is "" if there is no remote, or the remote has no main."""
-        policy = self._repo.policy
-        remote = policy.remote
-        if "remote" not in policy.places and remote not in git_text(self._root, "remote").split():
+        if not has_remote(self._root, self._repo.policy):
             return ""
+        remote = self._repo.policy.remote
         refs = [f"refs/heads/{name}" for name in names]
         listed = unattended_git(self._root, "ls-remote", "--", remote, *refs, timeout=TIME_LIMIT)
         if listed.returncode:
