@@ -38,14 +38,22 @@ class Leftovers(Record):
 
 def review(repo: Repository, names: list[str], clean: bool, force: bool) -> Leftovers:
     """With no names, all of them. Only `force` removes unsaved work, and nothing a live run's."""
+    if not clean:
+        return _review_all(repo, names, clean=False, force=False)
+    worktrees.home(repo.site)  # refuses a folder outside git
+    with worktrees.cleaning_lock(repo.site):
+        rescue.forget_old(repo.site)
+        return _review_all(repo, names, clean=True, force=force)
+
+
+def _review_all(repo: Repository, names: list[str], clean: bool, force: bool) -> Leftovers:
     trees = worktrees.find_all(repo.site)
     situation = views.current(repo)  # afterwards, so that it has the lease of each tree found
     if names:
         trees = [tree for tree in trees if os.path.basename(tree.path) in names]
-    if clean:
-        rescue.forget_old(repo.site)
+    if clean and trees:
         main = main_tip(repo.site, repo.policy)
-        if main and trees:  # a pull request may have been merged there
+        if main:  # a pull request may have been merged there
             main_tips.refresh(repo, main.name)
     return Leftovers([_review(repo, situation, tree, clean, force) for tree in trees])
 

@@ -56,18 +56,27 @@ class Holdings(Record):
         return None
 
 
-def holdings_of(repo: Repository, tree: Worktree) -> Holdings:
+def holds_work(repo: Repository, tree: Worktree) -> bool:
+    return holdings_of(repo, tree, stop_at_first=True).unsaved is not None
+
+
+def holdings_of(repo: Repository, tree: Worktree, stop_at_first: bool = False) -> Holdings:
+    """Each step costs more than the one before. The last walks through every folder."""
     git_dir = git_dir_of(repo.site, tree.path)
     branch_tip = commit_of(repo.site.root, f"refs/heads/{tree.branch}")
     found = Holdings(commits=[branch_tip] if branch_tip else [])
     try:
         found.commits = _unmerged(repo, tree, found.commits, git_dir)
+        if stop_at_first and found.unsaved:
+            return found
         if os.path.isdir(tree.path):
             if not git_dir or not os.path.isfile(f"{tree.path}/.git"):
                 return found.but(is_unreadable=True)  # git would answer for the one around it
             if submodule_changes.out_of_gits_sight(tree.path):
                 return found.but(is_unreadable=True)
             found.has_edits = is_edited(tree.path)
+        if stop_at_first and found.unsaved:
+            return found
         if git_dir:
             found.inner = _inner_work(repo.site, tree.path, git_dir)
     except (LoopstateError, OSError):

@@ -116,16 +116,23 @@ def create(repo: Repository, lease: Lease, base: str | None) -> Worktree:
 
 def leave(repo: Repository, tree: Worktree, outcome: str, keep: bool = False) -> None:
     """At the end of a run: remove what holds no work, and keep the rest."""
-    from loopstate.work.unsaved import holdings_of
+    from loopstate.work import tidying
 
     delete_folder(tree.scratch)
-    _write_record(repo.site, tree.but(outcome=outcome))
-    if keep or holdings_of(repo, tree).unsaved:
-        return
     try:
-        remove(repo.site, tree)
+        _write_record(repo.site, tree.but(outcome=outcome))
+        if not keep:
+            tidying.remove_own(repo, tree)
     except (LoopstateError, OSError) as error:
         repo.warn(f"the worktree {tree.path} is kept: {error}")
+    try:
+        tidying.remove_earlier(repo, tree)
+    except (LoopstateError, OSError) as error:
+        repo.warn(f"earlier worktrees are not cleaned up this time: {error}")
+
+
+def cleaning_lock(site: Site) -> Flock:
+    return Flock(site.state_dir, "cleaning.lock")
 
 
 def remove(site: Site, tree: Worktree) -> None:
@@ -153,19 +160,28 @@ def is_running(situation: Situation, tree: Worktree) -> bool:
     return situation.ledger.run_of(tree.loop, lease) is not None
 
 
+def on_record(site: Site) -> list[Worktree]:
+    """By loop, and then by lease."""
+    trees: list[Worktree] = []
+    for record in Path(site.state_dir).glob("worktree-*.json"):
+        with contextlib.suppress(FileNotFoundError, ValueError):  # just removed, or damaged
+            trees.append(codec.loads(record.read_bytes()))
+    return sorted(trees, key=lambda tree: (tree.loop, tree.lease or 0))
+
+
 def find_all(site: Site) -> list[Worktree]:
     """Those on record, and then the folders that have lost their record."""
-    by_path: dict[str, Worktree] = {}
-    for record in sorted(Path(site.state_dir).glob("worktree-*.json")):
-        tree: Worktree = codec.loads(record.read_bytes())
-        by_path[tree.path] = tree
-    for folder in home(site).glob("*-[0-9]*"):
-        by_path.setdefault(str(folder), Worktree(str(folder), branch="", base=""))
+    # A record is written before its folder and removed after it, so the folders are listed first.
+    folders = sorted(home(site).glob("*-[0-9]*"))
+    by_path = {tree.path: tree for tree in on_record(site)}
+    for folder in folders:
+        if str(folder) not in by_path and folder.exists():
+            by_path[str(folder)] = Worktree(str(folder), branch="", base="")
     return list(by_path.values())
 
 
 def of_branch(site: Site, branch: str) -> Worktree | None:
-    for tree in find_all(site):
+    for tree in on_record(site):
         if tree.branch == branch:
             return tree
     return None

@@ -8,6 +8,7 @@ import pytest
 from harness import Repo
 
 from loopstate.model.ledger import Lease
+from loopstate.repository import commit
 from loopstate.work import leftovers, merged, rescue, worktrees
 
 WRITE = "echo precious > work"
@@ -82,6 +83,37 @@ def test_a_pull_request_that_was_squashed_on_the_remote_is_cleaned(repo):
     host.git("commit", "-qm", "A pull request")
     said = repo("worktrees", "--clean").stdout
     assert "success, removed" in said and f"was at {tip[:12]}" in said
+
+
+def test_a_later_run_removes_what_was_merged_and_nothing_else(repo):
+    def run(number, script):
+        tree = worktrees.create(repo.open(), Lease(holder="ci-sweeper", number=number), None)
+        subprocess.run(["sh", "-ec", script], cwd=tree.path, check=True)
+        worktrees.leave(repo.open(), tree, "success")
+        return tree.path
+
+    def commit_of_its_own(name):
+        return f"touch {name}; git add -A; git commit -qm Work"
+
+    paths = {number: run(number, commit_of_its_own(number)) for number in (1, 2, 3, 4, 10, 11)}
+    repo.git("merge", *(f"loop/ci-sweeper-{number}" for number in (1, 2, 3, 4, 10)))
+    Repo(paths[2]).write("notes", "a person's")
+    repo.git("worktree", "lock", paths[3])
+    text = "See loop/ci-sweeper-10."
+    commit.update(repo.open(), lambda each: each.tell("guard", "ci-sweeper", text))
+    with subprocess.Popen(["cat"], cwd=paths[4], stdin=subprocess.PIPE):
+        run(12, "true")
+    assert [tree.lease for tree in worktrees.find_all(repo.open().site)] == [2, 3, 4, 10, 11]
+    assert not os.path.exists(paths[1])
+
+
+def test_files_in_a_submodule_that_is_not_checked_out_are_work(repo):
+    repo.write(".gitmodules", "")
+    (repo / "lib").mkdir()
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},lib")
+    assert after(repo, "echo precious > lib/work")
+    (removed,) = leftovers.review(repo.open(), [], clean=True, force=True).worktrees
+    assert Repo(removed.ways_back[0].partition(": in ")[2]).read("lib/work") == "precious\n"
 
 
 def test_squashes_and_rebases_count_as_merged_and_near_misses_do_not(empty):

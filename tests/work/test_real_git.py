@@ -81,6 +81,15 @@ def test_a_pre_push_hook_can_refuse_and_holds_no_lock(repo, remote):
     assert remote.git("rev-parse", "main") == tip
 
 
+def test_a_failed_push_is_told_though_the_work_has_landed_here(repo, remote):
+    hook(remote, "hooks/pre-receive", "exit 1")
+    run(repo, f"touch fix; {COMMIT}; loopstate land; loopstate land --push", code=1)
+    assert "could not land" in repo("inbox").stdout
+    os.remove(remote / "hooks/pre-receive")
+    repo("land", "--branch", "loop/ci-sweeper-1", "--push")
+    assert remote.git("ls-tree", "main", "fix")
+
+
 def test_merges_and_log_commits_are_signed_and_pass_commit_msg(repo, remote):
     key = repo / "../key"
     subprocess.run([program("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
