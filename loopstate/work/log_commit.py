@@ -22,8 +22,8 @@ from loopstate.work import branches, log_merge, main_tips, project_hooks, pushin
 
 # The second is for projects whose commit-msg hook wants Conventional Commits.
 _MESSAGES = ("Update the run log", "chore: update the run log")
-_HOOK_TIMEOUT = 60  # seconds; the ledger's lock may be held meanwhile
-_PUSH_TRIES = 8
+_HOOK_TIMEOUT = 60  # seconds
+_TRIES = 8  # while main moves
 
 
 class LogCommit(Record):
@@ -35,17 +35,33 @@ class LogCommit(Record):
 def commit_here(repo: Repository, lines: list[str]) -> LogCommit:
     """`lines` must be in the commit, whether or not the checkout's log has them."""
     branch = _main(repo)
-    with commit.write_lock(repo):
-        if not checkout.may_change(repo.site, repo.log.path):
-            raise Deferred("git is at work in the checkout; sync again when it has finished")
-        tip = commit_of(repo.site.root, f"refs/heads/{branch}")
+    root, ref = repo.site.root, f"refs/heads/{branch}"
+    for _ in range(_TRIES):
+        with commit.write_lock(repo):  # or another sync's git would seem to be in the way
+            _require_git_at_rest(repo)
+            log_before = files.read_bytes(repo.log.path) or b""
+        tip = commit_of(root, ref)
         if not tip:
             raise LoopstateError(f"this clone has no branch {branch} of its own. Add --push.")
+        # The hook and the signing may be slow, and under the lock every loop would wait for them.
         made = _commit_onto(repo, tip, lines)
-        obstacle = made.is_new and branches.advance(repo, branch, tip, made.tip, made.archives)
-    if obstacle:
-        raise Deferred(f"the log is not committed: {obstacle}")
-    return made
+        if not made.is_new:
+            return made
+        with commit.write_lock(repo):
+            _require_git_at_rest(repo)
+            has_only_grown = (files.read_bytes(repo.log.path) or b"").startswith(log_before)
+            if commit_of(root, ref) != tip or not has_only_grown:
+                continue
+            obstacle = branches.advance(repo, branch, tip, made.tip, made.archives)
+        if obstacle:
+            raise Deferred(f"the log is not committed: {obstacle}")
+        return made
+    raise Deferred(f"the log is not committed, since {branch} keeps moving; sync again")
+
+
+def _require_git_at_rest(repo: Repository) -> None:
+    if not checkout.may_change(repo.site, repo.log.path):
+        raise Deferred("git is at work in the checkout; sync again when it has finished")
 
 
 def commit_on_remote(repo: Repository, lines: list[str]) -> LogCommit:
@@ -53,7 +69,7 @@ def commit_on_remote(repo: Repository, lines: list[str]) -> LogCommit:
     branch = _main(repo)
     why = ""
     tip = ""
-    for _ in range(_PUSH_TRIES):
+    for _ in range(_TRIES):
         tip_before, tip = tip, main_tips.fetch(repo, branch)
         if not tip:
             raise LoopstateError(f"the remote has no branch {branch}. Push it first.")
@@ -129,10 +145,22 @@ def _commit_onto(repo: Repository, tip: str, lines: list[str]) -> LogCommit:
     tree = _tree_with(repo, tip, contents)
     if tree == git_text(root, "rev-parse", f"{tip}^{{tree}}"):
         return LogCommit(tip, is_new=False)
-    signing = "-S" if project_hooks.signs_commits(root) else "--no-gpg-sign"
-    make = (*door.identity(root), "commit-tree", "-p", tip, signing, tree)
-    made = git(root, *make, input=_message(repo)).stdout.decode().strip()
-    return LogCommit(made, is_new=True, archives=archives)
+    return LogCommit(_new_commit(repo, tip, tree), is_new=True, archives=archives)
+
+
+def _new_commit(repo: Repository, parent: str, tree: str) -> str:
+    root = repo.site.root
+    signs = project_hooks.signs_commits(root)
+    signing = "-S" if signs else "--no-gpg-sign"
+    make = (*door.identity(root), "commit-tree", "-p", parent, signing, tree)
+    timeout = project_hooks.SIGNING_TIMEOUT
+    result = git(root, *make, input=_message(repo), check=not signs, timeout=timeout)
+    if result.returncode:
+        raise LoopstateError(
+            f"git could not sign the log's commit: {door.complaint(result)}\n"
+            "Unlock the signing key, and sync again. No line is lost."
+        )
+    return result.stdout.decode().strip()
 
 
 def _message(repo: Repository) -> bytes:

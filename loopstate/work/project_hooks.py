@@ -12,6 +12,7 @@ from loopstate.model.clock import HOUR
 from loopstate.model.site import Site
 from loopstate.system.git import Completed, git, git_text, identity
 
+SIGNING_TIMEOUT = 120  # seconds; a prompt for the key's passphrase may wait for ever
 _HUSKYS_SHIMS = "_"  # they call the scripts of the folder above
 
 

@@ -104,7 +104,8 @@ class Trial:
         self._run_hook("commit-msg", message_file)
         command = ("commit", "-q", "--allow-empty", "--cleanup=whitespace", "--file", message_file)
         options = (*NO_HOOKS, *identity(self.folder))
-        result = git(self.folder, *options, *command, check=False, timeout=self.timeout)
+        timeout = project_hooks.SIGNING_TIMEOUT
+        result = git(self.folder, *options, *command, check=False, timeout=timeout)
         if result.returncode == 0:
             return
         self._output(result.stdout + result.stderr)
@@ -121,7 +122,10 @@ class Trial:
     def _users_options(self) -> list[str]:
         """git would not read them on a detached HEAD."""
         key = f"branch.{self._into}.mergeOptions"
-        return shlex.split(git_text(self.folder, "config", key, check=False))
+        try:
+            return shlex.split(git_text(self.folder, "config", key, check=False))
+        except ValueError:
+            raise Stopped(f"git's setting {key} has an unclosed quote", "Correct it") from None
 
     def _check_out_submodules(self) -> None:
         """Only a pin that this landing moves can stop it: the others were no better before."""

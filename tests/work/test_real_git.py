@@ -105,6 +105,17 @@ def test_merges_and_log_commits_are_signed_and_pass_commit_msg(repo, remote):
     assert "could not sign" in failed.stderr
 
 
+def test_the_logs_commit_holds_no_lock_while_it_is_made_and_main_may_move(repo):
+    repo.now = None
+    repo.cycle("ci-sweeper")
+    asks = "loopstate lock --owner hook --target x --ttl 1h"
+    moves = "touch ../moved; git commit -qm Meanwhile --allow-empty --no-verify"
+    hook(repo, ".git/hooks/commit-msg", f"test -e ../moved || {{ {asks} || exit; {moves}; }}")
+    repo("sync", "--commit")
+    assert repo.git("log", "-2", "--format=%s").splitlines() == ["Update the run log", "Meanwhile"]
+    assert repo.git("status", "--porcelain", "loop-run-log.md") == ""
+
+
 def test_a_branch_that_squashes_its_merges(repo):
     repo.now = None
     repo.git("config", "branch.main.mergeOptions", "--squash")
