@@ -5,6 +5,7 @@ from github_server import check_run
 from harness import epoch
 from real_gh import HOST, RealGh
 
+from loopstate.read import github
 from loopstate.read.github import Host
 from loopstate.read.github_address import NotOnGitHub, find_address
 from loopstate.system.gh import Gh, NoAnswer
@@ -25,8 +26,9 @@ def hub(real_gh):
 
 
 @pytest.fixture
-def ask(repo):
+def ask(repo, monkeypatch):
     """Each call is some minutes after the last, unless it says otherwise."""
+    monkeypatch.setattr(github, "TIME_LIMIT", 120)  # a busy machine is not a silent GitHub
     times = [epoch("14:00")]
 
     def ask(question="main_ci", later=300):

@@ -1,6 +1,4 @@
-import time
-
-from harness import collect, race, until
+from harness import alive, collect, race, until
 
 EFFECT = ("--", "sh", "-c", "echo x >> ../effects; echo hunter2; exit ${CODE:-0}")
 
@@ -58,6 +56,7 @@ def test_a_crash_leaves_it_unknown_until_settled(pair):
         process.kill()
         collect(process)
     two.now = "14:10"
+    until(lambda: sorted(two.json("status")["work"]["unknown_operations"]) == ["a", "b"])
     two("once", "a", "--retry", "--probe", "exit 9", *slow, code=2)
     assert two.json("status")["work"]["unknown_operations"].count("a") == 1 and effects(two) == 2
     two("once", "a", "--probe", "true", *slow)
@@ -127,13 +126,13 @@ def test_staleness_reaches_all_that_was_derived(repo):
 
 
 def test_a_probe_waits_until_the_killed_command_is_dead(repo):
-    script = 'trap "sleep 0.5; echo x >> ../effects" TERM; touch ../up; sleep ${NAP:-0} & wait; [ $NAP ] || echo x >> ../effects'
+    script = 'trap "sleep 0.5; echo x >> ../effects" TERM; echo $$ >> ../up; sleep ${NAP:-0} & wait; [ $NAP ] || echo x >> ../effects'
     process = repo.start("once", "k", "--", "sh", "-c", script, env={"NAP": "300"})
-    until((repo / "../up").exists)
+    until(lambda: (repo / "../up").exists() and repo.read("../up"))
     process.kill()
     repo("once", "k", "--probe", "test -s ../effects", "--", "sh", "-c", script)
     collect(process)
-    time.sleep(0.7)
+    until(lambda: not any(alive(pid) for pid in repo.read("../up").split()))
     assert effects(repo) == 1
 
 

@@ -89,6 +89,15 @@ def test_a_new_cause_rewrites_the_item_and_a_failed_sync_still_notifies(repo):
     assert until(lambda: (repo / "../notified").exists() and repo.read("../notified"))
 
 
+def test_sync_leaves_the_checkout_of_any_ci_job_clean(server):
+    one, two = server.clone("one"), server.clone("two")
+    note_failure(one, "main", into="other")
+    two("sync", env={"GITLAB_CI": "true"})
+    assert open_items(two) == []
+    two("sync")
+    assert len(open_items(two)) == 1
+
+
 def test_a_branch_that_this_clone_never_had_is_not_deleted(server):
     one, two = server.clone("one"), server.clone("two")
     one.worktree("work").commit({"fix": ""})

@@ -12,6 +12,7 @@ from loopstate.model.wording import one_line
 from loopstate.repository.files import Repository
 from loopstate.store.log_lines import new_id
 from loopstate.system.child import Child, Command, NotStarted
+from loopstate.system.keeper import GRACE
 from loopstate.system.signals import Alarm
 
 TIME_LIMIT = 30  # seconds, or the loop's `timeout` if that is shorter
@@ -78,7 +79,7 @@ class _BoundedRun:
 
     def exit_code_of(self, command: Command) -> int:
         try:
-            child = Child(command, self._alarm, life=self._seconds + 1)
+            child = Child(command, self._alarm, life=self._seconds + GRACE)
         except NotStarted as error:
             raise CannotTell(f"its command did not start: {error}") from None
         try:
