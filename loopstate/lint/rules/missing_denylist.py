@@ -1,4 +1,4 @@
-"""The denylist is said to be in a file that does not exist.
+"""The denylist is said to be in a file that does not exist, or that denies no path.
 
 Whatever that file was meant to protect is not protected.
 """
