@@ -80,12 +80,20 @@ def _own_commits(submodule: str, old_pin: str, new_pin: str) -> Commits:
     since_old_pin = ["--ignore-missing", new_pin, "--not"]
     if old_pin:
         since_old_pin.append(old_pin)
-    # A shallow clone's oldest commits were fetched, though perhaps by no ref.
-    since_old_pin += (read_bytes(f"{own_git_dir(submodule)}/shallow") or b"").decode().split()
-    own = parents_of(submodule, *since_old_pin, "--remotes", "--tags")
+    own = parents_of(submodule, *since_old_pin, "--remotes", "--tags", *_fetched_by_id(submodule))
     made_here = set(made_in(submodule))
     if made_here:  # to tag a commit, or to push it to a side branch, does not clear it
         for commit, parents in parents_of(submodule, *since_old_pin, *_MAIN_ON_A_REMOTE).items():
             if commit in made_here:
                 own[commit] = parents
     return own
+
+
+def _fetched_by_id(submodule: str) -> list[str]:
+    """A fetch of one commit moves no ref, and is noted only in these files."""
+    commits = []
+    for name in ("FETCH_HEAD", "shallow"):
+        for line in (read_bytes(f"{own_git_dir(submodule)}/{name}") or b"").splitlines():
+            if line and b"\tnot-for-merge\t" not in line:
+                commits.append(line.split()[0].decode())
+    return commits

@@ -57,6 +57,8 @@ def test_an_update_only_carries_what_the_library_has_published(project, library)
     library.commit({".env": "theirs"})
     project.git("-C", "lib", "pull", "-q", "origin", "release")
     project.git("submodule", "add", "-q", library.root, "other")
+    library.commit({"a/.env": "theirs"})
+    project.git("-C", "other", "pull", "-q", "origin", library.git("rev-parse", "HEAD"))
     assert uncommitted(project) == [".gitmodules", "lib", "other"]
 
 
