@@ -7,19 +7,24 @@ import time
 
 from loopstate.model.clock import DAY
 from loopstate.model.names import SESSIONS_FILE_PREFIX, TICK_FILE_PREFIX
-from loopstate.model.session import Session
 from loopstate.model.site import Site
 from loopstate.read.cache import digest
-from loopstate.store import codec
 from loopstate.system import files
-from loopstate.system.file_locks import Flock
+from loopstate.system.startup import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from loopstate.model.session import Session
+    from loopstate.system.file_locks import Flock
 
 _FORGOTTEN_AFTER = 30 * DAY
 _PREFIX = "session-"
 
 
 class Memory:
-    """A session with nothing to remember has no file, so a person's leaves no trace."""
+    """A session with nothing to remember has no file, so a person's leaves no trace.
+
+    Each of a person's tools asks only `is_empty`, so the other methods import what they need.
+    """
 
     def __init__(self, site: Site, session: str) -> None:
         self.site = site
@@ -34,9 +39,14 @@ class Memory:
 
     def lock(self) -> Flock:
         """Hooks run side by side, and so does the tick's watcher."""
+        from loopstate.system.file_locks import Flock
+
         return Flock(self.site.state_dir, f"{self._name}.lock")
 
     def session(self) -> Session:
+        from loopstate.model.session import Session
+        from loopstate.store import codec
+
         data = files.read_bytes(self._session_file)
         if not data:
             return Session()
@@ -44,6 +54,9 @@ class Memory:
         return session
 
     def remember(self, session: Session) -> None:
+        from loopstate.model.session import Session
+        from loopstate.store import codec
+
         data = None
         if session != Session():
             data = codec.dumps(session).encode()

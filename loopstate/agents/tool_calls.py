@@ -7,7 +7,6 @@ import os
 from loopstate.agents.events import HookAnswer, HookEvent
 from loopstate.agents.hook import HookCall
 from loopstate.agents.memory import Memory
-from loopstate.guard import disk_changes, verdict
 from loopstate.model.errors import LoopstateError
 from loopstate.read.site import seen_from
 from loopstate.repository.files import Repository
@@ -69,6 +68,10 @@ def _judge(
         return HookAnswer()
     if event.unhooked_command:
         return _judge_command(event, call, memory, loop, lease)
+    if not event.edits:
+        return HookAnswer()
+    from loopstate.guard import disk_changes, verdict
+
     by_worktree: dict[str | None, list[str]] = {}
     for edit in event.edits:
         path = os.path.join(event.cwd, os.path.expanduser(edit))
@@ -88,6 +91,7 @@ def _judge_command(
     event: HookEvent, call: HookCall, memory: Memory, loop: str, lease: int | None
 ) -> HookAnswer:
     from loopstate.agents import git_commands
+    from loopstate.guard import verdict
 
     if not git_commands.may_commit_or_push(event.unhooked_command):
         return HookAnswer()
