@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from loopstate.agents.price_ceiling import PriceCeiling, ceiling_for
 from loopstate.agents.transcripts import Transcripts
 from loopstate.model.record import Record, decode, encode
 from loopstate.model.runs import Result
@@ -29,10 +30,17 @@ class HookTick(Record):
     running_tasks: list[str] = []  # in the background
     person_speaks: bool = False  # a person has the session while those tasks go on
     result: Result | None = None  # decided, but not yet logged
+    ceiling: PriceCeiling | None = None  # under a cap in dollars
 
     @property
     def is_sent_back(self) -> bool:
         return self.stopped_at is not None and self.transcripts.sent_back_at >= self.stopped_at
+
+    def usd_at_most(self, cap: float) -> float | None:
+        """It is over the cap only if the true price is."""
+        if not self.ceiling or not self.ceiling.holds(self.transcripts.tally, cap):
+            self.ceiling = ceiling_for(self.transcripts.tally, cap)
+        return self.ceiling.usd
 
 
 def ended(outcome: Outcome, reason: Reason, why: str) -> Result:

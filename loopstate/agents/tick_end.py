@@ -113,4 +113,4 @@ def _charged(tick: HookTick, result: Result) -> Result:
     if transcripts.hides_spend or result.reason == Reason.SIGNAL:  # a request may have been open
         source = TokenSource.PARTIAL
     usage: dict[str, object] = {"usage": bill.classes}
-    return result.but(tokens=bill.counted, token_source=source, cost=transcripts.usd(), extra=usage)
+    return result.but(tokens=bill.counted, token_source=source, cost=bill.usd(), extra=usage)

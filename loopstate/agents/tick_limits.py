@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from functools import partial
 
 from loopstate.agents import hook_tick
 from loopstate.agents.adapter import adapter_for
@@ -37,7 +38,8 @@ def _stop(repo: Repository, transaction: Transaction, tick: HookTick) -> Result 
     if pause:
         return ended(Outcome.CANCELLED, Reason.PAUSED, pause.headline)
     allowance = allowances.of_run(repo, transaction, loop, lease)
-    passed = allowance.why_passed(tick.transcripts.bill.counted, tick.transcripts.usd)
+    price = partial(tick.usd_at_most, allowance.usd or 0)
+    passed = allowance.why_passed(tick.transcripts.bill.counted, price)
     if passed:
         return ended(Outcome.FAILED, Reason.BUDGET, passed)
     return None

@@ -27,17 +27,10 @@ class Transcripts(Record):
     sent_back_at: float = 0  # when another hook last made the turn go on
     hides_spend: bool = False
     has_earlier_turns: bool = False
-    known_usd: float | None = None  # the tally's price, until another call is counted
 
     @property
     def bill(self) -> Bill:
         return Bill([self.tally])
-
-    def usd(self) -> float | None:
-        """Each hook is a new process, and would load the table of prices again."""
-        if self.known_usd is None:
-            self.known_usd = self.bill.usd()
-        return self.known_usd
 
     def skip_the_past(self) -> None:
         for path in self._paths():
@@ -93,6 +86,5 @@ class Transcripts(Record):
             self.sent_back_at = reading.at or 0
         elif isinstance(reading, ModelCall):
             self.tally.add(reading)
-            self.known_usd = None
             if is_main:
                 self.end = None

@@ -256,3 +256,13 @@ def test_a_compaction_makes_the_figure_partial(repo):
     send(repo, "Stop", 0)
     (line,) = repo.entries()
     assert (line["tokens_estimate"], line["tokens_source"]) == (700, "partial")
+
+
+def test_a_tick_is_stopped_at_its_cap_in_dollars(repo):
+    repo.settings("loops: {ci-sweeper: {max_usd_per_run: 1}}")
+    start(repo)
+    for id, output in (("a", 1000), ("b", 20_000)):
+        spend(repo, id, output)
+        assert edit(repo, "a.txt", 0) == ""
+    spend(repo, "c", 50_000)
+    assert "passed its cap of $1.00" in edit(repo, "a.txt", 0)
