@@ -138,10 +138,12 @@ def test_the_log_and_state_files_are_no_new_commits(repo):
     watching(repo, "new-commits")
     repo.commit()
     assert turn(repo) == "run"
-    repo.commit({"STATE.md": "# State\n", "bot-state.md": "# Notes\n"})
+    notes = ("STATE.md", "bot-state.md", "post_merge_state.md", "loops/ci-sweeper-state.md")
+    repo.git("rm", "-q", "--ignore-unmatch", "ci-sweeper-state.md")
+    repo.commit(dict.fromkeys(notes, "# Notes\n"))
     assert turn(repo) == "no-work"
-    repo.commit({"src/a.py": "1"})
-    lease = repo.lease("bot")
+    repo.commit({"docs/redux-state.md": "# A page\n"})
+    lease = repo.check("bot")["lease"]
     repo.commit({"src/a.py": "during the run"})
     repo("finish", "bot", "--lease", lease)
     assert turns(repo, 2) == ["run", "no-work"]

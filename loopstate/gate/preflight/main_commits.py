@@ -12,7 +12,7 @@ from loopstate.model import globs
 from loopstate.model.candidates import Candidate, CannotTell
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Mark
-from loopstate.model.names import ARCHIVE_FOLDER, ATTEMPTS_FILE, LOG_FILE
+from loopstate.model.names import ARCHIVE_FOLDER, ATTEMPTS_FILE, LOG_FILE, STATE_FILE
 from loopstate.read.cache import digest
 from loopstate.read.main_branch import main_tip
 from loopstate.read.remotes import has_remote
@@ -89,13 +89,14 @@ class Main:
     def _content(self, commit: str, paths: list[str]) -> str:
         cache = self._repo.reader.cache
         name = f"content of main {paths}"
-        known: dict[str, str] = cache.load(name, "") or {}
+        key = repr(sorted(self._own_files))
+        known: dict[str, str] = cache.load(name, key) or {}
         if commit not in known:
             listing = git(self._root, "ls-tree", "-r", "-z", "--full-tree", commit).stdout
             rows = os.fsdecode(listing).split("\0")
             counted = [row for row in rows if self._counts(row.partition("\t")[2], paths)]
             known = dict(list(known.items())[-3:]) | {commit: digest("\0".join(counted))[:16]}
-            cache.save(name, "", known)
+            cache.save(name, key, known)
         return known[commit]
 
     def _counts(self, path: str, paths: list[str]) -> bool:
@@ -104,7 +105,7 @@ class Main:
         if prefix and not path.startswith(f"{prefix}/"):
             return bool(path) and not paths
         path = path.removeprefix(f"{prefix}/")
-        if not path or _is_the_loops_own(path):
+        if not path or self._is_the_loops_own(path):
             return False
         return not paths or any(globs.covers(glob, path) for glob in paths)
 
@@ -124,10 +125,16 @@ class Main:
         touched = os.fsdecode(changes.stdout)
         return not any(self._counts(path, paths) for path in touched.split("\0"))
 
+    def _is_the_loops_own(self, path: str) -> bool:
+        """The log and the state files, which runs change all the time."""
+        folded = path.lower()
+        if folded in self._own_files or path.startswith(f"{ARCHIVE_FOLDER}/"):
+            return True
+        if "/" in path:  # there, a name such as `redux-state.md` is more often a page
+            return path.endswith(f"/{STATE_FILE}") or folded.endswith("/loop-state.md")
+        return folded.endswith(("-state.md", "_state.md"))
 
-def _is_the_loops_own(path: str) -> bool:
-    """The log and the state files, which runs change all the time."""
-    name = path.rpartition("/")[2].lower()
-    if name == "state.md" or name.endswith("-state.md"):
-        return True
-    return path.lower() in (LOG_FILE, ATTEMPTS_FILE) or path.startswith(f"{ARCHIVE_FOLDER}/")
+    @cached_property
+    def _own_files(self) -> set[str]:
+        notes = [loop.notes_file for loop in self._repo.policy.loops.values()]
+        return {name.lower() for name in (LOG_FILE, ATTEMPTS_FILE, STATE_FILE, *notes)}
