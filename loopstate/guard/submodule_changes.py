@@ -10,13 +10,13 @@ from loopstate.model.record import Record
 from loopstate.system.git import commit_of, git
 
 
-class Submodule(Record):
+class PinnedFolder(Record):
     path: str
     pin: TreeEntry  # in the index of the repository around it
     is_checked_out: bool
 
 
-def all_in(top: str) -> list[Submodule]:
+def all_in(top: str) -> list[PinnedFolder]:
     if not os.path.exists(f"{top}/.gitmodules"):
         return []
     pins = {}
@@ -30,7 +30,7 @@ def all_in(top: str) -> list[Submodule]:
         if os.path.islink(folder) or not os.path.isdir(folder):
             continue  # git shows that as a change of the path itself
         is_checked_out = history.is_checked_out(folder)
-        found.append(Submodule(path, pin, is_checked_out))
+        found.append(PinnedFolder(path, pin, is_checked_out))
         if is_checked_out:
             found += [inner.but(path=f"{path}/{inner.path}") for inner in all_in(folder)]
     return found
@@ -105,7 +105,7 @@ class CommitWatch:
         return paths
 
 
-def _checked_out(top: str) -> list[Submodule]:
+def _checked_out(top: str) -> list[PinnedFolder]:
     return [each for each in all_in(top) if each.is_checked_out]
 
 
