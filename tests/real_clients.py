@@ -195,7 +195,10 @@ class Codex(Client):
 
     def delegate(self):
         spawn = Step("spawn_agent", {"message": SUBTASK}, namespace="multi_agent_v1")
-        return [spawn, self.shell("sleep 1")]
+        is_done = "grep -qr '\"task_complet[e]\"' ~/.codex/sessions"
+        wait = self.shell(f"until {is_done}; do sleep 0.05; done")
+        wait.arguments["yield_time_ms"] = 100_000
+        return [spawn, wait]
 
     def call(self, tool, line, **arguments):
         return Step(tool, arguments, namespace="mcp__loopstate")

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import signal
+import time
 
 import pytest
 from harness import collect, until
@@ -227,7 +228,8 @@ def test_two_commands_lead_to_a_fix_in_a_worktree(box, empty):
     client = box.client
     empty.git("init", "-q")
     empty.commit()
-    box.run("loopstate", "init", "ci-sweeper", "--agent", client.name, cwd=empty.root)
+    at_noon = f"--timezone=Etc/GMT{time.gmtime().tm_hour - 12:+}"  # midnight would allow two runs
+    box.run("loopstate", "init", "ci-sweeper", "--agent", client.name, at_noon, cwd=empty.root)
     empty.write("LOOP.md", empty.read("LOOP.md").replace("| 15m |", "| 3s |"))  # not to wait
     empty.write("loop-budget.md", empty.read("loop-budget.md").replace("| 96 |", "| 1 |"))
     for name in (".claude/settings.json", ".gemini/settings.json"):  # the flags must be enough

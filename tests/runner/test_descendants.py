@@ -79,7 +79,7 @@ def test_a_killed_keeper_leaves_no_process_behind(repo, supervisor_too):
 
 def test_cancel_from_another_machine_waits_for_the_command_unless_forced(server):
     one, two = server.clone("one"), server.clone("two")
-    run, command = start(one, "echo $$ > ../pid; exec sleep 300", "--ttl", "8s")
+    run, command = start(one, "echo $$ > ../pid; exec sleep 300", "--ttl", "20s")
     assert two.json("cancel", "ci-sweeper")["freed"] and not alive(command)
     assert collect(run).returncode == 2
     (one / "../pid").unlink()

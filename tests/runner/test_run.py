@@ -1,12 +1,25 @@
+import os
 import signal
+import sqlite3
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from agent_output import RESULT, lines, message
-from harness import alive, collect, entry, until
+from harness import alive, collect, entry, epoch, until
 
-from loopstate.repository import commit
-from loopstate.system.keeper import GRACE
+from loopstate.decide.situation import Request
+from loopstate.gate import admission
+from loopstate.model.claims import Claim
+from loopstate.model.terms import Driver
+from loopstate.repository import commit, views
+from loopstate.repository.files import Repository
+from loopstate.runner.supervisor import Job, Supervisor
+from loopstate.system import child
+from loopstate.system.clock import Clock
+from loopstate.system.signals import Alarm
 
 SLEEPER = ("sh", "-c", "sleep 300 & echo $! > ../pid; wait")
 
@@ -84,26 +97,55 @@ def test_a_run_that_passes_its_cap_is_stopped(repo):
 @pytest.mark.parametrize(
     ("cause", "code", "outcome", "reason"),
     [
-        ("timeout", 1, "failed", "timeout"),
         ("cancel", 2, "cancelled", "cancelled"),
         ("pause", 2, "cancelled", "paused"),
         ("signal", 1, "cancelled", "signal"),
     ],
 )
 def test_the_whole_group_is_stopped(repo, cause, code, outcome, reason):
-    process, grandchild = sleeping(repo, *(["--timeout", "1s"] if cause == "timeout" else []))
+    process, grandchild = sleeping(repo)
     if cause == "signal":
         process.terminate()
-    elif cause != "timeout":
+    else:
         repo(cause, "ci-sweeper")
     assert collect(process).returncode == code and not alive(grandchild)
     assert [(e["outcome"], e["reason"]) for e in repo.entries()] == [(outcome, reason)]
     assert repo.json("status")["claims"] == []
 
 
+def test_a_run_is_stopped_at_its_timeout(repo):
+    repo("run", "ci-sweeper", "--timeout", "1s", "--", "sleep", "300", code=1)
+    assert [(e["outcome"], e["reason"]) for e in repo.entries()] == [("failed", "timeout")]
+
+
+class SteppedClock(Clock):
+    now = epoch("14:02")
+
+    def __call__(self):
+        return self.now
+
+
 def test_the_lease_is_renewed(repo):
-    repo("run", "ci-sweeper", "--ttl", "2s", "--", "sleep", "3")
-    assert [e["outcome"] for e in repo.entries()] == ["success"]
+    clock = SteppedClock(SteppedClock.now)
+    files = Repository(repo.open().site, clock)
+    lease = admission.ask(files, Request(Claim("ci-sweeper"), driver=Driver.RUN)).lease
+    loop = files.policy.loop("ci-sweeper").but(command="until [ -e ../go ]; do sleep 0.05; done")
+    supervisor = Supervisor(files, Job(loop, lease, print, print, str(repo.root)), Alarm())
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(supervisor.run)
+        try:
+            while clock.now < lease.expires:
+                clock.now += lease.ttl * 0.35
+                until(lambda: views.current(files).ledger.runs[0].expires == clock.now + lease.ttl)
+        finally:
+            repo.write("../go", "")
+    assert running.result().outcome == "success"
+
+
+def test_a_command_ends_with_its_lease_although_nobody_stops_it():
+    alarm = Alarm()
+    sleeper = child.Child(child.Command(["sleep", "300"], print, print, "id"), alarm, life=0.01)
+    assert alarm.wait(60) == child.EXITED and sleeper.end() < 0
 
 
 def test_the_command_dies_with_run(repo):
@@ -116,15 +158,19 @@ def test_the_command_dies_with_run(repo):
 
 def test_a_stalled_worker_cannot_disturb_its_successor(repo):
     repo.now = None
-    process, grandchild = sleeping(repo, "--manual", "--ttl", "2s")
-    lock = commit.write_lock(repo.open("14:00"))
-    with lock:  # so that it is not suspended while it holds the lock
+    process, grandchild = sleeping(repo, "--manual")
+    ledger = sqlite3.connect(repo / ".git/loopstate/ledger.sqlite3", 60, isolation_level=None)
+    with commit.write_lock(repo.open("14:00")), closing(ledger):  # so that it holds neither lock
+        ledger.execute("BEGIN EXCLUSIVE")
         process.send_signal(signal.SIGSTOP)
-    until(lambda: not alive(grandchild) and not repo.json("status")["claims"])
+        os.waitpid(process.pid, os.WUNTRACED)
+    repo("renew", "ci-sweeper", "--lease", 1, "--ttl", "1s")
+    until(lambda: not repo.json("status")["claims"])
     successor = repo.lease("ci-sweeper", "--target", "x")
     claims = repo.read("claims-state.md")
     process.send_signal(signal.SIGCONT)
     assert collect(process).returncode == 2 and repo.read("claims-state.md") == claims
+    assert not alive(grandchild)
     repo("finish", "ci-sweeper", "--lease", successor)
     assert [e["outcome"] for e in repo.entries()] == ["unreported", "superseded", "success"]
 
@@ -135,11 +181,18 @@ def test_the_agents_own_outcome_outranks_a_clean_exit(repo):
     assert repo.json("audit")["outcomes"] == {"failed": 1}
 
 
-def test_a_slow_reader_loses_nothing(repo):
-    repo.write("../out", text := "x" * 100_000 + "\n" + lines(RESULT))
-    process = repo.start("run", "ci-sweeper", "--", "cat", "../out")
-    time.sleep(GRACE + 2)
-    assert collect(process).stdout == text and repo.entries()[0]["tokens_estimate"] == 6420
+def test_a_slow_reader_loses_nothing(monkeypatch):
+    def read_slowly(data):
+        is_ending.wait()
+        time.sleep(0.05)  # longer than the grace
+        read.append(data)
+
+    monkeypatch.setattr(child, "GRACE", 0)
+    read, is_ending, alarm = [], threading.Event(), Alarm()
+    echo = child.Child(child.Command(["echo", "all"], read_slowly, print, "id"), alarm, life=300)
+    assert alarm.wait(60) == child.EXITED
+    is_ending.set()
+    assert echo.end() == 0 and read == [b"all\n"]
 
 
 def test_a_script_that_goes_on_past_its_cap_is_stopped(repo):

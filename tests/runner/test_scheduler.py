@@ -75,7 +75,7 @@ def test_the_daemon_follows_edits_and_survives_a_half_saved_file(repo):
     until(lambda: len(ran(repo)) >= 2)
     good = repo.read("LOOP.md")
     repo.write("LOOP.md", good[:30])
-    assert "LOOP.md:1" in daemon.stderr.readline()
+    assert any("LOOP.md:1" in line for line in daemon.stderr)
     repo.write("LOOP.md", good.replace("fast", "renamed"))
     until(lambda: "renamed" in ran(repo))
     daemon.terminate()
@@ -86,17 +86,14 @@ def test_the_daemon_follows_edits_and_survives_a_half_saved_file(repo):
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 def test_a_restart_in_mid_run_doubles_nothing(repo, how):
-    configure(
-        repo,
-        ci_sweeper={"command": f"{MARK}; sleep 300"},
-        probe={"cadence": "1s", "command": "touch ../probed"},
-    )
+    endless = {"command": f"{MARK}; sleep 300"}
+    configure(repo, ci_sweeper=endless)
     repo.log(entry("13:45"))
     first = repo.start("daemon")
     until(lambda: ran(repo))
     first.send_signal(how)
     collect(first)
-    (repo / "../probed").unlink(missing_ok=True)
+    configure(repo, ci_sweeper=endless, probe={"cadence": "1s", "command": "touch ../probed"})
     second = repo.start("daemon", now="14:03")
     until((repo / "../probed").exists)
     second.terminate()

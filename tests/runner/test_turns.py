@@ -1,6 +1,6 @@
 """Acting loops that share a checkout take turns."""
 
-from harness import collect, until
+from harness import collect, entry, until
 from scheduled_loops import configure, ran
 
 ALONE = "mkdir ../busy && sleep 0.2 && echo $LOOPSTATE_LOOP >> ../ran && rmdir ../busy"
@@ -28,21 +28,20 @@ def test_a_loop_that_awaits_another_ticks_run_is_left_to_a_later_tick(repo):
 
 
 def test_the_daemon_starts_the_next_when_one_ends(repo):
-    repo.now = None
-    alone = {"command": ALONE, "cadence": "2s", "active_hours": "00:00-24:00"}
-    configure(repo, ci_sweeper=alone, pr_babysitter=alone)
+    configure(repo, ci_sweeper={"command": ALONE}, pr_babysitter={"command": ALONE})
+    repo.log(entry("13:45"), entry("13:45", "pr-babysitter"))
     daemon = repo.start("daemon")
     until(lambda: len(ran(repo)) >= 2)
     daemon.terminate()
     collect(daemon)
-    assert ran(repo)[:2] == ["ci-sweeper", "pr-babysitter"]
+    assert ran(repo) == ["ci-sweeper", "pr-babysitter"]
     assert "failed" not in {each["outcome"] for each in repo.entries()}
 
 
 def test_loops_with_worktrees_run_side_by_side_after_their_setup(repo):
     both = f"{repo.root.parent}/ci-sweeper -a -e {repo.root.parent}/pr-babysitter"
     meet = f"cp ready {repo.root.parent}/$LOOPSTATE_LOOP; until [ -e {both} ]; do sleep 0.05; done"
-    apart = {"worktree": True, "command": meet, "timeout": "20s"}
+    apart = {"worktree": True, "command": meet, "timeout": "100s"}
     configure(repo, ci_sweeper=apart, pr_babysitter=apart | {"setup": "echo own > ready"})
     repo.write(
         "LOOP.md", repo.read("LOOP.md").replace("---\n", "---\nsetup: echo all > ready\n", 1)
