@@ -5,7 +5,6 @@ import pytest
 from loopstate.cli.main import main
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.read.values import spelling
-from loopstate.read.values.hours import read_window
 from loopstate.read.values.schedule import read_schedule
 from loopstate.read.values.unclear import Unclear
 
@@ -267,10 +266,34 @@ def test_levels_outside_a_level_field(parsed, text, wanted):
 
 @each({
     "9:00-5:00": "09:00-17:00", "1-5pm": "13:00-17:00", "9-5pm": "09:00-17:00", "12-5": "12:00-17:00",
-    "09:00-05:00": "09:00-05:00", "22-6": "22:00-06:00",
+    "09:00-05:00": "09:00-05:00", "22-6": "22:00-06:00", "not 22:00-06:00": "06:00-22:00",
+    "all day except 02:00-04:00": "04:00-02:00", "outside 9-17": "17:00-09:00",
+    "except Sundays 08:00-20:00": "Mon-Sat 08:00-20:00", "weekdays": "Mon-Fri 00:00-24:00",
+    "Mon-Fri except 12:00-13:00": "?", "09:00-17:00 (not 12:00-13:00)": "?", "as agreed": "",
 })  # fmt: skip
-def test_hours_on_the_twelve_hour_clock(text, wanted):
-    assert spelling.window(read_window(text)) == wanted
+def test_active_hours(parsed, text, wanted):
+    project = parsed(loop=f"{ONE}Active hours: {text}\n")
+    hours = project.policy.loops["weeder"].active_hours
+    assert (spelling.window(hours) if hours else "?" * len(project.doubts)) == wanted
+
+
+@each({
+    "15m except 22:00-06:00": "06:00-22:00", "15m (never runs between 22:00 and 06:00)": "06:00-22:00",
+    "15m, paused 00:00-06:00": "06:00-24:00", "15m, skip 22:00-06:00": "06:00-22:00", "15m between 9 and 17": "?",
+    "15m 09:00-17:00 except 12:00-13:00": "09:00-17:00?",
+})  # fmt: skip
+def test_hours_that_a_cadence_leaves_out(parsed, text, wanted):
+    project = parsed(loop=f"- Weeder: /loop {text}\n")
+    hours = project.policy.loops["weeder"].active_hours
+    assert (spelling.window(hours) if hours else "") + "?" * len(project.doubts) == wanted
+
+
+@grouped({
+    True: ["Weeder does not run while main is red.", "Weeder only runs on a green main."],
+    False: ["Weeder does not open issues while main is red.", "Weeder runs when main is red."],
+})  # fmt: skip
+def test_a_sentence_makes_a_loop_wait_for_main(parsed, text, wanted):
+    assert bool(parsed(loop=ONE + text).policy.loops["weeder"].needs_green_main) == wanted
 
 
 @grouped({
@@ -304,7 +327,11 @@ def test_levels(parsed, text, wanted):
     "hourly (max 20 min per run)": "1h", "every 4h with a 10 minute timeout": "4h",
     "1d, max 2 runs/day": "1d", "15m; cooldown 1h": "15m", "daily for the first 2 weeks": "1d",
     "daily (deep scan on Fridays)": "1d", "daily (weekdays only)": "1d Mon-Fri",
-    "1d (skip weekends)": "1d Mon-Fri", "Mon/Wed/Fri 07:00": "1d Mon, Wed, Fri 07:00",
+    "1d (skip weekends)": "1d Mon-Fri", "1d (paused on weekends)": "1d Mon-Fri",
+    "1d, weekends off": "1d Mon-Fri", "1d, skip weekends": "1d Mon-Fri", "daily, skipping Sundays": "1d Mon-Sat",
+    "1d (without weekends)": "1d Mon-Fri", "1d (since Monday)": "1d", "Mon-Fri skip if red": "1d Mon-Fri",
+    "1d except Sat, Sun": "1d Mon-Fri", "weekdays, paused": "1d Mon-Fri", "Mon-Fri only when idle": "1d Mon-Fri",
+ "Mon/Wed/Fri 07:00": "1d Mon, Wed, Fri 07:00",
     "Tue-Thu 10:30": "1d Tue-Thu 10:30", "daily via daily-triage.yml": "1d",
     "every 2 weeks on Friday": "14d Fri", "first Monday of the month": "monthly on the 1st Mon",
     "second Tuesday of each month 09:00": "monthly on the 2nd Tue 09:00",
@@ -550,12 +577,12 @@ def test_no_loop_is_invented(parsed, text):
         "Main CI: still not green", "Main CI: no luck — failing", "main: ❌ 2 failed, 40 passed",
         "CI (main): FAILURE", "Main build: broken since 09:00", "Main CI: not passing yet",
         "- CI is red on main", "Main CI: fix merged, still red", "主分支 CI：未通过", "Main CI: not fixed",
-        "## Main CI\n\nRed.", "Main CI: no longer green",
+        "## Main CI\n\nRed.", "Main CI: no longer green", "main_red: true", "Main CI green: no",
     ],
     "green": [
         "Main CI: passing (0 failures)", "Main CI: no new failures", "Main CI: 40 passed, 0 failed",
         "Main CI: fixed, green", "main is green", "Main CI: ✅", "Main CI: failed yesterday, now passing",
-        "主分支 CI：通过", "Main CI: green; PR #4 is failing",
+        "主分支 CI：通过", "Main CI: green; PR #4 is failing", "Main CI: ~~red~~ green",
     ],
     "unknown?": ["Main CI: probably green", "Main CI: flaky", "Main CI: green?", "Main CI: not sure, green"],
     "unknown": ["Main CI: unknown", "Main CI: —", "Main: abc1234", "- #4 is red, main is untouched"],

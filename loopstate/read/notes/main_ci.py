@@ -11,7 +11,7 @@ from loopstate.model.terms import CiState
 from loopstate.read.lexicon.words import Span, Words
 from loopstate.read.page import Page
 from loopstate.read.syntax.fields import Field, Form
-from loopstate.read.syntax.inline import plain
+from loopstate.read.syntax.inline import not_struck_out, plain
 from loopstate.read.syntax.lines import Line
 from loopstate.read.values import targets
 from loopstate.read.values.ci_states import ci_state
@@ -69,6 +69,8 @@ class _Reader:
             is_live = page.is_live(line) or page.is_stray(line)
             if is_live and not line.checked and self._is_about_main(field):
                 yield from self._read(field.value, line, may_doubt=self._names_ci(field))
+            elif is_live and not line.checked and field.form == Form.PAIR:
+                yield from self._of_flag(field)
         for line in page.all_lines:
             if not line.key and not line.checked and (page.is_live(line) or page.is_stray(line)):
                 yield from self._of_sentence(line)
@@ -85,6 +87,19 @@ class _Reader:
         if not section or line.parent or not field.label.is_a("key status"):
             return False
         return section.label.has("ci") and self._is_its_label(section.words)
+
+    def _of_flag(self, field: Field) -> Iterator[Statement]:
+        """`main_red: true`, `Main CI green: no`."""
+        label = field.label
+        if not label.ends_with("red", "green") or not field.words.is_a("true", "switched off"):
+            return
+        if not self._is_its_label(label.without("red", "green", "copula")):
+            return
+        is_true = field.words.is_a("true")
+        if label.ends_with("red") == is_true:
+            yield self._page.says(KEY, CiState.RED, field.line)
+        elif is_true:
+            yield self._page.says(KEY, CiState.GREEN, field.line)
 
     def _names_ci(self, field: Field) -> bool:
         """A bare `main:` may give a commit or anything else."""
@@ -109,6 +124,7 @@ class _Reader:
             yield from self._read(line.text[start:], line, may_doubt=False)
 
     def _read(self, text: str, line: Line, may_doubt: bool) -> Iterator[Statement]:
+        text = not_struck_out(text) or text
         try:
             state = ci_state(text, line.lexicon.words(text))
         except Unclear as unclear:

@@ -27,6 +27,11 @@ def of_sentence(page: PausePage, line: Line) -> list[Statement]:
 
 
 class _Sentence:
+    """In "Weeder is paused until Monday (flaky)", Weeder is named and "is paused" is the rest.
+
+    "Until Monday" is the reason, and "flaky" is a later part.
+    """
+
     def __init__(self, page: PausePage, line: Line, scope: str) -> None:
         self._page = page
         self._line = line
@@ -34,10 +39,10 @@ class _Sentence:
         words = line.words
         if line.key.is_a("notice"):  # "Note: all loops are paused"
             words = line.lexicon.words(line.value)
-        self._later = words.split(PART_MARKS)
-        head = self._later.pop(0)
-        if self._is_only_a_subject(head) and self._later:
-            head = words[: len(head) + len(self._later.pop(0))]  # "Weeder (paused)"
+        head, *self._later = words.split(PART_MARKS)
+        if self._is_only_a_subject(head) and self._later:  # as in "Weeder (paused)"
+            remark = self._later.pop(0)
+            head = words[: len(head) + len(remark)]
         self._reason = head[:0]
         reason = head.first("reason")
         if reason:

@@ -14,6 +14,7 @@ from loopstate.read.values.unclear import Unclear
 from loopstate.read.values.zones import zone_in, zone_named
 
 NAMED_WINDOW = "window "  # and its name, as the key of a statement that defines other hours
+_LONGEST_DAYS = 3  # words, as in "Monday to Friday"
 
 
 def timezones(page: Page) -> Iterator[Statement]:
@@ -55,7 +56,8 @@ def named_hours(page: Page) -> Iterator[Statement]:
         if not field.label.is_a("usual hours", "other hours") or field.form == Form.CELL:
             continue
         has_digit = any(character.isdigit() for character in field.value)
-        if field.line.is_code or page.subject(field) or not has_digit:
+        is_a_sentence = not has_digit and field.words.size > _LONGEST_DAYS
+        if field.line.is_code or page.subject(field) or is_a_sentence:
             continue
         key = "active_hours"
         if field.label.is_a("other hours"):
@@ -63,5 +65,7 @@ def named_hours(page: Page) -> Iterator[Statement]:
         try:
             yield page.says(key, read_window(field.value, field.line.lexicon), field.line)
         except ValueError as error:
+            if not has_digit:
+                continue  # it only speaks of them
             message = f"cannot read the hours {plain(field.value)[:80]!r}: {error}"
             yield page.doubts("active_hours", None, field.line, None, message)

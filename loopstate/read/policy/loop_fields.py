@@ -10,6 +10,7 @@ from loopstate.model.terms import Level
 from loopstate.read.page import Page
 from loopstate.read.syntax.fields import Field, Form
 from loopstate.read.syntax.inline import code_spans, not_struck_out, plain
+from loopstate.read.syntax.lines import Line
 from loopstate.read.values import levels
 from loopstate.read.values.green_main import needs_green_main
 from loopstate.read.values.schedule import is_timed, read_schedule
@@ -19,6 +20,10 @@ from loopstate.read.values.unclear import Hint, Unclear
 from loopstate.read.values.zones import zone_in
 
 _LONGEST_STATUS = 3  # words; more than that describe a loop, and do not switch it
+_ABOUT_WAITING = (
+    "skip", "need", "condition", "execute", "do", "negator", "main", "ci", "red", "green", "copula",
+    "filler",
+)  # fmt: skip
 
 
 def is_cadence(field: Field) -> bool:
@@ -203,10 +208,18 @@ def green_main_remarks(page: Page) -> Iterator[Statement]:
     for line in page.lines:
         if line.is_code or not line.words.has("main"):
             continue
-        loop = page.subjects.of(line)
+        loop = page.subjects.of(line) or _waiting_loop(page, line)
         needs = needs_green_main(line.words)
         if loop and needs is not None:
             yield page.says("needs_green_main", needs, line, loop)
+
+
+def _waiting_loop(page: Page, line: Line) -> str | None:
+    """The loop in "Weeder does not run while main is red", if the line says no more than that."""
+    loop, rest = page.subjects.take_name(line.words)
+    if rest.made_of(*_ABOUT_WAITING):
+        return loop
+    return None
 
 
 def state_file(field: Field) -> str | None:

@@ -19,6 +19,9 @@ DAY_NAMES = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 RANGE_WORDS = ("-", "–", "—", "~", "to")
 UNITS = ("s", "m", "h", "d", "w", "mo")
 _NOON = 12 * HOUR
+_BEFORE_A_RANGE = ("small", "at", "x", "(", ":")  # as in "never runs between"
+_DAY = f"(?:{'|'.join(DAY_NAMES)})"
+_DAYS_AND_THEN_OFF = rf"\b({_DAY}(?: (?:to|and|-|/) {_DAY})?) except$"  # "weekends off"
 _RESTATES = ("≈", "=", "(")
 
 
@@ -68,7 +71,10 @@ def clocks(words: list[str]) -> list[Clock]:
 
 
 def weekdays(words: list[str]) -> list[int]:
-    allowed, *excluded = (_days_named(part.split()) for part in " ".join(words).split("except"))
+    text = " ".join(words)
+    if text.endswith("except"):
+        text = re.sub(_DAYS_AND_THEN_OFF, r"except \1", text)
+    allowed, *excluded = (_days_named(part.split()) for part in text.split("except"))
     barred = set().union(*excluded)
     if barred:
         return sorted((allowed or set(range(7))) - barred)
@@ -89,9 +95,11 @@ def _days_named(words: list[str]) -> set[int]:
 
 
 class HourRange:
-    def __init__(self, start: Clock, end: Clock) -> None:
+    def __init__(self, start: Clock, end: Clock, words: list[str]) -> None:
         self.start = start
         self.end = end
+        before = [word for word in words[: start.first][-4:] if word not in _BEFORE_A_RANGE]
+        self.is_excluded = before[-1:] == ["except"]  # then it runs in all other hours
 
     @property
     def is_plain(self) -> bool:
@@ -105,6 +113,8 @@ class HourRange:
         takes_the_pm = self.end.half == "pm" and not (self.start.half or self.start.is_padded)
         if takes_the_pm and 0 < start < end - _NOON:
             start += _NOON  # "1-5pm"
+        if self.is_excluded:
+            return Window(end % DAY, start or DAY, days, zone)
         return Window(start, end, days, zone)
 
 
@@ -117,7 +127,7 @@ def hour_ranges(words: list[str]) -> list[HourRange]:
         if between == ["and"] and words[start.first - 1 : start.first] == ["small"]:
             is_joined = True  # "between 9:00 and 17:00"
         if is_joined and not end.is_duration:
-            found.append(HourRange(start, end))
+            found.append(HourRange(start, end, words))
     return found
 
 
@@ -129,8 +139,10 @@ def read_window(raw: str, lexicon: Lexicon | None = None) -> Window:
     ranges, days = hour_ranges(words), weekdays(words)
     if len(ranges) > 1:
         between = words[ranges[0].end.stop : ranges[1].start.first]
-        if not any(word in _RESTATES for word in between):
+        if ranges[1].is_excluded or not any(word in _RESTATES for word in between):
             raise ValueError("it has several ranges of hours; give one")
+    if ranges and ranges[0].is_excluded and days:
+        raise ValueError("write the hours in which loops may run, as in `Mon-Fri 08:00-20:00`")
     if ranges:
         return ranges[0].window(days, zone_in(text))
     if not days or re.search(r"\d", text):

@@ -93,12 +93,12 @@ def _holds_now(text: Words, mention: _Mention, is_first: bool) -> bool:
 def _is_a_demotion(text: Words, mention: _Mention) -> bool:
     """As in `L2 → L1` and `L2 (demoted to L1)`, but not `L2 → L1 if it fails`."""
     span = mention.span
-    after = text[span.stop - 1 :].split(",;.()")[0][1:]
+    after = text[span.stop - 1 : span.stop + _REACH].split(",;.()")[0][1:]
     if after.has("condition", "event") and not after.starts_with("since"):
         return False
     follows_an_arrow = any(arrow in text.gap_before(span.first) for arrow in "→>")
-    is_said_to_hold = text[: span.first].ends_with("level now") or after.starts_with("level now")
-    return follows_an_arrow or is_said_to_hold
+    before = text[max(0, span.first - _REACH) : span.first]
+    return follows_an_arrow or before.ends_with("level now") or after.starts_with("level now")
 
 
 def _is_arrival(text: Words, mention: _Mention) -> bool:

@@ -89,19 +89,20 @@ class _Prose:
         self._is_blank = not lexicon.words(text)
         self._whole = translate(text, lexicon)
         words = translate(clause, lexicon).split()
+        ranges = [each for each in hours.hour_ranges(words) if each.is_plain]
+        self._has_unread_hours = any(each.is_excluded for each in ranges[1:])  # it has one window
         self._clause = _before_restatement(words)
         if len(self._clause) < len(words):  # then a later zone belongs to the time that was dropped
             self._zone = zone_in(_before_last_time(text))
         main = _outside_brackets(self._clause)
         if "aside" in main[1:]:
-            main = main[: main.index("aside", 1)]
+            main = main[: main.index("aside", 1) + 1]
         self._main = main
 
     def read_into(self, schedule: Schedule, is_trigger: bool) -> None:
-        for each in hours.hour_ranges(self._clause):
-            if each.is_plain:
-                schedule.window = each.window([], self._zone)
-                break
+        ranges = [each for each in hours.hour_ranges(self._clause) if each.is_plain]
+        if ranges:
+            schedule.window = ranges[0].window([], self._zone)
         period, rest = take_period(" ".join(_without_ranges(self._main)), self._is_event)
         days = self._days(period)
         times, left_over = _take_times(rest.split(), period is not None or bool(days))
@@ -119,6 +120,10 @@ class _Prose:
             raise ValueError(ADVICE)
         schedule.cadence = self._cadence(period or DAY, days, times)
         _require_nothing_left(left_over, schedule)
+        has_unused_times = period is not None and period <= HOUR and len(times) > 1
+        if has_unused_times or self._has_unread_hours:
+            advice = "write the hours in which it may run, as in `15m 08:00-20:00`"
+            raise Unclear(advice, schedule)
 
     def _days(self, period: float | None) -> list[int]:
         """In "daily (deep scan on Fridays)" the remark is about something else."""
@@ -126,7 +131,8 @@ class _Prose:
         is_weekly = period is not None and period >= 7 * DAY
         for remark in " ".join(self._clause).split("(")[1:]:
             for part in remark.partition(")")[0].split(" , "):
-                words = [word for word in part.split() if not word[0].isdigit()]
+                undated = part.partition("aside dated")[0]
+                words = [word for word in undated.split() if not word[0].isdigit()]
                 strange = [word for word in words if word not in _DAY_WORDS]
                 if "except" in words or "aside" in words[:1]:
                     barred = set(hours.weekdays([w for w in words if w != "except"]))
