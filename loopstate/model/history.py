@@ -63,31 +63,44 @@ class History(Record):
         self.all_tokens += self.tokens_today(run.loop) - before
 
     def _add(self, run: Run) -> None:
-        self.top_lease = max(self.top_lease, run.lease or 0)
+        if run.lease:
+            self.top_lease = max(self.top_lease, run.lease)
         if run.at >= self.day_end:
             return
-        self.heard[run.loop] = max(self.heard.get(run.loop, 0), run.end)
+        end = run.end
+        if end >= self.heard.get(run.loop, 0):
+            self.heard[run.loop] = end
         if not run.started:
             return
         charges = self.charges.setdefault(run.loop, {})
         recent = self.recent.setdefault(run.loop, [])
-        if run.lease is None and run.key in charges:
-            run = run.but(repeated=True)
-        key = run.key
-        adds_nothing = key in charges and not (run.replaces or run.agent_entry_id)
-        if adds_nothing and key not in [each.key for each in recent]:
-            return
+        if run.key in charges:
+            if run.lease is None:
+                run = run.but(repeated=True)
+            if self._adds_nothing(run):
+                return
         run, earlier = admit(recent, run, self.keep)
         if earlier or run.agent_entry_id:
             self._forget_other_entries(run, earlier)
         if run.at >= self.day_start and run.is_charged:
-            charges[run.key] = run.tokens or 0
-            if run.cost is not None:
-                self.costs.setdefault(run.loop, {})[run.key] = run.cost
-            if run.token_source == TokenSource.ESTIMATE:
-                self.estimates.setdefault(run.loop, {})[run.key] = run.tokens or 0
+            self._charge(run)
         if run.targets and run.end >= self.attempts_since:
             self._add_attempts(run)
+
+    def _adds_nothing(self, run: Run) -> bool:
+        """It has been charged, and has left its loop's newest runs since."""
+        key = run.key
+        if key not in self.charges[run.loop] or run.replaces or run.agent_entry_id:
+            return False
+        return key not in [each.key for each in self.recent[run.loop]]
+
+    def _charge(self, run: Run) -> None:
+        key = run.key
+        self.charges[run.loop][key] = run.tokens or 0
+        if run.cost is not None:
+            self.costs.setdefault(run.loop, {})[key] = run.cost
+        if run.token_source == TokenSource.ESTIMATE:
+            self.estimates.setdefault(run.loop, {})[key] = run.tokens or 0
 
     def _add_attempts(self, run: Run) -> None:
         changed = set(run.changed_targets)

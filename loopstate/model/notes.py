@@ -65,7 +65,6 @@ class Notes(Record):
     links: list[Link] = []
     pauses: list[Pause] = []
     attempts: list[Attempts] = []
-    mentions_inbox: bool = False
     inbox: list[InboxItem] = []
     shown_items: list[ShownItem] = []
     main_ci: CiState = CiState.UNKNOWN

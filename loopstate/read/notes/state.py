@@ -35,7 +35,6 @@ def read_state(
     notes.claims = [each.value for each in said["acting_on"]]
     notes.links = [each.value for each in said["link"]]
     notes.attempts = [each.value for each in said["attempts"]]
-    notes.mentions_inbox = page.document.mentions("inbox")
     notes.inbox = [each.value for each in said["inbox"]]
     notes.pauses = [each.value for each in said["paused"] if not each.doubt]
     for last_run in said["last_run"][:1]:
