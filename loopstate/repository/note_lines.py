@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from loopstate.model.clock import DAY, iso
 from loopstate.model.errors import LoopstateError
-from loopstate.model.inbox import Item, ItemKind, Notice
+from loopstate.model.inbox import RUNNERS, Item, ItemKind, Notice
 from loopstate.model.notes import ShownItem
 from loopstate.model.places import Place
 from loopstate.read.site import own_git_dir
@@ -81,7 +81,9 @@ class NoteLines:
             return True
         if not self._file(path).differs_only_in_section_of(item):
             return False
-        return item.is_in_several_checkouts or not self._has_git_undone(item, path)
+        if RUNNERS in item.seen_in and self._here.startswith(RUNNERS):
+            return True  # it was committed, and a job's clone lacks the history to say more
+        return not self._has_git_undone(item, path)
 
     def _follow_our_line(
         self, subject: str, item: Item, place: Place | None, keeps_other_notes: bool
