@@ -38,23 +38,30 @@ def can_clash(run: Run, loops_concerned_with_main: set[str]) -> bool:
 
 def incidents(known: list[Run], new: list[Run], policy: Policy, links: Links) -> Iterator[Incident]:
     """The known runs have been compared with each other already."""
-    new_ids = {id(run) for run in new}
+    known_ids = {id(run) for run in known}
     under_way: list[Run] = []
+    busy_until = 0.0
     for run in sorted(known + new, key=attrgetter("at")):
-        under_way = [other for other in under_way[-MAX_COMPARED:] if _lasts_until(other, run.at)]
+        if run.at >= busy_until:  # as most runs find
+            under_way.clear()
+        else:
+            under_way = [other for other in under_way[-MAX_COMPARED:] if _end(other) > run.at]
         for other in under_way:
-            if other.loop != run.loop and (id(run) in new_ids or id(other) in new_ids):
+            if other.loop != run.loop and not known_ids.issuperset((id(run), id(other))):
                 incident = _compare(other, run, policy, links)
                 if incident:
                     yield incident
         under_way.append(run)
+        end = _end(run)
+        if end > busy_until:
+            busy_until = end
 
 
-def _lasts_until(run: Run, at: float) -> bool:
+def _end(run: Run) -> float:
     duration = run.duration
     if duration is None:
         duration = _UNKNOWN_DURATION
-    return run.at + duration - LOG_ROUNDING > at
+    return run.at + duration - LOG_ROUNDING
 
 
 def _compare(first: Run, second: Run, policy: Policy, links: Links) -> Incident | None:

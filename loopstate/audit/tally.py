@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import tzinfo
@@ -167,25 +167,36 @@ def _totals_of(loop: str, by_loop: dict[str, Totals]) -> Totals:
 
 
 class _Calendar:
-    """Finding a time's day is slow, so runs are taken a day at a time."""
+    """Finding a time's day is slow, so runs are taken a day at a time, and days are remembered."""
 
     def __init__(self, days: dict[str, Day], tz: tzinfo) -> None:
         self._days = days
         self._tz = tz
-        self._ends: dict[str, float] = {}  # by ISO date
+        self._known: list[_Span] = []  # in order of time
 
     def split(self, runs: list[Run]) -> Iterator[tuple[Day, list[Run]]]:
         """The runs are in order of time."""
         first = 0
         while first < len(runs):
-            at = runs[first].at
-            date = _date(at, self._tz)
-            if date not in self._ends:
-                self._ends[date] = clock.day_start(at, self._tz, days_later=1)
-                self._days.setdefault(date, Day())
-            past_last = bisect_left(runs, self._ends[date], lo=first + 1, key=_TIME)
-            yield self._days[date], runs[first:past_last]
+            span = self._span_of(runs[first].at)
+            past_last = bisect_left(runs, span.end, lo=first + 1, key=_TIME)
+            yield span.day, runs[first:past_last]
             first = past_last
+
+    def _span_of(self, at: float) -> _Span:
+        position = bisect_right(self._known, at, key=attrgetter("end"))
+        if position == len(self._known) or at < self._known[position].start:
+            start = clock.day_start(at, self._tz)
+            end = clock.day_start(at, self._tz, days_later=1)
+            day = self._days.setdefault(_date(at, self._tz), Day())
+            self._known.insert(position, _Span(start, end, day))
+        return self._known[position]
+
+
+class _Span(Record):
+    start: float
+    end: float
+    day: Day
 
 
 def _date(at: float, tz: tzinfo) -> str:

@@ -10,7 +10,7 @@ from loopstate.model.errors import LoopstateError
 from loopstate.model.inbox import Delivery, ItemKind, Notice
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.policy import Loop
-from loopstate.repository import commit, notifier, sightings
+from loopstate.repository import notifier, sightings
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.store.local_inbox import LocalInbox
@@ -89,6 +89,7 @@ def _tell_of_shared_work(repo: Repository, transaction: Transaction) -> None:
 
 def review(repo: Repository, shows_whole_inbox: bool = False) -> bool:
     """Look around in a write of its own. Returns whether the ledger took it."""
+    from loopstate.repository import commit  # which `status` does without
 
     def change(transaction: Transaction) -> None:
         transaction.spares_checkout = True
@@ -113,6 +114,8 @@ def trouble_notice(error: Exception) -> Notice:
 
 def _keep_without_the_ledger(repo: Repository, error: Exception) -> None:
     """Where loopstate has never written, a mistyped folder is likelier than a stopped loop."""
+    from loopstate.repository import commit
+
     if not os.path.isdir(repo.site.state_dir):
         return
     local = LocalInbox(repo.site.state_dir)

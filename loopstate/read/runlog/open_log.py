@@ -9,7 +9,7 @@ from operator import attrgetter
 from loopstate.model.places import Problem
 from loopstate.model.record import decode, encode
 from loopstate.model.runs import Run
-from loopstate.read.runlog.cursor import Position
+from loopstate.read.runlog.cursor import BLOCK, Position
 from loopstate.read.runlog.entry import EntryReader
 from loopstate.read.runlog.index import Block, Index, first_problems
 from loopstate.read.runlog.scanner import Scanner
@@ -60,8 +60,9 @@ class OpenLog:
         runs, problems = scanner.scan(data, last)
         index.problems = first_problems(index.problems, problems)
         if runs:
-            self._keep(position, runs)
             index.add(index.outline(runs, scanner.was_plain), position, len(data))
+        if self._size - scanner.position.offset < _BLOCKS_KEPT * BLOCK:
+            self._keep(position, runs)
         return runs, problems
 
     def between(self, start: float, end: float) -> Iterator[list[Run]]:
