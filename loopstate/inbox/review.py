@@ -21,6 +21,7 @@ _REMOTE_MAY_RETURN = 30 * MINUTE  # an outage that is over by then needs nobody
 
 def look_around(repo: Repository, transaction: Transaction) -> None:
     """It changes only the transaction, so a report may call it too."""
+    sightings.bring_up_to_date(repo, transaction)
     _tell_of_damage(transaction)
     if not transaction.project.damage:  # which hides loops, claims and attempts
         transaction.tell_of_breakers()
@@ -30,7 +31,7 @@ def look_around(repo: Repository, transaction: Transaction) -> None:
         transaction.tell_of_stalls()
         _close_those_of_removed_loops(transaction)
     _tell_of_shared_work(repo, transaction)
-    sightings.bring_up_to_date(repo, transaction)
+    sightings.bring_up_to_date(repo, transaction)  # with what has just been seen
     transaction.is_reviewed = True
 
 

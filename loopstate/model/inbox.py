@@ -73,7 +73,7 @@ class Item(Record):
     loop: str = ""
     place: Place | None = None
     seen_in: list[str] = []  # the checkouts whose files have shown its cause, the latest last
-    commit: str = ""  # at which the last of several saw it
+    commit: str = ""  # at which the last of several saw it; of a closed note, its file's last
     told_in: str = ""  # the checkout whose STATE.md shows it
     closed_at: float = 0
     closed_in: str = ""  # the checkout whose files no longer showed its cause

@@ -11,10 +11,6 @@ from loopstate.repository import checkout, sightings
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.system.files import splice
-from loopstate.system.startup import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from loopstate.repository.note_lines import NoteLines
 
 MAX_NOTES = 1000
 
@@ -30,17 +26,19 @@ def take_in(repo: Repository, transaction: Transaction) -> None:
         elif not item and not line.is_ticked and line.id not in inbox.items:
             _adopt(transaction, line)
     notices = written_notices(transaction.project.notes, transaction.notes_seen_in)
-    tell_written(transaction, notices)
-    sightings.bring_up_to_date(repo, transaction)
-    has_notes = any(item.kind == ItemKind.NOTE for item in inbox.items.values())
-    if has_notes and not transaction.project.damage:  # which may hide lines
-        _note_lines(repo, transaction).follow(notices, shown_lines(transaction.project))
+    if notices or any(item.kind == ItemKind.NOTE for item in inbox.items.values()):
+        _take_in_notes(repo, transaction, notices)
 
 
-def _note_lines(repo: Repository, transaction: Transaction) -> NoteLines:
+def _take_in_notes(repo: Repository, transaction: Transaction, notices: list[Notice]) -> None:
     from loopstate.repository.note_lines import NoteLines
 
-    return NoteLines(repo, transaction)
+    note_lines = NoteLines(repo, transaction)
+    note_lines.keep_closed(notices)
+    tell_written(transaction, notices)
+    sightings.bring_up_to_date(repo, transaction)
+    if not transaction.project.damage:  # which may hide lines
+        note_lines.follow(notices, shown_lines(transaction.project))
 
 
 def shown_lines(project: Project) -> list[ShownItem]:
@@ -107,8 +105,7 @@ def show(repo: Repository, transaction: Transaction) -> None:
     written_here = _written_here(transaction)
     to_add = _lacking_lines(transaction, written_here | {line.id for line in lines})
     if any(item.lost_at for item in to_add):
-        note_lines = _note_lines(repo, transaction)
-        to_add = [item for item in to_add if not (item.lost_at and note_lines.is_stashed(item))]
+        to_add = _without_those_set_aside(repo, transaction, to_add)
     to_tick, to_remove = set(), set()
     by_id = inbox.by_id()
     for line in lines:
@@ -146,6 +143,15 @@ def _lacking_lines(transaction: Transaction, has_a_line: set[str]) -> list[Item]
         if item.id not in has_a_line and (is_wanted or transaction.shows_whole_inbox):
             lacking.append(item)
     return lacking
+
+
+def _without_those_set_aside(
+    repo: Repository, transaction: Transaction, items: list[Item]
+) -> list[Item]:
+    from loopstate.repository.note_lines import NoteLines
+
+    note_lines = NoteLines(repo, transaction)
+    return [item for item in items if not (item.lost_at and note_lines.is_set_aside(item))]
 
 
 def _may_write(repo: Repository) -> bool:

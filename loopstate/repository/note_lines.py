@@ -7,15 +7,16 @@ lost note may be all that an agent had to say.
 from __future__ import annotations
 
 from loopstate.model.clock import DAY, iso
-from loopstate.model.errors import LoopstateError
 from loopstate.model.inbox import RUNNERS, Item, ItemKind, Notice
 from loopstate.model.notes import ShownItem
 from loopstate.model.places import Place
-from loopstate.read.site import own_git_dir
 from loopstate.repository.files import Repository
 from loopstate.repository.note_file import NoteFile
 from loopstate.repository.transaction import Transaction
-from loopstate.system import files, refs
+from loopstate.system.startup import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from loopstate.repository.note_history import NoteHistory
 
 _KEPT_WITHOUT_ITS_LINE = 35 * DAY  # it outlasts a month away
 
@@ -26,9 +27,15 @@ class NoteLines:
         self._transaction = transaction
         self._here = transaction.notes_seen_in
         self._state_file = repo.state_file.removeprefix(f"{repo.site.root}/")
-        self._working: dict[str, NoteFile] = {}  # by path
-        self._committed: dict[tuple[str, str], NoteFile] = {}  # by revision and path
-        self._last_commits: dict[str, str] = {}  # by path
+        self._files: dict[str, NoteFile] = {}  # by path
+        self._histories: dict[str, NoteHistory] = {}
+
+    def keep_closed(self, written: list[Notice]) -> None:
+        """A committed line that comes back because git undid its tick or removal opens nothing."""
+        for notice in written:
+            item = self._transaction.inbox.items.get(notice.subject)
+            if item and item.cause_is_gone and notice.place:
+                item.is_dismissed = self._history(notice.place.path).is_back_at(item.commit)
 
     def follow(self, written: list[Notice], shown: list[ShownItem]) -> None:
         """`written` has the lines in their writers' words, and `shown` our own."""
@@ -49,13 +56,11 @@ class NoteLines:
             elif item.lost_at and item.is_open:
                 self._follow_our_line(subject, item, our_lines.get(item.id), keeps_other_notes)
 
-    def is_stashed(self, item: Item) -> bool:
-        """Then our line in its place would keep `git stash pop` from working."""
-        git_dir = self._repo.site.git_dir
-        stash = git_dir and refs.commit_at(git_dir, "refs/stash")
-        if not stash or not self._file_at(stash, self._state_file).has(item):
-            return False
-        return not self._file_at(f"{stash}^", self._state_file).has(item)
+    def is_set_aside(self, item: Item) -> bool:
+        """Our line in its place would then stand in the way of `git stash pop` or `git switch`."""
+        if not self._repo.reader.is_on_main:
+            return True
+        return self._history(self._state_file).has_stashed(item)
 
     def _is_an_older_note_of_state_file(self, notice: Notice) -> bool:
         item = self._transaction.inbox.items.get(notice.subject)
@@ -65,7 +70,7 @@ class NoteLines:
 
     def _judge_absence(self, subject: str, item: Item) -> None:
         if item.is_dismissed or self._was_removed_on_purpose(item):
-            self._close(subject)
+            self._close(subject, item)
             return
         item.lose_in(self._here, self._transaction.now)
         day = iso(item.lost_at + _KEPT_WITHOUT_ITS_LINE).partition("T")[0]
@@ -83,58 +88,35 @@ class NoteLines:
             return False
         if RUNNERS in item.seen_in and self._here.startswith(RUNNERS):
             return True  # it was committed, and a job's clone lacks the history to say more
-        return not self._has_git_undone(item, path)
+        return not self._history(path).has_undone(item)
 
     def _follow_our_line(
         self, subject: str, item: Item, place: Place | None, keeps_other_notes: bool
     ) -> None:
         """It stands in for a lost one. Whoever picks that out of the list means it."""
         if item.lost_at < self._transaction.now - _KEPT_WITHOUT_ITS_LINE:
-            self._close(subject)
+            self._close(subject, item)
             return
         if self._transaction.shared and item.told_in != self._transaction.checkout:
             return
         is_picked_out = item.place and not place and keeps_other_notes
-        if is_picked_out and not self._has_git_undone(item, self._state_file):
-            self._close(subject)
+        if is_picked_out and not self._history(self._state_file).has_undone(item):
+            self._close(subject, item)
         item.place = place
 
-    def _close(self, subject: str) -> None:
+    def _close(self, subject: str, item: Item) -> None:
         self._transaction.inbox.settle(subject, self._transaction.now, self._here)
-
-    def _has_git_undone(self, item: Item, path: str) -> bool:
-        """Whether a reset, a stash or a checkout has taken a line that no commit removed."""
-        site = self._repo.site
-        if not site.git_dir:
-            return False
-        index = f"{own_git_dir(site.root_top)}/index"
-        if files.changed_at(site.path(path)) > files.changed_at(index):  # git writes that last
-            return False
-        try:
-            if self._file_at("HEAD", path).lines != self._file(path).lines:
-                return False
-            before_last_commit = self._file_at(f"{self._last_commit(path)}^", path)
-        except LoopstateError:  # a decision must not fail for this
-            return True
-        return self._file(path).has(item) or not before_last_commit.has(item)
-
-    def _last_commit(self, path: str) -> str:
-        from loopstate.system.git import git_text
-
-        if path not in self._last_commits:
-            command = ("rev-list", "-1", "HEAD", "--", path)
-            self._last_commits[path] = git_text(self._repo.site.root, *command, check=False)
-        return self._last_commits[path]
+        if item.place:
+            item.commit = self._history(item.place.path).last_commit
 
     def _file(self, path: str) -> NoteFile:
-        if path not in self._working:
-            self._working[path] = NoteFile(self._repo.reader.working.read(path))
-        return self._working[path]
+        if path not in self._files:
+            self._files[path] = NoteFile(self._repo.reader.working.read(path))
+        return self._files[path]
 
-    def _file_at(self, revision: str, path: str) -> NoteFile:
-        from loopstate.system.git import file_at
+    def _history(self, path: str) -> NoteHistory:
+        from loopstate.repository.note_history import NoteHistory
 
-        if (revision, path) not in self._committed:
-            data = file_at(self._repo.site.root, revision, path)
-            self._committed[revision, path] = NoteFile(data)
-        return self._committed[revision, path]
+        if path not in self._histories:
+            self._histories[path] = NoteHistory(self._repo.site, path, self._file(path))
+        return self._histories[path]

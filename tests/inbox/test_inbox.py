@@ -155,6 +155,18 @@ def test_a_written_line_that_is_removed_on_purpose_closes(repo, after, is_commit
     assert write(repo) == []
 
 
+def test_git_neither_closes_nor_reopens_a_committed_line(repo):
+    repo.git("branch", "older")
+    repo.commit({"STATE.md": HEADING + NOTE})
+    for branch in ("main", "older", "main"):
+        repo.git("switch", "-q", branch)
+        assert len(write(repo)) == 1 and repo.git("status", "--porcelain") == ""
+    edit(repo, HEADING + NOTE.replace("-", "- [x]"))
+    assert write(repo) == []
+    repo.git("reset", "-q", "--hard")
+    assert write(repo) == []
+
+
 def test_a_line_that_its_agent_prunes_twice_is_gone_and_is_news_if_it_comes_again(repo):
     other = "- Choose a licence\n"
     edit(repo, HEADING + NOTE + other)
