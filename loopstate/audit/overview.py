@@ -32,8 +32,10 @@ def overview(repo: Repository) -> Overview:
     repo.require_files()
     transaction = views.look_anyway(repo, lambda transaction: transaction)
     found = linter.findings(repo, transaction)
-    stopped = not transaction.has_ledger or bool(repo.project.damage)
-    decisions = [] if stopped else _previews(transaction)
+    stopped = not transaction.has_ledger or bool(repo.project.damage or transaction.history.damage)
+    decisions = []
+    if not stopped:
+        decisions = _previews(transaction)
     shown = [ShownFinding.of(finding) for finding in found]
     return Overview(shown, decisions, wiring(repo), guard_state(repo.site), found, stopped)
 

@@ -208,3 +208,8 @@ def test_a_file_in_the_place_of_an_agents_folder_is_no_hook(empty):
     empty.write("LOOP.md", "---\nloops: {weeder: {cadence: 1d}}\n---\n")
     empty.write(".codex", "")
     assert empty.json("status", code=0)["loops"][0]["waits_for"] == "no-command"
+
+
+def test_the_overview_promises_no_run_while_the_log_stops_the_gate(repo):
+    repo.append("loop-run-log.md", "\0\n")
+    assert repo.json("check", code=1)["loops"] == []
