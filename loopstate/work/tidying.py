@@ -57,14 +57,13 @@ def _idle_among(trees: list[Worktree], situation: Transaction) -> list[Worktree]
 
 
 def _may_go(repo: Repository, tree: Worktree) -> bool:
+    from loopstate.system.folder_use import is_in_use
+
     git_dir = unsaved.git_dir_of(repo.site, tree.path)
     if git_dir and os.path.exists(f"{git_dir}/locked"):  # by `git worktree lock`
         return False
-    if unsaved.holds_work(repo, tree):
-        return False
-    from loopstate.system.folder_use import is_in_use
-
-    return not is_in_use(tree.path)
+    # In this order, so that no process can write there and exit between the two looks.
+    return not is_in_use(tree.path) and not unsaved.holds_work(repo, tree)
 
 
 def _may_be_running(tree: Worktree, situation: Transaction) -> bool:
