@@ -64,10 +64,11 @@ def test_a_killed_run_frees_its_loop_at_once(repo):
 
 @pytest.mark.parametrize("supervisor_too", [False, True])
 def test_a_killed_keeper_leaves_no_process_behind(repo, supervisor_too):
-    run, command = start(repo, "echo $PPID > ../keeper; echo $$ > ../pid; exec sleep 300")
+    run, command = start(repo, "echo $$ > ../pid; echo $PPID; exec sleep 300")
+    keeper = int(run.stdout.readline())  # `run` passes it on once it has heard of the start
     if supervisor_too:
         run.send_signal(signal.SIGSTOP)
-    os.kill(int(repo.read("../keeper")), signal.SIGKILL)
+    os.kill(keeper, signal.SIGKILL)
     if supervisor_too:
         run.kill()
         run.wait()
