@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
     class Adapter(Protocol):
         PROGRAM: str
-        HOOK_FILE: str  # from the top of a worktree
+        HOOK_FILE: str  # from the folder in which it starts
+        HOOKS_AT_TOP: bool  # it looks for that file at the top of the worktree instead
         SESSION_VARIABLE: str  # gives the agent's shell its session's id, if any does
         MARKS_TURN_END: bool  # its transcript shows that no hook has made a turn go on
         TRANSCRIPT_LAG: float  # seconds after a tool's hook starts, until its request is there
@@ -45,6 +46,14 @@ def adapter_for(agent: AgentName) -> Adapter:
     module = f"loopstate.agents.adapters.{agent.replace('-', '_')}"
     adapter: Adapter = __import__(module, fromlist=["PROGRAM"])
     return adapter
+
+
+def hook_path(agent: AgentName, top: str | None, folder: str) -> str:
+    """Where an agent finds its hooks if it starts in this folder of a worktree."""
+    adapter = adapter_for(agent)
+    if top and adapter.HOOKS_AT_TOP:
+        folder = top
+    return f"{folder}/{adapter.HOOK_FILE}"
 
 
 def all_adapters() -> dict[AgentName, Adapter]:

@@ -9,12 +9,13 @@ import uuid
 from functools import partial
 from importlib.util import find_spec
 
-from loopstate.agents.adapter import adapter_for
+from loopstate.agents.adapter import adapter_for, hook_path
 from loopstate.agents.briefing import briefing
 from loopstate.agents.events import Launch
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.policy import Loop
+from loopstate.model.site import Site
 from loopstate.model.terms import AgentName, Mode
 from loopstate.model.worktree import NO_COMMIT, Worktree
 from loopstate.read.site import own_git_dir
@@ -78,10 +79,10 @@ def launch_for(repo: Repository, loop: Loop, lease: Lease, tree: Worktree | None
     return launch
 
 
-def add_hooks(agent: AgentName, tree: Worktree) -> None:
+def add_hooks(site: Site, agent: AgentName, tree: Worktree) -> None:
     """A worktree starts from main, which may lack them. git must not see them as the run's work."""
     adapter = adapter_for(agent)
-    path = f"{tree.path}/{adapter.HOOK_FILE}"
+    path = hook_path(agent, tree.path, site.folder_in(tree.path))
     before = read_bytes(path)
     try:
         after = adapter.with_hooks(before)

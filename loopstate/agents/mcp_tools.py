@@ -104,12 +104,19 @@ class Tools:
 
     def _holder(self, repo: Repository, name: str, lease: int | None = None) -> Holder:
         bound = _bound_run(repo)
-        if not name and not bound and len(self._granted) != 1:
+        loop = repo.sound_loop(name or self._implied_loop(bound)).id
+        if bound:
+            if repo.policy.resolve(bound.loop) != loop:
+                raise Refused(f"this is a run of {bound.loop}, which may not act as {loop}")
+            lease = lease or bound.lease
+        return Holder(loop, lease or self._granted.get(loop))
+
+    def _implied_loop(self, bound: Holder | None) -> str:
+        if bound:
+            return bound.loop
+        if len(self._granted) != 1:
             raise LoopstateError("give `loop`: the name of the loop that you run as")
-        loop = repo.sound_loop(name or (bound.loop if bound else next(iter(self._granted)))).id
-        if bound and repo.policy.resolve(bound.loop) != loop:
-            raise Refused(f"this is a run of {bound.loop}, which may not act as {loop}")
-        return Holder(loop, lease or (bound.lease if bound else None) or self._granted.get(loop))
+        return next(iter(self._granted))
 
 
 def _bound_run(repo: Repository) -> Holder | None:

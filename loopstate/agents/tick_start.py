@@ -177,13 +177,14 @@ def begin(
     from loopstate.guard import hook_files
 
     assert session.loop
-    since = session.counted_until if goes_on else time.time()
+    since, named = time.time(), event.transcript or memory.call_log
+    if goes_on:
+        since, named = session.counted_until, session.transcript
     request = Request(Claim(session.loop), manual=goes_on, driver=Driver.HOOK, agent=event.agent)
     granted = admission.ask(repo, request)
     if not granted.lease:
         return granted
     hook_files.restore(repo)
-    named = session.transcript if goes_on else event.transcript or memory.call_log
     transcripts = Transcripts(event.agent, event.session, since, CallTally(), named)
     if not goes_on:
         transcripts.skip_the_past()

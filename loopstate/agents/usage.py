@@ -26,6 +26,8 @@ from loopstate.model.terms import AgentName, TokenSource
 
 _WINDOW = 2**20  # of a longer line or output only the end is kept, which is where the totals are
 _FOLLOWED = 16  # of a script's sessions, the newest have their transcripts followed live
+_RESULT_KEY = r'(?<!\\)"(modelUsage|model_usage_since_last_result|is_error|api_error_status)":\s*'
+_BEFORE_TOTALS = 4000  # characters, in which a result's other keys are looked for
 
 
 class _Session:
@@ -154,11 +156,14 @@ class Usage:
                 self._read_line(line)
             self.counted = self._bill.counted
 
-    def read_transcripts(self, newest: int = _FOLLOWED) -> None:
+    def read_transcripts(self, of_every_session: bool = False) -> None:
         with self._lock:
             for named in run_sessions.read(self._sessions_file):
                 self._session(named.agent, named.session).transcripts.named = named.transcript
-            for session in list(self._sessions.values())[-newest:]:
+            sessions = list(self._sessions.values())
+            if not of_every_session:
+                sessions = sessions[-_FOLLOWED:]
+            for session in sessions:
                 if session.transcripts.session:
                     session.transcripts.catch_up()
             self.counted = self._bill.counted
@@ -168,7 +173,7 @@ class Usage:
             self._read_line(self._unfinished_line)
             if not self.end:
                 self._search_tail()
-            self.read_transcripts(newest=0)
+            self.read_transcripts(of_every_session=True)
             if not self.end:
                 self._take_ends_from_transcripts()
 
@@ -180,13 +185,14 @@ class Usage:
     def _search_tail(self) -> None:
         """The result may be indented over many lines, or end a line that was too long."""
         text = self._tail.decode(errors="replace")
+        totals_at = text.rfind('"modelUsage"')
+        if totals_at < 0:
+            return
+        text = text[max(0, totals_at - _BEFORE_TOTALS) :]
         result: dict[str, object] = {}
-        for key in re.finditer(
-            r'(?<!\\)"(modelUsage|model_usage_since_last_result|is_error|api_error_status)":\s*',
-            text[max(0, text.rfind('"modelUsage"') - 4000) :] if '"modelUsage"' in text else "",
-        ):
+        for key in re.finditer(_RESULT_KEY, text):
             try:
-                result[key[1]], _ = json.JSONDecoder().raw_decode(key.string, key.end())
+                result[key[1]], _ = json.JSONDecoder().raw_decode(text, key.end())
             except (ValueError, RecursionError):
                 return
         if result:

@@ -210,7 +210,7 @@ class Supervisor:
         if loop.command or not loop.agent:
             return loop.command or []
         if self._tree:
-            launch.add_hooks(loop.agent, self._tree)
+            launch.add_hooks(self._repo.site, loop.agent, self._tree)
         launched = launch.launch_for(self._repo, loop, self._job.lease, self._tree)
         line = adapter_for(loop.agent).command(launched)
         self._usage.agent = loop.agent

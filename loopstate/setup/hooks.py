@@ -8,7 +8,7 @@ import sys
 
 import yaml
 
-from loopstate.agents.adapter import adapter_for
+from loopstate.agents.adapter import adapter_for, hook_path
 from loopstate.guard import hook_files, hook_scripts, hook_state
 from loopstate.model.errors import LoopstateError
 from loopstate.model.site import Site
@@ -24,11 +24,11 @@ rc: '{hook_scripts.GUARD_PATH}'
 
 def add_agent_hooks(scaffold: Scaffold, agent: AgentName) -> None:
     site = scaffold.repo.site
-    adapter = adapter_for(agent)
+    name = os.path.relpath(hook_path(agent, site.top, site.root), site.root)
     try:
-        scaffold.change(adapter.HOOK_FILE, adapter.with_hooks)
+        scaffold.change(name, adapter_for(agent).with_hooks)
     except (ValueError, RecursionError) as error:
-        place = f"{adapter.HOOK_FILE}:{getattr(error, 'lineno', 1)}"
+        place = f"{name}:{getattr(error, 'lineno', 1)}"
         raise LoopstateError(
             f"{place}: cannot add to these settings ({error}). Repair them first."
         ) from None

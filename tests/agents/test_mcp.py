@@ -52,3 +52,9 @@ def test_a_run_cannot_act_as_another_loop(repo):
     env = {"LOOPSTATE_LOOP": "ci-sweeper", "LOOPSTATE_LEASE": str(repo.lease("ci-sweeper"))}
     own, other, _ = session(repo, [("check", {}), ("finish", {"loop": "pr-babysitter"})], **env)
     assert own["lease"] == 1 and "may not act as pr-babysitter" in other
+
+
+def test_a_server_that_is_bound_to_a_loop_but_no_lease_asks_anew_after_each_run(repo):
+    calls = [("check", {}), ("finish", {"outcome": "no-op"}), ("check", {})]
+    first, _, second, _ = session(repo, calls, LOOPSTATE_LOOP="ci-sweeper")
+    assert (first["reason"], second["reason"]) == ("ok", "not-due")

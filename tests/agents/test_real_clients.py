@@ -7,7 +7,7 @@ import signal
 import time
 
 import pytest
-from harness import collect, until
+from harness import Repo, collect, until
 from model_server import INPUT, Step
 from real_clients import CLIENTS, Box
 
@@ -107,6 +107,25 @@ def test_a_tick_is_guarded_and_counted_with_its_subagent(box, project):
     line = only_line(project)
     assert (line["outcome"], line["agent"]) == ("success", client.name) and line["cost_usd"] > 0
     assert_counted(line, box, titles(box))
+
+
+@pytest.mark.slow
+@clients()
+def test_loop_files_in_a_subfolder(box, empty):
+    empty.git("init", "-q")
+    empty.write("sub/LOOP.md", LOOPS % f", agent: {box.client.name}, prompt: Go, worktree: true")
+    empty.commit()
+    sub = Repo(empty / "sub")
+    sub("init", "--agent", box.client.name)
+    private = sub / ".loopstate/worktrees/fixer-1/sub/private.txt"
+    box.model.play(box.client.write(private))
+    box.run("loopstate", "run", "fixer", cwd=sub.root)
+    if box.client.name != "codex":  # which skips the hooks until a person trusts them
+        assert "fixer may not edit this" in json.dumps(box.model.requests)
+    sub("pause")
+    box.model.play()
+    ask(box, sub, TICK)
+    assert box.model.requests == []
 
 
 @pytest.mark.slow

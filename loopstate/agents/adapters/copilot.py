@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 PROGRAM = "copilot"
 HOOK_FILE = ".github/hooks/loopstate.json"
+HOOKS_AT_TOP = True
 SESSION_VARIABLE = "COPILOT_AGENT_SESSION_ID"
 MARKS_TURN_END = True
 TRANSCRIPT_LAG = 0.2

@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 
 PROGRAM = "gemini"
 HOOK_FILE = ".gemini/settings.json"
+HOOKS_AT_TOP = False
 SESSION_VARIABLE = ""
 MARKS_TURN_END = False
 TRANSCRIPT_LAG = 0.0

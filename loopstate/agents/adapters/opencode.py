@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 PROGRAM = "opencode"
 HOOK_FILE = ".opencode/plugins/loopstate.js"
+HOOKS_AT_TOP = False
 SESSION_VARIABLE = "LOOPSTATE_OPENCODE_SESSION"  # the plugin sets it
 MARKS_TURN_END = False
 TRANSCRIPT_LAG = 0.0
