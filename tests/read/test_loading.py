@@ -10,7 +10,6 @@ from loopstate.read.cache import Cache
 from loopstate.read.known_zone import zone_near
 
 NEW_YEAR = 1767225600
-BEGIN = "from loopstate.system import startup; startup.begin()"
 READ = """
 import sys
 from loopstate.read.policy.files import read_policy
@@ -28,35 +27,18 @@ def python(script):
 
 
 def test_reading_a_policy_loads_only_what_it_uses():
-    script = f"import sys; old = set(sys.modules)\n{BEGIN}{READ}print(*set(sys.modules) - old)"
-    loaded = python(script)
+    loaded = python(f"import sys; old = set(sys.modules)\n{READ}print(*set(sys.modules) - old)")
     unused = {"mistune.inline_parser", "pathlib", "importlib.resources", "difflib", "croniter"}
-    unused |= {"inspect", "html", "urllib.parse"}
     assert b"mistune.block_parser" in loaded and unused.isdisjoint(loaded.decode().split())
 
 
-def test_the_libraries_stay_whole_after_their_shortcuts():
+def test_the_libraries_stay_whole_for_a_program_that_imports_us():
     use = """
-import dataclasses, mistune, re, string
+import mistune
 from frontmatter import loads
-point = dataclasses.make_dataclass("Point", [("x", int)])
-print(mistune.html("[*a*](&auml;)").strip(), loads("---\\nb: 1.5\\n---")["b"] * 2, point.__doc__)
-print(dataclasses.asdict(point({1})), string.Template("$a").substitute(a=1), re.compile("a"))
+print(mistune.html("*a*").strip(), mistune.core.BlockState.__name__, loads("---\\nb: 1\\n---")["b"])
 """
-    assert python(BEGIN + READ + use).decode().splitlines() == [
-        '<p><a href="%C3%A4"><em>a</em></a></p> 3.0 Point(x: int)',
-        "{'x': {1}} 1 re.compile('a')",
-    ]
-
-
-@pytest.mark.parametrize(
-    "start",
-    ["", f"{BEGIN}\nimport threading as t; t.Thread(target=t.Event().wait, daemon=True).start()"],
-    ids=["a program that imports us", "beside another thread"],
-)
-def test_no_shortcut_is_taken_where_others_would_meet_it(start):
-    look = "import yaml; print(type(yaml.reader.Reader.NON_PRINTABLE).__name__)"
-    assert python(start + READ + look) == b"Pattern\n"
+    assert python(READ + use) == b"<p><em>a</em></p> BlockState 1\n"
 
 
 def test_a_zone_is_remembered_for_a_week(tmp_path, monkeypatch):

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from loopstate.model import old_mirrors
 from loopstate.model.places import Place, Problem
-from loopstate.read import libraries
+from loopstate.read.deferred import defer_init_of
 from loopstate.read.lexicon.tokens import words_in
 from loopstate.read.lexicon.words import lexicon_for
 from loopstate.read.syntax import tables
@@ -107,7 +107,7 @@ class Document:
         return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
 
     def _parse_markdown(self, body: str) -> None:
-        libraries.load_mistune()
+        defer_init_of("mistune")  # we need neither its inline parser nor its renderers
         from loopstate.read.syntax import markdown
 
         first_line = self.text.count("\n") - body.count("\n") + 1
@@ -163,7 +163,7 @@ class Document:
         start = self.text.lstrip()
         if not start.startswith("---"):
             return self.text
-        libraries.load_frontmatter()
+        defer_init_of("frontmatter")
         from frontmatter.default_handlers import YAMLHandler
 
         handler = YAMLHandler()
@@ -187,7 +187,6 @@ class Document:
         return self.text
 
     def _load_yaml(self, text: str, first_line: int, must_be_yaml: bool = True) -> bool:
-        libraries.load_yaml()
         from loopstate.read.syntax import yaml_tree
         from loopstate.read.syntax.yaml_hashes import quote_hashes
 
