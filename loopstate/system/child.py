@@ -105,6 +105,8 @@ class Child:
         if report == [b"started"]:
             return
         self._close_pipes()
+        if not report:  # the keeper was killed, perhaps just after it had started the command
+            self._kill_what_is_left()
         self._keeper.communicate()
         why = os.strerror(int(report[1])) if report else "it is no command"
         if " " in command.argv[0]:
@@ -117,11 +119,14 @@ class Child:
         if report:
             self._exit_code = int(report[1])
         if not report or sys.platform != "linux":  # it was killed, or could not adopt them all
-            from loopstate.system import processes
-
-            processes.kill_marked(self._mark)
+            self._kill_what_is_left()
         self._gone.set()
         alarm.ring(EXITED)
+
+    def _kill_what_is_left(self) -> None:
+        from loopstate.system import processes
+
+        processes.kill_marked(self._mark)
 
     def allow(self, seconds: float) -> None:
         """Let the command go on for this long, from now."""
