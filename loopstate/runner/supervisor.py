@@ -93,9 +93,8 @@ class Supervisor:
         from loopstate.system import processes
 
         processes.kill_marked(descendant_mark(self._job.lease.id))
-        details = "".join(traceback.format_exception(error))
-        self._job.err(details.encode(errors="replace"))
-        self._kept.writer(Part.COMMAND).heading(details)
+        self._kept.writer(Part.COMMAND).heading("".join(traceback.format_exception(error)))
+        self._has_output = True
         exit = ending.after_our_fault(error, self._exit_code)
         result = ending.result_of(exit, self._usage, self._watch.lease, {})
         return self._finish(exit, result, keeps_tree=False)
