@@ -100,12 +100,21 @@ class LiveView(Lines):
         from loopstate.cli import terminal
 
         super().__init__(repo, wants_json=False)
-        self.live = Live(console=terminal.console(), auto_refresh=False)
+        self._live = Live(console=terminal.console(), auto_refresh=False)
+
+    def __enter__(self) -> LiveView:
+        self._live.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with contextlib.suppress(OSError):
+            self._live.stop()
 
     def write(self, text: str, file: TextIO | None = None) -> None:
         from loopstate.cli import terminal
 
-        self.live.console.print(terminal.text(text))
+        with contextlib.suppress(OSError):  # the terminal of a disowned daemon may close
+            self._live.console.print(terminal.text(text))
 
     def passed(self, situation: Situation) -> None:
         from loopstate.audit.loop_status import loop_statuses
@@ -113,4 +122,6 @@ class LiveView(Lines):
 
         super().passed(situation)
         loops = loop_statuses(situation)
-        self.live.update(loop_table(loops, situation.now, situation.tz), refresh=True)
+        table = loop_table(loops, situation.now, situation.tz)
+        with contextlib.suppress(OSError):
+            self._live.update(table, refresh=True)

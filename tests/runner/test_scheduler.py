@@ -112,6 +112,19 @@ def test_the_live_view(repo):
     os.close(theirs)
 
 
+def test_the_daemon_outlives_its_terminal(repo):
+    configure(repo, probe={"cadence": "1s", "command": "echo ran >> ../probed"})
+    repo.write("../probed", "")
+    ours, theirs = pty.openpty()
+    daemon = repo.start("daemon", stdout=theirs, env={"TERM": "xterm"})
+    os.read(ours, 4096)
+    os.close(ours)
+    os.close(theirs)
+    until(lambda: repo.read("../probed").count("ran") > 1)
+    daemon.terminate()
+    assert collect(daemon).returncode == 0 and "probe" in ran(repo)
+
+
 @pytest.mark.parametrize("starter", [["tick"], ["run", "daily-triage"]])
 def test_an_edited_cadence_waits_for_its_next_slot_and_says_so(repo, starter):
     configure(repo, daily_triage={})

@@ -31,8 +31,7 @@ def run(args: Args) -> int:
     with contextlib.ExitStack() as stack:
         view = Lines(repo, args.wants_json)
         if sys.stdout.isatty() and not args.wants_json:
-            view = LiveView(repo)
-            stack.enter_context(view.live)
+            view = stack.enter_context(LiveView(repo))
         scheduler = Scheduler(repo, view)
         stack.enter_context(on_signals(scheduler.stop))
         names = [
