@@ -94,7 +94,7 @@ def _await_change(repo: Repository, before: list[object], at_most: float) -> Non
 
 def _signs_of_change(repo: Repository) -> list[object]:
     signs: list[object] = [
-        LocalStore(repo.site.state_dir).version(),
+        LocalStore(repo.site.state_dir).changed_at(),
         os.stat(repo.site.root).st_mtime_ns,
     ]
     npm_folder = repo.site.path(NPM_LOCKS)

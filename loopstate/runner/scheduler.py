@@ -229,8 +229,7 @@ class Scheduler:
             written=[
                 _stamp(repo.site.root),
                 _stamp(repo.log.path),
-                # To open and close the ledger would drop our other threads' locks on it.
-                _stamp(LocalStore(repo.site.state_dir).path),
+                LocalStore(repo.site.state_dir).changed_at(),
                 self._runs_ended,
             ],
         )

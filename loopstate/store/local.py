@@ -14,7 +14,6 @@ from loopstate.system.startup import TYPE_CHECKING
 if TYPE_CHECKING:
     from loopstate.store.records import Value
 
-_CHANGE_COUNTER = slice(24, 28)  # in an SQLite file's header
 _LAST_CHARACTER = "\U0010ffff"
 
 
@@ -33,10 +32,9 @@ class LocalStore:
     def update(self, change: Callable[[Records], Value]) -> Value:
         return self._transact(change, self.path, write=True)
 
-    def version(self) -> bytes:
-        """Changes with each commit."""
-        header = files.read_bytes(self.path, _CHANGE_COUNTER.stop) or b""
-        return header[_CHANGE_COUNTER]
+    def changed_at(self) -> int:
+        """Only SQLite may open the file: to close it drops the locks of all our threads."""
+        return files.changed_at(self.path)
 
     def _transact(self, work: Callable[[Records], Value], path: str, write: bool) -> Value:
         try:
