@@ -113,16 +113,16 @@ def test_the_live_view(repo):
 
 
 def test_the_daemon_outlives_its_terminal(repo):
-    configure(repo, probe={"cadence": "1s", "command": "echo ran >> ../probed"})
-    repo.write("../probed", "")
+    configure(repo, probe={"cadence": "1s"})
     ours, theirs = pty.openpty()
     daemon = repo.start("daemon", stdout=theirs, env={"TERM": "xterm"})
     os.read(ours, 4096)
     os.close(ours)
     os.close(theirs)
-    until(lambda: repo.read("../probed").count("ran") > 1)
+    until(lambda: len(ran(repo)) > 1)
     daemon.terminate()
-    assert collect(daemon).returncode == 0 and "probe" in ran(repo)
+    assert collect(daemon).returncode == 0
+    assert "success" in [entry["outcome"] for entry in repo.entries()]
 
 
 @pytest.mark.parametrize("starter", [["tick"], ["run", "daily-triage"]])
