@@ -10,6 +10,7 @@ from loopstate.model.errors import LoopstateError
 from loopstate.model.inbox import Delivery, ItemKind, Notice
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.policy import Loop
+from loopstate.read.site import worktree_count
 from loopstate.repository import notifier, sightings
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
@@ -17,6 +18,7 @@ from loopstate.store.local_inbox import LocalInbox
 from loopstate.store.records import FAILED_LANDINGS, OPERATIONS, Unreachable
 
 _REMOTE_MAY_RETURN = 30 * MINUTE  # an outage that is over by then needs nobody
+MANY_WORKTREES = 100
 
 
 def look_around(repo: Repository, transaction: Transaction) -> None:
@@ -31,6 +33,7 @@ def look_around(repo: Repository, transaction: Transaction) -> None:
         transaction.tell_of_stalls()
         _close_those_of_removed_loops(transaction)
     _tell_of_shared_work(repo, transaction)
+    _tell_of_many_worktrees(repo, transaction)
     sightings.bring_up_to_date(repo, transaction)  # with what has just been seen
     transaction.is_reviewed = True
 
@@ -86,6 +89,17 @@ def _tell_of_shared_work(repo: Repository, transaction: Transaction) -> None:
         from loopstate.work import artifacts
 
         artifacts.tell_of_conflicts(transaction)
+
+
+def _tell_of_many_worktrees(repo: Repository, transaction: Transaction) -> None:
+    """Each is a whole checkout, and a full disk stops every loop."""
+    count = worktree_count(repo.site)
+    if count >= MANY_WORKTREES:
+        text = f"Runs have left {MANY_WORKTREES} or more worktrees, with work that was not merged."
+        step = "See `loopstate worktrees`. Merge their work, or remove it with `--clean --force`."
+        transaction.tell(ItemKind.WORKTREES, transaction.checkout, text, step)
+    elif count < MANY_WORKTREES / 2:  # or a count near the limit would notify again and again
+        transaction.untell(ItemKind.WORKTREES, transaction.checkout)
 
 
 def review(repo: Repository, shows_whole_inbox: bool = False) -> bool:

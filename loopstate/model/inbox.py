@@ -30,6 +30,7 @@ class ItemKind(Word):
     LEDGER = "ledger"
     GUARD = "guard"
     LANDING = "landing"
+    WORKTREES = "worktrees"
     APPROVAL = "awaiting-approval"
     UNKNOWN_OPERATION = "unknown-operation"
     ARTIFACT = "artifact-conflict"

@@ -12,6 +12,7 @@ from loopstate.model.names import (
     POLICY_FILE,
     STATE_FILE,
     TICK_FILE_PREFIX,
+    WORKTREE_FILE_PREFIX,
 )
 from loopstate.model.site import Site
 from loopstate.read.cache import digest
@@ -106,8 +107,15 @@ def holds_loop_files(folder: str) -> bool:
 
 def tick_files(site: Site) -> list[str]:
     """One for each tick that an agent's hook has under way."""
-    names = _folded_names(site.state_dir)
-    return [f"{site.state_dir}/{name}" for name in names if name.startswith(TICK_FILE_PREFIX)]
+    return [f"{site.state_dir}/{name}" for name in _beside_the_ledger(site, TICK_FILE_PREFIX)]
+
+
+def worktree_count(site: Site) -> int:
+    return len(_beside_the_ledger(site, WORKTREE_FILE_PREFIX))
+
+
+def _beside_the_ledger(site: Site, prefix: str) -> list[str]:
+    return [name for name in _folded_names(site.state_dir) if name.startswith(prefix)]
 
 
 def _nearest(folders: list[str]) -> str | None:

@@ -16,6 +16,7 @@ from loopstate.decide.situation import Situation
 from loopstate.guard.history import is_checked_out
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
+from loopstate.model.names import WORKTREE_FILE_PREFIX
 from loopstate.model.site import Site
 from loopstate.model.worktree import NO_COMMIT, Worktree
 from loopstate.repository.files import Repository
@@ -163,7 +164,7 @@ def is_running(situation: Situation, tree: Worktree) -> bool:
 def on_record(site: Site) -> list[Worktree]:
     """By loop, and then by lease."""
     trees: list[Worktree] = []
-    for record in Path(site.state_dir).glob("worktree-*.json"):
+    for record in Path(site.state_dir).glob(f"{WORKTREE_FILE_PREFIX}*.json"):
         with contextlib.suppress(FileNotFoundError, ValueError):  # just removed, or damaged
             trees.append(codec.loads(record.read_bytes()))
     return sorted(trees, key=lambda tree: (tree.loop, tree.lease or 0))
@@ -194,4 +195,5 @@ def _write_record(site: Site, tree: Worktree) -> None:
 def _set_record(site: Site, tree: Worktree, data: bytes | None) -> None:
     """With no data, it is deleted."""
     with _git_lock(site):
-        splice(f"{site.state_dir}/worktree-{os.path.basename(tree.path)}.json", lambda _: data)
+        name = f"{WORKTREE_FILE_PREFIX}{os.path.basename(tree.path)}.json"
+        splice(f"{site.state_dir}/{name}", lambda _: data)

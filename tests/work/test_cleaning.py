@@ -7,8 +7,9 @@ import subprocess
 import pytest
 from harness import Repo
 
+from loopstate.inbox import review
 from loopstate.model.ledger import Lease
-from loopstate.repository import commit
+from loopstate.repository import commit, views
 from loopstate.work import leftovers, merged, rescue, worktrees
 
 WRITE = "echo precious > work"
@@ -139,3 +140,21 @@ def test_squashes_and_rebases_count_as_merged_and_near_misses_do_not(empty):
     assert not has_work(theirs, text(l1="x\ny", l10="a"))
     assert not has_work(theirs, text(l1="x\ny", l10="a", l15="  b"))
     assert not has_work({"other": ""})
+
+
+def test_a_pile_of_worktrees_is_told_once_and_until_half_are_gone(repo, monkeypatch):
+    def items_with(count):
+        for tree in worktrees.on_record(repo.open().site)[count:]:
+            worktrees.remove(repo.open().site, tree)
+        assert review.review(repo.open())
+        inbox = views.look(repo.open(), lambda transaction: transaction.inbox)
+        return [item.id for item in inbox.open_items("worktrees")]
+
+    monkeypatch.setattr(review, "MANY_WORKTREES", 4)
+    for number in (1, 2, 3):
+        worktrees.create(repo.open(), Lease(holder="ci-sweeper", number=number), None)
+    assert items_with(3) == []
+    worktrees.create(repo.open(), Lease(holder="ci-sweeper", number=4), None)
+    told = items_with(4)
+    assert len(told) == 1 and items_with(2) == told
+    assert items_with(1) == []
