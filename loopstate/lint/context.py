@@ -12,8 +12,9 @@ from loopstate.model.clock import HOUR
 from loopstate.model.errors import LoopstateError
 from loopstate.model.names import CLAIMS_FILE
 from loopstate.model.places import Place, Problem
-from loopstate.model.policy import Loop, Statement
+from loopstate.model.policy import Loop
 from loopstate.model.runs import Run
+from loopstate.model.statements import Statement
 from loopstate.read.runlog.index import Index
 from loopstate.repository.files import Repository
 

@@ -8,9 +8,10 @@ from loopstate.model.cadence import Window
 from loopstate.model.clock import iso
 from loopstate.model.notes import Notes, Project
 from loopstate.model.places import Place
-from loopstate.model.policy import Flag, Loop, Marker, Policy, Statement
+from loopstate.model.policy import Flag, Loop, Marker, Policy
 from loopstate.model.record import Record, encode
 from loopstate.model.results import as_json
+from loopstate.model.statements import Statement
 from loopstate.read.registry import BY_KEY
 from loopstate.read.values import spelling
 from loopstate.repository.files import Repository

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 
 from loopstate.model.places import Doubt
-from loopstate.model.policy import Rank, Statement
+from loopstate.model.statements import Rank, Statement
 from loopstate.model.word import Word
 from loopstate.read.page import FileKind, Page
 from loopstate.read.syntax.fields import Field

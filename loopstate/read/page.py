@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 from loopstate.model.notes import EVERY_LOOP, Surroundings
-from loopstate.model.policy import Rank, Statement
+from loopstate.model.statements import Rank, Statement
 from loopstate.model.word import Word
 from loopstate.read.subjects import Subjects
 from loopstate.read.syntax.document import Document

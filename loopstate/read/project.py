@@ -14,7 +14,7 @@ from loopstate.model.names import (
 )
 from loopstate.model.notes import EVERY_LOOP, Notes, Pause, Project, Surroundings, Trial
 from loopstate.model.places import Place, Problem
-from loopstate.model.policy import Policy, Statement, Switches
+from loopstate.model.policy import Policy, Switches
 from loopstate.model.record import encode
 from loopstate.read.cache import digest
 from loopstate.read.sources import Source
@@ -22,6 +22,8 @@ from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from typing import Any
+
+    from loopstate.model.statements import Statement
 
 _USUAL_FOLDERS = ("src/", "lib/", "app/", "apps/", "packages/")
 _SHARED = ""  # the loop in the name of STATE.md

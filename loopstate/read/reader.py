@@ -8,7 +8,7 @@ from functools import cache, partial
 from loopstate.model.denylist import DenyRule
 from loopstate.model.names import LOG_FILE, is_policy_file
 from loopstate.model.notes import Pause, Project
-from loopstate.model.policy import Policy, Statement
+from loopstate.model.policy import Policy
 from loopstate.model.site import Site
 from loopstate.model.terms import StoreKind
 from loopstate.read import main_branch
@@ -16,6 +16,10 @@ from loopstate.read.cache import Cache
 from loopstate.read.main_branch import Ruling
 from loopstate.read.project import read_project, read_statements
 from loopstate.read.sources import Source, WorkingFiles
+from loopstate.system.startup import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from loopstate.model.statements import Statement
 
 
 class Reader:

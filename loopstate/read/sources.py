@@ -7,11 +7,14 @@ import posixpath
 
 from loopstate.model.names import CLAIMS_FILE, is_state_file
 from loopstate.model.places import Place, Problem
-from loopstate.model.policy import Statement
 from loopstate.model.site import Site
 from loopstate.read.cache import Cache
 from loopstate.read.discover import loop_files
 from loopstate.system import claims_file_rule, files, pre_commit
+from loopstate.system.startup import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from loopstate.model.statements import Statement
 
 READ_AT_MOST = (1 << 20) + (1 << 16)  # a little past the size limit, so that it is noticed
 

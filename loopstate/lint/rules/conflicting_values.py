@@ -6,7 +6,8 @@ may follow the value that lost.
 
 from loopstate.lint.context import Context
 from loopstate.lint.findings import Finding, Findings, Related
-from loopstate.model.policy import Policy, Rank, Statement
+from loopstate.model.policy import Policy
+from loopstate.model.statements import Rank, Statement
 from loopstate.model.terms import Severity
 
 SEVERITY = Severity.WARNING

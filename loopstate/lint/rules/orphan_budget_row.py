@@ -8,7 +8,7 @@ from loopstate.lint.context import Context
 from loopstate.lint.examples import budget
 from loopstate.lint.findings import Finding, Findings
 from loopstate.model.places import Place
-from loopstate.model.policy import Rank
+from loopstate.model.statements import Rank
 from loopstate.model.terms import Severity
 from loopstate.model.wording import nearest
 

@@ -7,7 +7,7 @@ from collections import Counter
 
 from loopstate.lint.context import Context
 from loopstate.lint.findings import Finding, Findings, Related
-from loopstate.model.policy import Statement
+from loopstate.model.statements import Statement
 from loopstate.model.terms import Severity
 
 SEVERITY = Severity.ERROR

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from loopstate.model.notes import Attempts
-from loopstate.model.policy import Statement
+from loopstate.model.statements import Statement
 from loopstate.read.page import Page
 from loopstate.read.subjects import targets_of
 from loopstate.read.syntax.fields import Form

@@ -9,7 +9,7 @@ from loopstate.model import item_marks
 from loopstate.model.note_keys import note_key
 from loopstate.model.notes import InboxItem, ShownItem
 from loopstate.model.places import Place
-from loopstate.model.policy import Statement
+from loopstate.model.statements import Statement
 from loopstate.read.page import Page
 from loopstate.read.syntax.inline import plain
 from loopstate.read.syntax.lines import Line

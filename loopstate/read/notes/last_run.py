@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from loopstate.model.policy import Statement
+from loopstate.model.statements import Statement
 from loopstate.read.page import Page
 from loopstate.read.syntax.fields import Form
 from loopstate.read.syntax.inline import plain

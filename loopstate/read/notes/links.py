@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from loopstate.model.claims import Link, is_number
-from loopstate.model.policy import Statement
+from loopstate.model.statements import Statement
 from loopstate.read.page import Page
 from loopstate.read.syntax.inline import plain
 from loopstate.read.syntax.lines import Line

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from loopstate.model.names import CI_SWEEPER
-from loopstate.model.policy import Statement
+from loopstate.model.statements import Statement
 from loopstate.model.terms import CiState
 from loopstate.read.lexicon.words import Span, Words
 from loopstate.read.page import Page

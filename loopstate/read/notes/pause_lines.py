@@ -6,7 +6,7 @@ import re
 
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.places import Edit
-from loopstate.model.policy import Statement
+from loopstate.model.statements import Statement
 from loopstate.read.lexicon.words import Words
 from loopstate.read.notes.pause_keys import is_switch_key
 from loopstate.read.notes.pause_page import PausePage

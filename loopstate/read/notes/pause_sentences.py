@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from loopstate.model.notes import EVERY_LOOP
-from loopstate.model.policy import Statement
+from loopstate.model.statements import Statement
 from loopstate.read.lexicon.words import Words
 from loopstate.read.notes.pause_keys import is_for_all
 from loopstate.read.notes.pause_page import PausePage

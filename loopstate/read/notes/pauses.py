@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from loopstate.model.policy import Statement
+from loopstate.model.statements import Statement
 from loopstate.read.page import Page
 
 CUES = ("pause", "pause key", "kill switch")

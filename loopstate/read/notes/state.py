@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from loopstate.model.notes import Notes, Surroundings
 from loopstate.model.places import Problem
-from loopstate.model.policy import Statement
+from loopstate.model.statements import Statement
 from loopstate.model.terms import CiState
 from loopstate.read.notes.pauses import CUES as PAUSE_CUES
 from loopstate.read.page import FileKind, Page

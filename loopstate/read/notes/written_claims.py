@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from loopstate.model import old_mirrors
 from loopstate.model.claims import Claim
-from loopstate.model.policy import Statement
+from loopstate.model.statements import Statement
 from loopstate.model.terms import ClaimKind
 from loopstate.read.page import Page
 from loopstate.read.subjects import targets_of

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from loopstate.model.notes import EVERY_LOOP
-from loopstate.model.policy import Rank, Statement
+from loopstate.model.statements import Rank, Statement
 from loopstate.model.terms import Level
 from loopstate.read.lexicon.words import Words
 from loopstate.read.page import Page

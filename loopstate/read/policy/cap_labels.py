@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from loopstate.model.policy import Statement
+from loopstate.model.statements import Statement
 from loopstate.read.page import Page
 from loopstate.read.syntax.lines import Line
 from loopstate.read.values.figures import with_per

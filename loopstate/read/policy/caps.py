@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from loopstate.model.names import BUDGET_FILE
-from loopstate.model.policy import Rank, Statement
+from loopstate.model.statements import Rank, Statement
 from loopstate.read.page import Page
 from loopstate.read.policy.cap_fields import caps_in_field
 from loopstate.read.policy.cap_labels import Cap, Measure, Measures

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from loopstate.model.notes import EVERY_LOOP
-from loopstate.model.policy import Loop, Policy, Rank, Statement
+from loopstate.model.policy import Loop, Policy
+from loopstate.model.statements import Rank, Statement
 from loopstate.model.terms import Level
 from loopstate.read.concept import Concept, Scope
 

@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from loopstate.model.policy import Rank, Statement
+from loopstate.model.statements import Rank, Statement
 from loopstate.read.lexicon.words import Words
 from loopstate.read.page import Page
 from loopstate.read.policy.deny_sections import Lists

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from loopstate.model import globs
 from loopstate.model.names import ATTEMPTS_FILE, LOG_FILE, is_state_file
-from loopstate.model.policy import Statement
+from loopstate.model.statements import Statement
 from loopstate.model.terms import Level
 from loopstate.read.lexicon.words import Words
 from loopstate.read.page import FileKind, Page

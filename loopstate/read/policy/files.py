@@ -7,7 +7,8 @@ import re
 
 from loopstate.model.names import GATE_FILE, POLICY_FILE
 from loopstate.model.notes import EVERY_LOOP, Surroundings
-from loopstate.model.policy import Flag, Marker, Policy, Statement, Switches
+from loopstate.model.policy import Flag, Marker, Policy, Switches
+from loopstate.model.statements import Statement
 from loopstate.read.page import FileKind, Page
 from loopstate.read.policy.front_matter import front_matter, gate_file
 from loopstate.read.policy.linked_lists import Fetch, linked_entries

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from loopstate.model.errors import LoopstateError
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.places import Place
-from loopstate.model.policy import Rank, Statement
+from loopstate.model.statements import Rank, Statement
 from loopstate.model.wording import nearest
 from loopstate.read.concept import Concept
 from loopstate.read.lexicon.words import Words

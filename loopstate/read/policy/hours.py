@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from loopstate.model.cadence import Window
-from loopstate.model.policy import Statement
+from loopstate.model.statements import Statement
 from loopstate.read.page import Page
 from loopstate.read.syntax.fields import Field, Form
 from loopstate.read.syntax.inline import plain, without_remarks

@@ -7,7 +7,8 @@ from collections.abc import Callable
 
 from loopstate.model.names import is_policy_file, is_state_file
 from loopstate.model.places import Place, Problem
-from loopstate.model.policy import Policy, Rank, Statement
+from loopstate.model.policy import Policy
+from loopstate.model.statements import Rank, Statement
 from loopstate.read.page import FileKind, Page
 from loopstate.read.registry import BY_KEY
 from loopstate.read.syntax.document import Document

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from loopstate.model.policy import Schedule, Statement
+from loopstate.model.statements import Schedule, Statement
 from loopstate.model.terms import Level
 from loopstate.read.page import Page
 from loopstate.read.syntax.fields import Field, Form

@@ -5,7 +5,8 @@ from __future__ import annotations
 import posixpath
 
 from loopstate.model.names import GATE_FILE, PRIORITY_STACK, is_policy_file, loop_id
-from loopstate.model.policy import Loop, Policy, Rank, Schedule, Statement
+from loopstate.model.policy import Loop, Policy
+from loopstate.model.statements import Rank, Schedule, Statement
 from loopstate.read.concept import Concept, Merge, Scope
 from loopstate.read.policy import defaults
 from loopstate.read.policy.deny_rules import deny_rule

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from loopstate.model.policy import Statement
+from loopstate.model.statements import Statement
 from loopstate.read.lexicon.words import Words
 from loopstate.read.page import Page
 from loopstate.read.syntax.inline import plain, without_remarks

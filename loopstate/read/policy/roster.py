@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from loopstate.model.names import PATTERNS, full_name, loop_id
 from loopstate.model.places import Place
-from loopstate.model.policy import Loop, Policy, Rank, Statement
+from loopstate.model.policy import Loop, Policy
+from loopstate.model.statements import Rank, Statement
 from loopstate.read.page import FileKind, Page
 from loopstate.read.policy.caps import budget_rows
 from loopstate.read.policy.declarations import Declaration

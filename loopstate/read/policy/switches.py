@@ -8,7 +8,8 @@ from collections.abc import Iterator
 
 from loopstate.model.names import LOG_FILE, is_policy_file
 from loopstate.model.notes import EVERY_LOOP
-from loopstate.model.policy import Flag, Marker, Statement
+from loopstate.model.policy import Flag, Marker
+from loopstate.model.statements import Statement
 from loopstate.read.lexicon.words import Words
 from loopstate.read.notes.pause_keys import flag_value, is_switch_key
 from loopstate.read.notes.pauses import CUES

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from loopstate.model.cadence import Cadence
 from loopstate.model.clock import DAY, HOUR, MINUTE
-from loopstate.model.policy import Schedule
+from loopstate.model.statements import Schedule
 from loopstate.read.lexicon.words import Lexicon, lexicon_for
 from loopstate.read.syntax.inline import plain, without_remarks
 from loopstate.read.values import hours

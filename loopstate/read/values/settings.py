@@ -6,7 +6,8 @@ import re
 
 from loopstate.model import globs as glob_syntax
 from loopstate.model.cadence import Window
-from loopstate.model.policy import Condition, Schedule
+from loopstate.model.policy import Condition
+from loopstate.model.statements import Schedule
 from loopstate.model.terms import AgentName, Level, StoreKind, Watch
 from loopstate.read.lexicon.words import Words, lexicon_for
 from loopstate.read.values import levels, quantities
