@@ -14,6 +14,7 @@ from xxhash import xxh3_128_hexdigest
 from loopstate import __version__
 from loopstate.model.clock import DAY
 from loopstate.model.record import decode, encode
+from loopstate.system import files
 from loopstate.system.startup import ON_WINDOWS, TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -65,8 +66,7 @@ class Cache:
                 os.makedirs(self._folder, mode=0o700, exist_ok=True)
                 self._evict()
             # No temporary file is needed: a reader that meets half an entry has a miss.
-            with open(f"{self._folder}/{digest(name)}", "wb") as file:
-                file.write(_checksum(key, body) + b"\n" + body)
+            files.overwrite(f"{self._folder}/{digest(name)}", _checksum(key, body) + b"\n" + body)
         except OSError:
             pass
 
