@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _SHAPE_KEY = "@"
+_SHAPES_BY_CLASS: dict[type, Shape] = {}
 _READERS: dict[str, _Reader] = {}
 
 
@@ -56,8 +57,11 @@ def all_shapes() -> Iterator[Shape]:
 
 
 def _shape_of(cls: type[Record]) -> Shape:
+    if cls in _SHAPES_BY_CLASS:
+        return _SHAPES_BY_CLASS[cls]
     for shape in all_shapes():
         if shape.cls is cls:
+            _SHAPES_BY_CLASS[cls] = shape
             return shape
     raise TypeError(f"{cls.__name__} has no stored format")
 
