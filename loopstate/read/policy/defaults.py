@@ -17,8 +17,10 @@ def for_each_loop(concept: Concept, statements: list[Statement], policy: Policy)
     found = _at_their_levels([each for each in statements if each.loop != EVERY_LOOP], known)
     unlevelled = [each for each in general if each.level is None]
     if unlevelled and _is_the_aggregate(concept, concept.prevailing(unlevelled), found, policy):
+        if concept.prevailing(unlevelled).value is None:  # it overrules no cap that can be read
+            unlevelled = [each for each in unlevelled if each.rank != Rank.HINT]
         found += [each.but(loop=None) for each in unlevelled]
-        general = [each for each in general if each.level]
+        general = [each for each in general if each not in unlevelled]
     for statement in general[:50]:
         for loop in loops:
             if statement.level in (None, _working_level(loop)):

@@ -45,7 +45,8 @@ def _settle(policy: Policy, concept: Concept, statements: list[Statement]) -> No
             record = loops.get(id)
         if record is None or (id is None and concept.scope == Scope.LOOP):
             continue
-        winner = concept.prevailing(rivals)
+        first = concept.prevailing(rivals)
+        winner = _readable(concept, first, rivals)
         winner.in_force = True
         record.places[concept.key] = winner.place
         if isinstance(winner.value, Schedule):
@@ -54,8 +55,15 @@ def _settle(policy: Policy, concept: Concept, statements: list[Statement]) -> No
         else:
             setattr(record, concept.key, winner.value)
         is_known = id is None or id in policy.loops or not policy.loops
-        if winner.doubt and is_known:
-            policy.problems.append(concept.doubt(winner))
+        if first.doubt and is_known:
+            policy.problems.append(concept.doubt(first))
+
+
+def _readable(concept: Concept, first: Statement, rivals: list[Statement]) -> Statement:
+    """A limit that cannot be read must not lift one of a lower rank that can."""
+    if not first.doubt or first.value is not None or concept.merge != Merge.LOWEST:
+        return first
+    return concept.prevailing([each for each in rivals if each.value is not None] or [first])
 
 
 def _apply_hours(policy: Policy, by_key: dict[str, list[Statement]]) -> None:
