@@ -56,7 +56,7 @@ def stopped(project):
     ],
     "*?": [
         "loop-pause-all: yse", "paused: maybe", "paused: since Monday", "paused: 2026-06-01",
-        "Kill switch: activ", "All loops are paused until Monday.", "**PAUSED**",
+        "Status: 🛑", "**Status:** ⏸️", "Kill switch: activ", "All loops are paused until Monday.", "**PAUSED**",
         "## High Priority\n- loop-pause-all — budget exceeded on 06-08", "`loop-pause-all` is active",
         "## Kill switch\nStatus: active", "## ⛔ ALL LOOPS PAUSED", "> **PAUSED** — all loops, by Dana",
         "Pause all loops until Monday", "DO NOT RUN", "The kill switch is on.", "Paused until Monday.",
@@ -89,7 +89,7 @@ def stopped(project):
         "To halt the loop, set:\n- paused: true", "paused: false\npaused_at: 2026-05-01",
         "pause_reason: none", "Paused items: 3", "Automation: off", "Stop condition: all tests pass", "Stop: yes",
         "Stop reason: budget", "## Paused\n- Redesign of the shed", "## Watch List\n- Renovate: paused",
-        "## Watch List\n- Paused: renovate", "## Task 4\nStatus: paused", "Auto-merge: disabled",
+        "## Watch List\n- Paused: renovate", "## Task 4\nStatus: paused", "## Task 4\nStatus: 🛑", "Auto-merge: disabled",
         "The loop is not paused.", "The loop was paused yesterday.", "Loop paused if budget is spent",
         "## Recent Noise\n- Loop stopped", "Status: active (was paused)", "Active loops: 0",
         "## Feature flags\n- dark mode\n  enabled: false", "Status: not paused", "暂停：否",
@@ -438,6 +438,8 @@ def test_a_denylist_in_another_files_front_matter(parsed, name):
     ("name", "content", "denied", "problems"),
     [
         ("denylist.txt", "# keys\n.env\n*.pem\n", [".env", "*.pem"], []),
+        (".loopignore", "# keys\n.env\nkeys/\n", [".env", "keys/"], []),
+        ("deny.list", ".env\n", [".env"], []),
         ("deny.json", '{"denylist": ["a/**"]}', ["a/**"], []),
         ("rules.md", "# Rules\nBe careful.\n", [], ["missing-denylist"]),
     ],
@@ -475,12 +477,14 @@ def test_a_linked_denylist_is_read_or_reported(parsed, name, content, denied, pr
         "| Loop | Runs/day | Est. tokens/day |\n|-|-|-|\n| Weeder | 1-3 | 90k |", "- Daily cap: 3 runs",
         "| Loop | Max runs/day | Max tokens/day |\n|-|-|-|\n| Weeder | 3 | as needed |",
     ],
-    "40000 - ?": ["- Max tokens/day: 90k → 40k"],
+    "40000 - ?": ["- Max tokens/day: 90k → 40k", "- Max tokens/day: 40k per loop\n- Max tokens: 9k"],
     "40000 3": ["At most 3 runs and 40k tokens a day.", "## Limits\n- 40k tokens/day\n- 3 runs/day", "max 3 runs a day\nmax 40k tokens a day", "## Limits per day\n- 40k tokens\n- 3 runs", "- Weeder: 3 runs/day, 40k tokens/day", "- Daily limits: 3 runs, 40k tokens"],
     "- -": [
         "If a day exceeds 40k tokens, stop spawning agents.", "Run the tests at most twice a day.",
         "The daily limit was 40k tokens.", "## Costs\n- Weeder — 40k tokens/day",
-        "- Max PRs per day: 5", "- Monthly token cap: 1M", "- Average tokens/day: 23k", "- Tokens today: 9k",
+        "- Max PRs per day: 5", "- Max run time: 1 hour", "GitHub token limit: 5000 per hour", "- Weekly summary: max 3 runs listed",
+        "Monthly: ~$0.09", "- Max PRs per week: 5",
+        "- Average tokens/day: 23k", "- Tokens today: 9k",
         "## Estimates\n- Tokens/day: 23k", "If spend hits 80% of the daily cap, report only.",
         "Budget resets daily at 00:00 UTC.", "- Max tokens/day: see LOOP.md", "- Daily cap: 30 minutes",
         "- Max sub-agent spawns per run: 2", "- Daily L1 cap: 40k tokens", "- Max failed runs/day: 2",
@@ -488,7 +492,10 @@ def test_a_linked_denylist_is_read_or_reported(parsed, name, content, denied, pr
         "- Daily budget alert: 80%", "We expect about 40k tokens a day, well under the cap.",
         "| Loop | Tokens/run | Cadence |\n|-|-|-|\n| Weeder | 50k | 1d |", "- Max lines changed per day: 2000",
     ],
-    "- - ?": ["Budget: 500k tokens", "- Daily cap: €2", "- Max tokens: 40k", "- Max tokens/day: two million"],
+    "- - ?": [
+        "Budget: 500k tokens", "- Daily cap: €2", "- Max tokens: 40k", "- Max tokens/day: two million",
+        "- Monthly token cap: 1M", "Spend at most $50 a month.", "- Max runs/hour: 4", "| Loop | Max tokens/week |\n|-|-|\n| Weeder | 1M |",
+    ],
 })  # fmt: skip
 def test_caps(parsed, text, wanted):
     project = parsed(loop=ONE, budget=f"# Budget\n\n{text}\n")
@@ -615,7 +622,7 @@ def test_no_claim(parsed, text):
 
 @grouped({
     2.5: ["Spend at most $2.50 a day.", "Stop if daily spend exceeds $2.50.", "## Daily limits\n- Cost: $2.50", "- Daily cap: $2.50", "- Max cost/day: 2.5 USD", "| Loop | Daily limit ($) |\n|-|-|\n| Weeder | 2.50 |"],
-    None: ["- Weeder: ~$0.03/day", "## Budget\n- Cost/day: $0.03", "The daily cap was $3.", "- Cost/day: ~$0.03", "- Monthly cap: $50", "- Kill switch: over 85% of $2/day"],
+    None: ["- Weeder: ~$0.03/day", "## Budget\n- Cost/day: $0.03", "The daily cap was $3.", "- Cost/day: ~$0.03", "- Kill switch: over 85% of $2/day"],
 })  # fmt: skip
 def test_caps_in_dollars(parsed, text, wanted):
     project = parsed(loop=ONE, budget=text)
@@ -652,3 +659,15 @@ def test_whom_a_cap_binds(parsed, text, wanted):
 })  # fmt: skip
 def test_the_names_of_loops(parsed, text, wanted):
     assert list(parsed(loop=f"# LOOP.md\n{text}").policy.loops) == wanted
+
+
+def test_a_cap_that_cannot_be_read_lifts_none_that_can(parsed):
+    project = parsed(loop=TWO, budget="Max tokens/day: 40k per loop\n\nMax tokens: 5M\n")
+    assert [loop.daily_tokens for loop in project.policy.loops.values()] == [40000, 40000]
+    assert project.policy.daily_tokens is None
+    assert [problem.rule for problem in project.problems] == ["unreadable-cap"]
+
+
+def test_gitignore_is_never_taken_for_a_denylist(parsed):
+    project = parsed(loop=f"{TWO}Denylist: `.env` (see .gitignore)\n", **{".gitignore": "dist/\n"})
+    assert ([rule.text for rule in project.policy.denylist], project.problems) == ([".env"], [])

@@ -1,4 +1,4 @@
-"""A cap is given in words or in another currency, or is not said to be for a day or a run.
+"""A cap is given in words or in another currency, or is not for a day or a run.
 
 The gate counts tokens, runs and dollars, so this cap limits nothing.
 """

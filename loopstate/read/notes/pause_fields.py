@@ -22,7 +22,7 @@ def of_field(page: PausePage, field: Field) -> list[Statement]:
     if field.role or keys.is_quoted(field) or _heads_a_table_of_loops(field):
         return []
     if not field.words:
-        return _of_tick(page, field)
+        return _of_sign(page, field)
     if field.form == Form.OVER and (field.line.key or field.label_line.is_title):
         return []
     may_list_loops = keys.is_switch_key(field.label) or field.label.is_a("stopped")
@@ -41,10 +41,13 @@ def _heads_a_table_of_loops(field: Field) -> bool:
     return field.form == Form.ROW and field.table is None and field.label.is_a("loop")
 
 
-def _of_tick(page: PausePage, field: Field) -> list[Statement]:
-    """`Paused: ✅`."""
-    is_ticked = field.line.lexicon.has_sign("sign green", field.value)
-    if not is_ticked or not field.label.is_a("stopped") or field.loop:
+def _of_sign(page: PausePage, field: Field) -> list[Statement]:
+    """`Paused: ✅` and `Status: ⏸`."""
+    lexicon = field.line.lexicon
+    is_ticked = field.label.is_a("stopped") and lexicon.has_sign("sign green", field.value)
+    is_a_status = field.is_exactly("key status") and not page.is_policy
+    is_stopped = is_a_status and lexicon.has_sign("sign stopped", field.value)
+    if field.loop or not (is_ticked or is_stopped):
         return []
     loop = page.subject(field)
     if loop is None and field.form == Form.PAIR:

@@ -10,7 +10,8 @@ CUES = ("pause", "pause key", "kill switch")
 
 def pauses(page: Page) -> list[Statement]:
     has_cue = page.document.mentions(*CUES, "stopped", "switched off", "do not run")
-    if not has_cue and not page.surroundings.flags:
+    has_sign = page.document.lexicon.has_sign("sign stopped", page.document.text)
+    if not (has_cue or has_sign or page.surroundings.flags):
         return []
     # Most state files have no cue, and an edit of one should not pay for loading these.
     from loopstate.read.notes.pause_fields import of_field

@@ -24,7 +24,9 @@ _KNOWN = (
     TOKENS, RUNS, MONEY, PER_DAY, PER_RUN, "cap", "cap detail", "shared", "each", "all", "loop",
     "filler", "reports only", "assisted", "unattended", "key level",
 )  # fmt: skip
-_IN_A_SENTENCE = ("more than", "negator", "proviso", "pause", "conjunction", "copula")
+_IN_A_SENTENCE = (
+    "more than", "negator", "proviso", "pause", "conjunction", "copula", "other period",
+)  # fmt: skip
 _SCALES = {"k": 10**3, "thousand": 10**3, "m": 10**6, "million": 10**6}
 
 
@@ -63,7 +65,7 @@ class Measure:
         self.is_for_each = words.has("each")
         other_words = label.without(*_KNOWN)
         self.has_other_words = bool(other_words)
-        strange = other_words.without(*_IN_A_SENTENCE).all
+        strange = label.without(*_KNOWN, *_IN_A_SENTENCE).all
         self.strange_words = len([word for word in strange if not word[0].isdigit()])
         is_about_someone = bool(self.loop or self.level or self.is_shared)
         self.is_only_a_subject = is_about_someone and not (

@@ -12,8 +12,9 @@ from loopstate.model.names import BUDGET_FILE
 from loopstate.model.statements import Rank, Statement
 from loopstate.read.page import Page
 from loopstate.read.policy.cap_fields import caps_in_field
-from loopstate.read.policy.cap_labels import Cap, Measure, Measures
+from loopstate.read.policy.cap_labels import PER_DAY, Cap, Measure, Measures
 from loopstate.read.policy.cap_owners import is_a_default, is_a_total
+from loopstate.read.policy.cap_periods import caps_for_other_periods
 from loopstate.read.policy.cap_sentences import caps_in_sentences
 from loopstate.read.syntax.lines import Line
 from loopstate.read.syntax.tables import Table
@@ -52,7 +53,10 @@ def _caps(page: Page) -> list[Cap]:
         return []
     measures = Measures(page)
     labelled = _in_fields(page, measures)
-    return labelled + _in_sentences(page, measures, labelled)
+    caps = labelled + _in_sentences(page, measures, labelled)
+    if not any(cap.per == PER_DAY for cap in caps):
+        caps += caps_for_other_periods(page, measures)
+    return caps
 
 
 def _in_fields(page: Page, measures: Measures) -> list[Cap]:

@@ -12,7 +12,7 @@ from loopstate.read.page import Page
 from loopstate.read.policy.deny_sections import Lists
 from loopstate.read.values.path_lists import Mention, Passage
 
-_ENDINGS = (".md", ".yml", ".yaml", ".json", ".txt")
+_ENDINGS = (".md", ".yml", ".yaml", ".json", ".txt", ".list", "ignore")
 
 
 def links(page: Page) -> Iterator[Statement]:
@@ -52,7 +52,9 @@ def _documents(passage: Passage) -> Iterator[tuple[int, Mention]]:
         mention = passage.mention(word)
         if mention is None or not mention.text.lower().endswith(_ENDINGS):
             continue
-        is_a_page = not mention.text.lower().endswith((".json", ".txt"))
+        if posixpath.basename(mention.text) == ".gitignore":  # loops may well write what it lists
+            continue
+        is_a_page = not mention.text.lower().endswith((".json", ".txt", ".list"))
         may_hold_a_list = is_a_page or _file_name(passage, mention).has("safety file", "denylist")
         if may_hold_a_list and re.fullmatch(r"[\w./-]{1,200}", mention.text):
             yield index, mention

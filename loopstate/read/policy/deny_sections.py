@@ -19,7 +19,8 @@ class Lists:
         self._page = page
         self._opened: dict[Line, bool | None] = {}
         name = page.document.lexicon.words(posixpath.basename(page.document.path))
-        self._is_all_a_list = page.kind == FileKind.DENYLIST and name.has("denylist", "denied")
+        is_named_as_one = name.has("denylist", "denied") or page.document.path.endswith("ignore")
+        self._is_all_a_list = page.kind == FileKind.DENYLIST and is_named_as_one
 
     def holds(self, line: Line) -> bool:
         if line.is_heading:
