@@ -117,7 +117,7 @@ def test_the_daemons_look_at_the_ledger_drops_no_lock_of_a_runs_thread(repo):
     writer = sqlite3.connect(path, isolation_level=None)
     writer.execute("BEGIN IMMEDIATE")
     Scheduler(files, Lines(files, False))._stamps()
-    code = "import sqlite3, sys; sqlite3.connect(sys.argv[1], 0).execute('BEGIN IMMEDIATE')"
+    code = "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=0).execute('BEGIN IMMEDIATE')"
     rival = subprocess.run([sys.executable, "-c", code, path], capture_output=True, text=True)
     writer.close()
     assert "database is locked" in rival.stderr

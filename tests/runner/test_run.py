@@ -159,7 +159,9 @@ def test_the_command_dies_with_run(repo):
 def test_a_stalled_worker_cannot_disturb_its_successor(repo):
     repo.now = None
     process, grandchild = sleeping(repo, "--manual")
-    ledger = sqlite3.connect(repo / ".git/loopstate/ledger.sqlite3", 60, isolation_level=None)
+    ledger = sqlite3.connect(
+        repo / ".git/loopstate/ledger.sqlite3", timeout=60, isolation_level=None
+    )
     with commit.write_lock(repo.open("14:00")), closing(ledger):  # so that it holds neither lock
         ledger.execute("BEGIN EXCLUSIVE")
         process.send_signal(signal.SIGSTOP)
