@@ -23,6 +23,10 @@ LOOPSTATE = [sys.executable, "-m", "loopstate"]
 NPM = PROJECT / ".tools/node_modules"
 LOOPS = ("ci-sweeper", "pr-babysitter", "dependency-sweeper", "post-merge-cleanup")
 LONG = bool(os.environ.get("LOOPSTATE_LONG_TESTS"))
+# For a test of `pair` that is costly on the git store.
+SLOW_ON_GIT = pytest.mark.parametrize(
+    "pair", ["local", pytest.param("git", marks=pytest.mark.slow)], indirect=True
+)
 
 
 def program(name):

@@ -9,7 +9,7 @@ import threading
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from harness import LONG, LOOPS, epoch
+from harness import LONG, LOOPS, SLOW_ON_GIT, epoch
 
 from loopstate import Gate, LoopstateError
 from loopstate.gate import pausing
@@ -117,6 +117,7 @@ class Model:
         assert not self.gate().check(LOOPS[0], paths=[".env"], manual=True, dry_run=True)
 
 
+@SLOW_ON_GIT
 @pytest.mark.parametrize("seed", range(12 if LONG else 1))
 def test_between_calls(pair, seed):
     places, vandal = prepare(pair, seed)
@@ -129,6 +130,7 @@ def test_between_calls(pair, seed):
     assert len({line["id"] for line in lines}) == len(lines) == len(model.leases) + model.refusals
 
 
+@SLOW_ON_GIT
 @pytest.mark.parametrize("seed", range(12 if LONG else 1))
 def test_during_calls(pair, seed):
     """A call may meet half a checkout and fail. It must never grant what the rules forbid."""

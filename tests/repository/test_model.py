@@ -5,7 +5,7 @@ import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from harness import LONG, LOOPS, epoch
+from harness import LONG, LOOPS, SLOW_ON_GIT, epoch
 
 from loopstate import Gate, LeaseLost
 from loopstate.decide.situation import Request
@@ -18,6 +18,7 @@ from loopstate.repository import views
 THINGS = ("t1", "t2", "t3")
 
 
+@SLOW_ON_GIT
 @pytest.mark.parametrize("seed", range(12 if LONG else 1))
 def test_invariants(pair, seed):
     rng, now = random.Random(seed), epoch("00:10")
@@ -88,6 +89,7 @@ def test_invariants(pair, seed):
     assert len({e["id"] for e in entries}) == len(entries) > len(issued) > 5
 
 
+@pytest.mark.slow
 def test_cached_decisions_equal_uncached_ones(repo, monkeypatch):
     rng, reasons = random.Random(8), set()
     edits = {
