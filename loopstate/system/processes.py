@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+from collections.abc import Callable, Iterator
 
 import psutil
 
@@ -16,15 +17,17 @@ GONE_OR_NOT_OURS = (psutil.Error, OSError)
 _GIT_AT_WORK = {"commit", "merge", "push", "pull", "rebase", "cherry-pick", "revert", "am"}
 
 
-def marked(mark: str) -> list[psutil.Process]:
-    """The live processes, other than this one, that have this variable in their environment."""
-    found = []
+def _those(is_wanted: Callable[[psutil.Process], bool]) -> Iterator[psutil.Process]:
     for pid in psutil.pids():
         with contextlib.suppress(*GONE_OR_NOT_OURS):
             process = psutil.Process(pid)
-            if pid != os.getpid() and mark in process.environ():
-                found.append(process)
-    return found
+            if is_wanted(process):
+                yield process
+
+
+def marked(mark: str) -> list[psutil.Process]:
+    """The live processes, other than this one, that have this variable in their environment."""
+    return list(_those(lambda process: process.pid != os.getpid() and mark in process.environ()))
 
 
 def kill_marked(mark: str) -> bool:
@@ -46,17 +49,22 @@ def is_working_in(pid: int, folder: str) -> bool:
         return False
 
 
+def is_in_use(folder: str) -> bool:
+    """Whether a process, such as a person's shell, has its working folder there or beneath."""
+    inside = f"{real_path(folder)}/"
+    return any(_those(lambda process: f"{process.cwd()}/".startswith(inside)))
+
+
 def is_committing_in(worktree: str) -> bool:
     """Whether git or pre-commit is making a commit there, or the like."""
-    for pid in psutil.pids():
-        with contextlib.suppress(*GONE_OR_NOT_OURS):
-            process = psutil.Process(pid)
-            name = process.name()
-            if name not in ("git", "pre-commit") or process.cwd() != worktree:
-                continue
-            if name == "pre-commit" or not _GIT_AT_WORK.isdisjoint(process.cmdline()):
-                return True
-    return False
+
+    def is_committing(process: psutil.Process) -> bool:
+        name = process.name()
+        if name not in ("git", "pre-commit") or process.cwd() != worktree:
+            return False
+        return name == "pre-commit" or not _GIT_AT_WORK.isdisjoint(process.cmdline())
+
+    return any(_those(is_committing))
 
 
 def ancestors() -> list[psutil.Process]:

@@ -57,7 +57,7 @@ def _idle_among(trees: list[Worktree], situation: Transaction) -> list[Worktree]
 
 
 def _may_go(repo: Repository, tree: Worktree) -> bool:
-    from loopstate.system.folder_use import is_in_use
+    from loopstate.system.processes import is_in_use
 
     git_dir = unsaved.git_dir_of(repo.site, tree.path)
     if git_dir and os.path.exists(f"{git_dir}/locked"):  # by `git worktree lock`
