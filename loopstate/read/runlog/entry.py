@@ -8,7 +8,7 @@ from itertools import repeat
 
 from loopstate.model.failures import Cause
 from loopstate.model.policy import Policy
-from loopstate.model.runs import AT_LINE, Run, kind_apart
+from loopstate.model.runs import AT_LINE, MAX_USD, Run, kind_apart
 from loopstate.model.terms import Outcome, TokenSource
 from loopstate.read.runlog.json_lines import LineDecoder
 from loopstate.read.values import quantities
@@ -162,7 +162,7 @@ def _add_details(run: Run, entry: dict[str, Any]) -> None:
     else:
         _add_claims(run, entry)
     if "cost_usd" in entry:
-        run.cost = _number(entry["cost_usd"], 1e9)
+        run.cost = _number(entry["cost_usd"], MAX_USD)
 
 
 def _add_our_details(run: Run, entry: dict[str, Any]) -> None:
