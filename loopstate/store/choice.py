@@ -115,9 +115,9 @@ def _runners_share(site: Site, policy: Policy) -> bool:
     """On GitHub a job can push to its own repository, so the shared ledger is the default."""
     if "store" in policy.places or not site.top or not ci.is_on_github():
         return False
-    from loopstate.system.git import git_text
+    from loopstate.system.remote_names import has_remote
 
-    return "remote" in policy.places or policy.remote in git_text(site.root, "remote").split()
+    return has_remote(site.root, policy)
 
 
 def _named(policy: Policy, used: SharedRef) -> SharedRef | None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from loopstate.model.errors import LoopstateError
 from loopstate.model.record import Record
 from loopstate.read.main_branch import main_tip
-from loopstate.read.remotes import has_remote, is_a_remotes_name
 from loopstate.repository.files import Repository
 from loopstate.system.git import (
     NETWORK_TIMEOUT,
@@ -16,6 +15,7 @@ from loopstate.system.git import (
     git_text,
     is_ancestor,
 )
+from loopstate.system.remote_names import has_remote, is_a_remotes_name
 
 _FETCH = ("fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 _FETCH_TRIES = 4

@@ -15,10 +15,10 @@ from loopstate.model.ledger import Mark
 from loopstate.model.names import ARCHIVE_FOLDER, ATTEMPTS_FILE, LOG_FILE, STATE_FILE
 from loopstate.read.cache import digest
 from loopstate.read.main_branch import main_tip
-from loopstate.read.remotes import has_remote
 from loopstate.repository.files import Repository
 from loopstate.store.ledger_ref import FETCH_OPTIONS, unattended_git
 from loopstate.system.git import commit_of, complaint, git, git_text
+from loopstate.system.remote_names import has_remote
 
 TIME_LIMIT = 30  # seconds, for each call to the remote
 _COPY = "refs/loopstate-seen/main-branch"  # moving `origin/main` would disarm --force-with-lease
