@@ -1,9 +1,9 @@
 """A linter and scheduler for the Markdown files that coordinate AI-agent loops."""
 
 from loopstate.system.startup import TYPE_CHECKING
+from loopstate.version import __version__
 
-__version__ = "0.2.0"
-__all__ = ["Decision", "Gate", "GatedRun", "LeaseLost", "LoopstateError"]
+__all__ = ["Decision", "Gate", "GatedRun", "LeaseLost", "LoopstateError", "__version__"]
 
 if TYPE_CHECKING:
     from loopstate.api import Decision, Gate, GatedRun, LeaseLost, LoopstateError

@@ -29,8 +29,8 @@ from loopstate.system.clock import Clock
 from loopstate.system.startup import ON_WINDOWS
 
 if TYPE_CHECKING:
-    from loopstate.audit.shown_finding import ShownFinding
-    from loopstate.audit.status import Status
+    from loopstate.lint.findings import ShownFinding
+    from loopstate.status.summary import Status
 
 __all__ = ["Decision", "Gate", "GatedRun", "LeaseLost", "LoopstateError"]
 
@@ -98,14 +98,14 @@ class Gate:
 
     def status(self) -> Status:
         """The loops, their claims and their spend, with the fields of `status --json`."""
-        from loopstate.audit.status import status
+        from loopstate.status.summary import status
 
         return status(Repository(self._site, self._clock))
 
     def lint(self) -> list[ShownFinding]:
         """The findings in the working files."""
-        from loopstate.audit.shown_finding import ShownFinding
         from loopstate.lint import linter
+        from loopstate.lint.findings import ShownFinding
 
         repo = Repository(find_site(self._root, self._site.here, own_worktree=True), self._clock)
         found = linter.findings(repo, views.files_only(repo))

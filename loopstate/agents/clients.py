@@ -10,7 +10,7 @@ import psutil
 
 from loopstate.agents.adapter import adapter_for
 from loopstate.agents.events import HookEvent
-from loopstate.agents.hook_tick import Client
+from loopstate.agents.hooked_run import Client
 from loopstate.system.polling import tries
 from loopstate.system.processes import GONE_OR_NOT_OURS, ancestors
 

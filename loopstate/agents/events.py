@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from loopstate.agents.readings import TurnEnd
+from loopstate.model.errors import LoopstateError
 from loopstate.model.record import Record
 from loopstate.model.terms import AgentName
 from loopstate.model.word import Word
+from loopstate.system.clock import Clock
 
 
 class Moment(Word):
@@ -71,3 +73,18 @@ class Launch(Record):
             allowed += ["git add", "git commit", "git fetch", "git merge"]
             allowed += ["loopstate lock", "loopstate guard"]
         return allowed
+
+
+class HookCall(Record):
+    """What the hook's own arguments and environment say."""
+
+    clock: Clock
+    root: str | None = None
+    loop: str | None = None
+    lease: int | None = None  # `run` or a script has asked the gate already
+
+
+def why_failed(error: Exception) -> str:
+    if isinstance(error, LoopstateError | OSError):
+        return str(error)
+    return f"the hook failed: {error!r}"

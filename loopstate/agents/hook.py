@@ -8,23 +8,12 @@ from __future__ import annotations
 
 import os
 
-from loopstate.agents.events import HookAnswer, HookEvent, Moment
+from loopstate.agents.events import HookAnswer, HookCall, HookEvent, Moment, why_failed
 from loopstate.agents.memory import Memory
 from loopstate.model.errors import LoopstateError, NeedsWsl
-from loopstate.model.record import Record
 from loopstate.model.site import Site
 from loopstate.read.site import find_site, holds_loop_files
-from loopstate.system.clock import Clock
 from loopstate.system.startup import ON_WINDOWS
-
-
-class HookCall(Record):
-    """What the hook's own arguments and environment say."""
-
-    clock: Clock
-    root: str | None = None
-    loop: str | None = None
-    lease: int | None = None  # `run` or a script has asked the gate already
 
 
 def answer(event: HookEvent, call: HookCall) -> HookAnswer:
@@ -37,12 +26,6 @@ def answer(event: HookEvent, call: HookCall) -> HookAnswer:
         if can_be_denied and _may_be_a_loops(event, call, memory):
             return HookAnswer(denial=why_failed(error))
         return HookAnswer(for_person=why_failed(error))
-
-
-def why_failed(error: Exception) -> str:
-    if isinstance(error, LoopstateError | OSError):
-        return str(error)
-    return f"the hook failed: {error!r}"
 
 
 def _answer(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
@@ -60,15 +43,15 @@ def _answer(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
         is_nowhere = not memory.site.top and not holds_loop_files(memory.site.root)
         if is_nowhere and not _may_be_a_loops(event, call, None):
             return HookAnswer()
-        from loopstate.agents import tick_start
+        from loopstate.agents import hooked_start
 
-        return tick_start.answer(event, call, memory)
+        return hooked_start.answer(event, call, memory)
     if ON_WINDOWS:  # no tick has begun there
         return HookAnswer()
     if not memory.is_empty or (event.running_tasks and holds_loop_files(memory.site.root)):
-        from loopstate.agents import tick_end
+        from loopstate.agents import hooked_end
 
-        tick_end.hear(event, call.clock, memory)
+        hooked_end.hear(event, call.clock, memory)
     return HookAnswer()
 
 
@@ -78,7 +61,7 @@ def _may_be_a_loops(event: HookEvent, call: HookCall, memory: Memory | None) -> 
     if event.moment != Moment.TOOL or not memory:
         return False
     try:
-        return os.path.exists(memory.tick_file) or bool(memory.session().loop)
+        return os.path.exists(memory.run_file) or bool(memory.session().loop)
     except (LoopstateError, OSError, ValueError):
         return False
 

@@ -9,10 +9,10 @@ from typing import Any
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
-from loopstate import __version__
 from loopstate.agents.mcp_tools import Json, Tools
 from loopstate.model.errors import LoopstateError
 from loopstate.model.wording import redact
+from loopstate.version import __version__
 
 _INSTRUCTIONS = (
     "These tools are for a run of one of the loops in LOOP.md. Call check first, claim before you "

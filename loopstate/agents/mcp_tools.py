@@ -12,8 +12,9 @@ from typing import Any
 from loopstate.agents import shells
 from loopstate.decide import leases
 from loopstate.decide.situation import Request
-from loopstate.gate import admission, escalations, holding, locks, rejoining
+from loopstate.gate import admission, holding, locks, rejoining
 from loopstate.guard import verdict
+from loopstate.inbox import escalations
 from loopstate.model.errors import LeaseLost, LoopstateError, Refused
 from loopstate.model.record import Record
 from loopstate.model.results import as_json

@@ -6,7 +6,7 @@ import os
 import time
 
 from loopstate.model.clock import DAY
-from loopstate.model.names import SESSIONS_FILE_PREFIX, TICK_FILE_PREFIX
+from loopstate.model.names import HOOKED_RUN_PREFIX, SESSIONS_FILE_PREFIX
 from loopstate.model.site import Site
 from loopstate.read.cache import digest
 from loopstate.system import files
@@ -30,12 +30,12 @@ class Memory:
         self.site = site
         self._name = f"{_PREFIX}{digest(session)}"
         self._session_file = f"{site.state_dir}/{self._name}"
-        self.tick_file = f"{site.state_dir}/{TICK_FILE_PREFIX}{digest(session)}"
+        self.run_file = f"{site.state_dir}/{HOOKED_RUN_PREFIX}{digest(session)}"
         self.call_log = f"{self._session_file}.calls"
 
     @property
     def is_empty(self) -> bool:
-        return not os.path.exists(self._session_file) and not os.path.exists(self.tick_file)
+        return not os.path.exists(self._session_file) and not os.path.exists(self.run_file)
 
     def lock(self) -> Flock:
         """Hooks run side by side, and so does the tick's watcher."""
@@ -70,7 +70,7 @@ class Memory:
         """At a session's end. Not every session says when it ends, so old ones go too."""
         self.tidy_lock()
         for entry in os.scandir(self.site.state_dir):
-            if entry.name.startswith((_PREFIX, SESSIONS_FILE_PREFIX, TICK_FILE_PREFIX)):
+            if entry.name.startswith((_PREFIX, SESSIONS_FILE_PREFIX, HOOKED_RUN_PREFIX)):
                 _remove_if_forgotten(entry.path)
 
 

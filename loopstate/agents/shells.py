@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import os
 
-from loopstate.agents import hook_tick
+from loopstate.agents import hooked_run
 from loopstate.agents.adapter import adapter_for
-from loopstate.agents.hook_tick import HookTick
+from loopstate.agents.hooked_run import HookedRun
 from loopstate.model.site import Site
-from loopstate.read.site import tick_files
+from loopstate.read.site import hooked_run_files
 
 
-def own_tick(site: Site) -> HookTick | None:
+def own_tick(site: Site) -> HookedRun | None:
     """The tick that this process was started in."""
-    for path in tick_files(site):
-        tick = hook_tick.load(path)
+    for path in hooked_run_files(site):
+        tick = hooked_run.load(path)
         if tick and _is_ours(tick):
             return tick
     return None
 
 
-def _is_ours(tick: HookTick) -> bool:
+def _is_ours(tick: HookedRun) -> bool:
     if tick.result and tick.person_speaks:  # it is over, and only waits to be logged
         return False
     variable = adapter_for(tick.transcripts.agent).SESSION_VARIABLE

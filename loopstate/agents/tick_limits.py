@@ -5,9 +5,9 @@ from __future__ import annotations
 import time
 from functools import partial
 
-from loopstate.agents import hook_tick
+from loopstate.agents import hooked_run
 from loopstate.agents.adapter import adapter_for
-from loopstate.agents.hook_tick import HookTick, ended
+from loopstate.agents.hooked_run import HookedRun, ended
 from loopstate.decide import leases, pauses
 from loopstate.gate import allowances
 from loopstate.model.runs import Result
@@ -17,7 +17,7 @@ from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 
 
-def why_stop(repo: Repository, tick: HookTick) -> str | None:
+def why_stop(repo: Repository, tick: HookedRun) -> str | None:
     """It brings the tick's count up to date, and gives it its result if it must stop."""
     if not tick.result:
         time.sleep(adapter_for(tick.transcripts.agent).TRANSCRIPT_LAG)
@@ -28,7 +28,7 @@ def why_stop(repo: Repository, tick: HookTick) -> str | None:
     return tick.result.error or "its run has ended"
 
 
-def _stop(repo: Repository, transaction: Transaction, tick: HookTick) -> Result | None:
+def _stop(repo: Repository, transaction: Transaction, tick: HookedRun) -> Result | None:
     loop = repo.sound_loop(tick.loop)
     lease = transaction.ledger.run_of(tick.loop, tick.lease)
     if not lease or not lease.live(transaction.now) or lease.cancelled:
@@ -45,9 +45,9 @@ def _stop(repo: Repository, transaction: Transaction, tick: HookTick) -> Result 
     return None
 
 
-def stop_headless_client(tick_file: str) -> None:
+def stop_headless_client(run_file: str) -> None:
     """Some agents' hooks can deny a tool, but cannot end the turn."""
-    tick = hook_tick.load(tick_file)
+    tick = hooked_run.load(run_file)
     if not tick or not tick.client or not tick.client.is_headless:
         return
     if not adapter_for(tick.transcripts.agent).CAN_END_TURN:

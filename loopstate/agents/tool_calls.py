@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 
-from loopstate.agents.events import HookAnswer, HookEvent
-from loopstate.agents.hook import HookCall
+from loopstate.agents.events import HookAnswer, HookCall, HookEvent
 from loopstate.agents.memory import Memory
 from loopstate.model.errors import LoopstateError
 from loopstate.read.site import seen_from
@@ -22,14 +21,14 @@ def answer(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
     if answered.ends_turn:  # with the lock free, which the client's last hooks will need
         from loopstate.agents import tick_limits
 
-        tick_limits.stop_headless_client(memory.tick_file)
+        tick_limits.stop_headless_client(memory.run_file)
     return answered
 
 
 def _in_a_session(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
-    from loopstate.agents import hook_tick, tick_limits
+    from loopstate.agents import hooked_run, tick_limits
 
-    tick = hook_tick.load(memory.tick_file)
+    tick = hooked_run.load(memory.run_file)
     if not tick:
         return _outside_a_tick(event, call, memory)
     if tick.person_speaks and not event.from_subagent:
@@ -37,7 +36,7 @@ def _in_a_session(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswe
     if not event.from_subagent:
         tick.stopped_at = None
     why = tick_limits.why_stop(Repository(memory.site, call.clock), tick)
-    hook_tick.save(memory.tick_file, tick)
+    hooked_run.save(memory.run_file, tick)
     if why:
         return HookAnswer(denial=f"{tick.loop} must stop now: {why}", ends_turn=True)
     return _judge(event, call, memory, tick.loop, tick.lease)
@@ -52,12 +51,12 @@ def _outside_a_tick(event: HookEvent, call: HookCall, memory: Memory) -> HookAns
     # A lease in the session was taken by release 0.1.0, and still covers the work.
     if judged.denial or not session.loop or session.lease or event.only_schedules:
         return judged
-    from loopstate.agents import tick_start
+    from loopstate.agents import hooked_start
 
     repo = Repository(memory.site, call.clock)
-    granted = tick_start.begin(event, repo, memory, session, goes_on=True)
+    granted = hooked_start.begin(event, repo, memory, session, goes_on=True)
     if not granted.lease:
-        return HookAnswer(denial=tick_start.refusal_text(granted.decision), ends_turn=True)
+        return HookAnswer(denial=hooked_start.refusal_text(granted.decision), ends_turn=True)
     return HookAnswer(call_log=memory.call_log)
 
 

@@ -11,8 +11,8 @@ import subprocess
 import sys
 import time
 
-from loopstate.agents import clients, hook_tick, tick_end
-from loopstate.agents.hook_tick import HookTick
+from loopstate.agents import clients, hooked_end, hooked_run
+from loopstate.agents.hooked_run import HookedRun
 from loopstate.agents.memory import Memory
 from loopstate.gate import allowances
 from loopstate.model.clock import HOUR, MINUTE
@@ -53,8 +53,8 @@ class Watcher:
             with contextlib.suppress(LoopstateError, OSError), self._memory.lock():
                 self._look()
 
-    def _tick(self) -> HookTick | None:
-        tick = hook_tick.load(self._memory.tick_file)
+    def _tick(self) -> HookedRun | None:
+        tick = hooked_run.load(self._memory.run_file)
         if tick and tick.lease == self._lease:
             return tick
         return None
@@ -64,16 +64,16 @@ class Watcher:
         if not tick:
             return
         tick.transcripts.catch_up()
-        hook_tick.save(self._memory.tick_file, tick)
+        hooked_run.save(self._memory.run_file, tick)
         if tick.transcripts.bill.counted > self._spent:
             self._spent, self._active_at = tick.transcripts.bill.counted, time.time()
         if self._is_over(tick):
-            tick_end.finish(self._repository(), self._memory, tick)
+            hooked_end.finish(self._repository(), self._memory, tick)
         elif self._spent > self._reserved and time.time() > self._renewed_at + _RENEW_EVERY:
             self._reserved, self._renewed_at = self._spent, time.time()
             allowances.reserve(self._repository(), tick.loop, tick.lease, self._spent)
 
-    def _is_over(self, tick: HookTick) -> bool:
+    def _is_over(self, tick: HookedRun) -> bool:
         if not tick.client or not clients.is_alive(tick.client):
             return True
         end = tick.transcripts.end

@@ -8,13 +8,12 @@ from itertools import islice
 from loopstate.audit import shared_work
 from loopstate.audit.gather import LineNumbers
 from loopstate.audit.kinds import Concern, FindingKind, kind_of_item
-from loopstate.audit.shown_finding import ShownFinding
 from loopstate.audit.tally import Tally
 from loopstate.audit.totals import peaks
 from loopstate.decide import caps, conflicts, pauses
 from loopstate.decide.situation import Situation
 from loopstate.inbox.listing import ListedItem
-from loopstate.lint.findings import Finding
+from loopstate.lint.findings import Finding, ShownFinding
 from loopstate.model.inbox import ItemKind
 from loopstate.model.names import STATE_FILE
 from loopstate.model.places import Place

@@ -2,24 +2,45 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
+from datetime import tzinfo
 
-from loopstate.audit import item_words, phrases, timeline
+from loopstate.audit import phrases
 from loopstate.audit.report import AuditReport
-from loopstate.audit.timeline import Colour
-from loopstate.model.terms import Severity
-from loopstate.model.wording import markdown_text
+from loopstate.audit.tally import MAX_TIMELINE
+from loopstate.inbox import listing
+from loopstate.model import clock
+from loopstate.model.record import Record
+from loopstate.model.runs import IDLE, UNFINISHED, Run
+from loopstate.model.terms import Outcome, Reason, Severity
+from loopstate.model.word import Word
+from loopstate.model.wording import amount, markdown_text, one_line
 
 _NEAR_CAP = 0.8
+
+_MAX_LABELS = 7
+_LAST_LABEL = 90  # percent of the lane; one beyond it would stick out
+
+
+class Colour(Word):
+    """Each is a class in the page's style sheet."""
+
+    ACTED = "acted"
+    IDLE = "idle"
+    FAILED = "failed"
+    UNFINISHED = "unfinished"
+    REFUSED = "refused"
+    NO_WORK = "no-work"
 
 
 def markdown(report: AuditReport) -> str:
     lines = [f"# Loop audit, {phrases.period(report)}"]
     lines += _remarks(phrases.WENT_WRONG, phrases.remarks(report, Severity.ERROR))
-    lines += ["", f"## {item_words.NEEDS_A_PERSON}", ""]
+    lines += ["", f"## {listing.NEEDS_A_PERSON}", ""]
     for item in report.inbox:
-        lines.append(f"- **{markdown_text(item_words.label(item, report.until))}**")
-        lines += [f"  - {markdown_text(sentence)}" for sentence in item_words.sentences(item)]
+        lines.append(f"- **{markdown_text(listing.label(item, report.until))}**")
+        lines += [f"  - {markdown_text(sentence)}" for sentence in listing.sentences(item)]
     if not report.inbox:
         lines.append(phrases.empty_inbox(report))
     lines += _remarks(phrases.WORTH_A_LOOK, phrases.remarks(report, Severity.WARNING))
@@ -52,15 +73,15 @@ def _markdown_row(cells: Iterable[str]) -> str:
 
 
 def html(report: AuditReport) -> str:
-    from loopstate.setup.templates import render  # jinja2 is slow to import
+    from loopstate.setup.scaffold import render  # jinja2 is slow to import
 
     return render(
         "audit.html",
         report=report,
         phrases=phrases,
-        item_words=item_words,
-        timeline=timeline.draw(report),
-        colours=timeline.MEANINGS,
+        item_words=listing,
+        timeline=draw(report),
+        colours=MEANINGS,
         bar_colour=_bar_colour,
     )
 
@@ -71,3 +92,116 @@ def _bar_colour(share_of_cap: float) -> Colour:
     if share_of_cap >= _NEAR_CAP:
         return Colour.REFUSED
     return Colour.ACTED
+
+
+MEANINGS = {
+    Colour.ACTED: "did work",
+    Colour.IDLE: "only looked or reported",
+    Colour.FAILED: "failed",
+    Colour.UNFINISHED: "did not finish",
+    Colour.REFUSED: "refused",
+    Colour.NO_WORK: "not started: no work",
+}
+_COLOURS = {
+    **dict.fromkeys(IDLE, Colour.IDLE),
+    **dict.fromkeys(UNFINISHED, Colour.UNFINISHED),
+    Outcome.FAILED: Colour.FAILED,
+    Outcome.RATE_LIMITED: Colour.UNFINISHED,
+    Outcome.SKIPPED: Colour.REFUSED,
+    Outcome.DEFERRED: Colour.REFUSED,
+}
+
+
+class TimelineMark(Record):
+    left: float  # this and the width are percentages of the lane
+    width: float
+    colour: Colour
+    title: str
+
+
+class AxisLabel(Record):
+    left: float
+    text: str
+
+
+class Timeline(Record):
+    lanes: dict[str, list[TimelineMark]]
+    axis: list[AxisLabel]
+    cut_to: int | None  # how many entries it shows, if the period may have had more
+
+
+def draw(report: AuditReport) -> Timeline:
+    runs = _each_run_once(report.timeline)
+    cut_to = None
+    if len(report.timeline) >= MAX_TIMELINE:
+        cut_to = MAX_TIMELINE
+
+    start: float | None = report.since
+    if start is None or cut_to:
+        start = min((run.at for run in runs), default=report.until - clock.DAY)
+    ends = [start + clock.MINUTE] + [run.end for run in runs]
+    if report.since is not None:
+        ends.append(report.until)
+    length = max(ends) - start
+
+    lanes: dict[str, list[TimelineMark]] = {loop.id: [] for loop in report.loops}
+    for run in runs:
+        mark = TimelineMark(
+            left=100 * (run.at - start) / length,
+            width=100 * (run.end - run.at) / length,
+            colour=_colour(run),
+            title=_title(run, report.tz),
+        )
+        lanes.setdefault(run.loop, []).append(mark)
+    return Timeline(lanes, _axis(start, length, report.tz), cut_to)
+
+
+def _each_run_once(entries: list[Run]) -> list[Run]:
+    """A late result takes the place of the line that it replaces."""
+    runs: dict[str | int, Run] = {}
+    for position, run in enumerate(entries):
+        if run.lease:
+            runs[run.key] = run
+        else:
+            runs[position] = run
+    return list(runs.values())
+
+
+def _colour(run: Run) -> Colour:
+    if not run.started and run.reason == Reason.NO_WORK:
+        return Colour.NO_WORK
+    return _COLOURS.get(run.kind, Colour.ACTED)
+
+
+def _axis(start: float, length: float, tz: tzinfo) -> list[AxisLabel]:
+    """Each label is at a round time on the local clock."""
+    step = _step(length)
+    spelling = "%H:%M"
+    if step >= clock.DAY:
+        spelling = "%d %b"
+    first_day = clock.local(start, tz).date()
+    labels = []
+    for seconds in range(0, int(length) + clock.DAY, step):
+        time = clock.wall(first_day, seconds, tz)
+        left = 100 * (time.timestamp() - start) / length
+        if 0 <= left <= _LAST_LABEL:
+            labels.append(AxisLabel(left, time.strftime(spelling)))
+    return labels
+
+
+def _step(length: float) -> int:
+    least = length / _MAX_LABELS
+    for minutes in (1, 5, 15, 30, 60, 120, 240, 360):
+        if minutes * clock.MINUTE >= least:
+            return minutes * clock.MINUTE
+    return math.ceil(least / clock.DAY) * clock.DAY
+
+
+def _title(run: Run, tz: tzinfo) -> str:
+    parts = [f"{clock.local(run.at, tz):%F %H:%M}", run.loop, run.outcome]
+    if run.started:
+        parts.append(f"{amount(run.tokens)} tokens")
+    else:
+        parts.append(run.reason)
+    parts += [", ".join(run.targets), run.error]
+    return one_line(" · ".join(part for part in parts if part), 300)

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 
 from loopstate.audit import refusal_words, shared_work
-from loopstate.audit.durations import duration_text
 from loopstate.audit.report import AuditReport, Figures
 from loopstate.model import clock
+from loopstate.model.clock import duration_text
 from loopstate.model.record import Record
 from loopstate.model.terms import Outcome, Reason, Severity
 from loopstate.model.wording import NOT_APPLICABLE, amount, one_line, plural

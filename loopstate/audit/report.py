@@ -6,14 +6,14 @@ from datetime import tzinfo
 
 from loopstate.audit import concerns
 from loopstate.audit.gather import LineNumbers, complete, gather
-from loopstate.audit.idle_slots import IdleSlots, idle_slots
 from loopstate.audit.refusals import Blockage, RefusalCount
-from loopstate.audit.shown_finding import ShownFinding
 from loopstate.audit.tally import Tally
 from loopstate.audit.totals import Totals, added_up, peaks
 from loopstate.decide.situation import Situation
 from loopstate.inbox import listing
 from loopstate.inbox.listing import ListedItem
+from loopstate.lint.findings import ShownFinding
+from loopstate.model.names import PATTERNS
 from loopstate.model.record import Record
 from loopstate.model.results import Instant, instant
 from loopstate.model.runs import UNFINISHED, Run
@@ -22,6 +22,15 @@ from loopstate.repository import log_keeper, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.work.summary import WorkSummary, summarise
+
+_USUAL_NO_OP = min(pattern.no_op_tokens for pattern in PATTERNS.values())
+
+
+class IdleSlots(Record):
+    loop: str
+    slots: int
+    tokens_each: int  # this and the next are estimates
+    tokens_saved: int
 
 
 class Figures(Record):
@@ -232,3 +241,23 @@ def _coordination(totals: Totals, tally: Tally) -> Coordination:
         reassigned_leases=sum(totals.outcomes.get(kind, 0) for kind in UNFINISHED),
         deferred_seconds=round(tally.refusals.deferred_seconds),
     )
+
+
+def idle_slots(tally: Tally) -> list[IdleSlots]:
+    found = []
+    for loop in tally.refusals.counts:
+        slots = tally.refusals.idle_slots(loop)
+        if slots:
+            each = _cost_of_finding_nothing(tally, loop)
+            found.append(IdleSlots(loop, slots, each, slots * each))
+    return found
+
+
+def _cost_of_finding_nothing(tally: Tally, loop: str) -> int:
+    """Runs that had work cost far more, and their mean would flatter the saving."""
+    totals = tally.loops.get(loop)
+    if totals and totals.no_op_runs:
+        return totals.no_op_tokens // totals.no_op_runs
+    if loop in PATTERNS:
+        return PATTERNS[loop].no_op_tokens
+    return _USUAL_NO_OP

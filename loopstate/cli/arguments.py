@@ -20,7 +20,7 @@ class Args(SimpleNamespace):
     loop: str | None
     lease: int | None = None
     command: list[str]  # what follows `--`
-    is_in_a_tick = False
+    is_in_a_hooked_run = False
 
     @property
     def wants_json(self) -> bool:
@@ -35,15 +35,15 @@ class Args(SimpleNamespace):
         self.repo = Repository(find_site(self.root, start, own_worktree), Clock(self.now))
         return self.repo
 
-    def join_tick(self) -> None:
-        """In the shell of a hook's tick, act as a command under `run` does."""
-        from loopstate.read.site import find_site, tick_files
+    def join_hooked_run(self) -> None:
+        """In the shell of a hooked run, act as a command under `run` does."""
+        from loopstate.read.site import find_site, hooked_run_files
 
         try:
             site = find_site(self.root)
         except LoopstateError:
             return  # the command says what is wrong, if it needs the files
-        if not tick_files(site):
+        if not hooked_run_files(site):
             return
         from loopstate.agents import shells
 
@@ -51,7 +51,7 @@ class Args(SimpleNamespace):
         if tick:
             os.environ.update(LOOPSTATE_LOOP=tick.loop, LOOPSTATE_LEASE=str(tick.lease))
             os.environ["LOOPSTATE_TARGET"] = tick.target
-            self.is_in_a_tick = True
+            self.is_in_a_hooked_run = True
 
     def caller(self, repo: Repository) -> Caller:
         from loopstate.gate.caller import Caller
@@ -115,3 +115,14 @@ class Args(SimpleNamespace):
         from loopstate.read.values.targets import asked
 
         return asked(holder, self.target, self.paths, repo.site.here)
+
+
+def locate(name: str, root: str | None) -> str:
+    """Its absolute path. A name may also be from --root, and a link keeps its own name."""
+    path = name
+    if root and not os.path.exists(name):
+        path = os.path.join(root, name)
+    if not os.path.exists(path):
+        raise LoopstateError(f"{path}: no such file")
+    folder, base = os.path.split(os.path.abspath(path))
+    return os.path.join(os.path.realpath(folder), base)

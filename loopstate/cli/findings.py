@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from loopstate import __version__
 from loopstate.cli.colours import BOLD, DIM, RED, YELLOW, say_styled, styled
 from loopstate.lint.findings import Finding, Related
 from loopstate.lint.registry import NAMES, rules
 from loopstate.model.places import Place
 from loopstate.model.terms import Severity
 from loopstate.model.wording import one_line, plural, printable
+from loopstate.version import __version__
 
 _MOST_RELATED = 5
 _SOURCE_WIDTH = 110

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from loopstate.audit.item_words import NEEDS_A_PERSON, label, sentences
 from loopstate.cli import columns
-from loopstate.inbox.listing import ListedItem
+from loopstate.inbox.listing import NEEDS_A_PERSON, ListedItem, label, sentences
 
 
 def item_lines(items: list[ListedItem], now: float, margin: str = "") -> list[str]:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from datetime import tzinfo
 
-from loopstate.audit.loop_status import Hindrance, LastResult, LoopStatus
 from loopstate.model.clock import local
 from loopstate.model.runs import UNFINISHED
 from loopstate.model.terms import Mode, Outcome, Reason
 from loopstate.model.wording import amount, amount_of, one_line, plural
+from loopstate.status.loop_status import Hindrance, LastResult, LoopStatus
 
 # For a wait that no time ends.
 _WHAT_ENDS_IT: dict[str, str] = {

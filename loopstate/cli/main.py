@@ -51,7 +51,6 @@ def _parse(argv: list[str]) -> tuple[Any, Args]:
         args = hook.plain_arguments(argv[1:])
         if args:
             return hook, args
-    startup.import_argparse_without_translations()
     from loopstate.cli import parser
 
     return parser.parse(argv)
@@ -66,7 +65,7 @@ def _run(argv: list[str]) -> int:
     if startup.ON_WINDOWS and name not in _START_ON_WINDOWS:
         raise NeedsWsl(f"`loopstate {name}`")
     if not getattr(command, "FINDS_ITS_OWN_CALLER", False):
-        args.join_tick()
+        args.join_hooked_run()
     try:
         code: int = command.run(args)
         return code

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from loopstate.audit.overview import Overview, overview
 from loopstate.cli import findings, output
 from loopstate.cli.arguments import Args
 from loopstate.lint import linter
+from loopstate.status.overview import Overview, overview
 
 
 def show(args: Args) -> int:

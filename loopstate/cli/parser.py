@@ -6,13 +6,13 @@ import argparse
 import os
 import sys
 
-from loopstate import __version__
 from loopstate.cli.arguments import Args
 from loopstate.cli.values import duration, instant
 from loopstate.model.errors import LoopstateError
 from loopstate.model.wording import nearest
 from loopstate.system import startup
 from loopstate.system.startup import TYPE_CHECKING
+from loopstate.version import __version__
 
 if TYPE_CHECKING:
     from typing import Any, NoReturn

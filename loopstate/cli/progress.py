@@ -117,8 +117,8 @@ class LiveView(Lines):
             self._live.console.print(terminal.text(text))
 
     def passed(self, situation: Situation) -> None:
-        from loopstate.audit.loop_status import loop_statuses
         from loopstate.cli.commands.status import loop_table
+        from loopstate.status.loop_status import loop_statuses
 
         super().passed(situation)
         loops = loop_statuses(situation)

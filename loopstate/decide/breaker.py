@@ -7,11 +7,12 @@ import re
 from loopstate.decide.situation import Situation, Trip
 from loopstate.model.clock import DAY, HOUR, MINUTE
 from loopstate.model.failures import Cause
+from loopstate.model.format_1 import kind_apart
 from loopstate.model.history import Attempt
 from loopstate.model.names import ATTEMPTS_FILE
-from loopstate.model.notes import EVERY_LOOP, Attempts, Trial
+from loopstate.model.notes import EVERY_LOOP, Attempts, ListedAttempt
 from loopstate.model.policy import Policy
-from loopstate.model.runs import UNFINISHED, Run, kind_apart
+from loopstate.model.runs import UNFINISHED, Run
 from loopstate.model.terms import Outcome, Reason
 
 FIRST_WAIT = HOUR  # before a trial
@@ -85,8 +86,8 @@ def explain(situation: Situation, trip: Trip) -> str:
 def still_dismissed(situation: Situation) -> list[str]:
     """The dismissed evidence that is still in the files. What has left counts if it comes back."""
     present = {trip.key for trip in _in_files(situation, dismissed=[])}
-    for loop, trials in situation.project.trials.items():
-        present.update(_trials_key(loop, count) for count in range(len(trials) + 1))
+    for loop, listed in situation.project.listed_attempts.items():
+        present.update(_listed_key(loop, count) for count in range(len(listed) + 1))
     return [key for key in situation.ledger.dismissed_evidence if key in present]
 
 
@@ -131,7 +132,7 @@ def _why_open(failures: list[Run], policy: Policy) -> str | None:
     return _failure_streak(errors, policy, kinds)
 
 
-def _start_of_failures(tries: list[Run] | list[Trial]) -> int:
+def _start_of_failures(tries: list[Run] | list[ListedAttempt]) -> int:
     """Where the failures at the end of the list begin."""
     start = len(tries)
     while start and tries[start - 1].kind == Outcome.FAILED:
@@ -187,8 +188,8 @@ def _in_files(situation: Situation, dismissed: list[str]) -> list[Trip]:
         for attempts in notes.attempts:
             if exhausted(attempts, situation.policy):
                 trips += _from_state_file(situation, attempts)
-    for loop, trials in situation.project.trials.items():
-        trips += _from_trials(situation.policy, loop, trials, dismissed)
+    for loop, listed in situation.project.listed_attempts.items():
+        trips += _from_listed(situation.policy, loop, listed, dismissed)
     return [trip.but(is_from_a_file=True) for trip in trips if trip.key not in dismissed]
 
 
@@ -204,20 +205,20 @@ def _from_state_file(situation: Situation, attempts: Attempts) -> list[Trip]:
     return trips
 
 
-def _from_trials(
-    policy: Policy, loop: str, trials: list[Trial], dismissed: list[str]
+def _from_listed(
+    policy: Policy, loop: str, listed: list[ListedAttempt], dismissed: list[str]
 ) -> list[Trip]:
     """`resume` dismisses the attempts up to then, so the count starts again after them."""
     start = 0
-    for count in range(len(trials) + 1):
-        if _trials_key(loop, count) in dismissed:
+    for count in range(len(listed) + 1):
+        if _listed_key(loop, count) in dismissed:
             start = count
-    start = max(start, _start_of_failures(trials))
-    why = _failure_streak([trial.error for trial in trials[start:]], policy)
+    start = max(start, _start_of_failures(listed))
+    why = _failure_streak([each.error for each in listed[start:]], policy)
     if not why:
         return []
-    return [Trip(loop, _trials_key(loop, len(trials)), f"{why} ({ATTEMPTS_FILE})")]
+    return [Trip(loop, _listed_key(loop, len(listed)), f"{why} ({ATTEMPTS_FILE})")]
 
 
-def _trials_key(loop: str, count: int) -> str:
+def _listed_key(loop: str, count: int) -> str:
     return f"{ATTEMPTS_FILE} {loop} {count}"

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+from loopstate import globs
 from loopstate.decide import budget, conflicts, leases, pauses
 from loopstate.decide.situation import Situation
-from loopstate.model import globs
+from loopstate.globs.denylist import denies
+from loopstate.globs.overlap import GlobSet
 from loopstate.model.claims import Claim
-from loopstate.model.denylist import denies
-from loopstate.model.glob_overlap import GlobSet
 from loopstate.model.ledger import Lease
 from loopstate.model.names import (
     ATTEMPTS_FILE,
@@ -189,6 +189,6 @@ def _off_the_allowlist(policy: Policy, paths: list[str], work: list[str]) -> lis
 
 
 def _not_on(allowlist: list[str], paths: list[str]) -> set[str]:
-    from loopstate.model.minimatch.paths import surely_matches
+    from loopstate.globs.minimatch.paths import surely_matches
 
     return {path for path in paths if not any(surely_matches(glob, path) for glob in allowlist)}

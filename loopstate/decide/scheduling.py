@@ -6,7 +6,7 @@ from loopstate.decide import granting, slots
 from loopstate.decide.situation import Refusal, Request, Situation
 from loopstate.model.claims import Claim
 from loopstate.model.clock import MINUTE
-from loopstate.model.ledger import Tick
+from loopstate.model.ledger import SchedulerMemory
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.model.results import Instant, instant
@@ -63,17 +63,17 @@ def loop_in(situation: Situation, checkout: str) -> str | None:
     return None
 
 
-def memory_of(situation: Situation, loop: Loop) -> Tick:
+def memory_of(situation: Situation, loop: Loop) -> SchedulerMemory:
     """What the scheduler knows of the loop, now that it has seen it."""
     now = situation.now
-    tick = situation.ledger.ticks.get(loop.id) or Tick(now)
+    memory = situation.ledger.scheduled.get(loop.id) or SchedulerMemory(now)
     cadence = f"{loop.cadence_text} {situation.policy.timezone}"
-    if tick.cadence != cadence:
-        if tick.cadence or _last_ran_off_its_cadence(situation, loop):
-            tick = tick.but(edited_at=now)
-        tick = tick.but(cadence=cadence)
+    if memory.cadence != cadence:
+        if memory.cadence or _last_ran_off_its_cadence(situation, loop):
+            memory = memory.but(edited_at=now)
+        memory = memory.but(cadence=cadence)
     # The clock may have stepped back.
-    return tick.but(first_seen=min(tick.first_seen, now), edited_at=min(tick.edited_at, now))
+    return memory.but(first_seen=min(memory.first_seen, now), edited_at=min(memory.edited_at, now))
 
 
 def _last_ran_off_its_cadence(situation: Situation, loop: Loop) -> bool:
@@ -88,8 +88,8 @@ def is_due(situation: Situation, loop: Loop) -> bool:
     slot = slots.slot_for(situation, loop, request_for(loop))
     if slot is None or slots.is_served(slot, slots.last_served(situation, loop)):
         return False
-    tick = memory_of(situation, loop)
-    return not _newness(situation, loop, tick, slot) and not awaited_retry(situation, loop)
+    memory = memory_of(situation, loop)
+    return not _newness(situation, loop, memory, slot) and not awaited_retry(situation, loop)
 
 
 def first_slot(situation: Situation, loop: Loop) -> FirstSlot | None:
@@ -106,22 +106,24 @@ def first_slot(situation: Situation, loop: Loop) -> FirstSlot | None:
     return FirstSlot(loop.id, newness, instant(following))
 
 
-def _newness(situation: Situation, loop: Loop, tick: Tick, slot: float) -> Newness | None:
+def _newness(
+    situation: Situation, loop: Loop, memory: SchedulerMemory, slot: float
+) -> Newness | None:
     """A slot from before the scheduler saw a new loop, or an edit, was never meant to run."""
-    if slot <= tick.edited_at - _TICK_LATENESS:
+    if slot <= memory.edited_at - _TICK_LATENESS:
         return Newness.EDITED
-    if slot < tick.first_seen and slots.last_served(situation, loop) is None:
+    if slot < memory.first_seen and slots.last_served(situation, loop) is None:
         return Newness.NEW
     return None
 
 
 def awaited_retry(situation: Situation, loop: Loop) -> float | None:
     """The time before which the scheduler does not ask again, after a refusal."""
-    tick = situation.ledger.ticks.get(loop.id)
-    if not tick or not tick.retry_at or tick.retry_policy != _hours_of(loop):
+    memory = situation.ledger.scheduled.get(loop.id)
+    if not memory or not memory.retry_at or memory.retry_policy != _hours_of(loop):
         return None
-    if tick.refused_at <= situation.now < tick.retry_at:  # unless the clock has stepped back
-        return tick.retry_at
+    if memory.refused_at <= situation.now < memory.retry_at:  # unless the clock has stepped back
+        return memory.retry_at
     return None
 
 
@@ -139,7 +141,7 @@ def is_news(situation: Situation, loop: Loop, refusal: Refusal) -> bool:
 
 def memory_after(
     situation: Situation, loop: Loop, refusal: Refusal, after_preflight: bool = False
-) -> Tick:
+) -> SchedulerMemory:
     retry_at = None
     if after_preflight and refusal.reason != Reason.NO_WORK:
         retry_at = situation.now + _ASK_A_PREFLIGHT_AGAIN  # which may find another candidate
@@ -156,10 +158,10 @@ def memory_after(
 
 
 def _logged_reasons(situation: Situation, loop: Loop) -> list[str]:
-    tick = memory_of(situation, loop)
-    if tick.slot != slots.slot_for(situation, loop, request_for(loop)):
+    memory = memory_of(situation, loop)
+    if memory.slot != slots.slot_for(situation, loop, request_for(loop)):
         return []
-    return tick.logged_reasons
+    return memory.logged_reasons
 
 
 def next_event(situation: Situation, loops: list[Loop]) -> float:
@@ -168,8 +170,8 @@ def next_event(situation: Situation, loops: list[Loop]) -> float:
     for loop in loops:
         if loop.cadence:
             times.append(loop.cadence.following(situation.now, situation.tz))
-    for tick in situation.ledger.ticks.values():
-        times += (tick.retry_at, tick.wake_at)
+    for memory in situation.ledger.scheduled.values():
+        times += (memory.retry_at, memory.wake_at)
     for claim in (*situation.ledger.leases, *situation.waits):
         if claim.expires:
             times.append(claim.expires + situation.skew)

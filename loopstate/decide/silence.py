@@ -26,9 +26,9 @@ def last_heard(situation: Situation, loop: Loop) -> float:
     for notes in situation.project.notes:
         if notes.loop == loop.id and notes.last_run and notes.last_run <= situation.now:
             times.append(notes.last_run)
-    tick = situation.ledger.ticks.get(loop.id)
-    if tick:
-        times += (tick.first_seen, tick.edited_at, tick.retry_at or 0)
+    memory = situation.ledger.scheduled.get(loop.id)
+    if memory:
+        times += (memory.first_seen, memory.edited_at, memory.retry_at or 0)
     return max(times)
 
 
@@ -46,7 +46,7 @@ def missed_slots(
     if not loop.cadence:
         return iter(())
     lateness = schedulers_lateness
-    if not (loop.can_be_started and loop.id in situation.ledger.ticks):
+    if not (loop.can_be_started and loop.id in situation.ledger.scheduled):
         # A `/loop 1d` or a cron line keeps its own time of day, however far that is from our slot.
         slot = loop.cadence.latest(heard + loop.cadence.early, situation.tz) or heard
         after_its_slot = max(heard - slot, 0)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from loopstate.decide import breaker, budget, conflicts, line, pauses, rate_limits, red_main, slots
 from loopstate.decide.situation import Refusal, Request, Situation
+from loopstate.globs.denylist import denies_all
 from loopstate.model.claims import Claim
-from loopstate.model.denylist import denies_all
 from loopstate.model.policy import Loop
 from loopstate.model.runs import LOG_ROUNDING, UNFINISHED, Run
 from loopstate.model.terms import Outcome, Reason, Verdict

@@ -7,6 +7,7 @@ from functools import partial
 
 from loopstate.decide import budget, granting, line, table
 from loopstate.decide.situation import Choice, Refusal, Request, Situation
+from loopstate.inbox import notifier
 from loopstate.model.clock import iso, iso_or_none
 from loopstate.model.errors import LoopstateError
 from loopstate.model.inbox import ItemKind
@@ -15,10 +16,11 @@ from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.model.results import Message
 from loopstate.model.terms import Driver, Mode, Reason, Verdict
-from loopstate.repository import commit, notifier, views
+from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.store.log_lines import new_id
+from loopstate.system.debug import trace
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -187,6 +189,7 @@ def _place_for_what_was_passed_over(
 
 def _decision(situation: Situation, loop: Loop, refusal: Refusal | None) -> Decision:
     if refusal:
+        trace(f"{loop.id}: the row `{refusal.reason}` decides {refusal.verdict}:", refusal.headline)
         return Decision(
             loop=loop.id,
             decision=refusal.verdict,
@@ -196,6 +199,7 @@ def _decision(situation: Situation, loop: Loop, refusal: Refusal | None) -> Deci
             retry_at=iso(math.ceil(refusal.retry_at)) if refusal.retry_at else None,
             blocked_by=refusal.blocked_by,
         )
+    trace(f"{loop.id}: no row refuses")
     why = budget.why_report_only(situation, loop)
     if why:
         message = Message(f"it may only report, because {why}")

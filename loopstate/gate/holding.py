@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import time
 
 from loopstate.decide import leases
@@ -19,9 +20,13 @@ from loopstate.read.values.outcomes import outcome_kind
 from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
+from loopstate.store.ledger_ref import git_timeout
 from loopstate.store.log_lines import new_id
 from loopstate.store.outbox import Outbox
 from loopstate.store.records import Unreachable
+from loopstate.system.polling import tries
+
+_PATIENCE = 20  # times the wait for one answer, which makes five minutes
 
 
 class Finished(Record):
@@ -75,7 +80,7 @@ def finish(
     report = Report(_loop_id(repo, name), number, result, repo.clock(), new_id(), by_driver)
 
     if repo.site.top and repo.site.here != repo.site.root and not by_driver:
-        from loopstate.gate import escalations
+        from loopstate.inbox import escalations
 
         escalations.collect(repo, repo.site.top, report.loop)
 
@@ -92,9 +97,8 @@ def finish(
         if not repo.choose_store().is_on_runner:
             advice = "The result is kept. The next call or `loopstate sync` sends it."
             raise Unreachable(f"{error}\n{advice}") from None
-        from loopstate.gate.last_delivery import deliver
 
-        change, why_ended = deliver(repo, report, error)
+        change, why_ended = _deliver_from_a_runner(repo, report, error)
     if change is None:
         raise LeaseLost(why_ended)
     if isinstance(change, Lease):  # its supervisor logs it when the command exits
@@ -144,3 +148,34 @@ def _loop_id(repo: Repository, name: str) -> str:
         return id
     repo.require_files()
     return repo.policy.loop(name).id
+
+
+def _deliver_from_a_runner(
+    repo: Repository, report: Report, error: Unreachable
+) -> tuple[LogEntry | Lease | None, str]:
+    """What became of a report that is in the outbox, and why its lease has ended."""
+
+    def fate(transaction: Transaction) -> tuple[LogEntry | Lease | None, str]:
+        why_ended = leases.why_ended(transaction, report.loop, report.lease)
+        run = transaction.ended_run(report.loop, report.lease)
+        if run:
+            return LogEntry(run), why_ended
+        return transaction.ledger.run_of(report.loop, report.lease), why_ended
+
+    for _ in tries(_PATIENCE * git_timeout(), pause=git_timeout()):
+        try:
+            return commit.update(repo, fate)
+        except Unreachable as latest:
+            error = latest
+    raise Unreachable(
+        f"{error}\nA later `loopstate sync` in this job sends the result. If there is none, "
+        f"run this in any clone: {_command(report)}"
+    )
+
+
+def _command(report: Report) -> str:
+    result = report.result
+    words = ["loopstate", "finish", report.loop, f"--lease={report.lease}"]
+    options = {"outcome": result.outcome, "tokens": result.tokens, "cost-usd": result.cost}
+    words += [f"--{name}={value}" for name, value in options.items() if value is not None]
+    return shlex.join(words)

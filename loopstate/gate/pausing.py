@@ -11,8 +11,9 @@ from loopstate.model.clock import iso
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import HeldPause
 from loopstate.model.names import STATE_FILE
-from loopstate.model.notes import EVERY_LOOP, Pause
+from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.places import Edit
+from loopstate.model.policy import Pause
 from loopstate.model.record import Record
 from loopstate.model.results import Instant
 from loopstate.model.wording import one_line

@@ -1,4 +1,4 @@
-"""Give up a lock or some of a run's claims, and sweep away expired locks."""
+"""Give up a lock or some of a run's claims, list the locks, and sweep away expired ones."""
 
 from __future__ import annotations
 
@@ -11,10 +11,21 @@ from loopstate.model.claims import Claim
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease, Wait
 from loopstate.model.record import Record
+from loopstate.model.results import ShownClaim
 from loopstate.model.terms import ClaimKind
-from loopstate.repository import commit
+from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
+
+
+class LockListing(Record):
+    NOT_IN_JSON = ("situation",)
+
+    locks: list[ShownClaim]
+    waiting: list[ShownClaim]
+    expired: list[ShownClaim]
+    removed: int
+    situation: Situation
 
 
 class Unlocked(Record):
@@ -101,3 +112,17 @@ def sweep(repo: Repository) -> list[Claim]:
         return locks
 
     return commit.update(repo, remove_expired)
+
+
+def list_locks(repo: Repository, remove_expired: bool) -> LockListing:
+    removed = []
+    if remove_expired:
+        removed = sweep(repo)
+    situation = views.current(repo)
+    return LockListing(
+        locks=[ShownClaim.of(claim) for claim in situation.claims],
+        waiting=[ShownClaim.of(wait) for wait in situation.waits],
+        expired=[ShownClaim.of(lock) for lock in removed or expired(situation)],
+        removed=len(removed),
+        situation=situation,
+    )

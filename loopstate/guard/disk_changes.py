@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 
+from loopstate import globs
 from loopstate.decide.change_rules import Change
-from loopstate.model import globs
 from loopstate.model.site import Site
 from loopstate.read.site import own_git_dir
 from loopstate.system import refs

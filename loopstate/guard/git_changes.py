@@ -2,21 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
-from loopstate.decide.change_rules import Change
-from loopstate.guard import history, pause_removals, submodule_changes, trees, uncommitted
+from loopstate.decide.change_rules import Change, RemovedPause
+from loopstate.globs.denylist import denies
+from loopstate.guard import history, submodule_changes, trees, uncommitted
 from loopstate.guard.disk_changes import Tree
 from loopstate.guard.history import parents_of, touched_by
 from loopstate.guard.trees import Differences
-from loopstate.model.denylist import denies
 from loopstate.model.errors import LoopstateError
+from loopstate.read.cache import Cache
+from loopstate.read.committed import CommittedFiles
+from loopstate.read.project import read_project
+from loopstate.read.sources import Source
+from loopstate.repository import committed_pauses, held_pauses
 from loopstate.repository.files import Repository
 from loopstate.system.files import read_bytes
 from loopstate.system.git import commit_of, file_at, git_text
 
 _LOCAL = "refs/heads/"
 _REMOTE = "refs/remotes/"
+
+NewContent = Callable[[str], bytes | None]
 
 
 def of_uncommitted(repo: Repository, staged: bool) -> Change:
@@ -40,7 +47,7 @@ def of_uncommitted(repo: Repository, staged: bool) -> Change:
         return read_bytes(f"{repo.site.here}/{path}")
 
     if head:
-        change.removed_pauses = pause_removals.between(repo, head, change.paths, new_content)
+        change.removed_pauses = between(repo, head, change.paths, new_content)
     return change
 
 
@@ -192,6 +199,39 @@ def _as_change(repo: Repository, paths: Iterable[str], links: dict[str, str]) ->
 def _add_removed_pauses(repo: Repository, change: Change, starts: list[str], tip: str) -> None:
     """`starts` are the commits that the change builds on or replaces."""
     for start in starts:
-        change.removed_pauses += pause_removals.between(
+        change.removed_pauses += between(
             repo, start, change.paths, lambda path: file_at(repo.site.here, tip, path)
         )
+
+
+class _ChangedFiles(Source):
+    """A commit's files, with some of them as the change has them."""
+
+    def __init__(self, before: Source, cache: Cache, changed: set[str], new: NewContent) -> None:
+        super().__init__("the change", cache, before.paths)
+        self._before = before
+        self._changed = changed
+        self._new = new
+
+    def _content(self, path: str) -> bytes | None:
+        return self._new(path) if path in self._changed else self._before.read(path)
+
+    def exists(self, path: str) -> bool:
+        return self._content(path) is not None
+
+
+def between(repo: Repository, commit: str, paths: list[str], new: NewContent) -> list[RemovedPause]:
+    """`paths` are those that change after the commit, and `new` gives their new content."""
+    before = CommittedFiles(repo.site, commit, role="history")
+    changed = set(paths)
+    touched = [line for line in read_project(before, before).pauses if line.place.path in changed]
+    if not touched:
+        return []
+    after = _ChangedFiles(before, Cache(f"{repo.site.root} change"), changed, new)
+    still_paused = {line.loop for line in read_project(after, before).pauses}
+    removed = []
+    for line in touched:
+        if line.loop not in still_paused:
+            ids = [committed_pauses.dismissal(repo, line, commit), held_pauses.id_in(before, line)]
+            removed.append(RemovedPause(line.loop, line.place, [id for id in ids if id]))
+    return removed

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from loopstate.model.names import TICK_FILE_PREFIX
+from loopstate.model.names import HOOKED_RUN_PREFIX
 from loopstate.model.site import PROGRAM_FOLDER
 
 COMMANDS = {
@@ -21,7 +21,7 @@ GUARD = f"""\
 # To take the guard out of the hooks, delete this folder.
 loopstate_shared=$(git rev-parse --git-common-dir)
 loopstate_may_be_a_loop() {{
-    set -- "$loopstate_shared"/loopstate*/{TICK_FILE_PREFIX}*
+    set -- "$loopstate_shared"/loopstate*/{HOOKED_RUN_PREFIX}*
     [ -n "${{LOOPSTATE_LOOP-}}" ] || [ -e "$1" ]
 }}
 loopstate_run() (

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from functools import partial
 
-from loopstate.inbox import review
+from loopstate.inbox import review, state_files
+from loopstate.inbox.item_lines import with_line_checked
 from loopstate.inbox.listing import ListedItem
 from loopstate.model.errors import LoopstateError
 from loopstate.model.inbox import MAX_TEXT, Item
 from loopstate.model.record import Record
 from loopstate.model.wording import one_line
-from loopstate.repository import checkout, commit, inbox
+from loopstate.repository import checkout, commit
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
-from loopstate.store.inbox_lines import with_line_ticked
 from loopstate.system.files import splice
 
 
@@ -38,7 +38,7 @@ def done(repo: Repository, ids: list[str]) -> Closed:
 
     closed = commit.update(repo, close)
     with commit.write_lock(repo):
-        _tick_written_lines(repo.fresh(), {item.text for item in closed})
+        _check_written_lines(repo.fresh(), {item.text for item in closed})
     return Closed(closed)
 
 
@@ -51,10 +51,10 @@ def _named(items: list[Item], id: str) -> Item:
     return matches[0]
 
 
-def _tick_written_lines(repo: Repository, texts: set[str]) -> None:
+def _check_written_lines(repo: Repository, texts: set[str]) -> None:
     """So that the agent that wrote a line sees that it has been dealt with."""
-    for notice in inbox.written_notices(repo.project.notes, ""):
+    for notice in state_files.written_notices(repo.project.notes, ""):
         assert notice.place
         path = repo.site.path(notice.place.path)
         if one_line(notice.text, MAX_TEXT) in texts and checkout.may_change(repo.site, path):
-            splice(path, partial(with_line_ticked, number=notice.place.line), repo.site.state_dir)
+            splice(path, partial(with_line_checked, number=notice.place.line), repo.site.state_dir)

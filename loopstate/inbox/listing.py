@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from loopstate.inbox import review
+from loopstate.inbox import notifier, review, state_files
+from loopstate.inbox.local import LocalInbox
+from loopstate.model.clock import MINUTE, span
 from loopstate.model.inbox import Item
 from loopstate.model.names import STATE_FILE
 from loopstate.model.places import Place
 from loopstate.model.record import Record
 from loopstate.model.results import Instant
-from loopstate.repository import inbox, notifier, views
+from loopstate.repository import views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
-from loopstate.store.local_inbox import LocalInbox
+
+NEEDS_A_PERSON = "Needs a person"
 
 
 class ListedItem(Record):
@@ -59,12 +62,29 @@ def listing(repo: Repository) -> OpenItems:
 
 def items(repo: Repository, transaction: Transaction) -> list[ListedItem]:
     """The open items, oldest first, with those that the next write will open. It writes nothing."""
-    inbox.take_in(repo, transaction)
+    state_files.take_in(repo, transaction)
     review.look_around(repo, transaction)
     if transaction.ledger_error:
         notice = review.trouble_notice(transaction.ledger_error)
         kept = LocalInbox(repo.site.state_dir).inbox()
         transaction.inbox.items |= kept.items
         transaction.add_notice(notice)
-    places = {line.id: line.place for line in inbox.shown_lines(transaction.project)}
+    places = {line.id: line.place for line in state_files.shown_lines(transaction.project)}
     return [ListedItem.of(item, places.get(item.id)) for item in transaction.inbox.open_items()]
+
+
+def label(item: ListedItem, now: float) -> str:
+    age = "new"
+    if now - item.since >= MINUTE:
+        age = f"{span(now - item.since)} old"
+    return " · ".join(filter(None, (item.id, age, item.kind, item.loop)))
+
+
+def sentences(item: ListedItem) -> list[str]:
+    """What happened, and what to do."""
+    found = [item.text]
+    if item.step:
+        found.append(f"Next: {item.step}")
+    if item.notify_trouble:
+        found.append(f"Not sent yet: {item.notify_trouble}.")
+    return found

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 
-from loopstate.decide import notices, silence
+from loopstate.decide import silence
+from loopstate.inbox import notices, notifier, sightings
+from loopstate.inbox.local import LocalInbox
 from loopstate.model.clock import MINUTE
 from loopstate.model.errors import LoopstateError
 from loopstate.model.inbox import Delivery, ItemKind, Notice
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.policy import Loop
 from loopstate.read.site import worktree_count
-from loopstate.repository import notifier, sightings
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
-from loopstate.store.local_inbox import LocalInbox
 from loopstate.store.records import FAILED_LANDINGS, OPERATIONS, Unreachable
 
 _REMOTE_MAY_RETURN = 30 * MINUTE  # an outage that is over by then needs nobody

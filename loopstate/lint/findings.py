@@ -13,6 +13,37 @@ if TYPE_CHECKING:
     from loopstate.lint.context import Context
 
 
+class RelatedPlace(Record):
+    path: str
+    line: int
+    message: str
+
+
+class ShownFinding(Record):
+    rule: str
+    severity: Severity | None
+    path: str
+    line: int
+    message: str
+    related: list[RelatedPlace]
+    fixable: bool
+
+    @classmethod
+    def of(cls, finding: Finding) -> ShownFinding:
+        return ShownFinding(
+            rule=finding.rule,
+            severity=finding.severity,
+            path=finding.place.path,
+            line=finding.place.line,
+            message=finding.message,
+            related=[
+                RelatedPlace(each.place.path, each.place.line, each.message)
+                for each in finding.related
+            ],
+            fixable=finding.fix is not None,
+        )
+
+
 class Related(Record):
     place: Place
     message: str

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from functools import cached_property
 
-from loopstate.model.glob_overlap import GlobSet, shared_path
+from loopstate.globs.overlap import GlobSet, shared_path
 from loopstate.model.places import Place
 from loopstate.model.record import Record
 from loopstate.model.terms import ClaimKind
@@ -150,7 +150,7 @@ class Comparison:
 
     def shared_for_loop_worktree(self, held: Claim) -> str | None:
         """What that tool would say that they share."""
-        from loopstate.model.npm_overlap import roughly, they_overlap
+        from loopstate.globs.npm_overlap import roughly, they_overlap
 
         for held_glob in held.paths:
             for number in self._rough_globs.near(roughly(held_glob)):
@@ -165,7 +165,7 @@ class Comparison:
 
     @cached_property
     def _rough_globs(self) -> GlobSet:
-        from loopstate.model.npm_overlap import roughly
+        from loopstate.globs.npm_overlap import roughly
 
         return GlobSet([roughly(glob) for glob in self._asked.paths])
 

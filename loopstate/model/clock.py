@@ -67,3 +67,12 @@ def span(seconds: float) -> str:
         if seconds >= size:
             return f"{round(seconds / size, 1):g}{unit}"
     return f"{round(seconds, 1):g}s"
+
+
+def duration_text(seconds: float) -> str:
+    """Beside token counts, `3.5m` would read as millions."""
+    if seconds < MINUTE:
+        return f"{round(seconds, 1):g} sec"
+    if seconds <= HOUR:
+        return f"{round(seconds / MINUTE, 1):g} min"
+    return f"{round(seconds / HOUR, 1):,g} hours"

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import re
+import unicodedata
+
 from xxhash import xxh3_64_hexdigest
 
+from loopstate.model import format_1
 from loopstate.model.clock import DAY, HOUR
 from loopstate.model.places import Place
 from loopstate.model.record import Record
@@ -16,6 +20,22 @@ MAX_TEXT = 1000
 _ID_LENGTH = 8
 _MAX_CHECKOUTS = 20  # that are remembered to have seen one cause
 _TIME_TO_PULL = HOUR
+
+
+# An agent writes its list anew at each run, with new dates and ages.
+_PASSING = (
+    r"\d{4}-\d\d-\d\d(?:t[\d:.]+z?)?|\b\d\d?:\d\d\b"
+    r"|(?<![#\w.])\d{1,4} ?(?:d|h|m|min|mins|minutes?|hours?|days?|weeks?)\b"
+)
+
+# It ends each of our lines, and is visible: an agent that rewrites a file drops comments.
+_MARK = rb"\(loopstate: ([\w:/.-]{1,200}) ([0-9a-f]{8})\)(?!.*\(loopstate: )"
+
+
+class ItemMark(Record):
+    kind: str
+    id: str
+    words: bytes  # all that stands before the mark
 
 
 class ItemKind(Word):
@@ -229,3 +249,26 @@ def _keep_up(item: Item, notice: Notice, now: float) -> None:
         item.place = notice.place
     elif item.closed_at < now - DAY:
         item.closed_at = now  # so that it is not forgotten, and then told again
+
+
+def note_key(text: str) -> str:
+    text = unicodedata.normalize("NFC", text)
+    lasting = re.sub(_PASSING, " ", text[:MAX_TEXT].casefold())
+    return short_digest(" ".join(re.findall(r"\w+", lasting)) or text)
+
+
+def mark_of(item: Item) -> str:
+    return f"(loopstate: {item.kind} {item.id})"
+
+
+def mark_in(line: bytes) -> ItemMark | None:
+    if b"loopstate:" not in line:
+        return None
+    match = re.search(_MARK, line)
+    if match:
+        return ItemMark(match[1].decode(), match[2].decode(), line[: match.start()])
+    old = format_1.inbox_mark(line)
+    if not old:
+        return None
+    kind, comment, words = old
+    return ItemMark(kind, short_digest(comment.decode(errors="replace")), words)

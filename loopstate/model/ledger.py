@@ -58,7 +58,7 @@ class Wait(Claim):
     token: str = ""  # of a `lock --wait` process, whose death ends the wait
 
 
-class Tick(Record):
+class SchedulerMemory(Record):
     """The scheduler's memory of one loop."""
 
     first_seen: float
@@ -127,7 +127,7 @@ class Ledger(Record):
     heard: dict[str, float] = {}  # by loop: when it last asked or ran
     excused_until: dict[str, float] = {}  # by loop or EVERY_LOOP: it was told to wait, or paused
     stalls: dict[str, Stall] = {}  # by loop
-    ticks: dict[str, Tick] = {}
+    scheduled: dict[str, SchedulerMemory] = {}
     idle: dict[str, Idle] = {}  # by loop
     holds: list[Hold] = []
     totals: dict[str, Spend] = {}  # by loop, of one day's runs that are not kept one by one

@@ -22,7 +22,7 @@ ARCHIVE_FOLDER = "loop-run-archive"
 ATTEMPTS_FILE = "loop-ledger.json"
 NPM_LOCKS = ".loop-worktrees/locks"
 NOTIFY_VARIABLE = "LOOPSTATE_NOTIFY"  # its URLs hold secrets
-TICK_FILE_PREFIX = "tick-"  # beside the ledger, while a hook's tick is under way
+HOOKED_RUN_PREFIX = "tick-"  # beside the ledger, while a hooked run is under way
 WORKTREE_FILE_PREFIX = "worktree-"  # there too, for each run's worktree
 SESSIONS_FILE_PREFIX = "sessions-"  # there too, for the agents' sessions of one `run`
 # These say which hooks an agent runs, or what it may do. A slash ends a folder's name.

@@ -2,22 +2,15 @@
 
 from __future__ import annotations
 
+from loopstate.globs.denylist import DenyRule
 from loopstate.model.claims import Claim, Link
-from loopstate.model.denylist import DenyRule
 from loopstate.model.errors import LoopstateError
-from loopstate.model.places import Doubt, Edit, Place, Problem
-from loopstate.model.policy import Flag, Policy
+from loopstate.model.places import Doubt, Place, Problem
+from loopstate.model.policy import Flag, Pause, Policy
 from loopstate.model.record import Record
 from loopstate.model.terms import CiState, Outcome
 
 EVERY_LOOP = "*"
-
-
-class Pause(Record):
-    loop: str  # or EVERY_LOOP
-    place: Place
-    undo: Edit | None  # None for a marker file, which is lifted by deleting it
-    id: str | None = None  # if `pause` wrote the line
 
 
 class Attempts(Record):
@@ -43,7 +36,7 @@ class ShownItem(Record):
     kind: str
     text: str
     place: Place
-    is_ticked: bool
+    is_checked: bool
 
 
 class Surroundings(Record):
@@ -75,7 +68,7 @@ class Notes(Record):
     problems: list[Problem] = []
 
 
-class Trial(Record):
+class ListedAttempt(Record):
     """One attempt in loop-ledger.json."""
 
     kind: Outcome
@@ -90,7 +83,7 @@ class MainCi(Record):
 class Project(Record):
     policy: Policy
     notes: list[Notes] = []
-    trials: dict[str, list[Trial]] = {}
+    listed_attempts: dict[str, list[ListedAttempt]] = {}
     written: list[Claim] = []  # by hand, by an agent, or by loop-worktree
     other_pauses: list[Pause] = []  # those outside the state files
     problems: list[Problem] = []

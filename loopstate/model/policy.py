@@ -4,20 +4,23 @@ from __future__ import annotations
 
 from datetime import tzinfo
 
+from loopstate.globs import normalise
+from loopstate.globs.denylist import DenyRule
 from loopstate.model import clock
 from loopstate.model.cadence import Cadence, Window
-from loopstate.model.denylist import DenyRule
 from loopstate.model.errors import LoopstateError
 from loopstate.model.failures import agent_in
-from loopstate.model.globs import normalise
 from loopstate.model.names import PATTERNS, STATE_FILE, full_name, loop_id
-from loopstate.model.places import Place, Problem
+from loopstate.model.places import Edit, Place, Problem
 from loopstate.model.record import Record
 from loopstate.model.terms import AgentName, Level, StoreKind, Watch
-from loopstate.system.startup import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from loopstate.model.notes import Pause
+
+class Pause(Record):
+    loop: str  # or EVERY_LOOP
+    place: Place
+    undo: Edit | None  # None for a marker file, which is lifted by deleting it
+    id: str | None = None  # if `pause` wrote the line
 
 
 class Flag(Record):

@@ -97,14 +97,6 @@ class Run(Record):
         return self.targets if self.is_attempt else []
 
 
-def kind_apart(error: str) -> tuple[str, str]:
-    """0.1.0 put a failure's digest at the end of its error, as `(kind kkqbgf)`."""
-    words, mark, kind = error.rpartition(" (kind ")
-    if mark and " exited with " in words and len(kind) == len("kkqbgf)"):
-        return words, kind[:-1]
-    return error, ""
-
-
 class Result(Record):
     """How a run ended, as its caller tells it."""
 

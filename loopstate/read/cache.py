@@ -8,23 +8,22 @@ from __future__ import annotations
 
 import os
 import time
+from functools import cache
 
 from xxhash import xxh3_128_hexdigest
 
-from loopstate import __version__
 from loopstate.model.clock import DAY
 from loopstate.model.record import decode, encode
 from loopstate.system import files
 from loopstate.system.startup import ON_WINDOWS, TYPE_CHECKING
+from loopstate.version import __version__
 
 if TYPE_CHECKING:
     from typing import Any
 
 _UNUSED_FOR = 30 * DAY
-# A reinstall, or a new word in the lexicon, changes the reader without changing the version.
-_LEXICON = os.path.join(os.path.dirname(__file__), "lexicon", "languages")
-_LEXICON_EDITS = sorted(entry.stat().st_mtime_ns for entry in os.scandir(_LEXICON))
-_BUILD = f"{__version__} {os.stat(__file__).st_mtime_ns} {_LEXICON_EDITS} "
+# Folders of the package on which no cached value rests.
+_MAKE_NO_ENTRY = ("__pycache__", "templates", "cli", "setup", "agents", "rules", "work", "runner")
 
 
 def digest(data: bytes | str) -> str:
@@ -79,4 +78,18 @@ class Cache:
 
 
 def _checksum(key: str, body: bytes) -> bytes:
-    return digest(_BUILD + key + digest(body)).encode()
+    return digest(_build() + key + digest(body)).encode()
+
+
+@cache
+def _build() -> str:
+    """Tell this copy of the code from others. An edit or a reinstall changes no version number."""
+    folders = [os.path.dirname(os.path.dirname(__file__))]
+    edits = []
+    for folder in folders:
+        for entry in os.scandir(folder):
+            if entry.is_file():
+                edits.append(entry.stat().st_mtime_ns)
+            elif entry.name not in _MAKE_NO_ENTRY:
+                folders.append(entry.path)
+    return f"{__version__} {sum(edits)} "

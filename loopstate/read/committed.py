@@ -30,7 +30,7 @@ class CommittedFiles(Source):
         self.commit = commit
         cache = Cache(f"{site.root} {role}")
         self._snapshot: Snapshot = cache.load("snapshot", commit) or Snapshot(self._list())
-        super().__init__(cache, self._snapshot.paths)
+        super().__init__(f"commit {commit[:12]}", cache, self._snapshot.paths)
 
     def _list(self) -> list[str]:
         from loopstate.system.git import git_text

@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 import os
 
-from loopstate.model import globs
+from loopstate import globs
 from loopstate.model.claims import Claim
 from loopstate.model.ledger import Wait
 from loopstate.model.names import ATTEMPTS_FILE, NPM_LOCKS
-from loopstate.model.notes import EVERY_LOOP, Trial
+from loopstate.model.notes import EVERY_LOOP, ListedAttempt
 from loopstate.model.places import Place, Problem
 from loopstate.model.policy import Policy
 from loopstate.model.terms import ClaimKind
@@ -59,11 +59,13 @@ def _claim(file_name: str, lock: dict[str, Any], policy: Policy) -> Claim:
     return claim
 
 
-def read_trials(data: bytes, policy: Policy, problems: list[Problem]) -> dict[str, list[Trial]]:
+def read_attempts(
+    data: bytes, policy: Policy, problems: list[Problem]
+) -> dict[str, list[ListedAttempt]]:
     """The attempts, under the loop that the file names. With no name they count for every loop."""
     try:
         ledger = json.loads(data.decode("utf-8-sig"))
-        trials = [_trial(attempt) for attempt in ledger["attempts"]]
+        listed = [_trial(attempt) for attempt in ledger["attempts"]]
         loop = policy.resolve(ledger.get("pattern") or "")
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         if b'"attempts"' in data:  # without the key, it is another program's file
@@ -71,8 +73,8 @@ def read_trials(data: bytes, policy: Policy, problems: list[Problem]) -> dict[st
             place = Place(ATTEMPTS_FILE, getattr(error, "lineno", 1))
             problems.append(Problem("unreadable-file", place, message, blocks=True))
         return {}
-    return {loop or EVERY_LOOP: trials}
+    return {loop or EVERY_LOOP: listed}
 
 
-def _trial(attempt: dict[str, Any]) -> Trial:
-    return Trial(outcome_kind(str(attempt.get("outcome"))), str(attempt.get("error") or ""))
+def _trial(attempt: dict[str, Any]) -> ListedAttempt:
+    return ListedAttempt(outcome_kind(str(attempt.get("outcome"))), str(attempt.get("error") or ""))

@@ -12,6 +12,8 @@ from loopstate.read.syntax.document import Document
 from loopstate.read.syntax.fields import Field, fields_of
 from loopstate.read.syntax.lines import Kind, Line
 
+PAUSE_CUES = ("pause", "pause key", "kill switch")  # groups of the lexicon
+
 
 class FileKind(Word):
     LOOPS = "LOOP.md"

@@ -12,9 +12,9 @@ from loopstate.model.names import (
     is_policy_file,
     is_state_file,
 )
-from loopstate.model.notes import EVERY_LOOP, Notes, Pause, Project, Surroundings, Trial
+from loopstate.model.notes import EVERY_LOOP, ListedAttempt, Notes, Project, Surroundings
 from loopstate.model.places import Place, Problem
-from loopstate.model.policy import Policy, Switches
+from loopstate.model.policy import Pause, Policy, Switches
 from loopstate.model.record import encode
 from loopstate.read.cache import digest
 from loopstate.read.sources import Source
@@ -57,7 +57,7 @@ def read_project(working: Source, ruling: Source) -> Project:
     for claim in project.written:
         claim.paths += [each for each in claim.targets if _may_be_a_path(each, working, policy)]
     if working.exists(ATTEMPTS_FILE):
-        project.trials, problems = reader.attempts_file(policy)
+        project.listed_attempts, problems = reader.attempts_file(policy)
         project.problems += problems
     project.problems += policy.problems + working.problems
     return project
@@ -190,7 +190,7 @@ def _logged_names(source: Source, policy: Policy) -> set[str]:
     key = digest(data)
     names: list[str] | None = source.cache.load("logged names", key)
     if names is None:
-        from loopstate.read.runlog.names import names_in
+        from loopstate.read.runlog.scanner import names_in
 
         names = names_in(data)
         source.cache.save("logged names", key, names)
@@ -240,16 +240,16 @@ class _NotesReader:
             self._source.cache.save(path, key, notes)
         return notes
 
-    def attempts_file(self, policy: Policy) -> tuple[dict[str, list[Trial]], list[Problem]]:
+    def attempts_file(self, policy: Policy) -> tuple[dict[str, list[ListedAttempt]], list[Problem]]:
         data = self._source.read(ATTEMPTS_FILE) or b""
         key = f"{digest(data)} {self._context}"
-        trials, problems = self._source.cache.load(ATTEMPTS_FILE, key) or (None, [])
-        if trials is None:
-            from loopstate.read.npm_files import read_trials
+        listed, problems = self._source.cache.load(ATTEMPTS_FILE, key) or (None, [])
+        if listed is None:
+            from loopstate.read.npm_files import read_attempts
 
-            trials = read_trials(data, policy, problems)
-            self._source.cache.save(ATTEMPTS_FILE, key, [trials, problems])
-        return trials, problems
+            listed = read_attempts(data, policy, problems)
+            self._source.cache.save(ATTEMPTS_FILE, key, [listed, problems])
+        return listed, problems
 
     def switch_file(self, path: str) -> Notes:
         data = _read_quietly(self._source, path)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import os
 from functools import cache, partial
 
-from loopstate.model.denylist import DenyRule
+from loopstate.globs.denylist import DenyRule
 from loopstate.model.names import LOG_FILE, is_policy_file
-from loopstate.model.notes import Pause, Project
-from loopstate.model.policy import Policy
+from loopstate.model.notes import Project
+from loopstate.model.policy import Pause, Policy
 from loopstate.model.site import Site
 from loopstate.model.terms import StoreKind
 from loopstate.read import main_branch

@@ -6,13 +6,33 @@ entry's examples.
 
 from __future__ import annotations
 
-from functools import partial
+from collections.abc import Callable
+from functools import cache, partial
+from importlib import import_module
 
 from loopstate.read.concept import Concept, Merge, Scope
-from loopstate.read.deferred import Deferred
 from loopstate.read.notes import last_run, links, pauses
-from loopstate.read.page import FileKind
+from loopstate.read.page import PAUSE_CUES, FileKind
 from loopstate.system.startup import TYPE_CHECKING
+
+_imported = cache(import_module)
+
+
+class _LazyModule:
+    """One of our modules, imported when one of its functions is called.
+
+    The registry names every reader, and an edited state file needs few of them.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._module_name = f"loopstate.read.{name}"
+
+    def __getattr__(self, function: str) -> Callable[..., object]:
+        def call(*args: object) -> object:
+            return getattr(_imported(self._module_name), function)(*args)
+
+        return call
+
 
 if TYPE_CHECKING:
     from loopstate.read.notes import attempts, inbox, main_ci, written_claims
@@ -28,20 +48,20 @@ if TYPE_CHECKING:
     )
     from loopstate.read.values import settings, spelling
 else:
-    attempts = Deferred("notes.attempts")
-    inbox = Deferred("notes.inbox")
-    main_ci = Deferred("notes.main_ci")
-    written_claims = Deferred("notes.written_claims")
-    caps = Deferred("policy.caps")
-    deny_links = Deferred("policy.deny_links")
-    denylists = Deferred("policy.denylists")
-    hours = Deferred("policy.hours")
-    level_remarks = Deferred("policy.level_remarks")
-    loop_fields = Deferred("policy.loop_fields")
-    priority = Deferred("policy.priority")
-    switches = Deferred("policy.switches")
-    settings = Deferred("values.settings")
-    spelling = Deferred("values.spelling")
+    attempts = _LazyModule("notes.attempts")
+    inbox = _LazyModule("notes.inbox")
+    main_ci = _LazyModule("notes.main_ci")
+    written_claims = _LazyModule("notes.written_claims")
+    caps = _LazyModule("policy.caps")
+    deny_links = _LazyModule("policy.deny_links")
+    denylists = _LazyModule("policy.denylists")
+    hours = _LazyModule("policy.hours")
+    level_remarks = _LazyModule("policy.level_remarks")
+    loop_fields = _LazyModule("policy.loop_fields")
+    priority = _LazyModule("policy.priority")
+    switches = _LazyModule("policy.switches")
+    settings = _LazyModule("values.settings")
+    spelling = _LazyModule("values.spelling")
 
 _LOOPS = (FileKind.LOOPS,)
 _POLICY = (FileKind.LOOPS, FileKind.RULES)
@@ -168,7 +188,7 @@ CONCEPTS = [
     # Pauses, and the notes of the state files.
     Concept(
         "switch", merge=Merge.ALL, files=(*_POLICY, FileKind.GATE, FileKind.SWITCHES),
-        find=switches.defined, cues=pauses.CUES,
+        find=switches.defined, cues=PAUSE_CUES,
         prose="Kill switch: the marker file `.halt`",
     ),
     Concept(

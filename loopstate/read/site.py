@@ -7,11 +7,11 @@ import os
 from loopstate.model.errors import LoopstateError
 from loopstate.model.names import (
     BUDGET_FILE,
+    HOOKED_RUN_PREFIX,
     LOG_FILE,
     PATTERNS,
     POLICY_FILE,
     STATE_FILE,
-    TICK_FILE_PREFIX,
     WORKTREE_FILE_PREFIX,
 )
 from loopstate.model.site import Site
@@ -105,9 +105,9 @@ def holds_loop_files(folder: str) -> bool:
     return _is_a_set(names) or _may_be_part_of_a_set(names)
 
 
-def tick_files(site: Site) -> list[str]:
-    """One for each tick that an agent's hook has under way."""
-    return [f"{site.state_dir}/{name}" for name in _beside_the_ledger(site, TICK_FILE_PREFIX)]
+def hooked_run_files(site: Site) -> list[str]:
+    """One for each run that an agent's hook has under way."""
+    return [f"{site.state_dir}/{name}" for name in _beside_the_ledger(site, HOOKED_RUN_PREFIX)]
 
 
 def worktree_count(site: Site) -> int:

@@ -11,6 +11,7 @@ from loopstate.model.site import Site
 from loopstate.read.cache import Cache
 from loopstate.read.discover import loop_files
 from loopstate.system import claims_file_rule, files, pre_commit
+from loopstate.system.debug import trace
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -22,7 +23,8 @@ READ_AT_MOST = (1 << 20) + (1 << 16)  # a little past the size limit, so that it
 class Source:
     """One version of a set of loop files. Paths are from the root."""
 
-    def __init__(self, cache: Cache, paths: list[str]) -> None:
+    def __init__(self, origin: str, cache: Cache, paths: list[str]) -> None:
+        self.origin = origin  # a folder or a commit
         self.cache = cache  # for what is parsed from these files
         self.paths = paths  # of the live loop files, with the shallowest first
         self.problems: list[Problem] = []  # met while reading
@@ -33,20 +35,21 @@ class Source:
         """Any file's content, or None if it is absent or will not open."""
         if path not in self._already_read:  # so that all readers see one version
             data = self._content(path)
+            trace("read" if data is not None else "found no", path, "in", self.origin)
             if data and is_state_file(path) and b"loopstate_lease" in data:
                 data = self._without_mirrors(path, data)
             self._already_read[path] = data
         return self._already_read[path]
 
     def _without_mirrors(self, path: str, data: bytes) -> bytes:
-        from loopstate.model import old_mirrors
+        from loopstate.model import format_1
 
-        line = old_mirrors.first_line(data)
+        line = format_1.first_mirror(data)
         if line:
             message = "this lease was written by loopstate 0.1.0, and claims nothing; remove it"
-            problem = Problem("old-mirror", Place(path, line), message, fix=old_mirrors.REMOVAL)
+            problem = Problem("old-mirror", Place(path, line), message, fix=format_1.MIRROR_REMOVAL)
             self.problems.append(problem)
-        return old_mirrors.blanked(data)
+        return format_1.with_mirrors_blanked(data)
 
     def _content(self, path: str) -> bytes | None:
         raise NotImplementedError
@@ -60,7 +63,7 @@ class WorkingFiles(Source):
         paths, self.folders = loop_files(site, cache)
         if CLAIMS_FILE in paths and claims_file_rule.is_ours(site):
             paths.remove(CLAIMS_FILE)
-        super().__init__(cache, paths)
+        super().__init__(site.root, cache, paths)
         self._site = site
         self.set_aside = None  # a patch with edits that are out of the files for the moment
         if (

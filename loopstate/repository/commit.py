@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from loopstate.inbox import notifier
 from loopstate.model.errors import LoopstateError
 from loopstate.read import main_branch
-from loopstate.repository import held_pauses, log_keeper, notifier, views
+from loopstate.repository import held_pauses, log_keeper, views
 from loopstate.repository.files import Repository
 from loopstate.repository.log_keeper import Mending
 from loopstate.repository.transaction import Transaction
@@ -70,9 +71,9 @@ def _show_in_state_file(repo: Repository, transaction: Transaction) -> None:
         if repo.reader.own_pauses:
             held_pauses.remove_ended_lines(repo, transaction.ledger.lifted_pauses)
         if transaction.involves_the_inbox:
-            from loopstate.repository import inbox
+            from loopstate.inbox import state_files
 
-            inbox.show(repo, transaction)
+            state_files.show(repo, transaction)
     except (OSError, LoopstateError) as error:
         repo.warn(f"STATE.md is not up to date: {error}")
 

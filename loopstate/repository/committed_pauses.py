@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from loopstate.model.ledger import HeldPause
-from loopstate.model.notes import Pause
+from loopstate.model.policy import Pause
 from loopstate.read.cache import digest
 from loopstate.read.committed import CommittedFiles
 from loopstate.read.main_branch import main_tip

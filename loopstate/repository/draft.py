@@ -161,13 +161,15 @@ class Draft(Situation):
         from loopstate.decide import scheduling
 
         if loop.cadence:
-            self.ledger.ticks[loop.id] = scheduling.memory_of(self, loop)
+            self.ledger.scheduled[loop.id] = scheduling.memory_of(self, loop)
 
     def note_refusal(self, loop: Loop, refusal: Refusal, after_preflight: bool = False) -> bool:
         """Remember when the scheduler asks again. Returns whether the refusal is to be logged."""
         from loopstate.decide import scheduling
 
         is_news = scheduling.is_news(self, loop, refusal)
-        self.ledger.ticks[loop.id] = scheduling.memory_after(self, loop, refusal, after_preflight)
+        self.ledger.scheduled[loop.id] = scheduling.memory_after(
+            self, loop, refusal, after_preflight
+        )
         self.note_waiting(loop, refusal)
         return is_news

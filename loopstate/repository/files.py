@@ -99,8 +99,8 @@ class Repository:
     def ask_github(self, wants_links: bool = False) -> None:
         """Add the host's word on main's CI and pull requests' branches, if LOOP.md asks for it."""
         if self.policy.github:
-            from loopstate.read import github
+            from loopstate.github import facts
 
-            host = github.Host(self.site, self.reader.cache, self.clock())
-            for warning in github.add_live_facts(host, self.project, wants_links):
+            host = facts.Host(self.site, self.reader.cache, self.clock())
+            for warning in facts.add_live_facts(host, self.project, wants_links):
                 self.warn(warning)

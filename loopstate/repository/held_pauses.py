@@ -10,7 +10,7 @@ import time
 from functools import partial
 
 from loopstate.model.ledger import HeldPause
-from loopstate.model.notes import Pause
+from loopstate.model.policy import Pause
 from loopstate.read.main_branch import main_tip
 from loopstate.read.sources import Source
 from loopstate.repository import checkout

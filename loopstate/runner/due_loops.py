@@ -119,18 +119,18 @@ class _Admitter:
 
 
 def _see(transaction: Transaction, loop: Loop, result: Pass) -> None:
-    before = transaction.ledger.ticks.get(loop.id)
+    before = transaction.ledger.scheduled.get(loop.id)
     transaction.see(loop)
     first_slot = scheduling.first_slot(transaction, loop)
     if first_slot:
         result.first_slots.append(first_slot)
-        if not before or before.cadence != transaction.ledger.ticks[loop.id].cadence:
+        if not before or before.cadence != transaction.ledger.scheduled[loop.id].cadence:
             result.newly_seen.append(loop.id)
 
 
 def _forget_removed_loops(transaction: Transaction) -> None:
     ledger = transaction.ledger
-    memories = (ledger.ticks, ledger.idle, ledger.heard, ledger.excused_until, ledger.stalls)
+    memories = (ledger.scheduled, ledger.idle, ledger.heard, ledger.excused_until, ledger.stalls)
     known = {name for memory in memories for name in memory}
     for name in known - transaction.policy.loops.keys() - {EVERY_LOOP}:
         for memory in memories:

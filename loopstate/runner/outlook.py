@@ -14,8 +14,7 @@ from loopstate.decide.situation import Refusal, Request, Situation
 from loopstate.model.claims import Claim
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
-from loopstate.runner.agenda import Agenda
-from loopstate.runner.future import Future
+from loopstate.runner.future import Agenda, Future
 
 _MAX_REFUSALS = 50  # a cap of 0 ends each midnight, and is there again
 

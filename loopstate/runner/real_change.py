@@ -8,18 +8,25 @@ import time
 from loopstate.decide import change_rules
 from loopstate.decide.change_rules import Change, Violation
 from loopstate.guard import disk_changes, git_changes, history, submodule_changes
+from loopstate.model.errors import LoopstateError
+from loopstate.model.inbox import ItemKind, Notice
+from loopstate.model.ledger import Lease
 from loopstate.model.names import CLAIMS_FILE, LOG_FILE, NPM_LOCKS, STATE_FILE
 from loopstate.model.policy import Loop
 from loopstate.model.terms import Reason
+from loopstate.model.wording import one_line
+from loopstate.model.worktree import Worktree
 from loopstate.read.site import seen_from
-from loopstate.repository import views
+from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
 from loopstate.runner.checkout_files import fingerprint, loose_files
 from loopstate.system.git import commit_of, git_text
 
 _ABOUT_THE_PATH = (Reason.DENYLIST, Reason.POLICY)  # whoever changes it, and whenever
 _WRITTEN_BY_US = (LOG_FILE, STATE_FILE.lower(), CLAIMS_FILE)
-_CLOCK_TICK = 0.05  # seconds by which a file's time may lag
+_FILE_TIME_LAG = 0.05  # seconds by which a file's time may lag
+
+_NAMED = 3  # violations, in a message
 
 
 class ChangeWatch:
@@ -41,7 +48,7 @@ class ChangeWatch:
         self._head = commit_of(top, "HEAD") if self._site.top else ""
         self._earlier_commits = set(self._commits_in_reflog())
         self._submodules = submodule_changes.CommitWatch(top)
-        self._since = time.time() - _CLOCK_TICK
+        self._since = time.time() - _FILE_TIME_LAG
         loose = loose_files(top)
         watched = self._protected(loose.ignored)
         watched += loose.uncommitted if is_own else self._protected(loose.uncommitted)
@@ -170,3 +177,33 @@ def _add(whole: Change, part: Change, names: set[str]) -> None:
     whole.paths = list(dict.fromkeys(whole.paths + paths))
     whole.leads_to |= part.leads_to
     whole.removed_pauses += [each for each in part.removed_pauses if each.place.path in names]
+
+
+def summary(violations: list[Violation]) -> str:
+    text = "; ".join(one_line(each.message, 140) for each in violations[:_NAMED])
+    if len(violations) > _NAMED:
+        text += f"; and {len(violations) - _NAMED:,} more"
+    return text
+
+
+def tell(repo: Repository, lease: Lease, tree: Worktree | None, found: list[Violation]) -> None:
+    """A loop that does the same again adds no item while the first is open."""
+    loop, what = lease.holder, summary(found)
+    output = f"`loopstate log --show {lease.number}`"
+    if tree:
+        text = f"{loop} made a change that the guard refuses: {what}."
+        step = (
+            f"See {output}, and the worktree of {tree.branch}, which `loopstate worktrees` lists. "
+            "Then close this item."
+        )
+        notice = Notice(ItemKind.GUARD, loop, text, step, loop)
+    else:
+        text = f"A protected file changed in the checkout while {loop} ran: {what}."
+        step = f"If no person changed it, see {output}, and undo it. Then close this item."
+        paths = " ".join(sorted(each.path or "" for each in found))
+        notice = Notice(ItemKind.GUARD, f"checkout {paths}", text, step, loop)
+
+    try:
+        commit.update(repo.fresh(), lambda each: each.add_news(notice), finishing=lease.number)
+    except (LoopstateError, OSError) as error:
+        repo.warn(f"{text} The inbox could not be told: {error}")

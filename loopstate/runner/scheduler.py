@@ -13,12 +13,11 @@ from loopstate.decide import scheduling
 from loopstate.decide.scheduling import FirstSlot
 from loopstate.decide.situation import Situation
 from loopstate.gate.admission import Decision
-from loopstate.inbox import review
+from loopstate.inbox import notifier, review
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
-from loopstate.repository import notifier
 from loopstate.repository.files import Repository
 from loopstate.runner import due_loops, heartbeat
 from loopstate.runner.answers import Ending, Ran

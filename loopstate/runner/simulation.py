@@ -12,8 +12,7 @@ from loopstate.model.record import Record
 from loopstate.model.results import Instant
 from loopstate.model.terms import Mode, Reason, TokenSource, Verdict
 from loopstate.model.word import Word
-from loopstate.runner.agenda import Agenda
-from loopstate.runner.future import Future
+from loopstate.runner.future import Agenda, Future
 
 MAX_EVENTS = 500_000
 ALL_LOOPS = "all loops"

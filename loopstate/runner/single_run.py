@@ -8,13 +8,13 @@ from collections.abc import Callable
 from loopstate.decide.situation import Request
 from loopstate.gate import admission
 from loopstate.gate.admission import Decision
+from loopstate.inbox import notifier
 from loopstate.model.claims import Claim
 from loopstate.model.errors import LoopstateError
 from loopstate.model.failures import agent_in
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.model.terms import Driver
-from loopstate.repository import notifier
 from loopstate.repository.checkout import checkout_id
 from loopstate.repository.files import Repository
 from loopstate.runner.answers import Ran

@@ -11,8 +11,8 @@ from loopstate.agents.adapter import adapter_for
 from loopstate.agents.usage import Usage
 from loopstate.decide.budget import Allowance
 from loopstate.decide.change_rules import Violation
-from loopstate.gate import escalations
 from loopstate.guard import hook_files
+from loopstate.inbox import escalations
 from loopstate.model.clock import iso, span
 from loopstate.model.errors import LoopstateError
 from loopstate.model.failures import Cause
@@ -25,7 +25,7 @@ from loopstate.model.terms import Outcome, Reason
 from loopstate.model.worktree import Worktree
 from loopstate.read.failure_signs import how_it_ended
 from loopstate.repository.files import Repository
-from loopstate.runner import aftermath, ending
+from loopstate.runner import ending, real_change
 from loopstate.runner.answers import Ending
 from loopstate.runner.branch_watch import BranchWatch
 from loopstate.runner.ending import Exit
@@ -36,7 +36,7 @@ from loopstate.system.child import EXITED, Child, Command, NotStarted, Sink
 from loopstate.system.file_locks import sign_of_life
 from loopstate.system.keeper import GRACE
 from loopstate.system.signals import Alarm
-from loopstate.work import worktrees
+from loopstate.work import tidying, worktrees
 
 _TIME_TO_EXIT = 1  # seconds, after a final figure that is over the cap
 _MUST_STOP = "stop"
@@ -108,7 +108,7 @@ class Supervisor:
         self._usage.close()
         exit = self._as_the_agent_tells_it(exit)
         if violations:
-            aftermath.tell(self._repo, self._job.lease, self._tree, violations)
+            real_change.tell(self._repo, self._job.lease, self._tree, violations)
         extra: dict[str, object] = {}
         if self._tree:
             exit = self._as_the_guard_tells_it(exit, violations)
@@ -132,7 +132,7 @@ class Supervisor:
             if ended.outcome != Outcome.UNREPORTED:
                 self._sign.remove()
             if self._tree:
-                worktrees.leave(self._repo, self._tree, ended.outcome, keep=keeps_tree)
+                tidying.leave(self._repo, self._tree, ended.outcome, keep=keeps_tree)
         except (LoopstateError, OSError) as error:
             self._repo.warn(f"what lease {ended.lease} has left is not tidied: {error}")
 
@@ -160,7 +160,7 @@ class Supervisor:
             return exit
         if exit.stop and exit.stop.reason not in _OWN_FAILURES:
             return exit
-        why = f"the guard refuses its change: {aftermath.summary(violations)}"
+        why = f"the guard refuses its change: {real_change.summary(violations)}"
         return exit.but(stop=Stop(Reason.GUARD, why))
 
     def _watch_changes(self) -> None:

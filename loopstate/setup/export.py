@@ -4,25 +4,25 @@ from __future__ import annotations
 
 import os
 
+from loopstate.inbox import notifier
 from loopstate.model.errors import LoopstateError
 from loopstate.model.record import Record
 from loopstate.model.word import Word
-from loopstate.repository import notifier
 from loopstate.repository.files import Repository
 from loopstate.setup.schedulers import cron, github_actions, systemd
 from loopstate.system.files import splice
 
 
-class Scheduler(Word):
+class ExportTarget(Word):
     CRON = "cron"
     SYSTEMD = "systemd"
     GITHUB = "github"
 
 
 _TO_NOTIFY = {
-    Scheduler.CRON: "set it in the crontab, above this line",
-    Scheduler.SYSTEMD: "set it in loopstate-.service.d/notify.conf, beside the units",
-    Scheduler.GITHUB: "add it to the repository's secrets, under that name",
+    ExportTarget.CRON: "set it in the crontab, above this line",
+    ExportTarget.SYSTEMD: "set it in loopstate-.service.d/notify.conf, beside the units",
+    ExportTarget.GITHUB: "add it to the repository's secrets, under that name",
 }
 
 
@@ -32,12 +32,12 @@ class Exported(Record):
 
 
 def export(
-    repo: Repository, scheduler: Scheduler, folder: str | None, action: str | None
+    repo: Repository, scheduler: ExportTarget, folder: str | None, action: str | None
 ) -> Exported:
     """`action` says where GitHub finds loopstate's action."""
-    if scheduler == Scheduler.CRON:
+    if scheduler == ExportTarget.CRON:
         files = cron.files(repo)
-    elif scheduler == Scheduler.SYSTEMD:
+    elif scheduler == ExportTarget.SYSTEMD:
         files = systemd.files(repo)
     else:
         files = github_actions.files(repo, action or github_actions.LOCAL_ACTION)

@@ -8,13 +8,13 @@ from tzlocal import get_localzone_name
 
 from loopstate.agents import launch
 from loopstate.agents.adapter import adapter_for
+from loopstate.globs import split_commas
+from loopstate.inbox import notifier
 from loopstate.model.errors import LoopstateError
-from loopstate.model.globs import split_commas
 from loopstate.model.names import PATTERNS, loop_id
 from loopstate.model.record import Record
 from loopstate.model.terms import AgentName
 from loopstate.read.values.zones import zone_named
-from loopstate.repository import notifier
 from loopstate.repository.files import Repository
 from loopstate.setup import hooks, loop_files
 from loopstate.setup.scaffold import Fate, Scaffold

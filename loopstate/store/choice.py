@@ -115,7 +115,7 @@ def _runners_share(site: Site, policy: Policy) -> bool:
     """On GitHub a job can push to its own repository, so the shared ledger is the default."""
     if "store" in policy.places or not site.top or not ci.is_on_github():
         return False
-    from loopstate.system.remote_names import has_remote
+    from loopstate.system.git import has_remote
 
     return has_remote(site.root, policy)
 

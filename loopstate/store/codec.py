@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 
 from loopstate.model.record import Record
-from loopstate.store.format import REQUIRED, RETIRED, SHAPES, Field, Shape
+from loopstate.store.format import REQUIRED, RETIRED, SHAPES, Shape, StoredField
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ class _Reader:
         self._shape = shape
         self._attributes = {field.name: attribute for attribute, field in shape.fields.items()}
         # Where the class's default is what absence means, the class supplies it.
-        self._unlike_default: dict[str, Field] = {}
+        self._unlike_default: dict[str, StoredField] = {}
         for attribute, field in shape.fields.items():
             if field.absent != getattr(shape.cls, attribute, REQUIRED):
                 self._unlike_default[attribute] = field

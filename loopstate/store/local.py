@@ -9,6 +9,7 @@ from collections.abc import Callable
 from loopstate.model.errors import LoopstateError
 from loopstate.store.records import LEDGER, RUNS, Records, damaged
 from loopstate.system import files
+from loopstate.system.debug import trace
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ class LocalStore:
         return files.changed_at(self.path)
 
     def _transact(self, work: Callable[[Records], Value], path: str, write: bool) -> Value:
+        trace("write" if write else "read", "the ledger in", path)
         try:
             database = sqlite3.connect(path, timeout=30, isolation_level=None)
             try:

@@ -71,7 +71,7 @@ def joined(new: Ledger, old: Ledger, ended: set[str]) -> Ledger:
         heard=old.heard | new.heard,
         excused_until=old.excused_until | new.excused_until,
         stalls=old.stalls | new.stalls,
-        ticks=old.ticks | new.ticks,
+        scheduled=old.scheduled | new.scheduled,
         idle=old.idle | new.idle,
         holds=list({hold.scope: hold for hold in old.holds + new.holds}.values()),
         totals=_larger_totals([each for each in (old, new) if each.totals_day == day]),

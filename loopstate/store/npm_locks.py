@@ -112,7 +112,7 @@ def _files_for(leases: list[Lease], taken: set[str]) -> dict[str, bytes]:
 
 
 def _lock_file(owner: str, lease: Lease) -> bytes:
-    from loopstate.model.npm_overlap import whole
+    from loopstate.globs.npm_overlap import whole
 
     paths = []
     for glob in lease.paths:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from loopstate.model import old_mirrors
+from loopstate.model import format_1
 from loopstate.model.places import Edit
 from loopstate.model.text_lines import front_matter_end, split_lines
 from loopstate.model.wording import markdown_text
@@ -45,11 +45,11 @@ def apply_edits(data: bytes | None, edits: list[tuple[int, Edit]]) -> bytes | No
         return None
     bom, lines, ending = split_lines(data)
     for number, edit in sorted(edits, key=lambda pair: -pair[0]):
-        if number <= len(lines) and edit != old_mirrors.REMOVAL:
+        if number <= len(lines) and edit != format_1.MIRROR_REMOVAL:
             lines[number - 1 : number] = _edited(lines[number - 1], edit, ending)
     data = bom + b"".join(lines)
-    if any(edit == old_mirrors.REMOVAL for _, edit in edits):
-        return old_mirrors.removed(data)
+    if any(edit == format_1.MIRROR_REMOVAL for _, edit in edits):
+        return format_1.without_mirrors(data)
     return data
 
 

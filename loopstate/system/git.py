@@ -8,7 +8,9 @@ import re
 import subprocess
 
 from loopstate.model.errors import LoopstateError
+from loopstate.model.policy import Policy
 from loopstate.model.wording import redact
+from loopstate.system.debug import trace
 
 OLDEST_VERSION = (2, 36)
 _INHERITED = (
@@ -39,6 +41,7 @@ Completed = subprocess.CompletedProcess[bytes]
 
 def open_git(folder: str, *args: str, env: dict[str, str] | None = None) -> subprocess.Popen[bytes]:
     """Start git without a terminal, so that it fails instead of prompting."""
+    trace("git", *args, f"(in {folder})")
     environment = {key: value for key, value in os.environ.items() if key not in _INHERITED}
     return subprocess.Popen(
         ["git", "-C", folder, *_AS_STORED, *args],
@@ -63,7 +66,7 @@ def git(
         try:
             out, err = process.communicate(input, timeout)
         except subprocess.TimeoutExpired:
-            from loopstate.system.process_groups import kill_group
+            from loopstate.system.side_command import kill_group
 
             kill_group(process.pid)
             out, err = b"", f"no answer within {timeout:g} s".encode()
@@ -150,3 +153,13 @@ def identity(folder: str) -> tuple[str, ...]:
     if git(folder, "var", "GIT_COMMITTER_IDENT", check=False).returncode == 0:
         return ()
     return ("-c", "user.name=loopstate", "-c", "user.email=loopstate@localhost")
+
+
+def has_remote(folder: str, policy: Policy) -> bool:
+    """Whether LOOP.md gives one, or the clone has the usual one."""
+    return "remote" in policy.places or is_a_remotes_name(folder, policy.remote)
+
+
+def is_a_remotes_name(folder: str, remote: str) -> bool:
+    """LOOP.md may give a URL instead."""
+    return remote in git_text(folder, "remote").split()

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
+import signal
 import subprocess
-
-from loopstate.system.process_groups import kill_group
+import sys
 
 
 def failure_of(line: str | list[str], cwd: str, seconds: float, input: bytes = b"") -> str:
@@ -29,3 +31,17 @@ def failure_of(line: str | list[str], cwd: str, seconds: float, input: bytes = b
     if process.returncode:
         return f"exited with {process.returncode}"
     return ""
+
+
+def kill_group(leader: int) -> None:
+    if sys.platform == "win32":
+        import psutil
+
+        with contextlib.suppress(psutil.Error):
+            parent = psutil.Process(leader)
+            for process in (*parent.children(recursive=True), parent):
+                with contextlib.suppress(psutil.Error):
+                    process.kill()
+    else:
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(leader, signal.SIGKILL)

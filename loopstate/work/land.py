@@ -34,7 +34,7 @@ from loopstate.work import (
     worktrees,
 )
 from loopstate.work.pushing import PushFailure
-from loopstate.work.trial import Stopped, Trial
+from loopstate.work.trial_merge import Stopped, TrialMerge
 
 _WAIT_FOR_TURN = 3600
 
@@ -157,7 +157,7 @@ class _Landing:
         for worktree in {branches.worktree_of(self._site, self._branch), self._site.top}:
             if worktree:
                 submodules.keep_commits(self._site, worktree)
-        trial = Trial(self._repo, self._loop(), self._into, tip, self._writer)
+        trial = TrialMerge(self._repo, self._loop(), self._into, tip, self._writer)
         try:
             trial.open()
             result = self._merge(trial, tip)
@@ -205,7 +205,7 @@ class _Landing:
         change = landing_rules.brought_by(repo, self._into, tip, work)
         landing_rules.require_allowed(repo, self._caller, self._branch, change)
 
-    def _merge(self, trial: Trial, tip: str) -> str | None:
+    def _merge(self, trial: TrialMerge, tip: str) -> str | None:
         """None if a squash or a rebase has brought the work there already."""
         top = self._site.root_top
         try:
@@ -219,7 +219,7 @@ class _Landing:
             return None
         return result
 
-    def _prepare_push(self, trial: Trial, tip: str, result: str) -> None:
+    def _prepare_push(self, trial: TrialMerge, tip: str, result: str) -> None:
         repo = self._repo.fresh()
         change = landing_rules.published_by(repo, self._into, tip, result)
         landing_rules.require_allowed(repo, self._caller, self._branch, change)

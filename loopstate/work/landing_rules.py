@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import os
 
+from loopstate import globs
 from loopstate.decide import change_rules, conflicts, pauses
 from loopstate.decide.change_rules import Change
 from loopstate.gate.caller import Caller
 from loopstate.guard import git_changes, verdict
-from loopstate.model import globs
 from loopstate.model.errors import Deferred, Refused
 from loopstate.model.ledger import Lease
 from loopstate.model.names import descendant_mark

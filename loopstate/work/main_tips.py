@@ -13,9 +13,10 @@ from loopstate.system.git import (
     complaint,
     git,
     git_text,
+    has_remote,
+    is_a_remotes_name,
     is_ancestor,
 )
-from loopstate.system.remote_names import has_remote, is_a_remotes_name
 
 _FETCH = ("fetch", "-q", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules")
 _FETCH_TRIES = 4

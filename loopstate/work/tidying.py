@@ -12,6 +12,7 @@ import re
 from functools import partial
 
 from loopstate.model.clock import HOUR
+from loopstate.model.errors import LoopstateError
 from loopstate.model.worktree import Worktree
 from loopstate.repository import views
 from loopstate.repository.files import Repository
@@ -23,7 +24,22 @@ from loopstate.work import unsaved, worktrees
 _LOOKED_AT = 10
 
 
-def remove_own(repo: Repository, tree: Worktree) -> None:
+def leave(repo: Repository, tree: Worktree, outcome: str, keep: bool = False) -> None:
+    """At the end of a run: remove what holds no work, and keep the rest."""
+    worktrees.delete_folder(tree.scratch)
+    try:
+        worktrees.write_record(repo.site, tree.but(outcome=outcome))
+        if not keep:
+            _remove_own(repo, tree)
+    except (LoopstateError, OSError) as error:
+        repo.warn(f"the worktree {tree.path} is kept: {error}")
+    try:
+        _remove_earlier(repo, tree)
+    except (LoopstateError, OSError) as error:
+        repo.warn(f"earlier worktrees are not cleaned up this time: {error}")
+
+
+def _remove_own(repo: Repository, tree: Worktree) -> None:
     if unsaved.holds_work(repo, tree):
         return
     # Main may have the commits here, while the inbox asks a person to push them from this branch.
@@ -33,7 +49,7 @@ def remove_own(repo: Repository, tree: Worktree) -> None:
     worktrees.remove(repo.site, tree)
 
 
-def remove_earlier(repo: Repository, own: Worktree) -> None:
+def _remove_earlier(repo: Repository, own: Worktree) -> None:
     trees = [tree for tree in worktrees.on_record(repo.site) if tree.path != own.path]
     lock = worktrees.cleaning_lock(repo.site)
     if not trees or not lock.acquire():

@@ -106,30 +106,13 @@ def create(repo: Repository, lease: Lease, base: str | None) -> Worktree:
         lease=lease.number,
         scratch=tempfile.mkdtemp(prefix=f"{name}-"),
     )
-    _write_record(site, tree)  # first, so that we know whose it is even after a crash
+    write_record(site, tree)  # first, so that we know whose it is even after a crash
     try:
         add(repo, name, "--no-track", "-b", tree.branch, commit=commit)
     except (LoopstateError, OSError):
         _delete(site, tree)
         raise
     return tree
-
-
-def leave(repo: Repository, tree: Worktree, outcome: str, keep: bool = False) -> None:
-    """At the end of a run: remove what holds no work, and keep the rest."""
-    from loopstate.work import tidying
-
-    delete_folder(tree.scratch)
-    try:
-        _write_record(repo.site, tree.but(outcome=outcome))
-        if not keep:
-            tidying.remove_own(repo, tree)
-    except (LoopstateError, OSError) as error:
-        repo.warn(f"the worktree {tree.path} is kept: {error}")
-    try:
-        tidying.remove_earlier(repo, tree)
-    except (LoopstateError, OSError) as error:
-        repo.warn(f"earlier worktrees are not cleaned up this time: {error}")
 
 
 def cleaning_lock(site: Site) -> Flock:
@@ -188,7 +171,7 @@ def of_branch(site: Site, branch: str) -> Worktree | None:
     return None
 
 
-def _write_record(site: Site, tree: Worktree) -> None:
+def write_record(site: Site, tree: Worktree) -> None:
     _set_record(site, tree, codec.dumps(tree).encode())
 
 

@@ -8,8 +8,8 @@ from datetime import UTC, datetime
 import pytest
 from hook_events import edit, send, start
 
-from loopstate.agents import hook_tick
-from loopstate.read.site import tick_files
+from loopstate.agents import hooked_run
+from loopstate.read.site import hooked_run_files
 
 
 def test_a_loops_prompt_is_denied_however_the_hook_fails(repo):
@@ -116,8 +116,8 @@ def test_a_prompt_that_nobody_typed_continues_geminis_tick(repo):
 def test_another_sessions_error_does_not_fail_a_gemini_tick_that_has_said_its_last_words(repo):
     gemini = Gemini(repo)
     gemini.type("[loop: ci-sweeper] go")
-    (path,) = tick_files(repo.open().site)
-    hook_tick.save(path, hook_tick.load(path).but(stopped_at=time.time()))  # as if it is headless
+    (path,) = hooked_run_files(repo.open().site)
+    hooked_run.save(path, hooked_run.load(path).but(stopped_at=time.time()))  # as if it is headless
     repo.write("../tmp/gemini-client-error-1.json", '{"message": "status 429", "stack": ""}')
     (repo / "../tmp/gemini-client-error-2.json").symlink_to("gone")
     gemini.send("SessionEnd")

@@ -1,6 +1,6 @@
 import pytest
 
-from loopstate.agents.hook_tick import HookTick
+from loopstate.agents.hooked_run import HookedRun
 from loopstate.agents.readings import ModelCall
 from loopstate.agents.tally import CallTally
 from loopstate.agents.transcripts import Transcripts
@@ -10,7 +10,7 @@ from loopstate.model.terms import AgentName
 
 def hooks(model, cap):
     """For each request of a tick: the true price, the hook's, and whether it loaded prices."""
-    tick = HookTick("a", 1, Transcripts(AgentName.GEMINI, "s", 0, CallTally()))
+    tick = HookedRun("a", 1, Transcripts(AgentName.GEMINI, "s", 0, CallTally()))
     for number in range(1, 61):
         tick = decode(encode(tick))
         tokens = {"input": 500, "output": 300, "cache_read": 8000 * number}

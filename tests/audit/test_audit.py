@@ -9,7 +9,7 @@ from harness import collect, entry, program, until
 from markdown_it import MarkdownIt
 from playwright.sync_api import sync_playwright
 
-from loopstate.audit.listing import Filter, listed_and_folded
+from loopstate.log.listing import Filter, listed_and_folded
 
 MARKUP = "<img src=x onerror=alert(1)>[a](b)`|\x1b[31m[red]"
 

@@ -4,10 +4,10 @@ import re
 from datetime import datetime
 
 from loopstate.decide.situation import Request, Situation
+from loopstate.globs.denylist import DenyForm, DenyRule
 from loopstate.model.cadence import Cadence
 from loopstate.model.claims import Claim, Link
 from loopstate.model.clock import DAY, MINUTE, day_start
-from loopstate.model.denylist import DenyForm, DenyRule
 from loopstate.model.history import History
 from loopstate.model.ledger import Lease, Ledger, Wait
 from loopstate.model.notes import Notes, Project

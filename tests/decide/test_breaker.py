@@ -2,7 +2,7 @@ import pytest
 from decide.situations import NOW, PR_318_IS_ON_FIX, at, run, situation
 
 from loopstate.decide import breaker
-from loopstate.model.notes import Attempts, Notes, Trial
+from loopstate.model.notes import Attempts, ListedAttempt, Notes
 from loopstate.model.places import Place
 from loopstate.model.terms import Outcome
 from loopstate.repository.transaction import Transaction
@@ -33,7 +33,7 @@ def noted(count, *targets, limit=None, by="high"):
 
 def with_trials(count):
     now = situation()
-    now.project.trials = {"high": [Trial(FAILED, "boom")] * count}
+    now.project.listed_attempts = {"high": [ListedAttempt(FAILED, "boom")] * count}
     return now
 
 
@@ -209,7 +209,7 @@ def test_every_open_breaker_is_listed():
     for time in ("09:00", "10:00", "11:00"):
         runs.append(run("low", time, Outcome.OTHER, targets=["#1", "#2"]))
     now = situation(runs=runs, notes=[noted(3, "#3"), noted(3, "#4")])
-    now.project.trials = {"middle": [Trial(FAILED, "boom")] * 3}
+    now.project.listed_attempts = {"middle": [ListedAttempt(FAILED, "boom")] * 3}
     found = [(trip.loop, trip.target) for trip in breaker.all_open(now)]
     assert found == [
         ("high", None),

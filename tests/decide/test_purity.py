@@ -19,8 +19,8 @@ from loopstate.model.clock import HOUR
 from loopstate.model.errors import LeaseLost
 from loopstate.model.failures import Cause
 from loopstate.model.history import Spend
-from loopstate.model.ledger import Hold, Mark, Tick
-from loopstate.model.notes import Attempts, Notes, Trial
+from loopstate.model.ledger import Hold, Mark, SchedulerMemory
+from loopstate.model.notes import Attempts, ListedAttempt, Notes
 from loopstate.model.places import Place
 from loopstate.model.runs import Report, Result
 from loopstate.model.terms import CiState, Driver, Level, Outcome, Reason, Verdict
@@ -90,11 +90,13 @@ def random_situation(chance):
         now.project.written.append(written(name, *some(chance, TARGETS), paths=some(chance, PATHS)))
     for name in some(chance, NAMES):
         first_seen = at(chance.choice(["09:00", "23:00"]))
-        now.ledger.ticks[name] = Tick(first_seen, slot=at("12:00"), logged_reasons=["budget"])
+        now.ledger.scheduled[name] = SchedulerMemory(
+            first_seen, slot=at("12:00"), logged_reasons=["budget"]
+        )
     for name in some(chance, NAMES):
         attempts = Attempts(name, chance.randint(1, 3), None, Place("STATE.md"))
         now.project.notes.append(Notes("STATE.md", name, attempts=[attempts]))
-        now.project.trials[name] = [Trial(Outcome.FAILED, "boom")] * attempts.count
+        now.project.listed_attempts[name] = [ListedAttempt(Outcome.FAILED, "boom")] * attempts.count
     for name in some(chance, NAMES):
         now.new_entries.append(LogEntry(run(name, "12:00", Outcome.UNREPORTED, lease=1)))
     for name in some(chance, NAMES):

@@ -6,7 +6,7 @@ from loopstate.decide.situation import Refusal, Request
 from loopstate.model.cadence import Cadence, Window
 from loopstate.model.claims import Claim
 from loopstate.model.clock import DAY, HOUR, MINUTE
-from loopstate.model.ledger import Tick
+from loopstate.model.ledger import SchedulerMemory
 from loopstate.model.terms import Driver, Reason, Verdict
 
 HOURLY = loop("hourly", cadence=every(60))
@@ -16,7 +16,7 @@ NO_BUDGET = Refusal(Verdict.SKIP, Reason.BUDGET, "", retry_at=MIDNIGHT)
 
 def seen(first_seen="09:00", **more):
     now = situation(HOURLY, **more)
-    now.ledger.ticks["hourly"] = Tick(at(first_seen))
+    now.ledger.scheduled["hourly"] = SchedulerMemory(at(first_seen))
     return now
 
 
@@ -24,7 +24,7 @@ def refused(*refusals, then, asker=HOURLY):
     """The situation at a later time, after these refusals at 14:02."""
     now = seen()
     for refusal in refusals:
-        now.ledger.ticks["hourly"] = scheduling.memory_after(now, asker, refusal)
+        now.ledger.scheduled["hourly"] = scheduling.memory_after(now, asker, refusal)
     now.now = at(then)
     return now
 
@@ -62,7 +62,7 @@ def test_a_loop_with_no_cadence_is_never_due():
 
 def test_a_loop_first_seen_under_a_clock_that_was_ahead_runs_at_its_next_slot():
     now = seen(first_seen="2027-01-01 00:00")
-    now.ledger.ticks["hourly"] = scheduling.memory_of(now, HOURLY)
+    now.ledger.scheduled["hourly"] = scheduling.memory_of(now, HOURLY)
     assert not scheduling.is_due(now, HOURLY)
     now.now = at("15:00")
     assert scheduling.is_due(now, HOURLY)

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from loopstate.cli.main import script
-from loopstate.repository import notifier
+from loopstate.inbox import notifier
 from loopstate.runner import heartbeat, scheduler
 from loopstate.system import detached
 from loopstate.system.clock import Clock

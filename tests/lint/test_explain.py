@@ -6,7 +6,7 @@ import yaml
 from harness import FIXTURES
 from pinned import pin, reading
 
-from loopstate.model.denylist import denies
+from loopstate.globs.denylist import denies
 
 CASES = yaml.load((FIXTURES / "reading/kinds.yaml").read_text(), yaml.CSafeLoader)
 UNSURE = """\

@@ -11,11 +11,11 @@ from decide.situations import situation
 from harness import LONG, program
 
 from loopstate.decide import conflicts
+from loopstate.globs import covers
+from loopstate.globs.denylist import denies
+from loopstate.globs.minimatch.paths import erratic_name, may_match, surely_matches
+from loopstate.globs.npm_overlap import whole
 from loopstate.model.claims import Claim
-from loopstate.model.denylist import denies
-from loopstate.model.globs import covers
-from loopstate.model.minimatch.paths import erratic_name, may_match, surely_matches
-from loopstate.model.npm_overlap import whole
 from loopstate.model.places import Place
 from loopstate.model.terms import ClaimKind
 from loopstate.read.policy.deny_rules import deny_rule
@@ -141,7 +141,7 @@ def test_python_has_no_warning_about_a_set(glob):
 def test_most_paths_need_no_matcher(monkeypatch):
     globs = ("**/*.@(pem|key)", "+(auth|billing)/**", "db/v{1..3}/**", "app/[id]/page.*")
     rules = [deny_rule(glob, Place("gate.yaml", 1), []) for glob in globs]
-    monkeypatch.delattr("loopstate.model.minimatch.paths.may_match")
+    monkeypatch.delattr("loopstate.globs.minimatch.paths.may_match")
     assert not denies(rules, "src/main.py")
 
 

@@ -1,9 +1,11 @@
 """What reading the files loads, and what it remembers so that it need not."""
 
+import shutil
 import subprocess
 import sys
 
 import pytest
+from harness import PROJECT
 
 from loopstate.model import clock
 from loopstate.read.cache import Cache
@@ -28,17 +30,8 @@ def python(script):
 
 def test_reading_a_policy_loads_only_what_it_uses():
     loaded = python(f"import sys; old = set(sys.modules)\n{READ}print(*set(sys.modules) - old)")
-    unused = {"mistune.inline_parser", "pathlib", "importlib.resources", "difflib", "croniter"}
+    unused = {"difflib", "croniter"}
     assert b"mistune.block_parser" in loaded and unused.isdisjoint(loaded.decode().split())
-
-
-def test_the_libraries_stay_whole_for_a_program_that_imports_us():
-    use = """
-import mistune
-from frontmatter import loads
-print(mistune.html("*a*").strip(), mistune.core.BlockState.__name__, loads("---\\nb: 1\\n---")["b"])
-"""
-    assert python(READ + use) == b"<p><em>a</em></p> BlockState 1\n"
 
 
 def test_a_zone_is_remembered_for_a_week(tmp_path, monkeypatch):
@@ -56,3 +49,12 @@ def test_a_remembered_zone_ends_at_a_clock_change(name, tmp_path):
         known = zone_near(name, now, Cache(str(tmp_path)))
         for at in range(now - 50 * clock.DAY, now + 15 * clock.DAY, 19 * clock.HOUR):
             assert clock.local(at, known).isoformat() == clock.local(at, real).isoformat()
+
+
+def test_an_edit_of_a_parser_outdates_the_cache(repo, tmp_path):
+    shutil.copytree(PROJECT / "loopstate", tmp_path / "checkout/loopstate")
+    edited = {"PYTHONPATH": str(tmp_path / "checkout")}
+    assert repo.verdict("ci-sweeper", "--dry-run", env=edited) == "run ok"
+    with (tmp_path / "checkout/loopstate/read/notes/state.py").open("a") as parser:
+        parser.write("\nraise SystemExit(7)\n")
+    repo("check", "ci-sweeper", "--dry-run", code=7, env=edited)

@@ -9,7 +9,7 @@ from harness import LONG, entry, epoch
 from loopstate.model.clock import DAY, HOUR, iso
 from loopstate.model.history import History
 from loopstate.model.runs import Run
-from loopstate.read.runlog import cursor, json_lines, open_log, recent
+from loopstate.read.runlog import cursor, open_log
 
 ONE = json.dumps(entry("09:00"))
 MANY = json.dumps(entry("09:00"), indent=2)
@@ -122,7 +122,7 @@ def test_neither_the_cache_nor_skimming_changes_an_answer(repo, monkeypatch, zon
     repo.write("LOOP.md", f"---\ntimezone: {zone}\n---\n" + (repo / "LOOP.md").read_text())
     monkeypatch.setattr(cursor, "BLOCK", 900)
     monkeypatch.setattr(open_log, "_WORTH_SKIMMING", 0)
-    monkeypatch.setattr(json_lines, "_WORTH_MSGSPEC", 0)
+    monkeypatch.setattr("loopstate.read.runlog.entry._WORTH_MSGSPEC", 0)
     monkeypatch.setattr(History, "keep", 2)
     rng, path = random.Random(zone), repo / "loop-run-log.md"
     now = epoch("2026-03-25T14:02:00Z")  # Berlin's clocks change four days later
@@ -140,7 +140,7 @@ def test_neither_the_cache_nor_skimming_changes_an_answer(repo, monkeypatch, zon
             patch.setenv("LOOPSTATE_NO_CACHE", "1")
             patch.setattr(cursor, "BLOCK", 1 << 20)
             patch.setattr(open_log, "_WORTH_SKIMMING", 1 << 30)
-            patch.setattr(json_lines, "_WORTH_MSGSPEC", 1 << 30)
+            patch.setattr("loopstate.read.runlog.entry._WORTH_MSGSPEC", 1 << 30)
             assert cached == answers(repo, now)
     assert cached[0].recent["a"] and repo.open().policy.timezone == zone
 
@@ -216,14 +216,14 @@ def test_each_run_has_lists_of_its_own(repo):
 def test_a_log_that_is_rewritten_in_place_during_a_call_misleads_no_later_one(repo, monkeypatch):
     monkeypatch.setattr(cursor, "BLOCK", 400)
     repo.log(*(entry(iso(epoch("09:00") - hours * HOUR)) for hours in range(60)))
-    whole, fill = repo.read("loop-run-log.md"), recent.fill
+    whole, fill = repo.read("loop-run-log.md"), open_log.fill_history
 
     def fill_from_a_half_written_file(history, log):
         repo.write("loop-run-log.md", whole[:900])
         fill(history, log)
 
     with monkeypatch.context() as patch:
-        patch.setattr(recent, "fill", fill_from_a_half_written_file)
+        patch.setattr(open_log, "fill_history", fill_from_a_half_written_file)
         repo.open().log.history(epoch("14:02"))
     repo.write("loop-run-log.md", whole)
     assert repo.open().log.history(epoch("14:02")).tokens_today() == 10_000

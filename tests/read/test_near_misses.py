@@ -5,8 +5,8 @@ from datetime import UTC
 import pytest
 from harness import epoch
 
+from loopstate.globs.denylist import denies
 from loopstate.model.claims import Link
-from loopstate.model.denylist import denies
 from loopstate.read.lexicon.words import lexicon_for
 from loopstate.read.values.hours import read_window
 from loopstate.read.values.levels import level_in

@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 
-from loopstate.model.denylist import denies, denies_all
+from loopstate.globs.denylist import denies, denies_all
 from loopstate.read.policy.deny_rules import pathspec_regexes, usual_regex
 
 TWO = "- CI Sweeper: /loop 15m\n- Docs Drift: /loop 1d\n"

@@ -9,7 +9,7 @@ from harness import entry, epoch
 
 from loopstate.model.clock import local
 from loopstate.repository import views
-from loopstate.runner.shifting import shifted
+from loopstate.runner.plan import shifted
 from loopstate.runner.simulation import simulate
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from loopstate.model.artifacts import Input, Version
 from loopstate.model.history import Spend
-from loopstate.model.ledger import Lease, Tick, Wait
+from loopstate.model.ledger import Lease, SchedulerMemory, Wait
 from loopstate.model.operation import OperationState
 from loopstate.model.places import Place
 from loopstate.model.runs import Result
@@ -16,14 +16,14 @@ from loopstate.store import codec
 # A record with its fields set, and the values that it must load to.
 FULL = {
     "Ledger": (
-        '{"counter":7,"leases":[{"holder":"a","number":7,"@":"Lease"}],"waits":[{"holder":"b","@":"Wait"}],"resumed":{"a":10.5},"excused":["key"],"told":{"breaker:a:1f":11.5},"ticks":{"a":{"first_seen":12.5,"@":"Tick"}},"totals":{"a":[900,2]},"totals_day":86400.0,"@":"Ledger"}',
+        '{"counter":7,"leases":[{"holder":"a","number":7,"@":"Lease"}],"waits":[{"holder":"b","@":"Wait"}],"resumed":{"a":10.5},"excused":["key"],"told":{"breaker:a:1f":11.5},"ticks":{"a":{"first_seen":12.5,"@":"SchedulerMemory"}},"totals":{"a":[900,2]},"totals_day":86400.0,"@":"Ledger"}',
         {
             "last_number": 7,
             "leases": [Lease("a", number=7)],
             "waits": [Wait("b")],
             "resumed_at": {"a": 10.5},
             "dismissed_evidence": ["key"],
-            "ticks": {"a": Tick(12.5)},
+            "ticks": {"a": SchedulerMemory(12.5)},
             "totals": {"a": Spend(tokens=900, runs=2)},
             "totals_day": 86400.0,
         },
@@ -70,8 +70,8 @@ FULL = {
         '{"path":"a.md","line":2,"@":"Place"}',
         {"path": "a.md", "line": 2},
     ),
-    "Tick": (
-        '{"first_seen":10.5,"slot":5.0,"logged":["budget"],"retry_at":20.5,"active_hours":"None","@":"Tick"}',
+    "SchedulerMemory": (
+        '{"first_seen":10.5,"slot":5.0,"logged":["budget"],"retry_at":20.5,"active_hours":"None","@":"SchedulerMemory"}',
         {"first_seen": 10.5, "slot": 5.0, "logged_reasons": ["budget"], "retry_at": 20.5},
     ),
     "Run": (
@@ -236,8 +236,8 @@ BARE = {
         '{"path":"a.md","@":"Place"}',
         {"line": 1},
     ),
-    "Tick": (
-        '{"first_seen":10.5,"@":"Tick"}',
+    "SchedulerMemory": (
+        '{"first_seen":10.5,"@":"SchedulerMemory"}',
         {"slot": None, "logged_reasons": [], "retry_at": None},
     ),
     "Run": (

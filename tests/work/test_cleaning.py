@@ -10,7 +10,7 @@ from harness import Repo
 from loopstate.inbox import review
 from loopstate.model.ledger import Lease
 from loopstate.repository import commit, views
-from loopstate.work import leftovers, merged, rescue, worktrees
+from loopstate.work import leftovers, merged, rescue, tidying, worktrees
 
 WRITE = "echo precious > work"
 COMMIT = f"{WRITE}; git add -A; git commit -qm Work"
@@ -37,7 +37,7 @@ def after(repo, script):
     repo.git("config", "core.logAllRefUpdates", "false")
     tree = worktrees.create(repo.open(), Lease(holder="ci-sweeper", number=1), None)
     subprocess.run(["sh", "-ec", script], cwd=tree.path, check=True, capture_output=True)
-    worktrees.leave(repo.open(), tree, "success")
+    tidying.leave(repo.open(), tree, "success")
     return worktrees.find_all(repo.open().site)
 
 
@@ -90,7 +90,7 @@ def test_a_later_run_removes_what_was_merged_and_nothing_else(repo):
     def run(number, script):
         tree = worktrees.create(repo.open(), Lease(holder="ci-sweeper", number=number), None)
         subprocess.run(["sh", "-ec", script], cwd=tree.path, check=True)
-        worktrees.leave(repo.open(), tree, "success")
+        tidying.leave(repo.open(), tree, "success")
         return tree.path
 
     def commit_of_its_own(name):

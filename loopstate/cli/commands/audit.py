@@ -8,7 +8,6 @@ import sys
 from collections.abc import Iterator
 
 from loopstate.audit import phrases
-from loopstate.audit.item_words import NEEDS_A_PERSON
 from loopstate.audit.kinds import FindingKind, kinds_named
 from loopstate.audit.report import AuditReport, audit
 from loopstate.cli import colours, columns, output
@@ -16,6 +15,7 @@ from loopstate.cli.arguments import Args
 from loopstate.cli.inbox_text import inbox_section
 from loopstate.cli.parser import Parser
 from loopstate.cli.values import point_in_time
+from loopstate.inbox.listing import NEEDS_A_PERSON
 from loopstate.model.errors import LoopstateError
 from loopstate.model.terms import Severity
 from loopstate.model.wording import printable

@@ -35,7 +35,7 @@ def run(args: Args) -> int:
         return _overview(args)
     repo = args.repository()
     request = request_of(args, repo, name)
-    lease = args.named_lease() if args.is_in_a_tick else None
+    lease = args.named_lease() if args.is_in_a_hooked_run else None
     if lease is not None:
         from loopstate.gate import rejoining
 

@@ -10,9 +10,8 @@ import json
 import os
 
 from loopstate.cli import output
-from loopstate.cli.arguments import Args
+from loopstate.cli.arguments import Args, locate
 from loopstate.cli.colours import BOLD, DIM, GREEN, YELLOW, say_styled, styled
-from loopstate.cli.named_files import locate
 from loopstate.cli.parser import Parser
 from loopstate.lint import linter
 from loopstate.lint.explanation import Explanation, Fact, explain

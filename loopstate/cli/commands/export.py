@@ -12,14 +12,14 @@ import os
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
-from loopstate.setup.export import Exported, Scheduler, export
+from loopstate.setup.export import Exported, ExportTarget, export
 
 EXAMPLE = "loopstate export cron\nloopstate export systemd --output ~/.config/systemd/user"
 
 
 def add_arguments(parser: Parser) -> None:
     parser.add_argument(
-        "scheduler", choices=[each.value for each in Scheduler], help="whose format"
+        "scheduler", choices=[each.value for each in ExportTarget], help="whose format"
     )
     parser.add_argument("--output", "-o", metavar="DIR", help="write the files here")
     parser.add_argument(
@@ -30,7 +30,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    result = export(args.repository(), Scheduler(args.scheduler), args.output, args.action)
+    result = export(args.repository(), ExportTarget(args.scheduler), args.output, args.action)
     output.report(args, result, _text(result))
     timers = " ".join(name for name in result.files if name.endswith(".timer"))
     if timers and result.folder:

@@ -43,7 +43,7 @@ def run(args: Args) -> int:
     counters = {name: getattr(args, name) for name in _COUNTERS if getattr(args, name) is not None}
     result = holding.result_from_caller(args.outcome, args.tokens, args.error, counters)
     result.cost = args.cost_usd
-    end = rejoining.finish if args.is_in_a_tick else holding.finish
+    end = rejoining.finish if args.is_in_a_hooked_run else holding.finish
     finished = end(repo, args.required_loop(), args.required_lease(), result)
     text = f"{finished.loop}: lease {finished.lease} ended, {finished.outcome}"
     if finished.tokens is not None:

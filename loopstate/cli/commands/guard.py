@@ -13,9 +13,9 @@ from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
 from loopstate.decide.change_rules import Change
+from loopstate.globs import expand_braces, split_commas
 from loopstate.guard import disk_changes, verdict
 from loopstate.model.errors import LoopstateError, NeedsWsl
-from loopstate.model.globs import expand_braces, split_commas
 from loopstate.model.wording import plural
 from loopstate.read.site import is_another_repository
 from loopstate.repository.files import Repository

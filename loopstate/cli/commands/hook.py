@@ -10,6 +10,7 @@ import json
 import os
 import sys
 
+from loopstate.agents.events import HookCall
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.model.terms import AgentName
@@ -53,7 +54,7 @@ def _agent(args: Args, agent: AgentName) -> int:
     from loopstate.system.clock import Clock
 
     try:
-        call = hook.HookCall(Clock(args.now), args.root, args.named_loop(), args.named_lease())
+        call = HookCall(Clock(args.now), args.root, args.named_loop(), args.named_lease())
         event = adapter_for(agent).read_event(_event_on_stdin())
     except Exception as error:
         output.note(f"cannot read the hook's event: {error}")
@@ -83,7 +84,7 @@ def _signed(message: str) -> str:
 
 
 def _pre_push(args: Args) -> int:
-    args.join_tick()
+    args.join_hooked_run()
     if not args.named_loop():
         return 0
     from loopstate.cli.commands.guard import judge

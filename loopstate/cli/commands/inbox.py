@@ -51,7 +51,7 @@ def _list(args: Args) -> int:
 
 
 def _add(args: Args) -> int:
-    from loopstate.gate import escalations
+    from loopstate.inbox import escalations
     from loopstate.inbox.listing import ListedItem
 
     item = escalations.add(args.repository(), " ".join(args.words), args.named_loop())

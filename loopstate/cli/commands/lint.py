@@ -8,13 +8,11 @@ from __future__ import annotations
 
 import os
 
-from loopstate.audit.shown_finding import ShownFinding
 from loopstate.cli import findings, output
-from loopstate.cli.arguments import Args
-from loopstate.cli.named_files import locate
+from loopstate.cli.arguments import Args, locate
 from loopstate.cli.parser import Parser
 from loopstate.lint import linter
-from loopstate.lint.findings import Finding
+from loopstate.lint.findings import Finding, ShownFinding
 from loopstate.model.wording import plural, printable
 from loopstate.repository import views
 from loopstate.repository.files import Repository
@@ -73,9 +71,9 @@ def _paths_in(finding: Finding) -> list[str]:
 
 
 def _show_repairs(args: Args, repo: Repository, found: list[Finding]) -> None:
-    from loopstate.lint import repairs
+    from loopstate.lint import linter
 
-    patch = repairs.diff(repo, found)
+    patch = linter.diff(repo, found)
     if args.wants_json:
         output.emit({"diff": patch})
     else:
@@ -83,11 +81,11 @@ def _show_repairs(args: Args, repo: Repository, found: list[Finding]) -> None:
 
 
 def _repair(repo: Repository, found: list[Finding]) -> bool:
-    from loopstate.lint import repairs
+    from loopstate.lint import linter
 
     fixable = [finding for finding in found if finding.fix]
     if fixable:
-        repairs.fix(repo, fixable)
+        linter.fix(repo, fixable)
         output.note(f"made {plural(len(fixable), 'repair')}")
     return bool(fixable)
 

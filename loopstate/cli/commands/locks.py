@@ -6,7 +6,7 @@ from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
 from loopstate.decide.conflicts import whereabouts
-from loopstate.gate.lock_listing import LockListing, list_locks
+from loopstate.gate.unlocking import LockListing, list_locks
 from loopstate.model.errors import LoopstateError
 
 EXAMPLE = "loopstate locks --sweep --force"

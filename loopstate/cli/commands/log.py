@@ -11,13 +11,12 @@ from collections.abc import Iterable
 from datetime import tzinfo
 from itertools import chain
 
-from loopstate.audit.durations import duration_text
-from loopstate.audit.listing import Filter, Follower, ShownEntry, listed, listed_and_folded
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
 from loopstate.cli.values import count, point_in_time
-from loopstate.model.clock import iso, local
+from loopstate.log.listing import Filter, Follower, ShownEntry, listed, listed_and_folded
+from loopstate.model.clock import duration_text, iso, local
 from loopstate.model.errors import LoopstateError
 from loopstate.model.results import as_json
 from loopstate.model.terms import Reason
@@ -26,7 +25,7 @@ from loopstate.repository.files import Repository
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from loopstate.audit.shown_output import Stretch
+    from loopstate.log.shown_output import Stretch
 
 EXAMPLE = (
     "loopstate log --loop ci-sweeper --outcome failed --since 7d\n"
@@ -92,7 +91,7 @@ def run(args: Args) -> int:
 
 
 def _show(args: Args, repo: Repository) -> None:
-    from loopstate.audit import shown_output
+    from loopstate.log import shown_output
 
     if args.archive:
         raise LoopstateError("give either --show or --archive")
@@ -135,7 +134,7 @@ def _print_raw(stretches: Iterable[Stretch]) -> None:
 
 
 def _archive(args: Args, repo: Repository) -> None:
-    from loopstate.audit.archive import archive
+    from loopstate.log.archive import archive
 
     before = point_in_time(args.before, repo, "--before")
     result = archive(repo, before)

@@ -25,7 +25,7 @@ def run(args: Args) -> int:
         raise LoopstateError("mcp needs an extra: in loopstate's clone, run `pip install '.[mcp]'`")
     from loopstate.agents import mcp_server
     from loopstate.agents.mcp_tools import Tools
-    from loopstate.audit.status import status
+    from loopstate.status.summary import status
 
     mcp_server.serve(Tools(args.repository, status))
     return 0

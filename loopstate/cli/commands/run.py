@@ -31,7 +31,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    from loopstate.repository import notifier
+    from loopstate.inbox import notifier
 
     try:
         return _run(args)

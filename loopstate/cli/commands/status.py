@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from datetime import tzinfo
 
-from loopstate.audit.loop_status import Hindrance, LoopStatus
-from loopstate.audit.status import Status, status
 from loopstate.cli import colours, columns, output
 from loopstate.cli.arguments import Args
 from loopstate.cli.inbox_text import inbox_section
@@ -17,6 +15,8 @@ from loopstate.decide.situation import Situation
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.terms import CiState, Outcome
 from loopstate.model.wording import amount, amount_of
+from loopstate.status.loop_status import Hindrance, LoopStatus
+from loopstate.status.summary import Status, status
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:

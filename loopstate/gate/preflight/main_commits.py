@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 from functools import cached_property
 
-from loopstate.model import globs
+from loopstate import globs
 from loopstate.model.candidates import Candidate, CannotTell
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Mark
@@ -17,8 +17,7 @@ from loopstate.read.cache import digest
 from loopstate.read.main_branch import main_tip
 from loopstate.repository.files import Repository
 from loopstate.store.ledger_ref import FETCH_OPTIONS, unattended_git
-from loopstate.system.git import commit_of, complaint, git, git_text
-from loopstate.system.remote_names import has_remote
+from loopstate.system.git import commit_of, complaint, git, git_text, has_remote
 
 TIME_LIMIT = 30  # seconds, for each call to the remote
 _COPY = "refs/loopstate-seen/main-branch"  # moving `origin/main` would disarm --force-with-lease

@@ -6,15 +6,15 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
-from loopstate.gate.preflight import main_commits, offers, own_command, pull_requests
+from loopstate.gate.preflight import main_commits, offers, own_command
+from loopstate.github import facts, pull_requests
+from loopstate.github.address import NotOnGitHub
+from loopstate.github.gh import NoAnswer
 from loopstate.model.candidates import Candidate, CannotTell, Survey
 from loopstate.model.ledger import Mark
 from loopstate.model.policy import Condition, Loop
 from loopstate.model.terms import CiState, Watch
-from loopstate.read import github
-from loopstate.read.github_address import NotOnGitHub
 from loopstate.repository.files import Repository
-from loopstate.system.gh import NoAnswer
 from loopstate.system.git import git_text
 
 _AT_ONCE = 8  # loops
@@ -33,7 +33,7 @@ class Surveyor:
     def __init__(self, repo: Repository, dry_run: bool = False) -> None:
         self._repo = repo
         self._dry_run = dry_run
-        self._host = github.Host(repo.site, repo.reader.cache, repo.clock())
+        self._host = facts.Host(repo.site, repo.reader.cache, repo.clock())
         self._shared_answers = threading.Lock()
         self.main_is_red = False  # by GitHub's word
 
@@ -100,7 +100,7 @@ class Surveyor:
             if state != CiState.RED and self._relies_on_github(error):
                 raise self._no_word("main's CI", error) from None
         self.main_is_red = live == CiState.RED
-        if github.outranks_the_files(live, state):
+        if facts.outranks_the_files(live, state):
             return live
         if state == CiState.UNKNOWN:
             raise CannotTell("neither gh nor a state file tells whether main's CI is red")

@@ -3,9 +3,9 @@
 The guard will refuse every change that the claim is for.
 """
 
+from loopstate.globs.denylist import denies_all
 from loopstate.lint.context import Context
 from loopstate.lint.findings import Finding, Findings, Related
-from loopstate.model.denylist import denies_all
 from loopstate.model.terms import Severity
 
 SEVERITY = Severity.ERROR

@@ -3,10 +3,10 @@
 loopstate denies what any file names, but loop-gate reads only gate.yaml, and lets the rest pass.
 """
 
+from loopstate.globs import bracket_readings
+from loopstate.globs.denylist import DenyGlob, DenyRule, denies_all
 from loopstate.lint.context import Context
 from loopstate.lint.findings import Finding, Findings, Related
-from loopstate.model.denylist import DenyGlob, DenyRule, denies_all
-from loopstate.model.globs import bracket_readings
 from loopstate.model.names import GATE_FILE
 from loopstate.model.terms import Severity
 from loopstate.read.policy.deny_rules import for_minimatch

@@ -5,10 +5,10 @@ Under gitignore rules, a slash in the middle anchors a pattern: `secrets/**` doe
 usually holds secrets or money.
 """
 
+from loopstate.globs import WILDCARDS
+from loopstate.globs.denylist import denies_all
 from loopstate.lint.context import Context
 from loopstate.lint.findings import Finding, Findings
-from loopstate.model.denylist import denies_all
-from loopstate.model.globs import WILDCARDS
 from loopstate.model.terms import Severity
 
 SEVERITY = Severity.WARNING

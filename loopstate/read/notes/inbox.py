@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from loopstate.model import item_marks
-from loopstate.model.note_keys import note_key
+from loopstate.model import inbox
+from loopstate.model.inbox import note_key
 from loopstate.model.notes import InboxItem, ShownItem
 from loopstate.model.places import Place
 from loopstate.model.statements import Statement
@@ -33,12 +33,12 @@ def shown_items(path: str, data: bytes) -> list[ShownItem]:
     """Our own lines, wherever they stand."""
     found = []
     for number, line in enumerate(data.splitlines(), 1):
-        mark = item_marks.found_in(line)
+        mark = inbox.mark_in(line)
         parts = mark and re.match(_OUR_LINE, mark.words.decode(errors="replace"))
         if mark and parts:
-            is_ticked = bool((parts["box"] or "").strip())
+            is_checked = bool((parts["box"] or "").strip())
             text = _unescaped(parts["text"]).strip()
-            found.append(ShownItem(mark.id, mark.kind, text, Place(path, number), is_ticked))
+            found.append(ShownItem(mark.id, mark.kind, text, Place(path, number), is_checked))
     return found
 
 

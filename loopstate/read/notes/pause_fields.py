@@ -44,10 +44,10 @@ def _heads_a_table_of_loops(field: Field) -> bool:
 def _of_sign(page: PausePage, field: Field) -> list[Statement]:
     """`Paused: ✅` and `Status: ⏸`."""
     lexicon = field.line.lexicon
-    is_ticked = field.label.is_a("stopped") and lexicon.has_sign("sign green", field.value)
+    is_checked = field.label.is_a("stopped") and lexicon.has_sign("sign green", field.value)
     is_a_status = field.is_exactly("key status") and not page.is_policy
     is_stopped = is_a_status and lexicon.has_sign("sign stopped", field.value)
-    if field.loop or not (is_ticked or is_stopped):
+    if field.loop or not (is_checked or is_stopped):
         return []
     loop = page.subject(field)
     if loop is None and field.form == Form.PAIR:

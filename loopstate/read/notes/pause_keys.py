@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from loopstate.model.places import Edit
 from loopstate.read.lexicon.words import Words
-from loopstate.read.notes.pauses import CUES
+from loopstate.read.page import PAUSE_CUES
 from loopstate.read.syntax.fields import Field
 from loopstate.read.values.switches import PART_MARKS
 
-IN_A_KEY = (*CUES, "switch", "all", "loop", "copula", "key status", "key enabled")
+IN_A_KEY = (*PAUSE_CUES, "switch", "all", "loop", "copula", "key status", "key enabled")
 _LIKENESS = 0.75  # of `ture` to `true`
 
 
@@ -87,7 +87,7 @@ def undo(field: Field) -> Edit:
 
 def _running_value(field: Field) -> str:
     value = field.words
-    if field.label.has(*CUES):
+    if field.label.has(*PAUSE_CUES):
         return "false"
     if value.all[0] == "false":
         return "true"

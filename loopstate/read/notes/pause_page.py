@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from loopstate.model.notes import EVERY_LOOP, Pause
+from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.places import Edit
+from loopstate.model.policy import Pause
 from loopstate.model.statements import Statement
 from loopstate.read.notes.pause_keys import IN_A_KEY, is_switch_key
 from loopstate.read.page import FileKind, Page

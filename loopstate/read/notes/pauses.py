@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from loopstate.model.statements import Statement
-from loopstate.read.page import Page
-
-CUES = ("pause", "pause key", "kill switch")
+from loopstate.read.page import PAUSE_CUES, Page
 
 
 def pauses(page: Page) -> list[Statement]:
-    has_cue = page.document.mentions(*CUES, "stopped", "switched off", "do not run")
+    has_cue = page.document.mentions(*PAUSE_CUES, "stopped", "switched off", "do not run")
     has_sign = page.document.lexicon.has_sign("sign stopped", page.document.text)
     if not (has_cue or has_sign or page.surroundings.flags):
         return []

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from loopstate.model import old_mirrors
+from loopstate.model import format_1
 from loopstate.model.claims import Claim
 from loopstate.model.statements import Statement
 from loopstate.model.terms import ClaimKind
@@ -39,7 +39,7 @@ def claims(page: Page) -> Iterator[Statement]:
 
 def _is_old_mirror(page: Page, claim: Claim, line: Line) -> bool:
     """A tool that rewrote the front matter may have kept our mirror, but not our spelling of it."""
-    mirror = page.document.front.get(old_mirrors.KEY)
+    mirror = page.document.front.get(format_1.MIRROR_KEY)
     if mirror is None or line.kind != Kind.YAML:
         return False
     shown = {item.text for node in mirror.mapping.values() for item in node.items}
@@ -102,8 +102,8 @@ class _Reader:
         if row is table.header or status.starts_with("resolved") or status.all[:1] == ("idle",):
             return []
         cell = row[column]
-        is_ticked = _is_a_yes(cell, row.line) or cell in ("✅", "✓") or self._subjects.named(cell)
-        if is_ticked or status.is_a("acting on") or (column is None and _is_in_section(row.line)):
+        is_checked = _is_a_yes(cell, row.line) or cell in ("✅", "✓") or self._subjects.named(cell)
+        if is_checked or status.is_a("acting on") or (column is None and _is_in_section(row.line)):
             mentioned = targets.mentions(" ".join(row.cells)).things
             if mentioned or self._subjects.named(row[0]) or lexicon.label(row[0]).has("key target"):
                 return [", ".join(mentioned)]

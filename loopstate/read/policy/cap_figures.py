@@ -16,14 +16,14 @@ from loopstate.read.policy.cap_labels import (
     PER_RUN,
     RUNS,
     TOKENS,
-    Cap,
     Measure,
     Measures,
+    WrittenCap,
 )
 from loopstate.read.syntax.fields import Field, Form
 from loopstate.read.syntax.inline import plain
-from loopstate.read.values.figures import Figure, figures_in
 from loopstate.read.values.levels import levels_named
+from loopstate.read.values.quantities import Figure, figures_in
 
 _ADVICE = "write a number such as 100k, or —"
 
@@ -47,10 +47,10 @@ class FigureReader:
         self._blank = blank
         self._above = above
         self._figures = figures_in(field.whole_value, field.line.lexicon)
-        self._doubted: list[Cap] = []
-        self._taken: dict[tuple[str, str, Level | None, str | None], Cap] = {}
+        self._doubted: list[WrittenCap] = []
+        self._taken: dict[tuple[str, str, Level | None, str | None], WrittenCap] = {}
 
-    def caps(self, per: str) -> list[Cap]:
+    def caps(self, per: str) -> list[WrittenCap]:
         """`per` is the period that the label gives, or one above it."""
         unit = self._label.unit
         if not self._figures and unit and per and _spells_a_number(self._field.words):
@@ -121,13 +121,15 @@ class FigureReader:
             self._add_second_figure(self._taken[key], figure)
         elif unit == MONEY:
             if self._limits_money():
-                self._taken[key] = Cap(unit, per, self._in_dollars(figure, blank))
+                self._taken[key] = WrittenCap(unit, per, self._in_dollars(figure, blank))
         elif figure.value is None:
             self._report_garbled(unit, per)
         elif figure.is_scaled:
-            self._taken[key] = Cap(unit, per, blank.but(value=figure.value))
+            self._taken[key] = WrittenCap(unit, per, blank.but(value=figure.value))
         else:
-            self._taken[key] = Cap(unit, per, blank.but(value=figure.value * self._label.scale))
+            self._taken[key] = WrittenCap(
+                unit, per, blank.but(value=figure.value * self._label.scale)
+            )
 
     def _limits_money(self) -> bool:
         """`Cost: $5` more often reports a cost, unless it stands under "Daily limits"."""
@@ -155,7 +157,7 @@ class FigureReader:
             return blank.but(value=figure.amount)
         return self._in_doubt(blank, "write it in dollars, such as $2, or in tokens")
 
-    def _add_second_figure(self, cap: Cap, figure: Figure) -> None:
+    def _add_second_figure(self, cap: WrittenCap, figure: Figure) -> None:
         if cap.unit == MONEY:
             return
         first = cap.statement.value
@@ -178,7 +180,7 @@ class FigureReader:
         self._page.document.report("bad-value", line, self._complaint(_ADVICE), blocks=True)
 
     def _doubt(self, unit: str, per: str, advice: str) -> None:
-        self._doubted.append(Cap(unit, per, self._in_doubt(self._blank, advice)))
+        self._doubted.append(WrittenCap(unit, per, self._in_doubt(self._blank, advice)))
 
     def _in_doubt(self, statement: Statement, advice: str) -> Statement:
         return statement.but(rank=Rank.DOUBTED, doubt=self._complaint(advice))

@@ -8,7 +8,7 @@ from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.statements import Rank, Statement
 from loopstate.model.terms import Level
 from loopstate.read.page import Page
-from loopstate.read.policy.cap_labels import Cap, Measure
+from loopstate.read.policy.cap_labels import Measure, WrittenCap
 from loopstate.read.syntax.fields import Field, Form
 from loopstate.read.syntax.lines import Line
 from loopstate.read.values.levels import levels_named, starts_with_level
@@ -79,7 +79,7 @@ def is_a_default(name: str, line: Line) -> bool:
     return label.has("each", "others") and label.made_of("each", "others", "all", "any", "loop")
 
 
-def with_each_loop_named(page: Page, field: Field, caps: list[Cap]) -> list[Cap]:
+def with_each_loop_named(page: Page, field: Field, caps: list[WrittenCap]) -> list[WrittenCap]:
     """The caps of a row such as `Weeder, Mower`, for each of those loops."""
     if not caps:
         return []
@@ -87,7 +87,11 @@ def with_each_loop_named(page: Page, field: Field, caps: list[Cap]) -> list[Cap]
     loops = [page.subjects.named(name) for name in names]
     if len(loops) < 2 or not all(loops):
         return caps
-    return [Cap(cap.unit, cap.per, cap.statement.but(loop=loop)) for cap in caps for loop in loops]
+    return [
+        WrittenCap(cap.unit, cap.per, cap.statement.but(loop=loop))
+        for cap in caps
+        for loop in loops
+    ]
 
 
 class _Row:

@@ -5,15 +5,15 @@ from __future__ import annotations
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.statements import Rank
 from loopstate.read.page import Page
-from loopstate.read.policy.cap_labels import PER_DAY, Cap, Measure, Measures
+from loopstate.read.policy.cap_labels import PER_DAY, Measure, Measures, WrittenCap
 from loopstate.read.syntax.inline import plain
 from loopstate.read.syntax.lines import Line
-from loopstate.read.values.figures import figures_in
+from loopstate.read.values.quantities import figures_in
 
 _ADVICE = "only a cap for a day or a run binds; write one such as `Max tokens/day: 100k`"
 
 
-def caps_for_other_periods(page: Page, measures: Measures) -> list[Cap]:
+def caps_for_other_periods(page: Page, measures: Measures) -> list[WrittenCap]:
     """They rank lowest, so any daily cap of the same loop settles them."""
     caps = []
     for line, loop, text in _texts(page):
@@ -22,7 +22,7 @@ def caps_for_other_periods(page: Page, measures: Measures) -> list[Cap]:
             owner = page.subjects.named(loop or "") or measure.loop or page.subjects.of(line)
             statement = page.says("", None, line, owner or EVERY_LOOP, Rank.HINT)
             statement.doubt = f"{text[:80]!r} limits nothing: {_ADVICE}"
-            caps.append(Cap(measure.unit, PER_DAY, statement))
+            caps.append(WrittenCap(measure.unit, PER_DAY, statement))
     return caps
 
 

@@ -13,21 +13,21 @@ from loopstate.read.policy.cap_labels import (
     MONEY,
     RUNS,
     TOKENS,
-    Cap,
     Measure,
     Measures,
+    WrittenCap,
     period_of,
 )
 from loopstate.read.syntax.inline import not_struck_out, plain
 from loopstate.read.syntax.lines import Line
-from loopstate.read.values.figures import Figure, figures_in, in_digits
+from loopstate.read.values.quantities import Figure, figures_in, in_digits
 
 _LONGEST_ENTRY = 6  # words
 _PLAIN = 2  # words at most, in a plain sentence, that say nothing about a cap
 _MOST_PARTS = 8  # of one clause
 
 
-def caps_in_sentences(page: Page, measures: Measures, lines: list[Line]) -> list[Cap]:
+def caps_in_sentences(page: Page, measures: Measures, lines: list[Line]) -> list[WrittenCap]:
     """`lines` may be one wrapped sentence, or may each be one with no full stop."""
     caps = []
     for line in lines:
@@ -37,7 +37,7 @@ def caps_in_sentences(page: Page, measures: Measures, lines: list[Line]) -> list
     return _in_text(page, measures, lines[0], " ".join(line.text for line in lines))
 
 
-def _in_text(page: Page, measures: Measures, line: Line, text: str) -> list[Cap]:
+def _in_text(page: Page, measures: Measures, line: Line, text: str) -> list[WrittenCap]:
     words = line.lexicon.words(text)
     is_about_spending = "$" in text or words.has("cap", "tokens", "runs", "money")
     if not is_about_spending or any(_is_history(heading) for heading in line.headings):
@@ -64,7 +64,7 @@ class _SentenceReader:
         self._line = line
         self._orders_a_stop = _orders_a_stop(line.lexicon.words(sentence))
 
-    def caps_in(self, clause: str) -> list[Cap]:
+    def caps_in(self, clause: str) -> list[WrittenCap]:
         if not any(character.isdigit() for character in clause):
             return []
         whole = self._measures.of(clause)
@@ -108,7 +108,7 @@ class _SentenceReader:
             return self._measures.above(line)[:1]
         return []
 
-    def _in_part(self, part: str, whole: Measure, clauses_period: str) -> list[Cap]:
+    def _in_part(self, part: str, whole: Measure, clauses_period: str) -> list[WrittenCap]:
         measure = self._measures.of(part)
         figure = _only_figure(part, self._line)
         per = measure.per or clauses_period
@@ -123,8 +123,8 @@ class _SentenceReader:
             statement.value = figure.amount
         named, _ = self._page.subjects.take_names(self._line.lexicon.words(part))
         if len(named) > 1 and statement.loop:
-            return [Cap(unit, per, statement.but(loop=loop)) for loop in named]
-        return [Cap(unit, per, statement, may_be_shared=_may_be_shared(whole))]
+            return [WrittenCap(unit, per, statement.but(loop=loop)) for loop in named]
+        return [WrittenCap(unit, per, statement, may_be_shared=_may_be_shared(whole))]
 
     def _blank(self, measure: Measure, whole: Measure) -> Statement:
         """A statement with no value yet, that says whom the cap is for."""

@@ -11,14 +11,23 @@ from functools import lru_cache
 from loopstate.model.names import BUDGET_FILE
 from loopstate.model.statements import Rank, Statement
 from loopstate.read.page import Page
-from loopstate.read.policy.cap_fields import caps_in_field
-from loopstate.read.policy.cap_labels import PER_DAY, Cap, Measure, Measures
-from loopstate.read.policy.cap_owners import is_a_default, is_a_total
+from loopstate.read.policy.cap_figures import FigureReader
+from loopstate.read.policy.cap_labels import PER_DAY, Measure, Measures, WrittenCap, period_of
+from loopstate.read.policy.cap_owners import (
+    blank_cap,
+    is_a_default,
+    is_a_total,
+    with_each_loop_named,
+)
 from loopstate.read.policy.cap_periods import caps_for_other_periods
 from loopstate.read.policy.cap_sentences import caps_in_sentences
+from loopstate.read.syntax.cells import cells
+from loopstate.read.syntax.fields import Field, Form
 from loopstate.read.syntax.lines import Line
 from loopstate.read.syntax.tables import Table
 from loopstate.read.values.loop_names import clean_name
+
+_LONGEST_VALUE = 4  # words, under a heading
 
 
 def find(key: str, unit: str, per: str, page: Page) -> Iterator[Statement]:
@@ -48,7 +57,7 @@ def _has_a_column_of_caps(page: Page, table: Table) -> bool:
 
 
 @lru_cache(maxsize=4)  # each of the five settings asks
-def _caps(page: Page) -> list[Cap]:
+def _caps(page: Page) -> list[WrittenCap]:
     if not page.document.mentions("tokens", "runs", "cap", "per day", "per run"):
         return []
     measures = Measures(page)
@@ -59,7 +68,7 @@ def _caps(page: Page) -> list[Cap]:
     return caps
 
 
-def _in_fields(page: Page, measures: Measures) -> list[Cap]:
+def _in_fields(page: Page, measures: Measures) -> list[WrittenCap]:
     caps = []
     for field in page.fields:
         if not field.role and not _is_only_quoted(page, field.line):
@@ -67,7 +76,7 @@ def _in_fields(page: Page, measures: Measures) -> list[Cap]:
     return caps
 
 
-def _in_sentences(page: Page, measures: Measures, labelled: list[Cap]) -> list[Cap]:
+def _in_sentences(page: Page, measures: Measures, labelled: list[WrittenCap]) -> list[WrittenCap]:
     already_read = {cap.statement.place.line for cap in labelled}
     caps = []
     for line in page.lines:
@@ -91,3 +100,74 @@ def _is_only_quoted(page: Page, line: Line) -> bool:
 
 def _is_the_budget(page: Page) -> bool:
     return page.document.path.lower() == BUDGET_FILE
+
+
+def caps_in_field(page: Page, measures: Measures, field: Field) -> list[WrittenCap]:
+    label = _label(measures, field)
+    if label is None or not _may_be_a_cap(field, label):
+        return []
+    above = _labels_above(measures, field)
+    if above and above[0].is_estimate and not label.is_cap:
+        return []
+    blank = blank_cap(page, field, label, above)
+    if blank is None:
+        return []
+    per = period_of(label, above) or _period_of_row(measures, field)
+    per = per or _period_of_section(page, above)
+    caps = FigureReader(page, measures, field, label, blank, above).caps(per)
+    return with_each_loop_named(page, field, caps)
+
+
+def _label(measures: Measures, field: Field) -> Measure | None:
+    """None for a row's second cell that its column's header describes: it is read as a cell."""
+    label = measures.of(field.name)
+    if field.table is None:
+        return label
+    if field.form == Form.CELL:
+        if label.loop and label.is_only_a_subject:  # the table is on its side
+            first_cell = field.line.text.strip("|｜ ").partition("|")[0]
+            return measures.of(f"{field.name} {first_cell}")
+        return label
+    header = field.table.header[1]
+    if label.is_only_a_period:
+        return measures.of(f"{field.name} {header}")
+    column = measures.of(header)
+    if column.is_estimate or (column.unit and (column.per or column.is_cap)):
+        return None
+    return label
+
+
+def _may_be_a_cap(field: Field, label: Measure) -> bool:
+    if label.is_estimate or label.is_something_else:
+        return False
+    if field.form == Form.OVER and (field.line.key or len(field.words) > _LONGEST_VALUE):
+        return False  # a paragraph, or a field of its own
+    return bool(label.unit) or label.is_cap or label.is_only_a_subject
+
+
+def _labels_above(measures: Measures, field: Field) -> list[Measure]:
+    """Nearest first."""
+    above = measures.above(field.line)
+    if field.form == Form.ROW and field.table:
+        above.insert(0, measures.of(" ".join(field.table.header.cells[:2])))
+    return above
+
+
+def _period_of_row(measures: Measures, field: Field) -> str:
+    """From a column of its own, as in `| Weeder | 100k tokens | day |`."""
+    if field.form != Form.CELL or field.table is None:
+        return ""
+    row = cells(field.line.text)
+    column = field.table.column("key period")
+    if column is None or column >= len(row):
+        return ""
+    return measures.of(f"per {row[column]}").per
+
+
+def _period_of_section(page: Page, above: list[Measure]) -> str:
+    """In the budget file, what stands under a plain "Per day" is a cap."""
+    if not above or page.document.path.lower() != BUDGET_FILE:
+        return ""
+    if above[0].has_other_words or above[0].is_estimate:
+        return ""
+    return above[0].per

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from loopstate.model import globs
-from loopstate.model.denylist import DenyForm, DenyGlob, DenyRule, fold
+from loopstate import globs
+from loopstate.globs.denylist import DenyForm, DenyGlob, DenyRule, fold
 from loopstate.model.errors import LoopstateError
 from loopstate.model.names import GATE_FILE
 from loopstate.model.places import Place, Problem
@@ -43,7 +43,7 @@ def deny_rule(text: str, place: Place, problems: list[Problem]) -> DenyRule:
 
 def _read_for_loop_gate(rule: DenyRule, problems: list[Problem]) -> None:
     """All that loop-gate denies, and what the same entry denies in any other file."""
-    from loopstate.model.minimatch.paths import is_inverted
+    from loopstate.globs.minimatch.paths import is_inverted
 
     text = rule.text
     warn_if_erratic(text, rule.place, "any name", problems)
@@ -68,7 +68,7 @@ def for_minimatch(glob: str) -> str:
 
 
 def warn_if_erratic(glob: str, place: Place, reading: str, problems: list[Problem]) -> None:
-    from loopstate.model.minimatch.paths import erratic_name
+    from loopstate.globs.minimatch.paths import erratic_name
 
     name = erratic_name(glob)
     if name:
@@ -80,7 +80,7 @@ def warn_if_erratic(glob: str, place: Place, reading: str, problems: list[Proble
 
 
 def _gitignore_forms(glob: str) -> list[DenyForm | DenyGlob]:
-    from loopstate.model.minimatch.braces import choices
+    from loopstate.globs.minimatch.paths import choices
 
     forms: list[DenyForm | DenyGlob] = []
     for choice in choices(glob.replace("\\", "/")):
@@ -110,7 +110,7 @@ def _extended_forms(glob: str) -> list[DenyGlob]:
 
 
 def _glob_form(glob: str, folded: bool = False) -> DenyGlob:
-    from loopstate.model.minimatch.paths import clues
+    from loopstate.globs.minimatch.paths import clues
 
     return DenyGlob(clues(glob), glob, folded)
 

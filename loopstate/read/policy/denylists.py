@@ -6,15 +6,14 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from loopstate.model import globs
+from loopstate import globs
 from loopstate.model.names import ATTEMPTS_FILE, LOG_FILE, is_state_file
 from loopstate.model.statements import Statement
 from loopstate.model.terms import Level
 from loopstate.read.lexicon.words import Words
 from loopstate.read.page import FileKind, Page
 from loopstate.read.policy.denied_sentences import denied_in
-from loopstate.read.policy.deny_links import linked_files
-from loopstate.read.policy.deny_sections import LONGEST_TITLE, Lists
+from loopstate.read.policy.deny_links import LONGEST_TITLE, Lists, linked_files
 from loopstate.read.policy.prohibitions import prohibitions
 from loopstate.read.syntax.lines import Line
 from loopstate.read.syntax.tables import Row, Table

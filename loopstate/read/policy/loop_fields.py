@@ -7,15 +7,15 @@ from collections.abc import Iterator
 
 from loopstate.model.statements import Schedule, Statement
 from loopstate.model.terms import Level
+from loopstate.read.lexicon.words import Words
 from loopstate.read.page import Page
 from loopstate.read.syntax.fields import Field, Form
 from loopstate.read.syntax.inline import code_spans, not_struck_out, plain
 from loopstate.read.syntax.lines import Line
 from loopstate.read.values import levels
-from loopstate.read.values.green_main import needs_green_main
 from loopstate.read.values.schedule import is_timed, read_schedule
 from loopstate.read.values.settings import STATE_FILE_PATH
-from loopstate.read.values.switches import Status, is_stopped_now, says_only_off, status_in, truth
+from loopstate.read.values.switches import OnOrOff, is_stopped_now, says_only_off, status_in, truth
 from loopstate.read.values.unclear import Hint, Unclear
 from loopstate.read.values.zones import zone_in
 
@@ -154,9 +154,9 @@ def _is_noted_as_off(field: Field) -> bool:
 
 def _status(field: Field, may_doubt: bool) -> bool | None:
     status = status_in(field.words)
-    if status == Status.UNSAID and may_doubt:
+    if status == OnOrOff.UNSAID and may_doubt:
         raise Unclear("is the loop on? Write `active` or `off`", False)
-    if status == Status.OFF:
+    if status == OnOrOff.OFF:
         return False
     return None
 
@@ -175,7 +175,7 @@ def _is_blank(field: Field) -> bool:
 
 
 def _is_strange_status(field: Field) -> bool:
-    """A few words under Status that are no level, and say neither on nor off."""
+    """A few words under OnOrOff that are no level, and say neither on nor off."""
     if field.role or not field.is_exactly("key status") or is_state_file(field):
         return False
     words = field.words
@@ -183,7 +183,7 @@ def _is_strange_status(field: Field) -> bool:
         return False
     if words.has("event", "execute", "reports only", "assisted", "unattended"):
         return False
-    return status_in(words) == Status.UNSAID and not is_timed(field.value, words.lexicon)
+    return status_in(words) == OnOrOff.UNSAID and not is_timed(field.value, words.lexicon)
 
 
 def _column_holds_switches(field: Field) -> bool:
@@ -193,7 +193,7 @@ def _column_holds_switches(field: Field) -> bool:
     cells = [field.line.lexicon.words(row[field.column]) for row in field.table.rows[:20]]
     if any(levels.levels_named(cell) for cell in cells):
         return False
-    return any(status_in(cell) != Status.UNSAID for cell in cells)
+    return any(status_in(cell) != OnOrOff.UNSAID for cell in cells)
 
 
 def green_main(field: Field) -> bool | None:
@@ -260,3 +260,37 @@ def skill(field: Field) -> str | None:
     if re.fullmatch(r"[a-z][\w-]*", name):
         return name
     return None
+
+
+def needs_green_main(text: Words) -> bool | None:
+    """None if the words say nothing about it."""
+    if not text.has("main"):
+        return None
+    for part in text.split(",;.()。"):
+        verdict = _of_clause(part)
+        if verdict is not None:
+            return verdict
+    return None
+
+
+def _of_clause(clause: Words) -> bool | None:
+    if not clause.has("main"):
+        return None
+    green = clause.first("green")
+    is_green = green is not None and not clause[: green.first].ends_with("negator")
+    if is_green:
+        assert green
+        names_green_main = clause.length_at(green.stop, "main") > 0
+        if not (names_green_main or clause.has("need")):
+            return None
+        return not clause[: green.first].has("negator") or clause.has("proviso")
+    if not (green or clause.has("red")):
+        return None
+    if clause.has("regardless"):
+        return not clause.has("negator") and clause.has("skip")
+    skips = clause.find("skip")
+    if not skips:
+        return None
+    is_negated_skip = len(skips) > 1 and skips[1].first == skips[0].stop
+    is_negated_skip = is_negated_skip or clause[: skips[0].first].ends_with("negator")
+    return not is_negated_skip

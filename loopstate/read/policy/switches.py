@@ -12,8 +12,7 @@ from loopstate.model.policy import Flag, Marker
 from loopstate.model.statements import Statement
 from loopstate.read.lexicon.words import Words
 from loopstate.read.notes.pause_keys import flag_value, is_switch_key
-from loopstate.read.notes.pauses import CUES
-from loopstate.read.page import Page
+from loopstate.read.page import PAUSE_CUES, Page
 from loopstate.read.syntax.lines import Line, split_pair
 from loopstate.read.values.path_lists import Mention, Passage
 
@@ -34,7 +33,7 @@ def defined(page: Page) -> Iterator[Statement]:
 
 def _is_about_pausing(line: Line) -> bool:
     above = [line.lead, line.parent, *line.headings[:1]]
-    return any(each and each.words.has(*CUES) for each in (*line.wrapped_lines, *above))
+    return any(each and each.words.has(*PAUSE_CUES) for each in (*line.wrapped_lines, *above))
 
 
 def _in_clause(
@@ -80,8 +79,8 @@ def _is_marker(mention: Mention, clause: Words, before: Words) -> bool:
     if ending.lower() not in _MARKER_ENDINGS or before.has("execute", "see"):
         return False
     words = clause.lexicon.words(stem)
-    others = words.without(*CUES, "switched off", "all", "loop", "switch", "marker")
-    if not words.has(*CUES, "switched off") or len(others) > 1:
+    others = words.without(*PAUSE_CUES, "switched off", "all", "loop", "switch", "marker")
+    if not words.has(*PAUSE_CUES, "switched off") or len(others) > 1:
         return False
     if ending.lower() == ".md" and not stem.isupper():
         return False
@@ -110,7 +109,7 @@ def _flag(mention: Mention, line: Line, loop: str) -> Flag | None:
 
 def _may_be_a_switch(key: Words, value: Words) -> bool:
     """The same sentence may say how the loop runs (`enabled: true`), or slows (`level: L1`)."""
-    if key.has(*CUES):
+    if key.has(*PAUSE_CUES):
         return not value.starts_with("false")
     if key.has("feature", "reports only", "acting on"):
         return False

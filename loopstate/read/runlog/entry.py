@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import json
 import re
 from functools import lru_cache
 from itertools import repeat
 
 from loopstate.model.failures import Cause
+from loopstate.model.format_1 import kind_apart
 from loopstate.model.policy import Policy
-from loopstate.model.runs import AT_LINE, MAX_USD, Run, kind_apart
+from loopstate.model.runs import AT_LINE, MAX_USD, Run
 from loopstate.model.terms import Outcome, TokenSource
-from loopstate.read.runlog.json_lines import LineDecoder
 from loopstate.read.values import quantities
 from loopstate.read.values.instants import instant
 from loopstate.read.values.outcomes import outcome_kind
@@ -47,6 +48,10 @@ _STANDARD = frozenset(
         "outcome",
     )
 )
+
+_WORTH_MSGSPEC = 1 << 20  # bytes: it is four times as fast as json, but takes 10 ms to import
+
+lenient_json = json.JSONDecoder(strict=False)
 
 
 class NotARun(ValueError):
@@ -269,3 +274,23 @@ def _sum_of_classes(usage: dict[str, Any]) -> int:
     if "total" in usage:
         parts = [usage["total"]]
     return sum(part for part in parts if type(part) is int)
+
+
+class LineDecoder:
+    def __init__(self) -> None:
+        self._workload = 0  # bytes
+
+    def expect(self, size: int) -> None:
+        self._workload += size
+
+    def values(self, lines: list[str]) -> list[Any]:
+        """Raises a ValueError or a RecursionError if a line holds anything else."""
+        if self._workload < _WORTH_MSGSPEC:
+            self._workload += sum(map(len, lines))
+            return list(map(lenient_json.decode, lines))
+        import msgspec
+
+        try:
+            return list(map(msgspec.json.decode, lines))
+        except msgspec.DecodeError:  # json allows more, such as NaN, or a tab within a string
+            return list(map(lenient_json.decode, lines))

@@ -22,6 +22,7 @@ from loopstate.model.runs import Run
 from loopstate.read.cache import Cache
 from loopstate.read.known_zone import zone_near
 from loopstate.read.runlog.cursor import Checkpoint, Cursor, Position
+from loopstate.system.debug import trace
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -99,10 +100,10 @@ class Log:
         return history
 
     def _new_history(self, file: BufferedReader, history: History) -> History:
-        from loopstate.read.runlog import recent
+        from loopstate.read.runlog import open_log
 
         summary = _Summary("history", encode(history), history)
-        recent.fill(history, self._indexed(file))
+        open_log.fill_history(history, self._indexed(file))
         # A file that is rewritten in place may have lacked some blocks just as they were read.
         if self._indexed_end and _version(file) == self._indexed_version:
             self._save(summary, self._indexed_end)
@@ -262,6 +263,7 @@ class Log:
         self._cache.save(name, key, [summary.state, checkpoint])
 
     def _open(self) -> BufferedReader:
+        trace("read", self.path)
         try:
             return open(self.path, "rb")
         except OSError as error:

@@ -6,6 +6,7 @@ import math
 import os
 from operator import attrgetter
 
+from loopstate.model.history import History
 from loopstate.model.places import Problem
 from loopstate.model.record import decode, encode
 from loopstate.model.runs import Run
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 
 _WORTH_SKIMMING = 1 << 20  # bytes that are still to be indexed
 _BLOCKS_KEPT = 4
+
+_LINES_PER_RUN = 2  # a late result is a second line
 
 
 class OpenLog:
@@ -122,3 +125,29 @@ class OpenLog:
         self._parsed[position] = runs
         if len(self._parsed) > _BLOCKS_KEPT:
             del self._parsed[next(iter(self._parsed))]
+
+
+def fill_history(history: History, log: OpenLog) -> None:
+    """Add all of the day's entries and, of the 35 days before it, each loop's newest few.
+
+    So a new day costs a few blocks, however many entries those days have.
+    """
+    start = _first_time_that_counts(history, log)
+    every_series = set(log.index.letters.values())
+    for run in log.newest(_LINES_PER_RUN * history.keep, every_series, history.horizon, start):
+        history.add(run)
+    for runs in log.between(start, math.inf):
+        for run in runs:
+            history.add(run)
+    history.note_damage(log.index.problems)
+
+
+def _first_time_that_counts(history: History, log: OpenLog) -> float:
+    """From then on, each entry does: midnight, or the first attempt that a decision must see."""
+    start = history.day_start
+    for block in log.index.blocks(history.attempts_since, start):
+        if block.may_have_targets and block.oldest < start:
+            for run in log.runs_in(block):
+                if run.targets and run.end >= history.attempts_since and run.at >= history.horizon:
+                    start = min(start, run.at)
+    return start

@@ -9,11 +9,12 @@ import json
 import re
 from itertools import compress, count
 
+from loopstate.model.names import LOG_FILE
 from loopstate.model.places import Place, Problem
+from loopstate.model.policy import Policy
 from loopstate.model.runs import Run
 from loopstate.read.runlog.cursor import Opener, Position
-from loopstate.read.runlog.entry import EntryReader, NotARun, is_blank_form, is_entry
-from loopstate.read.runlog.json_lines import lenient_json
+from loopstate.read.runlog.entry import EntryReader, NotARun, is_blank_form, is_entry, lenient_json
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -345,3 +346,8 @@ class Scanner:
     def _broken(self, number: int, why: str) -> None:
         message = f"this entry is not counted: {why}"
         self._problems.append(Problem("broken-log-entry", Place(self.path, number), message))
+
+
+def names_in(log: bytes) -> list[str]:
+    runs, _ = Scanner(LOG_FILE, EntryReader(Policy()), Position()).scan(log, last=True)
+    return sorted({run.loop for run in runs})

@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from loopstate.model import old_mirrors
+from loopstate.model import format_1
 from loopstate.model.places import Place, Problem
-from loopstate.read.deferred import defer_init_of
 from loopstate.read.lexicon.tokens import words_in
 from loopstate.read.lexicon.words import lexicon_for
 from loopstate.read.syntax import tables
@@ -52,7 +51,7 @@ class Document:
 
     def as_lines(self, nodes: dict[str, Node], parent: Line | None) -> Iterator[Line]:
         for key, node in nodes.items():
-            if key == old_mirrors.KEY:
+            if key == format_1.MIRROR_KEY:
                 continue
             line = Line(node.line, f"{key}: {node.text}".strip(), Kind.YAML, self.lexicon)
             line.parent = parent
@@ -107,7 +106,6 @@ class Document:
         return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
 
     def _parse_markdown(self, body: str) -> None:
-        defer_init_of("mistune")  # we need neither its inline parser nor its renderers
         from loopstate.read.syntax import markdown
 
         first_line = self.text.count("\n") - body.count("\n") + 1
@@ -163,7 +161,6 @@ class Document:
         start = self.text.lstrip()
         if not start.startswith("---"):
             return self.text
-        defer_init_of("frontmatter")
         from frontmatter.default_handlers import YAMLHandler
 
         handler = YAMLHandler()
@@ -188,7 +185,7 @@ class Document:
 
     def _load_yaml(self, text: str, first_line: int, must_be_yaml: bool = True) -> bool:
         from loopstate.read.syntax import yaml_tree
-        from loopstate.read.syntax.yaml_hashes import quote_hashes
+        from loopstate.read.syntax.yaml_tree import quote_hashes
 
         text, problems = quote_hashes(text, self.path, first_line)
         try:

@@ -28,7 +28,7 @@ class Line:
         self.text = text
         self.kind = kind
         self.lexicon = lexicon
-        self.checked: bool | None = None  # None if it has no box to tick
+        self.checked: bool | None = None  # None if it has no box to check
         if kind == Kind.ITEM and text[:4] in ("[ ] ", "[x] ", "[X] "):
             self.checked = text[1] != " "
             self.text = text[4:].strip()
@@ -165,7 +165,7 @@ class Line:
 
     @cached_property
     def is_resolved(self) -> bool:
-        """Whether it is struck out, under a ticked item, or in a section of finished work."""
+        """Whether it is struck out, under a checked item, or in a section of finished work."""
         if not self.below_rule and any(heading.opens_resolved for heading in self.headings):
             return True
         if any(line.text.startswith("~~") for line in (self, *self.parents, *self.headings)):

@@ -5,9 +5,12 @@ Nothing is typed implicitly, so `22:00` stays a time and `no` a word.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
 
 import yaml
+
+from loopstate.model.places import Edit, Place, Problem
 
 MAX_DEPTH = 32
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -113,3 +116,42 @@ def _convert(node: yaml.Node, first_line: int) -> Node:
             raise BadYaml(key.line, f"the key {key.text!r} appears twice; keep one")
         mapping[key.text] = Node(key.line, _convert(value_node, first_line).value)
     return Node(line, mapping)
+
+
+def quote_hashes(text: str, path: str, first_line: int) -> tuple[str, list[Problem]]:
+    if "#" not in text:
+        return text, []
+    lines = text.split("\n")
+    problems = []
+    holds_targets = False
+    for index, line in enumerate(lines):
+        key = re.match(r"\s*([\w -]+):(?=\s|$)", line)
+        if key:
+            holds_targets = re.fullmatch(r"(?i)acting[_ -]?on|targets", key[1]) is not None
+        start = key or re.match(r"\s*- ", line)
+        if not (holds_targets and start):
+            continue
+        edit = _quoting(line[start.end() :])
+        if edit:
+            lines[index] = line.replace(edit.old, edit.new, 1)
+            message = f"other YAML readers take the # in {edit.old} for a comment; write {edit.new}"
+            place = Place(path, first_line + index)
+            problems.append(Problem("unquoted-hash", place, message, fix=edit))
+    return "\n".join(lines), problems
+
+
+def _quoting(value: str) -> Edit | None:
+    value = re.split(r"\s#(?!\d)", value)[0].strip()  # without a real comment
+    outside_quotes = re.sub(r"\"[^\"]*\"|'[^']*'", "x", value)
+    if not re.search(r"(?:^|[\s,\[])#\d", outside_quotes) or value[0] in "\"'":
+        return None
+    if value.startswith("[") and value.endswith("]"):
+        items = [_quoted(item.strip()) for item in value[1:-1].split(",")]
+        return Edit(value, f"[{', '.join(items)}]")
+    return Edit(value, _quoted(value))
+
+
+def _quoted(text: str) -> str:
+    if text[:1] in "\"'":
+        return text
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'

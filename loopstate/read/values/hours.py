@@ -25,7 +25,7 @@ _DAYS_AND_THEN_OFF = rf"\b({_DAY}(?: (?:to|and|-|/) {_DAY})?) except$"  # "weeke
 _RESTATES = ("≈", "=", "(")
 
 
-class Clock:
+class PossibleTime:
     """A number that may be a time of day, and the words that it takes up."""
 
     def __init__(self, words: list[str], index: int) -> None:
@@ -61,12 +61,12 @@ class Clock:
         return seconds
 
 
-def clocks(words: list[str]) -> list[Clock]:
-    found: list[Clock] = []
+def clocks(words: list[str]) -> list[PossibleTime]:
+    found: list[PossibleTime] = []
     for index, word in enumerate(words):
         is_taken = bool(found) and index < found[-1].stop
         if not is_taken and re.fullmatch(r"[0-9]{1,2}(?:[:.][0-9]{2}){0,2}", word):
-            found.append(Clock(words, index))
+            found.append(PossibleTime(words, index))
     return found
 
 
@@ -95,7 +95,7 @@ def _days_named(words: list[str]) -> set[int]:
 
 
 class HourRange:
-    def __init__(self, start: Clock, end: Clock, words: list[str]) -> None:
+    def __init__(self, start: PossibleTime, end: PossibleTime, words: list[str]) -> None:
         self.start = start
         self.end = end
         before = [word for word in words[: start.first][-4:] if word not in _BEFORE_A_RANGE]

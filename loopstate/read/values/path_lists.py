@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from loopstate.model import globs
+from loopstate import globs
 from loopstate.read.lexicon.words import Lexicon, Words
 from loopstate.read.values.targets import unbold
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from loopstate.model import globs as glob_syntax
+from loopstate import globs as glob_syntax
 from loopstate.model.cadence import Window
 from loopstate.model.policy import Condition
 from loopstate.model.statements import Schedule

@@ -10,7 +10,7 @@ PART_MARKS = ",;.:()—–/|。、·→"
 _NEUTRAL = ("filler", "reports only", "assisted", "unattended", "level", "but")
 
 
-class Status(Word):
+class OnOrOff(Word):
     ON = "on"
     OFF = "off"
     UNSAID = "unsaid"
@@ -36,28 +36,28 @@ def truth(value: Words) -> bool | None:
     return True
 
 
-def status_in(value: Words) -> Status:
+def status_in(value: Words) -> OnOrOff:
     """`OFF` and `L2 — planned` are off; `L1 (auto-merge off)` and `L1, L2 planned` are not."""
     first, *others = value.split(PART_MARKS)
     has_level = len(without_levels(value)) < len(value)
     if _starts_off(without_levels(first)):
-        return Status.OFF
+        return OnOrOff.OFF
     is_on = without_levels(first).without("filler").starts_with("on")
     for part in others:
         is_about_another_level = len(without_levels(part)) < len(part)
         if not is_about_another_level and _is_only_off(part):
-            return Status.OFF
+            return OnOrOff.OFF
     if is_on:
-        return Status.ON
+        return OnOrOff.ON
     if value.lexicon.has_sign("sign off", value.text[:4]):
-        return Status.OFF
+        return OnOrOff.OFF
     first = _without_leading(first, "filler")
     over = first.length_at(0, "over")
     if over and not has_level and _is_only_a_remark(first[over:]):
-        return Status.OFF
+        return OnOrOff.OFF
     if value.has("on") or value.lexicon.has_sign("sign on", value.text):
-        return Status.ON
-    return Status.UNSAID
+        return OnOrOff.ON
+    return OnOrOff.UNSAID
 
 
 def says_only_off(value: Words) -> bool:

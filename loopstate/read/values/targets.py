@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from loopstate.model import globs
+from loopstate import globs
 from loopstate.model.claims import Claim, repository_of
 from loopstate.model.errors import LoopstateError
 from loopstate.system.startup import TYPE_CHECKING

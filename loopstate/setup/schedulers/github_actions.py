@@ -10,9 +10,9 @@ from datetime import UTC
 from loopstate.model.errors import LoopstateError
 from loopstate.model.terms import Watch
 from loopstate.repository.files import Repository
+from loopstate.setup.scaffold import render
 from loopstate.setup.schedulers import entries
 from loopstate.setup.schedulers.timetable import TimetableRow, field, timetable
-from loopstate.setup.templates import render
 
 LOCAL_ACTION = "./.github/actions/loopstate"
 _LEAST_GAP = 5  # minutes; GitHub runs a schedule no more often

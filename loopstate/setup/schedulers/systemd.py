@@ -9,9 +9,9 @@ from loopstate.model import clock
 from loopstate.model.policy import Loop
 from loopstate.read.cache import digest
 from loopstate.repository.files import Repository
+from loopstate.setup.scaffold import render
 from loopstate.setup.schedulers import entries
 from loopstate.setup.schedulers.timetable import field, timetable
-from loopstate.setup.templates import render
 
 _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 

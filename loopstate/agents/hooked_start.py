@@ -1,0 +1,198 @@
+"""A prompt has come: tell a loop's from a person's, and ask the gate about a loop's."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from loopstate.agents import hooked_end, hooked_run, prompts, run_sessions
+from loopstate.agents.briefing import briefing
+from loopstate.agents.events import HookAnswer, HookCall, HookEvent, why_failed
+from loopstate.agents.hooked_run import HookedRun
+from loopstate.agents.memory import Memory
+from loopstate.agents.tally import CallTally
+from loopstate.agents.transcripts import Transcripts
+from loopstate.decide import leases, pauses
+from loopstate.decide.situation import Request
+from loopstate.gate import admission
+from loopstate.gate.admission import Admission, Decision
+from loopstate.inbox import notifier
+from loopstate.model.claims import Claim
+from loopstate.model.errors import LoopstateError, NeedsWsl
+from loopstate.model.session import Session
+from loopstate.model.terms import Driver, Reason
+from loopstate.repository import views
+from loopstate.repository.files import Repository
+from loopstate.system.startup import ON_WINDOWS
+
+# These say "not now", and nothing against the ticks to come.
+_NOT_NOW = (Reason.NOT_DUE, Reason.OUTSIDE_WINDOW, Reason.NO_WORK)
+
+
+def answer(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
+    if call.loop and call.lease is not None:
+        return _under_a_lease(event, Repository(memory.site, call.clock), call.loop, call.lease)
+    if event.finished_task is not None:
+        return _hear_of_task(event.finished_task, memory)
+    if _is_from_another_hook(memory):
+        return _hear_of_task("", memory)
+    loop = call.loop or prompts.repeated_loop(event.prompt, memory.session().prompts)
+    if not loop:
+        repo = Repository(memory.site, call.clock)
+        loop = prompts.named_loop(event.prompt, repo)
+        if not loop:
+            return _of_no_loop(event, repo, memory)
+    if ON_WINDOWS:
+        return HookAnswer(denial=str(NeedsWsl(f"The loop {loop}")))
+    try:
+        with memory.lock():
+            answered = _gate(event, call, memory, loop)
+            memory.tidy_lock()
+            return answered
+    except Exception as error:  # to let the prompt pass would be a run that nothing has granted
+        return HookAnswer(denial=why_failed(error))
+
+
+def _under_a_lease(event: HookEvent, repo: Repository, name: str, lease: int) -> HookAnswer:
+    loop = repo.sound_loop(name)
+    situation = views.current(repo)
+    if event.finished_task is None:  # the news of a task may come after the agent's own `finish`
+        leases.require_valid(situation, loop.id, lease)
+    pause = pauses.refusal(situation, loop)
+    if pause:
+        return HookAnswer(denial=f"{loop.id}: {pause.message}")
+    sessions_file = os.environ.get(run_sessions.VARIABLE)
+    if not sessions_file:
+        return HookAnswer()
+    call_log = f"{sessions_file}.{os.path.basename(event.session)}"
+    named = run_sessions.NamedSession(event.agent, event.session, event.transcript or call_log)
+    run_sessions.add(sessions_file, named)
+    return HookAnswer(call_log=call_log)
+
+
+def _hear_of_task(task: str, memory: Memory) -> HookAnswer:
+    """The turn that follows belongs to whoever started the task."""
+    if memory.is_empty:
+        return HookAnswer()
+    with memory.lock():
+        session = memory.session()
+        tick = hooked_run.load(memory.run_file)
+        is_a_persons = task in session.persons_tasks
+        if tick:
+            tick = tick.but(stopped_at=None, person_speaks=tick.person_speaks and is_a_persons)
+            hooked_run.save(memory.run_file, tick)
+        elif is_a_persons:
+            memory.remember(session.but(loop=None, only_schedules=False))
+    return HookAnswer()
+
+
+def _is_from_another_hook(memory: Memory) -> bool:
+    """Some agents pass a hook's reason for going on as if a person had typed it."""
+    tick = hooked_run.load(memory.run_file)
+    if not tick or not tick.stopped_at or not tick.client:
+        return False
+    from loopstate.agents import clients
+
+    if tick.client.is_headless:
+        return clients.is_alive(tick.client)
+    hooked_end.await_last_lines(tick)
+    return tick.is_sent_back
+
+
+def _end_earlier_tick(repo: Repository, memory: Memory, for_person: bool) -> HookedRun | None:
+    """A turn that is interrupted fires no hook. Returns the tick if its tasks keep it going."""
+    tick = hooked_run.load(memory.run_file)
+    if tick and tick.running_tasks and leases.valid(views.current(repo), tick.loop, tick.lease):
+        hooked_run.save(memory.run_file, tick.but(person_speaks=for_person or tick.person_speaks))
+        return tick
+    try:
+        if tick:  # it stays if it cannot be logged, but must not hold up the person then
+            hooked_end.finish(repo, memory, tick.but(person_speaks=for_person))
+    finally:
+        memory.remember(memory.session().but(loop=None, lease=None, only_schedules=False))
+    return None
+
+
+def _of_no_loop(event: HookEvent, repo: Repository, memory: Memory) -> HookAnswer:
+    if not memory.is_empty:
+        with memory.lock():
+            if _nobody_typed(event, memory.session()):
+                return HookAnswer()
+            _end_earlier_tick(repo, memory, for_person=True)
+    if not prompts.is_loop_command(event.prompt) or not repo.reader.found_files:
+        return HookAnswer()
+    return HookAnswer(
+        for_person="this /loop matches no loop in LOOP.md, so nothing gates or guards it. "
+        "If it is one of them, start its text with [loop: NAME]."
+    )
+
+
+def _nobody_typed(event: HookEvent, session: Session) -> bool:
+    """Then another hook has sent the agent back to the work of a run that is logged already."""
+    if not session.loop or event.last_typed_at is None:
+        return False
+    return event.last_typed_at < session.counted_until
+
+
+def _gate(event: HookEvent, call: HookCall, memory: Memory, name: str) -> HookAnswer:
+    repo = Repository(memory.site, call.clock)
+    had_a_tick = os.path.exists(memory.run_file)
+    try:
+        busy = _end_earlier_tick(repo, memory, for_person=False)
+        if had_a_tick:  # its end may have changed the files
+            repo = repo.fresh()
+        loop = repo.sound_loop(name).id
+    except (LoopstateError, OSError):
+        notifier.start(repo)  # the loop has stopped, and nobody may be watching
+        raise
+    if busy:
+        return HookAnswer(denial=f"SKIP {loop}: {busy.loop}'s tasks still run in this session")
+    session = memory.session()
+    is_command = prompts.is_loop_command(event.prompt)
+    if is_command:
+        session.prompts[event.prompt.removeprefix(prompts.LOOP_COMMAND)] = loop
+        memory.remember(session)
+    granted = begin(event, repo, memory, session.but(loop=loop))
+    if granted.lease:
+        return HookAnswer(for_agent=briefing(granted.lease), call_log=memory.call_log)
+    refusal = refusal_text(granted.decision)
+    if not is_command or granted.decision.reason not in _NOT_NOW:
+        return HookAnswer(denial=refusal)
+    memory.remember(session.but(loop=loop, only_schedules=True))
+    return HookAnswer(
+        for_agent=f"loopstate: {loop} is not to run now. Schedule it, and do nothing else.",
+        for_person=f"{refusal.splitlines()[0]}. It is only scheduled.",
+    )
+
+
+def refusal_text(decision: Decision) -> str:
+    return f"{decision.decision.upper()} {decision.loop} ({decision.reason}): {decision.message}"
+
+
+def begin(
+    event: HookEvent, repo: Repository, memory: Memory, session: Session, goes_on: bool = False
+) -> Admission:
+    """Ask the gate. With `goes_on`, it is for more of a turn whose run has been logged."""
+    from loopstate.agents import clients, watcher
+    from loopstate.guard import hook_files
+
+    assert session.loop
+    since, named = time.time(), event.transcript or memory.call_log
+    if goes_on:
+        since, named = session.counted_until, session.transcript
+    request = Request(Claim(session.loop), manual=goes_on, driver=Driver.HOOK, agent=event.agent)
+    granted = admission.ask(repo, request)
+    if not granted.lease:
+        return granted
+    hook_files.restore(repo)
+    transcripts = Transcripts(event.agent, event.session, since, CallTally(), named)
+    if not goes_on:
+        transcripts.skip_the_past()
+    tick = HookedRun(session.loop, granted.lease.number, transcripts, granted.lease.target)
+    if not repo.clock.pretends:
+        tick.client = clients.calling(event)
+    hooked_run.save(memory.run_file, tick)
+    memory.remember(session.but(transcript=named))
+    if tick.client:
+        watcher.start(repo.site, event.session, tick.lease)
+    return granted

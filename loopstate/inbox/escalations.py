@@ -1,0 +1,63 @@
+"""How an agent or a script reaches the inbox: by `inbox add`, or by a line in its own worktree."""
+
+from __future__ import annotations
+
+import os
+
+from loopstate.inbox import state_files
+from loopstate.model.errors import LoopstateError
+from loopstate.model.inbox import MAX_TEXT, Item, ItemKind, Notice, note_key
+from loopstate.model.wording import one_line
+from loopstate.read.cache import Cache
+from loopstate.read.project import read_project
+from loopstate.read.sources import WorkingFiles
+from loopstate.repository import commit
+from loopstate.repository.checkout import checkout_id
+from loopstate.repository.files import Repository
+from loopstate.repository.transaction import Transaction
+
+
+def add(repo: Repository, text: str, loop: str | None) -> Item:
+    """The same words add nothing while their item is open."""
+    repo.require_files()
+    words = one_line(text, MAX_TEXT)
+    if not words:
+        raise LoopstateError("the text is empty: say what a person must do")
+    notice = state_files.note(note_key(words), words, repo.policy.resolve(loop) if loop else "")
+
+    def tell(transaction: Transaction) -> Item:
+        transaction.spares_checkout = True
+        if len(transaction.inbox.open_items(ItemKind.NOTE)) >= state_files.MAX_NOTES:
+            raise LoopstateError(
+                f"the inbox has {state_files.MAX_NOTES:,} notes. "
+                "Close some with `loopstate inbox done`."
+            )
+        transaction.add_news(notice)
+        return transaction.inbox.items[notice.subject]
+
+    return commit.update(repo, tell)
+
+
+def collect(repo: Repository, worktree: str, loop: str) -> None:
+    """Take in what stands under the Human Inbox in another worktree. This never fails a run."""
+    folder = repo.site.folder_in(worktree)
+    if folder == repo.site.root or not os.path.isdir(folder):
+        return
+    site = repo.site.but(root=folder, here=folder, top=worktree, as_written=True)
+    try:
+        files = WorkingFiles(site, Cache(repo.site.root))
+        notices = state_files.written_notices(
+            read_project(files, repo.reader.ruling.source).notes, ""
+        )
+        theirs = [each.but(loop=loop, place=None, seen_in=checkout_id(folder)) for each in notices]
+        if theirs:
+            commit.update(repo, lambda transaction: _tell_new(transaction, theirs))
+    except (LoopstateError, OSError) as error:
+        repo.warn(f"the Human Inbox of {worktree} was not read: {error}")
+
+
+def _tell_new(transaction: Transaction, notices: list[Notice]) -> None:
+    """A worktree also has a copy of each line that was committed before it was made."""
+    transaction.spares_checkout = True
+    known = transaction.inbox.items
+    state_files.tell_written(transaction, [each for each in notices if each.subject not in known])

@@ -1,0 +1,85 @@
+"""Start `inbox send` in the background whenever it has something to do.
+
+So a slow or broken notification can neither delay nor change a decision.
+"""
+
+from __future__ import annotations
+
+import os
+
+from loopstate.model.clock import MINUTE, iso
+from loopstate.model.inbox import Inbox, LastReview
+from loopstate.model.names import NOTIFY_VARIABLE, descendant_mark
+from loopstate.repository.files import Repository
+from loopstate.repository.transaction import Transaction
+from loopstate.system import ci
+
+SENDER_VARIABLE = "LOOPSTATE_SENDING"  # set in the sender, and so in the `notify` command
+_REVIEW_EVERY = 5 * MINUTE  # where no scheduler does it
+_COURTESY = 5  # seconds
+_UNTIL_KILLED = 45
+
+
+def command_of(repo: Repository) -> str | list[str] | None:
+    """The `notify` line. While LOOP.md is broken or gone, the last one that could be read."""
+    if repo.policy.notify or _is_readable(repo):
+        return repo.policy.notify
+    from loopstate.inbox.local import LocalInbox
+
+    return LocalInbox(repo.site.state_dir).last_review().notify
+
+
+def _is_readable(repo: Repository) -> bool:
+    return bool(repo.policy.loops) and not repo.project.damage
+
+
+def is_set_up(repo: Repository) -> bool:
+    return bool(os.environ.get(NOTIFY_VARIABLE, "").strip() or command_of(repo))
+
+
+def after_write(repo: Repository, transaction: Transaction) -> None:
+    if not transaction.is_reviewed and not is_set_up(repo):
+        return
+    from loopstate.inbox.local import LocalInbox
+
+    local = LocalInbox(repo.site.state_dir)
+    last = local.last_review()
+    is_recent = 0 <= transaction.now - last.at < _REVIEW_EVERY
+    notify = command_of(repo)
+    if transaction.is_reviewed:
+        try:
+            local.save(Inbox())  # the ledger opens again
+            if not is_recent or last.notify != notify:
+                local.save_review(LastReview(transaction.now, notify))
+        except OSError as error:  # the decision stands
+            repo.warn(f"cannot write to {repo.site.state_dir}: {error.strerror}")
+    elif not is_recent or last.notify != notify:
+        start(repo)
+        return
+    if transaction.inbox.unsent(transaction.now):
+        start(repo)
+
+
+def start(repo: Repository) -> None:
+    """Within a run it is left to the supervisor, which ends all of the run's processes."""
+    if not is_set_up(repo) or SENDER_VARIABLE in os.environ:
+        return
+    if any(name.startswith(descendant_mark("")) for name in os.environ):
+        return
+    from loopstate.system import detached
+
+    arguments = ["inbox", "send", "--root", repo.site.root]
+    if repo.clock.pretends:
+        arguments += ["--now", iso(repo.clock() + 0.999)]
+    try:
+        detached.start(*arguments)
+    except OSError as error:
+        repo.warn(f"no notification can be sent just now: {error.strerror}")
+
+
+def await_senders() -> None:
+    """For a command that is about to exit. systemd and a CI runner then kill what it has left."""
+    from loopstate.system import detached
+
+    is_last_chance = "INVOCATION_ID" in os.environ or ci.is_in_a_job()
+    detached.await_all(_UNTIL_KILLED if is_last_chance else _COURTESY)

@@ -1,0 +1,1 @@
+"""How the loops stand now: `status`, and `check` with no loop."""

@@ -1,0 +1,79 @@
+"""Loops that the gate would let run, but that nothing starts."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from loopstate.decide import silence
+from loopstate.decide.scheduling import Newness
+from loopstate.decide.situation import Situation
+from loopstate.model.clock import MINUTE
+from loopstate.model.policy import Loop
+from loopstate.model.results import Message
+from loopstate.model.terms import Reason
+from loopstate.repository.files import Repository
+from loopstate.status.loop_status import Hindrance, LoopStatus
+
+_SCHEDULERS_LATENESS = 10 * MINUTE
+_WOULD_RUN = (None, Reason.OUTSIDE_WINDOW, Newness.NEW)
+_START_A_SCHEDULER = "start `loopstate daemon`, or see `loopstate export`"
+
+
+class Starters:
+    def __init__(self, repo: Repository, situation: Situation) -> None:
+        self._repo = repo
+        self._situation = situation
+
+    def judge(self, shown: LoopStatus) -> LoopStatus:
+        """The status, with a word on its starter if that is missing or has stopped."""
+        loop = self._situation.policy.loops[shown.id]
+        if not loop.cadence or shown.lease or shown.waits_for not in _WOULD_RUN:
+            return shown
+        hindrance = Hindrance.NO_SCHEDULER
+        if shown.last_run or self._has_asked(loop):
+            heard = max(silence.last_heard(self._situation, loop), shown.last_run or 0)
+            why = self._why_overdue(loop, heard)
+        else:
+            why = self._why_never_started(loop)
+            if not loop.can_be_started:
+                hindrance = Hindrance.NO_COMMAND
+        if not why:
+            return shown
+        return shown.but(waits_for=hindrance, why=Message(why))
+
+    def _has_asked(self, loop: Loop) -> bool:
+        """A state file's `Last run` does not count: it may come from a template."""
+        ledger = self._situation.ledger
+        signs = (self._situation.history.heard, ledger.heard, ledger.scheduled)
+        return any(loop.id in each for each in signs)
+
+    def _why_never_started(self, loop: Loop) -> str | None:
+        if loop.id in self._with_a_caller:
+            return None
+        if loop.can_be_started:
+            return f"no scheduler has seen it; {_START_A_SCHEDULER}"
+        return (
+            "it has no command, hook or workflow; "
+            "run `loopstate init --agent NAME`, or give it a `command` in LOOP.md"
+        )
+
+    def _why_overdue(self, loop: Loop, heard: float) -> str | None:
+        situation = self._situation
+        missed = next(silence.missed_slots(situation, loop, heard, _SCHEDULERS_LATENESS), None)
+        if missed is None:
+            return None
+        fact = f"it fell due at {situation.when(missed)}, and nothing has started it"
+        if loop.can_be_started:
+            return f"{fact}; {_START_A_SCHEDULER}"
+        return f"{fact}; it has no command, so look at the agent or the job that ran it before"
+
+    @cached_property
+    def _with_a_caller(self) -> set[str]:
+        from loopstate.status import callers
+
+        found = set(callers.gating_workflows(self._repo))
+        loops = self._situation.policy.loops.values()
+        without_command = {loop.id for loop in loops if not loop.can_be_started}
+        if without_command - found and callers.hook_files(self._repo):
+            found |= without_command
+        return found
