@@ -1,4 +1,4 @@
-"""A `gh` that answers from files. `tests/read/test_real_gh.py` has the real one."""
+"""A `gh` that answers from files. `tests/github/test_real_gh.py` has the real one."""
 
 import json
 import os

@@ -19,14 +19,14 @@ from loopstate.gate.admission import Admission, Decision
 from loopstate.inbox import notifier
 from loopstate.model.claims import Claim
 from loopstate.model.errors import LoopstateError, NeedsWsl
+from loopstate.model.reasons import traits
 from loopstate.model.session import Session
-from loopstate.model.terms import Driver, Reason
+from loopstate.model.terms import Driver
 from loopstate.repository import views
 from loopstate.repository.files import Repository
 from loopstate.system.startup import ON_WINDOWS
 
 # These say "not now", and nothing against the ticks to come.
-_NOT_NOW = (Reason.NOT_DUE, Reason.OUTSIDE_WINDOW, Reason.NO_WORK)
 
 
 def answer(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
@@ -156,7 +156,7 @@ def _gate(event: HookEvent, call: HookCall, memory: Memory, name: str) -> HookAn
     if granted.lease:
         return HookAnswer(for_agent=briefing(granted.lease), call_log=memory.call_log)
     refusal = refusal_text(granted.decision)
-    if not is_command or granted.decision.reason not in _NOT_NOW:
+    if not is_command or not traits(granted.decision.reason).is_nothing_to_do:
         return HookAnswer(denial=refusal)
     memory.remember(session.but(loop=loop, only_schedules=True))
     return HookAnswer(

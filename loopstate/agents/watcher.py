@@ -71,7 +71,8 @@ class Watcher:
             hooked_end.finish(self._repository(), self._memory, tick)
         elif self._spent > self._reserved and time.time() > self._renewed_at + _RENEW_EVERY:
             self._reserved, self._renewed_at = self._spent, time.time()
-            allowances.reserve(self._repository(), tick.loop, tick.lease, self._spent)
+            price = tick.transcripts.bill.usd
+            allowances.reserve(self._repository(), tick.loop, tick.lease, self._spent, price)
 
     def _is_over(self, tick: HookedRun) -> bool:
         if not tick.client or not clients.is_alive(tick.client):

@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
-from loopstate.audit import shared_work
 from loopstate.audit.gather import LineNumbers
 from loopstate.audit.kinds import Concern, FindingKind, kind_of_item
 from loopstate.audit.tally import Tally
 from loopstate.audit.totals import peaks
-from loopstate.decide import caps, conflicts, pauses
+from loopstate.decide import budget, conflicts, pauses
 from loopstate.decide.situation import Situation
 from loopstate.inbox.listing import ListedItem
 from loopstate.lint.findings import Finding, ShownFinding
+from loopstate.model.caps import Period
 from loopstate.model.inbox import ItemKind
 from loopstate.model.names import STATE_FILE
 from loopstate.model.places import Place
 from loopstate.model.terms import Outcome
-from loopstate.model.wording import amount, plural
+from loopstate.model.wording import plural
 from loopstate.work.summary import WorkSummary
 
 _MAX_OVERRUNS = 20
@@ -34,9 +34,10 @@ def outside_the_inbox(
     return [
         *_incidents(situation, tally, lines),
         *islice(_passed_caps(situation, tally, lines), _MAX_OVERRUNS),
+        *_passed_other_caps(situation),
         *_stale_claims(situation),
         *_unreported(tally, lines),
-        *shared_work.stale_artifacts(work),
+        *_stale_artifacts(work),
         *_ungated(situation, tally, lines),
         *_unreadable_entries(tally, inbox),
     ]
@@ -68,27 +69,31 @@ def _incidents(situation: Situation, tally: Tally, lines: LineNumbers) -> Iterat
 
 
 def _passed_caps(situation: Situation, tally: Tally, lines: LineNumbers) -> Iterator[Concern]:
-    """The newest first."""
+    """Report each day that passed a daily cap, the newest first."""
     days = tally.days_of_period(situation.tz)
-    if not caps.overruns(situation.policy, peaks(days.values()).spend()):
+    if not budget.overruns(situation, Period.DAY, peaks(days.values()).spend()):
         return  # this spares judging years of history day by day
     for date, day in reversed(days.items()):
-        for overrun in caps.overruns(situation.policy, day.spend()):
+        for overrun in budget.overruns(situation, Period.DAY, day.spend()):
             if overrun.cap.loop is None:
                 line = max(day.last_line.values())
             else:
                 line = day.last_line[overrun.cap.loop]
-            yield Concern(FindingKind.OVER_CAP, lines.place(line), _describe(overrun, date))
+            yield Concern(FindingKind.OVER_CAP, lines.place(line), overrun.describe(f"on {date}"))
 
 
-def _describe(overrun: caps.Overrun, date: str) -> str:
-    cap = overrun.cap
-    if cap.unit == caps.Unit.RUNS:
-        return f"{cap.loop} ran {overrun.used} times on {date}, and its cap is {cap.limit}"
-    spent = f"spent {amount(overrun.used)} tokens on {date}"
-    if cap.loop is None:
-        return f"the loops {spent}, and their cap is {amount(cap.limit)}"
-    return f"{cap.loop} {spent}, and its cap is {amount(cap.limit)}"
+def _passed_other_caps(situation: Situation) -> Iterator[Concern]:
+    """Report each cap that this hour, week or month has passed."""
+    for overrun in budget.current_overruns(situation):
+        cap = overrun.cap
+        if cap.place and cap.period != Period.DAY:
+            yield Concern(FindingKind.OVER_CAP, cap.place, overrun.describe(cap.period.current))
+
+
+def _stale_artifacts(work: WorkSummary) -> Iterator[Concern]:
+    for name in work.stale_artifacts:  # the ledger has no lines to point at
+        message = f"{name} rests on an outdated input"
+        yield Concern(FindingKind.STALE_ARTIFACT, Place(STATE_FILE), message)
 
 
 def _stale_claims(situation: Situation) -> Iterator[Concern]:

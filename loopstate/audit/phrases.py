@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Mapping
 
-from loopstate.audit import refusal_words, shared_work
 from loopstate.audit.report import AuditReport, Figures
+from loopstate.decide import cap_use
 from loopstate.model import clock
 from loopstate.model.clock import duration_text
+from loopstate.model.reasons import refusal_sentences
 from loopstate.model.record import Record
 from loopstate.model.terms import Outcome, Reason, Severity
 from loopstate.model.wording import NOT_APPLICABLE, amount, one_line, plural
@@ -171,9 +172,10 @@ def _token_sources(figures: Figures) -> list[str]:
 def sections(report: AuditReport) -> dict[str, list[str]]:
     """The sentences that follow the tables, under their headings."""
     every_section = {
+        "Caps": cap_use.sentences(report.caps),
         "How the runs ended": _outcomes(report),
         "Why runs were refused": _refusals(report),
-        "Saved by not running": _idle_slots(report) + shared_work.savings(report.work),
+        "Saved by not running": _idle_slots(report) + _duplicates(report),
         "Time and tokens lost": _losses(report),
     }
     return {title: sentences for title, sentences in every_section.items() if sentences}
@@ -211,7 +213,7 @@ def _refusals(report: AuditReport) -> list[str]:
     for refused in report.refusals:
         if refused.reason != Reason.NO_WORK:
             counts[refused.loop, refused.reason] += refused.count
-    return refusal_words.sentences(counts)
+    return refusal_sentences(counts)
 
 
 def _losses(report: AuditReport) -> list[str]:
@@ -231,3 +233,10 @@ def _losses(report: AuditReport) -> list[str]:
             f"after {amount(costs.superseded_tokens)} tokens"
         )
     return sentences
+
+
+def _duplicates(report: AuditReport) -> list[str]:
+    count = report.work.duplicates_prevented
+    if not count:
+        return []
+    return [f"{plural(count, 'duplicate side effect')} prevented, in all"]

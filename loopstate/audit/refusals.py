@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from loopstate.audit.totals import MAX_NAMES, MAX_WORD, OTHER
 from loopstate.model.clock import HOUR
+from loopstate.model.reasons import traits
 from loopstate.model.record import Record
 from loopstate.model.runs import Run
 from loopstate.model.terms import Outcome, Reason
@@ -87,7 +88,7 @@ class Refusals(Record):
 def _latest_end_of_wait(refusal: Run) -> float:
     if not refusal.retry_at:
         return refusal.at + _USUAL_WAIT
-    if refusal.reason in (Reason.COLLISION, Reason.PRIORITY):
+    if traits(refusal.reason).is_about_a_claim:
         # The claim that is in the way can outlast the time to retry.
         return max(refusal.retry_at, refusal.at + _USUAL_WAIT)
     return max(refusal.retry_at, refusal.at)

@@ -9,6 +9,8 @@ from loopstate.audit.gather import LineNumbers, complete, gather
 from loopstate.audit.refusals import Blockage, RefusalCount
 from loopstate.audit.tally import Tally
 from loopstate.audit.totals import Totals, added_up, peaks
+from loopstate.decide import cap_use
+from loopstate.decide.cap_use import CapUse
 from loopstate.decide.situation import Situation
 from loopstate.inbox import listing
 from loopstate.inbox.listing import ListedItem
@@ -94,6 +96,7 @@ class AuditReport(Figures):
     findings: list[ShownFinding]  # with one for each item of the inbox
     remarks: list[ShownFinding]  # the other findings
     loops: list[LoopFigures]
+    caps: list[CapUse]  # as they stand now
     refusals: list[RefusalCount]
     idle: list[IdleSlots]
     blocks: list[Blockage]
@@ -139,6 +142,7 @@ def audit(repo: Repository, since: float | None, wants_timeline: bool = False) -
         findings=concerns.findings(concerns.of_items(seen.inbox) + others),
         remarks=concerns.findings(others),
         loops=loops,
+        caps=cap_use.of_all_caps(situation),
         refusals=tally.refusals.listed_counts(),
         idle=idle_slots(tally),
         blocks=tally.refusals.listed_blockages(),

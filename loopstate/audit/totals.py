@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from loopstate.model.history import Spend
 from loopstate.model.record import Record
 from loopstate.model.runs import Run
+from loopstate.model.spend import Spend
 from loopstate.model.terms import Outcome, TokenSource
 
 # A log can hold any number of different words, so these bound the memory that they take.
@@ -113,6 +113,7 @@ class Day(Record):
 
     tokens: dict[str, int] = {}
     runs: dict[str, int] = {}
+    usd: dict[str, float] = {}
     last_line: dict[str, int] = {}
 
     def count(self, loop: str, runs: list[Run], sign: int) -> None:
@@ -120,10 +121,17 @@ class Day(Record):
         charged = [run for run in runs if run.tokens or run.is_charged]
         self.tokens[loop] = self.tokens.get(loop, 0) + sign * sum(tokens)
         self.runs[loop] = self.runs.get(loop, 0) + sign * len(charged)
+        costs = [run.cost for run in runs if run.cost]
+        if costs:
+            self.usd[loop] = self.usd.get(loop, 0) + sign * sum(costs)
         self.last_line[loop] = runs[-1].line
 
     def spend(self) -> dict[str, Spend]:
-        return {loop: Spend(tokens, self.runs[loop]) for loop, tokens in self.tokens.items()}
+        """Give each loop's spend. Its dollars are only those that were logged."""
+        return {
+            loop: Spend(tokens, self.runs[loop], self.usd.get(loop, 0), priced=tokens)
+            for loop, tokens in self.tokens.items()
+        }
 
 
 def peaks(days: Iterable[Day]) -> Day:
@@ -133,4 +141,6 @@ def peaks(days: Iterable[Day]) -> Day:
         for loop, tokens in day.tokens.items():
             most.tokens[loop] = max(most.tokens.get(loop, 0), tokens)
             most.runs[loop] = max(most.runs.get(loop, 0), day.runs[loop])
+        for loop, usd in day.usd.items():
+            most.usd[loop] = max(most.usd.get(loop, 0), usd)
     return most

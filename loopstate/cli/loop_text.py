@@ -5,38 +5,20 @@ from __future__ import annotations
 from datetime import tzinfo
 
 from loopstate.model.clock import local
+from loopstate.model.reasons import traits
 from loopstate.model.runs import UNFINISHED
 from loopstate.model.terms import Mode, Outcome, Reason
 from loopstate.model.wording import amount, amount_of, one_line, plural
 from loopstate.status.loop_status import Hindrance, LastResult, LoopStatus
 
-# For a wait that no time ends.
-_WHAT_ENDS_IT: dict[str, str] = {
-    Reason.PAUSED: "not while it is paused",
-    Reason.BREAKER: "not until its breaker is closed",
-    Reason.COLLISION: "once the other claim is gone",
-    Reason.PRIORITY: "once those ahead of it are served",
-    Reason.MAIN_RED: "once main is green",
-    Reason.DEPENDENCY: "after the loop before it succeeds",
-    Hindrance.DAMAGE: "not until the damage is repaired",
-}
 # For a time that only holds if something starts the loop, or lets it in.
 _IN_PLACE_OF_A_TIME: dict[str, str] = {
+    Hindrance.DAMAGE: "not until the damage is repaired",
     Hindrance.NO_COMMAND: "nothing here starts it",
     Hindrance.NO_SCHEDULER: "not until its scheduler runs",
     Hindrance.TURN: "when its turn comes",
 }
-_MAY_END_SOONER = (Reason.COLLISION, Reason.PRIORITY, Reason.MAIN_RED)
 _WENT_BADLY = (Outcome.FAILED, Outcome.RATE_LIMITED, *UNFINISHED)
-# For a run that gave no error of its own.
-_WHY_IT_ENDED: dict[str, str] = {
-    Reason.EXPIRED: "its lease ran out with no result",
-    Reason.KILLED: "`loopstate run` was killed",
-    Reason.LEASE_LOST: "it had lost its lease",
-    Reason.PAUSED: "a pause stopped it",
-    Reason.CANCELLED: "`loopstate cancel` stopped it",
-    Reason.SIGNAL: "a signal stopped it",
-}
 
 
 class LoopText:
@@ -61,7 +43,7 @@ class LoopText:
         if loop.waits_for and loop.waits_for in _IN_PLACE_OF_A_TIME:
             return _IN_PLACE_OF_A_TIME[loop.waits_for]
         if loop.next_run is None and loop.waits_for:
-            return _WHAT_ENDS_IT.get(loop.waits_for, "never, as things stand")
+            return traits(loop.waits_for).until or "never, as things stand"
         return ", ".join([self._start(), *self._conditions()])
 
     def _start(self) -> str:
@@ -81,7 +63,7 @@ class LoopText:
         conditions = []
         if loop.waits_for == Reason.OUTSIDE_WINDOW:
             conditions.append("in its active hours")
-        if loop.waits_for in _MAY_END_SOONER:
+        if traits(loop.waits_for).is_ended_by_others:
             conditions.append("or sooner if the way clears")
         if loop.next_is_trial:
             conditions.append("as a trial of its breaker")
@@ -112,7 +94,7 @@ class LoopText:
         line = f"{result.outcome or 'ran'} at {self._time(result.ended_at)}"
         if result.lease is not None:
             line += f" (lease {result.lease})"
-        cause = result.error or _WHY_IT_ENDED.get(result.reason or "", result.reason)
+        cause = result.error or traits(result.reason).ended or result.reason
         if cause:
             line += f": {one_line(cause, 200)}"
         if result.has_output and result.kind in _WENT_BADLY:

@@ -1,21 +1,27 @@
-"""What a loop may still spend. Spend is logged tokens plus what live runs have reserved."""
+"""Hold loops to their caps: refuse, limit to reports, reserve, and stop in mid-run.
+
+What a cap has *used* is the logged spend of its period, plus what live runs have reserved. Tokens
+that came with no price count in dollars at their loop's usual rate.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
-from loopstate.decide import caps
-from loopstate.decide.caps import Cap
 from loopstate.decide.situation import Refusal, Request, Situation
+from loopstate.model.caps import Cap, Period, Unit
 from loopstate.model.ledger import Lease
 from loopstate.model.names import PATTERNS
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
+from loopstate.model.spend import ALL, Spend
 from loopstate.model.terms import Reason, TokenSource, Verdict
-from loopstate.model.wording import amount
 
 REPORT_ONLY_AT = 0.8  # of a cap
+USD_PER_TOKEN = 10 / 1_000_000  # for a loop whose runs have never had a price
 _USUAL_OF = 12  # runs
+
+Price = Callable[[], float | None]  # gives a live run's dollars so far, if they can be known
 
 
 class Allowance(Record):
@@ -25,143 +31,165 @@ class Allowance(Record):
     usd: float | None = None
     usd_per_token: float = 0  # for tokens that come with no price
 
-    def why_passed(self, tokens: int, price: Callable[[], float | None]) -> str | None:
-        """`price` is asked only under a cap in dollars, because it can be slow."""
+    def why_passed(self, tokens: int, price: Price) -> str | None:
+        """Say which cap a run has passed. `price` is slow, so only a cap in dollars asks it."""
         if self.tokens is not None and tokens > self.tokens:
-            return f"it passed its cap of {amount(self.tokens)} tokens"
+            return f"it passed its cap of {Unit.TOKENS.spelled(self.tokens)}"
         if self.usd is None or not tokens:
             return None
-        from loopstate.decide.dollars import shown
-
         usd = price()
         if usd is None and tokens * self.usd_per_token > self.usd:
-            return f"it passed its cap of {shown(self.usd)}, by an estimate"
+            return f"it passed its cap of {Unit.USD.spelled(self.usd)}, by an estimate"
         if usd is not None and usd > self.usd:
-            return f"it passed its cap of {shown(self.usd)}"
+            return f"it passed its cap of {Unit.USD.spelled(self.usd)}"
         return None
 
 
-def allowance(situation: Situation, loop: Loop, lease: Lease) -> Allowance:
-    tokens = [] if loop.max_tokens_per_run is None else [loop.max_tokens_per_run]
-    for cap in caps.token_caps(situation, loop):
-        tokens.append(max(0, cap.limit - spent(situation, cap.loop) + lease.reserved))
-    allowed = Allowance(min(tokens, default=None), loop.max_usd_per_run)
-    if allowed.usd is None and not _has_daily_dollars(situation, loop):
-        return allowed
-    from loopstate.decide import dollars
+class Overrun(Record):
+    cap: Cap
+    used: float
 
-    usd = [] if allowed.usd is None else [allowed.usd]
-    for daily in dollars.caps_on(situation, loop):
-        usd.append(max(0, daily.limit - dollars.spent(situation, daily.loop, lease.number).usd))
-    return allowed.but(usd=min(usd), usd_per_token=dollars.rate(situation, loop.id))
+    def describe(self, when: str) -> str:
+        cap = self.cap
+        what = f"spent {cap.unit.spelled(self.used)}"
+        if cap.unit == Unit.RUNS:
+            what = f"ran {cap.unit.figure(self.used)} times"
+        who, whose = (cap.loop, "its") if cap.loop else ("the loops", "their")
+        return f"{who} {what} {when}, and {whose} cap is {cap.unit.figure(cap.limit)}"
 
 
-def _has_daily_dollars(situation: Situation, loop: Loop) -> bool:
-    return loop.daily_usd is not None or situation.policy.daily_usd is not None
+def caps_on(situation: Situation, loop: Loop) -> list[Cap]:
+    """List the caps that bind a loop: its own, and then those that all share."""
+    return loop.caps + situation.shared_caps
 
 
-def reserved(situation: Situation, loop: str | None = None) -> int:
-    """One loop's reservation or, with no name, everyone's."""
-    return sum(lease.reserved for lease in situation.ledger.runs if loop in (None, lease.holder))
+def used(situation: Situation, cap: Cap, without: Lease | None = None) -> float:
+    """Work out how much of a cap is spent or reserved, leaving out one live run if asked."""
+    if cap.period == Period.RUN:
+        return 0
+    total = logged(situation, cap)
+    for lease in situation.ledger.runs:
+        if cap.loop in (None, lease.holder) and not (without and lease.id == without.id):
+            total += _reserved_by(situation, lease, cap.unit)
+    return round(total, 6)
 
 
-def spent(situation: Situation, loop: str | None = None) -> int:
-    return situation.history.tokens_today(loop) + reserved(situation, loop)
+def logged(situation: Situation, cap: Cap) -> float:
+    """Add up, in a cap's unit, the ended runs of its period."""
+    if cap.unit != Unit.USD:
+        return in_unit(situation, cap.unit, _spend(situation, cap, cap.loop or ALL))
+    loops = [cap.loop] if cap.loop else sorted(situation.history.spenders)
+    return sum(in_unit(situation, cap.unit, _spend(situation, cap, each), each) for each in loops)
 
 
-def room(situation: Situation, loop: Loop) -> int | None:
-    """What the loop can still reserve today; None without a cap."""
-    left = []
-    for cap in caps.token_caps(situation, loop):
-        left.append(max(0, cap.limit - spent(situation, cap.loop)))
-    return min(left, default=None)
+def _spend(situation: Situation, cap: Cap, loop: str) -> Spend:
+    since = situation.history.day_start
+    if cap.period != Period.DAY:
+        since = cap.period.bounds(situation.now, situation.tz)[0]
+    return situation.history.spend(since, loop)
+
+
+def in_unit(situation: Situation, unit: Unit, spend: Spend, loop: str = ALL) -> float:
+    """Measure some spend in a unit. Dollars need the loop, whose rate fills in for prices."""
+    if unit == Unit.RUNS:
+        return spend.runs
+    if unit == Unit.TOKENS:
+        return spend.tokens
+    return spend.usd + (spend.tokens - spend.priced) * _rate(situation, loop)
+
+
+def _reserved_by(situation: Situation, lease: Lease, unit: Unit) -> float:
+    reserved = in_unit(situation, unit, Spend(lease.reserved, runs=1), lease.holder)
+    return max(reserved, lease.spent_usd) if unit == Unit.USD else reserved
+
+
+def _left(situation: Situation, cap: Cap, without: Lease | None = None) -> float:
+    return max(0, cap.limit - used(situation, cap, without))
+
+
+def reserved(situation: Situation) -> int:
+    """Add up the tokens that all live runs have reserved."""
+    return sum(lease.reserved for lease in situation.ledger.runs)
+
+
+def known_rate(situation: Situation, loop: str) -> float | None:
+    """Work out the dollars for a token from the loop's recent runs, if any had a price."""
+    usd, tokens = 0.0, 0
+    for run in situation.history.past(loop, situation.now):
+        if run.cost and run.tokens:
+            usd += run.cost
+            tokens += run.tokens
+    return usd / tokens if tokens else None
+
+
+def _rate(situation: Situation, loop: str) -> float:
+    return known_rate(situation, loop) or USD_PER_TOKEN
 
 
 def over_budget(situation: Situation, loop: Loop, request: Request) -> Refusal | None:
-    asked = request.tokens or 0
-    shortage = _out_of_runs(situation, loop) or _out_of_tokens(situation, loop, asked)
-    shortage = shortage or _out_of_dollars(situation, loop)
-    if shortage:
-        tomorrow = situation.history.day_end
-        message = f"{shortage}\na new day starts at {situation.when(tomorrow)}"
-        return Refusal(Verdict.SKIP, Reason.BUDGET, message, retry_at=tomorrow)
-    if loop.max_tokens_per_run is not None and asked > loop.max_tokens_per_run:
-        place = loop.place("max_tokens_per_run")
-        message = f"one run may use {amount(loop.max_tokens_per_run)} tokens ({place})"
+    """Refuse a run that a cap has no room for. Of several such caps, the last to end is named."""
+    refusals = [_refusal(situation, loop, cap, request) for cap in caps_on(situation, loop)]
+    found = [refusal for refusal in refusals if refusal]
+    return max(found, key=lambda each: each.retry_at or float("inf"), default=None)
+
+
+def _refusal(situation: Situation, loop: Loop, cap: Cap, request: Request) -> Refusal | None:
+    asked: float = 0
+    if cap.unit == Unit.TOKENS:
+        asked = request.tokens or 0
+    elif cap.unit == Unit.USD and request.tokens:  # a guessed price must not refuse a first run
+        asked = request.tokens * (known_rate(situation, loop.id) or 0)
+    if cap.period == Period.RUN:
+        if asked <= cap.limit:
+            return None
+        message = f"one run may use {cap.unit.spelled(cap.limit)} ({cap.place})"
         return Refusal(Verdict.SKIP, Reason.BUDGET, message)
-    return None
-
-
-def _out_of_runs(situation: Situation, loop: Loop) -> str | None:
-    cap = caps.run_cap(loop)
-    runs = situation.history.runs_today(loop.id)
-    if cap and cap.is_used_up(runs):
-        return f"it has had {runs} of its {cap.limit} runs today ({cap.place})"
-    return None
-
-
-def _out_of_tokens(situation: Situation, loop: Loop, asked: int) -> str | None:
-    for cap in caps.token_caps(situation, loop):
-        used = spent(situation, cap.loop)
-        state = f"{amount(used)} of {amount(cap.limit)} are spent or reserved"
-        guessed = _estimated_tokens(situation, cap.loop)
-        if guessed:
-            state += f", {amount(guessed)} of them by estimate"
-        if cap.is_used_up(used):
-            return f"{state}\nfrom {_describe(cap)}"
-        if cap.is_passed(used + asked):
-            return f"{state}; {amount(asked)} more will not fit\nfrom {_describe(cap)}"
-    return None
-
-
-def _estimated_tokens(situation: Situation, loop: str | None) -> int:
-    by_loop = situation.history.estimates
-    return sum(sum(by_loop[name].values()) for name in by_loop if loop in (None, name))
-
-
-def _out_of_dollars(situation: Situation, loop: Loop) -> str | None:
-    if not _has_daily_dollars(situation, loop):
+    spent = used(situation, cap)
+    if spent < cap.limit and spent + asked <= cap.limit:
         return None
-    from loopstate.decide import dollars
-
-    for cap in dollars.caps_on(situation, loop):
-        used = dollars.spent(situation, cap.loop)
-        if used.usd < cap.limit:
-            continue
-        state = f"{dollars.shown(used.usd)} of {dollars.shown(cap.limit)} are spent or reserved"
-        if used.estimated:
-            state += f", {dollars.shown(used.estimated)} of them by estimate"
-        whose = "its daily dollars" if cap.loop else "the dollars that all loops share"
-        return f"{state}\nfrom {whose} ({cap.place})"
-    return None
+    state = _state_of(situation, cap, spent)
+    if spent < cap.limit:
+        state += f"; {cap.unit.figure(asked)} more will not fit"
+    ends = cap.period.bounds(situation.now, situation.tz)[1]
+    lines = [state, f"by {describe(cap)}", f"a new {cap.period} starts at {situation.when(ends)}"]
+    return Refusal(Verdict.SKIP, Reason.BUDGET, "\n".join(lines), retry_at=ends)
 
 
-def _describe(cap: Cap) -> str:
+def _state_of(situation: Situation, cap: Cap, spent: float) -> str:
+    state = f"{cap.unit.figure(spent)} of {cap.unit.spelled(cap.limit)} are spent or reserved"
+    spend = _spend(situation, cap, cap.loop or ALL)
+    guessed = {Unit.RUNS: 0, Unit.TOKENS: spend.guessed, Unit.USD: round(spent - spend.usd, 6)}
+    if guessed[cap.unit] > 0:
+        state += f", {cap.unit.figure(guessed[cap.unit])} of them by estimate"
+    return state
+
+
+def describe(cap: Cap) -> str:
+    """Name a cap, and where it is set."""
     if cap.loop:
-        return f"its daily tokens ({cap.place})"
-    return f"the tokens that all loops share ({cap.place or 'the sum of the caps'})"
+        return f"its cap of {cap} ({cap.place})"
+    source = "the sum of the caps" if cap.is_a_sum else cap.place
+    return f"the {cap} that all loops share ({source})"
 
 
 def why_report_only(situation: Situation, loop: Loop) -> str | None:
+    """Say why a loop may not act: it is L1, or a cap on tokens or dollars is nearly used up.
+
+    A cap on runs never limits so, since it is usually set to the loop's whole schedule.
+    """
     if loop.only_reports:
         return f"it is an L1 loop ({loop.place('level')})"
-    if _is_nearly_spent(spent(situation, loop.id), loop.daily_tokens):
-        return f"it has used 80% of its {amount(loop.daily_tokens)} daily tokens"
-    aggregate = situation.shared_tokens
     is_top_loop = situation.policy.priority[:1] == [loop.id]
-    if not is_top_loop and _is_nearly_spent(spent(situation), aggregate):
-        return f"the loops have used 80% of the {amount(aggregate)} tokens that they share"
+    for cap in caps_on(situation, loop):
+        if cap.unit == Unit.RUNS or not cap.limit or (is_top_loop and not cap.loop):
+            continue
+        if used(situation, cap) >= round(REPORT_ONLY_AT * cap.limit, 6):
+            return f"80% of {describe(cap)} is used"
     return None
 
 
-def _is_nearly_spent(used: int, limit: int | None) -> bool:
-    if not limit:
-        return False
-    return used >= REPORT_ONLY_AT * limit
-
-
 def usual_tokens(situation: Situation, loop: Loop) -> int | None:
-    """The mean of the loop's recent runs. Our own estimates do not count, or they would last."""
+    """Average the loop's recent runs. Our own estimates do not count, or they would last."""
     figures = []
     for run in situation.history.past(loop.id, situation.now)[-_USUAL_OF:]:
         if run.tokens is not None and run.token_source != TokenSource.ESTIMATE:
@@ -172,7 +200,7 @@ def usual_tokens(situation: Situation, loop: Loop) -> int | None:
 
 
 def estimate(situation: Situation, loop: Loop) -> int:
-    """With no history, a standard pattern's cheapest run: a guess must not use up a budget."""
+    """Guess a run's tokens: with no history, a standard pattern's cheapest run, or else none."""
     usual = usual_tokens(situation, loop)
     if usual is not None:
         return usual
@@ -182,7 +210,61 @@ def estimate(situation: Situation, loop: Loop) -> int:
 
 
 def reservation(situation: Situation, loop: Loop, request: Request) -> int:
+    """Choose the tokens that a new run reserves: what it asks for, or an estimate that fits."""
     if request.tokens is not None:
         return request.tokens
-    bounds = (estimate(situation, loop), room(situation, loop), loop.max_tokens_per_run)
-    return min(bound for bound in bounds if bound is not None)
+    allowed = allowance(situation, loop)
+    bounds = [estimate(situation, loop)]
+    if allowed.tokens is not None:
+        bounds.append(allowed.tokens)
+    if allowed.usd is not None:
+        bounds.append(int(allowed.usd / allowed.usd_per_token))
+    return min(bounds)
+
+
+def allowance(situation: Situation, loop: Loop, lease: Lease | None = None) -> Allowance:
+    """Work out what is left for one run, whose own reservation does not count against it."""
+    left: dict[Unit, float] = {}
+    for cap in caps_on(situation, loop):
+        if cap.unit != Unit.RUNS:
+            left[cap.unit] = min(left.get(cap.unit, cap.limit), _left(situation, cap, lease))
+    allowed = Allowance()
+    if Unit.TOKENS in left:
+        allowed.tokens = int(left[Unit.TOKENS])
+    if Unit.USD in left:
+        allowed = allowed.but(usd=left[Unit.USD], usd_per_token=_rate(situation, loop.id))
+    return allowed
+
+
+def with_spend(lease: Lease, allowed: Allowance, tokens: int, usd: float | None) -> Lease:
+    """Grow a live run's reservation to what it has spent, so that other loops see that."""
+    tokens = min(tokens, allowed.tokens or tokens)
+    return lease.but(reserved=max(lease.reserved, tokens), spent_usd=max(lease.spent_usd, usd or 0))
+
+
+def overruns(situation: Situation, period: Period, spent: dict[str, Spend]) -> list[Overrun]:
+    """List the caps of a period that its spend, given by loop, has passed."""
+    policy = situation.policy
+    found = []
+    for cap in policy.all_caps:
+        # If only known loops spent, the sum of their caps is passed only with one of those.
+        is_implied = cap.is_a_sum and spent.keys() <= policy.loops.keys()
+        if cap.period != period or is_implied:
+            continue
+        loops = [name for name in spent if cap.loop in (None, name)]
+        total = round(sum(in_unit(situation, cap.unit, spent[each], each) for each in loops), 6)
+        if total > cap.limit:
+            found.append(Overrun(cap, total))
+    return found
+
+
+def current_overruns(situation: Situation) -> list[Overrun]:
+    """List the caps that the hour, day, week or month under way has passed."""
+    history = situation.history
+    found = []
+    for period in dict.fromkeys(cap.period for cap in situation.policy.all_caps):
+        if period != Period.RUN:
+            since = period.bounds(situation.now, situation.tz)[0]
+            spent = {name: history.spend(since, name) for name in sorted(history.spenders)}
+            found += overruns(situation, period, spent)
+    return found

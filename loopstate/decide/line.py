@@ -9,6 +9,7 @@ from loopstate.model.claims import Claim, overlap
 from loopstate.model.clock import HOUR, MINUTE
 from loopstate.model.ledger import Wait
 from loopstate.model.policy import Loop
+from loopstate.model.reasons import traits
 from loopstate.model.terms import Reason, Verdict
 
 _NOT_YET = float("inf")
@@ -103,7 +104,7 @@ def place_after(situation: Situation, loop: Loop, asked: Claim, refusal: Refusal
         # Or the lower loop could change the target again and again, and the rest would never end.
         rested_at = refusal.retry_at or situation.now
         return place_for(situation, Claim(loop.id, asked.targets), rested_at + _patience(loop))
-    if refusal.reason in (Reason.NOT_DUE, Reason.ALREADY_RUNNING):
+    if traits(refusal.reason).keeps_place:
         for wait in situation.ledger.waits:
             if wait.holder == loop.id:
                 return wait

@@ -8,20 +8,12 @@ from loopstate.model.claims import Claim
 from loopstate.model.clock import MINUTE
 from loopstate.model.ledger import SchedulerMemory
 from loopstate.model.policy import Loop
+from loopstate.model.reasons import traits
 from loopstate.model.record import Record
 from loopstate.model.results import Instant, instant
 from loopstate.model.terms import Driver, Mode, Reason, Verdict
 from loopstate.model.word import Word
 
-# What these wait for can end at any moment, and asking again costs nothing.
-_ASK_AGAIN_AT_ONCE = (
-    Reason.COLLISION,
-    Reason.PRIORITY,
-    Reason.DEPENDENCY,
-    Reason.COOLDOWN,
-    Reason.RATE_LIMIT,
-)
-_END_BY_THE_CLOCK = (Reason.COOLDOWN, Reason.RATE_LIMIT, Reason.BREAKER, Reason.PAUSED)
 _ASK_A_PREFLIGHT_AGAIN = 50  # seconds, so at the next of a tick each minute
 _TICK_LATENESS = MINUTE
 
@@ -145,7 +137,7 @@ def memory_after(
     retry_at = None
     if after_preflight and refusal.reason != Reason.NO_WORK:
         retry_at = situation.now + _ASK_A_PREFLIGHT_AGAIN  # which may find another candidate
-    elif refusal.verdict == Verdict.DEFER and refusal.reason not in _ASK_AGAIN_AT_ONCE:
+    elif refusal.verdict == Verdict.DEFER and not traits(refusal.reason).is_asked_again:
         retry_at = refusal.retry_at
     return memory_of(situation, loop).but(
         slot=slots.slot_for(situation, loop, request_for(loop)),
@@ -153,7 +145,7 @@ def memory_after(
         retry_at=retry_at,
         retry_policy=_hours_of(loop),
         refused_at=situation.now if retry_at else 0,  # so that asking again writes nothing
-        wake_at=refusal.retry_at if refusal.reason in _END_BY_THE_CLOCK else None,
+        wake_at=refusal.retry_at if traits(refusal.reason).is_ended_by_the_clock else None,
     )
 
 

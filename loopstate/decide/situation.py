@@ -7,10 +7,12 @@ from datetime import tzinfo
 from functools import cached_property
 
 from loopstate.model import clock
+from loopstate.model.caps import Cap
 from loopstate.model.claims import Claim, Links, named_together
 from loopstate.model.history import History
 from loopstate.model.ledger import Ledger, Mark, Wait
 from loopstate.model.notes import Project
+from loopstate.model.reasons import traits
 from loopstate.model.record import Record
 from loopstate.model.runs import Run
 from loopstate.model.terms import Driver, Reason, Verdict
@@ -66,7 +68,7 @@ class Refusal(Record):
     @property
     def is_about_a_claim(self) -> bool:
         """Someone holds or awaits what was asked for, so it is worth standing in line."""
-        return self.reason in (Reason.COLLISION, Reason.PRIORITY)
+        return traits(self.reason).is_about_a_claim
 
 
 class Choice(Record):
@@ -159,9 +161,9 @@ class Situation:
         return by_loop
 
     @cached_property
-    def shared_tokens(self) -> int | None:
-        """The policy's aggregate, which may be a sum over all loops."""
-        return self.policy.aggregate
+    def shared_caps(self) -> list[Cap]:
+        """Keep the policy's shared caps, one of which may be a sum over all loops."""
+        return self.policy.shared_caps
 
     def ended_run(self, loop: str, number: int) -> Run | None:
         for run in reversed(self.history.recent.get(loop, []) + self.ledger_runs):

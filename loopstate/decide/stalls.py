@@ -9,18 +9,17 @@ from loopstate.model.inbox import ItemKind, Notice
 from loopstate.model.ledger import Stall
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.policy import Loop
+from loopstate.model.reasons import traits
 from loopstate.model.terms import Reason
 
 _WORTH_TELLING = DAY  # a budget, a cooldown or a lease ends sooner by itself
-_BY_THE_SCHEDULE = (Reason.NOT_DUE, Reason.OUTSIDE_WINDOW)
-_TOLD_OTHERWISE = (Reason.BREAKER, Reason.RATE_LIMIT)
 
 
 def after_refusal(situation: Situation, loop: Loop, refusal: Refusal) -> Stall | None:
     stall = situation.ledger.stalls.get(loop.id)
-    if refusal.reason in _BY_THE_SCHEDULE:
+    if traits(refusal.reason).is_schedule:
         return stall
-    if refusal.reason in (Reason.NO_WORK, *_TOLD_OTHERWISE):
+    if traits(refusal.reason).is_told:
         return None
     if refusal.reason == Reason.PAUSED and not _seems_resumed(situation, loop):
         return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from loopstate.decide import budget, leases
-from loopstate.decide.budget import Allowance
+from loopstate.decide.budget import Allowance, Price
 from loopstate.model.ledger import Lease
 from loopstate.model.policy import Loop
 from loopstate.repository.files import Repository
@@ -11,20 +11,31 @@ from loopstate.repository.transaction import Transaction
 
 
 def of_run(repo: Repository, transaction: Transaction, loop: Loop, lease: Lease) -> Allowance:
-    """A run is charged to the day on which it began, so midnight gives it no more."""
+    """Work out what a live run may spend. It is charged to the day on which it began."""
     if lease.started < transaction.history.day_start:
         history = repo.log.history(lease.started)
-        transaction = Transaction(repo.project, transaction.records, history, lease.started)
+        records, tz = transaction.records, transaction.tz
+        transaction = Transaction(repo.project, records, history, lease.started, tz)
     return budget.allowance(transaction, loop, lease)
 
 
-def reserve(repo: Repository, loop: str, number: int, spent: int) -> None:
-    """Renew a lease. Its reservation grows with its spend."""
+def renew(
+    repo: Repository, transaction: Transaction, lease: Lease, tokens: int, price: Price
+) -> Lease:
+    """Extend a live run's lease, and grow its reservation to what it has spent."""
+    transaction.spares_checkout = True
+    loop = transaction.policy.loops.get(lease.holder)
+    allowed = of_run(repo, transaction, loop, lease) if loop else Allowance()
+    usd = price() if tokens and allowed.usd is not None else None
+    grown = budget.with_spend(lease, allowed, tokens, usd)
+    return transaction.hold(leases.extended(grown, transaction.now))
+
+
+def reserve(repo: Repository, loop: str, number: int, tokens: int, price: Price) -> None:
+    """Do as `renew` does, in a write of its own."""
     from loopstate.repository import commit
 
-    def renew(transaction: Transaction) -> None:
-        transaction.spares_checkout = True
-        lease = leases.extended(leases.require_valid(transaction, loop, number), transaction.now)
-        transaction.hold(lease.but(reserved=max(lease.reserved, spent)))
+    def change(transaction: Transaction) -> None:
+        renew(repo, transaction, leases.require_valid(transaction, loop, number), tokens, price)
 
-    commit.update(repo, renew)
+    commit.update(repo, change)

@@ -43,12 +43,13 @@ class Archived(Record):
 
 
 def archive(repo: Repository, before: float) -> Archived:
-    """Only JSON entries move; prose and table rows stay."""
+    """Move the JSON entries from before a time. Prose, tables and what a cap still counts stay."""
     repo.require_present_time()
     if before > repo.clock() - 2 * DAY:
         raise LoopstateError(
             "--before must lie at least two days back: the gate needs the newer entries"
         )
+    before = min(before, repo.policy.counts_since(repo.clock(), repo.policy.tz))
     require_writable(os.path.realpath(repo.log.path))
     with commit.write_lock(repo), ExitStack() as open_files:
         repo = repo.fresh()

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+from datetime import tzinfo
+
 from loopstate.model.clock import DAY
 from loopstate.model.count_once import admit
 from loopstate.model.places import Problem
 from loopstate.model.record import Record
 from loopstate.model.runs import UNGATED, Run
-from loopstate.model.terms import Outcome, TokenSource
+from loopstate.model.spend import ALL, ByLoop, Spend, charge, day_key, with_runs
+from loopstate.model.terms import Outcome
+from loopstate.system.startup import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from typing import Any
 
 HISTORY_DAYS = 35  # far enough back for a monthly loop's last run
-
-
-class Spend(Record):
-    tokens: int = 0
-    runs: int = 0
 
 
 class Attempt(Record):
@@ -34,14 +37,15 @@ class History(Record):
     keep: int = 12  # how many of each loop's newest runs
     top_lease: int = 0
     damage: Problem | None = None  # why the log's spend cannot be known
-    charges: dict[str, dict[str, int]] = {}  # today's tokens, by loop and by the run's key
-    costs: dict[str, dict[str, float]] = {}  # likewise in dollars, of the runs that have a figure
-    estimates: dict[str, dict[str, int]] = {}  # those of the charges that are our own guesses
-    only_in_ledger: dict[str, Spend] = {}  # today's spend that the log lacks, by loop
+    counts_since: float | None = None  # an earlier day's start, under a cap for a week or a month
+    charges: dict[str, dict[str, list[Any]]] = {}  # by loop and key: a run's time, and its Spend
+    today: ByLoop = {}  # their sums, and that for ALL
+    earlier: dict[str, ByLoop] = {}  # the days before, by `day_key`
+    earlier_gated: dict[str, ByLoop] = {}  # of those, what the ledger may know too
+    sums: dict[str, ByLoop] = {}  # of `earlier`, from each day that has been asked about
     recent: dict[str, list[Run]] = {}  # each loop's newest runs, oldest first
     heard: dict[str, float] = {}  # by loop: the end of its latest entry, which may be a refusal
     attempts: dict[str, dict[str, Attempt]] = {}  # by case-folded target and by the run's key
-    all_tokens: int | None = None  # today's, once asked for: each loop's decision needs the sum
 
     @property
     def horizon(self) -> float:
@@ -55,14 +59,6 @@ class History(Record):
 
     def add(self, run: Run) -> None:
         """Count a run. Adding a gated run twice changes nothing."""
-        if self.all_tokens is None:
-            self._add(run)
-            return
-        before = self.tokens_today(run.loop)
-        self._add(run)
-        self.all_tokens += self.tokens_today(run.loop) - before
-
-    def _add(self, run: Run) -> None:
         if run.lease:
             self.top_lease = max(self.top_lease, run.lease)
         if run.at >= self.day_end:
@@ -95,12 +91,19 @@ class History(Record):
         return key not in [each.key for each in self.recent[run.loop]]
 
     def _charge(self, run: Run) -> None:
-        key = run.key
-        self.charges[run.loop][key] = run.tokens or 0
-        if run.cost is not None:
-            self.costs.setdefault(run.loop, {})[key] = run.cost
-        if run.token_source == TokenSource.ESTIMATE:
-            self.estimates.setdefault(run.loop, {})[key] = run.tokens or 0
+        self._refund(run.loop, run.key)
+        spend = Spend.of(run)
+        self.charges[run.loop][run.key] = [run.at, *spend.row]
+        self._add_to_today(run.loop, spend)
+
+    def _refund(self, loop: str, key: str) -> None:
+        row = self.charges[loop].pop(key, None)
+        if row:
+            self._add_to_today(loop, Spend(*row[1:]), sign=-1)
+
+    def _add_to_today(self, loop: str, spend: Spend, sign: int = 1) -> None:
+        charge(self.today, loop, spend, sign)
+        charge(self.today, ALL, spend, sign)
 
     def _add_attempts(self, run: Run) -> None:
         changed = set(run.changed_targets)
@@ -118,41 +121,78 @@ class History(Record):
         if run.agent_entry_id:  # that entry may have left the newest runs by now
             keys.append(UNGATED + run.agent_entry_id)
         for key in keys:
-            self.charges[run.loop].pop(key, None)
-            self.costs.get(run.loop, {}).pop(key, None)
-            self.estimates.get(run.loop, {}).pop(key, None)
+            self._refund(run.loop, key)
             for target in targets:
                 self.attempts.get(target.casefold(), {}).pop(key, None)
 
-    def allow_for(self, totals: dict[str, Spend], itemised: set[str]) -> None:
-        """Count the ledger's totals of its older runs, as far as the log lacks those runs.
+    def gated(self, loop: str, without: Container[str] = ()) -> Spend:
+        """Add up today's gated runs of a loop, but for those with these keys."""
+        total = Spend()
+        for key, row in self.charges.get(loop, {}).items():
+            if not key.startswith(UNGATED) and key not in without:
+                total.add(Spend(*row[1:]))
+        return total
 
-        `itemised` has the keys of the runs that the ledger still keeps one by one.
+    def allow_for(self, totals: dict[str, ByLoop], runs: list[Run], tz: tzinfo) -> None:
+        """Count the ledger's spend, as far as the log lacks it.
+
+        `runs` are those that the ledger keeps one by one, and `totals` has each day's others.
         """
-        self.all_tokens = None
-        for loop, total in totals.items():
-            in_log = []
-            for key, tokens in self.charges.get(loop, {}).items():
-                if not key.startswith(UNGATED) and key not in itemised:
-                    in_log.append(tokens)
-            self.only_in_ledger[loop] = Spend(
-                tokens=max(0, total.tokens - sum(in_log)), runs=max(0, total.runs - len(in_log))
-            )
+        for run in runs:
+            self.add(run)
+        itemised = {run.key for run in runs}
+        for loop, total in totals.get(day_key(self.day_start), {}).items():
+            self._add_to_today(loop, total.beyond(self.gated(loop, without=itemised)))
+        if self.counts_since is None:
+            return
+        for day, by_loop in with_runs(totals, runs, tz).items():
+            if self.counts_since <= float(day) < self.day_start:
+                for loop, total in by_loop.items():
+                    in_log = self.earlier_gated.get(day, {}).get(loop, Spend())
+                    charge(self.earlier.setdefault(day, {}), loop, total.beyond(in_log))
 
-    def tokens_today(self, loop: str | None = None) -> int:
-        """One loop's tokens or, with no name, everyone's."""
-        if loop is None:
-            if self.all_tokens is None:
-                loops = self.charges.keys() | self.only_in_ledger.keys()
-                self.all_tokens = sum(map(self.tokens_today, loops))
-            return self.all_tokens
-        tokens = sum(self.charges.get(loop, {}).values())
-        if loop in self.only_in_ledger:
-            tokens += self.only_in_ledger[loop].tokens
-        return tokens
+    def spend(self, since: float, loop: str = ALL) -> Spend:
+        """Add up the runs that began since the start of this hour, of today, or of a past day."""
+        total = Spend()
+        if since > self.day_start:
+            for name in self.charges if loop == ALL else [loop]:
+                for at, *row in self.charges.get(name, {}).values():
+                    if at >= since:
+                        total.add(Spend(*row))
+            return total
+        total.add(self.today.get(loop, total))
+        if since < self.day_start:
+            total.add(self._before_today(since).get(loop, Spend()))
+        return total
+
+    def _before_today(self, since: float) -> ByLoop:
+        if day_key(since) not in self.sums:
+            sums = self.sums[day_key(since)] = {}
+            for day, by_loop in self.earlier.items():
+                if float(day) >= since:
+                    for loop, spend in by_loop.items():
+                        charge(sums, loop, spend)
+                        charge(sums, ALL, spend)
+        return self.sums[day_key(since)]
+
+    @property
+    def spenders(self) -> set[str]:
+        """Collect the names under which anything was spent, on any of the days."""
+        return set(self.today).union(*self.earlier.values()) - {ALL}
+
+    def tokens_today(self, loop: str = ALL) -> int:
+        return self.spend(self.day_start, loop).tokens
 
     def runs_today(self, loop: str) -> int:
-        return len(self.charges.get(loop, ())) + self.only_in_ledger.get(loop, Spend()).runs
+        return self.spend(self.day_start, loop).runs
+
+    def on_a_later_day(self, day_start: float, day_end: float) -> History:
+        """Carry this forward, for a simulation. Today's spend becomes that of an earlier day."""
+        spent = {loop: spend for loop, spend in self.today.items() if loop != ALL}
+        earlier = {day: each for day, each in self.earlier.items() if float(day) >= self.horizon}
+        earlier[day_key(self.day_start)] = spent
+        later = History(day_start, day_end, day_start - DAY, self.keep)
+        return later.but(recent=self.recent, attempts=self.attempts, earlier=earlier)
 
     def past(self, loop: str, now: float) -> list[Run]:
         """A loop's newest runs, without those that an agent dated in the future."""

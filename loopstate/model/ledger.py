@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from loopstate.model.claims import Claim
 from loopstate.model.failures import Cause
-from loopstate.model.history import Spend
 from loopstate.model.record import Record
 from loopstate.model.runs import Result
+from loopstate.model.spend import ByLoop
 from loopstate.model.terms import ClaimKind, Driver, Mode
 
 
@@ -31,7 +31,8 @@ class Lease(Claim):
     id: str = ""  # of the run's log line
     owner: str = ""  # as the caller of `lock` spelled it
     mode: Mode = Mode.ACT
-    reserved: int = 0
+    reserved: int = 0  # tokens
+    spent_usd: float = 0  # so far, as last seen under a cap in dollars
     slot: float | None = None
     ttl: float = 0
     # With no claim and no renewal yet, the next slot or the agent's own log entry ends it.
@@ -130,8 +131,7 @@ class Ledger(Record):
     scheduled: dict[str, SchedulerMemory] = {}
     idle: dict[str, Idle] = {}  # by loop
     holds: list[Hold] = []
-    totals: dict[str, Spend] = {}  # by loop, of one day's runs that are not kept one by one
-    totals_day: float = 0
+    totals: dict[str, ByLoop] = {}  # by day, of the runs that are no longer kept one by one
     line_count: int = 0  # of all the log lines that it has been given
 
     @property

@@ -8,6 +8,7 @@ from loopstate.globs import normalise
 from loopstate.globs.denylist import DenyRule
 from loopstate.model import clock
 from loopstate.model.cadence import Cadence, Window
+from loopstate.model.caps import LONG_PERIODS, Cap, Period, Unit, stated_caps
 from loopstate.model.errors import LoopstateError
 from loopstate.model.failures import agent_in
 from loopstate.model.names import PATTERNS, STATE_FILE, full_name, loop_id
@@ -66,10 +67,15 @@ class Loop(Record):
     window_name: str | None = None
     needs_green_main: bool | None = None
     enabled: bool = True
-    daily_tokens: int | None = None
+    max_runs_per_hour: int | None = None
     max_runs_per_day: int | None = None
-    max_tokens_per_run: int | None = None
+    daily_tokens: int | None = None
+    weekly_tokens: int | None = None
+    monthly_tokens: int | None = None
     daily_usd: float | None = None
+    weekly_usd: float | None = None
+    monthly_usd: float | None = None
+    max_tokens_per_run: int | None = None
     max_usd_per_run: float | None = None
     state_file: str | None = None
     aliases: list[str] = []  # its other names in the log and in prompts
@@ -86,6 +92,10 @@ class Loop(Record):
     targets: list[str] = []
     paths: list[str] = []
     places: dict[str, Place] = {}  # for each key above, and for "loop" itself
+
+    @property
+    def caps(self) -> list[Cap]:
+        return stated_caps(self, self.id, self.places)
 
     @property
     def only_reports(self) -> bool:
@@ -137,8 +147,14 @@ class Policy(Record):
     aliases: dict[str, str] = {}
     timezone: str = "UTC"
     active_hours: Window | None = None  # each loop that they bind has them as its own
+    max_runs_per_hour: int | None = None
+    max_runs_per_day: int | None = None
     daily_tokens: int | None = None
+    weekly_tokens: int | None = None
+    monthly_tokens: int | None = None
     daily_usd: float | None = None
+    weekly_usd: float | None = None
+    monthly_usd: float | None = None
     priority: list[str] = []
     denylist: list[DenyRule] = []
     auto_merge_allowlist: list[str] = []
@@ -184,6 +200,24 @@ class Policy(Record):
         if not caps or None in caps:
             return None
         return sum(cap or 0 for cap in caps)
+
+    @property
+    def shared_caps(self) -> list[Cap]:
+        """List the caps on all loops together."""
+        caps = stated_caps(self, None, self.places)
+        aggregate = self.aggregate
+        if self.daily_tokens is None and aggregate is not None:
+            caps.append(Cap(None, Unit.TOKENS, Period.DAY, aggregate, None, is_a_sum=True))
+        return caps
+
+    @property
+    def all_caps(self) -> list[Cap]:
+        return [cap for loop in self.loops.values() for cap in loop.caps] + self.shared_caps
+
+    def counts_since(self, now: float, tz: tzinfo) -> float:
+        """Find the earliest time whose spend still counts toward a cap."""
+        periods = {cap.period for cap in self.all_caps if cap.period in LONG_PERIODS}
+        return min(period.bounds(now, tz)[0] for period in (Period.DAY, *periods))
 
     def resolve(self, name: str) -> str:
         """The id that a name stands for, whether or not such a loop is known."""

@@ -37,6 +37,12 @@ def amount(count: float | None) -> str:
     return f"{count:.0f}"
 
 
+def dollars(usd: float) -> str:
+    if 0 < usd < 0.01:
+        return f"${usd:.4f}"
+    return f"${usd:,.2f}"
+
+
 def amount_of(count: float | None, cap: int | None, separator: str = " of ") -> str:
     """`40k of 1M`, or `40k` if there is no cap."""
     if cap is None:

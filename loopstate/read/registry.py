@@ -125,6 +125,11 @@ CONCEPTS = [
         files=_POLICY, find=partial(caps.find, "max_runs_per_day", "runs", "per day"),
         prose="- Max runs/day: 96", doubt_rule="unreadable-cap",
     ),
+    Concept("max_runs_per_hour", Scope.LOOP, settings.cap, "4", merge=Merge.LOWEST),
+    Concept("weekly_tokens", Scope.BOTH, settings.cap, "5M", merge=Merge.LOWEST),
+    Concept("monthly_tokens", Scope.BOTH, settings.cap, "20M", merge=Merge.LOWEST),
+    Concept("weekly_usd", Scope.BOTH, settings.dollar_cap, "15", merge=Merge.LOWEST),
+    Concept("monthly_usd", Scope.BOTH, settings.dollar_cap, "50", merge=Merge.LOWEST),
     Concept(
         "max_tokens_per_run", Scope.LOOP, settings.cap, "50k", merge=Merge.LOWEST,
         files=_POLICY, find=partial(caps.find, "max_tokens_per_run", "tokens", "per run"),

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from datetime import tzinfo
+
 from loopstate.decide.situation import LogEntry, Request, Situation
 from loopstate.inbox.telling import TellingDraft
-from loopstate.model.clock import DAY
+from loopstate.model.caps import LONG_PERIODS, Period
+from loopstate.model.clock import DAY, HOUR
 from loopstate.model.errors import LoopstateError
-from loopstate.model.history import History, Spend
+from loopstate.model.history import History
 from loopstate.model.ledger import HeldPause, Lease, Ledger, Mark
 from loopstate.model.notes import Project
 from loopstate.model.policy import Loop
 from loopstate.model.runs import RESULT_MAY_COME, Run
+from loopstate.model.spend import with_runs
 from loopstate.store.log_lines import log_line, new_id, stand_in_for
 from loopstate.store.records import INBOX, LEDGER, MARKS, RUNS, Records
 from loopstate.system.file_locks import Flock
@@ -21,8 +25,11 @@ _NEWEST_FOR = 400 * DAY
 
 
 class Transaction(TellingDraft):
-    def __init__(self, project: Project, records: Records, history: History, now: float) -> None:
+    def __init__(
+        self, project: Project, records: Records, history: History, now: float, tz: tzinfo
+    ) -> None:
         super().__init__(project, records, history, now)
+        self.tz = tz
         self.shared = False
         self.writes_log = True
         # Set while a run may be using the checkout: missing log lines then wait for a new one.
@@ -38,10 +45,7 @@ class Transaction(TellingDraft):
         self.delivered_pauses: list[HeldPause] = []
         # The log may lag behind: a checkout swaps it, and other machines' lines come late.
         self.past_runs = records.get(RUNS) or []
-        for run in self.past_runs:
-            history.add(run)
-        if self.ledger.totals_day == history.day_start:
-            history.allow_for(self.ledger.totals, {run.key for run in self.past_runs})
+        history.allow_for(self.ledger.totals, self.past_runs, self.tz)
 
     @property
     def has_ledger(self) -> bool:
@@ -104,12 +108,10 @@ class Transaction(TellingDraft):
             return
         kept, forgotten = _kept_and_forgotten(self, self.past_runs + changed)
         self.records.put(RUNS, kept)
-        today = self.history.day_start
-        of_today = [run for run in forgotten if run.at >= today]
-        if of_today:
-            before = self.ledger.totals if self.ledger.totals_day == today else {}
-            self.ledger.totals = added_up(before, of_today)
-            self.ledger.totals_day = today
+        if forgotten:
+            totals = with_runs(self.ledger.totals, forgotten, self.tz)
+            since = min(period.bounds(self.now, self.tz)[0] for period in LONG_PERIODS)
+            self.ledger.totals = {day: totals[day] for day in totals if float(day) >= since}
 
     def _save_lines(self) -> None:
         from loopstate.store import kept_lines
@@ -143,6 +145,8 @@ def _kept_and_forgotten(situation: Situation, runs: list[Run]) -> tuple[list[Run
     """The runs to keep, and the runs to forget. Of two versions of a run, the later counts."""
     latest = list({run.key: run for run in runs}.values())
     needed = [run for run in latest if _is_needed(situation, run)]
+    if any(cap.period == Period.HOUR for cap in situation.policy.all_caps):  # totals are by day
+        needed += [run for run in latest if run.at > situation.now - HOUR]
     keys = {run.key for run in needed[-_MAX_NEEDED:]}
     by_loop: dict[str, list[Run]] = {}
     for run in latest:
@@ -163,13 +167,3 @@ def _is_needed(situation: Situation, run: Run) -> bool:
     evidence_since = situation.now - max(DAY, situation.policy.branch_cooldown)
     is_evidence = bool(run.targets) and (run.is_attempt or bool(run.changed))
     return is_evidence and run.end > evidence_since
-
-
-def added_up(totals: dict[str, Spend], runs: list[Run]) -> dict[str, Spend]:
-    totals = dict(totals)
-    for run in runs:
-        if not run.is_charged:
-            continue
-        before = totals.get(run.loop, Spend())
-        totals[run.loop] = Spend(before.tokens + (run.tokens or 0), before.runs + 1)
-    return totals

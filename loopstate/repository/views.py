@@ -56,13 +56,15 @@ def files_only(repo: Repository) -> Transaction:
         history = repo.log.history(now)
     except LoopstateError:
         history = History(now, now, now)
-    return Transaction(repo.project, Records.empty(), history, now)
+    return Transaction(repo.project, Records.empty(), history, now, repo.log.zone_near(now))
 
 
 def pauses_only(repo: Repository) -> Transaction:
     """The pauses that this clone knows of. That needs neither the ledger nor the log."""
     now = repo.clock()
-    empty = Transaction(repo.project, Records.empty(), History(now, now, now), now)
+    empty = Transaction(
+        repo.project, Records.empty(), History(now, now, now), now, repo.log.zone_near(now)
+    )
     return _with_known_pauses(repo, empty)
 
 
@@ -85,9 +87,10 @@ def begin(
     writing: bool = False,
 ) -> Transaction:
     now = repo.clock()
-    transaction = Transaction(repo.project, records, repo.log.history(now), now)
+    transaction = Transaction(
+        repo.project, records, repo.log.history(now), now, repo.log.zone_near(now)
+    )
     transaction.checkout = checkout_id(repo.site.root)
-    transaction.tz = repo.log.zone_near(now)
     transaction.skew = store.skew
     transaction.own_repositories = repo.reader.own_repositories
     transaction.shared = store.shared

@@ -7,6 +7,7 @@ from loopstate.decide import breaker
 from loopstate.gate import holding
 from loopstate.model.errors import LeaseLost, LoopstateError
 from loopstate.model.ledger import Lease
+from loopstate.model.reasons import traits
 from loopstate.model.record import Record
 from loopstate.model.runs import Result
 from loopstate.model.terms import Outcome, Reason
@@ -16,7 +17,6 @@ from loopstate.repository.files import Repository
 from loopstate.runner.answers import Ending
 from loopstate.runner.lease_watch import Stop
 
-_TAKEN_AWAY = (Reason.LEASE_LOST, Reason.PAUSED, Reason.CANCELLED)  # the right to run was
 # As 0.1.0 spelled a digest, so that its failures and ours can be alike.
 _DIGITS_AS_LETTERS = str.maketrans("0123456789", "ghjkmnpqrs")
 
@@ -38,9 +38,9 @@ def result_of(exit: Exit, usage: Usage, lease: Lease, extra: dict[str, object]) 
     result = Result(extra={**extra, "exit_code": exit.code})
     if exit.stop:
         reason = exit.stop.reason
-        outcome = Outcome.CANCELLED if reason in (Reason.SIGNAL, *_TAKEN_AWAY) else Outcome.FAILED
+        outcome = Outcome.CANCELLED if traits(reason).is_cancelled else Outcome.FAILED
         result = result.but(outcome=outcome, kind=outcome, reason=reason, error=exit.stop.why)
-        if reason in (Reason.EXIT_CODE, Reason.SETUP):
+        if traits(reason).has_exit_code:
             result.error_kind = _fingerprint(exit)
         if reason == Reason.AGENT_ERROR and usage.end and usage.end.fault:
             result.failure = usage.end.fault.failure
@@ -76,7 +76,7 @@ def finish(repo: Repository, lease: Lease, exit: Exit, result: Result) -> Ending
         message=exit.stop.why if exit.stop else "",
         tokens=result.tokens,
         command_exit=exit.code,
-        refused=exit.stop is not None and exit.stop.reason in _TAKEN_AWAY,
+        refused=exit.stop is not None and traits(exit.stop.reason).is_taken_away,
     )
     try:
         finished = holding.finish(repo.fresh(), lease.holder, lease.number, result, by_driver=True)

@@ -5,18 +5,17 @@ from __future__ import annotations
 import heapq
 import math
 
+from loopstate.decide import budget
 from loopstate.decide.situation import Refusal, Situation
 from loopstate.model import clock
-from loopstate.model.history import History
+from loopstate.model.caps import Period
 from loopstate.model.ledger import Lease
 from loopstate.model.policy import Loop
+from loopstate.model.reasons import traits
 from loopstate.model.record import decode, encode
 from loopstate.model.runs import Result
 from loopstate.model.terms import Reason, TokenSource
 from loopstate.repository.draft import Draft
-
-# Their `retry_at` is only a good time to ask again, and not the end of what is in the way.
-_ENDED_BY_OTHERS = (Reason.COLLISION, Reason.PRIORITY, Reason.MAIN_RED, Reason.DEPENDENCY)
 
 
 class Future(Draft):
@@ -48,11 +47,15 @@ class Future(Draft):
 
     def end_well(self, lease: Lease) -> None:
         """End a run now, as a success that spent what it had reserved."""
-        self.end(lease, Result(tokens=lease.reserved, token_source=TokenSource.ESTIMATE))
+        result = Result(tokens=lease.reserved, token_source=TokenSource.ESTIMATE)
+        rate = budget.known_rate(self, lease.holder)
+        if rate:  # or the loop's rate would be forgotten once its real runs are no longer recent
+            result.cost = lease.reserved * rate
+        self.end(lease, result)
 
     def may_end_at(self, loop: Loop, refusal: Refusal) -> float | None:
         """The next time at which the clock alone may end a refusal, if there is one."""
-        if refusal.retry_at and refusal.reason not in _ENDED_BY_OTHERS:
+        if refusal.retry_at and not traits(refusal.reason).is_ended_by_others:
             return refusal.retry_at
         if refusal.reason == Reason.REPORT_ONLY and not loop.only_reports:
             return self.history.day_end
@@ -73,17 +76,9 @@ class Future(Draft):
         return min((at for at in times if at > self.now), default=None)
 
     def _start_new_day(self) -> None:
-        """The spend starts again at nothing. Old attempts go, so that a long plan stays fast."""
-        old = self.history
-        start = clock.day_start(self.now, self.tz)
-        self.history = History(
-            day_start=start,
-            day_end=clock.day_start(self.now, self.tz, days_later=1),
-            attempts_since=start - clock.DAY,
-            keep=old.keep,
-            recent=old.recent,
-            attempts=old.attempts,
-        )
+        """Begin a day with nothing spent. Old attempts go, so that a long plan stays fast."""
+        start, end = Period.DAY.bounds(self.now, self.tz)
+        self.history = self.history.on_a_later_day(start, end)
         too_old = start - clock.DAY - self.policy.branch_cooldown
         for attempts in self.history.attempts.values():
             for key, attempt in list(attempts.items()):

@@ -43,6 +43,7 @@ class LeaseWatch:
         self._repo = repo
         self._loop = loop
         self._usage = usage
+        self._counted = 0  # tokens, at the last renewal
         self._stop = stop
         self._answered_at = time.monotonic()
         usual = LOOK_EVERY_SHARED if repo.shares_ledger else LOOK_EVERY
@@ -89,7 +90,9 @@ class LeaseWatch:
     def _look(self) -> Lease | Stop:
         repo = self._repo.fresh()
         is_aging = self.seconds_left < self.lease.ttl * 2 / 3
-        if is_aging or self._usage.counted > self.lease.reserved:
+        # Cache reads cost dollars and count as no tokens, so a reservation may not cover them.
+        covered = self._counted if self.allowance.usd else max(self._counted, self.lease.reserved)
+        if is_aging or self._usage.counted > covered:
             return commit.update(repo, partial(self._renew, repo))
         return views.look(repo, partial(self._inspect, repo))
 
@@ -107,11 +110,9 @@ class LeaseWatch:
         return Stop(Reason.PAUSED, refusal.headline) if refusal else None
 
     def _renew(self, repo: Repository, transaction: Transaction) -> Lease | Stop:
-        """The reservation grows with the spend, so that other loops see it."""
         transaction.spares_checkout = True
         lease = self._inspect(repo, transaction)
         if isinstance(lease, Stop):
             return lease
-        spent = min(self._usage.counted, self.allowance.tokens or self._usage.counted)
-        renewed = leases.extended(lease, transaction.now)
-        return transaction.hold(renewed.but(reserved=max(lease.reserved, spent)))
+        self._counted = self._usage.counted
+        return allowances.renew(repo, transaction, lease, self._counted, lambda: self._usage.cost)

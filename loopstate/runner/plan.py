@@ -11,13 +11,20 @@ from loopstate.model.cadence import Cadence
 from loopstate.model.clock import DAY, MINUTE
 from loopstate.model.policy import Loop, Policy
 from loopstate.model.record import Record
-from loopstate.model.results import Instant, instant
+from loopstate.model.results import Instant
 from loopstate.model.terms import Verdict
 from loopstate.read.values.cron import find_cron
 from loopstate.read.values.schedule import read_schedule
 from loopstate.repository import views
 from loopstate.repository.files import Repository
-from loopstate.runner.simulation import ALL_LOOPS, Basis, PlannedEvent, Simulation, simulate
+from loopstate.runner.simulation import (
+    ALL_LOOPS,
+    Basis,
+    PlannedCap,
+    PlannedEvent,
+    Simulation,
+    simulate,
+)
 
 _MAX_CLASH_DAYS = 8  # a whole week, from any time of day
 
@@ -53,7 +60,7 @@ class Stagger(Record):
 
 
 class Plan(Record):
-    NOT_IN_JSON = ("tz", "runs_out")
+    NOT_IN_JSON = ("tz",)
 
     from_: Instant
     until: Instant
@@ -61,11 +68,11 @@ class Plan(Record):
     peak_daily_tokens: int
     daily_tokens: int | None
     runs_out_at: Instant | None
+    caps: list[PlannedCap]
     clashes: list[PlannedClash]
     stagger: list[Stagger]
     events: list[PlannedEvent]
     tz: tzinfo
-    runs_out: dict[str, float]  # by loop and for ALL_LOOPS, the soonest first
 
 
 def plan(repo: Repository, seconds: float) -> Plan:
@@ -81,12 +88,12 @@ def plan(repo: Repository, seconds: float) -> Plan:
         loops=_loops(policy, simulation),
         peak_daily_tokens=simulation.peaks.get(ALL_LOOPS, 0),
         daily_tokens=policy.aggregate,
-        runs_out_at=instant(simulation.runs_out.get(ALL_LOOPS)),
+        runs_out_at=simulation.tokens_run_out(None),
+        caps=list(simulation.caps.values()),
         clashes=_clashes(policy, start, end),
         stagger=_stagger(policy, start),
         events=simulation.events,
         tz=present.tz,
-        runs_out=simulation.runs_out,
     )
 
 
@@ -106,7 +113,7 @@ def _loops(policy: Policy, simulation: Simulation) -> list[PlannedLoop]:
             basis=forecast.basis,
             peak_daily_tokens=peak,
             daily_tokens=policy.loops[name].daily_tokens,
-            runs_out_at=instant(simulation.runs_out.get(name)),
+            runs_out_at=simulation.tokens_run_out(name),
             at_most=bool(policy.loops[name].when),
         )
         loops.append(planned)

@@ -13,6 +13,7 @@ from loopstate.model.inbox import ItemKind, Notice
 from loopstate.model.ledger import Lease
 from loopstate.model.names import CLAIMS_FILE, LOG_FILE, NPM_LOCKS, STATE_FILE
 from loopstate.model.policy import Loop
+from loopstate.model.reasons import traits
 from loopstate.model.terms import Reason
 from loopstate.model.wording import one_line
 from loopstate.model.worktree import Worktree
@@ -22,7 +23,6 @@ from loopstate.repository.files import Repository
 from loopstate.runner.checkout_files import fingerprint, loose_files
 from loopstate.system.git import commit_of, git_text
 
-_ABOUT_THE_PATH = (Reason.DENYLIST, Reason.POLICY)  # whoever changes it, and whenever
 _WRITTEN_BY_US = (LOG_FILE, STATE_FILE.lower(), CLAIMS_FILE)
 _FILE_TIME_LAG = 0.05  # seconds by which a file's time may lag
 
@@ -100,7 +100,7 @@ class ChangeWatch:
         at_end = views.look_anyway(self._repo.fresh(), lambda situation: situation)
         still = {each.path for each in change_rules.judge(at_end, self._loop, None, change)}
         found = [each for each in found if each.path in still or each.reason == Reason.REPORT_ONLY]
-        return sorted(found, key=lambda each: each.reason not in _ABOUT_THE_PATH)
+        return sorted(found, key=lambda each: not traits(each.reason).is_about_the_path)
 
     def _about_the_paths(self, names: list[str]) -> list[Violation]:
         theirs = []
@@ -110,7 +110,7 @@ class ChangeWatch:
         if not theirs:
             return []
         found = change_rules.judge(self._at_start, self._loop, None, Change(theirs))
-        return [each for each in found if each.reason in _ABOUT_THE_PATH]
+        return [each for each in found if traits(each.reason).is_about_the_path]
 
     def _protected(self, paths: list[str]) -> list[str]:
         """The denied paths and policy files among these."""

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from loopstate.decide import budget, caps, scheduling, table
+from loopstate.decide import budget, scheduling, table
 from loopstate.decide.situation import Request, Situation
 from loopstate.model import clock
+from loopstate.model.caps import Cap, Period, Unit
 from loopstate.model.errors import LoopstateError
 from loopstate.model.names import PATTERNS
 from loopstate.model.policy import Loop
@@ -27,6 +28,15 @@ class PlannedEvent(Record):
     reason: Reason
     mode: Mode = Mode.ACT
     tokens: int | None = None
+
+
+class PlannedCap(Record):
+    loop: str | None  # None for one that all loops share
+    unit: Unit
+    period: Period
+    limit: float
+    peak: float = 0  # the most that any one period uses
+    runs_out_at: Instant | None = None  # when it is first used up
 
 
 class Basis(Word):
@@ -95,9 +105,8 @@ class Simulation:
         self._awaiting_turn = Agenda()  # all at time 0, so in order of rank
         self.forecasts = {loop.id: forecast(future, loop) for loop in self._loops}
         self.events: list[PlannedEvent] = []
-        # These two are by loop, and for ALL_LOOPS.
-        self.peaks: dict[str, int] = {}  # the most tokens in any one day
-        self.runs_out: dict[str, float] = {}  # when the cap is first used up
+        self.peaks: dict[str, int] = {}  # the most tokens in any one day, by loop and for ALL_LOOPS
+        self.caps: dict[tuple[str | None, Unit, Period], PlannedCap] = {}
         for rank, loop in enumerate(self._loops):
             future.see(loop)
             self._note_spend(loop)
@@ -188,10 +197,21 @@ class Simulation:
 
     def _note_spend(self, loop: Loop) -> None:
         future = self._future
-        spent = {loop.id: budget.spent(future, loop.id), ALL_LOOPS: budget.spent(future)}
-        for name, tokens in spent.items():
-            self.peaks[name] = max(self.peaks.get(name, 0), tokens)
-        for cap in caps.token_caps(future, loop):
-            name = cap.loop or ALL_LOOPS
-            if cap.is_used_up(spent[name]):
-                self.runs_out.setdefault(name, future.now)
+        for name, owner in ((loop.id, loop.id), (ALL_LOOPS, None)):
+            today = budget.used(future, Cap(owner, Unit.TOKENS, Period.DAY, 0, None))
+            self.peaks[name] = max(self.peaks.get(name, 0), int(today))
+        for cap in budget.caps_on(future, loop):
+            if cap.period == Period.RUN:
+                continue
+            key = (cap.loop, cap.unit, cap.period)
+            if key not in self.caps:
+                self.caps[key] = PlannedCap(cap.loop, cap.unit, cap.period, cap.limit)
+            planned = self.caps[key]
+            planned.peak = max(planned.peak, budget.used(future, cap))
+            if planned.peak >= cap.limit and not planned.runs_out_at:
+                planned.runs_out_at = Instant(future.now)
+
+    def tokens_run_out(self, loop: str | None) -> Instant | None:
+        """Say when the daily tokens of a loop, or of all loops, are first used up."""
+        planned = self.caps.get((loop, Unit.TOKENS, Period.DAY))
+        return planned.runs_out_at if planned else None

@@ -19,6 +19,7 @@ from loopstate.model.failures import Cause
 from loopstate.model.ledger import Lease
 from loopstate.model.names import descendant_mark
 from loopstate.model.policy import Loop
+from loopstate.model.reasons import traits
 from loopstate.model.record import Record
 from loopstate.model.runs import Result
 from loopstate.model.terms import Outcome, Reason
@@ -41,7 +42,6 @@ from loopstate.work import tidying, worktrees
 _TIME_TO_EXIT = 1  # seconds, after a final figure that is over the cap
 _MUST_STOP = "stop"
 _COUNT_EVERY = 0.1  # seconds between looks at an agent's transcripts, under a cap
-_OWN_FAILURES = (Reason.EXIT_CODE, Reason.AGENT_ERROR, Reason.TIMEOUT, Reason.BUDGET)
 _UNEXPLAINED = faults.of_error("")
 
 
@@ -158,7 +158,7 @@ class Supervisor:
         fault = self._usage.end.fault if self._usage.end else None
         if not violations or (fault and fault.failure.cause != Cause.OWN):
             return exit
-        if exit.stop and exit.stop.reason not in _OWN_FAILURES:
+        if exit.stop and not traits(exit.stop.reason).is_own_failure:
             return exit
         why = f"the guard refuses its change: {real_change.summary(violations)}"
         return exit.but(stop=Stop(Reason.GUARD, why))

@@ -6,6 +6,7 @@ from loopstate.decide import breaker, pauses, scheduling
 from loopstate.decide.scheduling import Newness
 from loopstate.decide.situation import Refusal, Situation
 from loopstate.model.policy import Loop
+from loopstate.model.reasons import traits
 from loopstate.model.record import Record
 from loopstate.model.results import Instant, Message, instant
 from loopstate.model.runs import Run
@@ -14,7 +15,6 @@ from loopstate.model.word import Word
 from loopstate.model.wording import one_line
 from loopstate.runner.outlook import Outlook, outlooks
 
-_BY_THE_SCHEDULE = (Reason.NOT_DUE, Reason.OUTSIDE_WINDOW)
 _NEWNESS = {
     Newness.NEW: "it is new, so the scheduler waits for its next slot",
     Newness.EDITED: "its cadence was edited, so the scheduler waits for its next slot",
@@ -155,7 +155,7 @@ def _add_next_run(shown: LoopStatus, situation: Situation, loop: Loop, outlook: 
 
 def _add_why(shown: LoopStatus, outlook: Outlook) -> None:
     """Its schedule is named only if nothing else is in the way."""
-    obstacles = [each for each in outlook.refusals if each.reason not in _BY_THE_SCHEDULE]
+    obstacles = [each for each in outlook.refusals if not traits(each.reason).is_schedule]
     if outlook.at is None and not obstacles:
         obstacles = outlook.refusals[-1:]
     if obstacles:

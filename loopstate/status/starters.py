@@ -9,13 +9,12 @@ from loopstate.decide.scheduling import Newness
 from loopstate.decide.situation import Situation
 from loopstate.model.clock import MINUTE
 from loopstate.model.policy import Loop
+from loopstate.model.reasons import traits
 from loopstate.model.results import Message
-from loopstate.model.terms import Reason
 from loopstate.repository.files import Repository
 from loopstate.status.loop_status import Hindrance, LoopStatus
 
 _SCHEDULERS_LATENESS = 10 * MINUTE
-_WOULD_RUN = (None, Reason.OUTSIDE_WINDOW, Newness.NEW)
 _START_A_SCHEDULER = "start `loopstate daemon`, or see `loopstate export`"
 
 
@@ -27,7 +26,10 @@ class Starters:
     def judge(self, shown: LoopStatus) -> LoopStatus:
         """The status, with a word on its starter if that is missing or has stopped."""
         loop = self._situation.policy.loops[shown.id]
-        if not loop.cadence or shown.lease or shown.waits_for not in _WOULD_RUN:
+        would_run = shown.waits_for in (None, Newness.NEW) or (
+            traits(shown.waits_for).is_schedule and shown.next_run
+        )
+        if not loop.cadence or shown.lease or not would_run:
             return shown
         hindrance = Hindrance.NO_SCHEDULER
         if shown.last_run or self._has_asked(loop):

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from loopstate.decide import breaker, budget, pauses, rate_limits
+from loopstate.decide import breaker, budget, cap_use, pauses, rate_limits
+from loopstate.decide.cap_use import CapUse
 from loopstate.decide.situation import Situation
 from loopstate.inbox import listing
 from loopstate.inbox.listing import ListedItem
@@ -55,6 +56,7 @@ class Status(Record):
     daily_tokens: int | None
     tokens_today: int
     tokens_reserved: int
+    caps: list[CapUse]
     loops: list[LoopStatus]
     claims: list[ShownClaim]
     waiting: list[ShownClaim]
@@ -86,6 +88,7 @@ def _status(repo: Repository, transaction: Transaction) -> Status:
         daily_tokens=policy.aggregate,
         tokens_today=transaction.history.tokens_today(),
         tokens_reserved=budget.reserved(transaction),
+        caps=cap_use.of_all_caps(transaction),
         loops=_loops(repo, transaction),
         claims=[ShownClaim.of(claim) for claim in transaction.claims],
         waiting=[ShownClaim.of(wait) for wait in transaction.waits],

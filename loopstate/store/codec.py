@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator
 
 from loopstate.model.record import Record
-from loopstate.store.format import REQUIRED, RETIRED, SHAPES, Shape, StoredField
+from loopstate.store.format import REQUIRED, SHAPES, Shape, StoredField
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -86,14 +86,14 @@ class _Reader:
                 self._unlike_default[attribute] = field
 
     def read(self, stored: dict[str, Any]) -> Record:
+        if self._shape.upgrade:
+            self._shape.upgrade(stored)
         for field in self._unlike_default.values():
             if field.name not in stored and field.absent is not REQUIRED:
                 stored[field.name] = json.loads(json.dumps(field.absent))
         values = {}
         for name, value in stored.items():
             if name not in self._attributes:
-                if (self._shape.name, name) in RETIRED:
-                    continue
                 raise ValueError(f"a {self._shape.name} has no field {name!r}")
             attribute = self._attributes[name]
             read = self._shape.fields[attribute].read

@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from loopstate.model.failures import Failure
-from loopstate.model.history import Spend
 from loopstate.model.inbox import Delivery, Inbox, Item, LastReview
 from loopstate.model.ledger import (
     HeldPause,
@@ -26,6 +25,7 @@ from loopstate.model.places import Place
 from loopstate.model.record import Record
 from loopstate.model.runs import Report, Result, Run
 from loopstate.model.session import Session
+from loopstate.model.spend import ByLoop, Spend, day_key
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -33,8 +33,6 @@ if TYPE_CHECKING:
 
 FORMAT = 3  # each only adds to the one before, so these tables read them all
 REQUIRED = object()
-# Format 1 lists the inbox lines that it wrote. The lines themselves now stand for those items.
-RETIRED = {("Ledger", "told")}
 
 
 class StoredField:
@@ -54,25 +52,44 @@ class StoredField:
 
 
 class Shape:
-    """A stored kind of record, with its fields by the attribute that holds each."""
+    """A stored kind of record, with its fields by the attribute that holds each.
 
-    def __init__(self, name: str, cls: type[Record], /, **fields: StoredField) -> None:
+    `upgrade` rewrites what an earlier format stored, where the fields alone cannot read that.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        cls: type[Record],
+        upgrade: Callable[[dict[str, Any]], None] | None = None,
+        /,
+        **fields: StoredField,
+    ) -> None:
         self.name = name
         self.cls = cls
+        self.upgrade = upgrade
         self.fields = fields
 
 
-def _read_totals(stored: dict[str, list[int]]) -> dict[str, Spend]:
-    return {loop: Spend(tokens=tokens, runs=runs) for loop, (tokens, runs) in stored.items()}
+def _read_totals(stored: dict[str, dict[str, list[Any]]]) -> dict[str, ByLoop]:
+    return {day: {loop: Spend(*row) for loop, row in stored[day].items()} for day in stored}
 
 
-def _write_totals(totals: dict[str, Spend]) -> dict[str, list[int]]:
-    return {loop: [spend.tokens, spend.runs] for loop, spend in totals.items()}
+def _write_totals(totals: dict[str, ByLoop]) -> dict[str, dict[str, list[Any]]]:
+    return {day: {loop: each.row for loop, each in totals[day].items()} for day in totals}
 
 
-def _read_pauses(stored: list[str | HeldPause]) -> list[HeldPause]:
-    """Format 1 has only the name of what is paused."""
-    return [HeldPause(f"of {each}", each) if isinstance(each, str) else each for each in stored]
+def _upgrade_ledger(stored: dict[str, Any]) -> None:
+    """Bring a ledger of format 1 or 2 into today's form."""
+    stored.pop("told", None)  # format 1's list of inbox lines, which now stand for themselves
+    day, totals = stored.pop("totals_day", 0), stored.pop("totals", {})  # they kept one day's
+    if totals:
+        rows = {loop: [tokens, runs] for loop, (tokens, runs) in totals.items()}
+        stored["days"] = {day_key(day): rows}
+    pauses = stored.get("paused", [])
+    for index, each in enumerate(pauses):
+        if isinstance(each, str):  # format 1 has only the name of what is paused
+            pauses[index] = HeldPause(f"of {each}", each)
 
 
 _CLAIM = {
@@ -89,11 +106,12 @@ SHAPES = [
     Shape(
         "Ledger",
         Ledger,
+        _upgrade_ledger,
         id=StoredField("id", ""),
         last_number=StoredField("counter", 0),
         leases=StoredField("leases", []),
         waits=StoredField("waits", []),
-        pauses=StoredField("paused", [], _read_pauses),
+        pauses=StoredField("paused", []),
         lifted_pauses=StoredField("lifted", []),
         line_count=StoredField("line_count", 0),
         resumed_at=StoredField("resumed", {}),
@@ -104,8 +122,7 @@ SHAPES = [
         scheduled=StoredField("ticks", {}),
         idle=StoredField("idle", {}),
         holds=StoredField("holds", []),
-        totals=StoredField("totals", {}, _read_totals, _write_totals),
-        totals_day=StoredField("totals_day", 0),
+        totals=StoredField("days", {}, _read_totals, _write_totals),
     ),
     Shape(
         "Lease",
@@ -116,6 +133,7 @@ SHAPES = [
         owner=StoredField("owner", ""),
         mode=StoredField("mode", "act"),
         reserved=StoredField("reserved", 0),
+        spent_usd=StoredField("spent_usd", 0),
         slot=StoredField("slot", None),
         ttl=StoredField("ttl", 0),
         ends_with_slot=StoredField("brief", False),

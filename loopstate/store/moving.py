@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from loopstate.model.artifacts import Artifact
-from loopstate.model.history import Spend
 from loopstate.model.inbox import Inbox
 from loopstate.model.ledger import Ledger
 from loopstate.model.operation import Operation, OperationState
+from loopstate.model.spend import ByLoop, Spend, charge
 from loopstate.store.records import COMMITS, FORMAT_KEY, LEDGER, LINES, RUNS, UNSETTLED, Records
 from loopstate.system.startup import TYPE_CHECKING
 
@@ -58,7 +58,6 @@ def joined(new: Ledger, old: Ledger, ended: set[str]) -> Ledger:
     waits = {wait.holder: wait for wait in old.waits + new.waits}
     lifted = list(dict.fromkeys(old.lifted_pauses + new.lifted_pauses))
     pauses = {pause.loop: pause for pause in old.pauses + new.pauses if pause.id not in lifted}
-    day = max(new.totals_day, old.totals_day)
     return new.but(
         id=new.id or old.id,
         last_number=max(new.last_number, old.last_number),
@@ -74,16 +73,15 @@ def joined(new: Ledger, old: Ledger, ended: set[str]) -> Ledger:
         scheduled=old.scheduled | new.scheduled,
         idle=old.idle | new.idle,
         holds=list({hold.scope: hold for hold in old.holds + new.holds}.values()),
-        totals=_larger_totals([each for each in (old, new) if each.totals_day == day]),
-        totals_day=day,
+        totals=_larger_totals(old.totals, new.totals),
         line_count=old.line_count + new.line_count,
     )
 
 
-def _larger_totals(ledgers: list[Ledger]) -> dict[str, Spend]:
-    totals: dict[str, Spend] = {}
-    for ledger in ledgers:
-        for loop, spend in ledger.totals.items():
-            known = totals.get(loop, Spend())
-            totals[loop] = Spend(max(known.tokens, spend.tokens), max(known.runs, spend.runs))
+def _larger_totals(old: dict[str, ByLoop], new: dict[str, ByLoop]) -> dict[str, ByLoop]:
+    totals: dict[str, ByLoop] = {}
+    for day, by_loop in (*old.items(), *new.items()):
+        larger = totals.setdefault(day, {})
+        for loop, spend in by_loop.items():
+            charge(larger, loop, spend.beyond(larger.get(loop, Spend())))
     return totals

@@ -17,7 +17,8 @@ from loopstate.model.errors import Deferred, Refused
 from loopstate.model.ledger import Lease
 from loopstate.model.names import descendant_mark
 from loopstate.model.policy import Loop
-from loopstate.model.terms import Driver, Mode, Reason
+from loopstate.model.reasons import traits
+from loopstate.model.terms import Driver, Mode
 from loopstate.repository import views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
@@ -25,7 +26,6 @@ from loopstate.system.git import git_text, is_ancestor
 from loopstate.work import failed_landings, main_tips, worktrees
 
 _SHOWN = 20
-_NOT_FOR_A_PERSON = (Reason.PAUSED, Reason.REPORT_ONLY)
 
 
 def owner_of(repo: Repository, branch: str) -> str | None:
@@ -120,7 +120,7 @@ def _against_a_person(repo: Repository, branch: str, change: Change) -> list[str
     owner = owner_of(repo, branch) or Caller().name
     change = change.but(branches=[*change.branches, branch])
     violations = change_rules.judge(situation, Loop(owner, owner), None, change)
-    messages = [each.message for each in violations if each.reason not in _NOT_FOR_A_PERSON]
+    messages = [each.message for each in violations if not traits(each.reason).spares_a_person]
     # A pause hides the claims on paths from those rules, and its own loop's are never shown.
     for claim in situation.ledger.leases:
         held = [name for name in change.branches if name.casefold() in claim.targets]

@@ -259,7 +259,7 @@ def test_dismissed_attempts_are_forgotten_once_they_leave_the_file():
 
 def begin(records, *notes):
     files = situation(notes=notes)
-    return Transaction(files.project, records, files.history, NOW)
+    return Transaction(files.project, records, files.history, NOW, files.tz)
 
 
 @pytest.mark.parametrize(("shared", "opens_again"), [(False, True), (True, False)])

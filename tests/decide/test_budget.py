@@ -2,6 +2,7 @@ import pytest
 from decide.situations import HIGH, LOW, MIDNIGHT, answer, at, lease, loop, request, run, situation
 
 from loopstate.decide import budget
+from loopstate.model.caps import Cap, Period, Unit
 from loopstate.model.places import Place
 from loopstate.model.terms import Level, Outcome, TokenSource
 
@@ -26,8 +27,8 @@ def test_spend_is_todays_logged_tokens_plus_reservations():
         ],
         leases=[lease("high", reserved=3), lease("low", reserved=4, number=2)],
     )
-    assert budget.spent(now, "high") == 103
-    assert budget.spent(now) == 127
+    assert budget.used(now, Cap("high", Unit.TOKENS, Period.DAY, 0, None)) == 103
+    assert budget.used(now, Cap(None, Unit.TOKENS, Period.DAY, 0, None)) == 127
 
 
 @pytest.mark.parametrize(

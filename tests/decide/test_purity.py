@@ -10,19 +10,22 @@ from contextlib import suppress
 from decide.situations import NOW, at, denied, every, lease, loop, run, situation, wait, written
 
 import loopstate.decide
+from loopstate.decide.budget import Allowance
+from loopstate.decide.cap_use import CapUse
 from loopstate.decide.change_rules import Change
 from loopstate.decide.conflicts import Blocker
 from loopstate.decide.situation import LogEntry, Refusal, Request, Trip
 from loopstate.model.candidates import Candidate, Survey
+from loopstate.model.caps import Cap, Period, Unit
 from loopstate.model.claims import Claim
 from loopstate.model.clock import HOUR
 from loopstate.model.errors import LeaseLost
 from loopstate.model.failures import Cause
-from loopstate.model.history import Spend
 from loopstate.model.ledger import Hold, Mark, SchedulerMemory
 from loopstate.model.notes import Attempts, ListedAttempt, Notes
 from loopstate.model.places import Place
 from loopstate.model.runs import Report, Result
+from loopstate.model.spend import Spend
 from loopstate.model.terms import CiState, Driver, Level, Outcome, Reason, Verdict
 
 NAMES = ["ci-sweeper", "dependency-sweeper", "custom"]
@@ -105,6 +108,9 @@ def random_situation(chance):
     return now
 
 
+CAP = Cap(None, Unit.USD, Period.DAY, 5, None)
+
+
 def random_arguments(chance, now):
     """A value for each annotation that the rules' parameters have."""
     asker = now.policy.loops[chance.choice(NAMES)]
@@ -137,6 +143,12 @@ def random_arguments(chance, now):
         "list[Blocker]": [Blocker(claim, "#1")],
         "list[str]": some(chance, TARGETS),
         "dict[str, Spend]": {asker.id: Spend(2000, 1)},
+        "Cap": CAP,
+        "list[CapUse]": [CapUse.of(now, CAP)],
+        "Unit": chance.choice(list(Unit)),
+        "Period": Period.DAY,
+        "Spend": Spend(2000, 1),
+        "Allowance": Allowance(1000, 1),
         "str": asker.id,
         "int": 1,
         "float": NOW + HOUR,
@@ -164,7 +176,7 @@ def test_no_function_changes_its_arguments():
         now = random_situation(chance)
         # The situation keeps these once it has worked them out.
         assert now.links and now.tz
-        _ = now.shared_tokens, now.ledger_runs_of(""), now.history.tokens_today()
+        _ = now.shared_caps, now.ledger_runs_of(""), now.history.tokens_today()
         arguments = random_arguments(chance, now)
         before = pickle.dumps(arguments)
         for function in functions:

@@ -14,7 +14,7 @@ def test_github_is_asked_only_when_loop_md_says_so(repo, gh):
 
 def test_gh_is_not_started_for_a_repository_that_is_elsewhere(repo, gh):
     repo.settings("github: true")
-    assert "no remote is on facts.com" in repo("status").stderr and gh.calls == []
+    assert "no remote is on github.com" in repo("status").stderr and gh.calls == []
 
 
 @pytest.mark.parametrize(

@@ -145,18 +145,18 @@ def test_which_repository_is_ours(repo, real_gh, monkeypatch):
     for url in (
         "https://me:secret@GitHub.com/us/app.js.git/",
         "ssh://git@ssh.github.com:443/us/app.js",
-        "git@facts.com:us/app.js.git",
+        "git@github.com:us/app.js.git",
         "work:us/app.js",
         "hub:us/app.js",
     ):
-        assert address(url) == "facts.com/us/app.js"
-    assert address("https://github.com/mirrored/app") == "facts.com/mirrored/app"
+        assert address(url) == "github.com/us/app.js"
+    assert address("https://github.com/mirrored/app") == "github.com/mirrored/app"
     assert address("https://git.corp.test/us/app") == "git.corp.test/us/app"
     for url in ("https://gitlab.test/us/app", "../us/app"):
         with pytest.raises(NotOnGitHub):
             address(url)
     repo.git("remote", "add", "second", "https://github.com/us/second")
-    assert address("../us/app") == "facts.com/us/second"
+    assert address("../us/app") == "github.com/us/second"
     monkeypatch.setenv("GH_REPO", "us/named")
     assert address("../us/app") == f"{HOST}/us/named" and not real_gh.server.requests
 

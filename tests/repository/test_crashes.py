@@ -254,5 +254,5 @@ def test_format_1_opens_whole(repo, store):
 def test_a_newer_format_is_refused(repo):
     repo.lease("ci-sweeper")
     with closing(sqlite3.connect(repo / LEDGER)) as db, db:
-        db.execute("UPDATE records SET value = '3' WHERE key = 'format'")
+        db.execute("UPDATE records SET value = '99' WHERE key = 'format'")
     assert "Upgrade loopstate" in repo("check", "pr-babysitter", code=1).stderr

@@ -5,27 +5,26 @@ import json
 import pytest
 
 from loopstate.model.artifacts import Input, Version
-from loopstate.model.history import Spend
 from loopstate.model.ledger import Lease, SchedulerMemory, Wait
 from loopstate.model.operation import OperationState
 from loopstate.model.places import Place
 from loopstate.model.runs import Result
+from loopstate.model.spend import Spend
 from loopstate.model.terms import ClaimKind, Driver, Mode, Outcome, Reason, TokenSource
 from loopstate.store import codec
 
 # A record with its fields set, and the values that it must load to.
 FULL = {
     "Ledger": (
-        '{"counter":7,"leases":[{"holder":"a","number":7,"@":"Lease"}],"waits":[{"holder":"b","@":"Wait"}],"resumed":{"a":10.5},"excused":["key"],"told":{"breaker:a:1f":11.5},"ticks":{"a":{"first_seen":12.5,"@":"SchedulerMemory"}},"totals":{"a":[900,2]},"totals_day":86400.0,"@":"Ledger"}',
+        '{"counter":7,"leases":[{"holder":"a","number":7,"@":"Lease"}],"waits":[{"holder":"b","@":"Wait"}],"resumed":{"a":10.5},"excused":["key"],"told":{"breaker:a:1f":11.5},"ticks":{"a":{"first_seen":12.5,"@":"Tick"}},"totals":{"a":[900,2]},"totals_day":86400.0,"@":"Ledger"}',
         {
             "last_number": 7,
             "leases": [Lease("a", number=7)],
             "waits": [Wait("b")],
             "resumed_at": {"a": 10.5},
             "dismissed_evidence": ["key"],
-            "ticks": {"a": SchedulerMemory(12.5)},
-            "totals": {"a": Spend(tokens=900, runs=2)},
-            "totals_day": 86400.0,
+            "scheduled": {"a": SchedulerMemory(12.5)},
+            "totals": {"86400": {"a": Spend(tokens=900, runs=2)}},
         },
     ),
     "Lease": (
@@ -70,8 +69,8 @@ FULL = {
         '{"path":"a.md","line":2,"@":"Place"}',
         {"path": "a.md", "line": 2},
     ),
-    "SchedulerMemory": (
-        '{"first_seen":10.5,"slot":5.0,"logged":["budget"],"retry_at":20.5,"active_hours":"None","@":"SchedulerMemory"}',
+    "Tick": (
+        '{"first_seen":10.5,"slot":5.0,"logged":["budget"],"retry_at":20.5,"active_hours":"None","@":"Tick"}',
         {"first_seen": 10.5, "slot": 5.0, "logged_reasons": ["budget"], "retry_at": 20.5},
     ),
     "Run": (
@@ -189,9 +188,8 @@ BARE = {
             "waits": [],
             "resumed_at": {},
             "dismissed_evidence": [],
-            "ticks": {},
+            "scheduled": {},
             "totals": {},
-            "totals_day": 0,
         },
     ),
     "Lease": (
@@ -236,8 +234,8 @@ BARE = {
         '{"path":"a.md","@":"Place"}',
         {"line": 1},
     ),
-    "SchedulerMemory": (
-        '{"first_seen":10.5,"@":"SchedulerMemory"}',
+    "Tick": (
+        '{"first_seen":10.5,"@":"Tick"}',
         {"slot": None, "logged_reasons": [], "retry_at": None},
     ),
     "Run": (

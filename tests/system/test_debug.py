@@ -7,6 +7,7 @@ DEBUG = {"LOOPSTATE_DEBUG": "1"}
 
 def test_it_names_the_files_the_calls_and_the_row_that_decided(repo, gh):
     repo.settings("github: true")
+    repo.git("remote", "add", "origin", "https://github.localhost/us/app")
     repo("pause")
     result = repo("check", "ci-sweeper", "--json", code=2, env=DEBUG)
     assert "read LOOP.md in" in result.stderr and "loop-run-log.md" in result.stderr

@@ -8,12 +8,13 @@ from __future__ import annotations
 
 from collections import Counter
 
-from loopstate.audit import refusal_words
 from loopstate.cli import colours, columns, output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
 from loopstate.cli.values import duration
+from loopstate.model.caps import Cap, Period, Unit
 from loopstate.model.clock import DAY, local, moment
+from loopstate.model.reasons import refusal_sentences
 from loopstate.model.terms import Mode, Verdict
 from loopstate.model.wording import amount, amount_of
 from loopstate.runner.plan import Plan, plan
@@ -64,9 +65,8 @@ def _lines(result: Plan) -> list[str]:
         for loop in result.loops
         if loop.at_most
     ]
-    caps = [f"{name}: the tokens run out at {when(at)}" for name, at in result.runs_out.items()]
     lines += columns.section("Guesses", _guesses(result) + ceilings)
-    lines += columns.section("Caps", caps)
+    lines += columns.section("Caps", _caps(result))
     lines += columns.section("Refusals", _refusals(result))
     return lines + columns.section("Clashing starts", _clashes(result))
 
@@ -121,10 +121,25 @@ def _guesses(result: Plan) -> list[str]:
     return [f"{', '.join(guessed)}: no run has given its tokens yet, so a standard figure is used"]
 
 
+def _caps(result: Plan) -> list[str]:
+    """Say when caps run out, and how far the others fill that the table does not show."""
+    lines = []
+    for cap in sorted(result.caps, key=lambda each: each.runs_out_at or result.until):
+        owner = cap.loop or ALL_LOOPS
+        limit = Cap(cap.loop, cap.unit, cap.period, cap.limit, None)
+        is_a_daily_count = cap.period == Period.DAY and cap.unit != Unit.USD
+        if cap.runs_out_at and not (is_a_daily_count and cap.unit == Unit.RUNS):
+            at = moment(cap.runs_out_at, result.from_, result.tz)
+            lines.append(f"{owner}: the {limit} run out at {at}")
+        elif not is_a_daily_count:
+            lines.append(f"{owner}: up to {cap.unit.figure(cap.peak)} of {limit}")
+    return lines
+
+
 def _refusals(result: Plan) -> list[str]:
     refused = [event for event in result.events if event.decision != Verdict.RUN]
     counts = Counter((event.loop, str(event.reason)) for event in refused)
-    return refusal_words.sentences(counts)
+    return refusal_sentences(counts)
 
 
 def _clashes(result: Plan) -> list[str]:

@@ -9,7 +9,7 @@ from loopstate.cli.arguments import Args
 from loopstate.cli.inbox_text import inbox_section
 from loopstate.cli.loop_text import LoopText
 from loopstate.cli.parser import Parser
-from loopstate.decide import pauses
+from loopstate.decide import cap_use, pauses
 from loopstate.decide.conflicts import whereabouts
 from loopstate.decide.situation import Situation
 from loopstate.model.notes import EVERY_LOOP
@@ -113,6 +113,7 @@ def _sections(result: Status) -> dict[str, list[str]]:
         things = situation.links.describe_all(claim.things)
         claims.append(f"{claim.holder}: {things}, {whereabouts(situation, claim)}")
     return {
+        "Caps": cap_use.sentences(result.caps),
         "Claims": claims,
         "Waiting in line": [f"{wait.holder}: {', '.join(wait.things)}" for wait in situation.waits],
     }

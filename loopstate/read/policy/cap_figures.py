@@ -22,8 +22,8 @@ from loopstate.read.policy.cap_labels import (
 )
 from loopstate.read.syntax.fields import Field, Form
 from loopstate.read.syntax.inline import plain
+from loopstate.read.values.figures import Figure, figures_in
 from loopstate.read.values.levels import levels_named
-from loopstate.read.values.quantities import Figure, figures_in
 
 _ADVICE = "write a number such as 100k, or —"
 

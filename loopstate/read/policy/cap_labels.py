@@ -7,8 +7,8 @@ import re
 from loopstate.model.statements import Statement
 from loopstate.read.page import Page
 from loopstate.read.syntax.lines import Line
+from loopstate.read.values.figures import with_per
 from loopstate.read.values.levels import levels_named, without_levels
-from loopstate.read.values.quantities import with_per
 
 # Each is also the name of its group in the lexicon.
 TOKENS = "tokens"

@@ -8,7 +8,7 @@ from loopstate.read.page import Page
 from loopstate.read.policy.cap_labels import PER_DAY, Measure, Measures, WrittenCap
 from loopstate.read.syntax.inline import plain
 from loopstate.read.syntax.lines import Line
-from loopstate.read.values.quantities import figures_in
+from loopstate.read.values.figures import figures_in
 
 _ADVICE = "only a cap for a day or a run binds; write one such as `Max tokens/day: 100k`"
 

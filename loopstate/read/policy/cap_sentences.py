@@ -20,7 +20,7 @@ from loopstate.read.policy.cap_labels import (
 )
 from loopstate.read.syntax.inline import not_struck_out, plain
 from loopstate.read.syntax.lines import Line
-from loopstate.read.values.quantities import Figure, figures_in, in_digits
+from loopstate.read.values.figures import Figure, figures_in, in_digits
 
 _LONGEST_ENTRY = 6  # words
 _PLAIN = 2  # words at most, in a plain sentence, that say nothing about a cap

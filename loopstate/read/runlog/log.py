@@ -68,6 +68,9 @@ class Log:
         start, end = clock.day_start(now, zone), clock.day_start(now, zone, days_later=1)
         keep = max(History.keep, 2 * policy.max_failures, 2 * policy.max_like_failures)
         empty = History(start, end, start - max(clock.DAY, policy.branch_cooldown), keep)
+        counts_since = policy.counts_since(now, zone)
+        if counts_since < start:
+            empty.counts_since = counts_since
         with self._open() as file:
             return self._known_history(file, empty) or self._new_history(file, empty)
 
@@ -104,10 +107,24 @@ class Log:
 
         summary = _Summary("history", encode(history), history)
         open_log.fill_history(history, self._indexed(file))
+        if history.counts_since is not None:
+            self._add_earlier_days(history, history.counts_since, self._indexed(file))
         # A file that is rewritten in place may have lacked some blocks just as they were read.
         if self._indexed_end and _version(file) == self._indexed_version:
             self._save(summary, self._indexed_end)
         return history
+
+    def _add_earlier_days(self, history: History, start: float, log: OpenLog) -> None:
+        from loopstate.read.runlog.earlier_days import logged_days
+
+        name = f"{self.name} days"
+        known = self._cache.load(name, self._key) or {}
+        days = logged_days(log, start, history.day_start, self.zone_near(history.day_start), known)
+        if days != known:
+            self._cache.save(name, self._key, days)
+        for key, day in days.items():
+            history.earlier[key] = day.spend
+            history.earlier_gated[key] = day.gated
 
     def zone_near(self, now: float) -> tzinfo:
         return zone_near(self._policy.timezone, now, self._cache)

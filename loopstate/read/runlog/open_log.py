@@ -10,6 +10,7 @@ from loopstate.model.history import History
 from loopstate.model.places import Problem
 from loopstate.model.record import decode, encode
 from loopstate.model.runs import Run
+from loopstate.read.cache import digest
 from loopstate.read.runlog.cursor import BLOCK, Position
 from loopstate.read.runlog.entry import EntryReader
 from loopstate.read.runlog.index import Block, Index, first_problems
@@ -93,6 +94,12 @@ class OpenLog:
                 found[letter] = sorted(found[letter], key=attrgetter("at", "line"))[-count:]
         runs = [run for letter in sorted(found) for run in found[letter]]
         return sorted(runs, key=attrgetter("line"))
+
+    def digest_of(self, start: float, end: float) -> str:
+        """Digest the bytes of the blocks that reach into a period."""
+        return digest(
+            " ".join(digest(self._read(each)[1]) for each in self.index.blocks(start, end))
+        )
 
     def runs_in(self, block: Block) -> list[Run]:
         if block.position not in self._parsed:

@@ -39,7 +39,7 @@ _FORMS = (
 _PERIOD = rf"(?<!\S)(?:{'|'.join(_FORMS)})(?!\S)"
 
 
-class Period:
+class Frequency:
     def __init__(self, match: re.Match[str]) -> None:
         self.start, self.end = match.span()
         self.is_a_word = bool(match["named"] or match["one"])
@@ -74,7 +74,7 @@ def _seconds(match: re.Match[str]) -> float:
 
 def take_period(text: str, is_event: bool = False) -> tuple[float | None, str]:
     """The fastest period that a text offers, and the text without the words that account for it."""
-    found = [Period(match) for match in re.finditer(_PERIOD, text)]
+    found = [Frequency(match) for match in re.finditer(_PERIOD, text)]
     offered = [period for period in found if not period.is_limit and not period.is_ceiling]
     if not offered and not is_event:  # "at most daily" is then all that there is to go by
         offered = [period for period in found if not period.is_limit]

@@ -1,0 +1,76 @@
+"""What runs have spent, in each unit that a cap can have."""
+
+from __future__ import annotations
+
+from datetime import tzinfo
+
+from loopstate.model.clock import day_start
+from loopstate.model.record import Record
+from loopstate.model.runs import Run
+from loopstate.model.terms import TokenSource
+from loopstate.system.startup import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from typing import Any
+
+ALL = "*"  # stands for all loops together, where spend is kept by loop
+
+
+class Spend(Record):
+    tokens: int = 0
+    runs: int = 0
+    usd: float = 0
+    priced: int = 0  # of the tokens, those that came with that price
+    guessed: int = 0  # and those that are our own estimates
+
+    @classmethod
+    def of(cls, run: Run) -> Spend:
+        tokens = run.tokens or 0
+        spend = Spend(tokens, runs=1)
+        if run.cost is not None:
+            spend.usd, spend.priced = run.cost, tokens
+        if run.token_source == TokenSource.ESTIMATE:
+            spend.guessed = tokens
+        return spend
+
+    @property
+    def row(self) -> list[Any]:
+        """Give the fields as a list, which is quick to store by the thousand."""
+        return [self.tokens, self.runs, self.usd, self.priced, self.guessed]
+
+    def add(self, other: Spend, sign: int = 1) -> None:
+        self.tokens += sign * other.tokens
+        self.runs += sign * other.runs
+        self.usd = round(self.usd + sign * other.usd, 9)
+        self.priced += sign * other.priced
+        self.guessed += sign * other.guessed
+
+    def beyond(self, other: Spend) -> Spend:
+        """Give what this has more than the other, field by field."""
+        return Spend(*[max(0, own - less) for own, less in zip(self.row, other.row, strict=True)])
+
+
+ByLoop = dict[str, Spend]
+
+
+def day_key(start: float) -> str:
+    """Name a day in a JSON object, whose keys must be text."""
+    return str(int(start))
+
+
+def charge(by_loop: ByLoop, loop: str, spend: Spend, sign: int = 1) -> None:
+    if loop not in by_loop:
+        by_loop[loop] = Spend()
+    by_loop[loop].add(spend, sign)
+
+
+def with_runs(totals: dict[str, ByLoop], runs: list[Run], tz: tzinfo) -> dict[str, ByLoop]:
+    """Add gated runs to a copy of each day's totals.
+
+    One whose only line is its agent's is left out, since the log counts that line as ungated.
+    """
+    days = {day: {loop: each.but() for loop, each in totals[day].items()} for day in totals}
+    for run in runs:
+        if run.is_charged and not run.unlogged:
+            charge(days.setdefault(day_key(day_start(run.at, tz)), {}), run.loop, Spend.of(run))
+    return days
