@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from loopstate.decide.situation import Request
 from loopstate.gate import admission, holding, locks, unlocking
 from loopstate.gate.admission import Decision
+from loopstate.gate.attending import attending
 from loopstate.gate.locks import Locked, NotLocked
 from loopstate.guard import hook_files, verdict
 from loopstate.guard.verdict import Judgement
@@ -65,9 +66,21 @@ class Gate:
         dry_run: bool = False,
     ) -> Decision:
         """Decide, and take a lease or log the refusal."""
-        claim = spellings.asked(loop, _several(targets), _several(paths), self._site.here)
-        request = Request(claim, _count(tokens), _seconds(ttl), manual, picks=list(_several(pick)))
+        request = self._request(loop, targets, paths, pick, tokens, ttl, manual)
         return admission.check(self._repository(), request, dry_run)
+
+    def _request(
+        self,
+        loop: str,
+        targets: Iterable[str],
+        paths: Iterable[str],
+        pick: Iterable[str],
+        tokens: Count | None,
+        ttl: Duration | None,
+        manual: bool,
+    ) -> Request:
+        claim = spellings.asked(loop, _several(targets), _several(paths), self._site.here)
+        return Request(claim, _count(tokens), _seconds(ttl), manual, picks=list(_several(pick)))
 
     def renew(self, loop: str, lease: int, *, ttl: Duration | None = None) -> None:
         """Extend a lease, or raise LeaseLost."""
@@ -161,16 +174,20 @@ class Gate:
         """`check` on entry and `finish` on exit, as `failed` after an exception.
 
         The block runs whatever the decision is, so test the value first: `if run: ...`.
+        Without a `ttl`, the lease is renewed while the block lasts, up to the loop's `timeout`.
         """
-        decision = self.check(
-            loop, targets=targets, paths=paths, pick=pick, tokens=tokens, ttl=ttl, manual=manual
-        )
-        run = GatedRun(self, decision)
+        request = self._request(loop, targets, paths, pick, tokens, ttl, manual)
+        repo = self._repository()
+        answer = admission.ask(repo, request.but(will_finish=True))
+        run = GatedRun(self, answer.decision)
+        if not answer.lease:
+            yield run
+            return
         try:
-            if decision:
-                hook_files.restore(self._repository())
-            with environment.having(_variables(decision)):
-                yield run
+            with attending(repo, answer.lease, renews=ttl is None):
+                hook_files.restore(repo.fresh())
+                with environment.having(_variables(answer.decision)):
+                    yield run
         except BaseException as error:
             is_clean_exit = isinstance(error, SystemExit) and not error.code
             if not is_clean_exit:
@@ -217,18 +234,17 @@ class GatedRun:
         return self._gate.guard(self.decision.loop, paths=paths, staged=staged, lease=lease)
 
     def _finish(self) -> None:
-        if self.decision.lease is not None:
-            self._gate.finish(
-                self.decision.loop,
-                self.decision.lease,
-                outcome=self.outcome,
-                tokens=self.tokens,
-                cost_usd=self.cost_usd,
-                error=self.error,
-                items_found=self.items_found,
-                actions_taken=self.actions_taken,
-                escalations=self.escalations,
-            )
+        self._gate.finish(
+            self.decision.loop,
+            self.decision.lease or 0,
+            outcome=self.outcome,
+            tokens=self.tokens,
+            cost_usd=self.cost_usd,
+            error=self.error,
+            items_found=self.items_found,
+            actions_taken=self.actions_taken,
+            escalations=self.escalations,
+        )
 
 
 def _several(names: Iterable[str]) -> Iterable[str]:
@@ -270,8 +286,6 @@ def _dollars(usd: float | None) -> float | None:
 
 def _variables(decision: Decision) -> dict[str, str]:
     """What `run` gives its command, so that the git hooks know whose commit they judge."""
-    if not decision:
-        return {}
     return {
         "LOOPSTATE_LOOP": decision.loop,
         "LOOPSTATE_LEASE": str(decision.lease),

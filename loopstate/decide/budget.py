@@ -152,7 +152,14 @@ def _refusal(situation: Situation, loop: Loop, cap: Cap, request: Request) -> Re
         state += f"; {cap.unit.figure(asked)} more will not fit"
     ends = cap.period.bounds(situation.now, situation.tz)[1]
     lines = [state, f"by {describe(cap)}", f"a new {cap.period} starts at {situation.when(ends)}"]
-    return Refusal(Verdict.SKIP, Reason.BUDGET, "\n".join(lines), retry_at=ends)
+    refusal = Refusal(Verdict.SKIP, Reason.BUDGET, "\n".join(lines), retry_at=ends)
+    if cap.loop and loop.cadence:
+        # A late run would take the next slot's share, and so would be late ever after.
+        following = loop.cadence.following(ends - 1, situation.tz)
+        if following and ends < following < cap.period.bounds(ends, situation.tz)[1]:
+            lines[-1] = f"this slot gets no late run; the next is at {situation.when(following)}"
+            return refusal.but(message="\n".join(lines), retry_at=following, forfeit_at=ends)
+    return refusal
 
 
 def _state_of(situation: Situation, cap: Cap, spent: float) -> str:

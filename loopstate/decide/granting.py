@@ -13,10 +13,11 @@ from loopstate.model.terms import Driver, Mode
 def new_lease(situation: Situation, loop: Loop, request: Request, run_id: str) -> Lease:
     mode = mode_for(situation, loop)
     ttl = request.ttl or DEFAULT_LIFE
-    ends_with_slot = not request.claim.things and request.driver == Driver.CALLER
+    may_never_finish = request.driver == Driver.CALLER and not request.will_finish
+    ends_with_slot = may_never_finish and not request.claim.things
     expires = situation.now + ttl
     if ends_with_slot and not request.ttl:
-        expires = min(expires, _next_slot_opens(situation, loop))
+        expires = min(expires, _gives_way_at(situation, loop))
     return Lease(
         holder=loop.id,
         targets=request.claim.targets,
@@ -48,13 +49,14 @@ def mode_for(situation: Situation, loop: Loop) -> Mode:
     return Mode.REPORT_ONLY if budget.why_report_only(situation, loop) else Mode.ACT
 
 
-def _next_slot_opens(situation: Situation, loop: Loop) -> float:
-    """When the loop's next slot can first be asked for."""
+def _gives_way_at(situation: Situation, loop: Loop) -> float:
+    """Find when the loop's next slot can be asked for, and a late run is well under way."""
     if loop.cadence:
         early = loop.cadence.early
         following = loop.cadence.following(situation.now + early, situation.tz)
         if following:
-            return following - early
+            just_begun = min(loop.cadence.every, DEFAULT_LIFE) / 2
+            return max(following - early, situation.now + just_begun)
     return float("inf")
 
 

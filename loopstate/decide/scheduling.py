@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from loopstate.decide import granting, slots
+from loopstate.decide import dependencies, granting, slots
 from loopstate.decide.situation import Refusal, Request, Situation
 from loopstate.model.claims import Claim
 from loopstate.model.clock import MINUTE
@@ -77,11 +77,24 @@ def _last_ran_off_its_cadence(situation: Situation, loop: Loop) -> bool:
 
 
 def is_due(situation: Situation, loop: Loop) -> bool:
-    slot = slots.slot_for(situation, loop, request_for(loop))
-    if slot is None or slots.is_served(slot, slots.last_served(situation, loop)):
+    slot = _slot(situation, loop)
+    if slot is None or awaited_retry(situation, loop):
         return False
-    memory = memory_of(situation, loop)
-    return not _newness(situation, loop, memory, slot) and not awaited_retry(situation, loop)
+    if loop.only_follows:
+        return True
+    if slots.is_served(slot, slots.last_served(situation, loop)):
+        return False
+    if slots.is_forfeit(situation, loop, slot):
+        return False
+    return not _newness(situation, loop, memory_of(situation, loop), slot)
+
+
+def _slot(situation: Situation, loop: Loop) -> float | None:
+    """Find the latest slot. With no cadence, the run that the loop follows stands for one."""
+    if not loop.only_follows:
+        return slots.slot_for(situation, loop, request_for(loop))
+    cue = dependencies.cue(situation, loop)
+    return int(cue.at) if cue else None  # the log keeps whole seconds
 
 
 def first_slot(situation: Situation, loop: Loop) -> FirstSlot | None:
@@ -140,7 +153,7 @@ def memory_after(
     elif refusal.verdict == Verdict.DEFER and not traits(refusal.reason).is_asked_again:
         retry_at = refusal.retry_at
     return memory_of(situation, loop).but(
-        slot=slots.slot_for(situation, loop, request_for(loop)),
+        slot=_slot(situation, loop),
         logged_reasons=list(dict.fromkeys([*_logged_reasons(situation, loop), refusal.reason])),
         retry_at=retry_at,
         retry_policy=_hours_of(loop),
@@ -151,7 +164,7 @@ def memory_after(
 
 def _logged_reasons(situation: Situation, loop: Loop) -> list[str]:
     memory = memory_of(situation, loop)
-    if memory.slot != slots.slot_for(situation, loop, request_for(loop)):
+    if memory.slot != _slot(situation, loop):
         return []
     return memory.logged_reasons
 

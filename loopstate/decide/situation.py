@@ -28,6 +28,7 @@ class Request(Record):
     checkout: str = ""  # where loopstate is to run the command, unless in a worktree of its own
     picks: list[str] = []  # candidates that the caller offers
     agent: str = ""  # that is to do the run, if the caller knows better than the loop's settings
+    will_finish: bool = False  # the caller is sure to call `finish`, if it lives
     # Once a candidate is chosen:
     target: str = ""
     serves: dict[str, Mark] = {}
@@ -60,6 +61,7 @@ class Refusal(Record):
     own_pause: bool = False
     trip: Trip | None = None  # the open breaker, of which a person must be told
     slot: float | None = None  # that it serves, which only `no-work` does
+    forfeit_at: float | None = None  # from when its slot gets no late run
 
     @property
     def headline(self) -> str:

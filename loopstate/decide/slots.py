@@ -43,6 +43,11 @@ def is_served(slot: float, served: float | None) -> bool:
     return served is not None and slot <= served
 
 
+def is_forfeit(situation: Situation, loop: Loop, slot: float) -> bool:
+    """Say whether one of the loop's own caps kept a slot from running in that cap's period."""
+    return slot < situation.ledger.forfeit_at.get(loop.id, 0) <= situation.now
+
+
 def not_due(situation: Situation, loop: Loop, request: Request) -> Refusal | None:
     if request.manual or not loop.cadence:
         return None
@@ -51,10 +56,13 @@ def not_due(situation: Situation, loop: Loop, request: Request) -> Refusal | Non
         message = f"its cadence never fires ({loop.place('cadence')})"
         return Refusal(Verdict.SKIP, Reason.NOT_DUE, message)
     served = last_served(situation, loop)
-    if not is_served(slot, served):
+    if is_served(slot, served):
+        message = f"its {situation.when(slot)} slot has had its run"
+    elif is_forfeit(situation, loop, slot):
+        message = f"its cap had no room for its {situation.when(slot)} slot"
+    else:
         return None
-    following = loop.cadence.following(served or slot, situation.tz)
-    message = f"its {situation.when(slot)} slot has had its run"
+    following = loop.cadence.following(max(served or slot, slot), situation.tz)
     idle = situation.ledger.idle.get(loop.id)
     if idle and idle.slot == slot:
         message = f"its {situation.when(slot)} slot had no work"

@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
-from loopstate.decide import breaker, budget, conflicts, line, pauses, rate_limits, red_main, slots
+from loopstate.decide import (
+    breaker,
+    budget,
+    conflicts,
+    dependencies,
+    line,
+    pauses,
+    rate_limits,
+    red_main,
+    slots,
+)
 from loopstate.decide.situation import Refusal, Request, Situation
 from loopstate.globs.denylist import denies_all
 from loopstate.model.claims import Claim
 from loopstate.model.policy import Loop
-from loopstate.model.runs import LOG_ROUNDING, UNFINISHED, Run
-from loopstate.model.terms import Outcome, Reason, Verdict
+from loopstate.model.terms import Reason, Verdict
 
 
 def decide(situation: Situation, loop: Loop, request: Request) -> Refusal | None:
@@ -31,7 +40,7 @@ def for_the_claim(situation: Situation, loop: Loop, request: Request) -> Refusal
     """The rows from the breaker down."""
     why_report_only = budget.why_report_only(situation, loop)
     refusal = may_claim(situation, loop, request.claim, why_report_only)
-    return refusal or _dependency(situation, loop)
+    return refusal or _dependency(situation, loop, request)
 
 
 def awaits_preflight(situation: Situation, loop: Loop, request: Request) -> bool:
@@ -44,7 +53,7 @@ def awaits_preflight(situation: Situation, loop: Loop, request: Request) -> bool
         _for_the_loop(situation, loop, request)
         or _breaker(situation, loop, Claim(loop.id))
         or red_main.refusal(situation, loop, acts=not budget.why_report_only(situation, loop))
-        or _dependency(situation, loop)
+        or _dependency(situation, loop, request)
     )
 
 
@@ -107,32 +116,32 @@ def _collision(situation: Situation, loop: Loop, asked: Claim, acts: bool) -> Re
     return conflicts.collision(situation, asked)
 
 
-def _dependency(situation: Situation, loop: Loop) -> Refusal | None:
-    unmet = [name for name in loop.after if not _has_succeeded_since(situation, name, loop)]
+def _dependency(situation: Situation, loop: Loop, request: Request) -> Refusal | None:
+    unmet = dependencies.unmet(situation, loop)
+    why = "has not succeeded since its last run"
+    if loop.after and not unmet:
+        slot = slots.slot_for(situation, loop, request) or situation.now
+        unmet = [name for name in loop.after if _goes_first(situation, name, slot)]
+        why = "is running or due"
     if not unmet:
         return None
-    message = f"it comes after {' and '.join(unmet)}, which has not succeeded since its last run"
+    message = f"it comes after {' and '.join(unmet)}, which {why}"
     retry_at = situation.now + conflicts.RETRY
     return Refusal(Verdict.DEFER, Reason.DEPENDENCY, message, retry_at, blocked_by=unmet)
 
 
-def _has_succeeded_since(situation: Situation, name: str, dependent: Loop) -> bool:
-    """Whether the named loop's latest run went well, and is news to the dependent loop.
+def _goes_first(situation: Situation, name: str, slot: float) -> bool:
+    """Say whether a loop owes a newer result to one that comes after it, and has this slot.
 
-    A look that found no work is as good as a run that found nothing to do.
+    A run that fell due after that slot does not count, or a busy loop would starve the other.
     """
-    runs = situation.history.past(name, situation.now)
-    own_runs = situation.history.served(dependent.id, situation.now)
-    idle = situation.ledger.idle.get(name)
-    if idle and (not runs or runs[-1].at < idle.at):
-        return not own_runs or own_runs[-1].at < idle.at
-    if not runs or runs[-1].kind in (Outcome.FAILED, Outcome.RATE_LIMITED, *UNFINISHED):
+    lease = situation.ledger.run_of(name)
+    if lease and lease.started < slot:
+        return True
+    loop = situation.policy.loops.get(name)
+    if not loop or not loop.cadence:
         return False
-    return not own_runs or not _ended_before(runs[-1], own_runs[-1])
-
-
-def _ended_before(first: Run, second: Run) -> bool:
-    """Whether `second` started after `first` had ended. The log rounds times; leases don't."""
-    if first.lease is None or second.lease is None:
-        return first.end < second.at
-    return first.lease < second.lease and first.end < second.at + LOG_ROUNDING
+    own_slot = loop.cadence.latest(slot, situation.tz)
+    if own_slot is None or own_slot <= dependencies.last_result_at(situation, name):
+        return False
+    return bool(lease) or not _for_the_loop(situation, loop, Request(Claim(name)))

@@ -127,6 +127,7 @@ class Ledger(Record):
     dismissed_evidence: list[str] = []  # keys of trips in files that `resume` has closed
     heard: dict[str, float] = {}  # by loop: when it last asked or ran
     excused_until: dict[str, float] = {}  # by loop or EVERY_LOOP: it was told to wait, or paused
+    forfeit_at: dict[str, float] = {}  # by loop: from then on, its earlier slots get no run
     stalls: dict[str, Stall] = {}  # by loop
     scheduled: dict[str, SchedulerMemory] = {}
     idle: dict[str, Idle] = {}  # by loop

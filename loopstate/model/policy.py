@@ -125,6 +125,16 @@ class Loop(Record):
         return f"{self.id}-state.md"
 
     @property
+    def only_follows(self) -> bool:
+        """Whether it has no cadence, and is due when the loops that it comes after succeed."""
+        return bool(self.after) and not self.cadence and not self.cadence_text
+
+    @property
+    def falls_due(self) -> bool:
+        """Whether a time comes for it to run without anyone asking."""
+        return bool(self.cadence) or self.only_follows
+
+    @property
     def can_be_started(self) -> bool:
         """By loopstate itself."""
         return bool(self.command or self.agent)

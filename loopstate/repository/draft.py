@@ -61,6 +61,7 @@ class Draft(Situation):
         self.hear(loop.id)
         self.note_stall(loop.id, None)
         self.ledger.excused_until.pop(loop.id, None)
+        self.ledger.forfeit_at.pop(loop.id, None)
         return lease
 
     def hear(self, loop: str) -> None:
@@ -74,9 +75,11 @@ class Draft(Situation):
             self.ledger.stalls.pop(loop, None)
 
     def note_waiting(self, loop: Loop, refusal: Refusal) -> None:
-        """What a refusal means for a person, whether or not it is logged."""
+        """Remember what follows from a refusal, whether or not it is logged."""
         from loopstate.decide import stalls
 
+        if refusal.forfeit_at:
+            self.ledger.forfeit_at[loop.id] = refusal.forfeit_at
         self.note_stall(loop.id, stalls.after_refusal(self, loop, refusal))
         if self.ledger.heard.get(loop.id, 0) < self.now - _HEARD_AGAIN:
             self.hear(loop.id)
@@ -160,7 +163,7 @@ class Draft(Situation):
         """Let the scheduler know a loop from now on."""
         from loopstate.decide import scheduling
 
-        if loop.cadence:
+        if loop.falls_due:
             self.ledger.scheduled[loop.id] = scheduling.memory_of(self, loop)
 
     def note_refusal(self, loop: Loop, refusal: Refusal, after_preflight: bool = False) -> bool:

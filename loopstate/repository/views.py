@@ -159,7 +159,7 @@ def _recover_from_deaths(repo: Repository, transaction: Transaction, writing: bo
             transaction.dead_signs.append(sign)
     for lease in transaction.ledger.runs:
         sign = sign_of_life(repo.site.state_dir, lease.id)
-        if lease.driver == Driver.RUN and sign.abandoned() and _is_all_gone(lease, writing):
+        if sign.abandoned() and _is_over(lease, writing):
             from loopstate.decide import endings
 
             stop = min(transaction.now, lease.expires or transaction.now)
@@ -167,8 +167,13 @@ def _recover_from_deaths(repo: Repository, transaction: Transaction, writing: bo
             transaction.dead_signs.append(sign)
 
 
-def _is_all_gone(lease: Lease, may_kill: bool) -> bool:
-    """The keeper ends a run's processes before it lets go of the sign, unless it is killed too."""
+def _is_over(lease: Lease, may_kill: bool) -> bool:
+    """Say whether a run may be ended, now that the holder of its sign of life is dead.
+
+    The keeper ends a run's processes before it lets go of the sign, unless it is killed too.
+    """
+    if lease.driver != Driver.RUN:
+        return not lease.things  # nobody can tell whether its processes still work on a claim
     from loopstate.system import processes
 
     mark = descendant_mark(lease.id)

@@ -26,6 +26,7 @@ class Outlook(Record):
     # The scheduler's own reasons to wait:
     newness: Newness | None = None
     awaits_retry: bool = False
+    awaits_cue: bool = False
 
 
 def outlooks(present: Situation, loops: list[Loop]) -> dict[str, Outlook]:
@@ -72,6 +73,9 @@ def _ask(future: Future, loop: Loop, outlook: Outlook) -> float | None:
         if retry_at:
             outlook.awaits_retry = True
             return retry_at
+        if loop.only_follows and not scheduling.is_due(future, loop):
+            outlook.awaits_cue = True
+            return None
     outlook.at = future.now
     outlook.why_report_only = budget.why_report_only(future, loop)
     return None

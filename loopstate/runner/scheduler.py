@@ -78,14 +78,14 @@ class Scheduler:
         self._alarm.ring(signal_name)
 
     def tick(self) -> Ticked:
-        """Start each due loop once, and wait for them.
+        """Start each due loop once, and those that come after it, and wait for them.
 
         A loop that awaits another tick's run is left to a later tick, or ticks would pile up.
         """
         try:
             seen_ended = self._runs_ended
             waiting = self._pass(restores_inbox=True).first_slots
-            while self._awaiting_turn and self._await_an_end(seen_ended):
+            while self._has_more_to_start() and self._await_an_end(seen_ended):
                 seen_ended = self._runs_ended
                 granted = {loop for loop, answer in self._answers.items() if answer}
                 self._pass(restores_inbox=False, without=granted)
@@ -95,6 +95,12 @@ class Scheduler:
         endings = [answer.ending for answer in answers if isinstance(answer, Ran)]
         failed = any(each and each.exit_code == 1 for each in endings)
         return Ticked(answers, waiting, failed)
+
+    def _has_more_to_start(self) -> bool:
+        """Say whether the end of one of this tick's runs may let another loop start."""
+        granted = {loop for loop, answer in self._answers.items() if answer}
+        others = [loop for loop in self._loops() if loop.id not in granted]
+        return bool(self._awaiting_turn) or any(granted.intersection(loop.after) for loop in others)
 
     def serve(self) -> Served:
         """Make a pass whenever a loop may have become due, until stopped."""

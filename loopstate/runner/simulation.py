@@ -56,8 +56,7 @@ class Forecast(Record):
 
 
 def forecast(situation: Situation, loop: Loop) -> Forecast:
-    assert loop.cadence
-    period = loop.cadence.every
+    period = _period(situation, loop)
     duration = _usual_duration(situation, loop, period)
     usual = budget.usual_tokens(situation, loop)
     if usual is not None:
@@ -71,6 +70,19 @@ def forecast(situation: Situation, loop: Loop) -> Forecast:
     return Forecast(pattern.report_tokens, duration, Basis.STANDARD)
 
 
+def _period(situation: Situation, loop: Loop) -> int:
+    """Find the usual time between a loop's runs. With no cadence, the slowest before it sets it."""
+    periods = []
+    loops = [loop]
+    for each in loops:
+        if each.cadence:
+            periods.append(each.cadence.every)
+            continue
+        earlier = [situation.policy.loops.get(name) for name in each.after]
+        loops += [other for other in earlier if other and other not in loops]
+    return max(periods, default=int(clock.DAY))
+
+
 def _usual_duration(situation: Situation, loop: Loop, period: int) -> float:
     measured = []
     for run in situation.history.served(loop.id, situation.now):
@@ -79,6 +91,10 @@ def _usual_duration(situation: Situation, loop: Loop, period: int) -> float:
     if not measured:
         return min(clock.MINUTE, period / 2)
     return sum(measured) / len(measured)
+
+
+def _is_planned(loop: Loop) -> bool:
+    return bool(loop.cadence) or (loop.only_follows and loop.can_be_started)
 
 
 def simulate(present: Situation, end: float) -> Simulation:
@@ -96,7 +112,7 @@ class Simulation:
     def __init__(self, future: Future, end: float) -> None:
         self._future = future
         self._end = end
-        self._loops = [loop for loop in future.policy.by_priority() if loop.cadence]
+        self._loops = [loop for loop in future.policy.by_priority() if _is_planned(loop)]
         self._require_few_slots()
         # A loop is known here by its rank, which is its place in that list.
         self._asks = Agenda()
@@ -114,7 +130,7 @@ class Simulation:
 
     def _require_few_slots(self) -> None:
         length = self._end - self._future.now
-        slots = sum(length / loop.cadence.every for loop in self._loops if loop.cadence)
+        slots = sum(length / _period(self._future, loop) for loop in self._loops)
         if slots > MAX_EVENTS:
             raise LoopstateError(f"that is over {MAX_EVENTS:,} slots; plan a shorter period")
 
@@ -150,9 +166,13 @@ class Simulation:
     def _serve(self, rank: int) -> None:
         future = self._future
         loop = self._loops[rank]
-        assert loop.cadence
         self._awaiting_turn.drop(rank)
-        times = [loop.cadence.following(future.now, future.tz) or self._end]
+        times = [self._end]
+        if loop.cadence:
+            times.append(loop.cadence.following(future.now, future.tz) or self._end)
+        else:
+            for name in (loop.id, *loop.after):
+                self._blocked_by.setdefault(name, set()).add(rank)
         if scheduling.is_due(future, loop):
             changes_at = self._ask(rank)
             if changes_at:

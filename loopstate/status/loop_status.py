@@ -143,7 +143,7 @@ def set_last_run(shown: LoopStatus, run: Run) -> None:
 def _add_next_run(shown: LoopStatus, situation: Situation, loop: Loop, outlook: Outlook) -> None:
     if outlook.at is None:
         return
-    if loop.cadence or outlook.refusals:  # otherwise it runs whenever it is asked for
+    if loop.falls_due or outlook.refusals:  # otherwise it runs whenever it is asked for
         shown.next_run = Instant(outlook.at)
     shown.next_mode = Mode.ACT
     if outlook.why_report_only:
@@ -169,6 +169,9 @@ def _add_why(shown: LoopStatus, outlook: Outlook) -> None:
     elif outlook.newness:
         shown.waits_for = outlook.newness
         shown.why = Message(_NEWNESS[outlook.newness])
+    elif outlook.awaits_cue:
+        shown.waits_for = Reason.DEPENDENCY
+        shown.why = Message("it has no cadence, and starts after a good run of the loop before it")
     elif outlook.awaits_retry:
         shown.waits_for = Hindrance.RETRY
         shown.why = Message("it was deferred, and the scheduler asks again then")

@@ -90,7 +90,7 @@ def wiring(repo: Repository) -> list[Wiring]:
 def _wiring(repo: Repository, loop: Loop, workflow: str | None, hooks: _Hooks) -> Wiring:
     if workflow:
         return Wiring(loop.id, Gating.WORKFLOW, f"the workflow {workflow}")
-    starter = "`daemon` or `tick`" if loop.cadence else "`run`"
+    starter = "`daemon` or `tick`" if loop.falls_due else "`run`"
     if loop.command:
         return Wiring(loop.id, Gating.COMMAND, f"{starter}, which starts its command")
     if loop.agent:

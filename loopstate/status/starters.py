@@ -29,14 +29,14 @@ class Starters:
         would_run = shown.waits_for in (None, Newness.NEW) or (
             traits(shown.waits_for).is_schedule and shown.next_run
         )
-        if not loop.cadence or shown.lease or not would_run:
+        if not loop.falls_due or shown.lease or not would_run:
             return shown
         hindrance = Hindrance.NO_SCHEDULER
-        if shown.last_run or self._has_asked(loop):
-            heard = max(silence.last_heard(self._situation, loop), shown.last_run or 0)
-            why = self._why_overdue(loop, heard)
-        else:
-            why = self._why_never_started(loop)
+        heard = max(silence.last_heard(self._situation, loop), shown.last_run or 0)
+        is_known = bool(shown.last_run) or self._has_asked(loop)
+        why = self._why_overdue(loop, heard) if is_known else None
+        if not why and (not is_known or self._ran_only_by_hand(loop)):
+            why = self._why_nothing_starts(loop)
             if not loop.can_be_started:
                 hindrance = Hindrance.NO_COMMAND
         if not why:
@@ -49,11 +49,24 @@ class Starters:
         signs = (self._situation.history.heard, ledger.heard, ledger.scheduled)
         return any(loop.id in each for each in signs)
 
-    def _why_never_started(self, loop: Loop) -> str | None:
+    def _ran_only_by_hand(self, loop: Loop) -> bool:
+        """Say whether only `run` has started it, and in one slot. A timer shows in its second."""
+        situation = self._situation
+        runs = situation.history.past(loop.id, situation.now)
+        if loop.id in situation.ledger.scheduled:
+            return False
+        if not loop.can_be_started and not (runs and all(run.supervised for run in runs)):
+            return False  # an agent or a script asks for itself
+        served = {run.slot for run in runs}
+        if loop.id in situation.ledger.idle:  # which remembers only the latest
+            return False
+        return len(served) < 2
+
+    def _why_nothing_starts(self, loop: Loop) -> str | None:
         if loop.id in self._with_a_caller:
             return None
         if loop.can_be_started:
-            return f"no scheduler has seen it; {_START_A_SCHEDULER}"
+            return f"no scheduler has seen it, so nothing will start it; {_START_A_SCHEDULER}"
         return (
             "it has no command, hook or workflow; "
             "run `loopstate init --agent NAME`, or give it a `command` in LOOP.md"

@@ -118,6 +118,7 @@ SHAPES = [
         dismissed_evidence=StoredField("excused", []),
         heard=StoredField("heard", {}),
         excused_until=StoredField("excused_until", {}),
+        forfeit_at=StoredField("forfeit_at", {}),
         stalls=StoredField("stalls", {}),
         scheduled=StoredField("ticks", {}),
         idle=StoredField("idle", {}),

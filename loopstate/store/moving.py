@@ -69,6 +69,7 @@ def joined(new: Ledger, old: Ledger, ended: set[str]) -> Ledger:
         dismissed_evidence=list(dict.fromkeys(old.dismissed_evidence + new.dismissed_evidence)),
         heard=old.heard | new.heard,
         excused_until=old.excused_until | new.excused_until,
+        forfeit_at=old.forfeit_at | new.forfeit_at,
         stalls=old.stalls | new.stalls,
         scheduled=old.scheduled | new.scheduled,
         idle=old.idle | new.idle,

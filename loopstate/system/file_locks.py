@@ -76,6 +76,17 @@ def _try_lock(fd: int, shared: bool = False) -> bool:
     return True
 
 
+class _Sign(Flock):
+    def acquire(self, patience: float = 0) -> bool:
+        """Lock the file before it has its name, or for an instant it would look abandoned."""
+        unnamed = Flock(self._state_dir, f"new-{os.path.basename(self.path)}")
+        if not unnamed.acquire(patience):
+            return False
+        self.fd = unnamed.fd
+        os.replace(unnamed.path, self.path)
+        return True
+
+
 def sign_of_life(state_dir: str, token: str) -> Flock:
     """The lock that a process holds while it waits or works, so that others see if it dies."""
-    return Flock(state_dir, f"wait-{token}")
+    return _Sign(state_dir, f"wait-{token}")

@@ -87,6 +87,8 @@ def assert_the_gate_agrees(repo, loop, now):
         return
     then = dry_run(repo, loop.id, loop.next_run)
     assert then and then.mode == loop.next_mode, (loop, then)
+    if "gets no late run" in (loop.why or ""):
+        return  # it takes a real refusal to give the slot up, and a dry run is none
     # A call may serve a slot up to two minutes early.
     for sooner in (loop.next_run - 3 * MINUTE, (now + loop.next_run) / 2):
         if now < sooner < loop.next_run - 2 * MINUTE:

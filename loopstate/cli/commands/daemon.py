@@ -35,7 +35,7 @@ def run(args: Args) -> int:
         scheduler = Scheduler(repo, view)
         stack.enter_context(on_signals(scheduler.stop))
         names = [
-            loop.id for loop in repo.policy.by_priority() if loop.can_be_started and loop.cadence
+            loop.id for loop in repo.policy.by_priority() if loop.can_be_started and loop.falls_due
         ]
         if names:
             view.write(f"Scheduling {', '.join(names)}.")

@@ -22,8 +22,16 @@ def require_exportable(repo: Repository) -> None:
 
 
 def scheduled_loops(repo: Repository) -> list[Loop]:
+    """List the loops that can have a timer of their own, and warn of those that need a `tick`."""
     require_exportable(repo)
-    return [loop for loop in repo.policy.by_priority() if loop.can_be_started and loop.cadence]
+    loops = [loop for loop in repo.policy.by_priority() if loop.can_be_started]
+    for loop in loops:
+        if loop.only_follows:
+            repo.warn(
+                f"{loop.id} has `after` and no cadence, so none of these entries starts it. "
+                "Give it a cadence, or use `daemon` or `export cron`."
+            )
+    return [loop for loop in loops if loop.cadence]
 
 
 def own_command() -> list[str]:
