@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 from loopstate.model.terms import AgentName
 from loopstate.system.startup import TYPE_CHECKING
 
@@ -10,12 +12,16 @@ if TYPE_CHECKING:
     from typing import Protocol
 
     from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch
+    from loopstate.agents.narration import Told
     from loopstate.agents.readings import Reading, Row
 
     class Adapter(Protocol):
         PROGRAM: str
         HOOK_FILE: str  # from the folder in which it starts
         HOOKS_AT_TOP: bool  # it looks for that file at the top of the worktree instead
+        # The paths that say which hooks it runs or what it may do, which no loop may change. A
+        # slash ends a folder's name. `read/agent_settings.py` needs them as plain literals.
+        SETTINGS: tuple[str, ...]
         SESSION_VARIABLE: str  # gives the agent's shell its session's id, if any does
         MARKS_TURN_END: bool  # its transcript shows that no hook has made a turn go on
         TRANSCRIPT_LAG: float  # seconds after a tool's hook starts, until its request is there
@@ -35,6 +41,9 @@ if TYPE_CHECKING:
 
         def read_output(self, row: Row) -> Iterator[Reading]:
             """A line of a command's output. It may be another agent's, or nobody's."""
+
+        def narrate(self, row: Row) -> list[Told] | None:
+            """Put a line of its output into words. Most tell nothing; another agent's give None."""
 
         def transcripts(self, session: str, named: str, since: float) -> list[str]:
             """The session's own, and then its subagents'. A hook may have `named` the first."""
@@ -56,5 +65,6 @@ def hook_path(agent: AgentName, top: str | None, folder: str) -> str:
     return f"{folder}/{adapter.HOOK_FILE}"
 
 
+@cache
 def all_adapters() -> dict[AgentName, Adapter]:
     return {agent: adapter_for(agent) for agent in AgentName}

@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import re
 
-from loopstate.agents.narration import Act, Told, told_by
+from loopstate.agents.adapter import all_adapters
+from loopstate.agents.narration import Act, Told
 from loopstate.agents.readings import mapping
 from loopstate.model.wording import plural, printable
 
@@ -96,12 +97,20 @@ def _told_in(line: str) -> list[Told] | None:
         return None
     try:
         value = json.loads(line)
-        by_row = [told_by(mapping(row)) for row in (value if isinstance(value, list) else [value])]
+        by_row = [_told_by(mapping(row)) for row in (value if isinstance(value, list) else [value])]
     except (ValueError, RecursionError):
         return None
     if all(told is None for told in by_row):
         return None
     return [each for told in by_row for each in told or []]
+
+
+def _told_by(row: dict[str, object]) -> list[Told] | None:
+    for adapter in all_adapters().values():
+        told = adapter.narrate(row)
+        if told is not None:
+            return told
+    return None
 
 
 def _in_brief(lines: list[str]) -> list[str]:

@@ -50,13 +50,15 @@ class Restriction(Record):
     why: str
 
 
-def judge(situation: Situation, loop: Loop, number: int | None, change: Change) -> list[Violation]:
+def judge(
+    situation: Situation, loop: Loop, number: int | None, change: Change, agent_settings: list[str]
+) -> list[Violation]:
     found = []
     lease = leases.valid(situation, loop.id, number)
     if number is not None and not lease:
         why = leases.why_ended(situation, loop.id, number)
         found.append(Violation(Reason.LEASE, f"{why}; stop, and ask the gate again"))
-    rules = _PathRules(situation, loop, lease)
+    rules = _PathRules(situation, loop, lease, agent_settings)
     for path in change.paths:
         violation = rules.judge(path, change.leads_to.get(path, []))
         if violation:
@@ -75,7 +77,10 @@ def judge(situation: Situation, loop: Loop, number: int | None, change: Change) 
 class _PathRules:
     """What one loop may not touch, arranged so that thousands of paths are quick to judge."""
 
-    def __init__(self, situation: Situation, loop: Loop, lease: Lease | None) -> None:
+    def __init__(
+        self, situation: Situation, loop: Loop, lease: Lease | None, agent_settings: list[str]
+    ) -> None:
+        self._agent_settings = agent_settings
         self._situation = situation
         self._restriction = _restriction(situation, loop, lease)
         own_notes = (loop.notes_file, STATE_FILE, LOG_FILE, ATTEMPTS_FILE)
@@ -106,7 +111,7 @@ class _PathRules:
             message = f"{subject} is on the denylist, as {rule.text} ({rule.place})"
             return Violation(Reason.DENYLIST, message)
         is_gits_own = ".git" in path.lower().split("/")
-        if is_gits_own or is_agent_setting(path) or self._is_policy(path):
+        if is_gits_own or is_agent_setting(path, self._agent_settings) or self._is_policy(path):
             message = f"{subject} is a policy file; only a person may change it"
             return Violation(Reason.POLICY, message)
         if path.startswith("/") or self.is_note(path):  # the first lies outside the repository

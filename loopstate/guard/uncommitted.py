@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from loopstate.guard import history, merges, trees
 from loopstate.guard.trees import Differences
 from loopstate.model.names import is_agent_setting
+from loopstate.read.agent_settings import agent_settings
 from loopstate.read.site import own_git_dir
 from loopstate.system.files import read_bytes
 from loopstate.system.git import NO_HOOKS, commit_of, git, settings
@@ -103,5 +104,6 @@ def _marks(top: str, rows: list[str]) -> dict[str, list[str]]:
 
 def _is_hidden_by_run(top: str, path: str) -> bool:
     """`run` adds an agent's hooks to its worktree, and they are not the run's work."""
-    is_in_a_runs_worktree = os.path.dirname(top).endswith("/.loopstate/worktrees")
-    return is_in_a_runs_worktree and (is_agent_setting(path) or path.endswith("/.gitignore"))
+    if not os.path.dirname(top).endswith("/.loopstate/worktrees"):
+        return False
+    return is_agent_setting(path, agent_settings()) or path.endswith("/.gitignore")

@@ -6,6 +6,7 @@ from loopstate.decide import change_rules
 from loopstate.decide.change_rules import Change, Violation
 from loopstate.guard import disk_changes
 from loopstate.model.record import Record
+from loopstate.read.agent_settings import agent_settings
 from loopstate.repository import views
 from loopstate.repository.files import Repository
 
@@ -22,7 +23,7 @@ class Judgement(Record):
 
 def judge(repo: Repository, name: str, number: int | None, change: Change) -> Judgement:
     loop = repo.sound_loop(name)
-    violations = change_rules.judge(views.current(repo), loop, number, change)
+    violations = change_rules.judge(views.current(repo), loop, number, change, agent_settings())
     return Judgement(name, not violations, len(change.paths), violations)
 
 

@@ -6,7 +6,8 @@ from loopstate.model.record import Record
 from loopstate.model.terms import AgentName
 from loopstate.model.word import Word
 
-_PROGRAMS = {"claude": AgentName.CLAUDE_CODE} | {name.value: name for name in AgentName}
+# A client is called as its agent is, or by that name's first word. A test asks each adapter.
+_PROGRAMS = {word: name for name in AgentName for word in (name.partition("-")[0], name.value)}
 
 
 class Cause(Word):

@@ -25,14 +25,6 @@ NOTIFY_VARIABLE = "LOOPSTATE_NOTIFY"  # its URLs hold secrets
 HOOKED_RUN_PREFIX = "tick-"  # beside the ledger, while a hooked run is under way
 WORKTREE_FILE_PREFIX = "worktree-"  # there too, for each run's worktree
 SESSIONS_FILE_PREFIX = "sessions-"  # there too, for the agents' sessions of one `run`
-# These say which hooks an agent runs, or what it may do. A slash ends a folder's name.
-_AGENT_SETTINGS = (
-    ".claude/settings.json", ".claude/settings.local.json", ".claude/loop.md", ".claude/hooks/",
-    ".codex/hooks.json", ".codex/config.toml", ".codex/rules/",
-    ".gemini/settings.json", ".gemini/policies/",
-    ".github/hooks/", ".github/copilot/",
-    ".opencode/plugin/", ".opencode/plugins/", "opencode.json", "opencode.jsonc",
-)  # fmt: skip
 
 
 class Pattern(Record):
@@ -150,10 +142,10 @@ def is_policy_file(path: str) -> bool:
     return path.lower() in _POLICY_FILES_FOLDED or path.endswith("/" + POLICY_FILE)
 
 
-def is_agent_setting(path: str) -> bool:
-    """In any folder, since those in a user's home count too."""
+def is_agent_setting(path: str, settings: list[str]) -> bool:
+    """Whether it is, or lies in, one of these. Any folder counts, such as a user's home."""
     enclosed = f"/{path.lower()}/"
-    return any(f"/{name.removesuffix('/')}/" in enclosed for name in _AGENT_SETTINGS)
+    return any(f"/{name.lower().removesuffix('/')}/" in enclosed for name in settings)
 
 
 def is_state_file(path: str) -> bool:

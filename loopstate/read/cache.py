@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _UNUSED_FOR = 30 * DAY
 # Folders of the package on which no cached value rests.
-_MAKE_NO_ENTRY = ("__pycache__", "templates", "cli", "setup", "agents", "rules", "work", "runner")
+_MAKE_NO_ENTRY = ("__pycache__", "templates", "cli", "setup", "rules", "work", "runner")
 
 
 def digest(data: bytes | str) -> str:

@@ -7,6 +7,7 @@ import time
 
 from loopstate.decide import change_rules
 from loopstate.decide.change_rules import Change, Violation
+from loopstate.decide.situation import Situation
 from loopstate.guard import disk_changes, git_changes, history, submodule_changes
 from loopstate.model.errors import LoopstateError
 from loopstate.model.inbox import ItemKind, Notice
@@ -17,6 +18,7 @@ from loopstate.model.reasons import traits
 from loopstate.model.terms import Reason
 from loopstate.model.wording import one_line
 from loopstate.model.worktree import Worktree
+from loopstate.read.agent_settings import agent_settings
 from loopstate.read.site import seen_from
 from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
@@ -92,13 +94,16 @@ class ChangeWatch:
             others.update(self._committed(commits).paths)
         return self._about_the_paths(sorted(others - set(change.paths))) + found
 
+    def _judge(self, situation: Situation, change: Change) -> list[Violation]:
+        return change_rules.judge(situation, self._loop, None, change, agent_settings())
+
     def _refused_throughout(self, change: Change) -> list[Violation]:
         """A claim, pause or rule that came or went during the run may not have held at the edit."""
-        found = change_rules.judge(self._at_start, self._loop, None, change)
+        found = self._judge(self._at_start, change)
         if not found:
             return []
         at_end = views.look_anyway(self._repo.fresh(), lambda situation: situation)
-        still = {each.path for each in change_rules.judge(at_end, self._loop, None, change)}
+        still = {each.path for each in self._judge(at_end, change)}
         found = [each for each in found if each.path in still or each.reason == Reason.REPORT_ONLY]
         return sorted(found, key=lambda each: not traits(each.reason).is_about_the_path)
 
@@ -109,7 +114,7 @@ class ChangeWatch:
                 theirs.append(name)
         if not theirs:
             return []
-        found = change_rules.judge(self._at_start, self._loop, None, Change(theirs))
+        found = self._judge(self._at_start, Change(theirs))
         return [each for each in found if traits(each.reason).is_about_the_path]
 
     def _protected(self, paths: list[str]) -> list[str]:

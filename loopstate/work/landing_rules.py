@@ -19,6 +19,7 @@ from loopstate.model.names import descendant_mark
 from loopstate.model.policy import Loop
 from loopstate.model.reasons import traits
 from loopstate.model.terms import Driver, Mode
+from loopstate.read.agent_settings import agent_settings
 from loopstate.repository import views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
@@ -119,7 +120,7 @@ def _against_a_person(repo: Repository, branch: str, change: Change) -> list[str
     # What the branch's own loop has written in its notes holds nobody off its work.
     owner = owner_of(repo, branch) or Caller().name
     change = change.but(branches=[*change.branches, branch])
-    violations = change_rules.judge(situation, Loop(owner, owner), None, change)
+    violations = change_rules.judge(situation, Loop(owner, owner), None, change, agent_settings())
     messages = [each.message for each in violations if not traits(each.reason).spares_a_person]
     # A pause hides the claims on paths from those rules, and its own loop's are never shown.
     for claim in situation.ledger.leases:

@@ -4,6 +4,8 @@ from datetime import UTC, datetime
 import pytest
 from hook_events import edit, send, start
 
+from loopstate.model.terms import AgentName
+
 LOOP = {"LOOPSTATE_LOOP": "pr-babysitter"}
 
 
@@ -212,7 +214,7 @@ PATCH = "*** Begin Patch\n*** Update File: a.txt\n*** Move to: %s\n*** End Patch
 
 
 @pytest.mark.parametrize("path", [".env", ".claude/settings.json", ".github/hooks/x.json", "p.md"])
-@pytest.mark.parametrize("agent", ["codex", "gemini", "copilot", "opencode", "claude-code"])
+@pytest.mark.parametrize("agent", list(AgentName))
 def test_each_agents_edit_of_a_denied_path_or_of_policy(repo, agent, path):
     repo.settings("loops: {ci-sweeper: {prompt: ./p.md}}")
     events = {
@@ -222,7 +224,7 @@ def test_each_agents_edit_of_a_denied_path_or_of_policy(repo, agent, path):
         "claude-code": ("PreToolUse", "Edit", {"path": path}),
     }
     event = {"toolName": "edit", "toolArgs": json.dumps({"path": path})}
-    if agent in events:
+    if agent != "copilot":
         event = dict(
             zip(("hook_event_name", "tool_name", "tool_input"), events[agent], strict=True)
         )

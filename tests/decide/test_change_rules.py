@@ -10,7 +10,7 @@ NOTES = ["low-state.md", "STATE.md", "loop-ledger.json", "loop-run-log.md"]
 
 
 def judge(now, *paths, asker=LOW, number=None, **change):
-    return change_rules.judge(now, asker, number, Change(list(paths), **change))
+    return change_rules.judge(now, asker, number, Change(list(paths), **change), [])
 
 
 def reasons(now, *paths, **more):

@@ -7,6 +7,7 @@ import re
 
 from loopstate.agents import command_hooks
 from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment
+from loopstate.agents.narration import Act, Told, of_subagent, tool_call, tool_result
 from loopstate.agents.readings import (
     Fault,
     HiddenSpend,
@@ -34,6 +35,12 @@ if TYPE_CHECKING:
 PROGRAM = "claude"
 HOOK_FILE = ".claude/settings.json"
 HOOKS_AT_TOP = False
+SETTINGS: tuple[str, ...] = (
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".claude/loop.md",
+    ".claude/hooks/",
+)
 SESSION_VARIABLE = "CLAUDE_CODE_SESSION_ID"
 MARKS_TURN_END = True
 TRANSCRIPT_LAG = 0.0
@@ -41,6 +48,7 @@ CAN_END_TURN = True
 HEADLESS_WORDS: tuple[str, ...] = ()
 TRUST_STEP = ""
 
+_ROW_TYPES = ("system", "assistant", "user", "stream_event", "rate_limit_event", "result")
 _MOMENTS = {
     "UserPromptSubmit": Moment.PROMPT,
     "PreToolUse": Moment.TOOL,
@@ -234,3 +242,45 @@ def _goes_on(summary: Row) -> bool:
     failures = items(summary.get("failedHookErrorIndexes"))
     blocks = len(items(summary.get("hookErrors"))) - len(failures)
     return blocks > 0 or bool(summary.get("hookAdditionalContext"))
+
+
+def narrate(row: Row) -> list[Told] | None:
+    kind = text(row.get("type"))
+    if not _is_its_row(kind, row):
+        return None
+    return of_subagent(_told(kind, row), row.get("parent_tool_use_id"))
+
+
+def _is_its_row(kind: str, row: Row) -> bool:
+    """Whether it printed this. A wrapper may have dropped the session's id from some rows."""
+    if kind == "result" and "is_error" in row:
+        return True
+    if kind in ("assistant", "user") and items(mapping(row.get("message")).get("content")):
+        return True
+    return "session_id" in row and (kind in _ROW_TYPES or "uuid" in row)
+
+
+def _told(kind: str, row: Row) -> list[Told]:
+    if kind == "result":
+        return _conclusion(row)
+    if row.get("subtype") == "api_retry":
+        return [Told(Act.NOTE, f"it tries a request again: {text(row.get('error'))}")]
+    if mapping(row.get("rate_limit_info")).get("status") == "rejected":
+        return [Told(Act.ERROR, "the usage limit is reached")]
+    told = []
+    for block in map(mapping, items(mapping(row.get("message")).get("content"))):
+        if block.get("type") == "text" and kind == "assistant":
+            told.append(Told(Act.ERROR if row.get("error") else Act.SAYS, text(block.get("text"))))
+        elif block.get("type") == "tool_use":
+            told.append(tool_call(block.get("name"), block.get("input")))
+        elif block.get("type") == "tool_result":
+            told.append(tool_result(block.get("content"), block.get("is_error")))
+    return told
+
+
+def _conclusion(row: Row) -> list[Told]:
+    subtype = text(row.get("subtype"))
+    if not row.get("is_error") and not subtype.startswith("error"):
+        return [Told(Act.CONCLUDES, text(row.get("result")))]
+    errors = "\n".join(map(text, items(row.get("errors"))))
+    return [Told(Act.ERROR, text(row.get("result")) or errors or subtype or "it gave no cause")]

@@ -8,6 +8,7 @@ from datetime import date, timedelta
 
 from loopstate.agents import command_hooks
 from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment
+from loopstate.agents.narration import Act, Told, tool_call, tool_result
 from loopstate.agents.readings import (
     HiddenSpend,
     ModelCall,
@@ -16,6 +17,7 @@ from loopstate.agents.readings import (
     SessionTotal,
     TurnEnd,
     classes,
+    items,
     mapping,
     text,
     time_of,
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
 PROGRAM = "codex"
 HOOK_FILE = ".codex/hooks.json"
 HOOKS_AT_TOP = False
+SETTINGS: tuple[str, ...] = (".codex/hooks.json", ".codex/config.toml", ".codex/rules/")
 SESSION_VARIABLE = "CODEX_SESSION_ID"
 MARKS_TURN_END = True
 TRANSCRIPT_LAG = 0.0
@@ -39,6 +42,7 @@ CAN_END_TURN = False
 HEADLESS_WORDS: tuple[str, ...] = ("exec",)
 TRUST_STEP = "start codex here once, and trust the hooks with /hooks; it skips them until then"
 
+_ROW_TYPES = ("thread.started", "turn.started", "turn.completed", "turn.failed")
 _MOMENTS = {
     "UserPromptSubmit": Moment.PROMPT,
     "PreToolUse": Moment.TOOL,
@@ -157,3 +161,36 @@ def read_transcript(row: Row) -> Iterator[Reading]:
         yield TurnEnd(at)
     elif payload.get("type") == "turn_aborted":
         yield TurnEnd(at, interrupted=True)
+
+
+def narrate(row: Row) -> list[Told] | None:
+    kind = text(row.get("type"))
+    if kind == "error" and row.keys() <= {"type", "message"}:
+        return [Told(Act.ERROR, text(row.get("message")))]
+    if kind in _ROW_TYPES or (kind.startswith("item.") and "item" in row):
+        return _told(kind, row)
+    return None
+
+
+def _told(kind: str, row: Row) -> list[Told]:
+    if kind == "turn.failed":
+        return [Told(Act.ERROR, text(mapping(row.get("error")).get("message")))]
+    item = mapping(row.get("item"))
+    what, failed = item.get("type"), item.get("status") in ("failed", "declined")
+    if kind == "item.started" and what == "command_execution":
+        return [tool_call("shell", item)]
+    if kind == "item.started" and what in ("mcp_tool_call", "collab_tool_call"):
+        return [tool_call(item.get("tool"), item.get("arguments") or item.get("prompt"))]
+    if kind != "item.completed":
+        return []
+    if what == "agent_message":
+        return [Told(Act.SAYS, text(item.get("text")))]
+    if what == "error":  # a warning: the turn goes on
+        return [Told(Act.NOTE, text(item.get("message")))]
+    if what == "web_search":
+        return [tool_call(what, item)]
+    if what == "file_change":
+        paths = [text(mapping(change).get("path")) for change in items(item.get("changes"))]
+        return [tool_call("edit", ", ".join(paths)), tool_result("", failed)]
+    answer = mapping(item.get("result")).get("content") or mapping(item.get("error")).get("message")
+    return [tool_result(item.get("aggregated_output") or answer, failed)]

@@ -8,6 +8,7 @@ import os
 
 from loopstate.agents import command_hooks
 from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment
+from loopstate.agents.narration import Act, Told, of_subagent, tool_call, tool_result
 from loopstate.agents.readings import (
     HiddenSpend,
     ModelCall,
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 PROGRAM = "copilot"
 HOOK_FILE = ".github/hooks/loopstate.json"
 HOOKS_AT_TOP = True
+SETTINGS: tuple[str, ...] = (".github/hooks/", ".github/copilot/")
 SESSION_VARIABLE = "COPILOT_AGENT_SESSION_ID"
 MARKS_TURN_END = True
 TRANSCRIPT_LAG = 0.2
@@ -180,3 +182,26 @@ def read_transcript(row: Row) -> Iterator[Reading]:
         yield HiddenSpend(at)
     elif row.get("type") == "abort" and not row.get("agentId"):
         yield TurnEnd(at, interrupted=True)
+
+
+def narrate(row: Row) -> list[Told] | None:
+    kind = text(row.get("type"))
+    if ("parentId" in row and "." in kind) or (kind == "result" and "exitCode" in row):
+        return of_subagent(_told(kind, mapping(row.get("data"))), row.get("agentId"))
+    return None
+
+
+def _told(kind: str, data: Row) -> list[Told]:
+    if kind == "assistant.message":
+        return [Told(Act.SAYS, text(data.get("content")))]
+    if kind == "tool.execution_start":
+        return [tool_call(data.get("toolName"), data.get("arguments"))]
+    if kind == "tool.execution_complete":
+        error = mapping(data.get("error")).get("message")
+        failed = data.get("success") is False or mapping(data.get("shellExecution")).get("exitCode")
+        return [tool_result(error or mapping(data.get("result")).get("content"), failed)]
+    if kind == "session.error":
+        return [Told(Act.ERROR, text(data.get("message")))]
+    if kind == "session.warning":
+        return [Told(Act.NOTE, text(data.get("message")))]
+    return []

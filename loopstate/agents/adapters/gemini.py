@@ -9,6 +9,7 @@ import time
 
 from loopstate.agents import command_hooks
 from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment
+from loopstate.agents.narration import Act, Told, tool_call, tool_result
 from loopstate.agents.readings import (
     Fault,
     ModelCall,
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 PROGRAM = "gemini"
 HOOK_FILE = ".gemini/settings.json"
 HOOKS_AT_TOP = False
+SETTINGS: tuple[str, ...] = (".gemini/settings.json", ".gemini/policies/")
 SESSION_VARIABLE = ""
 MARKS_TURN_END = False
 TRANSCRIPT_LAG = 0.0
@@ -182,3 +184,23 @@ def read_transcript(row: Row) -> Iterator[Reading]:
     if used:
         tokens = _tokens(used.get("total"), used.get("input"), used.get("cached"))
         yield ModelCall(time_of(row), text(row.get("id")), text(row.get("model")), tokens)
+
+
+def narrate(row: Row) -> list[Told] | None:
+    kind = text(row.get("type"))
+    if "timestamp" not in row:
+        return None
+    if kind == "error" and row.keys() <= {"type", "message", "timestamp", "severity"}:
+        return [Told(Act.ERROR, text(row.get("message")))]
+    error = text(mapping(row.get("error")).get("message"))
+    if kind == "message" and row.get("role") == "assistant":
+        return [Told(Act.SAYS, text(row.get("content")), is_fragment=bool(row.get("delta")))]
+    if kind == "tool_use" and "tool_name" in row:
+        return [tool_call(row["tool_name"], row.get("parameters"))]
+    if kind == "tool_result" and "tool_id" in row:
+        return [tool_result(error or row.get("output"), row.get("status") == "error")]
+    if kind == "result" and "stats" in row:
+        return [Told(Act.ERROR, error)]
+    if (kind == "init" and "session_id" in row) or (kind == "message" and "role" in row):
+        return []
+    return None

@@ -6,6 +6,7 @@ import os
 
 from loopstate.agents import command_hooks
 from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment
+from loopstate.agents.narration import Act, Told, tool_call, tool_result
 from loopstate.agents.readings import (
     HiddenSpend,
     ModelCall,
@@ -29,6 +30,12 @@ if TYPE_CHECKING:
 PROGRAM = "opencode"
 HOOK_FILE = ".opencode/plugins/loopstate.js"
 HOOKS_AT_TOP = False
+SETTINGS: tuple[str, ...] = (
+    ".opencode/plugin/",
+    ".opencode/plugins/",
+    "opencode.json",
+    "opencode.jsonc",
+)
 SESSION_VARIABLE = "LOOPSTATE_OPENCODE_SESSION"  # the plugin sets it
 MARKS_TURN_END = False
 TRANSCRIPT_LAG = 0.0
@@ -123,3 +130,21 @@ def read_transcript(row: Row) -> Iterator[Reading]:
         yield _call(row)
     elif row.get("type") == "hidden":
         yield HiddenSpend()
+
+
+def narrate(row: Row) -> list[Told] | None:
+    kind = text(row.get("type"))
+    if "sessionID" not in row or not kind:
+        return None
+    part, error = mapping(row.get("part")), mapping(row.get("error"))
+    if kind == "text":
+        return [Told(Act.SAYS, text(part.get("text")))]
+    if kind == "error":
+        message = text(mapping(error.get("data")).get("message"))
+        return [Told(Act.ERROR, message or text(error.get("name")))]
+    if kind != "tool_use":
+        return []
+    state = mapping(part.get("state"))
+    failed = state.get("status") == "error" or mapping(state.get("metadata")).get("exit")
+    answer = tool_result(state.get("error") or state.get("output"), failed)
+    return [tool_call(part.get("tool"), state.get("input")), answer]
