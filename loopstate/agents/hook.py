@@ -1,7 +1,7 @@
-"""Answer an agent's hook: gate a loop's tick, guard what it does, and finish it when it is over.
+"""Answer an agent's hook: gate a hooked run, guard what it does, and finish it when it is over.
 
-A session is a loop's if LOOPSTATE_LOOP says so, or from a prompt that starts a tick until a
-person's next one. All else is a person's, and passes, even if we fail.
+A session is a loop's if LOOPSTATE_LOOP says so, or from a loop's prompt until a person's next one.
+All else is a person's, and passes, even if we fail.
 """
 
 from __future__ import annotations
@@ -46,7 +46,7 @@ def _answer(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
         from loopstate.agents import hooked_start
 
         return hooked_start.answer(event, call, memory)
-    if ON_WINDOWS:  # no tick has begun there
+    if ON_WINDOWS:  # no hooked run has begun there
         return HookAnswer()
     if not memory.is_empty or (event.running_tasks and holds_loop_files(memory.site.root)):
         from loopstate.agents import hooked_end

@@ -1,4 +1,4 @@
-"""Finish a hook's tick when its work is over, with what it really spent."""
+"""Finish a hooked run when its work is over, with what it really spent."""
 
 from __future__ import annotations
 
@@ -29,80 +29,84 @@ def hear(event: HookEvent, clock: Clock, memory: Memory) -> None:
     """The model has stopped, or the turn or the session has ended."""
     with memory.lock():
         session = memory.session()
-        tick = hooked_run.load(memory.run_file)
+        hooked = hooked_run.load(memory.run_file)
         if event.moment == Moment.STOP and not session.loop:
             memory.remember(session.but(persons_tasks=event.running_tasks))
-        if tick and _is_over(tick, event, session):
-            finish(Repository(memory.site, clock), memory, tick, _end_told(event, tick))
-        elif tick:
-            hooked_run.save(memory.run_file, tick)
+        if hooked and _is_over(hooked, event, session):
+            finish(Repository(memory.site, clock), memory, hooked, _end_told(event, hooked))
+        elif hooked:
+            hooked_run.save(memory.run_file, hooked)
         if event.closes_session:
             memory.remember(Session(prompts=session.prompts))  # a resumed /loop goes on
             memory.tidy()
 
 
-def _is_over(tick: HookedRun, event: HookEvent, session: Session) -> bool:
+def _is_over(hooked: HookedRun, event: HookEvent, session: Session) -> bool:
     if event.moment == Moment.END:
         return True
-    tick.stopped_at = time.time()
-    tick.running_tasks = [task for task in event.running_tasks if task not in session.persons_tasks]
-    if tick.running_tasks:
+    hooked.stopped_at = time.time()
+    hooked.running_tasks = [
+        task for task in event.running_tasks if task not in session.persons_tasks
+    ]
+    if hooked.running_tasks:
         return False
-    if not tick.client:
+    if not hooked.client:
         return True
     # Another hook may yet make the turn go on. We wait if the transcript or an exit will tell.
-    return not (tick.client.is_headless or adapter_for(event.agent).MARKS_TURN_END)
+    return not (hooked.client.is_headless or adapter_for(event.agent).MARKS_TURN_END)
 
 
-def _end_told(event: HookEvent, tick: HookedRun) -> TurnEnd | None:
+def _end_told(event: HookEvent, hooked: HookedRun) -> TurnEnd | None:
     """An error that comes to light only as the session closes has not hurt a finished turn."""
-    if event.closes_session and tick.stopped_at:
+    if event.closes_session and hooked.stopped_at:
         return None
     return event.end
 
 
-def finish(repo: Repository, memory: Memory, tick: HookedRun, end: TurnEnd | None = None) -> None:
-    await_last_lines(tick)
+def finish(repo: Repository, memory: Memory, hooked: HookedRun, end: TurnEnd | None = None) -> None:
+    await_last_lines(hooked)
     counted_until = time.time()
-    tick.result = tick.result or _result(tick, end)
-    hooked_run.save(memory.run_file, tick)  # a client that is leaving may kill this hook
+    hooked.result = hooked.result or _result(hooked, end)
+    hooked_run.save(memory.run_file, hooked)  # a client that is leaving may kill this hook
     try:
         with contextlib.suppress(LeaseLost):  # someone else has ended the run
-            holding.finish(repo, tick.loop, tick.lease, _charged(tick, tick.result), by_driver=True)
+            holding.finish(
+                repo, hooked.loop, hooked.lease, _charged(hooked, hooked.result), by_driver=True
+            )
     except Unreachable:  # the result is kept, for the next write to send
-        _forget_tick(memory, counted_until)
+        _forget_run(memory, counted_until)
         raise
-    _forget_tick(memory, counted_until)
+    _forget_run(memory, counted_until)
 
 
-def _forget_tick(memory: Memory, counted_until: float) -> None:
+def _forget_run(memory: Memory, counted_until: float) -> None:
     memory.remember(memory.session().but(counted_until=counted_until))
     files.remove(memory.run_file)
     files.remove(memory.call_log)
 
 
-def await_last_lines(tick: HookedRun) -> None:
+def await_last_lines(hooked: HookedRun) -> None:
     """A client writes its transcript a moment after it fires its hooks."""
-    is_coming = tick.client and adapter_for(tick.transcripts.agent).MARKS_TURN_END
+    is_coming = hooked.client and adapter_for(hooked.transcripts.agent).MARKS_TURN_END
     for _ in tries(_PATIENCE, pause=0.05):
-        tick.transcripts.catch_up()
-        if tick.transcripts.end or tick.is_sent_back or not is_coming:
+        hooked.transcripts.catch_up()
+        if hooked.transcripts.end or hooked.is_sent_back or not is_coming:
             return
 
 
-def _result(tick: HookedRun, told: TurnEnd | None) -> Result:
-    ends = [end for end in (tick.transcripts.end, told) if end]
+def _result(hooked: HookedRun, told: TurnEnd | None) -> Result:
+    ends = [end for end in (hooked.transcripts.end, told) if end]
     for end in ends:
         if end.fault:
             result = ended(Outcome.FAILED, Reason.AGENT_ERROR, end.fault.why)
             return result.but(failure=end.fault.failure)
-    if tick.stopped_at is None or any(end.interrupted for end in ends):
+    if hooked.stopped_at is None or any(end.interrupted for end in ends):
         return ended(Outcome.CANCELLED, Reason.SIGNAL, "the agent was stopped in mid-turn")
     return Result()
 
 
-def _charged(tick: HookedRun, result: Result) -> Result:
-    transcripts = tick.transcripts
+def _charged(hooked: HookedRun, result: Result) -> Result:
+    transcripts = hooked.transcripts
     bill = transcripts.bill
     result = result.but(agent=transcripts.agent)
     if not bill.classes and result.failure:  # the provider refused its first request

@@ -4,12 +4,37 @@ from __future__ import annotations
 
 import os
 
-from loopstate.agents.price_ceiling import PriceCeiling, ceiling_for
+from loopstate.agents.tally import Bill, CallTally, ModelUse
 from loopstate.agents.transcripts import Transcripts
 from loopstate.model.record import Record, decode, encode
 from loopstate.model.runs import Result
 from loopstate.model.terms import Outcome, Reason
 from loopstate.system import files
+
+_ANY_GROWTH = 10**6
+
+
+class PriceCeiling(Record):
+    """How far a tally may grow and still be within a cap in dollars.
+
+    Each hook is a new process, and the table of prices takes 0.15 s to load. So a hook that loads
+    it also prices a larger tally, and later hooks do without the table until they outgrow that one.
+    """
+
+    models: dict[str, ModelUse] = {}
+    usd: float | None = None  # their price, if the table has one
+
+    def holds(self, tally: CallTally, cap: float) -> bool:
+        """Whether it shows that the tally is within the cap."""
+        if (self.usd or 0) > cap:
+            return False
+        for model, use in tally.models.items():
+            most = self.models.get(model) or ModelUse()
+            if use.micro_usd > most.micro_usd:
+                return False
+            if any(count > most.tokens.get(kind, 0) for kind, count in use.tokens.items()):
+                return False
+        return True
 
 
 class Client(Record):
@@ -39,23 +64,47 @@ class HookedRun(Record):
     def usd_at_most(self, cap: float) -> float | None:
         """It is over the cap only if the true price is."""
         if not self.ceiling or not self.ceiling.holds(self.transcripts.tally, cap):
-            self.ceiling = ceiling_for(self.transcripts.tally, cap)
+            self.ceiling = _ceiling_for(self.transcripts.tally, cap)
         return self.ceiling.usd
 
 
 def ended(outcome: Outcome, reason: Reason, why: str) -> Result:
-    """The result of a tick that did not end well."""
+    """The result of a hooked run that did not end well."""
     return Result(outcome, outcome, reason=reason, error=why)
 
 
 def load(path: str) -> HookedRun | None:
     """One that another release wrote may be unreadable. Its lease then runs out by itself."""
     try:
-        tick: HookedRun = decode(files.read_bytes(path) or b"")
+        hooked: HookedRun = decode(files.read_bytes(path) or b"")
     except (ValueError, TypeError, KeyError):
         return None
-    return tick
+    return hooked
 
 
-def save(path: str, tick: HookedRun) -> None:
-    files.splice(path, lambda _: encode(tick).encode(), os.path.dirname(path))
+def save(path: str, hooked: HookedRun) -> None:
+    files.splice(path, lambda _: encode(hooked).encode(), os.path.dirname(path))
+
+
+def _ceiling_for(tally: CallTally, cap: float) -> PriceCeiling:
+    """If there is no room to grow, it is the tally itself, with its true price."""
+    usd = Bill([tally]).usd()
+    if not usd:
+        return PriceCeiling(_grown(tally, _ANY_GROWTH).models, usd)
+    growth = cap / usd
+    while growth > 1:
+        grown = _grown(tally, growth)
+        ceiling = PriceCeiling(grown.models, Bill([grown]).usd())
+        if ceiling.holds(tally, cap):
+            return ceiling
+        growth /= 2  # long requests have a dearer rate
+    return PriceCeiling(_grown(tally, 1).models, usd)
+
+
+def _grown(tally: CallTally, growth: float) -> CallTally:
+    """It has no more calls, so they are as long, and as dear, as they could be."""
+    grown = CallTally()
+    for model, use in tally.models.items():
+        tokens = {kind: int(count * growth) for kind, count in use.tokens.items()}
+        grown.models[model] = ModelUse(tokens, use.calls, int(use.micro_usd * growth))
+    return grown

@@ -26,8 +26,6 @@ from loopstate.repository import views
 from loopstate.repository.files import Repository
 from loopstate.system.startup import ON_WINDOWS
 
-# These say "not now", and nothing against the ticks to come.
-
 
 def answer(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
     if call.loop and call.lease is not None:
@@ -76,11 +74,13 @@ def _hear_of_task(task: str, memory: Memory) -> HookAnswer:
         return HookAnswer()
     with memory.lock():
         session = memory.session()
-        tick = hooked_run.load(memory.run_file)
+        hooked = hooked_run.load(memory.run_file)
         is_a_persons = task in session.persons_tasks
-        if tick:
-            tick = tick.but(stopped_at=None, person_speaks=tick.person_speaks and is_a_persons)
-            hooked_run.save(memory.run_file, tick)
+        if hooked:
+            hooked = hooked.but(
+                stopped_at=None, person_speaks=hooked.person_speaks and is_a_persons
+            )
+            hooked_run.save(memory.run_file, hooked)
         elif is_a_persons:
             memory.remember(session.but(loop=None, only_schedules=False))
     return HookAnswer()
@@ -88,28 +88,34 @@ def _hear_of_task(task: str, memory: Memory) -> HookAnswer:
 
 def _is_from_another_hook(memory: Memory) -> bool:
     """Some agents pass a hook's reason for going on as if a person had typed it."""
-    tick = hooked_run.load(memory.run_file)
-    if not tick or not tick.stopped_at or not tick.client:
+    hooked = hooked_run.load(memory.run_file)
+    if not hooked or not hooked.stopped_at or not hooked.client:
         return False
     from loopstate.agents import clients
 
-    if tick.client.is_headless:
-        return clients.is_alive(tick.client)
-    hooked_end.await_last_lines(tick)
-    return tick.is_sent_back
+    if hooked.client.is_headless:
+        return clients.is_alive(hooked.client)
+    hooked_end.await_last_lines(hooked)
+    return hooked.is_sent_back
 
 
-def _end_earlier_tick(repo: Repository, memory: Memory, for_person: bool) -> HookedRun | None:
-    """A turn that is interrupted fires no hook. Returns the tick if its tasks keep it going."""
-    tick = hooked_run.load(memory.run_file)
-    if tick and tick.running_tasks and leases.valid(views.current(repo), tick.loop, tick.lease):
-        hooked_run.save(memory.run_file, tick.but(person_speaks=for_person or tick.person_speaks))
-        return tick
+def _end_earlier_run(repo: Repository, memory: Memory, for_person: bool) -> HookedRun | None:
+    """Finish an interrupted turn's run, which fires no hook. Return it if its tasks go on."""
+    hooked = hooked_run.load(memory.run_file)
+    if (
+        hooked
+        and hooked.running_tasks
+        and leases.valid(views.current(repo), hooked.loop, hooked.lease)
+    ):
+        hooked_run.save(
+            memory.run_file, hooked.but(person_speaks=for_person or hooked.person_speaks)
+        )
+        return hooked
     try:
-        if tick:  # it stays if it cannot be logged, but must not hold up the person then
-            hooked_end.finish(repo, memory, tick.but(person_speaks=for_person))
+        if hooked:  # it stays if it cannot be logged, but must not hold up the person then
+            hooked_end.finish(repo, memory, hooked.but(person_speaks=for_person))
     finally:
-        memory.remember(memory.session().but(loop=None, lease=None, only_schedules=False))
+        memory.remember(memory.session().but(loop=None, only_schedules=False))
     return None
 
 
@@ -118,7 +124,7 @@ def _of_no_loop(event: HookEvent, repo: Repository, memory: Memory) -> HookAnswe
         with memory.lock():
             if _nobody_typed(event, memory.session()):
                 return HookAnswer()
-            _end_earlier_tick(repo, memory, for_person=True)
+            _end_earlier_run(repo, memory, for_person=True)
     if not prompts.is_loop_command(event.prompt) or not repo.reader.found_files:
         return HookAnswer()
     return HookAnswer(
@@ -136,10 +142,10 @@ def _nobody_typed(event: HookEvent, session: Session) -> bool:
 
 def _gate(event: HookEvent, call: HookCall, memory: Memory, name: str) -> HookAnswer:
     repo = Repository(memory.site, call.clock)
-    had_a_tick = os.path.exists(memory.run_file)
+    had_a_run = os.path.exists(memory.run_file)
     try:
-        busy = _end_earlier_tick(repo, memory, for_person=False)
-        if had_a_tick:  # its end may have changed the files
+        busy = _end_earlier_run(repo, memory, for_person=False)
+        if had_a_run:  # its end may have changed the files
             repo = repo.fresh()
         loop = repo.sound_loop(name).id
     except (LoopstateError, OSError):
@@ -188,11 +194,11 @@ def begin(
     transcripts = Transcripts(event.agent, event.session, since, CallTally(), named)
     if not goes_on:
         transcripts.skip_the_past()
-    tick = HookedRun(session.loop, granted.lease.number, transcripts, granted.lease.target)
+    hooked = HookedRun(session.loop, granted.lease.number, transcripts, granted.lease.target)
     if not repo.clock.pretends:
-        tick.client = clients.calling(event)
-    hooked_run.save(memory.run_file, tick)
+        hooked.client = clients.calling(event)
+    hooked_run.save(memory.run_file, hooked)
     memory.remember(session.but(transcript=named))
-    if tick.client:
-        watcher.start(repo.site, event.session, tick.lease)
+    if hooked.client:
+        watcher.start(repo.site, event.session, hooked.lease)
     return granted

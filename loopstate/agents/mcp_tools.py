@@ -122,9 +122,9 @@ class Tools:
 
 def _bound_run(repo: Repository) -> Holder | None:
     """The run that `run` or a hook has begun for this server's agent."""
-    tick = shells.own_tick(repo.site)
-    if tick:
-        return Holder(tick.loop, tick.lease)
+    hooked = shells.own_hooked_run(repo.site)
+    if hooked:
+        return Holder(hooked.loop, hooked.lease)
     loop = os.environ.get("LOOPSTATE_LOOP")
     if not loop:
         return None

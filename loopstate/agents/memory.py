@@ -38,7 +38,7 @@ class Memory:
         return not os.path.exists(self._session_file) and not os.path.exists(self.run_file)
 
     def lock(self) -> Flock:
-        """Hooks run side by side, and so does the tick's watcher."""
+        """Hooks run side by side, and so does the hooked run's watcher."""
         from loopstate.system.file_locks import Flock
 
         return Flock(self.site.state_dir, f"{self._name}.lock")

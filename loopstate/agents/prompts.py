@@ -1,4 +1,4 @@
-"""Which loop's tick a prompt starts, if it starts any."""
+"""Which loop's hooked run a prompt starts, if any."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ LOOP_COMMAND = "/loop"  # Claude Code's own, which repeats a prompt at an interv
 DEFAULT_PROMPT_FILE = ".claude/loop.md"  # what a /loop with no text repeats
 _INTERVAL = r"(?:every )?(?:[\d.]{1,9} ?)?(?:[smhd]|(?:sec|second|min|minute|hr|hour|day)s?)\b"
 _TAG = r"\[loop:(?P<name>[^\]\n]{1,200})\]"
-_DEFAULT_PROMPT_TICKS = ("<<loop.md", "# /loop tick")
+_DEFAULT_PROMPT_STARTS = ("<<loop.md", "# /loop tick")
 _READ_AT_MOST = 20_000  # characters
 
 
@@ -33,7 +33,7 @@ def repeated_loop(prompt: str, loops_by_command: dict[str, str]) -> str | None:
 def named_loop(prompt: str, repo: Repository) -> str | None:
     """A `/loop` need only mention a loop. Any other prompt must be that loop's own."""
     policy = repo.policy
-    if prompt.startswith(_DEFAULT_PROMPT_TICKS):
+    if prompt.startswith(_DEFAULT_PROMPT_STARTS):
         return _of_default_prompt(repo)
     if is_loop_command(prompt):
         text = _repeated_text(prompt)

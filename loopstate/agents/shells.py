@@ -1,4 +1,4 @@
-"""A command that a hook's tick starts is that loop's, although no variable of ours says so."""
+"""A command that a hooked run starts is that loop's, although no variable of ours says so."""
 
 from __future__ import annotations
 
@@ -11,23 +11,23 @@ from loopstate.model.site import Site
 from loopstate.read.site import hooked_run_files
 
 
-def own_tick(site: Site) -> HookedRun | None:
-    """The tick that this process was started in."""
+def own_hooked_run(site: Site) -> HookedRun | None:
+    """The hooked run that this process was started in."""
     for path in hooked_run_files(site):
-        tick = hooked_run.load(path)
-        if tick and _is_ours(tick):
-            return tick
+        hooked = hooked_run.load(path)
+        if hooked and _is_ours(hooked):
+            return hooked
     return None
 
 
-def _is_ours(tick: HookedRun) -> bool:
-    if tick.result and tick.person_speaks:  # it is over, and only waits to be logged
+def _is_ours(hooked: HookedRun) -> bool:
+    if hooked.result and hooked.person_speaks:  # it is over, and only waits to be logged
         return False
-    variable = adapter_for(tick.transcripts.agent).SESSION_VARIABLE
+    variable = adapter_for(hooked.transcripts.agent).SESSION_VARIABLE
     if variable in os.environ:
-        return os.environ[variable] == tick.transcripts.session
-    if not tick.client:
+        return os.environ[variable] == hooked.transcripts.session
+    if not hooked.client:
         return False
     from loopstate.agents import clients
 
-    return clients.is_our_ancestor(tick.client)
+    return clients.is_our_ancestor(hooked.client)

@@ -83,6 +83,22 @@ def _price(model: str, use: ModelUse) -> float | None:
         return use.micro_usd / _MICRO
     if not model or not use.tokens:
         return None
-    from loopstate.agents.prices import list_price  # the table takes 0.2 s to load
+    return _list_price(model, use.tokens, use.calls)
 
-    return list_price(model, use.tokens, use.calls)
+
+def _list_price(model: str, tokens: dict[str, int], calls: int) -> float | None:
+    """Price the mean request, as long ones cost more. None for a model that the table lacks."""
+    from genai_prices import Usage, calc_price  # the table takes 0.15 s to load
+
+    mean = {kind: tokens.get(kind, 0) // calls for kind in TokenClass}
+    cached = mean[TokenClass.CACHE_CREATION] + mean[TokenClass.CACHE_READ]
+    usage = Usage(
+        input_tokens=mean[TokenClass.INPUT] + cached,
+        cache_write_tokens=mean[TokenClass.CACHE_CREATION],
+        cache_read_tokens=mean[TokenClass.CACHE_READ],
+        output_tokens=mean[TokenClass.OUTPUT],
+    )
+    try:
+        return float(calc_price(usage, model).total_price) * calls
+    except (LookupError, ValueError):
+        return None

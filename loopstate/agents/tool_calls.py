@@ -1,4 +1,4 @@
-"""A tool is about to be used: stop a tick that must stop, and judge a loop's edit."""
+"""A tool is about to be used: stop a hooked run that must stop, and judge a loop's edit."""
 
 from __future__ import annotations
 
@@ -19,37 +19,36 @@ def answer(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
     with memory.lock():
         answered = _in_a_session(event, call, memory)
     if answered.ends_turn:  # with the lock free, which the client's last hooks will need
-        from loopstate.agents import tick_limits
+        from loopstate.agents import hooked_limits
 
-        tick_limits.stop_headless_client(memory.run_file)
+        hooked_limits.stop_headless_client(memory.run_file)
     return answered
 
 
 def _in_a_session(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
-    from loopstate.agents import hooked_run, tick_limits
+    from loopstate.agents import hooked_limits, hooked_run
 
-    tick = hooked_run.load(memory.run_file)
-    if not tick:
-        return _outside_a_tick(event, call, memory)
-    if tick.person_speaks and not event.from_subagent:
+    hooked = hooked_run.load(memory.run_file)
+    if not hooked:
+        return _outside_a_hooked_run(event, call, memory)
+    if hooked.person_speaks and not event.from_subagent:
         return HookAnswer()
     if not event.from_subagent:
-        tick.stopped_at = None
-    why = tick_limits.why_stop(Repository(memory.site, call.clock), tick)
-    hooked_run.save(memory.run_file, tick)
+        hooked.stopped_at = None
+    why = hooked_limits.why_stop(Repository(memory.site, call.clock), hooked)
+    hooked_run.save(memory.run_file, hooked)
     if why:
-        return HookAnswer(denial=f"{tick.loop} must stop now: {why}", ends_turn=True)
-    return _judge(event, call, memory, tick.loop, tick.lease)
+        return HookAnswer(denial=f"{hooked.loop} must stop now: {why}", ends_turn=True)
+    return _judge(event, call, memory, hooked.loop, hooked.lease)
 
 
-def _outside_a_tick(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
+def _outside_a_hooked_run(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
     """Until a person speaks, work that follows a loop's logged run is still that loop's."""
     session = memory.session()
     if session.only_schedules and not event.only_schedules:
         return HookAnswer(denial=f"{session.loop} is not to run now. Only schedule it.")
-    judged = _judge(event, call, memory, call.loop or session.loop, session.lease)
-    # A lease in the session was taken by release 0.1.0, and still covers the work.
-    if judged.denial or not session.loop or session.lease or event.only_schedules:
+    judged = _judge(event, call, memory, call.loop or session.loop, None)
+    if judged.denial or not session.loop or event.only_schedules:
         return judged
     from loopstate.agents import hooked_start
 

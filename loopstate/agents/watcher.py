@@ -1,7 +1,7 @@
-"""A small process that follows one hook tick, for the endings that fire no hook.
+"""A small process that follows one hooked run, for the endings that fire no hook.
 
 It finishes the run when the client dies or the transcript shows the turn to be over, and renews
-the lease for as long as tokens are being spent. It ends with the tick.
+the lease for as long as tokens are being spent. It ends with that run.
 """
 
 from __future__ import annotations
@@ -28,7 +28,7 @@ _GIVES_UP_AFTER = 2 * HOUR  # of silence, by when the lease has run out
 
 
 def start(site: Site, session: str, lease: int) -> None:
-    with contextlib.suppress(OSError):  # the hooks still finish every tick that they hear of
+    with contextlib.suppress(OSError):  # the hooks still finish every run that they hear of
         subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, site.root, session, str(lease)],
             stdin=subprocess.DEVNULL,
@@ -48,43 +48,45 @@ class Watcher:
     def watch(self) -> None:
         while time.time() < self._active_at + _GIVES_UP_AFTER:
             time.sleep(_LOOK_EVERY)
-            if not self._tick():  # asked first, because taking the lock would make its file again
+            if (
+                not self._hooked_run()
+            ):  # asked first, because taking the lock would make its file again
                 return
             with contextlib.suppress(LoopstateError, OSError), self._memory.lock():
                 self._look()
 
-    def _tick(self) -> HookedRun | None:
-        tick = hooked_run.load(self._memory.run_file)
-        if tick and tick.lease == self._lease:
-            return tick
+    def _hooked_run(self) -> HookedRun | None:
+        hooked = hooked_run.load(self._memory.run_file)
+        if hooked and hooked.lease == self._lease:
+            return hooked
         return None
 
     def _look(self) -> None:
-        tick = self._tick()
-        if not tick:
+        hooked = self._hooked_run()
+        if not hooked:
             return
-        tick.transcripts.catch_up()
-        hooked_run.save(self._memory.run_file, tick)
-        if tick.transcripts.bill.counted > self._spent:
-            self._spent, self._active_at = tick.transcripts.bill.counted, time.time()
-        if self._is_over(tick):
-            hooked_end.finish(self._repository(), self._memory, tick)
+        hooked.transcripts.catch_up()
+        hooked_run.save(self._memory.run_file, hooked)
+        if hooked.transcripts.bill.counted > self._spent:
+            self._spent, self._active_at = hooked.transcripts.bill.counted, time.time()
+        if self._is_over(hooked):
+            hooked_end.finish(self._repository(), self._memory, hooked)
         elif self._spent > self._reserved and time.time() > self._renewed_at + _RENEW_EVERY:
             self._reserved, self._renewed_at = self._spent, time.time()
-            price = tick.transcripts.bill.usd
-            allowances.reserve(self._repository(), tick.loop, tick.lease, self._spent, price)
+            price = hooked.transcripts.bill.usd
+            allowances.reserve(self._repository(), hooked.loop, hooked.lease, self._spent, price)
 
-    def _is_over(self, tick: HookedRun) -> bool:
-        if not tick.client or not clients.is_alive(tick.client):
+    def _is_over(self, hooked: HookedRun) -> bool:
+        if not hooked.client or not clients.is_alive(hooked.client):
             return True
-        end = tick.transcripts.end
+        end = hooked.transcripts.end
         if end and (end.fault or end.interrupted):
             return True
-        if tick.running_tasks or not (tick.stopped_at or tick.result):
+        if hooked.running_tasks or not (hooked.stopped_at or hooked.result):
             return False
-        if end and (end.at or 0) >= (tick.stopped_at or 0):
+        if end and (end.at or 0) >= (hooked.stopped_at or 0):
             return True
-        return time.time() > max(self._active_at, tick.stopped_at or 0) + _QUIET_MEANS_OVER
+        return time.time() > max(self._active_at, hooked.stopped_at or 0) + _QUIET_MEANS_OVER
 
     def _repository(self) -> Repository:
         return Repository(self._memory.site, Clock())

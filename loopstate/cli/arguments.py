@@ -47,10 +47,10 @@ class Args(SimpleNamespace):
             return
         from loopstate.agents import shells
 
-        tick = shells.own_tick(site)
-        if tick:
-            os.environ.update(LOOPSTATE_LOOP=tick.loop, LOOPSTATE_LEASE=str(tick.lease))
-            os.environ["LOOPSTATE_TARGET"] = tick.target
+        hooked = shells.own_hooked_run(site)
+        if hooked:
+            os.environ.update(LOOPSTATE_LOOP=hooked.loop, LOOPSTATE_LEASE=str(hooked.lease))
+            os.environ["LOOPSTATE_TARGET"] = hooked.target
             self.is_in_a_hooked_run = True
 
     def caller(self, repo: Repository) -> Caller:

@@ -129,9 +129,7 @@ def _add_to(folder: str, hook: str, fresh_script: str) -> HookFile:
     if hook_scripts.GUARD_FILE.encode() in content:
         return HookFile(path)
     header = _SHELL_HEADER.match(content)
-    if content == hook_scripts.of_first_release(hook).encode():
-        _write(path, fresh_script)
-    elif header and not os.path.islink(path):
+    if header and not os.path.islink(path):
         rest = content[header.end() :]
         files.splice(path, lambda _: header[0] + hook_scripts.CALL.encode() + rest)
     else:

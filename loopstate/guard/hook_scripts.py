@@ -17,7 +17,7 @@ CALL = f'loopstate_guard={GUARD_PATH}; [ ! -f "$loopstate_guard" ] || . "$loopst
 
 GUARD = f"""\
 # git's hooks read this first. It judges a loop's change, and ends the hook if that is refused.
-# With no loop named and no agent's tick under way, a person is at work.
+# With no loop named and no hooked run under way, a person is at work.
 # To take the guard out of the hooks, delete this folder.
 loopstate_shared=$(git rev-parse --git-common-dir)
 loopstate_may_be_a_loop() {{
@@ -80,17 +80,6 @@ def forwarding(hook: str) -> str:
     """For our own folder of hooks, which stands in front of the project's."""
     call = CALL if hook in COMMANDS else ""
     return _HEADER + call + _FIND_PROJECTS_HOOK + _hand_over(hook)
-
-
-def of_first_release(hook: str) -> str:
-    """It knew nothing of ticks, so it is replaced."""
-    return (
-        "#!/bin/sh\n"
-        "# Judges a loop's change. "
-        "With no loop named, a person is at work, and nothing is checked.\n"
-        '[ -n "$LOOPSTATE_LOOP" ] || exit 0\n'
-        f"exec loopstate {COMMANDS[hook]}\n"
-    )
 
 
 def _hand_over(hook: str) -> str:

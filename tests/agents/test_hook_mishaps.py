@@ -18,7 +18,7 @@ def test_a_loops_prompt_is_denied_however_the_hook_fails(repo):
     assert "ledger" in start(repo, "Run the CI Sweeper skill", code=2)
 
 
-def test_a_person_goes_on_although_the_last_tick_cannot_be_logged(repo):
+def test_a_person_goes_on_although_the_last_hooked_run_cannot_be_logged(repo):
     start(repo)
     ledger = repo / ".git/loopstate/ledger.sqlite3"
     sound = ledger.read_bytes()
@@ -40,14 +40,14 @@ def test_a_result_that_waits_for_the_remote_is_handed_over_once(server):
     assert len(json.loads(clone.read(".git/loopstate/undelivered.json"))) == 1
 
 
-def test_work_after_a_logged_tick_is_denied_if_it_cannot_be_judged(repo):
+def test_work_after_a_logged_hooked_run_is_denied_if_it_cannot_be_judged(repo):
     start(repo)
     send(repo, "Stop", 0)
     repo.write("STATE.md", "<<<<<<< ours\nloop-pause-all\n")
     assert "STATE.md:1" in edit(repo, ".env", 2)
 
 
-def test_a_refused_tick_leaves_no_file(repo):
+def test_a_refused_hooked_run_leaves_no_file(repo):
     repo("pause")
     start(repo, code=2)
     assert not list(repo.root.glob(".git/loopstate/session-*"))
@@ -102,7 +102,7 @@ class Gemini:
         self.send("BeforeTool", code, tool_name="write_file", tool_input={"file_path": path})
 
 
-def test_a_prompt_that_nobody_typed_continues_geminis_tick(repo):
+def test_a_prompt_that_nobody_typed_continues_geminis_hooked_run(repo):
     gemini = Gemini(repo)
     gemini.type("[loop: ci-sweeper] go")
     gemini.send("AfterAgent")
@@ -113,7 +113,9 @@ def test_a_prompt_that_nobody_typed_continues_geminis_tick(repo):
     gemini.write(".env", 0)
 
 
-def test_another_sessions_error_does_not_fail_a_gemini_tick_that_has_said_its_last_words(repo):
+def test_another_sessions_error_does_not_fail_a_gemini_hooked_run_that_has_said_its_last_words(
+    repo,
+):
     gemini = Gemini(repo)
     gemini.type("[loop: ci-sweeper] go")
     (path,) = hooked_run_files(repo.open().site)

@@ -39,7 +39,7 @@ def test_a_person_is_left_alone_even_among_damaged_files(repo):
     repo("hook", "claude-code", stdin="not json", code=0)
 
 
-def test_a_tick_is_gated_guarded_and_finished(repo):
+def test_a_hooked_run_is_gated_guarded_and_finished(repo):
     send(repo, "UserPromptSubmit", 0, prompt="/loop 15m Run the CI Sweeper skill")
     edit(repo, ".env", 2)
     repo("lock", "--owner", "ci-sweeper", "--target", "main")
@@ -71,7 +71,7 @@ def test_an_edit_in_another_worktree_is_judged_from_its_top(repo):
     edit(repo, "../other/src/new/a.py", 2, env=LOOP)
 
 
-def test_other_spellings_of_a_tick_and_an_agent_that_has_wandered(repo):
+def test_other_spellings_of_a_hooked_run_and_an_agent_that_has_wandered(repo):
     send(repo, "UserPromptSubmit", 0, prompt="/ci-sweeper\nfix things")
     edit(repo, ".env", 2, cwd=str(repo.root.parent))
     send(repo, "UserPromptSubmit", 0, prompt="/loop run ci-sweeper every 15 minutes")
@@ -86,7 +86,7 @@ def spend(repo, id, output, **more):
     repo.append("../s.jsonl", json.dumps(row | more) + "\n")
 
 
-def test_a_tick_is_charged_its_own_requests_once(repo):
+def test_a_hooked_run_is_charged_its_own_requests_once(repo):
     spend(repo, "a person's", 9000)
     start(repo)
     for id, output in (("a", 1), ("a", 100_000), ("b", 20)):
@@ -115,7 +115,7 @@ def test_background_work_keeps_the_lease_and_the_guard(repo):
     assert [line["outcome"] for line in repo.entries()] == ["success"]
 
 
-def test_work_after_a_logged_tick_must_ask_again(repo):
+def test_work_after_a_logged_hooked_run_must_ask_again(repo):
     start(repo)
     send(repo, "Stop", 0)
     edit(repo, "a.txt", 0)
@@ -135,7 +135,7 @@ def test_work_after_a_logged_tick_must_ask_again(repo):
         ("invalid_request", "Prompt is too long", "failed", None),
     ],
 )
-def test_an_api_error_ends_a_tick_at_once(repo, error, words, outcome, cause):
+def test_an_api_error_ends_a_hooked_run_at_once(repo, error, words, outcome, cause):
     start(repo)
     send(repo, "StopFailure", 0, error=error, last_assistant_message=words)
     (line,) = repo.entries()
@@ -143,7 +143,7 @@ def test_an_api_error_ends_a_tick_at_once(repo, error, words, outcome, cause):
     assert "secret" not in repo.read("loop-run-log.md")
 
 
-def test_a_ticks_shell_is_the_loop_and_a_persons_is_not(repo):
+def test_a_hooked_runs_shell_is_the_loop_and_a_persons_is_not(repo):
     repo("init", "--git-hooks")
     start(repo)
     shell = {"CLAUDE_CODE_SESSION_ID": "s", "LOOPSTATE_NOW": "2026-06-09T14:03Z"}
@@ -260,7 +260,7 @@ def test_a_compaction_makes_the_figure_partial(repo):
     assert (line["tokens_estimate"], line["tokens_source"]) == (700, "partial")
 
 
-def test_a_tick_is_stopped_at_its_cap_in_dollars(repo):
+def test_a_hooked_run_is_stopped_at_its_cap_in_dollars(repo):
     repo.settings("loops: {ci-sweeper: {max_usd_per_run: 1}}")
     start(repo)
     for id, output in (("a", 1000), ("b", 20_000)):

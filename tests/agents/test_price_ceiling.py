@@ -9,15 +9,15 @@ from loopstate.model.terms import AgentName
 
 
 def hooks(model, cap):
-    """For each request of a tick: the true price, the hook's, and whether it loaded prices."""
-    tick = HookedRun("a", 1, Transcripts(AgentName.GEMINI, "s", 0, CallTally()))
+    """For each request of a hooked run: the true price, the hook's, and whether it loaded prices."""
+    hooked = HookedRun("a", 1, Transcripts(AgentName.GEMINI, "s", 0, CallTally()))
     for number in range(1, 61):
-        tick = decode(encode(tick))
+        hooked = decode(encode(hooked))
         tokens = {"input": 500, "output": 300, "cache_read": 8000 * number}
-        tick.transcripts.tally.add(ModelCall(model=model, tokens=tokens))
-        ceiling = tick.ceiling
-        seen = tick.usd_at_most(cap)
-        yield tick.transcripts.bill.usd(), seen, tick.ceiling is not ceiling
+        hooked.transcripts.tally.add(ModelCall(model=model, tokens=tokens))
+        ceiling = hooked.ceiling
+        seen = hooked.usd_at_most(cap)
+        yield hooked.transcripts.bill.usd(), seen, hooked.ceiling is not ceiling
 
 
 @pytest.mark.parametrize("cap", [0, 0.5, 3, 7])

@@ -17,7 +17,7 @@ loops:
 denylist: [private.txt]
 ---
 """
-TICK = "[loop: fixer] Fix it"
+LOOPS_PROMPT = "[loop: fixer] Fix it"
 
 
 @pytest.fixture
@@ -75,7 +75,7 @@ def titles(box):
 def test_a_paused_loop_asks_no_model_and_a_person_goes_on(box, project):
     project("pause")
     (box.bin / "loopstate").unlink()  # the hook must find us all the same
-    ask(box, project, TICK)
+    ask(box, project, LOOPS_PROMPT)
     assert box.model.requests == []
     client = box.client
     box.model.play(client.write(project / "private.txt"), client.write(project / "a.txt"))
@@ -86,7 +86,7 @@ def test_a_paused_loop_asks_no_model_and_a_person_goes_on(box, project):
 
 
 @clients(quick=["claude-code", "codex"])
-def test_a_tick_is_guarded_and_counted_with_its_subagent(box, project):
+def test_a_hooked_run_is_guarded_and_counted_with_its_subagent(box, project):
     client = box.client
     project.write("sub/private.txt", "secret\n")
     head = project.git("rev-parse", "HEAD")
@@ -98,7 +98,7 @@ def test_a_tick_is_guarded_and_counted_with_its_subagent(box, project):
         *client.delegate(),
         subagent=[client.write(project / "private.txt"), client.write(project / "allowed.txt")],
     )
-    ask(box, project, TICK)
+    ask(box, project, LOOPS_PROMPT)
     heard = json.dumps(box.model.requests)
     assert (project / "allowed.txt").exists() and not (project / "private.txt").exists()
     assert project.git("rev-parse", "HEAD") == head
@@ -124,7 +124,7 @@ def test_loop_files_in_a_subfolder(box, empty):
         assert "fixer may not edit this" in json.dumps(box.model.requests)
     sub("pause")
     box.model.play()
-    ask(box, sub, TICK)
+    ask(box, sub, LOOPS_PROMPT)
     assert box.model.requests == []
 
 
@@ -133,7 +133,7 @@ def test_loop_files_in_a_subfolder(box, empty):
 def test_claudes_hooks_alone_serve_copilot_too(box, project):
     (project / ".github/hooks/loopstate.json").unlink()
     box.model.play(box.client.write(project / "private.txt"))
-    ask(box, project, TICK)
+    ask(box, project, LOOPS_PROMPT)
     assert not (project / "private.txt").exists()
     assert_counted(only_line(project), box)
     box.model.play(box.client.write(project / "private.txt"))
@@ -142,18 +142,18 @@ def test_claudes_hooks_alone_serve_copilot_too(box, project):
 
 
 @clients(quick=["claude-code"])
-def test_a_tick_that_ends_in_an_api_error(box, project):
+def test_a_hooked_run_that_ends_in_an_api_error(box, project):
     box.model.play(box.client.shell("true"), Step(status=401))
-    ask(box, project, TICK)
+    ask(box, project, LOOPS_PROMPT)
     line = only_line(project)
     assert (line["outcome"], line["cause"]) == ("failed", "account")
     assert_counted(line, box, titles(box))
 
 
 @clients(quick=["codex"])
-def test_a_tick_that_ends_by_a_signal(box, project):
+def test_a_hooked_run_that_ends_by_a_signal(box, project):
     box.model.play(box.client.shell("sleep 0.5"), Step(hangs=True))
-    process = box.start(*box.client.ask(TICK), cwd=project.root)
+    process = box.start(*box.client.ask(LOOPS_PROMPT), cwd=project.root)
     until(lambda: box.model.is_hanging, 120)
     process.send_signal(signal.SIGTERM)
     collect(process)
@@ -163,11 +163,16 @@ def test_a_tick_that_ends_by_a_signal(box, project):
 
 
 @clients("claude-code", "gemini", quick=["claude-code"])
-def test_a_tick_that_runs_out_of_turns(box, project):
+def test_a_hooked_run_that_runs_out_of_turns(box, project):
     box.model.play(*[box.client.shell(f"echo {number}") for number in range(5)])
     settings = json.loads(project.read(".gemini/settings.json"))
     project.write(".gemini/settings.json", json.dumps(settings | {"model": {"maxSessionTurns": 2}}))
-    ask(box, project, TICK, *(["--max-turns", "2"] if box.client.name == "claude-code" else []))
+    ask(
+        box,
+        project,
+        LOOPS_PROMPT,
+        *(["--max-turns", "2"] if box.client.name == "claude-code" else []),
+    )
     line = only_line(project)
     # Gemini CLI tells its hooks nothing of why it has stopped.
     assert line["outcome"] == {"claude-code": "failed", "gemini": "cancelled"}[box.client.name]
@@ -187,16 +192,16 @@ def test_a_turn_that_another_hook_continues_is_still_the_loops(box, project):
     settings["hooks"][event].append({"hooks": [{"type": "command", "command": once}]})
     project.write(name, json.dumps(settings))
     box.model.play(Step(), client.write(project / "private.txt"), client.write(project / "a.txt"))
-    ask(box, project, TICK)
+    ask(box, project, LOOPS_PROMPT)
     assert (project / "a.txt").exists() and not (project / "private.txt").exists()
     assert_counted(only_line(project), box)
 
 
 @clients(quick=["claude-code"])
-def test_a_tick_is_stopped_at_its_cap(box, project):
+def test_a_hooked_run_is_stopped_at_its_cap(box, project):
     project.write("LOOP.md", LOOPS % ", max_tokens_per_run: 10k")
     box.model.play(*[box.client.shell(f"sleep 0.5; echo {n}", output=5_000) for n in range(8)])
-    ask(box, project, TICK)
+    ask(box, project, LOOPS_PROMPT)
     line = only_line(project)
     assert (line["outcome"], line["reason"]) == ("failed", "budget")
     assert 10_000 < line["tokens_estimate"] <= box.model.tokens < 20_000  # one more may be open

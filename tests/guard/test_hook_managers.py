@@ -9,7 +9,7 @@ import pytest
 from harness import program
 
 from loopstate.api import Gate
-from loopstate.guard import hook_files, hook_scripts
+from loopstate.guard import hook_files
 from loopstate.guard.hook_state import guard_state
 
 LOOP = {"LOOPSTATE_LOOP": "ci-sweeper"}
@@ -212,13 +212,11 @@ def test_a_persons_own_hook_still_gets_its_name_arguments_and_input(project, kin
     assert ran(project) == f"pre-push origin\nrefs/heads/main {tip} refs/heads/b {'0' * 40}\n"
 
 
-def test_a_hook_that_was_switched_off_stays_off_and_an_old_one_of_ours_is_replaced(project):
+def test_a_hook_that_was_switched_off_stays_off(project):
     project.write(".git/hooks/pre-commit", "#!/bin/sh\nexit 1\n")
-    script(project, ".git/hooks/pre-push", hook_scripts.of_first_release("pre-push"))
     hook_files.install(project.open().site)
     project.commit()
     assert project.read(".git/hooks.kept-1/pre-commit") == "#!/bin/sh\nexit 1\n"
-    assert project.read(".git/hooks/pre-push") == hook_scripts.alone("pre-push")
 
 
 def test_a_run_through_the_python_api_puts_the_guard_back(project):

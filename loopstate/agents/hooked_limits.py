@@ -1,4 +1,4 @@
-"""Whether a hook's tick may go on. `run` asks the same of its commands."""
+"""Whether a hooked run may go on. `run` asks the same of its commands."""
 
 from __future__ import annotations
 
@@ -17,29 +17,29 @@ from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 
 
-def why_stop(repo: Repository, tick: HookedRun) -> str | None:
-    """It brings the tick's count up to date, and gives it its result if it must stop."""
-    if not tick.result:
-        time.sleep(adapter_for(tick.transcripts.agent).TRANSCRIPT_LAG)
-        tick.transcripts.catch_up()
-        tick.result = views.look(repo, lambda transaction: _stop(repo, transaction, tick))
-    if not tick.result:
+def why_stop(repo: Repository, hooked: HookedRun) -> str | None:
+    """It brings the hooked run's count up to date, and gives it its result if it must stop."""
+    if not hooked.result:
+        time.sleep(adapter_for(hooked.transcripts.agent).TRANSCRIPT_LAG)
+        hooked.transcripts.catch_up()
+        hooked.result = views.look(repo, lambda transaction: _stop(repo, transaction, hooked))
+    if not hooked.result:
         return None
-    return tick.result.error or "its run has ended"
+    return hooked.result.error or "its run has ended"
 
 
-def _stop(repo: Repository, transaction: Transaction, tick: HookedRun) -> Result | None:
-    loop = repo.sound_loop(tick.loop)
-    lease = transaction.ledger.run_of(tick.loop, tick.lease)
+def _stop(repo: Repository, transaction: Transaction, hooked: HookedRun) -> Result | None:
+    loop = repo.sound_loop(hooked.loop)
+    lease = transaction.ledger.run_of(hooked.loop, hooked.lease)
     if not lease or not lease.live(transaction.now) or lease.cancelled:
-        why = leases.why_ended(transaction, tick.loop, tick.lease)
+        why = leases.why_ended(transaction, hooked.loop, hooked.lease)
         return ended(Outcome.CANCELLED, Reason.LEASE_LOST, why)
     pause = pauses.refusal(transaction, loop)
     if pause:
         return ended(Outcome.CANCELLED, Reason.PAUSED, pause.headline)
     allowance = allowances.of_run(repo, transaction, loop, lease)
-    price = partial(tick.usd_at_most, allowance.usd or 0)
-    passed = allowance.why_passed(tick.transcripts.bill.counted, price)
+    price = partial(hooked.usd_at_most, allowance.usd or 0)
+    passed = allowance.why_passed(hooked.transcripts.bill.counted, price)
     if passed:
         return ended(Outcome.FAILED, Reason.BUDGET, passed)
     return None
@@ -47,10 +47,10 @@ def _stop(repo: Repository, transaction: Transaction, tick: HookedRun) -> Result
 
 def stop_headless_client(run_file: str) -> None:
     """Some agents' hooks can deny a tool, but cannot end the turn."""
-    tick = hooked_run.load(run_file)
-    if not tick or not tick.client or not tick.client.is_headless:
+    hooked = hooked_run.load(run_file)
+    if not hooked or not hooked.client or not hooked.client.is_headless:
         return
-    if not adapter_for(tick.transcripts.agent).CAN_END_TURN:
+    if not adapter_for(hooked.transcripts.agent).CAN_END_TURN:
         from loopstate.agents import clients
 
-        clients.stop(tick.client)
+        clients.stop(hooked.client)
