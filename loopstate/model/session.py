@@ -7,7 +7,6 @@ from loopstate.model.record import Record
 
 class Session(Record):
     loop: str | None = None  # whose prompt came last, unless a person's did
-    lease: int | None = None  # only release 0.1.0 kept it here
     only_schedules: bool = False  # that prompt may arrange later runs, and do nothing else
     transcript: str = ""
     counted_until: float = 0  # by the real clock: what it spent before then is logged

@@ -71,6 +71,11 @@ class Shape:
         self.fields = fields
 
 
+def _upgrade_session(stored: dict[str, Any]) -> None:
+    """Drop the lease that format 1 kept here. The ledger has it too, and it runs out there."""
+    stored.pop("lease", None)
+
+
 def _read_totals(stored: dict[str, dict[str, list[Any]]]) -> dict[str, ByLoop]:
     return {day: {loop: Spend(*row) for loop, row in stored[day].items()} for day in stored}
 
@@ -310,8 +315,8 @@ SHAPES = [
     Shape(
         "Session",
         Session,
+        _upgrade_session,
         loop=StoredField("loop", None),
-        lease=StoredField("lease", None),
         only_schedules=StoredField("only_schedules", False),
         transcript=StoredField("transcript", ""),
         counted_until=StoredField("counted_until", 0),

@@ -174,7 +174,7 @@ FULL = {
     ),
     "Session": (
         '{"loop":"a","lease":7,"prompts":{"/loop go":"a"},"@":"Session"}',
-        {"loop": "a", "lease": 7, "prompts": {"/loop go": "a"}},
+        {"loop": "a", "prompts": {"/loop go": "a"}},
     ),
 }
 
@@ -312,7 +312,7 @@ BARE = {
     ),
     "Session": (
         '{"@":"Session"}',
-        {"loop": None, "lease": None, "prompts": {}},
+        {"loop": None, "prompts": {}},
     ),
 }
 
