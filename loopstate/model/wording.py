@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from loopstate.model.secrets import scrubbed
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ _CONTROL_CODES = [
 _CONTROLS = dict.fromkeys(_CONTROL_CODES, "\ufffd")
 _MARKUP = {ord(mark): "\\" + mark for mark in "\\`*_[]<>|~&!$"}
 _MARKUP[ord("@")] = "@\u200b"  # GitHub sees a mention even after a backslash
+_LONGEST_KEY = 4096
 _SECRET_SETTING = (
     r"(?i)((?:[_-]key|apikey|token|secret|passw(?:or)?d|credentials?)=)(?:'[^']*'|\"[^\"]*\"|\S+)"
 )
@@ -62,7 +64,8 @@ def printable(text: str) -> str:
 
 
 def redact(text: str) -> str:
-    """Text without the secrets that a URL or a setting such as `API_KEY=…` may hold."""
+    """Take out known secrets, and also what a URL or a setting such as `API_KEY=…` may hold."""
+    text = scrubbed(text)
     if "=" in text:
         text = re.sub(_SECRET_SETTING, r"\1…", text)
     if "://" in text:
@@ -73,8 +76,7 @@ def redact(text: str) -> str:
 
 def one_line(text: str, limit: int = 500) -> str:
     # The text may be huge. This much of it still fills the line once white space is squeezed.
-    words = text[: 8 * limit].split()
-    line = printable(redact(" ".join(words)))
+    line = printable(" ".join(redact(text[: 8 * limit + _LONGEST_KEY]).split()))
     if len(line) <= limit:
         return line
     return line[: limit - 1] + "…"

@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterator
 
 from loopstate.model.record import Record
+from loopstate.model.secrets import scrubbed_json
 from loopstate.store.format import REQUIRED, SHAPES, Shape, StoredField
 from loopstate.system.startup import TYPE_CHECKING
 
@@ -18,7 +19,7 @@ _READERS: dict[str, _Reader] = {}
 
 
 def dumps(value: object) -> str:
-    return json.dumps(value, default=_stored, separators=(",", ":"))
+    return scrubbed_json(json.dumps(value, default=_stored, separators=(",", ":")))
 
 
 def loads(text: str | bytes) -> Any:

@@ -8,6 +8,7 @@ import re
 
 from loopstate.model.clock import iso, iso_or_none
 from loopstate.model.runs import Run
+from loopstate.model.secrets import scrubbed_json
 
 HEADER = b"# Run log\n\n## Recent Runs\n\n<!-- Loop appends below this line -->\n"
 # Markup in a value must stay text when the log is rendered as Markdown.
@@ -52,7 +53,7 @@ def log_line(run: Run, extra: dict[str, object]) -> str:
         "changed": run.changed,
     }
     entry |= {key: value for key, value in optional.items() if value is not None}
-    text = json.dumps(entry | extra, separators=(",", ":"))
+    text = scrubbed_json(json.dumps(entry | extra, separators=(",", ":")))
     return text.translate(_ESCAPES).replace("](", "]\\u0028")
 
 

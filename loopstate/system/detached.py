@@ -2,20 +2,28 @@
 
 from __future__ import annotations
 
-import os
 import sys
 
 from loopstate.system.polling import tries
+from loopstate.system.startup import TYPE_CHECKING
 
-_started: list[int] = []
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+OWN_COMMAND = [sys.executable, "-P", "-m", "loopstate"]  # -P: import nothing from where it starts
+
+_started: set[Popen[bytes]] = set()
 
 
 def start(*arguments: str) -> None:
     """It shares no stream with the caller, whose own reader would otherwise wait for it."""
+    from subprocess import DEVNULL, Popen
+
     _reap()
-    streams = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in (0, 1, 2)]
-    argv = [sys.executable, "-P", "-m", "loopstate", *arguments]  # -P: import nothing from here
-    _started.append(os.posix_spawn(argv[0], argv, os.environ, file_actions=streams, setsid=True))
+    command = [*OWN_COMMAND, *arguments]
+    _started.add(
+        Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
+    )
 
 
 def await_all(patience: float) -> None:
@@ -26,10 +34,6 @@ def await_all(patience: float) -> None:
 
 
 def _reap() -> None:
-    for pid in list(_started):
-        try:
-            if os.waitpid(pid, os.WNOHANG) == (0, 0):
-                continue
-        except ChildProcessError:
-            pass  # another thread has seen it end
-        _started[:] = [each for each in _started if each != pid]
+    for process in list(_started):
+        if process.poll() is not None:
+            _started.discard(process)

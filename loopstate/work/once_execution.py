@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from base64 import b64encode
 from functools import partial
 
 from loopstate.model.clock import HOUR, MINUTE
 from loopstate.model.errors import LoopstateError
 from loopstate.model.operation import Operation, OperationState
+from loopstate.model.secrets import scrubbed
 from loopstate.repository import commit
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
@@ -87,7 +89,9 @@ class Execution:
             keep(f"{operation.token}.code", b"%d" % operation.exit_code)
         operation.output = []
         if self._share_output:
-            operation.output = [b64encode(data).decode() for data in self._kept.values()]
+            for data in self._kept.values():
+                text = scrubbed(os.fsdecode(bytes(data)))
+                operation.output.append(b64encode(os.fsencode(text)).decode())
 
     def _is_still_ours(self, transaction: Transaction) -> bool:
         transaction.spares_checkout = True
