@@ -119,7 +119,7 @@ def _repository(workshop: Workshop, **shape: Any) -> Path:
 
 
 def _hooks(agent: Agent, workshop: Workshop, is_large: bool, front: str = "") -> Round:
-    """The transcript has that size when a hooked run begins. In one row the run itself writes it."""
+    """The transcript has that size when a hooked run begins. In one row that run writes it."""
     stage = Stage(_repository(workshop, front=front))
     size = _LARGE_TRANSCRIPT if is_large else _SMALL_TRANSCRIPT
     past = agent.rows(size, seconds_from_now=-DAY)
