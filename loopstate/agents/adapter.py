@@ -30,23 +30,26 @@ if TYPE_CHECKING:
         TRUST_STEP: str  # what a person must do before it runs a project's hooks
 
         def read_event(self, raw: Row) -> HookEvent | None:
-            """None for an event that is of no interest."""
+            """Read a hook's input. Return None for an event that is of no interest."""
 
         def reply(self, event: HookEvent, answer: HookAnswer) -> HookReply: ...
 
         def with_hooks(self, content: bytes | None) -> bytes:
-            """HOOK_FILE's content, with our hooks. Raises ValueError if it is damaged."""
+            """Add our hooks to HOOK_FILE's content. Raise ValueError if it is damaged."""
 
         def command(self, launch: Launch) -> list[str]: ...
 
         def read_output(self, row: Row) -> Iterator[Reading]:
-            """A line of a command's output. It may be another agent's, or nobody's."""
+            """Read a line of a command's output. It may be another agent's, or nobody's."""
 
         def narrate(self, row: Row) -> list[Told] | None:
             """Put a line of its output into words. Most tell nothing; another agent's give None."""
 
         def transcripts(self, session: str, named: str, since: float) -> list[str]:
-            """The session's own, and then its subagents'. A hook may have `named` the first."""
+            """List the session's own files, then its subagents'.
+
+            A hook may have `named` the first.
+            """
 
         def read_transcript(self, row: Row) -> Iterator[Reading]: ...
 
@@ -58,7 +61,7 @@ def adapter_for(agent: AgentName) -> Adapter:
 
 
 def hook_path(agent: AgentName, top: str | None, folder: str) -> str:
-    """Where an agent finds its hooks if it starts in this folder of a worktree."""
+    """Say where an agent finds its hooks if it starts in this folder of a worktree."""
     adapter = adapter_for(agent)
     if top and adapter.HOOKS_AT_TOP:
         folder = top

@@ -25,5 +25,5 @@ def briefing(lease: Lease) -> str:
 
 
 def _as_data(text: str) -> str:
-    """Agents read the file after an @, and take tags for structure."""
+    """Quote a text for a prompt. Agents read the file after an @, and take tags for structure."""
     return json.dumps(text).translate({ord(mark): f"\\u{ord(mark):04x}" for mark in "@<>`"})

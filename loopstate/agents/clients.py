@@ -19,7 +19,7 @@ _SHELLS = ("sh", "bash", "dash", "ash", "ksh", "zsh")
 
 
 def calling(event: HookEvent) -> Client | None:
-    """The client that runs this hook. None if some other program is between us."""
+    """Return the client that runs this hook. None if some other program is between us."""
     adapter = adapter_for(event.agent)
     if os.environ.get(adapter.SESSION_VARIABLE, event.session) != event.session:
         return None
@@ -60,7 +60,7 @@ def is_our_ancestor(client: Client) -> bool:
 
 
 def stop(client: Client) -> None:
-    """It waits, because a client that had its hook's answer would make another request."""
+    """End the client, and wait. One that had its hook's answer would make another request."""
     process = _process(client)
     with contextlib.suppress(*GONE_OR_NOT_OURS):
         if process:

@@ -41,7 +41,7 @@ def event_of(agent: AgentName, raw: Row, moments: dict[str, Moment]) -> HookEven
 
 
 def patched_files(patch: str) -> list[str]:
-    """The paths in the patch format of OpenAI's models, which three of the agents take."""
+    """List the paths in the patch format of OpenAI's models, which three of the agents take."""
     if "*** Begin Patch" not in patch:
         return []
     return re.findall(_PATCHED_FILE, patch)
@@ -71,7 +71,10 @@ def reply(event: HookEvent, answer: HookAnswer, can_end_turn: bool) -> HookReply
 
 
 def shell_line(agent: AgentName, moment: Moment) -> str:
-    """The file is shared, so it has no path of this machine. A missing program would allow all."""
+    """Write the shell line that starts our hook.
+
+    The file is shared, so it has no path of this machine. A missing program would allow all.
+    """
     find = (
         "command -v loopstate >/dev/null || "
         f'PATH="$PATH:$(git rev-parse --git-common-dir 2>/dev/null)/{PROGRAM_FOLDER}"; '
@@ -92,7 +95,10 @@ def shell_line(agent: AgentName, moment: Moment) -> str:
 def with_hooks(
     content: bytes | None, agent: AgentName, moments: dict[str, Moment], timeouts: dict[str, int]
 ) -> bytes:
-    """Everything else in the file is kept, and an earlier release's hooks are replaced."""
+    """Add our hooks to a settings file.
+
+    Everything else in the file is kept, and an earlier release's hooks are replaced.
+    """
     before = settings_in(content)
     hooks = dict(before.get("hooks", {}))
     for name, moment in moments.items():
@@ -118,7 +124,10 @@ def settings_in(content: bytes | None) -> Row:
 
 
 def _replacing_ours(groups: list[object], agent: AgentName, ours: Row) -> list[object]:
-    """A command that the user has changed stays as it is, and no second one is added."""
+    """Put our hook among an event's groups.
+
+    A command that the user has changed stays as it is, and no second one is added.
+    """
     plain = f"loopstate hook {agent}"
     kept: list[object] = []
     for group in groups:

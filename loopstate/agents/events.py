@@ -46,7 +46,10 @@ class HookAnswer(Record):
 
 
 class HookReply(Record):
-    """A denial, or a word for the person, also goes to standard error."""
+    """A hook's exit code and output.
+
+    A denial, or a word for the person, also goes to standard error.
+    """
 
     code: int = 0
     out: dict[str, object] = {}

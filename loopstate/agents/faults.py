@@ -57,7 +57,10 @@ def _status_in(message: str) -> int:
 
 
 def _cause(message: str, status: int) -> Cause:
-    """Words outrank 429, which providers also give for a spent allowance and for no credit."""
+    """Sort an error by its cause.
+
+    Words outrank 429, which providers also give for a spent allowance and for no credit.
+    """
     if status >= 500:
         return Cause.OUTAGE
     said = [cause for cause, words in _WORDS.items() if re.search(words, message, re.IGNORECASE)]

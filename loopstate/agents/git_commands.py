@@ -26,7 +26,10 @@ _NAME_IT = "name what is to be pushed, as in `git push origin HEAD:BRANCH`, to h
 
 
 def may_commit_or_push(line: str) -> bool:
-    """As it is written, which covers `sh -c 'git push'`, or as the shell splits it."""
+    """Say whether a shell line may commit or push.
+
+    It is read as written, which covers `sh -c 'git push'`, and as the shell splits it.
+    """
     words = ["_".join(word.split()) for word in _words(line)]
     as_split = " ".join(word for word in words if word)
     return any(re.search(_COMMIT_OR_PUSH, text) for text in (line, as_split))
@@ -85,7 +88,7 @@ def _pushed_tips(folder: str, arguments: list[str], current: list[str]) -> dict[
 
 
 def _options_and_refspecs(arguments: list[str]) -> tuple[list[str], list[str]]:
-    """It refuses a push whose refs only git or the shell could list."""
+    """Split a push's arguments. Refuse one whose refs only git or the shell could list."""
     options, names = [], []
     words = iter(arguments)
     for word in words:
@@ -101,7 +104,7 @@ def _options_and_refspecs(arguments: list[str]) -> tuple[list[str], list[str]]:
 
 
 def _default_destination(folder: str, source: str, current: list[str]) -> str:
-    """Where a push goes that does not say. It is "" if git's settings may send other refs."""
+    """Say where a push goes that does not say. It is "" if git's settings may send other refs."""
     if git_text(folder, "config", "--get-regexp", r"^remote\..*\.(push|mirror)$", check=False):
         return ""
     mode = git_text(folder, "config", "push.default", check=False)

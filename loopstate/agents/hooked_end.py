@@ -26,7 +26,7 @@ _PATIENCE = 1.5  # seconds
 
 
 def hear(event: HookEvent, clock: Clock, memory: Memory) -> None:
-    """The model has stopped, or the turn or the session has ended."""
+    """Act on the news that the model has stopped, or that the turn or the session has ended."""
     with memory.lock():
         session = memory.session()
         hooked = hooked_run.load(memory.run_file)
@@ -57,7 +57,10 @@ def _is_over(hooked: HookedRun, event: HookEvent, session: Session) -> bool:
 
 
 def _end_told(event: HookEvent, hooked: HookedRun) -> TurnEnd | None:
-    """An error that comes to light only as the session closes has not hurt a finished turn."""
+    """Take the turn's end from the event.
+
+    An error that comes to light only as the session closes has not hurt a finished turn.
+    """
     if event.closes_session and hooked.stopped_at:
         return None
     return event.end
@@ -86,7 +89,10 @@ def _forget_run(memory: Memory, counted_until: float) -> None:
 
 
 def await_last_lines(hooked: HookedRun) -> None:
-    """A client writes its transcript a moment after it fires its hooks."""
+    """Wait for the turn's end to be written.
+
+    A client writes its transcript a moment after it fires its hooks.
+    """
     is_coming = hooked.client and adapter_for(hooked.transcripts.agent).MARKS_TURN_END
     for _ in tries(_PATIENCE, pause=0.05):
         hooked.transcripts.catch_up()

@@ -18,7 +18,10 @@ from loopstate.repository.transaction import Transaction
 
 
 def why_stop(repo: Repository, hooked: HookedRun) -> str | None:
-    """It brings the hooked run's count up to date, and gives it its result if it must stop."""
+    """Say why the run must stop, if it must.
+
+    It brings the run's count up to date, and gives it its result if it must stop.
+    """
     if not hooked.result:
         time.sleep(adapter_for(hooked.transcripts.agent).TRANSCRIPT_LAG)
         hooked.transcripts.catch_up()
@@ -46,7 +49,10 @@ def _stop(repo: Repository, transaction: Transaction, hooked: HookedRun) -> Resu
 
 
 def stop_headless_client(run_file: str) -> None:
-    """Some agents' hooks can deny a tool, but cannot end the turn."""
+    """End a headless client that would go on.
+
+    Some agents' hooks can deny a tool, but cannot end the turn.
+    """
     hooked = hooked_run.load(run_file)
     if not hooked or not hooked.client or not hooked.client.is_headless:
         return

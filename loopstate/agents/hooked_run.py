@@ -25,7 +25,7 @@ class PriceCeiling(Record):
     usd: float | None = None  # their price, if the table has one
 
     def holds(self, tally: CallTally, cap: float) -> bool:
-        """Whether it shows that the tally is within the cap."""
+        """Say whether it shows that the tally is within the cap."""
         if (self.usd or 0) > cap:
             return False
         for model, use in tally.models.items():
@@ -62,19 +62,22 @@ class HookedRun(Record):
         return self.stopped_at is not None and self.transcripts.sent_back_at >= self.stopped_at
 
     def usd_at_most(self, cap: float) -> float | None:
-        """It is over the cap only if the true price is."""
+        """Bound its price from above. The bound is over the cap only if the true price is."""
         if not self.ceiling or not self.ceiling.holds(self.transcripts.tally, cap):
             self.ceiling = _ceiling_for(self.transcripts.tally, cap)
         return self.ceiling.usd
 
 
 def ended(outcome: Outcome, reason: Reason, why: str) -> Result:
-    """The result of a hooked run that did not end well."""
+    """Return the result of a hooked run that did not end well."""
     return Result(outcome, outcome, reason=reason, error=why)
 
 
 def load(path: str) -> HookedRun | None:
-    """One that another release wrote may be unreadable. Its lease then runs out by itself."""
+    """Read a hooked run's file.
+
+    One that another release wrote may be unreadable. Its lease then runs out by itself.
+    """
     try:
         hooked: HookedRun = decode(files.read_bytes(path) or b"")
     except (ValueError, TypeError, KeyError):
@@ -87,7 +90,10 @@ def save(path: str, hooked: HookedRun) -> None:
 
 
 def _ceiling_for(tally: CallTally, cap: float) -> PriceCeiling:
-    """If there is no room to grow, it is the tally itself, with its true price."""
+    """Price the largest tally that fits the cap.
+
+    If there is no room to grow, it is the tally itself, with its true price.
+    """
     usd = Bill([tally]).usd()
     if not usd:
         return PriceCeiling(_grown(tally, _ANY_GROWTH).models, usd)
@@ -102,7 +108,10 @@ def _ceiling_for(tally: CallTally, cap: float) -> PriceCeiling:
 
 
 def _grown(tally: CallTally, growth: float) -> CallTally:
-    """It has no more calls, so they are as long, and as dear, as they could be."""
+    """Scale a tally's tokens.
+
+    It has no more calls, so they are as long, and as dear, as they could be.
+    """
     grown = CallTally()
     for model, use in tally.models.items():
         tokens = {kind: int(count * growth) for kind, count in use.tokens.items()}

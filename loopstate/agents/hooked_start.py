@@ -1,4 +1,4 @@
-"""A prompt has come: tell a loop's from a person's, and ask the gate about a loop's."""
+"""Answer a prompt's hook: tell a loop's prompt from a person's, and ask the gate about a loop's."""
 
 from __future__ import annotations
 
@@ -69,7 +69,10 @@ def _under_a_lease(event: HookEvent, repo: Repository, name: str, lease: int) ->
 
 
 def _hear_of_task(task: str, memory: Memory) -> HookAnswer:
-    """The turn that follows belongs to whoever started the task."""
+    """Note that a background task has ended.
+
+    The turn that follows belongs to whoever started the task.
+    """
     if memory.is_empty:
         return HookAnswer()
     with memory.lock():
@@ -87,7 +90,10 @@ def _hear_of_task(task: str, memory: Memory) -> HookAnswer:
 
 
 def _is_from_another_hook(memory: Memory) -> bool:
-    """Some agents pass a hook's reason for going on as if a person had typed it."""
+    """Say whether a hook sent this prompt.
+
+    Some agents pass a hook's reason for going on as if a person had typed it.
+    """
     hooked = hooked_run.load(memory.run_file)
     if not hooked or not hooked.stopped_at or not hooked.client:
         return False
@@ -134,7 +140,10 @@ def _of_no_loop(event: HookEvent, repo: Repository, memory: Memory) -> HookAnswe
 
 
 def _nobody_typed(event: HookEvent, session: Session) -> bool:
-    """Then another hook has sent the agent back to the work of a run that is logged already."""
+    """Say whether no person typed this prompt.
+
+    Then another hook has sent the agent back to the work of a run that is logged already.
+    """
     if not session.loop or event.last_typed_at is None:
         return False
     return event.last_typed_at < session.counted_until

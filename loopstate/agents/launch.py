@@ -27,7 +27,7 @@ _LONGEST_PROMPT = 100_000  # bytes: Linux takes no argument of over 128 KiB
 
 
 def prompt_of(repo: Repository, loop: Loop) -> str:
-    """A file is read from main, as all policy is."""
+    """Give a loop's prompt. A file is read from main, as all policy is."""
     if not loop.prompt:
         raise LoopstateError(f"{loop.id} has an `agent`, but no `prompt` ({loop.place('agent')})")
     data = loop.prompt.encode()
@@ -51,7 +51,7 @@ def require_program(agent: AgentName) -> None:
 
 
 def obstacles(repo: Repository, loop: Loop) -> list[str]:
-    """Why an `agent:` loop could not start now."""
+    """List why an `agent:` loop could not start now."""
     assert loop.agent
     found = []
     for step in (partial(require_program, loop.agent), partial(prompt_of, repo, loop)):
@@ -80,7 +80,10 @@ def launch_for(repo: Repository, loop: Loop, lease: Lease, tree: Worktree | None
 
 
 def add_hooks(site: Site, agent: AgentName, tree: Worktree) -> None:
-    """A worktree starts from main, which may lack them. git must not see them as the run's work."""
+    """Add the agent's hooks to a run's worktree.
+
+    A worktree starts from main, which may lack them. git must not see them as the run's work.
+    """
     adapter = adapter_for(agent)
     path = hook_path(agent, tree.path, site.folder_in(tree.path))
     before = read_bytes(path)

@@ -37,7 +37,10 @@ def serve(tools: Tools) -> None:
 
 
 def _explaining_errors(tool: Callable[..., Json]) -> Callable[..., Json]:
-    """The SDK hides the message of any error but its own."""
+    """Wrap a tool so that the agent sees our errors.
+
+    The SDK hides the message of any error but its own.
+    """
 
     @functools.wraps(tool)
     def call(**arguments: Any) -> Json:

@@ -121,7 +121,7 @@ class Tools:
 
 
 def _bound_run(repo: Repository) -> Holder | None:
-    """The run that `run` or a hook has begun for this server's agent."""
+    """Return the run that `run` or a hook has begun for this server's agent."""
     hooked = shells.own_hooked_run(repo.site)
     if hooked:
         return Holder(hooked.loop, hooked.lease)

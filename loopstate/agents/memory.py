@@ -21,7 +21,9 @@ _PREFIX = "session-"
 
 
 class Memory:
-    """A session with nothing to remember has no file, so a person's leaves no trace.
+    """One session's files.
+
+    A session with nothing to remember has no file, so a person's leaves no trace.
 
     Each of a person's tools asks only `is_empty`, so the other methods import what they need.
     """
@@ -38,7 +40,7 @@ class Memory:
         return not os.path.exists(self._session_file) and not os.path.exists(self.run_file)
 
     def lock(self) -> Flock:
-        """Hooks run side by side, and so does the hooked run's watcher."""
+        """Give the session's lock. Hooks run side by side, and so does the hooked run's watcher."""
         from loopstate.system.file_locks import Flock
 
         return Flock(self.site.state_dir, f"{self._name}.lock")
@@ -67,7 +69,10 @@ class Memory:
             self.lock().remove()
 
     def tidy(self) -> None:
-        """At a session's end. Not every session says when it ends, so old ones go too."""
+        """Remove spent files at a session's end.
+
+        Not every session says when it ends, so old ones go too.
+        """
         self.tidy_lock()
         for entry in os.scandir(self.site.state_dir):
             if entry.name.startswith((_PREFIX, SESSIONS_FILE_PREFIX, HOOKED_RUN_PREFIX)):

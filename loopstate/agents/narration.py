@@ -46,7 +46,7 @@ def tool_call(tool: object, arguments: object) -> Told:
 
 
 def tool_result(content: object, failed: object = False) -> Told:
-    """What a tool gave back. `content` is a text, or a list of blocks with one each."""
+    """Return what a tool gave back. `content` is a text, or a list of blocks with one each."""
     blocks = [text(mapping(block).get("text")) for block in items(content)]
     words = text(content) or "\n".join(blocks)
     if failed:

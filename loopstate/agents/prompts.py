@@ -23,7 +23,10 @@ def is_loop_command(prompt: str) -> bool:
 
 
 def repeated_loop(prompt: str, loops_by_command: dict[str, str]) -> str | None:
-    """What `/loop` repeats is its text without the interval, however that was worded."""
+    """Find the loop whose `/loop` repeats this prompt.
+
+    What `/loop` repeats is its text without the interval, however that was worded.
+    """
     for command, loop in loops_by_command.items():
         if prompt and _repeated_text(command) == _plain(prompt):
             return loop
@@ -31,7 +34,10 @@ def repeated_loop(prompt: str, loops_by_command: dict[str, str]) -> str | None:
 
 
 def named_loop(prompt: str, repo: Repository) -> str | None:
-    """A `/loop` need only mention a loop. Any other prompt must be that loop's own."""
+    """Find the loop that a prompt names.
+
+    A `/loop` need only mention a loop. Any other prompt must be that loop's own.
+    """
     policy = repo.policy
     if prompt.startswith(_DEFAULT_PROMPT_STARTS):
         return _of_default_prompt(repo)
@@ -75,7 +81,7 @@ def _of_repeated_text(text: str, policy: Policy) -> str | None:
 
 
 def _with_own_prompt(text: str, policy: Policy) -> str | None:
-    """The loop whose Command cell or `prompt` this is. A word or two could be anyone's."""
+    """Return the loop whose Command cell or `prompt` this is. A word or two could be anyone's."""
     asked = loop_id(text)
     for loop in policy.by_priority():
         for own in (loop.command_text, loop.prompt):
@@ -87,7 +93,7 @@ def _with_own_prompt(text: str, policy: Policy) -> str | None:
 
 
 def _invoked(text: str, policy: Policy) -> str | None:
-    """The loop whose name or skill starts the prompt, as `/NAME` or `$NAME`."""
+    """Return the loop whose name or skill starts the prompt, as `/NAME` or `$NAME`."""
     call = re.match(r"(?i)(?:(?:run|use) (?=\$))?[/$](?:[\w-]+:)?([\w-]+)(?![\w/-])", text)
     if not call:
         return None
@@ -98,7 +104,10 @@ def _invoked(text: str, policy: Policy) -> str | None:
 
 
 def _loops_by_name(policy: Policy) -> dict[str, list[str]]:
-    """Several loops may share a skill, but a loop's own names outrank another's skill."""
+    """List the loops that each name stands for.
+
+    Several loops may share a skill, but a loop's own names outrank another's skill.
+    """
     by_name: dict[str, list[str]] = {}
     for loop in policy.by_priority():
         for skill in _skills(loop):
@@ -116,7 +125,10 @@ def _skills(loop: Loop) -> set[str]:
 
 
 def _first_mentioned(text: str, policy: Policy) -> str | None:
-    """A shared skill counts last, and then for the highest of its loops: a gate beats none."""
+    """Find the loop that a text mentions first.
+
+    A shared skill counts last, and then for the highest of its loops: a gate beats none.
+    """
     # Spelled as an id, the text has a hyphen on each side of every word.
     hyphenated = f"-{loop_id(text)}-"
     mentions = []

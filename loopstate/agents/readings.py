@@ -31,7 +31,7 @@ class Reading(Record):
 
 
 class SessionSeen(Reading):
-    """What follows belongs to this session."""
+    """A session's id. What follows belongs to that session."""
 
     session: str = ""
 
@@ -55,7 +55,7 @@ class SessionTotal(Reading):
 
 
 class HiddenSpend(Reading):
-    """A request was made whose tokens this source does not show."""
+    """A sign of a request whose tokens this source does not show."""
 
 
 class Fault(Record):
@@ -69,7 +69,7 @@ class TurnEnd(Reading):
 
 
 class TurnGoesOn(Reading):
-    """Another hook has sent the agent back to work."""
+    """A sign that another hook has sent the agent back to work."""
 
 
 def mapping(value: object) -> Row:
@@ -97,7 +97,7 @@ def count(value: object) -> int:
 
 
 def dollars(value: object) -> float | None:
-    """An agent that does not know a price says 0."""
+    """Read a price. An agent that does not know a price says 0."""
     if isinstance(value, int | float) and 0 < value < _MAX_USD:
         return value
     return None

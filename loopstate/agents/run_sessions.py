@@ -29,7 +29,10 @@ def add(path: str, session: NamedSession) -> None:
 
 
 def read(path: str) -> list[NamedSession]:
-    """A line may be half written, and the run's command can write there too."""
+    """List the sessions that the hooks have named.
+
+    A line may be half written, and the run's command can write there too.
+    """
     found = []
     with contextlib.suppress(OSError), open(path, "rb") as file:
         for line in file:
@@ -39,7 +42,7 @@ def read(path: str) -> list[NamedSession]:
 
 
 def remove(path: str) -> None:
-    """With the call logs that lie beside it."""
+    """Remove the file, with the call logs that lie beside it."""
     folder, own_name = os.path.split(path)
     with contextlib.suppress(OSError):  # a run's result must not be lost over them
         for name in os.listdir(folder):

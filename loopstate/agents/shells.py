@@ -1,4 +1,4 @@
-"""A command that a hooked run starts is that loop's, although no variable of ours says so."""
+"""Find the hooked run that started this command, although no variable of ours names it."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from loopstate.read.site import hooked_run_files
 
 
 def own_hooked_run(site: Site) -> HookedRun | None:
-    """The hooked run that this process was started in."""
+    """Return the hooked run that this process was started in."""
     for path in hooked_run_files(site):
         hooked = hooked_run.load(path)
         if hooked and _is_ours(hooked):

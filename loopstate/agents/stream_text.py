@@ -18,7 +18,7 @@ _LONGEST_ROW = 4 << 20  # bytes
 
 
 class StreamText:
-    """It is fed bytes as they come, and gives the lines that they complete."""
+    """A reader that is fed bytes as they come, and gives the lines that they complete."""
 
     def __init__(self) -> None:
         self._unfinished = b""
@@ -42,7 +42,7 @@ class StreamText:
         return lines + self._joined_fragments()
 
     def skip(self) -> list[str]:
-        """Some output is missing here. Half a row of JSON would be only noise."""
+        """Note that some output is missing here. Half a row of JSON would be only noise."""
         if self._has_rows:
             self._unfinished = b""
         lines = self.finish()
@@ -92,7 +92,7 @@ class StreamText:
 
 
 def _told_in(line: str) -> list[Told] | None:
-    """None unless it is an agent's row, or a list of them."""
+    """Narrate a line. Return None unless it is an agent's row, or a list of them."""
     if not line.startswith(("{", "[{")) or '"type"' not in line:
         return None
     try:
@@ -114,7 +114,7 @@ def _told_by(row: dict[str, object]) -> list[Told] | None:
 
 
 def _in_brief(lines: list[str]) -> list[str]:
-    """Both ends, since a command's verdict comes last."""
+    """Shorten lines to both their ends, since a command's verdict comes last."""
     half = _BRIEF_LINES // 2
     if len(lines) > _BRIEF_LINES + 1:
         lines = [*lines[:half], f"… {plural(len(lines) - 2 * half, 'line')} …", *lines[-half:]]
@@ -122,7 +122,10 @@ def _in_brief(lines: list[str]) -> list[str]:
 
 
 def _harmless(line: str) -> str:
-    """Colours are dropped, and a line that was written over, as by a progress bar, is unrolled."""
+    """Make a line safe to print.
+
+    Colours are dropped, and a line that was written over, as by a progress bar, is unrolled.
+    """
     if line.isascii() and line.isprintable():
         return line
     return printable(re.sub(_TERMINAL_CODES, "", line).strip("\r").replace("\r", "\n"))

@@ -63,7 +63,10 @@ class Bill(Record):
         return sum(classes.values()) - classes.get(TokenClass.CACHE_READ, 0)
 
     def usd(self) -> float | None:
-        """None if no part has a price. A part without one is charged like the rest."""
+        """Price the tallies, if any part has a price.
+
+        A part without one is charged like the rest.
+        """
         usd, priced, unpriced = 0.0, 0, 0
         for tally in self.tallies:
             for model, use in tally.models.items():

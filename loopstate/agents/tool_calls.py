@@ -1,4 +1,4 @@
-"""A tool is about to be used: stop a hooked run that must stop, and judge a loop's edit."""
+"""Answer a tool's hook: stop a hooked run that must stop, and judge a loop's edit."""
 
 from __future__ import annotations
 
@@ -43,7 +43,10 @@ def _in_a_session(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswe
 
 
 def _outside_a_hooked_run(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
-    """Until a person speaks, work that follows a loop's logged run is still that loop's."""
+    """Answer for a session with no run under way.
+
+    Until a person speaks, work that follows a loop's logged run is still that loop's.
+    """
     session = memory.session()
     if session.only_schedules and not event.only_schedules:
         return HookAnswer(denial=f"{session.loop} is not to run now. Only schedule it.")

@@ -31,7 +31,10 @@ _BEFORE_TOTALS = 4000  # characters, in which a result's other keys are looked f
 
 
 class _Session:
-    """Output and transcript each lack something, so the one that shows more counts."""
+    """One session's spend.
+
+    Output and transcript each lack something, so the one that shows more counts.
+    """
 
     def __init__(self, transcripts: Transcripts) -> None:
         self.transcripts = transcripts
@@ -80,10 +83,10 @@ class _Session:
 
 
 class Usage:
-    """Several threads may use it."""
+    """The spend of one command's agents. Several threads may use it."""
 
     def __init__(self, sessions_file: str = "") -> None:
-        """The agents' hooks name their sessions in that file."""
+        """Start counting. The agents' hooks name their sessions in that file."""
         self.agent: AgentName | None = None
         self.end: TurnEnd | None = None  # of the last turn
         self.counted = 0
@@ -125,11 +128,11 @@ class Usage:
         return Bill([tally for session in self._sessions.values() for tally in session.tallies])
 
     def expect(self, agent: AgentName, session: str) -> None:
-        """An agent is about to be started with this id for its session."""
+        """Note that an agent is about to be started with this id for its session."""
         self._take(agent, SessionSeen(session=session))
 
     def charge(self, result: Result, reserved: int) -> Result:
-        """The result, with what was spent and by which agent, as far as that is known."""
+        """Return the result, with what was spent and by which agent, as far as that is known."""
         result = result.but(agent=self.agent or "")
         if not self.classes and self.end and self.end.fault and self.has_transcript:
             return result.but(tokens=0, token_source=TokenSource.MEASURED)
@@ -183,7 +186,10 @@ class Usage:
             session.is_settled = self.end is not None
 
     def _search_tail(self) -> None:
-        """The result may be indented over many lines, or end a line that was too long."""
+        """Look for a result in the output's tail.
+
+        The result may be indented over many lines, or end a line that was too long.
+        """
         text = self._tail.decode(errors="replace")
         totals_at = text.rfind('"modelUsage"')
         if totals_at < 0:
@@ -225,7 +231,10 @@ class Usage:
             self.end = None
 
     def _says_less(self, end: TurnEnd) -> bool:
-        """A usage limit comes with its exact reset, and then the turn fails in vaguer words."""
+        """Say whether this end tells less than the one before.
+
+        A usage limit comes with its exact reset, and then the turn fails in vaguer words.
+        """
         if not end.fault or not self.end or not self.end.fault:
             return False
         earlier = self.end.fault.failure

@@ -1,4 +1,4 @@
-"""Claude Code."""
+"""The adapter for Claude Code."""
 
 from __future__ import annotations
 
@@ -137,7 +137,10 @@ def _tokens(usage: Row) -> dict[str, int]:
 
 
 def _streamed(event: Row) -> Iterator[Reading]:
-    """A message's true output count comes only in its last event."""
+    """Read an event of a streamed message.
+
+    A message's true output count comes only in its last event.
+    """
     if event.get("type") == "message_start":
         for call in _call(mapping(event.get("message"))):
             yield call.but(opens_stream=True)
@@ -174,7 +177,7 @@ def _total(result: Row) -> Iterator[Reading]:
 
 
 def _result_fault(result: Row) -> Fault | None:
-    """An API error has the subtype `success`."""
+    """Find the fault in a result, if it has one. An API error has the subtype `success`."""
     from loopstate.agents import faults
 
     subtype = text(result.get("subtype"))
@@ -236,7 +239,7 @@ def _first_text(message: Row) -> str:
 
 
 def _goes_on(summary: Row) -> bool:
-    """Whether a Stop hook has blocked the stop. One that merely failed has not."""
+    """Say whether a Stop hook has blocked the stop. One that merely failed has not."""
     if summary.get("preventedContinuation"):
         return False
     failures = items(summary.get("failedHookErrorIndexes"))
@@ -252,7 +255,7 @@ def narrate(row: Row) -> list[Told] | None:
 
 
 def _is_its_row(kind: str, row: Row) -> bool:
-    """Whether it printed this. A wrapper may have dropped the session's id from some rows."""
+    """Say whether it printed this. A wrapper may have dropped the session's id from some rows."""
     if kind == "result" and "is_error" in row:
         return True
     if kind in ("assistant", "user") and items(mapping(row.get("message")).get("content")):

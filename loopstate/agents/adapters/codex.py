@@ -1,4 +1,4 @@
-"""OpenAI's Codex."""
+"""The adapter for OpenAI's Codex."""
 
 from __future__ import annotations
 
@@ -76,7 +76,10 @@ def with_hooks(content: bytes | None) -> bytes:
 
 
 def command(launch: Launch) -> list[str]:
-    """Its sandbox stays on. git's hooks and settings, and the ledger, stay out of its reach."""
+    """Build its command line.
+
+    Its sandbox stays on. git's hooks and settings, and the ledger, stay out of its reach.
+    """
     line = [PROGRAM, "exec", "--json", "--sandbox", "workspace-write"]
     for folder in launch.git_folders:
         line += ["--add-dir", folder]
@@ -126,7 +129,10 @@ def _failed(error: Row, at: float | None) -> TurnEnd:
 
 
 def transcripts(session: str, named: str, since: float) -> list[str]:
-    """Each thread has a file, under the day it began. A subagent's starts with the session's id."""
+    """List a session's transcripts.
+
+    Each thread has a file, under the day it began. A subagent's starts with the session's id.
+    """
     from glob import escape, glob
 
     home = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")

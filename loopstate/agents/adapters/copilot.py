@@ -1,4 +1,4 @@
-"""GitHub's Copilot CLI."""
+"""The adapter for GitHub's Copilot CLI."""
 
 from __future__ import annotations
 
@@ -85,7 +85,10 @@ def read_event(raw: Row) -> HookEvent | None:
 
 
 def read_borrowed_event(raw: Row) -> HookEvent | None:
-    """One that came through Claude Code's settings. It counts unless our own hook hears it too."""
+    """Read an event that came through Claude Code's settings.
+
+    It counts unless our own hook hears it too.
+    """
     project = os.environ.get("COPILOT_PROJECT_DIR") or text(raw.get("cwd"))
     if os.path.exists(os.path.join(project, HOOK_FILE)):
         return None
@@ -113,7 +116,10 @@ def reply(event: HookEvent, answer: HookAnswer) -> HookReply:
 
 
 def with_hooks(content: bytes | None) -> bytes:
-    """The file is ours alone, so one that the user has changed stays as it is."""
+    """Give the hook file's content.
+
+    The file is ours alone, so one that the user has changed stays as it is.
+    """
     if command_hooks.settings_in(content) and content:
         return content
     hooks = {}
@@ -124,7 +130,10 @@ def with_hooks(content: bytes | None) -> bytes:
 
 
 def command(launch: Launch) -> list[str]:
-    """Its output names the session only at the end, too late to follow the transcript."""
+    """Build its command line, with the session's id.
+
+    Its output names the session only at the end, too late to follow the transcript.
+    """
     line = [PROGRAM, "--output-format", "json", "--session-id", launch.session]
     line.append("--allow-tool=write")
     line += [f"--allow-tool=shell({start}:*)" for start in launch.shell_commands]

@@ -1,4 +1,4 @@
-"""Google's Gemini CLI."""
+"""The adapter for Google's Gemini CLI."""
 
 from __future__ import annotations
 
@@ -75,7 +75,10 @@ def read_event(raw: Row) -> HookEvent | None:
 
 
 def _last_typed_at(event: HookEvent) -> float | None:
-    """Another hook's reason for going on comes as a prompt, but not into this list of them."""
+    """Find when a person last typed a prompt.
+
+    Another hook's reason for going on comes as a prompt, but not into this list of them.
+    """
     projects_folder = os.path.dirname(os.path.dirname(event.transcript))
     try:
         typed = items(json.loads(read_bytes(f"{projects_folder}/logs.json") or b"[]"))
@@ -88,7 +91,10 @@ def _last_typed_at(event: HookEvent) -> float | None:
 
 
 def _newest_error_report() -> bytes:
-    """Its start, if it is fresh. The folder may hold other users' too."""
+    """Read the start of our newest error report, if it is fresh.
+
+    The folder may hold other users' too.
+    """
     from glob import escape, glob
     from tempfile import gettempdir
 
@@ -102,7 +108,10 @@ def _newest_error_report() -> bytes:
 
 
 def _fresh_error_report() -> str:
-    """No hook and no transcript has an API error's status. A file that it leaves has."""
+    """Read an API error's message and status.
+
+    No hook and no transcript has an API error's status. A file that it leaves has.
+    """
     start = _newest_error_report().decode(errors="replace")
     message, _, stack = start.replace("\\", "").partition('"stack"')
     if "RetryableQuotaError" in stack:
@@ -162,7 +171,7 @@ def _end(result: Row) -> TurnEnd:
 
 
 def _tokens(total: object, input: object, cached: object) -> dict[str, int]:
-    """Thoughts are paid for as output, and only the total has them."""
+    """Sort a count into classes. Thoughts are paid for as output, and only the total has them."""
     return classes(input, count(total) - count(input), 0, cached, input_has_cache=True)
 
 

@@ -1,4 +1,7 @@
-"""OpenCode. Its hook is a plugin of ours, which calls `hook opencode` and logs the model calls."""
+"""The adapter for OpenCode.
+
+Its hook is a plugin of ours, which calls `hook opencode` and logs the model calls.
+"""
 
 from __future__ import annotations
 
@@ -76,14 +79,20 @@ def reply(event: HookEvent, answer: HookAnswer) -> HookReply:
 
 
 def with_hooks(content: bytes | None) -> bytes:
-    """The file is ours alone, so one that the user has changed stays as it is."""
+    """Give the plugin's source.
+
+    The file is ours alone, so one that the user has changed stays as it is.
+    """
     from pathlib import Path
 
     return content or Path(__file__).with_name("opencode_plugin.js").read_bytes()
 
 
 def command(launch: Launch) -> list[str]:
-    """With a title given, it makes no request for one, whose tokens it would not show."""
+    """Build its command line.
+
+    With a title given, it makes no request for one, whose tokens it would not show.
+    """
     return [PROGRAM, "run", "--format", "json", "--title", launch.title, "--", launch.prompt]
 
 
