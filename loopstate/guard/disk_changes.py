@@ -18,13 +18,13 @@ def of_paths(site: Site, paths: list[str]) -> Change:
 
 
 def current_branch(site: Site) -> list[str]:
-    """Its name, or nothing outside git or on a detached head."""
+    """List the current branch's name, or nothing outside git or on a detached head."""
     branch = site.top and refs.checked_out_branch(own_git_dir(site.top))
     return [branch] if branch else []
 
 
 class Tree:
-    """Turns paths on disk into paths from the root, following links."""
+    """A worktree that turns paths on disk into paths from the root, following links."""
 
     def __init__(self, site: Site) -> None:
         self._top = site.top or site.here
@@ -37,7 +37,7 @@ class Tree:
         self._real_folders: dict[str, str] = {}
 
     def inside(self, path: str) -> str:
-        """From the top of the worktree; absolute if it lies outside."""
+        """Spell a path from the top of the worktree, or as an absolute one if it lies outside."""
         for spelling in (os.path.normpath(path), self._in_real_folder(path)):
             for top in self._tops:
                 if spelling.startswith(top + "/"):
@@ -45,7 +45,10 @@ class Tree:
         return os.path.normpath(path)
 
     def change(self, links: dict[str, str | None]) -> Change:
-        """`links` has each changed path, with its target if git knows it for a link."""
+        """Describe a change.
+
+        `links` has each changed path, with its target if git knows it for a link.
+        """
         change = Change()
         for path, link in links.items():
             name = self._from_root(path)
@@ -57,7 +60,7 @@ class Tree:
         return change
 
     def _ends(self, path: str, link: str | None) -> list[str]:
-        """Where the file really lies and, for a link, its first and its last target."""
+        """Say where the file really lies and, for a link, its first and its last target."""
         file = self._in_real_folder(os.path.join(self._top, path))
         if not link and not os.path.islink(file):
             return [file]
@@ -65,7 +68,7 @@ class Tree:
         return [file, os.path.normpath(target), os.path.realpath(target)]
 
     def _in_real_folder(self, path: str) -> str:
-        """With the links among its folders followed, but not the file's own."""
+        """Follow the links among a path's folders, but not the file's own."""
         folder, name = os.path.split(path)
         if folder not in self._real_folders:
             self._real_folders[folder] = os.path.realpath(folder)

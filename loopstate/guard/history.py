@@ -17,7 +17,7 @@ _MAIN_ON_A_REMOTE = ("--remotes=*/HEAD", "--remotes=*/main", "--remotes=*/master
 
 
 def parents_of(top: str, *revisions: str) -> Commits:
-    """Each commit of a range, with its parents."""
+    """Return each commit of a range, with its parents."""
     found = {}
     for row in git(top, "rev-list", "--parents", *revisions, "--").stdout.decode().splitlines():
         commit, *parents = row.split()
@@ -26,7 +26,7 @@ def parents_of(top: str, *revisions: str) -> Commits:
 
 
 def made_in(top: str) -> list[str]:
-    """The commits that were made in this checkout, and not merely fetched."""
+    """List the commits that were made in this checkout, and not merely fetched."""
     return reflog.commits_made(own_git_dir(top), since=0)
 
 
@@ -63,7 +63,10 @@ def with_those_beneath(top: str, paths: set[str], changed: trees.Differences) ->
 
 
 def beneath(top: str, path: str, difference: Difference) -> set[str]:
-    """What a submodule's new pin changes inside it. Any other path has nothing beneath it."""
+    """Return what a submodule's new pin changes inside it.
+
+    Any other path has nothing beneath it.
+    """
     folder = f"{top}/{path}"
     if not difference.new.pin or not is_checked_out(folder):
         return set()
@@ -76,7 +79,10 @@ def is_checked_out(folder: str) -> bool:
 
 
 def _own_commits(submodule: str, old_pin: str, new_pin: str) -> Commits:
-    """An update only carries what the submodule's own project has published."""
+    """List a submodule's new commits that are the loop's own.
+
+    An update only carries what the submodule's own project has published.
+    """
     since_old_pin = ["--ignore-missing", new_pin, "--not"]
     if old_pin:
         since_old_pin.append(old_pin)
@@ -90,7 +96,10 @@ def _own_commits(submodule: str, old_pin: str, new_pin: str) -> Commits:
 
 
 def _fetched_by_id(submodule: str) -> list[str]:
-    """A fetch of one commit moves no ref, and is noted only in these files."""
+    """List the commits that were fetched by their id.
+
+    A fetch of one commit moves no ref, and is noted only in these files.
+    """
     commits = []
     for name in ("FETCH_HEAD", "shallow"):
         for line in (read_bytes(f"{own_git_dir(submodule)}/{name}") or b"").splitlines():

@@ -53,7 +53,7 @@ def install(site: Site) -> list[HookFile]:
 
 
 def restore(repo: Repository) -> None:
-    """Before a loop starts work: if `init` installed the guard, undo what has displaced it."""
+    """Put the guard back before a loop starts work, if `init` installed it and it is displaced."""
     site = repo.site
     if not site.git_dir or not os.path.exists(f"{site.git_dir}/{hook_scripts.GUARD_FILE}"):
         return
@@ -66,7 +66,7 @@ def restore(repo: Repository) -> None:
 
 
 def projects_hooks_path(site: Site) -> str:
-    """What core.hooksPath would be without our folder in front, or ""."""
+    """Return what core.hooksPath would be without our folder in front, or ""."""
     for folder in reversed(settings(site.root, "core.hooksPath", "path")):
         if not folder.endswith(f"/{hook_scripts.FOLDER}"):
             return folder
@@ -74,7 +74,10 @@ def projects_hooks_path(site: Site) -> str:
 
 
 def _projects_folder(site: Site) -> str | None:
-    """The folder that ours must stand in front of. None if git's usual one can take the guard."""
+    """Return the folder that ours must stand in front of.
+
+    None if git's usual one can take the guard.
+    """
     usual = f"{site.git_dir}/hooks"
     chosen = projects_hooks_path(site)
     if chosen and os.path.normpath(chosen) != usual:
@@ -98,7 +101,7 @@ def _install_in_front(site: Site, projects: str) -> list[HookFile]:
 
 
 def _point_git_at(site: Site, folder: str) -> None:
-    """By an include, which leaves the project's own value where husky and people set it.
+    """Set core.hooksPath by an include, which leaves the value that husky and people set.
 
     Its condition ends it in a clone that is moved or mounted elsewhere. There our path would be
     dead, and none of the project's hooks would run.

@@ -71,13 +71,13 @@ def alone(hook: str) -> str:
 
 
 def before_kept(hook: str, kept_folder: str) -> str:
-    """It runs the hook that was there before, which now lies in a folder beside the hooks'."""
+    """Write a hook that also runs the earlier one, which now lies in a folder beside the hooks'."""
     find = f'folder="$(git rev-parse --git-common-dir)/{kept_folder}"\n'
     return _HEADER + CALL + find + _hand_over(hook)
 
 
 def forwarding(hook: str) -> str:
-    """For our own folder of hooks, which stands in front of the project's."""
+    """Write a hook for our own folder, which stands in front of the project's."""
     call = CALL if hook in COMMANDS else ""
     return _HEADER + call + _FIND_PROJECTS_HOOK + _hand_over(hook)
 

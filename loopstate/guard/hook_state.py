@@ -24,7 +24,7 @@ class GuardState(Record):
 
 
 def guard_state(site: Site) -> GuardState | None:
-    """None outside git."""
+    """Find out whether git's hooks start the guard. Return None outside git."""
     if not site.top:
         return None
     folder = os.path.join(site.top, git_text(site.top, "rev-parse", "--git-path", "hooks"))
@@ -51,7 +51,7 @@ def lefthook_config(top: str) -> str | None:
 
 
 def _text_run_by(site: Site, path: str) -> bytes:
-    """A hook, with the files that a hook manager runs from it. Comments are left out."""
+    """Read a hook, with the files that a hook manager runs from it. Comments are left out."""
     if not os.path.isfile(path) or not os.access(path, os.X_OK):
         return b""
     text = files.read_bytes(path) or b""

@@ -16,7 +16,7 @@ from loopstate.system.git import git, git_text
 
 
 def own_paths(top: str, parents: list[str], result: Differences) -> set[str]:
-    """The paths that had a conflict, or that end up otherwise than a plain merge leaves them.
+    """List the paths that had a conflict, or end up otherwise than a plain merge leaves them.
 
     `result` is how the merge differs from its first parent. Where parents have several merge
     bases, a path is carried if any of them explains it.
@@ -64,7 +64,7 @@ def _is_plain_merge(
 def _is_clean_text_merge(
     top: str, ours: TreeEntry, changes: list[Difference], merged: TreeEntry
 ) -> bool:
-    """For a path that more than one side has changed."""
+    """Say whether a path that several sides have changed ends up as their clean merge."""
     if not ours.is_file or not merged.is_file:
         return False
     mode = ours.mode

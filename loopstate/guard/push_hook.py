@@ -25,7 +25,7 @@ _TAKE_A_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--confi
 
 
 def change_of(repo: Repository, told: str) -> Change:
-    """`told` is the hook's standard input. A hook manager may have used it up."""
+    """Describe a push. `told` is the hook's standard input. A hook manager may have used it up."""
     folder = repo.site.here
     tips, old_tips = {}, {}
     for line in told.split("\n"):
@@ -45,7 +45,10 @@ def change_of(repo: Repository, told: str) -> Change:
 
 
 def _named_by_pre_commit() -> dict[str, str]:
-    """For `pre-commit run --hook-stage pre-push`, which a person or CI may start with no push."""
+    """Read the refs that pre-commit names.
+
+    A person or CI may start `pre-commit run --hook-stage pre-push` with no push.
+    """
     branch = os.environ.get("PRE_COMMIT_REMOTE_BRANCH")
     if not branch:
         return {}
@@ -54,7 +57,7 @@ def _named_by_pre_commit() -> dict[str, str]:
 
 
 def _updates(folder: str) -> dict[str, str] | None:
-    """Each ref that it will change on the remote, with its source, or zeros if it is to be deleted.
+    """Map each ref that the push will change to its source, or to zeros if it is to be deleted.
 
     git itself is asked, by a dry run of the same command. None if no push has started us.
     """
@@ -76,7 +79,10 @@ def _updates(folder: str) -> dict[str, str] | None:
 
 
 def _arguments() -> list[str] | None:
-    """What follows `push`. For an alias, git starts a second process with the words spelled out."""
+    """Return what follows `push`.
+
+    For an alias, git starts a second process with the words spelled out.
+    """
     for process in ancestors():
         with contextlib.suppress(*GONE_OR_NOT_OURS):
             if process.name() == "git":

@@ -37,7 +37,7 @@ def all_in(top: str) -> list[PinnedFolder]:
 
 
 def unpinned(top: str) -> set[str]:
-    """The tracked files that a submodule has changed since its pin, by a commit or an edit."""
+    """List the tracked files that a submodule has changed since its pin, by a commit or an edit."""
     paths = set()
     for each in _checked_out(top):
         folder = f"{top}/{each.path}"
@@ -52,7 +52,7 @@ def unpinned(top: str) -> set[str]:
 
 
 def untracked(top: str) -> list[str]:
-    """The files that a submodule neither tracks nor ignores."""
+    """List the files that a submodule neither tracks nor ignores."""
     paths = []
     for each in all_in(top):
         if each.is_checked_out:
@@ -64,7 +64,7 @@ def untracked(top: str) -> list[str]:
 
 
 def out_of_gits_sight(top: str) -> list[str]:
-    """The files in the folders of submodules that are not checked out."""
+    """List the files in the folders of submodules that are not checked out."""
     paths = []
     for each in all_in(top):
         if not each.is_checked_out:
@@ -73,7 +73,10 @@ def out_of_gits_sight(top: str) -> list[str]:
 
 
 def untracked_or_ignored(top: str) -> list[str]:
-    """A folder with no tracked file stands for all that is in it, and its name ends in a slash."""
+    """List the files that submodules do not track.
+
+    A folder with no tracked file stands for all that is in it, and its name ends in a slash.
+    """
     paths = []
     for each in all_in(top):
         entries = [""]

@@ -44,7 +44,7 @@ def between(top: str, old: str, new: str) -> Differences:
 
 
 def changed_by(top: str, commits: list[str]) -> list[tuple[str, Difference]]:
-    """Each change of a path by any of these commits. None of them may be a merge."""
+    """List each change of a path by any of these commits. None of them may be a merge."""
     if not commits:
         return []
     options = ("--stdin", "-r", "--root", "--no-commit-id", *RAW)
@@ -53,12 +53,12 @@ def changed_by(top: str, commits: list[str]) -> list[tuple[str, Difference]]:
 
 
 def empty(top: str) -> str:
-    """The name of the tree with no files, which depends on the repository's hash function."""
+    """Name the tree with no files, which depends on the repository's hash function."""
     return git_text(top, "hash-object", "-t", "tree", "--stdin")
 
 
 def links(top: str, tree: str) -> dict[str, str]:
-    """Each link in a tree, with the blob that holds its target."""
+    """Return each link in a tree, with the blob that holds its target."""
     found = {}
     for row in fields(git(top, "ls-tree", "-r", "-z", tree).stdout):
         description, _, path = row.partition("\t")
@@ -69,7 +69,7 @@ def links(top: str, tree: str) -> dict[str, str]:
 
 
 def parse(raw: bytes) -> Differences:
-    """The output of a `diff-` command with the options in RAW."""
+    """Read the output of a `diff-` command with the options in RAW."""
     return dict(_rows(raw))
 
 
@@ -83,5 +83,5 @@ def _rows(raw: bytes) -> list[tuple[str, Difference]]:
 
 
 def fields(output: bytes) -> list[str]:
-    """The output of a command with `-z`."""
+    """Split the output of a command with `-z`."""
     return os.fsdecode(output).split("\0")[:-1]

@@ -30,21 +30,27 @@ _SKIPPED = "S"  # in `ls-files -v`, whose letter is small if the file is also as
 
 
 def own_index() -> dict[str, str]:
-    """`git commit -a` and `git commit FILE` hand their hooks a temporary index."""
+    """Give the variable that names this commit's index.
+
+    `git commit -a` and `git commit FILE` hand their hooks a temporary index.
+    """
     if "GIT_INDEX_FILE" not in os.environ:
         return {}
     return {"GIT_INDEX_FILE": os.path.abspath(os.environ["GIT_INDEX_FILE"])}
 
 
 def staged(top: str, head: str, env: dict[str, str]) -> Differences:
-    """`head` is "" before the first commit. `env` may name another index than the usual one."""
+    """Compare the index with `head`.
+
+    `head` is "" before the first commit. `env` may name another index than the usual one.
+    """
     options = ("--cached", "--ita-invisible-in-index", *trees.RAW)
     start = head or trees.empty(top)
     return trees.parse(git(top, "diff-index", *options, start, "--", env=env).stdout)
 
 
 def own_paths(top: str, head: str, in_index: Differences) -> set[str]:
-    """What is staged, without what a merge that is under way only carries."""
+    """Return what is staged, without what a merge that is under way only carries."""
     paths = set(in_index)
     others = _being_merged(top)
     if head and others:
@@ -53,28 +59,31 @@ def own_paths(top: str, head: str, in_index: Differences) -> set[str]:
 
 
 def _being_merged(top: str) -> list[str]:
-    """In a clean merge, git names those commits only in the environment."""
+    """List the commits that are being merged.
+
+    In a clean merge, git names those commits only in the environment.
+    """
     written = (read_bytes(f"{own_git_dir(top)}/MERGE_HEAD") or b"").decode().split()
     named = [key.removeprefix("GITHEAD_") for key in os.environ if key.startswith("GITHEAD_")]
     return written or [commit for commit in named if commit_of(top, commit)]
 
 
 def edited(top: str, env: dict[str, str]) -> set[str]:
-    """The tracked files that differ from the index."""
+    """List the tracked files that differ from the index."""
     with honest_index(top, env) as copy:
         git(top, *ON_A_COPY, "update-index", "-q", "--unmerged", "--refresh", env=copy)
         return set(trees.parse(git(top, *ON_A_COPY, "diff-files", *trees.RAW, env=copy).stdout))
 
 
 def untracked(top: str, env: dict[str, str]) -> list[str]:
-    """Without those that git ignores."""
+    """List the untracked files, without those that git ignores."""
     listing = ("ls-files", "-z", "--others", "--exclude-standard")
     return trees.fields(git(top, *ON_A_COPY, *listing, env=env).stdout)
 
 
 @contextlib.contextmanager
 def honest_index(top: str, env: dict[str, str]) -> Iterator[dict[str, str]]:
-    """Variables that give git a copy of the index, without the marks that hide a file from it."""
+    """Yield variables that give git a copy of the index, without the marks that hide a file."""
     index = env.get("GIT_INDEX_FILE", f"{own_git_dir(top)}/index")
     with tempfile.TemporaryDirectory() as folder:
         copy = {"GIT_INDEX_FILE": f"{folder}/index"}
@@ -89,7 +98,7 @@ def honest_index(top: str, env: dict[str, str]) -> Iterator[dict[str, str]]:
 
 
 def _marks(top: str, rows: list[str]) -> dict[str, list[str]]:
-    """Each option that takes a mark off, with the files that need it."""
+    """Return each option that takes a mark off, with the files that need it."""
     assumed, skipped = [], []
     for row in rows:
         letter, _, path = row.partition(" ")
@@ -103,7 +112,10 @@ def _marks(top: str, rows: list[str]) -> dict[str, list[str]]:
 
 
 def _is_hidden_by_run(top: str, path: str) -> bool:
-    """`run` adds an agent's hooks to its worktree, and they are not the run's work."""
+    """Say whether `run` has hidden this file from git.
+
+    `run` adds an agent's hooks to its worktree, and they are not the run's work.
+    """
     if not os.path.dirname(top).endswith("/.loopstate/worktrees"):
         return False
     return is_agent_setting(path, agent_settings()) or path.endswith("/.gitignore")

@@ -30,7 +30,7 @@ def judge(repo: Repository, name: str, number: int | None, change: Change) -> Ju
 def judge_checkout(
     repo: Repository, name: str, number: int | None, paths: list[str] | None, staged: bool = False
 ) -> Judgement:
-    """These paths or, with none, what is uncommitted in the caller's checkout."""
+    """Judge these paths or, with none, what is uncommitted in the caller's checkout."""
     from loopstate.guard import git_changes
 
     if paths is None:
