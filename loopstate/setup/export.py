@@ -34,7 +34,10 @@ class Exported(Record):
 def export(
     repo: Repository, scheduler: ExportTarget, folder: str | None, action: str | None
 ) -> Exported:
-    """`action` says where GitHub finds loopstate's action."""
+    """Make a scheduler's entries, and write them if they have a folder.
+
+    `action` says where GitHub finds loopstate's action.
+    """
     if scheduler == ExportTarget.CRON:
         files = cron.files(repo)
     elif scheduler == ExportTarget.SYSTEMD:
@@ -57,7 +60,10 @@ def export(
 
 
 def _create(path: str, content: bytes) -> None:
-    """People edit what we export, such as to install an agent, so it is never overwritten."""
+    """Write a new file.
+
+    People edit what we export, such as to install an agent, so it is never overwritten.
+    """
 
     def unless_different(old: bytes | None) -> bytes:
         if old is not None and old != content:

@@ -36,7 +36,10 @@ def add_agent_hooks(scaffold: Scaffold, agent: AgentName) -> None:
 
 
 def _leave_program(site: Site) -> None:
-    """A hook's PATH often lacks the virtual environment that we are in."""
+    """Leave a script that starts this installation.
+
+    A hook's PATH often lacks the virtual environment that we are in.
+    """
     if not site.git_dir:
         return
     path = f"{site.program_folder}/loopstate"
@@ -70,7 +73,10 @@ def add_git_hooks(scaffold: Scaffold) -> None:
 
 
 def _tell_lefthook(scaffold: Scaffold, top: str) -> None:
-    """lefthook writes its hooks anew when its config changes, and has each read the `rc` file."""
+    """Name the guard in lefthook's config.
+
+    lefthook writes its hooks anew when its config changes, and has each read the `rc` file.
+    """
     path = hook_state.lefthook_config(top)
     if not path:
         return
@@ -88,7 +94,7 @@ def _tell_lefthook(scaffold: Scaffold, top: str) -> None:
 
 
 def _can_take_rc(content: bytes) -> bool:
-    """Whether our lines would add that setting, and change no other."""
+    """Say whether our lines would add that setting, and change no other."""
     try:
         before = yaml.safe_load(content) or {}
         after = yaml.safe_load(content + b"\n" + _LEFTHOOK_RC.encode())

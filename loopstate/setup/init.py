@@ -90,7 +90,7 @@ def _notes(repo: Repository, agent: AgentName) -> list[str]:
 
 
 def patterns_named(texts: list[str]) -> list[str]:
-    """Each text has one name, or several with commas between."""
+    """List the patterns that are named. Each text has one name, or several with commas between."""
     patterns = []
     for text in texts:
         patterns += [loop_id(name) for name in split_commas(text)]
@@ -103,7 +103,7 @@ def patterns_named(texts: list[str]) -> list[str]:
 
 
 def zone_for(name: str | None) -> str:
-    """With no name, this machine's."""
+    """Find the named time zone or, with no name, this machine's."""
     if not name:
         return _local_zone()
     zone = zone_named(name)

@@ -18,7 +18,7 @@ PROMPT_FOLDER = "loop-prompts"
 
 
 def write(scaffold: Scaffold, asked: list[str], timezone: str, agent: AgentName | None) -> None:
-    """`asked` has the ids of the patterns that the caller named."""
+    """Write the missing loop files. `asked` has the ids of the patterns that the caller named."""
     repo = scaffold.repo
     loops = _loops_to_set_up(repo.policy, asked)
     new = [loop for loop in loops if loop.id in asked and not loop.declared]
@@ -54,7 +54,10 @@ def write(scaffold: Scaffold, asked: list[str], timezone: str, agent: AgentName 
 
 
 def _loops_to_set_up(policy: Policy, asked: list[str]) -> list[Loop]:
-    """The standard patterns that are asked for or in use. A first `init` gets the usual five."""
+    """List the standard patterns that are asked for or in use.
+
+    A first `init` gets the usual five.
+    """
     wanted = {*asked, *policy.loops} or set(PRIORITY_STACK)
     known = policy.loops | policy.undeclared
     return [known[pattern] for pattern in PATTERNS if pattern in wanted]
@@ -80,7 +83,10 @@ def add(scaffold: Scaffold, agent: AgentName, loops: list[Loop]) -> None:
 
 
 def _with_settings(settings: str, data: bytes | None) -> bytes:
-    """The user's lines stay as they are, comments and all."""
+    """Add loops' settings to the front matter.
+
+    The user's lines stay as they are, comments and all.
+    """
     bom, lines, ending = split_lines(data or b"")
     fences = [number for number, line in enumerate(lines) if line.rstrip() == b"---"]
     has_settings = len(lines) > 1 and re.match(rb"#.*|[\w-]+:|---", lines[1])

@@ -55,7 +55,7 @@ class Scaffold:
 
 
 def _appended(data: bytes, addition: str) -> bytes:
-    """On a line of its own, and with the file's own line ending."""
+    """Append text on a line of its own, and with the file's own line ending."""
     _, _, ending = split_lines(data)
     if not data.endswith(ending):
         data += ending

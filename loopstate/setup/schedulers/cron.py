@@ -24,7 +24,10 @@ def files(repo: Repository) -> dict[str, str]:
 
 
 def _line_through_script(repo: Repository, words: list[str]) -> str:
-    """No folder of PATH can be left out, since a loop's command may need any of them."""
+    """Put a long command in a script, and give the line that runs it.
+
+    No folder of PATH can be left out, since a loop's command may need any of them.
+    """
     script = f"{repo.site.state_dir}/cron.sh"
     line = _line(["/bin/sh", script])
     if not _fits(line):
@@ -47,7 +50,9 @@ def _fits(line: str) -> bool:
 
 
 def _quoted(word: str) -> str:
-    """cron turns a bare % into a newline. Outside quotes, the escaped one is safe in any cron.
+    """Quote a word for a crontab.
+
+    cron turns a bare % into a newline. Outside quotes, the escaped one is safe in any cron.
 
     Some crons make one backslash of two, so an empty pair of quotes follows each.
     """

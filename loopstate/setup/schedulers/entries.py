@@ -35,7 +35,7 @@ def scheduled_loops(repo: Repository) -> list[Loop]:
 
 
 def own_command() -> list[str]:
-    """This installation, by absolute path: schedulers have a PATH of their own."""
+    """Name this installation by absolute path: schedulers have a PATH of their own."""
     script = os.path.join(os.path.dirname(sys.executable), "loopstate")
     if os.access(script, os.X_OK):
         return [script]
@@ -43,7 +43,10 @@ def own_command() -> list[str]:
 
 
 def path_setting() -> str:
-    """Today's PATH, so that the loops' commands are found. It has no repeats or missing folders."""
+    """Give today's PATH, so that the loops' commands are found.
+
+    It has no repeats or missing folders.
+    """
     folders = [folder for folder in os.get_exec_path() if os.path.isdir(folder)]
     return "PATH=" + ":".join(dict.fromkeys(folders))
 

@@ -33,7 +33,7 @@ def files(repo: Repository) -> dict[str, str]:
 
 
 def _calendar(repo: Repository, loop: Loop) -> list[str]:
-    """The timer's OnCalendar values."""
+    """List the timer's OnCalendar values."""
     assert loop.cadence
     zone = loop.cadence.zone or repo.policy.timezone
     if zone.startswith("UTC"):  # systemd takes no fixed offset
@@ -50,7 +50,7 @@ def _calendar(repo: Repository, loop: Loop) -> list[str]:
 
 
 def _command_line(words: list[str]) -> str:
-    """In a command, and only there, systemd also expands $NAME."""
+    """Quote a command for a unit. In a command, and only there, systemd also expands $NAME."""
     return " ".join(_quoted(word).replace("$", "$$") for word in words)
 
 

@@ -18,7 +18,7 @@ _WEEKS_AHEAD = 56  # a year, and some weeks by which a clock change can move
 
 
 class TimetableRow(Record):
-    """Each of the minutes, in each of the hours, on each of the weekdays."""
+    """A set of starts: each of the minutes, in each of the hours, on each of the weekdays."""
 
     weekdays: list[int]  # Monday is 0; an empty list is every day
     hours: list[int]
@@ -28,7 +28,7 @@ class TimetableRow(Record):
 def timetable(
     loop: Loop, policy: Policy, tz: tzinfo, now: float, least_gap: int = 1
 ) -> list[TimetableRow]:
-    """Rows in `tz` that cover each of the loop's starts, in summer, in winter and in between.
+    """List rows in `tz` that cover each of the loop's starts, in summer, in winter and between.
 
     They may cover more, such as every day for a monthly loop; the gate answers those `not-due`.
     No two times are closer than `least_gap` minutes.
@@ -55,14 +55,14 @@ def timetable(
 
 
 def field(numbers: list[int], out_of: int, digits: int = 1) -> str:
-    """A list with commas, or `*` if it has every value."""
+    """Write a list with commas, or `*` if it has every value."""
     if len(numbers) == out_of:
         return "*"
     return ",".join(str(number).zfill(digits) for number in numbers)
 
 
 def _spaced(minutes: list[int], least_gap: int) -> list[int]:
-    """A time that comes too soon after the last is put off, by less than the gap.
+    """Put off each time that comes too soon after the last, by less than the gap.
 
     The week is gone through twice, since its end bears on its start.
     """
@@ -91,7 +91,7 @@ def _sample_starts(loop: Loop, policy: Policy, now: float) -> Iterator[float]:
 
 
 def _weeks_of_each_kind(loop: Loop, policy: Policy, now: float) -> list[float]:
-    """A week for each way in which the clocks stand or change, in the coming year."""
+    """Return a week for each way in which the clocks stand or change, in the coming year."""
     zones = [policy.tz]
     for each in (loop.cadence, loop.active_hours):
         if each and each.zone:
@@ -107,14 +107,14 @@ def _weeks_of_each_kind(loop: Loop, policy: Policy, now: float) -> list[float]:
 
 
 def _last_open_minute(window: Window, until: float, span: int, tz: tzinfo) -> Iterator[float]:
-    """If the window closed within `span` seconds before `until`."""
+    """Yield the window's last minute, if it closed within `span` seconds before `until`."""
     for at in range(int(until) - span, int(until), MINUTE):
         if window.opens(at, tz) == at and window.opens(at + MINUTE, tz) != at + MINUTE:
             yield at
 
 
 def _repeating_weekly(cadence: Cadence) -> Cadence | None:
-    """A cadence that is the same each week, and has all of this one's slots, and not too many."""
+    """Find a cadence that repeats weekly, and has all of this one's slots, and not too many."""
     if cadence.times:
         weekly = cadence.but(days=[], months=[], day_step=1, either_day=False)
         if cadence.either_day:  # its days of the month fall on any weekday
@@ -127,14 +127,14 @@ def _repeating_weekly(cadence: Cadence) -> Cadence | None:
 
 
 def _polling_step(cadence: Cadence) -> int:
-    """How often to look, where the slots drift through the day."""
+    """Say how often to look, where the slots drift through the day."""
     if cadence.every < HOUR:
         return MINUTE
     return 15 * MINUTE
 
 
 def _rows_of_day(weekday: int, minutes_by_hour: dict[int, set[int]]) -> list[TimetableRow]:
-    """Hours that have the same minutes share a row."""
+    """Make a day's rows. Hours that have the same minutes share a row."""
     hours_by_minutes: dict[frozenset[int], list[int]] = {}
     for hour, minutes in minutes_by_hour.items():
         hours_by_minutes.setdefault(frozenset(minutes), []).append(hour)
@@ -145,7 +145,7 @@ def _rows_of_day(weekday: int, minutes_by_hour: dict[int, set[int]]) -> list[Tim
 
 
 def _merge(rows: list[TimetableRow], new: TimetableRow) -> None:
-    """Days that have the same times share a row."""
+    """Add a row. Days that have the same times share a row."""
     for row in rows:
         if row.hours == new.hours and row.minutes == new.minutes:
             row.weekdays += new.weekdays
