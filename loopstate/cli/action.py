@@ -78,13 +78,19 @@ def _write_summary(command: str, facts: list[str]) -> None:
 
 
 def _write_log(facts: list[str]) -> None:
-    """The runner obeys a line that starts with `::`, and `##[` anywhere, so neither may come."""
+    """Print the facts to the step's log.
+
+    The runner obeys a line that starts with `::`, and `##[` anywhere, so neither may come.
+    """
     lines = [one_line(f"loopstate {fact}").replace("##[", "## [") for fact in facts]
     output.say("\n".join(lines))
 
 
 def _is_the_gates_refusal(answer: dict[str, Any]) -> bool:
-    """That is an answer. A lease that was lost on the way has no reason, and is a failure."""
+    """Say whether the gate refused, which is an answer.
+
+    A lease that was lost on the way has no reason, and is a failure.
+    """
     return answer.get("decision") in (Verdict.SKIP, Verdict.DEFER) and bool(answer.get("reason"))
 
 

@@ -27,7 +27,7 @@ class Args(SimpleNamespace):
         return bool(self.format == "json")
 
     def repository(self, own_worktree: bool = False, start: str | None = None) -> Repository:
-        """The loop files that govern or, with `own_worktree`, the caller's own copy of them."""
+        """Open the loop files that govern or, with `own_worktree`, the caller's own copy."""
         from loopstate.read.site import find_site
         from loopstate.repository.files import Repository
         from loopstate.system.clock import Clock
@@ -36,7 +36,7 @@ class Args(SimpleNamespace):
         return self.repo
 
     def join_hooked_run(self) -> None:
-        """In the shell of a hooked run, act as a command under `run` does."""
+        """Act as a command under `run` does, if this is the shell of a hooked run."""
         from loopstate.read.site import find_site, hooked_run_files
 
         try:
@@ -63,7 +63,7 @@ class Args(SimpleNamespace):
         return Caller(repo.sound_loop(self.required_loop()).id, number)
 
     def calling_loop(self) -> str | None:
-        """The loop in whose run this call is made, whichever loop its arguments name."""
+        """Return the loop in whose run this call is made, whichever loop its arguments name."""
         if os.environ.get("LOOPSTATE_LEASE"):
             return os.environ.get("LOOPSTATE_LOOP") or "a run"
         return os.environ.get("LOOPSTATE_LOOP") or None
@@ -96,7 +96,10 @@ class Args(SimpleNamespace):
         return int(text)
 
     def _names_another_loop(self) -> bool:
-        """LOOPSTATE_LEASE belongs to LOOPSTATE_LOOP, and says nothing about any other owner."""
+        """Say whether the arguments name another loop than the environment does.
+
+        LOOPSTATE_LEASE belongs to LOOPSTATE_LOOP, and says nothing about any other owner.
+        """
         own = os.environ.get("LOOPSTATE_LOOP")
         if not own or not self.loop:
             return False
@@ -118,7 +121,10 @@ class Args(SimpleNamespace):
 
 
 def locate(name: str, root: str | None) -> str:
-    """Its absolute path. A name may also be from --root, and a link keeps its own name."""
+    """Find a file's absolute path.
+
+    A name may also be from --root, and a link keeps its own name.
+    """
     path = name
     if root and not os.path.exists(name):
         path = os.path.join(root, name)

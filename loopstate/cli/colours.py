@@ -23,7 +23,10 @@ def styled(text: str, style: str) -> str:
 
 
 def say_styled(lines: list[str]) -> None:
-    """Users' text in the lines must have passed `styled` or `one_line`."""
+    """Print lines that have colour.
+
+    Users' text in the lines must have passed `styled` or `one_line`.
+    """
     encoding = sys.stdout.encoding
     sys.stdout.write("\n".join(lines).encode(encoding, "replace").decode(encoding) + "\n")
     sys.stdout.flush()

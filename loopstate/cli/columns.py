@@ -23,7 +23,7 @@ _GLUE = "\x00"  # stands for a space at which no line may break; `printable` tex
 
 @cache
 def width() -> int:
-    """As `shutil` would tell it, whose import loads three compressors."""
+    """Measure the terminal as `shutil` would, whose import loads three compressors."""
     columns = os.environ.get("COLUMNS", "")
     if columns.isdecimal() and int(columns):
         return max(_NARROWEST, int(columns))
@@ -33,14 +33,17 @@ def width() -> int:
 
 
 def cells(text: str) -> int:
-    """How many columns it takes."""
+    """Count the columns that a text takes."""
     if text.isascii():
         return len(text)
     return len(text) + sum(east_asian_width(each) in "WF" for each in text)
 
 
 def wrapped(text: str, first: str = "", rest: str = "", style: str = "") -> list[str]:
-    """`first` starts the first line, and `rest` the others. A `command` stays whole if it can."""
+    """Wrap a text to the terminal.
+
+    `first` starts the first line, and `rest` the others. A `command` stays whole if it can.
+    """
     room = width() - len(rest)
     text = printable(text)
 
@@ -62,7 +65,7 @@ def heading(title: str) -> list[str]:
 
 
 def section(title: str, sentences: Sequence[str]) -> list[str]:
-    """A heading and its sentences, or nothing if there are none."""
+    """Return a heading and its sentences, or nothing if there are none."""
     if not sentences:
         return []
     lines = heading(title)
@@ -72,14 +75,17 @@ def section(title: str, sentences: Sequence[str]) -> list[str]:
 
 
 def rest_of(count: int) -> list[str]:
-    """The last line of a section that was too long to show."""
+    """Write the last line of a section that was too long to show."""
     if count <= MAX_SECTION_LINES:
         return []
     return wrapped(f"… and {count - MAX_SECTION_LINES:,} more; --json has all", "  ", "    ")
 
 
 def table(names: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
-    """A row is a name and its figures. Columns that do not fit go on in a table below."""
+    """Lay out a table.
+
+    A row is a name and its figures. Columns that do not fit go on in a table below.
+    """
     header = [list(names)]
     if len(_groups(_sizes([*header, *rows]))) > 1:
         header = _in_two_lines(names, _sizes(rows))
@@ -99,7 +105,7 @@ def _sizes(rows: Sequence[Sequence[str]]) -> list[int]:
 
 
 def _groups(sizes: list[int]) -> list[list[int]]:
-    """The columns of figures that each table takes, by number."""
+    """List the columns of figures that each table takes, by number."""
     groups: list[list[int]] = []
     room = 0
     for column in range(1, len(sizes)):
@@ -113,7 +119,7 @@ def _groups(sizes: list[int]) -> list[list[int]]:
 
 
 def _in_two_lines(names: Sequence[str], sizes: list[int]) -> list[list[str]]:
-    """A name is broken if it is wider than its figures."""
+    """Lay the columns' names out in two lines. A name is broken if it is wider than its figures."""
     upper = []
     lower = []
     for name, size in zip(names, sizes, strict=True):
@@ -126,7 +132,7 @@ def _in_two_lines(names: Sequence[str], sizes: list[int]) -> list[list[str]]:
 
 
 def _margin() -> str:
-    """A narrow terminal has no room to indent a table."""
+    """Give a table's indent. A narrow terminal has no room to indent a table."""
     if width() < _NARROW:
         return ""
     return _GAP

@@ -34,7 +34,10 @@ def emit(result: object) -> None:
 
 
 def fd_for_a_command(args: Args) -> int:
-    """Where the output of a user's command goes. Under --json, standard output is ours alone."""
+    """Say where the output of a user's command goes.
+
+    Under --json, standard output is ours alone.
+    """
     return 2 if args.wants_json else 1
 
 
@@ -49,7 +52,7 @@ def note(text: str) -> None:
 
 
 def verdict(word: str, text: str, file: TextIO | None = None) -> None:
-    """A word in capitals, with the text's lines in a column beside it."""
+    """Print a word in capitals, with the text's lines in a column beside it."""
     file = file or sys.stdout
     label = word.upper().ljust(5)
     indent = " " * (len(label) + 1)
@@ -67,7 +70,7 @@ def answer(args: Args, result: object, text: str, word: str = "ok") -> None:
 
 
 def report(args: Args, result: object, text: str) -> None:
-    """Like `answer`, for text that has no verdict."""
+    """Print a result as `answer` does, for text that has no verdict."""
     if args.wants_json:
         emit(result)
     else:
@@ -75,7 +78,7 @@ def report(args: Args, result: object, text: str) -> None:
 
 
 def refusal(args: Args, word: str, message: str) -> None:
-    """The answer of a use case that raised its refusal."""
+    """Print the answer of a use case that raised its refusal."""
     if args.wants_json:
         emit({"decision": word, "message": message})
     verdict(word, message, sys.stderr)

@@ -46,7 +46,7 @@ class Parser(argparse.ArgumentParser):
         raise LoopstateError(f"{message}. See `{self.prog} --help`.")
 
     def loop(self, flag: str | None = None) -> None:
-        """The loop's name, as the first argument or under a flag."""
+        """Take the loop's name, as the first argument or under a flag."""
         help = "default: $LOOPSTATE_LOOP"
         if flag:
             self.add_argument(flag, dest="loop", metavar=flag.strip("-").upper(), help=help)
@@ -78,7 +78,7 @@ class Parser(argparse.ArgumentParser):
 
 
 def parse(argv: list[str]) -> tuple[Any, Args]:
-    """The command's module, and its arguments. Only that command's parser is built."""
+    """Return the command's module, and its arguments. Only that command's parser is built."""
     own = argv[: argv.index("--")] if "--" in argv else argv
     position = _position_of_command(own)
     name = own[position] if position < len(own) else ""
@@ -97,7 +97,10 @@ def parse(argv: list[str]) -> tuple[Any, Args]:
 
 
 def _position_of_command(words: list[str]) -> int:
-    """The flags that every command takes may also stand before its name."""
+    """Find the command's name among the words.
+
+    The flags that every command takes may also stand before its name.
+    """
     position = 0
     while position < len(words):
         flag, equals, _ = words[position].partition("=")
@@ -121,7 +124,10 @@ def _explain_commands(name: str, words: list[str]) -> NoReturn:
 
 
 def _overview() -> Parser:
-    """argparse would list the commands under one heading, so they are part of the description."""
+    """Build the parser that lists the commands.
+
+    argparse would list the commands under one heading, so they are part of the description.
+    """
     lines = ["Decide from their Markdown files whether AI-agent loops run, skip or defer."]
     width = max(map(len, COMMANDS))
     for heading, names in _GROUPS.items():
@@ -139,7 +145,7 @@ def _overview() -> Parser:
 
 
 def whole_parser() -> Parser:
-    """Every command at once, for completion."""
+    """Build a parser of every command at once, for completion."""
     parser = _overview()
     subparsers = parser.add_subparsers(prog="loopstate", metavar="COMMAND")
     for name in COMMANDS:

@@ -82,7 +82,7 @@ class Lines:
         self._event("error", f"{message}; no loop starts until this is repaired", sys.stderr)
 
     def passed(self, situation: Situation) -> None:
-        """A warning that still holds is not repeated at each pass."""
+        """Show a pass's warnings. A warning that still holds is not repeated at each pass."""
         warnings = list(self._repo.warnings)
         self._repo.warnings.clear()
         for warning in warnings:
@@ -92,7 +92,7 @@ class Lines:
 
 
 class LiveView(Lines):
-    """The lines scroll above a table of the loops."""
+    """A view in which the lines scroll above a table of the loops."""
 
     def __init__(self, repo: Repository) -> None:
         from rich.live import Live

@@ -25,14 +25,17 @@ def console(stderr: bool = False) -> Console:
 
 
 def text(words: str, style: str = "") -> Text:
-    """The style is one of rich's, or a key of STYLES."""
+    """Make styled text. The style is one of rich's, or a key of STYLES."""
     return Text(printable(words), STYLES.get(style, style))
 
 
 def table(
     columns: Sequence[str], rows: Iterable[Sequence[str | Text]], right: Container[str] = ()
 ) -> Table:
-    """`right` names the columns to align right. Empty names make a table without a header."""
+    """Make a table.
+
+    `right` names the columns to align right. Empty names make a table without a header.
+    """
     result = Table(
         box=None, pad_edge=False, padding=(0, 1), header_style="dim", show_header=any(columns)
     )

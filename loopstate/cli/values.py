@@ -56,7 +56,7 @@ def instant(text: str) -> float:
 
 
 def point_in_time(text: str, repo: Repository, flag: str) -> float:
-    """A duration back from now, or a date in the repository's zone."""
+    """Read a duration back from now, or a date in the repository's zone."""
     from loopstate.read.values import instants, quantities
 
     ago = quantities.duration(text)

@@ -74,7 +74,7 @@ def _put(args: Args, repo: Repository) -> int:
 
 
 def _read(path: str | None) -> bytes:
-    """One byte past the limit is enough to refuse the content."""
+    """Read the content. One byte past the limit is enough to refuse the content."""
     source: str | int = 0  # standard input
     if path is not None and path != "-":
         source = path

@@ -41,7 +41,7 @@ def run(args: Args) -> int:
 
 
 def _text(result: Exported) -> str:
-    """The paths of the files if they were written, and otherwise their content."""
+    """Return the paths of the files if they were written, and otherwise their content."""
     if result.folder:
         return "\n".join(os.path.join(result.folder, name) for name in result.files)
     parts = []

@@ -81,7 +81,10 @@ def _listed_paths(lists: list[str]) -> list[str]:
 
 
 def _leave_the_run() -> bool:
-    """A run may use git in another repository, such as a test's. That one's own files count."""
+    """Drop the run's root if this is another repository.
+
+    A run may use git in another repository, such as a test's. That one's own files count.
+    """
     governing = os.environ.get("LOOPSTATE_ROOT")
     if not governing or not is_another_repository(governing, os.getcwd()):
         return False
@@ -90,7 +93,10 @@ def _leave_the_run() -> bool:
 
 
 def _has_no_loops(args: Args, repo: Repository) -> bool:
-    """A caller who names the loop or the root expects loop files, and must hear of their lack."""
+    """Say whether there are no loop files, and none is expected.
+
+    A caller who names the loop or the root expects loop files, and must hear of their lack.
+    """
     is_named = args.loop or args.root or os.environ.get("LOOPSTATE_ROOT")
     return not is_named and not repo.reader.found_files
 

@@ -31,7 +31,7 @@ def add_arguments(parser: Parser) -> None:
 
 
 def plain_arguments(words: list[str]) -> Args | None:
-    """`AGENT [--loop NAME]` comes before each of an agent's tools, so it does without a parser."""
+    """Read `AGENT [--loop NAME]` without a parser. It comes before each of an agent's tools."""
     if not words or words[0] not in list(AgentName) or os.environ.get("LOOPSTATE_NOW"):
         return None
     args = Args(agent=words[0], loop=None, root=None, now=None, format="text")

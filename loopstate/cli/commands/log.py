@@ -121,7 +121,7 @@ def _show(args: Args, repo: Repository) -> None:
 
 
 def _print_raw(stretches: Iterable[Stretch]) -> None:
-    """A terminal never gets control characters."""
+    """Print the output as it was kept. A terminal never gets control characters."""
     for stretch in stretches:
         if stretch.left_out:
             output.note(f"{stretch.left_out:,} bytes are left out")

@@ -83,7 +83,10 @@ def _kill_switch(situation: Situation) -> str:
 
 
 def _block(loop: LoopStatus, text: LoopText, explained: dict[str, str]) -> list[str]:
-    """`explained` has the reasons given so far, each with its loop, so that none is repeated."""
+    """Lay out one loop.
+
+    `explained` has the reasons given so far, each with its loop, so that none is repeated.
+    """
     lines = columns.heading(text.title())
     running = text.running()
     if running:
@@ -155,7 +158,7 @@ def _in_brief(loop: LoopStatus, text: LoopText) -> str:
 
 
 class LoopText:
-    """Times are in the repository's zone, which the caller names once."""
+    """A loop's status in words. Times are in the repository's zone, which the caller names once."""
 
     def __init__(self, loop: LoopStatus, now: float, tz: tzinfo) -> None:
         self._loop = loop

@@ -45,7 +45,10 @@ def run(args: Args) -> int:
 
 
 def _notify(repo: Repository, keeps_checkout_clean: bool) -> None:
-    """On a CI runner this may be the last call, whether or not the push has worked."""
+    """Send the notifications that wait.
+
+    On a CI runner this may be the last call, whether or not the push has worked.
+    """
     try:
         trouble = sending.send(repo.fresh(), shows_whole_inbox=not keeps_checkout_clean).trouble
     except (LoopstateError, OSError) as error:
