@@ -103,7 +103,10 @@ def _stale_claims(situation: Situation) -> Iterator[Concern]:
 
 
 def _unreported(tally: Tally, lines: LineNumbers) -> Iterator[Concern]:
-    """One hint for all, since `check LOOP && agent` leaves every run of a quiet agent so."""
+    """Report the runs that gave no result.
+
+    One hint is for all, since `check LOOP && agent` leaves every run of a quiet agent so.
+    """
     counts = []
     for loop, totals in sorted(tally.loops.items()):
         count = totals.outcomes.get(Outcome.UNREPORTED)
@@ -128,7 +131,10 @@ def _ungated(situation: Situation, tally: Tally, lines: LineNumbers) -> Iterator
 
 
 def _self_logging(situation: Situation) -> set[str]:
-    """Under `check LOOP && agent`, only the ledger knows that the agent's entry was gated."""
+    """List the loops whose agents may log their own gated runs.
+
+    Under `check LOOP && agent`, only the ledger knows that the agent's entry was gated.
+    """
     ended = {run.loop for run in situation.ledger_runs if run.unlogged}
     running = {lease.holder for lease in situation.ledger.runs}
     return ended | running

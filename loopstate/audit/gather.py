@@ -39,7 +39,7 @@ class LineNumbers:
 
 
 def gather(repo: Repository, since: float | None, wants_timeline: bool) -> Tally:
-    """What the files hold. With no `since`, the period is the whole history."""
+    """Tally what the files hold. With no `since`, the period is the whole history."""
     links = _written_links(repo)
     if since is None:
         return _whole_history(repo, links, wants_timeline)
@@ -55,7 +55,10 @@ def complete(tally: Tally, repo: Repository, unwritten_lines: list[str], now: fl
 
 
 def _written_links(repo: Repository) -> list[Link]:
-    """Sorted, so that moving one within the state files does not change the cache's key."""
+    """List the links in the state files.
+
+    They are sorted, so that moving one does not change the cache's key.
+    """
     links = []
     for notes in repo.project.notes:
         links += notes.links
@@ -87,7 +90,10 @@ def _period(
 
 
 def _whole_history(repo: Repository, written: list[Link], wants_timeline: bool) -> Tally:
-    """It is too long to read each time, so the tally at the end of each file is cached."""
+    """Tally the whole history.
+
+    It is too long to read each time, so the tally at the end of each file is cached.
+    """
     policy = repo.policy
     links = Links(written)
     numbers = LineNumbers(repo)

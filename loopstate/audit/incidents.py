@@ -77,7 +77,10 @@ class Incidents(Record):
             self._note(Incident(FindingKind.OVER_CAP, run.line, message, run.tokens))
 
     def _watch_pauses(self, run: Run) -> None:
-        """A run between two `paused` refusals ran during the pause, if no grant came between."""
+        """Follow the pauses through the log.
+
+        A run between two `paused` refusals ran during the pause, if no grant came between.
+        """
         is_the_gates_entry = run.lease is not None or (run.id and not run.started)
         if run.reason == Reason.PAUSED and not run.started:
             scope = EVERY_LOOP
@@ -94,7 +97,7 @@ class Incidents(Record):
                     self.suspects[scope].append(run)
 
     def confirm_pause(self, scope: str) -> None:
-        """The pause still holds, so it held for the runs since its last refusal."""
+        """Report the runs since a pause's last refusal. It still holds, so it held for them."""
         for run in self.suspects.get(scope, ()):
             message = f"{run.loop} ran at {clock.iso(run.at)}, during a pause"
             tokens = run.tokens or 0
@@ -133,14 +136,17 @@ class Incidents(Record):
 
 
 def concerned_with_main(policy: Policy) -> set[str]:
-    """The loops that can clash over a red main, even in a run that claims nothing."""
+    """List the loops that can clash over a red main, even in a run that claims nothing."""
     loops = policy.undeclared | policy.loops
     builders = [name for name in loops if red_main.needs_green_main(loops[name], acts=True)]
     return {CI_SWEEPER, *builders}
 
 
 def can_clash(run: Run, loops_concerned_with_main: set[str]) -> bool:
-    """Leaving out the other entries spares most comparisons."""
+    """Say whether a run could clash with another.
+
+    Leaving out the other entries spares most comparisons.
+    """
     if run.targets or run.paths:
         return run.started and run.kind != Outcome.REPORT_ONLY
     if run.loop not in loops_concerned_with_main or run.kind in IDLE or not run.started:
@@ -149,7 +155,7 @@ def can_clash(run: Run, loops_concerned_with_main: set[str]) -> bool:
 
 
 def incidents(known: list[Run], new: list[Run], policy: Policy, links: Links) -> Iterator[Incident]:
-    """The known runs have been compared with each other already."""
+    """Find the clashes between runs. The known runs have been compared with each other already."""
     known_ids = {id(run) for run in known}
     under_way: list[Run] = []
     busy_until = 0.0
@@ -177,7 +183,7 @@ def _end(run: Run) -> float:
 
 
 def _compare(first: Run, second: Run, policy: Policy, links: Links) -> Incident | None:
-    """The second run started while the first was under way."""
+    """Find how two runs clash. The second started while the first was under way."""
     both_gated = first.lease is not None and second.lease is not None
     if both_gated and (first.claims_changed or second.claims_changed):
         return None  # each may have held the same thing at another time

@@ -10,7 +10,7 @@ from loopstate.model.word import Word
 
 
 class FindingKind(Word):
-    """They are reported in this order, the gravest first."""
+    """A kind of finding. They are reported in this order, the gravest first."""
 
     COLLISION = "collision"
     RED_MAIN = "red-main"
@@ -61,7 +61,7 @@ def kind_of_item(item_kind: str) -> FindingKind:
 
 
 def kinds_named(word: str) -> list[FindingKind]:
-    """The kinds that a word stands for: one kind's name, or a severity and all that is graver."""
+    """List the kinds that a word stands for: one kind, or a severity and all that is graver."""
     if word in (Severity.WARNING, "any"):
         return list(FindingKind)
     return [kind for kind in FindingKind if word in (kind, kind.severity)]
@@ -85,7 +85,10 @@ class Incident(Record):
     loop: str = ""  # given if the ledger may show that this loop's run was gated after all
 
     def is_same_event(self, other: Incident) -> bool:
-        """What follows the semicolon is the cost, which a late result can change."""
+        """Say whether two incidents are one.
+
+        What follows the semicolon is the cost, which a late result can change.
+        """
         if self.kind != other.kind:
             return False
         return self.message.partition("; ")[0] == other.message.partition("; ")[0]

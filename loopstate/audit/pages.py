@@ -24,7 +24,7 @@ _LAST_LABEL = 90  # percent of the lane; one beyond it would stick out
 
 
 class Colour(Word):
-    """Each is a class in the page's style sheet."""
+    """A colour, as a class in the page's style sheet."""
 
     ACTED = "acted"
     IDLE = "idle"
@@ -157,7 +157,7 @@ def draw(report: AuditReport) -> Timeline:
 
 
 def _each_run_once(entries: list[Run]) -> list[Run]:
-    """A late result takes the place of the line that it replaces."""
+    """List each run once. A late result takes the place of the line that it replaces."""
     runs: dict[str | int, Run] = {}
     for position, run in enumerate(entries):
         if run.lease:
@@ -174,7 +174,7 @@ def _colour(run: Run) -> Colour:
 
 
 def _axis(start: float, length: float, tz: tzinfo) -> list[AxisLabel]:
-    """Each label is at a round time on the local clock."""
+    """Label the time axis, at round times on the local clock."""
     step = _step(length)
     spelling = "%H:%M"
     if step >= clock.DAY:

@@ -42,7 +42,7 @@ class Remark(Record):
 
 
 def remarks(report: AuditReport, severity: Severity) -> list[Remark]:
-    """The findings that are no items of the inbox. A long row of one kind is cut short."""
+    """List the findings that are no items of the inbox. A long row of one kind is cut short."""
     by_kind: dict[str, list[Remark]] = {}
     for finding in report.remarks:
         if finding.severity == severity:
@@ -71,7 +71,10 @@ def period(report: AuditReport) -> str:
 
 
 def tables(report: AuditReport) -> list[FigureTable]:
-    """Times and tokens are kept apart, so that one is never taken for the other."""
+    """Make the report's tables.
+
+    Times and tokens are kept apart, so that one is never taken for the other.
+    """
     if not (report.runs or report.skips or report.defers):
         return []
     runs = {
@@ -93,7 +96,7 @@ def _table(
     columns: Mapping[str, Callable[[Figures], str]],
     notes: list[str],
 ) -> FigureTable:
-    """A column that says nothing of any loop is left out."""
+    """Make one table. A column that says nothing of any loop is left out."""
     everyone = [*report.loops, report]
     table = FigureTable(title, ["Loop"], [[figures.id] for figures in everyone], notes)
     for name, cell_of in columns.items():
@@ -170,7 +173,7 @@ def _token_sources(figures: Figures) -> list[str]:
 
 
 def sections(report: AuditReport) -> dict[str, list[str]]:
-    """The sentences that follow the tables, under their headings."""
+    """Return the sentences that follow the tables, under their headings."""
     every_section = {
         "Caps": cap_use.sentences(report.caps),
         "How the runs ended": _outcomes(report),
@@ -208,7 +211,10 @@ def _idle_slots(report: AuditReport) -> list[str]:
 
 
 def _refusals(report: AuditReport) -> list[str]:
-    """A skip and a deferral for one reason are the same to a reader."""
+    """Put the refusals into sentences.
+
+    A skip and a deferral for one reason are the same to a reader.
+    """
     counts: Counter[tuple[str, str]] = Counter()
     for refused in report.refusals:
         if refused.reason != Reason.NO_WORK:

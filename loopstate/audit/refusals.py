@@ -45,7 +45,10 @@ class Refusals(Record):
             self.waiting[refusal.loop] = refusal
 
     def end_wait(self, loop: str, at: float) -> None:
-        """A refused loop waits until it next asks or runs, or until the time that it was given."""
+        """Count a loop's wait.
+
+        A refused loop waits until it next asks or runs, or until the time that it was given.
+        """
         refusal = self.waiting.pop(loop)
         seconds = max(0, min(at, _latest_end_of_wait(refusal)) - refusal.at)
         if refusal.kind == Outcome.DEFERRED:

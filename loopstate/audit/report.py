@@ -86,7 +86,7 @@ class TableRows(Record):
 
 
 class AuditReport(Figures):
-    """Its own figures are those of all loops together."""
+    """The whole audit. Its own figures are those of all loops together."""
 
     NOT_IN_JSON = ("id", "totals", "tz", "table_rows_by_loop", "timeline", "remarks")
 
@@ -118,7 +118,7 @@ class _Seen(Record):
 
 
 def audit(repo: Repository, since: float | None, wants_timeline: bool = False) -> AuditReport:
-    """With no `since`, the period is the whole history."""
+    """Audit the period. With no `since`, the period is the whole history."""
 
     def look(transaction: Transaction) -> _Seen:
         unwritten = log_keeper.unwritten_lines(repo, transaction)
@@ -156,7 +156,7 @@ def audit(repo: Repository, since: float | None, wants_timeline: bool = False) -
 
 
 def _each_loop(situation: Situation, tally: Tally) -> list[LoopFigures]:
-    """The known loops by priority, and then the other names in the log."""
+    """List the known loops by priority, and then the other names in the log."""
     policy = situation.policy
     most = peaks(tally.days_of_period(situation.tz).values())
     loops = []
@@ -258,7 +258,10 @@ def idle_slots(tally: Tally) -> list[IdleSlots]:
 
 
 def _cost_of_finding_nothing(tally: Tally, loop: str) -> int:
-    """Runs that had work cost far more, and their mean would flatter the saving."""
+    """Estimate the tokens of a run that finds no work.
+
+    Runs that had work cost far more, and their mean would flatter the saving.
+    """
     totals = tally.loops.get(loop)
     if totals and totals.no_op_runs:
         return totals.no_op_tokens // totals.no_op_runs

@@ -62,12 +62,12 @@ class Tally(Record):
             self.timeline = in_order[-MAX_TIMELINE:]
 
     def days_of_period(self, tz: tzinfo) -> dict[str, Day]:
-        """Oldest first. The first day is whole, since caps are for whole days."""
+        """List the days, oldest first. The first is whole, since caps are for whole days."""
         first = _date(self.since, tz)
         return {date: self.days[date] for date in sorted(self.days) if date >= first}
 
     def _without_refusals(self, entries: list[Run], policy: Policy) -> list[Run]:
-        """It counts those, and the waits that the entries end."""
+        """Leave out the refusals. Count them, and the waits that the entries end."""
         runs = []
         for run in entries:
             if run.loop not in self.recent:
@@ -113,7 +113,10 @@ class Tally(Record):
         return sorted(runs, key=_TIME), news
 
     def _take_out_lapsed(self, result: Run, calendar: _Calendar) -> None:
-        """`admit` finds a run that is still among the newest."""
+        """Take out of the count the lapsed run that a result replaces.
+
+        `admit` finds a run that is still among the newest.
+        """
         lapsed = self.lapsed.pop(result.replaces, None)
         if lapsed and all(each.key != lapsed.key for each in self.recent[result.loop]):
             self._count(lapsed.loop, [lapsed], TAKE_OUT, calendar)
@@ -137,7 +140,7 @@ class Tally(Record):
             totals.ungated_line = run.line
 
     def _count(self, loop: str, runs: list[Run], sign: int, calendar: _Calendar) -> None:
-        """The runs are in order of time."""
+        """Add a loop's runs, or take them out. The runs are in order of time."""
         for day, of_day in calendar.split(runs):
             day.count(loop, of_day, sign)
         first_of_period = bisect_left(runs, self.since, key=_TIME)
@@ -167,7 +170,10 @@ def _totals_of(loop: str, by_loop: dict[str, Totals]) -> Totals:
 
 
 class _Calendar:
-    """Finding a time's day is slow, so runs are taken a day at a time, and days are remembered."""
+    """The days that runs fall on.
+
+    Finding a time's day is slow, so runs are taken a day at a time, and days are remembered.
+    """
 
     def __init__(self, days: dict[str, Day], tz: tzinfo) -> None:
         self._days = days
@@ -175,7 +181,7 @@ class _Calendar:
         self._known: list[_Span] = []  # in order of time
 
     def split(self, runs: list[Run]) -> Iterator[tuple[Day, list[Run]]]:
-        """The runs are in order of time."""
+        """Split runs by day. The runs are in order of time."""
         first = 0
         while first < len(runs):
             span = self._span_of(runs[first].at)

@@ -39,13 +39,13 @@ class Totals(Record):
 
     @property
     def tokens(self) -> int | None:
-        """None if there were runs, and none of them gave a figure."""
+        """All its tokens. None if there were runs, and none of them gave a figure."""
         if self.runs and self.unknown_runs >= self.runs:
             return None
         return self.measured + self.reported + self.estimated
 
     def count(self, runs: list[Run], sign: int) -> None:
-        """The sign is ADD or TAKE_OUT."""
+        """Add runs, or take them out. The sign is ADD or TAKE_OUT."""
         self.runs += sign * len(runs)
         by_outcome: defaultdict[str, list[Run]] = defaultdict(list)
         for run in runs:
@@ -135,7 +135,7 @@ class Day(Record):
 
 
 def peaks(days: Iterable[Day]) -> Day:
-    """A day on which each loop does the most that it did on any of these."""
+    """Return a day on which each loop does the most that it did on any of these."""
     most = Day()
     for day in days:
         for loop, tokens in day.tokens.items():
