@@ -62,7 +62,10 @@ def archive(repo: Repository, before: float) -> Archived:
 
 
 def _old_entries(repo: Repository, before: float) -> Iterator[OldEntry]:
-    """Lines move whole, so entries that share a line stay."""
+    """Find the entries that can be archived.
+
+    Lines move whole, so entries that share a line stay.
+    """
     needed = _lines_that_the_gate_needs(repo)
     runs = chain.from_iterable(repo.log.between(0, math.inf))
     waiting: OldEntry | None = None  # until the next entry's line is known
@@ -79,7 +82,7 @@ def _old_entries(repo: Repository, before: float) -> Iterator[OldEntry]:
 
 
 def _lines_that_the_gate_needs(repo: Repository) -> set[int]:
-    """Those that show that a loop's current slot was served, or that it keeps failing."""
+    """List the lines that show that a loop's current slot was served, or that it keeps failing."""
     situation = views.files_only(repo)
     lines: set[int] = set()
     for loop in situation.policy.loops.values():
@@ -112,7 +115,7 @@ class _Move:
         self._archives: dict[str, _NewArchive] = {}  # by month
 
     def write_new_files(self, old_entries: Iterator[OldEntry]) -> int:
-        """Returns how many entries moved."""
+        """Write the new log and archives, and return how many entries moved."""
         moved = 0
         for piece in cut(self._old_log, old_entries):
             if piece.month:
@@ -164,7 +167,7 @@ class _NewFile:
 
 
 class _NewArchive(_NewFile):
-    """It starts as a copy of the month's archive, if there is one."""
+    """A month's new archive. It starts as a copy of the month's archive, if there is one."""
 
     def __init__(self, month: str, repo: Repository, open_files: ExitStack, resumed: bool) -> None:
         super().__init__(repo.site.path(f"{ARCHIVE_FOLDER}/{month}.md"), repo, open_files)
@@ -195,17 +198,20 @@ class _NewArchive(_NewFile):
 
 
 def _open(path: str, mode: Literal["r", "w", "a"]) -> TextIO:
-    """Text that keeps every byte and line end."""
+    """Open a file as text that keeps every byte and line end."""
     return open(path, mode, encoding="utf-8", errors="surrogateescape", newline="")
 
 
 def cut(lines: Iterable[str], old_entries: Iterator[OldEntry]) -> Iterator[LogPiece]:
-    """The old entries come in the log's order."""
+    """Cut the log into pieces that stay and pieces that move.
+
+    The old entries come in the log's order.
+    """
     return _without_emptied_fences(_pieces(lines, old_entries))
 
 
 def whole_entry(first_line: str, following: Iterator[str]) -> list[str]:
-    """The entry that starts on a line, with the further lines that it takes."""
+    """Read the entry that starts on a line, with the further lines that it takes."""
     lines = [first_line]
     depth = nesting(first_line)
     while depth > 0:
@@ -237,7 +243,10 @@ def _pieces(lines: Iterable[str], old_entries: Iterator[OldEntry]) -> Iterator[L
 
 
 def _can_move(entry: list[str]) -> bool:
-    """One that is glued to a broken entry seems never to end, and would take later lines along."""
+    """Say whether an entry can move alone.
+
+    One that is glued to a broken entry seems never to end, and would take later lines along.
+    """
     before_entry = entry[0].partition("{")[0]
     if "-->" in before_entry:  # such as the marker below which agents append, which must stay
         return False

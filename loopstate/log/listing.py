@@ -108,14 +108,14 @@ class Filter:
 
 
 def _has_outcome(run: Run, word: str) -> bool:
-    """As written, or as another word for the same thing."""
+    """Say whether a run has this outcome, as written or as another word for the same thing."""
     if word.lower() == run.outcome.lower():
         return True
     return run.kind != Outcome.OTHER and outcome_kind(word) == run.kind
 
 
 def listed(repo: Repository, wanted: Filter, limit: int) -> LogListing:
-    """The newest `limit` entries, or with 0 all of them, oldest first."""
+    """Return the newest `limit` entries, or with 0 all of them, oldest first."""
     found = _unsynced(repo, wanted)
     for log in reversed(repo.logs()):
         for newest_in_block, read_block in log.newest_first(wanted.since, wanted.until):
@@ -130,7 +130,10 @@ def listed(repo: Repository, wanted: Filter, limit: int) -> LogListing:
 
 
 def listed_and_folded(repo: Repository, wanted: Filter, limit: int) -> LogListing:
-    """Like `listed`, but a row of like refusals is one entry, so that it crowds out no run."""
+    """List as `listed` does, with a row of like refusals as one entry.
+
+    That way it crowds out no run.
+    """
     to_read = 8 * limit
     while True:
         entries = listed(repo, wanted, to_read).runs
@@ -143,7 +146,10 @@ def listed_and_folded(repo: Repository, wanted: Filter, limit: int) -> LogListin
 
 
 def folded(entries: list[ShownEntry]) -> list[ShownEntry]:
-    """A loop's next run ends a row of its refusals. Its other refusals, and other loops, do not."""
+    """Fold each row of like refusals into one entry.
+
+    A loop's next run ends a row of its refusals. Its other refusals, and other loops, do not.
+    """
     kept: dict[int, ShownEntry] = {}  # by position
     rows: dict[str, dict[tuple[object, ...], int]] = {}  # by loop: where each row's last entry is
     for position, entry in enumerate(entries):
@@ -173,7 +179,7 @@ def _unsynced(repo: Repository, wanted: Filter) -> list[Run]:
 
 
 class Follower:
-    """Watches for entries that arrive after it was made.
+    """A watch for entries that arrive after it was made.
 
     Entries are told apart by content, so that following outlives an archive, a checkout or an
     editor that replaces the file.
@@ -186,7 +192,7 @@ class Follower:
         self._seen = Counter(run.identity for run in self._current())
 
     def arrivals(self) -> Iterator[ShownEntry]:
-        """It never ends."""
+        """Yield each new entry, without end."""
         pause = _PAUSE
         if self._repo.shares_ledger:
             pause = _PAUSE_WITH_FETCH

@@ -55,7 +55,7 @@ def entry_of(repo: Repository, lease: int) -> ShownEntry | None:
 
 
 def kept_of(repo: Repository, lease: int) -> KeptOutput:
-    """Or an error that says why there is none."""
+    """Find a run's kept output, or raise an error that says why there is none."""
     kept = KeptOutput(repo.site.state_dir, lease)
     if not kept.exists:
         raise LoopstateError(_why_none(repo, kept, lease))
@@ -93,7 +93,7 @@ def _why_none(repo: Repository, kept: KeptOutput, number: int) -> str:
 
 
 def stretches(kept: KeptOutput, follow: bool) -> Iterator[Stretch]:
-    """With `follow`, it ends when the run does."""
+    """Yield the kept output, a stretch at a time. With `follow`, it ends when the run does."""
     read = dict.fromkeys(Part, 0)
     for _ in tries(patience=math.inf, pause=_PAUSE):
         goes_on = follow and kept.is_live  # asked first, so that its last words are not missed
@@ -106,7 +106,10 @@ def stretches(kept: KeptOutput, follow: bool) -> Iterator[Stretch]:
 
 
 def as_text(output: Iterator[Stretch]) -> Iterator[list[str]]:
-    """Its lines, some at a time. A command's own output needs no heading if it stands first."""
+    """Yield its lines, some at a time.
+
+    A command's own output needs no heading if it stands first.
+    """
     texts = {part: StreamText() for part in Part}
     shown = Part.COMMAND
     for stretch in output:
