@@ -30,7 +30,10 @@ class Address(Record):
 
 
 def find_address(gh: Gh, remote: str) -> Address:
-    """`remote` is a name or a URL. Only if it is not on GitHub is anything else tried."""
+    """Find our repository on GitHub.
+
+    `remote` is a name or a URL. Only if it is not on GitHub is anything else tried.
+    """
     urls = _urls_by_remote(gh.folder)
     others = [url for name in urls if name not in (remote, "upstream") for url in urls[name]]
     for url in [*urls.get(remote, [remote]), *_url_from_environment(), *others]:
@@ -41,7 +44,11 @@ def find_address(gh: Gh, remote: str) -> Address:
 
 
 def _urls_by_remote(folder: str) -> dict[str, list[str]]:
-    """As `insteadOf` rewrites them, which may spell out a host, and as written, before a mirror."""
+    """List each remote's URLs.
+
+    They come as `insteadOf` rewrites them, which may spell out a host, and as written, before a
+    mirror.
+    """
     rewritten = git_text(folder, "remote", "-v", check=False)
     written = git_text(folder, "config", "--get-regexp", r"^remote\..*\.url$", check=False)
     pairs = re.findall(r"(?m)^(\S+)\t(\S+) \(fetch\)", rewritten)
@@ -53,7 +60,7 @@ def _urls_by_remote(folder: str) -> dict[str, list[str]]:
 
 
 def _url_from_environment() -> list[str]:
-    """GH_REPO is a URL, HOST/OWNER/REPO or OWNER/REPO."""
+    """Read GH_REPO as a URL. GH_REPO is a URL, HOST/OWNER/REPO or OWNER/REPO."""
     named = os.environ.get("GH_REPO", "")
     if not named:
         return []

@@ -65,7 +65,10 @@ class _Answer(Record):
 
 
 class Host:
-    """Answers are kept for a minute, so that loops which are due together share one."""
+    """GitHub, as one call asks it.
+
+    Answers are kept for a minute, so that loops which are due together share one.
+    """
 
     def __init__(self, site: Site, cache: Cache, now: float) -> None:
         self._site = site

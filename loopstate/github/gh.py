@@ -20,7 +20,10 @@ RATE_LIMITED = "GitHub's rate limit is reached"
 
 
 class NoAnswer(Exception):
-    """Its message is in our own words, so it may be stored. `said` is for the terminal alone."""
+    """A call of gh that gave no answer.
+
+    Its message is in our own words, so it may be stored. `said` is for the terminal alone.
+    """
 
     def __init__(self, why: str, said: str = "") -> None:
         super().__init__(why)
@@ -49,7 +52,7 @@ class Gh:
             raise NoAnswer("its reply is not JSON") from None
 
     def has_login(self, host: str) -> bool:
-        """This reads gh's settings, and asks no server."""
+        """Say whether gh is logged in to a host. This reads its settings, and asks no server."""
         return bool(self._run(("config", "get", "--host", host, "user")).stdout.strip())
 
     def _run(self, args: tuple[str, ...]) -> subprocess.CompletedProcess[str]:
@@ -89,7 +92,7 @@ def _cause(result: subprocess.CompletedProcess[str]) -> str:
 
 
 def real_ssh_host(alias: str, seconds: float) -> str:
-    """The host that an alias in ssh's settings stands for. `ssh -G` connects to nothing."""
+    """Return the host that an alias in ssh's settings stands for. `ssh -G` connects to nothing."""
     try:
         settings = subprocess.run(
             ["ssh", "-G", "--", alias],

@@ -32,7 +32,7 @@ class PullRequest(Record):
 
 
 def links(gh: Gh, address: Address) -> list[Link]:
-    """All open pull requests, since the one that matters may be the holder's."""
+    """List all open pull requests, since the one that matters may be the holder's."""
     pulls = _listed(gh, address, _MAX_LINKS, _BRANCH_FIELDS)
     return [Link(f"#{pull['number']}", _branch(pull)) for pull in pulls if _branch(pull)]
 
@@ -54,7 +54,10 @@ def _branch(pull: Json) -> str:
 
 
 def _pull_request(pull: Json) -> PullRequest:
-    """Checks come to one verdict, or each of twenty that passes would be a change."""
+    """Read one pull request.
+
+    Checks come to one verdict, or each of twenty that passes would be a change.
+    """
     failed = []
     checks = CiState.UNKNOWN
     for check in _newest_of_each(pull.get("statusCheckRollup") or []):
@@ -79,7 +82,10 @@ def _pull_request(pull: Json) -> PullRequest:
 
 
 def _newest_of_each(checks: list[Json]) -> list[Json]:
-    """A commit keeps the checks of a run that a later one cancelled or replaced."""
+    """Keep the newest run of each check.
+
+    A commit keeps the checks of a run that a later one cancelled or replaced.
+    """
     newest = {}
     for check in sorted(checks, key=_order_of_start):
         newest[check.get("workflowName"), _name(check)] = check
@@ -87,7 +93,7 @@ def _newest_of_each(checks: list[Json]) -> list[Json]:
 
 
 def _order_of_start(check: Json) -> tuple[bool, str]:
-    """One that waits to start has no time yet, and is the newest."""
+    """Give a check's place in time. One that waits to start has no time yet, and is the newest."""
     is_unfinished = check.get("status", "COMPLETED") != "COMPLETED"
     return is_unfinished, check.get("startedAt") or ""
 
@@ -97,7 +103,10 @@ def _name(check: Json) -> str:
 
 
 def candidates(pulls: list[PullRequest], policy: Policy, marks: dict[str, Mark]) -> list[Candidate]:
-    """The oldest first, which is the order of those that have never had a turn."""
+    """List the pull requests as candidates.
+
+    The oldest is first, which is the order of those that have never had a turn.
+    """
     found = []
     for pull in sorted(pulls, key=lambda pull: pull.number):
         target = f"#{pull.number}"

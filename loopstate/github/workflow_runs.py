@@ -41,7 +41,7 @@ class _Silent(Record):
 
 class WorkflowRuns:
     def __init__(self, gh: Gh, address: Address, branch: str | None, cache: Cache) -> None:
-        """With no branch, it is the repository's default one."""
+        """Ask about a branch or, with none, the repository's default one."""
         self._gh = gh
         self._address = address
         self._cache = cache
@@ -79,7 +79,7 @@ class WorkflowRuns:
         return {each: self._state_of(runs[each]) for each in asked}
 
     def _telling_runs(self, workflow: int) -> list[Json]:
-        """Some of a workflow's runs, among which is its newest verdict if it has one."""
+        """Fetch some of a workflow's runs, among which is its newest verdict if it has one."""
         path = f"/actions/workflows/{workflow}/runs"
         runs = self._runs(path, _FIRST_PAGE)
         if len(runs) < _FIRST_PAGE or any(map(_has_verdict, runs)):
@@ -92,7 +92,10 @@ class WorkflowRuns:
         return runs
 
     def _state_of(self, runs: list[Json]) -> CiState:
-        """A re-run keeps its run's place in time, so that of an old commit is not the newest."""
+        """Find the newest verdict.
+
+        A re-run keeps its run's place in time, so that of an old commit is not the newest.
+        """
         state = CiState.UNKNOWN
         for run in sorted(runs, key=lambda run: (run["created_at"], run["id"]), reverse=True):
             if run["event"] not in _CI_EVENTS:
@@ -107,7 +110,10 @@ class WorkflowRuns:
         return state
 
     def _conclusion(self, run: Json) -> str | None:
-        """A re-run that is unfinished or cancelled hides the verdict of the attempt before it."""
+        """Find a run's last verdict.
+
+        A re-run that is unfinished or cancelled hides the verdict of the attempt before it.
+        """
         conclusion: str | None = run["conclusion"]
         attempt = run.get("run_attempt") or 1
         while conclusion not in _VERDICTS and attempt > 1:
@@ -125,7 +131,7 @@ class WorkflowRuns:
         return workflows
 
     def _runs(self, path: str, how_many: int, **filters: str) -> list[Json]:
-        """The newest on the branch."""
+        """Fetch the newest runs on the branch."""
         reply = self._get(
             path, branch=self._branch, per_page=how_many, exclude_pull_requests="true", **filters
         )
@@ -137,7 +143,10 @@ class WorkflowRuns:
 
 
 def _is_ci(workflow: Json, policy: Policy) -> bool:
-    """A disabled workflow's last failure could never be mended. A loop's own is not main's CI."""
+    """Say whether a workflow is main's CI.
+
+    A disabled workflow's last failure could never be mended. A loop's own is not main's CI.
+    """
     if workflow["state"] != "active" or workflow["path"].startswith("dynamic/"):
         return False
     name = policy.resolve(workflow["name"])
@@ -159,5 +168,5 @@ def _has_verdict(run: Json) -> bool:
 
 
 def _may_give_verdict(run: Json) -> bool:
-    """Now, when it ends, or when somebody runs it again."""
+    """Say whether a run gives a verdict: now, when it ends, or when somebody runs it again."""
     return run["event"] in _CI_EVENTS and run["conclusion"] != "skipped"
