@@ -110,13 +110,13 @@ class Gate:
         holding.finish(self._repository(), loop, lease, result)
 
     def status(self) -> Status:
-        """The loops, their claims and their spend, with the fields of `status --json`."""
+        """Return the loops, their claims and their spend, with the fields of `status --json`."""
         from loopstate.status.summary import status
 
         return status(Repository(self._site, self._clock))
 
     def lint(self) -> list[ShownFinding]:
-        """The findings in the working files."""
+        """List the findings in the working files."""
         from loopstate.lint import linter
         from loopstate.lint.findings import ShownFinding
 
@@ -171,7 +171,7 @@ class Gate:
         ttl: Duration | None = None,
         manual: bool = False,
     ) -> Iterator[GatedRun]:
-        """`check` on entry and `finish` on exit, as `failed` after an exception.
+        """Call `check` on entry and `finish` on exit, as `failed` after an exception.
 
         The block runs whatever the decision is, so test the value first: `if run: ...`.
         Without a `ttl`, the lease is renewed while the block lasts, up to the loop's `timeout`.
@@ -199,14 +199,14 @@ class Gate:
         run._finish()
 
     def _repository(self) -> Repository:
-        """For all but the reports."""
+        """Open the repository, for all but the reports."""
         if ON_WINDOWS:
             raise NeedsWsl("The gate")
         return Repository(self._site, self._clock)
 
 
 class GatedRun:
-    """True if the gate granted it. Set its attributes to say how the run went."""
+    """A run, which is true if the gate granted it. Set its attributes to say how it went."""
 
     def __init__(self, gate: Gate, decision: Decision) -> None:
         self._gate = gate
@@ -248,7 +248,7 @@ class GatedRun:
 
 
 def _several(names: Iterable[str]) -> Iterable[str]:
-    """A lone string is one name, although it can be iterated."""
+    """Take one name or several. A lone string is one name, although it can be iterated."""
     if isinstance(names, str):
         return [names]
     return names
@@ -285,7 +285,7 @@ def _dollars(usd: float | None) -> float | None:
 
 
 def _variables(decision: Decision) -> dict[str, str]:
-    """What `run` gives its command, so that the git hooks know whose commit they judge."""
+    """Return what `run` gives its command, so that the git hooks know whose commit they judge."""
     return {
         "LOOPSTATE_LOOP": decision.loop,
         "LOOPSTATE_LEASE": str(decision.lease),
@@ -295,7 +295,10 @@ def _variables(decision: Decision) -> dict[str, str]:
 
 
 def _described(error: BaseException) -> str:
-    """For the log. These errors quote a command, whose arguments may be secrets."""
+    """Describe an error for the log.
+
+    These errors quote a command, whose arguments may be secrets.
+    """
     name = type(error).__name__
     if isinstance(error, subprocess.CalledProcessError):
         return f"{name}: a command exited with {error.returncode}"
