@@ -10,6 +10,7 @@ from collections.abc import Callable
 from functools import cache, partial
 from importlib import import_module
 
+from loopstate.model.caps import CAP_KEYS, Period, Unit
 from loopstate.read.concept import Concept, Merge, Scope
 from loopstate.read.notes import last_run, links, pauses
 from loopstate.read.page import PAUSE_CUES, FileKind
@@ -66,6 +67,23 @@ else:
 _LOOPS = (FileKind.LOOPS,)
 _POLICY = (FileKind.LOOPS, FileKind.RULES)
 _STATE = (FileKind.STATE,)
+_CAP_EXAMPLES = {Unit.RUNS: "96", Unit.TOKENS: "2.5M", Unit.USD: "$2.50"}
+
+
+def _cap(key: str) -> Concept:
+    unit, period = CAP_KEYS[key]
+    return Concept(
+        key,
+        Scope.LOOP if period == Period.RUN else Scope.BOTH,
+        settings.dollar_cap if unit == Unit.USD else settings.cap,
+        _CAP_EXAMPLES[unit],
+        merge=Merge.LOWEST,
+        files=_POLICY,
+        find=partial(caps.find, key),
+        prose=f"- Max {unit}/{period}: {_CAP_EXAMPLES[unit]}",
+        doubt_rule="unreadable-cap",
+    )
+
 
 CONCEPTS = [
     # A loop, as LOOP.md declares it.
@@ -115,36 +133,7 @@ CONCEPTS = [
         prose="- Active hours: Mon-Fri 08:00-20:00", doubt_rule="unreadable-cadence",
     ),
     # The budget.
-    Concept(
-        "daily_tokens", Scope.BOTH, settings.cap, "2.5M", merge=Merge.LOWEST,
-        files=_POLICY, find=partial(caps.find, "daily_tokens", "tokens", "per day"),
-        prose="- Max tokens/day: 2.5M", doubt_rule="unreadable-cap",
-    ),
-    Concept(
-        "max_runs_per_day", Scope.LOOP, settings.cap, "96", merge=Merge.LOWEST,
-        files=_POLICY, find=partial(caps.find, "max_runs_per_day", "runs", "per day"),
-        prose="- Max runs/day: 96", doubt_rule="unreadable-cap",
-    ),
-    Concept("max_runs_per_hour", Scope.LOOP, settings.cap, "4", merge=Merge.LOWEST),
-    Concept("weekly_tokens", Scope.BOTH, settings.cap, "5M", merge=Merge.LOWEST),
-    Concept("monthly_tokens", Scope.BOTH, settings.cap, "20M", merge=Merge.LOWEST),
-    Concept("weekly_usd", Scope.BOTH, settings.dollar_cap, "15", merge=Merge.LOWEST),
-    Concept("monthly_usd", Scope.BOTH, settings.dollar_cap, "50", merge=Merge.LOWEST),
-    Concept(
-        "max_tokens_per_run", Scope.LOOP, settings.cap, "50k", merge=Merge.LOWEST,
-        files=_POLICY, find=partial(caps.find, "max_tokens_per_run", "tokens", "per run"),
-        prose="- Max tokens/run: 50k", doubt_rule="unreadable-cap",
-    ),
-    Concept(
-        "daily_usd", Scope.BOTH, settings.dollar_cap, "2.50", merge=Merge.LOWEST,
-        files=_POLICY, find=partial(caps.find, "daily_usd", "money", "per day"),
-        prose="- Daily cap: $2.50", doubt_rule="unreadable-cap",
-    ),
-    Concept(
-        "max_usd_per_run", Scope.LOOP, settings.dollar_cap, "0.40", merge=Merge.LOWEST,
-        files=_POLICY, find=partial(caps.find, "max_usd_per_run", "money", "per run"),
-        prose="- Max cost/run: $0.40", doubt_rule="unreadable-cap",
-    ),
+    *map(_cap, CAP_KEYS),
     # Order, and what a loop may change.
     Concept(
         "priority", Scope.TOP, settings.order, "[pr-babysitter, ci-sweeper]", merge=Merge.ALL,

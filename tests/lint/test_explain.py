@@ -107,3 +107,18 @@ def test_aliases_name_a_loop_in_the_log_the_budget_and_on_the_command_line(empty
     empty.write("loop-run-log.md", '{"run_id":"2026-06-09T09:00:00Z","pattern":"dig"}')
     assert empty.verdict("hoe", "--dry-run") == "skip not-due"
     assert empty.open().policy.loops["weeder"].daily_tokens == 9000
+
+
+def test_caps_of_every_period_are_explained_and_pinned(empty):
+    empty.write("LOOP.md", "- CI Sweeper: /loop 1h\n- PR Babysitter: /loop 1h\n")
+    caps = "- CI Sweeper: 2 runs/hour, $15/week\n- Total: 2M tokens/month\n- Max runs/day (all loops): 30\n"
+    empty.write("loop-budget.md", f"# Budget\n\n{caps}")
+    facts, _ = reading(empty)
+    wanted = [
+        ["max_runs_per_hour", "ci-sweeper", 2], ["weekly_usd", "ci-sweeper", 15.0],
+        ["monthly_tokens", None, 2_000_000], ["max_runs_per_day", None, 30],
+    ]  # fmt: skip
+    assert [fact for fact in wanted if json.dumps(fact) not in facts] == []
+    pin(empty)
+    (empty / "loop-budget.md").unlink()
+    assert reading(empty) == (facts, [])

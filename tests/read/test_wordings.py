@@ -494,7 +494,6 @@ def test_a_linked_denylist_is_read_or_reported(parsed, name, content, denied, pr
     ],
     "- - ?": [
         "Budget: 500k tokens", "- Daily cap: €2", "- Max tokens: 40k", "- Max tokens/day: two million",
-        "- Monthly token cap: 1M", "Spend at most $50 a month.", "- Max runs/hour: 4", "| Loop | Max tokens/week |\n|-|-|\n| Weeder | 1M |",
     ],
 })  # fmt: skip
 def test_caps(parsed, text, wanted):

@@ -1,6 +1,6 @@
-"""A cadence needs more runs a day than the loop's cap allows.
+"""A cadence needs more runs in an hour or a day than a cap allows.
 
-The loop stops partway through each day.
+The loop stops partway through each such hour or day.
 """
 
 import math
@@ -11,7 +11,8 @@ from loopstate.decide.starts import USUAL_WEEK, start_minutes
 from loopstate.lint.context import Context
 from loopstate.lint.examples import budget
 from loopstate.lint.findings import Finding, Findings, Related
-from loopstate.model.clock import DAY, MINUTE, day_start
+from loopstate.model.caps import Cap, Period, Unit
+from loopstate.model.clock import DAY, HOUR, MINUTE, day_start
 from loopstate.model.policy import Loop, Policy
 from loopstate.model.terms import Severity
 
@@ -22,18 +23,23 @@ AFTER = _LOOP | budget("CI Sweeper | 96 | 1M")
 
 
 def check(context: Context) -> Findings:
+    policy = context.policy
     for loop in context.loops:
         # With a `when`, a slot need not be a run.
-        if loop.max_runs_per_day is None or loop.when or leaves_pace_open(loop):
+        if loop.when or leaves_pace_open(loop):
             continue
-        runs = _most_slots_in_a_day(loop, context.policy)
-        if runs > loop.max_runs_per_day:
-            message = (
-                f"{loop.id}'s cadence has {runs} slots a day, but its cap is "
-                f"{loop.max_runs_per_day} runs"
-            )
-            cap = Related(loop.place("max_runs_per_day"), "the cap")
-            yield Finding(loop.place("cadence"), message, [cap])
+        for cap in loop.caps + policy.shared_caps:
+            if cap.unit != Unit.RUNS or cap.place is None:
+                continue
+            runs = _most_slots(loop, policy, cap)
+            if runs > cap.limit:
+                each = "an hour" if cap.period == Period.HOUR else "a day"
+                whose = "its cap" if cap.loop else "the cap of all loops"
+                message = (
+                    f"{loop.id}'s cadence has {runs} slots {each}, but {whose} is "
+                    f"{cap.unit.spelled(cap.limit)}"
+                )
+                yield Finding(loop.place("cadence"), message, [Related(cap.place, "the cap")])
 
 
 def leaves_pace_open(loop: Loop) -> bool:
@@ -44,12 +50,16 @@ def leaves_pace_open(loop: Loop) -> bool:
     return not is_plain and bool(re.search(r"\d\w* ?[–~-] ?\d+ ?[mhd]|\bor\b", loop.cadence_text))
 
 
-def _most_slots_in_a_day(loop: Loop, policy: Policy) -> int:
+def _most_slots(loop: Loop, policy: Policy, cap: Cap) -> int:
+    """Count the loop's slots in the busiest of a cap's periods, or give a bound that fits it."""
     if loop.cadence is None:
         return 0
-    most_possible = max(math.ceil(DAY / loop.cadence.every), len(loop.cadence.times))
-    if loop.cadence.every < MINUTE or most_possible <= (loop.max_runs_per_day or 0):
+    length = HOUR if cap.period == Period.HOUR else DAY
+    most_possible = math.ceil(length / loop.cadence.every)
+    if loop.cadence.every < MINUTE:
+        return most_possible
+    if length == DAY and max(most_possible, len(loop.cadence.times)) <= cap.limit:
         return most_possible
     start = day_start(USUAL_WEEK, policy.tz)
-    days = [(minute * MINUTE - start) // DAY for minute in start_minutes(loop, policy, start)]
-    return max(Counter(days).values(), default=0)
+    periods = [(minute * MINUTE - start) // length for minute in start_minutes(loop, policy, start)]
+    return max(Counter(periods).values(), default=0)

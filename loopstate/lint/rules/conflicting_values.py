@@ -6,6 +6,7 @@ may follow the value that lost.
 
 from loopstate.lint.context import Context
 from loopstate.lint.findings import Finding, Findings, Related
+from loopstate.model.caps import CAP_KEYS
 from loopstate.model.policy import Policy
 from loopstate.model.statements import Rank, Statement
 from loopstate.model.terms import Severity
@@ -13,9 +14,7 @@ from loopstate.model.terms import Severity
 SEVERITY = Severity.WARNING
 BEFORE = {"LOOP.md": "---\nloops:\n  ci-sweeper: {cadence: 30m}\n---\n- CI Sweeper: /loop 15m\n"}
 AFTER = {"LOOP.md": "---\nloops:\n  ci-sweeper: {cadence: 30m}\n---\n- CI Sweeper: /loop 30m\n"}
-_KEYS = (
-    "cadence", "level", "daily_tokens", "max_runs_per_day", "timezone", "active_hours", "max_files",
-)  # fmt: skip
+_KEYS = ("cadence", "level", *CAP_KEYS, "timezone", "active_hours", "max_files")
 
 
 def check(context: Context) -> Findings:

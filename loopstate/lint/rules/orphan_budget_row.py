@@ -7,6 +7,7 @@ Correct it, or list the name under that loop's `aliases`.
 from loopstate.lint.context import Context
 from loopstate.lint.examples import budget
 from loopstate.lint.findings import Finding, Findings
+from loopstate.model.caps import CAP_KEYS
 from loopstate.model.places import Place
 from loopstate.model.statements import Rank
 from loopstate.model.terms import Severity
@@ -20,9 +21,10 @@ AFTER = budget("CI Sweeper | 96 | 1M")
 def check(context: Context) -> Findings:
     loops = context.policy.loops
     rows: dict[str, Place] = {}
-    for statement in (*context.said("daily_tokens"), *context.said("max_runs_per_day")):
-        if statement.loop and statement.rank == Rank.STATED:
-            rows.setdefault(statement.loop, statement.place)
+    for key in CAP_KEYS:
+        for statement in context.said(key):
+            if statement.loop and statement.rank == Rank.STATED:
+                rows.setdefault(statement.loop, statement.place)
     without_a_row = [id for id in loops if id not in rows]
     if not without_a_row:
         return

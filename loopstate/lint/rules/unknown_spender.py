@@ -8,7 +8,6 @@ from loopstate.lint.examples import log
 from loopstate.lint.findings import Finding, Findings
 from loopstate.model.clock import DAY
 from loopstate.model.places import Place
-from loopstate.model.policy import Loop
 from loopstate.model.terms import Severity
 from loopstate.model.wording import nearest
 
@@ -30,7 +29,7 @@ def check(context: Context) -> Findings:
         return
     names = sorted(recent, key=lambda name: -recent[name].at)
     suggestion = nearest(names[0], loops)
-    if not suggestion and not any(loop.cadence or _has_cap(loop) for loop in loops.values()):
+    if not suggestion and not any(loop.cadence or loop.caps for loop in loops.values()):
         return  # there is nothing that they escape
     listed = ", ".join(names[:_MOST_NAMED])
     if len(names) > _MOST_NAMED:
@@ -38,7 +37,3 @@ def check(context: Context) -> Findings:
     advice = suggestion or "; declare the loop, or list the name under its `aliases`"
     message = f"runs logged as {listed} count toward no loop's cap or cadence{advice}"
     yield Finding(Place(context.repo.log.name, recent[names[0]].line), message)
-
-
-def _has_cap(loop: Loop) -> bool:
-    return loop.daily_tokens is not None or loop.max_runs_per_day is not None

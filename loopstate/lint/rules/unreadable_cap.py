@@ -1,6 +1,7 @@
-"""A cap is given in words or in another currency, or is not for a day or a run.
+"""A cap is given in words or in another currency, or for a period that its unit cannot have.
 
-The gate counts tokens, runs and dollars, so this cap limits nothing.
+The gate counts runs for an hour or a day, and tokens and dollars for a run, a day, a week or a
+month. So this cap limits nothing.
 """
 
 from loopstate.lint.examples import budget

@@ -14,6 +14,7 @@ from loopstate.read.policy.cap_labels import (
     MONEY,
     PER_DAY,
     PER_RUN,
+    RARER_PERIODS,
     RUNS,
     TOKENS,
     Measure,
@@ -26,6 +27,7 @@ from loopstate.read.values.figures import Figure, figures_in
 from loopstate.read.values.levels import levels_named
 
 _ADVICE = "write a number such as 100k, or —"
+_NO_UNITS = ("cap detail", "cap", *RARER_PERIODS)
 
 
 class FigureReader:
@@ -67,16 +69,28 @@ class FigureReader:
         if not unit or own.is_something_else or self._is_a_forecast(figure, own):
             return
         is_first = index == 0
-        if not is_first and _is_in_remark(self._figures[: index + 1]):
-            return
         per = own.per
+        if not is_first:
+            lead = self._measures.of(_lead_in(figure))
+            per = per or lead.per  # `1M, monthly: 2M`
+            if not self._is_a_further_cap(index, per, lead, own):
+                return
         if is_first or not own.unit or label.per:
             per = per or labels_period
         if per and self._is_that_cap(unit, per):
             self._take(figure, unit, per)
         elif not per and is_first and self._lacks_only_a_period(unit):
-            advice = "is it for a day or for a run? Add /day or /run to its label"
+            advice = "for how long? Add /run, /day, /week or /month to its label"
             self._doubt(unit, PER_DAY, advice)
+
+    def _is_a_further_cap(self, index: int, per: str, lead: Measure, own: Measure) -> bool:
+        """Judge a figure after the first: `1M/day (2M/month)`, but not `$2, about $60/month`."""
+        is_in_remark = _is_in_remark(self._figures[: index + 1])
+        if per not in RARER_PERIODS:
+            return not is_in_remark
+        if self._figures[index].is_rough or lead.is_estimate or lead.is_something_else:
+            return False
+        return not (is_in_remark and (lead.strange_words or own.strange_words))
 
     def _lacks_only_a_period(self, unit: str) -> bool:
         """`Max tokens: 40k`, `Budget: $5`."""
@@ -117,6 +131,8 @@ class FigureReader:
         blank = self._blank.but(level=level or self._blank.level)
         if loop:
             blank = blank.but(loop=loop, rank=Rank.STATED)
+        elif blank.loop == EVERY_LOOP and self._is_for_all_loops(figure):
+            blank = blank.but(loop=None, rank=Rank.STATED)
         if key in self._taken:
             self._add_second_figure(self._taken[key], figure)
         elif unit == MONEY:
@@ -138,6 +154,11 @@ class FigureReader:
             return True
         is_plain = label.unit == MONEY and not label.has_other_words and self._field.table is None
         return is_plain and any(each.is_cap and each.per for each in self._above[:1])
+
+    def _is_for_all_loops(self, figure: Figure) -> bool:
+        """Tell whether the words after a figure share it out, as `50 across all loops` does."""
+        after = figure.after if figure is self._figures[-1] else figure.unit
+        return after.has("shared") and after.has("loops") and not after.has("each")
 
     def _loop_of(self, figure: Figure) -> str | None:
         """As in `Weeder 100k, Mower 50k` and `100k for Weeder`."""
@@ -172,7 +193,8 @@ class FigureReader:
             cap.statement = self._in_doubt(lower, "it has two figures; keep one")
 
     def _report_garbled(self, unit: str, per: str) -> None:
-        if len(plain(self._field.value).split()) > 1:
+        has_a_key = WrittenCap(unit, per, self._blank).key is not None
+        if len(plain(self._field.value).split()) > 1 or (per in RARER_PERIODS and not has_a_key):
             self._doubt(unit, per, _ADVICE)
             return
         # It was meant as a cap, so going on without it would be a wrong "run".
@@ -198,7 +220,7 @@ def _unit(figure: Figure, own: Measure, label: Measure) -> str:
         return MONEY
     if figure.unit.starts_with("tokens", "runs"):
         return own.unit
-    names_another_unit = bool(figure.unit) and not figure.unit.starts_with("cap detail", "cap")
+    names_another_unit = bool(figure.unit) and not figure.unit.starts_with(*_NO_UNITS)
     if label.unit:
         if names_another_unit and own.per and not figure.is_scaled:
             return ""
@@ -219,6 +241,12 @@ def _level_of(figure: Figure) -> Level | None:
     if not after:
         return None
     return after[0]
+
+
+def _lead_in(figure: Figure) -> str:
+    """Find the words that lead up to a later figure, from the last mark or "and" before it."""
+    parts = re.split(r"[,;(—，；（]|\. | and | or ", figure.before)
+    return parts[-1].rstrip("$ ") if len(parts) > 1 else ""
 
 
 def _is_in_remark(figures: list[Figure]) -> bool:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 
+from loopstate.model.caps import CAP_KEYS, Unit
 from loopstate.model.statements import Statement
+from loopstate.read.lexicon.words import Words
 from loopstate.read.page import Page
 from loopstate.read.syntax.lines import Line
 from loopstate.read.values.figures import with_per
@@ -16,17 +18,22 @@ RUNS = "runs"
 MONEY = "money"
 PER_DAY = "per day"
 PER_RUN = "per run"
+OTHER_PERIOD = "other period"  # one that no cap has, or one that is unclear
+# Their words also name jobs, plans and prices, so they need more care than a day's or a run's.
+RARER_PERIODS = (OTHER_PERIOD, "per hour", "per week", "per month")
+PERIODS = (PER_RUN, PER_DAY, *RARER_PERIODS)
+
+_UNITS = {Unit.TOKENS: TOKENS, Unit.RUNS: RUNS, Unit.USD: MONEY}
+_KEYS = {(_UNITS[unit], f"per {period}"): key for key, (unit, period) in CAP_KEYS.items()}
 
 FEWEST_TOKENS = 1000  # a smaller figure that does not say "tokens" counts something else
 _LONGEST_LABEL = 120  # characters, of one that stands above a line
 
 _KNOWN = (
-    TOKENS, RUNS, MONEY, PER_DAY, PER_RUN, "cap", "cap detail", "shared", "each", "all", "loop",
+    TOKENS, RUNS, MONEY, *PERIODS, "cap", "cap detail", "shared", "each", "all", "loop",
     "filler", "reports only", "assisted", "unattended", "key level",
 )  # fmt: skip
-_IN_A_SENTENCE = (
-    "more than", "negator", "proviso", "pause", "conjunction", "copula", "other period",
-)  # fmt: skip
+_IN_A_SENTENCE = ("more than", "negator", "proviso", "pause", "conjunction", "copula")
 _SCALES = {"k": 10**3, "thousand": 10**3, "m": 10**6, "million": 10**6}
 
 
@@ -39,6 +46,11 @@ class WrittenCap:
         self.statement = statement
         self.may_be_shared = may_be_shared  # a sentence's, that may mean all loops together
 
+    @property
+    def key(self) -> str | None:
+        """The setting that it states, if there is one for its unit and period."""
+        return _KEYS.get((self.unit, self.per))
+
 
 class Measure:
     """What some words say about a limit. A unit or a period that they do not name is ""."""
@@ -46,13 +58,15 @@ class Measure:
     def __init__(self, page: Page, text: str) -> None:
         lexicon = page.document.lexicon
         spaced = with_per(text[:300])
+        if lexicon.label(f"per {spaced.partition(':')[0]}").is_a(*RARER_PERIODS):
+            spaced = f"per {spaced}"  # "Month" alone
         # The "daily" of Daily Triage is no period.
         self.loop, words = page.subjects.take_name(lexicon.words(spaced))
         _, label = page.subjects.take_name(lexicon.label(spaced))
         self.words = words
         self.level = next(iter(levels_named(words)), None)
         label = without_levels(label)
-        self.per = next((per for per in (PER_RUN, PER_DAY) if words.has(per)), "")
+        self.per = _period(label, words)
         counted = words.without(PER_RUN)
         self.unit = next((unit for unit in (TOKENS, MONEY, RUNS) if counted.has(unit)), "")
         if "$" in text:
@@ -60,13 +74,14 @@ class Measure:
         self.says_dollars = "$" in text or words.has("dollars")
         self.is_cap = words.has("cap")
         self.is_estimate = words.has("estimate") or (words.has("observed") and not self.is_cap)
-        self.is_something_else = label.has("per other", "threshold")
+        self.is_something_else = label.without(*RARER_PERIODS).has("per other", "threshold")
         self.is_shared = words.has("shared")
         self.is_for_each = words.has("each")
         other_words = label.without(*_KNOWN)
         self.has_other_words = bool(other_words)
         strange = label.without(*_KNOWN, *_IN_A_SENTENCE).all
-        self.strange_words = len([word for word in strange if not word[0].isdigit()])
+        scales = lexicon.family("scale").longest
+        self.strange_words = sum(not (word[0].isdigit() or word in scales) for word in strange)
         is_about_someone = bool(self.loop or self.level or self.is_shared)
         self.is_only_a_subject = is_about_someone and not (
             self.unit or self.is_cap or self.has_other_words
@@ -79,6 +94,33 @@ class Measure:
     @property
     def is_only_a_period(self) -> bool:
         return bool(self.per) and not (self.unit or self.is_cap or self.has_other_words)
+
+    @property
+    def period_below(self) -> str:
+        """The period that it gives the lines under it. `Weeder (weekly)` gives none."""
+        is_a_name = self.has_other_words or (self.loop and not self.is_cap)
+        if self.per in RARER_PERIODS and is_a_name:
+            return ""
+        return self.per
+
+
+def _period(label: Words, with_remarks: Words) -> str:
+    """Find the period that a label names. It is unclear in `per day/week` and `Weekly report`."""
+    rarer = label.first(*RARER_PERIODS)
+    if rarer is None:
+        return next((per for per in PERIODS if with_remarks.has(per)), "")
+    rest = label[rarer.stop :]
+    is_an_adjective = rarer.stop - rarer.first == 1
+    names_a_job = is_an_adjective and _starts_strangely(rest)
+    if names_a_job or label[: rarer.first].has(*PERIODS) or rest.has(*PERIODS):
+        return OTHER_PERIOD
+    return next(per for per in RARER_PERIODS if label.has(per))
+
+
+def _starts_strangely(words: Words) -> bool:
+    if not words or words.gap_before(0).rstrip().endswith((":", "$")) or words.all[0][0].isdigit():
+        return False
+    return not words.starts_with(*_KNOWN, *_IN_A_SENTENCE)
 
 
 class Measures:
@@ -103,4 +145,4 @@ def period_of(label: Measure, above: list[Measure]) -> str:
     """The label's own, or else the nearest above it, if any of them speaks of a cap."""
     if label.per or not any(each.is_cap for each in (label, *above)):
         return label.per
-    return next((each.per for each in above if each.per), "")
+    return next((each.period_below for each in above if each.period_below), "")

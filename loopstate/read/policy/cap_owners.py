@@ -8,7 +8,8 @@ from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.statements import Rank, Statement
 from loopstate.model.terms import Level
 from loopstate.read.page import Page
-from loopstate.read.policy.cap_labels import Measure, WrittenCap
+from loopstate.read.policy.cap_labels import Measure, Measures, WrittenCap
+from loopstate.read.syntax.cells import cells
 from loopstate.read.syntax.fields import Field, Form
 from loopstate.read.syntax.lines import Line
 from loopstate.read.values.levels import levels_named, starts_with_level
@@ -77,6 +78,26 @@ def is_a_default(name: str, line: Line) -> bool:
     """`Default`, `Each loop`, `All other loops`."""
     label = line.lexicon.label(clean_name(name))
     return label.has("each", "others") and label.made_of("each", "others", "all", "any", "loop")
+
+
+def shared_runs(page: Page, measures: Measures, cap: WrittenCap, line: Line) -> list[WrittenCap]:
+    """Keep a cap on runs as shared only if its line clearly says that all loops share it.
+
+    A total only adds up the loops' own caps. Any other is its loop's, or each loop's default.
+    """
+    own = measures.of(" ".join(each.text for each in line.wrapped_lines))
+    names_all_loops = own.is_shared and own.words.has("loops")
+    if line.in_table and is_a_total(cells(line.text)[0], line):
+        return []
+    if line.key and is_a_total(line.pair[0], line) and not (own.is_cap or names_all_loops):
+        return []
+    sharer = own if own.is_shared else next(iter(measures.above(line)), own)
+    # "All loops run at most twice a day" and "Global limits" may mean each of them.
+    is_clear = sharer.words.without("all").has("shared") or (names_all_loops and bool(line.key))
+    loop = None if names_all_loops else own.loop or page.subjects.of(line)
+    if loop or not (is_clear or line.in_table):
+        cap.statement = cap.statement.but(loop=loop or EVERY_LOOP, rank=Rank.HINT)
+    return [cap]
 
 
 def with_each_loop_named(page: Page, field: Field, caps: list[WrittenCap]) -> list[WrittenCap]:

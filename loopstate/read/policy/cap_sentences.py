@@ -11,6 +11,7 @@ from loopstate.read.page import Page
 from loopstate.read.policy.cap_labels import (
     FEWEST_TOKENS,
     MONEY,
+    OTHER_PERIOD,
     RUNS,
     TOKENS,
     Measure,
@@ -42,13 +43,13 @@ def _in_text(page: Page, measures: Measures, line: Line, text: str) -> list[Writ
     is_about_spending = "$" in text or words.has("cap", "tokens", "runs", "money")
     if not is_about_spending or any(_is_history(heading) for heading in line.headings):
         return []
-    caps = []
+    caps: list[WrittenCap] = []
     for sentence in re.split(r"[;；。]|\. ", plain(not_struck_out(text))):
         reader = _SentenceReader(page, measures, line, sentence)
-        for clause in re.split(r"，|, (?!and )", sentence):
+        for clause in re.split(r"、|,(?=[^ -~])|, (?!and )| \((?=\$?\d)", sentence):
             if not line.key:  # in a cadence, "at most once a day" is no cap
                 clause = in_digits(clause, line.lexicon)
-            caps += reader.caps_in(clause)
+            caps += reader.caps_in(clause, caps[-1] if caps else None)
     return caps
 
 
@@ -64,17 +65,39 @@ class _SentenceReader:
         self._line = line
         self._orders_a_stop = _orders_a_stop(line.lexicon.words(sentence))
 
-    def caps_in(self, clause: str) -> list[WrittenCap]:
+    def caps_in(self, clause: str, last: WrittenCap | None) -> list[WrittenCap]:
+        """Read a clause's caps. `last` is the one before it on the line, which it may continue."""
         if not any(character.isdigit() for character in clause):
             return []
         whole = self._measures.of(clause)
-        if not self._is_a_limit(clause, whole):
-            return []
-        parts = [clause]
-        if len(figures_in(clause, self._line.lexicon)) > 1:  # "4 runs and 200k tokens a day"
-            parts = clause.split(" and ", _MOST_PARTS)
+        is_a_limit = self._is_a_limit(clause, whole)
         period = period_of(whole, self._borrowed())
-        return [cap for part in parts for cap in self._in_part(part, whole, period)]
+        caps: list[WrittenCap] = []
+        for part in _parts(clause, self._line):
+            found = self._in_part(part, whole, period) if is_a_limit else []
+            caps += found or self._continuing(part, caps[-1] if caps else last)
+        return caps
+
+    def _continuing(self, part: str, last: WrittenCap | None) -> list[WrittenCap]:
+        """Read the `2M a month` of "At most 1M tokens a day, 2M a month" as the same loop's cap."""
+        measure = self._measures.of(part)
+        figure = _only_figure(part, self._line)
+        if last is None or figure is None or measure.per in ("", last.per):
+            return []
+        is_bare = not (measure.strange_words or measure.is_estimate or measure.loop)
+        if not is_bare or measure.words.has("proviso", "past"):
+            return []
+        unit = _unit(figure, measure)
+        if not (unit or measure.unit or figure.is_money):
+            is_large = (figure.value or 0) >= FEWEST_TOKENS
+            if figure.value is not None and last.unit == (TOKENS if is_large else RUNS):
+                unit = last.unit
+        if not unit:
+            return []
+        statement = last.statement.but(value=figure.amount if unit == MONEY else figure.value)
+        if measure.is_shared:
+            statement.loop = None
+        return [WrittenCap(unit, measure.per, statement, last.may_be_shared)]
 
     def _is_a_limit(self, clause: str, whole: Measure) -> bool:
         words = self._line.lexicon.words(clause)
@@ -114,8 +137,11 @@ class _SentenceReader:
         per = measure.per or clauses_period
         if figure is None or not per or measure.is_something_else:
             return []
+        if per == OTHER_PERIOD:  # the words after the figure may settle it
+            per = self._measures.of(str(figure.unit[:3])).per
+            per = per or (OTHER_PERIOD if measure.strange_words < _PLAIN else "")
         unit = _unit(figure, measure)
-        if not unit:
+        if not unit or not per:
             return []
         statement = self._blank(measure, whole)
         statement.value = figure.value
@@ -137,6 +163,19 @@ class _SentenceReader:
             nearest_first = (measure, whole, *self._measures.above(line))
             statement.level = next((each.level for each in nearest_first if each.level), None)
         return statement
+
+
+def _parts(clause: str, line: Line) -> list[str]:
+    """Split a clause with several figures, such as "4 runs and 200k tokens a day"."""
+    if len(figures_in(clause, line.lexicon)) < 2:
+        return [clause]
+    words = line.lexicon.words(clause)
+    parts = []
+    start = 0
+    for span in words.find("conjunction", "but")[:_MOST_PARTS]:
+        parts.append(clause[start : words.tokens[span.first].start])
+        start = words.tokens[span.stop - 1].end
+    return [*parts, clause[start:]]
 
 
 def _orders_a_stop(sentence: Words) -> bool:

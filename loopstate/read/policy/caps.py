@@ -1,6 +1,6 @@
 """Budget caps in prose: tables of limits, lines such as `Max tokens/day: 100k`, and sentences.
 
-`cap_fields` reads the labelled values, and `cap_sentences` the lines that those leave.
+`cap_figures` reads the labelled values, and `cap_sentences` the lines that those leave.
 """
 
 from __future__ import annotations
@@ -9,31 +9,45 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from loopstate.model.names import BUDGET_FILE
+from loopstate.model.places import Doubt
 from loopstate.model.statements import Rank, Statement
 from loopstate.read.page import Page
 from loopstate.read.policy.cap_figures import FigureReader
-from loopstate.read.policy.cap_labels import PER_DAY, Measure, Measures, WrittenCap, period_of
+from loopstate.read.policy.cap_labels import (
+    PERIODS,
+    RARER_PERIODS,
+    RUNS,
+    Measure,
+    Measures,
+    WrittenCap,
+    period_of,
+)
 from loopstate.read.policy.cap_owners import (
     blank_cap,
     is_a_default,
     is_a_total,
+    shared_runs,
     with_each_loop_named,
 )
-from loopstate.read.policy.cap_periods import caps_for_other_periods
 from loopstate.read.policy.cap_sentences import caps_in_sentences
 from loopstate.read.syntax.cells import cells
 from loopstate.read.syntax.fields import Field, Form
+from loopstate.read.syntax.inline import plain
 from loopstate.read.syntax.lines import Line
 from loopstate.read.syntax.tables import Table
 from loopstate.read.values.loop_names import clean_name
 
 _LONGEST_VALUE = 4  # words, under a heading
+_ADVICE = (
+    "runs are capped for an hour or a day, and tokens and dollars for a run, a day, a week or a "
+    "month; write one such as `Max tokens/week: 5M`"
+)
 
 
-def find(key: str, unit: str, per: str, page: Page) -> Iterator[Statement]:
-    """The caps of one unit and period, as the statements of one setting."""
+def find(key: str, page: Page) -> Iterator[Statement]:
+    """Yield the statements of one of the settings that are caps."""
     for cap in _caps(page):
-        if (cap.unit, cap.per) == (unit, per):
+        if cap.key == key:
             yield cap.statement.but(key=key)
 
 
@@ -56,16 +70,36 @@ def _has_a_column_of_caps(page: Page, table: Table) -> bool:
     return any(header.unit and header.is_cap for header in headers)
 
 
-@lru_cache(maxsize=4)  # each of the five settings asks
+@lru_cache(maxsize=4)  # each setting asks
 def _caps(page: Page) -> list[WrittenCap]:
-    if not page.document.mentions("tokens", "runs", "cap", "per day", "per run"):
+    if not page.document.mentions("tokens", "runs", "cap", *PERIODS):
         return []
     measures = Measures(page)
     labelled = _in_fields(page, measures)
-    caps = labelled + _in_sentences(page, measures, labelled)
-    if not any(cap.per == PER_DAY for cap in caps):
-        caps += caps_for_other_periods(page, measures)
+    lines = {line.number: line for line in page.lines}
+    caps = []
+    for cap in labelled + _in_sentences(page, measures, labelled):
+        line = lines[cap.statement.place.line]
+        if cap.key is None:
+            _doubt_its_period(page, measures, cap, line)
+        elif cap.unit == RUNS and cap.statement.loop is None:
+            caps += shared_runs(page, measures, cap, line)
+        else:
+            caps.append(cap)
     return caps
+
+
+def _doubt_its_period(page: Page, measures: Measures, cap: WrittenCap, line: Line) -> None:
+    """Report a cap that no setting can hold, such as one on tokens an hour."""
+    context = [measures.of(line.text), *measures.above(line)]
+    if line.in_table:  # its header is on another line
+        context += [measures.of(each.name) for each in page.fields if each.line is line]
+    is_meant_to_limit = any(each.is_cap or each.words.has("more than") for each in context)
+    if cap.per in RARER_PERIODS and is_meant_to_limit:
+        message = f"{plain(line.text)[:80]!r} has a cap that limits nothing: {_ADVICE}"
+        doubt = Doubt("unreadable-cap", cap.statement.place, message)
+        if doubt not in page.document.problems:
+            page.document.problems.append(doubt)
 
 
 def _in_fields(page: Page, measures: Measures) -> list[WrittenCap]:
@@ -122,7 +156,7 @@ def _label(measures: Measures, field: Field) -> Measure | None:
     """None for a row's second cell that its column's header describes: it is read as a cell."""
     label = measures.of(field.name)
     if field.table is None:
-        return label
+        return _with_unit_above(measures, field, label)
     if field.form == Form.CELL:
         if label.loop and label.is_only_a_subject:  # the table is on its side
             first_cell = field.line.text.strip("|｜ ").partition("|")[0]
@@ -130,10 +164,20 @@ def _label(measures: Measures, field: Field) -> Measure | None:
         return label
     header = field.table.header[1]
     if label.is_only_a_period:
-        return measures.of(f"{field.name} {header}")
+        return measures.of(f"{field.name}: {header}")
     column = measures.of(header)
     if column.is_estimate or (column.unit and (column.per or column.is_cap)):
         return None
+    return label
+
+
+def _with_unit_above(measures: Measures, field: Field, label: Measure) -> Measure:
+    """Complete a label that is only a period, as `Monthly: 2M` is under "Token limits"."""
+    if not label.is_only_a_period or "~" in field.value:
+        return label
+    for above in measures.above(field.line)[:1]:
+        if above.unit and above.is_cap and not (above.per or above.has_other_words):
+            return measures.of(f"{above.words} {label.words}")
     return label
 
 
@@ -170,4 +214,4 @@ def _period_of_section(page: Page, above: list[Measure]) -> str:
         return ""
     if above[0].has_other_words or above[0].is_estimate:
         return ""
-    return above[0].per
+    return above[0].period_below

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 
+from loopstate.model.caps import CAP_KEYS, Unit
 from loopstate.model.names import GATE_FILE, PRIORITY_STACK, is_policy_file, loop_id
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.policy import Loop, Policy
@@ -196,6 +197,8 @@ def _is_the_aggregate(
     """A lone cap is for all loops together, unless their own caps show it to be a default."""
     if concept.scope != Scope.BOTH or len(policy.loops) < 2 or general.rank == Rank.HINT:
         return False
+    if concept.key in CAP_KEYS and CAP_KEYS[concept.key][0] == Unit.RUNS:
+        return False  # a count of runs follows from one loop's schedule
     aggregates = [each.value for each in others if each.loop is None]
     if aggregates:  # unless it only repeats that one, or has no figure
         return general.value is None or general.value in aggregates
