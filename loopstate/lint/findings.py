@@ -1,4 +1,4 @@
-"""What a rule yields."""
+"""A rule, and what it yields."""
 
 from __future__ import annotations
 
@@ -62,16 +62,34 @@ class Finding(Record):
 Findings = Iterator[Finding]
 
 
-def found_by_reader(module: str) -> Callable[[Context], Findings]:
-    """The `check` of a rule whose cases the reader meets as it reads."""
-    name = module.rpartition(".")[2].replace("_", "-")
+class Rule(Record):
+    name: str
+    severity: Severity
+    summary: str
+    reason: str
+    before: dict[str, str]  # files in which it finds one case
+    after: dict[str, str]  # the same, mended
+    committed: dict[str, str] = {}  # what git must hold for `before` to be a case
+    timely: bool = False
+    check: Callable[[Context], Findings] | None = None  # None if the reader finds its cases
 
-    def check(context: Context) -> Findings:
-        for problem in context.problems:
-            if problem.rule == name:
-                finding = Finding(problem.place, problem.message, fix=problem.fix)
-                if problem.blocks:
-                    finding.severity = Severity.ERROR
-                yield finding
+    def findings(self, context: Context) -> list[Finding]:
+        found = list(self.check(context) if self.check else found_by_reader(self.name, context))
+        for finding in found:
+            finding.rule = self.name
+            finding.timely = finding.timely or self.timely
+            if finding.timely:
+                finding.severity = Severity.WARNING
+            elif finding.severity is None:
+                finding.severity = self.severity
+        return found
 
-    return check
+
+def found_by_reader(rule: str, context: Context) -> Findings:
+    """Yield the cases of a rule that the reader met as it read."""
+    for problem in context.problems:
+        if problem.rule == rule:
+            finding = Finding(problem.place, problem.message, fix=problem.fix)
+            if problem.blocks:
+                finding.severity = Severity.ERROR
+            yield finding

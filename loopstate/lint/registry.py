@@ -1,13 +1,12 @@
-"""The rules, by group, and running them."""
+"""The rules, by group."""
 
 from __future__ import annotations
 
 from functools import cache
 from importlib import import_module
 
-from loopstate.lint.context import Context
-from loopstate.lint.findings import Finding
-from loopstate.model.terms import Severity
+from loopstate.lint.findings import Rule
+from loopstate.lint.reader_rules import READER_RULES
 
 GROUPS = {
     "Claims and pauses": (
@@ -37,32 +36,26 @@ GROUPS = {
 NAMES = [name for names in GROUPS.values() for name in names]
 
 
-class Rule:
-    def __init__(self, name: str) -> None:
-        module = import_module(f"loopstate.lint.rules.{name.replace('-', '_')}")
-        summary, _, reason = (module.__doc__ or "").partition("\n")
-        self.name = name
-        self.summary = summary
-        self.reason = " ".join(reason.split())
-        self.severity: Severity = module.SEVERITY
-        self.timely: bool = getattr(module, "TIMELY", False)
-        self.before: dict[str, str] = module.BEFORE
-        self.after: dict[str, str] = module.AFTER
-        self.committed: dict[str, str] = getattr(module, "COMMITTED", {})
-        self._check = module.check
-
-    def findings(self, context: Context) -> list[Finding]:
-        found: list[Finding] = list(self._check(context))
-        for finding in found:
-            finding.rule = self.name
-            finding.timely = finding.timely or self.timely
-            if finding.timely:
-                finding.severity = Severity.WARNING
-            elif finding.severity is None:
-                finding.severity = self.severity
-        return found
+def rule_named(name: str) -> Rule:
+    """Find a rule in the reader's table, or else make it from the module of its name."""
+    for rule in READER_RULES:
+        if rule.name == name:
+            return rule
+    module = import_module(f"loopstate.lint.rules.{name.replace('-', '_')}")
+    summary, _, reason = (module.__doc__ or "").partition("\n")
+    return Rule(
+        name,
+        module.SEVERITY,
+        summary,
+        " ".join(reason.split()),
+        before=module.BEFORE,
+        after=module.AFTER,
+        committed=getattr(module, "COMMITTED", {}),
+        timely=getattr(module, "TIMELY", False),
+        check=module.check,
+    )
 
 
 @cache
 def rules() -> list[Rule]:
-    return [Rule(name) for name in NAMES]
+    return [rule_named(name) for name in NAMES]

@@ -5,6 +5,7 @@ from harness import PROJECT, entry
 
 from loopstate.lint import linter
 from loopstate.lint.examples import budget, log, workflow
+from loopstate.lint.reader_rules import READER_RULES
 from loopstate.lint.registry import NAMES, rules
 from loopstate.read.policy import files as policy_files
 from loopstate.repository import views
@@ -221,7 +222,8 @@ def test_repeats_are_folded_after_ignored_lines_are_left_out(empty):
 
 def test_every_module_is_registered():
     modules = {path.stem for path in (PROJECT / "loopstate/lint/rules").glob("[a-z]*.py")}
-    assert modules == {name.replace("-", "_") for name in NAMES}
+    names = [name.replace("_", "-") for name in modules] + [rule.name for rule in READER_RULES]
+    assert sorted(names) == sorted(NAMES)
 
 
 def test_a_collision_shows_both_sides_and_a_shared_path(repo):

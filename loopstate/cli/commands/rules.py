@@ -7,7 +7,8 @@ import textwrap
 from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
-from loopstate.lint.registry import GROUPS, NAMES, Rule, rules
+from loopstate.lint.findings import Rule
+from loopstate.lint.registry import GROUPS, NAMES, rule_named, rules
 from loopstate.model.errors import LoopstateError
 from loopstate.model.record import Record
 from loopstate.model.terms import Severity
@@ -53,7 +54,7 @@ class ShownRule(Record):
 def run(args: Args) -> int:
     if args.name and args.name not in NAMES:
         raise LoopstateError(f"no rule is named {args.name!r}{nearest(args.name, NAMES)}")
-    chosen = [Rule(args.name)] if args.name else rules()
+    chosen = [rule_named(args.name)] if args.name else rules()
     if args.wants_json:
         output.emit({"rules": [ShownRule.of(rule) for rule in chosen]})
     elif args.name:
@@ -78,7 +79,7 @@ def _reference() -> str:
     parts = [_INTRODUCTION]
     for group, names in GROUPS.items():
         parts.append(f"## {group}")
-        parts += [_explained(Rule(name)) for name in names]
+        parts += [_explained(rule_named(name)) for name in names]
     return "\n\n".join(parts)
 
 

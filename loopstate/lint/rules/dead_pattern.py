@@ -21,7 +21,7 @@ AFTER = {"LOOP.md": "Denylist: `secrets/**`\n"}
 
 
 def check(context: Context) -> Findings:
-    yield from found_by_reader(__name__)(context)
+    yield from found_by_reader("dead-pattern", context)
     for rule in context.policy.denylist:
         slashed = rule.text.replace("\\", "/")
         if not rule.forms or _is_unclosed(rule.text) or rule.text.startswith("~/"):

@@ -14,7 +14,7 @@ AFTER = {"LOOP.md": "---\ndaily_tokens: 2M\n---\n"}
 
 
 def check(context: Context) -> Findings:
-    for finding in found_by_reader(__name__)(context):
+    for finding in found_by_reader("unknown-key", context):
         if "did you mean" not in finding.message:
             finding.severity = Severity.WARNING
         yield finding
