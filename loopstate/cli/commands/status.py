@@ -134,7 +134,7 @@ def _sections(result: Status) -> dict[str, list[str]]:
 
 
 def loop_table(loops: list[LoopStatus], now: float, tz: tzinfo) -> Table:
-    """For the daemon's live view."""
+    """Make the table of loops for the daemon's live view."""
     from loopstate.cli import terminal
 
     rows = []
