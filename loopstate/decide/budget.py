@@ -229,12 +229,21 @@ def reservation(situation: Situation, loop: Loop, request: Request) -> int:
     return min(bounds)
 
 
-def allowance(situation: Situation, loop: Loop, lease: Lease | None = None) -> Allowance:
-    """Work out what is left for one run, whose own reservation does not count against it."""
+def allowance(
+    situation: Situation, loop: Loop, lease: Lease | None = None, at_start: Situation | None = None
+) -> Allowance:
+    """Work out what is left for one run, whose own reservation does not count against it.
+
+    `at_start` is for a run that began on an earlier day. It answers for the periods that are over.
+    """
     left: dict[Unit, float] = {}
     for cap in caps_on(situation, loop):
-        if cap.unit != Unit.RUNS:
-            left[cap.unit] = min(left.get(cap.unit, cap.limit), _left(situation, cap, lease))
+        if cap.unit == Unit.RUNS:
+            continue
+        judged = situation
+        if at_start and at_start.now < cap.period.bounds(situation.now, situation.tz)[0]:
+            judged = at_start
+        left[cap.unit] = min(left.get(cap.unit, cap.limit), _left(judged, cap, lease))
     allowed = Allowance()
     if Unit.TOKENS in left:
         allowed.tokens = int(left[Unit.TOKENS])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from loopstate.decide.situation import LogEntry, Refusal, Situation
 from loopstate.model.claims import Claim
-from loopstate.model.clock import HOUR, MINUTE
+from loopstate.model.clock import HOUR, MINUTE, day_start
 from loopstate.model.count_once import with_outcome_of, with_own_entry
 from loopstate.model.failures import Cause, Failure
 from loopstate.model.ledger import Lease
@@ -147,7 +147,9 @@ def overdue(situation: Situation, finishing: int | None = None) -> list[LogEntry
         own = _agents_own_entry(situation, lease)
         if own and lease.ends_with_slot:
             entry = of_lease(situation, lease, result, min(stop, max(own.end, lease.started)))
-            entries.append(entry.but(run=entry.run.but(unlogged=True)))
+            # An entry that is dated another day needs our line, or both days would count the run.
+            unlogged = day_start(own.at, situation.tz) == day_start(lease.started, situation.tz)
+            entries.append(entry.but(run=entry.run.but(unlogged=unlogged)))
         elif lapsed:
             entries.append(of_lease(situation, lease, result, stop))
     return entries

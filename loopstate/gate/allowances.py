@@ -11,12 +11,13 @@ from loopstate.repository.transaction import Transaction
 
 
 def of_run(repo: Repository, transaction: Transaction, loop: Loop, lease: Lease) -> Allowance:
-    """Work out what a live run may spend. It is charged to the day on which it began."""
+    """Work out what a live run may spend. It is charged to the periods in which it began."""
+    at_start = None
     if lease.started < transaction.history.day_start:
         history = repo.log.history(lease.started)
         records, tz = transaction.records, transaction.tz
-        transaction = Transaction(repo.project, records, history, lease.started, tz)
-    return budget.allowance(transaction, loop, lease)
+        at_start = Transaction(repo.project, records, history, lease.started, tz)
+    return budget.allowance(transaction, loop, lease, at_start)
 
 
 def renew(

@@ -5,12 +5,21 @@ from __future__ import annotations
 from collections.abc import Container
 from datetime import tzinfo
 
-from loopstate.model.clock import DAY
+from loopstate.model.clock import DAY, day_start
 from loopstate.model.count_once import admit
 from loopstate.model.places import Problem
 from loopstate.model.record import Record
 from loopstate.model.runs import UNGATED, Run
-from loopstate.model.spend import ALL, ByLoop, Spend, charge, day_key, with_runs
+from loopstate.model.spend import (
+    ALL,
+    SELF_LOGGED,
+    ByLoop,
+    Spend,
+    charge,
+    day_key,
+    loops_in,
+    with_runs,
+)
 from loopstate.model.terms import Outcome
 from loopstate.system.startup import TYPE_CHECKING
 
@@ -57,24 +66,27 @@ class History(Record):
             if problem.blocks and not self.damage:
                 self.damage = problem
 
-    def add(self, run: Run) -> None:
-        """Count a run. Adding a gated run twice changes nothing."""
+    def add(self, run: Run) -> Run | None:
+        """Count a run, and return the entry that it takes the place of, if any.
+
+        Adding a gated run twice changes nothing.
+        """
         if run.lease:
             self.top_lease = max(self.top_lease, run.lease)
         if run.at >= self.day_end:
-            return
+            return None
         end = run.end
         if end >= self.heard.get(run.loop, 0):
             self.heard[run.loop] = end
         if not run.started:
-            return
+            return None
         charges = self.charges.setdefault(run.loop, {})
         recent = self.recent.setdefault(run.loop, [])
         if run.key in charges:
             if run.lease is None:
                 run = run.but(repeated=True)
             if self._adds_nothing(run):
-                return
+                return None
         run, earlier = admit(recent, run, self.keep)
         if earlier or run.agent_entry_id:
             self._forget_other_entries(run, earlier)
@@ -82,6 +94,16 @@ class History(Record):
             self._charge(run)
         if run.targets and run.end >= self.attempts_since:
             self._add_attempts(run)
+        return earlier
+
+    def add_new(self, run: Run, tz: tzinfo) -> None:
+        """Count a run that has only just ended, so that no sum of an earlier day has it yet."""
+        replaced = self.add(run)
+        for each, sign in ((run, 1), (replaced, -1)):
+            if each and each.at < self.day_start and each.started and each.is_charged:
+                day = self.earlier.setdefault(day_key(day_start(each.at, tz)), {})
+                charge(day, each.loop, Spend.of(each), sign)
+                self.sums = {}
 
     def _adds_nothing(self, run: Run) -> bool:
         """It has been charged, and has left its loop's newest runs since."""
@@ -141,15 +163,28 @@ class History(Record):
         for run in runs:
             self.add(run)
         itemised = {run.key for run in runs}
-        for loop, total in totals.get(day_key(self.day_start), {}).items():
-            self._add_to_today(loop, total.beyond(self.gated(loop, without=itemised)))
+        today = totals.get(day_key(self.day_start), {})
+        for loop in loops_in(today):
+            self._add_to_today(loop, today[loop].beyond(self.gated(loop, without=itemised)))
         if self.counts_since is None:
             return
         for day, by_loop in with_runs(totals, runs, tz).items():
             if self.counts_since <= float(day) < self.day_start:
-                for loop, total in by_loop.items():
-                    in_log = self.earlier_gated.get(day, {}).get(loop, Spend())
-                    charge(self.earlier.setdefault(day, {}), loop, total.beyond(in_log))
+                for loop in loops_in(by_loop):
+                    self._allow_for_day(day, loop, by_loop)
+
+    def _allow_for_day(self, day: str, loop: str, totals: ByLoop) -> None:
+        """Count what the log lacks of a loop's earlier day.
+
+        Where the log lacks our line, it may have the agent's, which it takes for an ungated run.
+        """
+        logged = self.earlier.setdefault(day, {})
+        gated = self.earlier_gated.get(day, {}).get(loop, Spend())
+        ungated = logged.get(loop, Spend()).beyond(gated)
+        self_logged = totals.get(SELF_LOGGED + loop, Spend())
+        known = self_logged.beyond(self_logged.beyond(ungated))  # the lesser of the two
+        known.add(gated)
+        charge(logged, loop, totals[loop].beyond(known))
 
     def spend(self, since: float, loop: str = ALL) -> Spend:
         """Add up the runs that began since the start of this hour, of today, or of a past day."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import tzinfo
 
-from loopstate.model.clock import day_start
+from loopstate.model.clock import DAY, day_start
 from loopstate.model.record import Record
 from loopstate.model.runs import Run
 from loopstate.model.terms import TokenSource
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 ALL = "*"  # stands for all loops together, where spend is kept by loop
+SELF_LOGGED = ":"  # in totals, before a loop's name: the part that its agent has logged too
 
 
 class Spend(Record):
@@ -64,13 +65,25 @@ def charge(by_loop: ByLoop, loop: str, spend: Spend, sign: int = 1) -> None:
     by_loop[loop].add(spend, sign)
 
 
+def loops_in(totals: ByLoop) -> list[str]:
+    """List the loops of one day's totals."""
+    return [name for name in totals if not name.startswith(SELF_LOGGED)]
+
+
 def with_runs(totals: dict[str, ByLoop], runs: list[Run], tz: tzinfo) -> dict[str, ByLoop]:
     """Add gated runs to a copy of each day's totals.
 
-    One whose only line is its agent's is left out, since the log counts that line as ungated.
+    A day that was added up in another time zone goes to the day that it overlaps most.
     """
-    days = {day: {loop: each.but() for loop, each in totals[day].items()} for day in totals}
+    days: dict[str, ByLoop] = {}
+    for key, by_loop in totals.items():
+        day = days.setdefault(day_key(day_start(float(key) + DAY / 2, tz)), {})
+        for loop, spend in by_loop.items():
+            charge(day, loop, spend)
     for run in runs:
-        if run.is_charged and not run.unlogged:
-            charge(days.setdefault(day_key(day_start(run.at, tz)), {}), run.loop, Spend.of(run))
+        if run.is_charged:
+            day = days.setdefault(day_key(day_start(run.at, tz)), {})
+            charge(day, run.loop, Spend.of(run))
+            if run.agent_entry_id:
+                charge(day, SELF_LOGGED + run.loop, Spend.of(run))
     return days

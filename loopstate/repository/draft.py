@@ -46,7 +46,7 @@ class Draft(Situation):
         from loopstate.decide import rate_limits
 
         self.release(entry.run.id)
-        self.history.add(entry.run)
+        self.history.add_new(entry.run, self.tz)
         self.hear(entry.run.loop)
         if entry.run.started:
             self.ledger.holds = rate_limits.holds_after(self, entry.run)
