@@ -1,4 +1,4 @@
-"""What the released 0.1.0 stores, made by its own code from this repository's history."""
+"""What each earlier release stores, made by its own code from this repository's history."""
 
 import compileall
 import io
@@ -8,13 +8,19 @@ import tarfile
 import pytest
 from harness import PROJECT
 
-RELEASE = "8814dd8"
+RELEASES = {"0.1.0": "8814dd8", "0.2.0": "2235d4a"}
+
+
+@pytest.fixture(scope="session", params=RELEASES)
+def release(request):
+    return request.param
 
 
 @pytest.fixture(scope="session")
-def old(tmp_path_factory):
+def old(release, tmp_path_factory):
     """The environment in which `loopstate` is the released one."""
-    archive = subprocess.run(["git", "-C", PROJECT, "archive", RELEASE], capture_output=True)
+    command = ["git", "-C", PROJECT, "archive", RELEASES[release]]
+    archive = subprocess.run(command, capture_output=True)
     if archive.returncode:
         pytest.skip("this checkout has no history")
     folder = tmp_path_factory.mktemp("release")
@@ -25,7 +31,7 @@ def old(tmp_path_factory):
 
 
 @pytest.mark.parametrize("store", ["local", "git"])
-def test_it_opens_whole_and_then_refuses_the_old_client(repo, old, store, request):
+def test_it_opens_whole_and_then_refuses_the_old_client(repo, release, old, store, request):
     if store == "git":
         repo = request.getfixturevalue("server").clone("clone")
     effect = ("once", "key", "--", "sh", "-c", "echo x >> ../effects")
@@ -36,7 +42,7 @@ def test_it_opens_whole_and_then_refuses_the_old_client(repo, old, store, reques
     repo(*effect, env=old)
     scan = repo("artifact", "put", "scan", stdin="1", env=old).stdout.strip()
     report = repo("artifact", "put", "report", "--input", scan, stdin="2", env=old).stdout.strip()
-    assert "loopstate_lease" in repo.read("ci-sweeper-state.md")
+    assert ("loopstate_lease" in repo.read("ci-sweeper-state.md")) == (release == "0.1.0")
 
     assert repo.verdict("pr-babysitter", "--target", "#318") == "skip collision"
     assert repo.verdict("pr-babysitter", "--paths", "docs/a.md") == "defer collision"
