@@ -12,7 +12,7 @@ WILDCARDS = frozenset("*?[{")
 
 
 def normalise(path: str) -> str:
-    """One spelling of a path or glob: forward slashes, and no `.` or resolvable `..`."""
+    """Spell a path or glob in one way: forward slashes, and no `.` or resolvable `..`."""
     parts: list[str] = []
     for part in path.replace("\\", "/").split("/"):
         if part == ".." and parts and parts[-1] != "..":
@@ -62,7 +62,7 @@ def each_choice(glob: str, as_written: str) -> list[str]:
 
 
 def _expand_first_choice(text: str) -> list[str]:
-    """The text once for each choice in the first braces that close on a comma, if any do."""
+    """Repeat the text once for each choice in the first braces that close on a comma, if any do."""
     opened = []
     for index, char in enumerate(text):
         if char == "{":
@@ -76,7 +76,10 @@ def _expand_first_choice(text: str) -> list[str]:
 
 
 def bracket_readings(glob: str) -> list[str]:
-    """Web routers name folders `[id]`, so brackets are both a set of characters and themselves."""
+    """List the readings of a glob's brackets.
+
+    Web routers name folders `[id]`, so brackets are both a set of characters and themselves.
+    """
     if "[" not in glob:
         return [glob]
     return [glob, glob.replace("[", "[[]")]
@@ -84,7 +87,7 @@ def bracket_readings(glob: str) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def alternatives(glob: str) -> list[list[str]]:
-    """Each alternative of a glob, as segments."""
+    """Split a glob into its alternatives, each as segments."""
     found = []
     for choice in expand_braces(glob):
         for reading in bracket_readings(choice):
@@ -94,7 +97,7 @@ def alternatives(glob: str) -> list[list[str]]:
 
 
 def stem(glob: str) -> str:
-    """The text before the first wildcard. Globs whose stems diverge share no path."""
+    """Return the text before the first wildcard. Globs whose stems diverge share no path."""
     if is_literal(glob):
         return glob
     first_wildcard = min(glob.index(mark) for mark in WILDCARDS if mark in glob)
@@ -102,7 +105,7 @@ def stem(glob: str) -> str:
 
 
 def covers(glob: str, path: str) -> bool:
-    """Whether a real path, or a folder above it, matches."""
+    """Tell whether a real path, or a folder above it, matches."""
     if not path.startswith(stem(glob)):
         return False
     return any(_covers(segments, path.split("/")) for segments in alternatives(glob))

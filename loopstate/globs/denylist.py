@@ -65,7 +65,7 @@ def fold(text: str) -> str:
 
 
 def denies(rules: list[DenyRule], path: str) -> DenyRule | None:
-    """The rule that denies a real path."""
+    """Find the rule that denies a real path."""
     path = globs.normalise(path)
     # Folding joins a letter and its accent, and loop-gate sees them apart.
     for folded in dict.fromkeys((fold(path), path.lower())):
@@ -78,7 +78,10 @@ def denies(rules: list[DenyRule], path: str) -> DenyRule | None:
 
 
 def _is_excepted(path: str, rule: DenyRule, later_rules: list[DenyRule]) -> bool:
-    """A `!` rule makes exceptions within its own file only."""
+    """Tell whether a later rule excepts a path.
+
+    A `!` rule makes exceptions within its own file only.
+    """
     for later in later_rules:
         is_an_exception = later.negated and later.place.path == rule.place.path
         if is_an_exception and later.matches(path, fold(path)):
@@ -87,7 +90,7 @@ def _is_excepted(path: str, rule: DenyRule, later_rules: list[DenyRule]) -> bool
 
 
 def denies_all(rules: list[DenyRule], glob: str) -> DenyRule | None:
-    """A rule that denies the glob, if every path that it covers is denied."""
+    """Find a rule that denies the glob, if every path that it covers is denied."""
     if not rules:
         return None
     if globs.is_literal(glob) and globs.names_a_file(glob.rpartition("/")[2]):
@@ -106,7 +109,7 @@ def denies_all(rules: list[DenyRule], glob: str) -> DenyRule | None:
 
 
 def _samples(glob: str) -> list[str]:
-    """Paths that match the glob, with names that no rule can have spelled out."""
+    """Make up paths that match the glob, with names that no rule can have spelled out."""
     depths = [""]
     if "**" in glob:
         depths.append(f"{_ANY_NAME}/{_ANY_NAME}")

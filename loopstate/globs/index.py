@@ -40,14 +40,14 @@ class GlobIndex:
         self._folders.add(shape.folders, bit)
 
     def near(self, glob: str) -> list[int]:
-        """The numbers of the globs that may share a path with this one, in order."""
+        """List the numbers of the globs that may share a path with this one, in order."""
         bits = 0
         for segments in globs.alternatives(glob):
             bits |= self._near(_Shape(segments))
         return self._numbers(bits)
 
     def near_path(self, path: str) -> list[int]:
-        """The numbers of the globs that may cover a real path, in order."""
+        """List the numbers of the globs that may cover a real path, in order."""
         names = path.split("/")
         bits = 0
         for count in range(1, len(names) + 1):  # a glob also covers what lies in a folder
@@ -122,7 +122,10 @@ class _Names:
                 self._patterns |= bit
 
     def admitting(self, names: list[str]) -> int:
-        """Those that can meet one of the names, or where either side has nothing to say."""
+        """Find the patterns that can meet one of the names.
+
+        So can any where either side has nothing to say.
+        """
         if not names:
             return -1
         return ~self._present | self.meeting(names)
@@ -154,7 +157,10 @@ class _Names:
 
 @lru_cache(maxsize=4096)
 def _plain_parts(name: str) -> tuple[str, str, str]:
-    """The text at its start, the longest between its wildcards, and that at its end, backwards."""
+    """Return a name's plain texts.
+
+    They are that at its start, the longest between its wildcards, and that at its end, backwards.
+    """
     if globs.is_literal(name):
         return name + _EDGE, "", name[::-1] + _EDGE
     start, *inside, end = re.split(r"\[.*\]|[*?\[{]", name, flags=re.DOTALL)
@@ -162,7 +168,7 @@ def _plain_parts(name: str) -> tuple[str, str, str]:
 
 
 class _Affixes:
-    """Two texts agree if one starts with the other."""
+    """An index of texts by how they start. Two texts agree if one starts with the other."""
 
     def __init__(self) -> None:
         self._equal_to: defaultdict[str, int] = defaultdict(int)

@@ -18,7 +18,7 @@ def they_overlap(first: str, second: str) -> bool:
 
 
 def roughly(glob: str) -> str:
-    """A glob of ours that meets another's rough form whenever loop-worktree says they overlap."""
+    """Make a glob's rough form. It meets another's whenever loop-worktree says they overlap."""
     names = []
     for name in glob.split("/"):
         if not globs.is_literal(name) or "}" in name:
@@ -28,7 +28,7 @@ def roughly(glob: str) -> str:
 
 
 def whole(glob: str) -> list[str]:
-    """Globs under which loop-worktree refuses every path that ours covers."""
+    """List globs under which loop-worktree refuses every path that ours covers."""
     found = []
     for choice in globs.expand_braces(glob):
         names = []

@@ -30,20 +30,20 @@ class GlobSet:
             self._index = GlobIndex(many)
 
     def near(self, glob: str) -> list[int]:
-        """The numbers of those that may share a path with a glob."""
+        """List the numbers of the globs that may share a path with this one."""
         if self._index:
             return self._index.near(glob)
         return self._all
 
     def near_path(self, path: str) -> list[int]:
-        """The numbers of those that may cover a real path."""
+        """List the numbers of the globs that may cover a real path."""
         if self._index:
             return self._index.near_path(path)
         return self._all
 
 
 def shared_path(first: str, second: str) -> str | None:
-    """A path that both globs cover, or None."""
+    """Find a path that both globs cover, or None."""
     first_stem = stem(first)
     second_stem = stem(second)
     if not (first_stem.startswith(second_stem) or second_stem.startswith(first_stem)):
@@ -57,10 +57,10 @@ def shared_path(first: str, second: str) -> str | None:
 
 
 def _common_path(first: list[str], second: list[str]) -> str | None:
-    """A path that both lists of segments cover, or None.
+    """Find a path that both lists of segments cover, or None.
 
-    Nothing is imagined beneath a name with an extension unless the other glob spells that name
-    out as a folder. Otherwise `**/*.md` would overlap every file, through `src/a.ts/x.md`.
+    Nothing is imagined beneath a name with an extension unless the other glob spells that name out
+    as a folder. Otherwise `**/*.md` would overlap every file, through `src/a.ts/x.md`.
     """
     left = _with_what_lies_beneath(first)
     right = _with_what_lies_beneath(second)
@@ -96,7 +96,7 @@ def _example_beneath(folder: str, segments: list[str]) -> str:
 
 
 def _common_name(first: str, second: str) -> str | None:
-    """A file name that two segments both match."""
+    """Find a file name that two segments both match."""
     for literal, other in ((first, second), (second, first)):
         if is_literal(literal):
             if matches(other, literal):
@@ -130,14 +130,17 @@ def _common_text(first: str, second: str) -> str | None:
 
 
 def _atoms(segment: str) -> list[str]:
-    """Its characters, with a set in brackets as one."""
+    """Split a segment into its characters, with a set in brackets as one."""
     import re
 
     return re.findall(r"\[[!^]?+\]?+[^\]]*\]|.", segment, re.DOTALL)
 
 
 def _characters_worth_trying(patterns: str) -> list[str]:
-    """Two sets of characters meet, if at all, at a character that one names, or next to one."""
+    """List the characters at which patterns may meet.
+
+    Two sets of characters meet, if at all, at a character that one names, or next to one.
+    """
     codes: set[int] = set()
     for code in map(ord, patterns):
         codes.update((code - 1, code, code + 1))
@@ -155,7 +158,10 @@ def _common_character(first: str, second: str, worth_trying: list[str]) -> str |
 def _steps_past_wildcard(
     wildcard: str, left: list[str], in_left: int, right: list[str], in_right: int
 ) -> Iterator[Step]:
-    """A wildcard that stands for any amount of text can also stand for none."""
+    """Yield the steps that skip a wildcard.
+
+    A wildcard that stands for any amount of text can also stand for none.
+    """
     if in_left < len(left) and left[in_left] == wildcard:
         yield in_left + 1, in_right, ""
     if in_right < len(right) and right[in_right] == wildcard:
@@ -163,14 +169,17 @@ def _steps_past_wildcard(
 
 
 def _after(wildcard: str, pattern: list[str], index: int) -> int:
-    """How much of a pattern is used after one more match. The wildcard can match again."""
+    """Work out how much of a pattern is used after one more match. The wildcard can match again."""
     if pattern[index] == wildcard:
         return index
     return index + 1
 
 
 def _search(steps: Callable[[int, int], Iterator[Step]], left: int, right: int) -> str | None:
-    """Text that uses up both patterns, of these lengths. Breadth first, so that it is short."""
+    """Find a text that uses up both patterns, of these lengths.
+
+    The search is breadth first, so that it is short.
+    """
     start = (0, 0)
     texts = {start: ""}
     queue = [start]
