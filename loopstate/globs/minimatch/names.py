@@ -54,7 +54,7 @@ Part = str | CharacterSet | AnyText | Extglob
 
 
 class Erratic(Exception):
-    """minimatch reads this in a way that follows no rule, so no exact answer can be given."""
+    """A glob that minimatch reads by no rule, so no exact answer can be given."""
 
 
 class NamePattern:
@@ -70,7 +70,7 @@ class NamePattern:
         return len(name) in _Walk(name).ends(self._parts, {0})
 
     def clues(self) -> list[str]:
-        """Texts of which every name that matches contains one."""
+        """List texts of which every name that matches contains one."""
         return _clues(self._parts)
 
     def _as_counted(self, text: str) -> str:
@@ -116,7 +116,7 @@ def _parsed(text: str) -> list[Part]:
 
 
 def _sequence(text: str, index: int, depth: int) -> tuple[list[Part], int]:
-    """The parts up to the end of the text, or of one choice of a group."""
+    """Parse the parts up to the end of the text, or of one choice of a group."""
     parts: list[Part] = []
     while index < len(text) and not (depth and text[index] in "|)"):
         part, index = _part(text, index, depth)
@@ -160,7 +160,10 @@ def _group(text: str, index: int, depth: int) -> tuple[Extglob, int]:
 
 
 def _require_plain_negation(parts: list[Part]) -> None:
-    """One `!(…)` of plain choices is safe, unless it holds a bare star or one follows it."""
+    """Refuse a negation that minimatch reads erratically.
+
+    One `!(…)` of plain choices is safe, unless it holds a bare star or one follows it.
+    """
     negations = [part for part in _all(parts) if isinstance(part, Extglob) and part.kind == "!"]
     if not negations:
         return
@@ -214,7 +217,10 @@ class _Walk:
         return reached
 
     def _past_negation(self, group: Extglob, rest: list[Part], starts: set[int]) -> set[int]:
-        """It is a star, from wherever no choice and the rest would match up to the name's end."""
+        """Find the positions past a negated group.
+
+        It is a star, from wherever no choice and the rest would match up to the name's end.
+        """
         for start in sorted(starts):
             if len(self._name) not in self.ends(rest, self._past_one_choice(group, {start})):
                 return self._past(AnyText(), {start})
@@ -222,7 +228,7 @@ class _Walk:
 
 
 def read_set(text: str, start: int) -> tuple[CharacterSet, int] | None:
-    """The set whose `[` is at `start`, and where it ends. None if it is never closed."""
+    """Read the set whose `[` is at `start`, and where it ends. None if it is never closed."""
     found = CharacterSet(negated=text.startswith(("!", "^"), start + 1))
     first = start + 1
     if found.negated:
@@ -250,7 +256,7 @@ def read_set(text: str, start: int) -> tuple[CharacterSet, int] | None:
 
 
 def read_character(text: str, index: int) -> tuple[str, int]:
-    """One character, which a backslash may escape, and where the next starts."""
+    """Read one character, which a backslash may escape, and return where the next starts too."""
     if text[index] == "\\" and index + 1 < len(text):
         index += 1
     return text[index], index + 1

@@ -20,23 +20,32 @@ _SHOW = str.maketrans("\x02\x03\x04", "{,}")
 
 
 def may_match(glob: str, path: str) -> bool:
-    """For a denylist: true whenever minimatch says so."""
+    """Tell whether a glob may match a path, for a denylist.
+
+    It is true whenever minimatch says so.
+    """
     return _matches(glob, path, in_doubt=True)
 
 
 def surely_matches(glob: str, path: str) -> bool:
-    """For an allowlist: true only if minimatch says so."""
+    """Tell whether a glob surely matches a path, for an allowlist.
+
+    It is true only if minimatch says so.
+    """
     return _matches(glob, path, in_doubt=False)
 
 
 def is_inverted(glob: str) -> bool:
-    """Whether it stands for all paths but those that it names."""
+    """Tell whether a glob stands for all paths but those that it names."""
     marks = len(glob) - len(glob.lstrip("!"))
     return marks % 2 == 1
 
 
 def erratic_name(glob: str) -> str | None:
-    """A part of the glob for which the two answers above can differ. Refuses too large a glob."""
+    """Find a part of the glob for which the two answers above can differ.
+
+    Too large a glob is refused.
+    """
     for segments in _alternatives(glob):
         for segment in segments:
             if _pattern(segment) is None:
@@ -45,7 +54,7 @@ def erratic_name(glob: str) -> str | None:
 
 
 def clues(glob: str) -> list[str]:
-    """Texts in lower case, of which every path that may match contains one."""
+    """List texts in lower case, of which every path that may match contains one."""
     if is_inverted(glob):
         return [""]
     found = []
@@ -72,7 +81,10 @@ def _alternatives(glob: str) -> list[list[str]]:
 
 
 def _segments(glob: str) -> list[str]:
-    """A slash at either end leaves an empty segment, and that matches no name."""
+    """Split a glob at its slashes.
+
+    A slash at either end leaves an empty segment, and that matches no name.
+    """
     written = glob.split("/")
     segments: list[str] = []
     for index, segment in enumerate(written):
@@ -112,7 +124,10 @@ def _matches_names(segments: list[str], names: list[str], in_doubt: bool) -> boo
 
 
 def _misses_some_matches(segments: list[str]) -> bool:
-    """minimatch gives up too early if three `**` have runs of unequal length between them."""
+    """Tell whether minimatch gives up too early.
+
+    It does if three `**` have runs of unequal length between them.
+    """
     places = [index for index, segment in enumerate(segments) if segment == _ANY_FOLDERS]
     return len({second - first for first, second in pairwise(places)}) > 1
 
