@@ -40,7 +40,7 @@ class Context:
 
     @property
     def folders(self) -> list[str]:
-        """Those that are searched for loop files, each with a closing slash."""
+        """The folders that are searched for loop files, each with a closing slash."""
         return self.repo.reader.working.folders
 
     @cached_property
@@ -65,7 +65,7 @@ class Context:
 
     @cached_property
     def newest_runs(self) -> dict[str, Run]:
-        """By every name in the log."""
+        """The newest run of every name in the log."""
         if not self.log_index.rows:
             return {}
         return self.repo.log.newest_runs()

@@ -43,7 +43,10 @@ class Explanation(Record):
 
 
 def explain(repo: Repository) -> Explanation:
-    """The facts are the values in force, each once. A value that lost to another is not one."""
+    """Gather the facts and the doubts.
+
+    The facts are the values in force, each once. A value that lost to another is not one.
+    """
     repo.require_files()
     project = repo.project
     found = [
@@ -67,7 +70,7 @@ def explain(repo: Repository) -> Explanation:
 
 
 def spelled(record: Policy | Loop, key: str) -> object:
-    """A setting's value as front matter would give it. None if it limits nothing."""
+    """Spell a setting's value as front matter would give it. None if it limits nothing."""
     value = getattr(record, key)
     if isinstance(record, Loop) and key == "cadence":
         return spelling.cadence(record.cadence, record.cadence_text)

@@ -46,7 +46,7 @@ def _unknown_rules(policy: Policy) -> list[Finding]:
 
 
 def _folded(found: list[Finding]) -> list[Finding]:
-    """A rule's later warnings become related places of its first. One with a repair stays."""
+    """Fold a rule's later warnings into its first, as related places. One with a repair stays."""
     kept = []
     firsts: dict[tuple[str, bool], Finding] = {}
     repeats: dict[tuple[str, bool], int] = {}

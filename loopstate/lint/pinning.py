@@ -20,7 +20,10 @@ _NO_LIMIT = {"active_hours": "always"}  # for the other settings, `none`
 
 
 def front_matter(repo: Repository) -> str:
-    """It keeps every setting of the present front matter, and is meant to replace it."""
+    """Write the front matter that states what was read.
+
+    It keeps every setting of the present front matter, and is meant to replace it.
+    """
     policy = repo.policy
     repo.require_files()
     if any(problem.blocks for problem in policy.problems):
@@ -95,7 +98,10 @@ def _loop(loop: Loop, present: dict[str, Any]) -> dict[str, object]:
 
 
 def _denylist(policy: Policy) -> list[str]:
-    """Without the entries whose meaning depends on the file that they stand in."""
+    """List the denied paths to pin.
+
+    Those whose meaning depends on the file that they stand in are left out.
+    """
     with_exceptions = {rule.place.path for rule in policy.denylist if rule.negated}
     entries = []
     for rule in policy.denylist:
@@ -111,7 +117,7 @@ def _denylist(policy: Policy) -> list[str]:
 
 
 def _remarks(repo: Repository) -> str:
-    """So that nobody pins a guess without knowing."""
+    """Write a comment for each doubt, so that nobody pins a guess without knowing."""
     lines = []
     for doubt in repo.project.doubts:
         if doubt.key in SETTINGS or doubt.key in LOOP_SETTINGS:

@@ -33,7 +33,7 @@ class Workflow(Record):
     crons: list[Cron] = []
 
     def loops(self, policy: Policy) -> list[str]:
-        """The loops that it runs: by its call of the gate, by LOOP.md's word, or by its name."""
+        """List the loops that it runs: by its call of the gate, LOOP.md's word, or its name."""
         ids = [policy.resolve(name) for name in self.gated_loops]
         if not ids:
             ids = [policy.resolve(name) for name in self.names]
@@ -49,7 +49,7 @@ class Workflow(Record):
 
 
 def up_to_top(repo: Repository) -> str:
-    """The way from the root to the top of the repository."""
+    """Return the way from the root to the top of the repository."""
     return "".join("../" for folder in repo.site.prefix.split("/") if folder)
 
 
@@ -72,7 +72,7 @@ def read_workflows(repo: Repository) -> list[Workflow]:
 
 
 def read_aside(repo: Repository, path: str) -> bytes:
-    """A file that is not one of ours, or nothing."""
+    """Read a file that is not one of ours, or give nothing if that fails."""
     return repo.reader.working.read(path) or b""
 
 
