@@ -43,7 +43,10 @@ def check(context: Context) -> Findings:
 
 
 def leaves_pace_open(loop: Loop) -> bool:
-    """As a range such as 10–15m does, and hours that are not defined."""
+    """Tell whether a schedule leaves the pace open.
+
+    A range such as 10–15m does, and so do hours that are not defined.
+    """
     if loop.window_name and not loop.active_hours:
         return True
     is_plain = loop.cadence_text.isalnum()

@@ -44,7 +44,7 @@ def _is_unclosed(text: str) -> bool:
 
 
 def _severity(rule: DenyRule) -> Severity:
-    """Prose may well speak of files outside the repository."""
+    """Choose how grave a dead pattern is. Prose may well speak of files outside the repository."""
     is_outside = rule.text.startswith(("~", "../"))
     if is_outside:
         return Severity.WARNING

@@ -41,8 +41,9 @@ def check(context: Context) -> Findings:
 
 
 def _as_loop_gate_reads(rule: DenyRule) -> DenyRule:
-    """Without all that the entry also denies for us, such as the files in `payments/`.
+    """Reduce a rule to loop-gate's reading.
 
-    `denies_all` tries a glob's brackets as they are written, so they must match themselves.
+    That drops all that the entry also denies for us, such as the files in `payments/`. `denies_all`
+    tries a glob's brackets as they are written, so they must match themselves.
     """
     return rule.but(forms=[DenyGlob([""], glob) for glob in bracket_readings(rule.text)])

@@ -25,7 +25,10 @@ def check(context: Context) -> Findings:
 
 
 def _pauses_in_force(context: Context) -> Findings:
-    """The line of a pause that has run out stays in its file until the next write."""
+    """Report each pause that still holds.
+
+    The line of a pause that has run out stays in its file until the next write.
+    """
     known = views.pauses_only(context.repo)
     in_force = [line.place for line in known.pause_lines]
     for pause in context.project.pauses:

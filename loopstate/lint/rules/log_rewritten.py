@@ -43,7 +43,7 @@ def check(context: Context) -> Findings:
 
 
 def _lost_runs(repo: Repository, now: float) -> list[Run]:
-    """Other than the oldest and the future-dated."""
+    """List the committed runs that the log has lost, other than the oldest and the future-dated."""
     if not repo.site.top or not _has_lost_lines(repo):
         return []
     from loopstate.system.git import git
@@ -65,7 +65,10 @@ def _lost_runs(repo: Repository, now: float) -> list[Run]:
 
 
 def _has_lost_lines(repo: Repository) -> bool:
-    """Starting git would be a quarter of lint's time, so its answer is kept while it must hold."""
+    """Tell whether the log has lost lines that git has.
+
+    Starting git would be a quarter of lint's time, so its answer is kept while it must hold.
+    """
     assert repo.site.top
     git_dir = own_git_dir(repo.site.top)
     watched = [repo.log.path, *(f"{git_dir}/{name}" for name in _CHANGED_BY_A_COMMIT)]

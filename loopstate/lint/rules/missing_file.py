@@ -36,7 +36,10 @@ def check(context: Context) -> Findings:
 
 
 def _files_in(command: str) -> list[str]:
-    """Those that it starts or reads. A file that it only names may be one that it writes."""
+    """List the files that a command starts or reads.
+
+    A file that it only names may be one that it writes.
+    """
     if "/" not in command:
         return []
     found = []

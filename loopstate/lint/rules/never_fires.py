@@ -34,7 +34,10 @@ def check(context: Context) -> Findings:
 
 
 def _fires_each_week(cadence: Cadence, loop: Loop) -> bool:
-    """Most plainly do, which spares loading the time zone."""
+    """Tell whether a cadence plainly fires each week.
+
+    Most do, which spares loading the time zone.
+    """
     if cadence.days or cadence.months or cadence.day_step > 1:
         return False
     return not (loop.active_hours and cadence.timed)

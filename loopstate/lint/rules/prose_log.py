@@ -33,7 +33,7 @@ def check(context: Context) -> Findings:
 
 
 def first_prose_entry(context: Context) -> int | None:
-    """The first recent dated heading or line after the last run that is counted."""
+    """Find the first recent dated heading or line after the last run that is counted."""
     index = context.log_index
     last_counted = max((run.line for run in context.newest_runs.values()), default=0)
     if len(index.rows) > _MOST_BLOCKS or any(

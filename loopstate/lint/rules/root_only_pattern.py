@@ -39,7 +39,7 @@ def check(context: Context) -> Findings:
 
 
 def _sole_folder(pattern: str) -> str:
-    """The `secrets` of `secrets/**`."""
+    """Find the one folder that a pattern names, such as the `secrets` of `secrets/**`."""
     name, _, rest = pattern.partition("/")
     if rest in ("*", "**", "**/*") and WILDCARDS.isdisjoint(name):
         return name

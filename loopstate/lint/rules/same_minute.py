@@ -19,7 +19,10 @@ AFTER = {"LOOP.md": "- CI Sweeper: /loop 15m\n- PR Babysitter: /loop 10m at :02\
 
 
 def check(context: Context) -> Findings:
-    """Walking a week of slots would be a tenth of lint's time, so the answer is kept."""
+    """Report the loops that start in the same minute.
+
+    Walking a week of slots would be a tenth of lint's time, so the answer is kept.
+    """
     timed = {loop.id: loop for loop in context.loops if _starts_at_a_known_minute(loop)}
     if len(timed) < 2:
         return
@@ -44,7 +47,10 @@ def _findings(policy: Policy) -> Findings:
 
 
 def _starts_at_a_known_minute(loop: Loop) -> bool:
-    """A bare `1d` starts at midnight only if loopstate is what starts it."""
+    """Tell whether a loop's starts are known to the minute.
+
+    A bare `1d` starts at midnight only if loopstate is what starts it.
+    """
     if loop.cadence is None or (leaves_pace_open(loop) and not loop.command):
         return False
     return loop.cadence.every < DAY or loop.cadence.timed or bool(loop.command or loop.agent)
