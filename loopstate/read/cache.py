@@ -83,7 +83,7 @@ def _checksum(key: str, body: bytes) -> bytes:
 
 @cache
 def _build() -> str:
-    """Tell this copy of the code from others. An edit or a reinstall changes no version number."""
+    """Identify this copy of the code. An edit or a reinstall changes no version number."""
     folders = [os.path.dirname(os.path.dirname(__file__))]
     edits = []
     for folder in folders:

@@ -85,7 +85,10 @@ class Concept:
     def _read_field(
         self, page: Page, field: Field, parse: Callable[[Field], Any]
     ) -> Iterator[Statement]:
-        """Outside a loop's declaration, a field is a hint at most."""
+        """Read a concept's statement from one field.
+
+        Outside a loop's declaration, a field is a hint at most.
+        """
         try:
             value = parse(field)
         except Unclear as unclear:

@@ -45,7 +45,7 @@ _UNSETTLED = -1
 
 
 class Listing(Record):
-    """One folder."""
+    """What one folder holds."""
 
     changed: int  # its ctime
     ignore_changed: int = 0  # the ctime of its .gitignore
@@ -63,7 +63,10 @@ class _IgnoreRulesChanged(Exception):
 
 
 def loop_files(site: Site, cache: Cache) -> tuple[list[str], list[str]]:
-    """The files, as paths from the root with the shallowest first; and the live folders."""
+    """List the loop files and the live folders.
+
+    The files are paths from the root, with the shallowest first.
+    """
     key = digest(claims_file_rule.other_rules(site))
     known: dict[str, Listing] = cache.load("folders", key) or {}
     try:
@@ -83,7 +86,7 @@ def is_live_folder(name: str) -> bool:
 
 
 def loop_files_among(names: list[str], nested: bool) -> list[str]:
-    """The loop files, of the files in one folder."""
+    """Pick the loop files out of the files in one folder."""
     found = []
     for name in names:
         folded = name.lower()
@@ -101,7 +104,10 @@ def loop_files_among(names: list[str], nested: bool) -> list[str]:
 
 
 def _walk(site: Site, known: dict[str, Listing]) -> dict[str, Listing]:
-    """A level at a time, so that one call of git judges all of a level's new folders."""
+    """List the live folders.
+
+    It goes a level at a time, so that one call of git judges all of a level's new folders.
+    """
     listings: dict[str, Listing] = {}
     level = [""]
     while level:

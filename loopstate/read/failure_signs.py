@@ -69,7 +69,10 @@ _OF_CODE = {124: "a time limit of its own ran out", 126: DENIED, 127: NOT_FOUND}
 
 
 def how_it_ended(code: int, tail: bytes) -> str:
-    """Such as `exited with 1: tests failed`. `tail` is the end of the command's output."""
+    """Say how a command ended, such as `exited with 1: tests failed`.
+
+    `tail` is the end of the command's output.
+    """
     phrase = _phrase_for(code, _last_lines(tail))
     if phrase:
         return f"exited with {code}: {phrase}"
@@ -94,7 +97,10 @@ def _phrase_for(code: int, lines: list[str]) -> str:
 
 
 def _last_lines(tail: bytes) -> list[str]:
-    """In lower case, and without JSON rows: there an agent quotes errors that it got past."""
+    """Take the output's last lines, in lower case.
+
+    JSON rows are left out: there an agent quotes errors that it got past.
+    """
     lines: list[str] = []
     for line in re.sub(_COLOURS, "", tail.decode(errors="replace")).lower().splitlines():
         line = line.strip()

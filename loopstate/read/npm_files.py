@@ -25,7 +25,7 @@ _WAIT = ".wait.json"
 
 
 def read_locks(root: str, policy: Policy) -> list[Claim]:
-    """Their locks and waits. Those that mirror our own leases are left out."""
+    """Read the npm tools' locks and waits. Those that mirror our own leases are left out."""
     found: list[Claim] = []
     for name in sorted(os.listdir(f"{root}/{NPM_LOCKS}")):
         if not name.endswith(".json"):
@@ -62,7 +62,10 @@ def _claim(file_name: str, lock: dict[str, Any], policy: Policy) -> Claim:
 def read_attempts(
     data: bytes, policy: Policy, problems: list[Problem]
 ) -> dict[str, list[ListedAttempt]]:
-    """The attempts, under the loop that the file names. With no name they count for every loop."""
+    """Read the attempts, under the loop that the file names.
+
+    With no name they count for every loop.
+    """
     try:
         ledger = json.loads(data.decode("utf-8-sig"))
         listed = [_trial(attempt) for attempt in ledger["attempts"]]

@@ -40,7 +40,10 @@ class Page:
 
     @cached_property
     def all_lines(self) -> list[Line]:
-        """Our own inbox items quote errors and claims, which must not be read back as new ones."""
+        """The lines, without our own inbox items.
+
+        Those quote errors and claims, which must not be read back as new ones.
+        """
         lines = self.document.front_lines + self.document.lines
         return [line for line in lines if line.number not in self.own_lines]
 
@@ -65,12 +68,12 @@ class Page:
         return not line.is_example
 
     def is_stray(self, line: Line) -> bool:
-        """Whether it was typed at the end of a file, and landed in a section that is not live."""
+        """Tell whether a line was typed at a file's end, into a section that is not live."""
         is_typed = line.kind == Kind.TEXT and not line.lead and (line.flush or not line.parent)
         return is_typed and self.kind == FileKind.STATE and not self.is_live(line)
 
     def subject(self, field: Field) -> str | None:
-        """The loop that a field's row, item or section is about."""
+        """Find the loop that a field's row, item or section is about."""
         if field.row_name:
             named = self.subjects.named(field.row_name)
             if named:
@@ -85,5 +88,5 @@ class Page:
     def doubts(
         self, key: str, reading: object, line: Line, loop: str | None, message: str
     ) -> Statement:
-        """`reading` holds until the line is mended."""
+        """Make a statement that is in doubt. `reading` holds until the line is mended."""
         return self.says(key, reading, line, loop, Rank.DOUBTED).but(doubt=message)

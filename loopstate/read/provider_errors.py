@@ -62,7 +62,7 @@ _SECONDS = {"d": clock.DAY, "h": clock.HOUR, "m": clock.MINUTE, "s": 1}
 
 
 def failure_in(text: str, now: float) -> Failure:
-    """The cause that the end of a standard error, or an error's text, gives."""
+    """Return the cause that the end of a standard error, or an error's text, gives."""
     error = _last_error(text)
     if not re.search(_OF_A_TEST, error, re.IGNORECASE):
         for cause, signs in _SIGNS.items():
@@ -72,7 +72,7 @@ def failure_in(text: str, now: float) -> Failure:
 
 
 def _last_error(text: str) -> str:
-    """The last line that starts a message, with the indented lines and brackets that follow it."""
+    """Return the last line that starts a message, with its indented lines and brackets."""
     lines = re.sub(_COLOURS, "", text[-_TAIL:]).rstrip().splitlines()
     start = 0
     for index, line in enumerate(lines):
@@ -82,13 +82,13 @@ def _last_error(text: str) -> str:
 
 
 def reset_words(text: str) -> str:
-    """Just the words of a reset that is told from the present, such as `resets 7pm`."""
+    """Cut out just the words of a reset that is told from the present, such as `resets 7pm`."""
     found = re.search(f"{_RESET}(?:{_PERIODS}|{_TIME_OF_DAY})", text, re.IGNORECASE)
     return found[0] if found else ""
 
 
 def reset_in(text: str, now: float) -> float | None:
-    """When an error says that the provider will serve again."""
+    """Find when an error says that the provider will serve again."""
     stamp = re.search(r"limit reached\|(\d{10})\b|resets_?at\W+(\d{10})\b", text, re.IGNORECASE)
     if stamp:
         return float(stamp[1] or stamp[2])
@@ -124,7 +124,10 @@ def _next_time(time: re.Match[str], now: float) -> float | None:
 
 
 def _zone(name: str | None) -> tzinfo | None:
-    """With no name, the client has printed this machine's time."""
+    """Find the zone that an error names.
+
+    With no name, the client has printed this machine's time.
+    """
     from tzlocal import get_localzone
 
     try:

@@ -8,7 +8,10 @@ from loopstate.system.git import git_text
 
 
 def own_repositories(folder: str) -> list[str]:
-    """Each as OWNER/REPO in lower case. None at all if that cannot be told for certain."""
+    """List the clone's repositories, each as OWNER/REPO in lower case.
+
+    There are none if that cannot be told for certain.
+    """
     listing = git_text(folder, "remote", "-v", check=False)
     found = set()
     for url in re.findall(r"(?m)^\S+\t(.+) \((?:fetch|push)\)", listing):
@@ -20,7 +23,7 @@ def own_repositories(folder: str) -> list[str]:
 
 
 def repository_name(path: str) -> str:
-    """The OWNER/REPO in a URL's path, without the words that some hosts put between them."""
+    """Return the OWNER/REPO in a URL's path, without the words that some hosts put between them."""
     names = [name for name in path.lower().split("/") if name not in ("", "-")]
     if len(names) > 2 and names[-2] in ("repos", "_git"):
         del names[-2]

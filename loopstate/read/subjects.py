@@ -26,7 +26,7 @@ class Subjects:
         return {name.partition("-")[0] for name in self._names}
 
     def named(self, text: str) -> str | None:
-        """The loop, if the text is its name."""
+        """Find the loop whose name the text is."""
         return self._names.get(loop_id(text[:200])) or self._names.get(loop_id(clean_name(text)))
 
     def spelled(self, words: Words) -> str | None:
@@ -35,7 +35,7 @@ class Subjects:
         return self.named(words.text[words.tokens[0].start : words.tokens[-1].end])
 
     def take_name(self, words: Words) -> tuple[str | None, Words]:
-        """The first loop that some words name among other things, and those other words."""
+        """Return the first loop that some words name among other things, and those other words."""
         span = self._find_name(words)
         if span is None:
             return None, words
@@ -44,7 +44,7 @@ class Subjects:
         return loop, Words(words.lexicon, words.text, rest)
 
     def take_names(self, words: Words) -> tuple[list[str], Words]:
-        """Like `take_name`, for each loop that they name."""
+        """Take out every loop's name, like `take_name`, for each loop that they name."""
         loops: list[str] = []
         loop, rest = self.take_name(words)
         while loop and len(loops) < _MOST_NAMES:
@@ -62,7 +62,7 @@ class Subjects:
         return None
 
     def of(self, line: Line) -> str | None:
-        """The loop that the line, its list item or its section starts by naming."""
+        """Find the loop that the line, its list item or its section starts by naming."""
         for above in (line, line.lead, *line.parents, *line.headings):
             if above is None:
                 continue
@@ -80,7 +80,7 @@ class Subjects:
 
 
 def targets_of(line: Line) -> list[str]:
-    """The targets that a line, its list item or its entry's heading is about."""
+    """List the targets that a line, its list item or its entry's heading is about."""
     section = line.headings[:1]
     entries = line.parents + [heading for heading in section if heading.level > 2]
     for above in (line, *entries, *section):
