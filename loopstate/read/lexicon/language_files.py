@@ -25,7 +25,7 @@ def codes() -> list[str]:
 
 @cache
 def groups(code: str) -> dict[str, str]:
-    """Each group's phrases, as they are written."""
+    """Return each group's phrases, as they are written."""
     with open(_path(code), encoding="utf-8") as file:
         lines = file.read().replace("\n  ", " ").splitlines()
     found = {}
@@ -37,7 +37,7 @@ def groups(code: str) -> dict[str, str]:
 
 
 def phrases(written: str) -> list[str]:
-    """The phrases of one group, with `edit(s/ed)` spelled out."""
+    """List the phrases of one group, with `edit(s/ed)` spelled out."""
     found = []
     for entry in written.split(", "):
         if entry[-1] != ")":
@@ -49,7 +49,7 @@ def phrases(written: str) -> list[str]:
 
 
 def used_in(text: str) -> tuple[str, ...]:
-    """English, and each language that has a phrase of its own in the text."""
+    """List English, and each language that has a phrase of its own in the text."""
     folded = fold(text)
     words = set(re.findall(r"[^\W\d_]+", folded))
     has_wide = not folded.isascii() and any(is_wide(max(word)) for word in words)
@@ -68,7 +68,10 @@ def used_in(text: str) -> tuple[str, ...]:
 
 @cache
 def _is_spaced(code: str) -> bool:
-    """Its first phrase tells, so the rest of the file need not be read."""
+    """Tell whether a language puts spaces between words.
+
+    Its first phrase tells, so the rest of the file need not be read.
+    """
     with open(_path(code), "rb") as file:
         first_group = next(line for line in file if line.strip() and not line.startswith(b"#"))
     return not is_wide(first_group.decode().partition(": ")[2][0])

@@ -21,7 +21,10 @@ class Token:
 
 
 def tokenise(text: str) -> list[Token]:
-    """`loopPaused` is two words. In scripts without spaces, each character is one."""
+    """Split a text into words.
+
+    `loopPaused` is two words. In scripts without spaces, each character is one.
+    """
     tokens = []
     for match in _RUN.finditer(text):
         run = match[0]
@@ -37,7 +40,7 @@ def tokenise(text: str) -> list[Token]:
 
 
 def words_in(text: str) -> list[str]:
-    """For when it does not matter where they stand."""
+    """List a text's words, for when it does not matter where they stand."""
     if text.isalpha() and _is_all_wide(text) and fold(text) == text:
         return list(text)
     return [token.word for token in tokenise(text)]
@@ -64,12 +67,15 @@ def fold(text: str) -> str:
 
 
 def is_wide(character: str) -> bool:
-    """Full-width Latin letters and digits are ordinary ones."""
+    """Tell whether a character is of a script without spaces.
+
+    Full-width Latin letters and digits are ordinary ones.
+    """
     return character >= _FIRST_WIDE and not _FIRST_FULL_WIDTH <= character <= _LAST_FULL_WIDTH
 
 
 def _is_all_wide(text: str) -> bool:
-    """A quick test, which may say no of rare characters that are wide."""
+    """Tell quickly whether all of a text is wide. It may say no of rare characters that are."""
     return min(text) >= _FIRST_WIDE and max(text) < _FIRST_FULL_WIDTH
 
 

@@ -36,7 +36,7 @@ class Group:
                 self.longest[phrase[0]] = len(phrase)
 
     def length_at(self, words: Phrase, index: int) -> int:
-        """The length of the longest phrase that starts at the index, or 0."""
+        """Return the length of the longest phrase that starts at the index, or 0."""
         most = min(self.longest.get(words[index], 0), len(words) - index)
         for length in range(most, 0, -1):
             if words[index : index + length] in self.meanings:
@@ -73,7 +73,10 @@ class Lexicon:
         return self._sets_of_groups[names]
 
     def family(self, prefix: str) -> Group:
-        """All groups whose name starts with a word. The rest of its name is a phrase's meaning."""
+        """Join all groups whose name starts with a word.
+
+        The rest of its name is a phrase's meaning.
+        """
         if prefix not in self._groups:
             family = Group()
             for language in self._languages:
@@ -94,13 +97,13 @@ class Lexicon:
         return [english[name], *(language[name] for language in others if name in language)]
 
     def words(self, text: str) -> Words:
-        """All words of a text, but for the targets of its links."""
+        """Return all words of a text, but for the targets of its links."""
         if "](" in text:
             return Words(self, text, tokenise(_blanked(r"(?<=\])\([^()]*\)", text)))
         return _all_words(self, text)
 
     def label(self, text: str) -> Words:
-        """The words of a key, column or heading, without its remarks in brackets."""
+        """Return the words of a key, column or heading, without its remarks in brackets."""
         if "(" in text or "（" in text:
             return Words(self, text, tokenise(_blanked(r"[(（][^()（）]*[)）]", text)))
         return _all_words(self, text)
@@ -117,7 +120,10 @@ def lexicon_for(text: str) -> Lexicon:
 
 @lru_cache(maxsize=512)
 def _all_words(lexicon: Lexicon, text: str) -> Words:
-    """Keys and cells recur from line to line, and so do the questions about them."""
+    """Split a text into words, and remember them.
+
+    Keys and cells recur from line to line, and so do the questions about them.
+    """
     return Words(lexicon, text, tokenise(text))
 
 
@@ -126,7 +132,10 @@ def _blanked(pattern: str, text: str) -> str:
 
 
 class Words:
-    """Each method that takes names of groups asks about the phrases of any of them."""
+    """The words of a text.
+
+    Each method that takes names of groups asks about the phrases of any of them.
+    """
 
     def __init__(self, lexicon: Lexicon, text: str, tokens: list[Token]) -> None:
         self.lexicon = lexicon
@@ -156,7 +165,10 @@ class Words:
         return len(self.all) - len(characters) / 2
 
     def find(self, *names: str) -> list[Span]:
-        """Each occurrence, from left to right. Of two that start together, the longer."""
+        """Find each occurrence of the groups' phrases, from left to right.
+
+        Of two that start together, the longer counts.
+        """
         groups = self._possible(names)
         spans: list[Span] = []
         if not groups:
@@ -181,7 +193,7 @@ class Words:
         return any(self.all in group.meanings for group in self.lexicon.groups(names))
 
     def length_at(self, index: int, *names: str) -> int:
-        """How many words from the index on make one phrase, or 0."""
+        """Count how many words from the index on make one phrase, or 0."""
         if index >= len(self.all):
             return 0
         return self._length_at(self.lexicon.groups(names), index)
@@ -193,7 +205,7 @@ class Words:
         return any(span.stop == len(self.all) for span in self.find(*names))
 
     def without(self, *names: str) -> Words:
-        """The words that are left over."""
+        """Return the words that are left without these groups' phrases."""
         spans = self.find(*names)
         if not spans:
             return self
@@ -215,7 +227,7 @@ class Words:
         return index > 0
 
     def gap_before(self, index: int) -> str:
-        """The spaces and marks between a word and the one before it."""
+        """Return the spaces and marks between a word and the one before it."""
         start = 0
         if index:
             start = self.tokens[index - 1].end
@@ -225,7 +237,7 @@ class Words:
         return self.text[start:end]
 
     def split(self, marks: str) -> list[Words]:
-        """The stretches between any of these punctuation marks."""
+        """Split the words at any of these punctuation marks."""
         parts = []
         start = 0
         for index in range(1, len(self.all)):
