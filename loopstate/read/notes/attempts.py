@@ -41,7 +41,10 @@ def attempts(page: Page) -> Iterator[Statement]:
 
 
 def _count_in_sentence(line: Line) -> re.Match[str] | None:
-    """Only with its limit, as in "attempt 2 of 3"; and "max attempts" is a rule, not a count."""
+    """Find a count of attempts that comes with its limit, as in "attempt 2 of 3".
+
+    "Max attempts" is a rule, not a count.
+    """
     words = line.words
     for span in words.find("attempts"):
         is_a_rule = words[max(0, span.first - 2) : span.first].has("cap")

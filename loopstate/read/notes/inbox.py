@@ -30,7 +30,7 @@ def items(page: Page) -> Iterator[Statement]:
 
 
 def shown_items(path: str, data: bytes) -> list[ShownItem]:
-    """Our own lines, wherever they stand."""
+    """List our own lines, wherever they stand."""
     found = []
     for number, line in enumerate(data.splitlines(), 1):
         mark = inbox.mark_in(line)
@@ -47,5 +47,5 @@ def _unescaped(text: str) -> str:
 
 
 def _is_the_inbox(heading: Line) -> bool:
-    """`Escalation triggers` is a policy."""
+    """Tell whether a heading opens the inbox. `Escalation triggers` is a policy."""
     return heading.label.has("inbox") and not heading.label.has("rules")

@@ -17,7 +17,7 @@ _QUOTED_OR_BRACKETED = r"`([\w./-]+)`|\(`?(\w++[/_-][\w./-]+|[\w./-]+(?=`? ?(?:â
 
 
 def links(page: Page) -> Iterator[Statement]:
-    """Each pull request that is named together with one branch."""
+    """Yield each pull request that is named together with one branch."""
     for text, line in _texts(page):
         if re.search(_NAMES_A_NUMBER, text):
             for link in _links_in(text):
@@ -53,7 +53,7 @@ def _links_in(text: str) -> list[Link]:
 
 
 def _beside_a_number(text: str) -> list[str]:
-    """A lone word in backticks or brackets, on a line that starts with a pull request."""
+    """Find a lone word in backticks or brackets, on a line that starts with a pull request."""
     if not re.match(r"(?i)\W*(?:pr ?)?#\d", text):
         return []
     word = re.search(_QUOTED_OR_BRACKETED, text)

@@ -37,7 +37,7 @@ class _Reader:
         self._branch = page.document.lexicon.words(branch).all
 
     def _main_in(self, words: Words) -> Span | None:
-        """Main's name as a word of its own, and not as part of `main.py` or `fix/main`."""
+        """Find main's name as a word of its own, and not as part of `main.py` or `fix/main`."""
         spans = words.find("main")
         length = len(self._branch)
         if length:
@@ -55,7 +55,7 @@ class _Reader:
         return None
 
     def _is_its_label(self, label: Words) -> bool:
-        """`Main CI`, `CI status on main`, `main`."""
+        """Tell whether a label is that of main's CI: `Main CI`, `CI status on main`, `main`."""
         main = None
         if len(label) <= _LONGEST_LABEL:
             main = self._main_in(label)
@@ -91,7 +91,7 @@ class _Reader:
         return section.label.has("ci") and self._is_its_label(section.words)
 
     def _of_flag(self, field: Field) -> Iterator[Statement]:
-        """`main_red: true`, `Main CI green: no`."""
+        """Read main's CI from a flag: `main_red: true`, `Main CI green: no`."""
         label = field.label
         if not label.ends_with("red", "green") or not field.words.is_a("true", "switched off"):
             return
@@ -104,11 +104,14 @@ class _Reader:
             yield self._page.says(KEY, CiState.GREEN, field.line)
 
     def _names_ci(self, field: Field) -> bool:
-        """A bare `main:` may give a commit or anything else."""
+        """Tell whether a field speaks of CI. A bare `main:` may give a commit or anything else."""
         return self._page.scope is not None and field.label.has("ci") and field.form != Form.OVER
 
     def _of_sentence(self, line: Line) -> Iterator[Statement]:
-        """`Main is red since 13:00`, `CI on main — failing`, `CI is green on main`."""
+        """Read main's CI from a sentence.
+
+        For example: `Main is red since 13:00`, `CI on main — failing`, `CI is green on main`.
+        """
         if line.in_table or line.is_wrapped or line.words.size > 40:
             return
         words = line.words
@@ -168,7 +171,7 @@ class _Reader:
 
 
 def _without_where_it_passes(title: Line) -> Words:
-    """ "(passes on main)" says where a failure is not."""
+    """Drop a remark such as "(passes on main)", which says where a failure is not."""
 
     def unless_it_passes(remark: re.Match[str]) -> str:
         if title.lexicon.words(remark[0]).has("green", "negator"):
@@ -197,7 +200,10 @@ def _is_over(title: Line, entry: list[Line]) -> bool:
 
 
 def ci_state(text: str, words: Words) -> CiState:
-    """Anything that is failing now makes it red. Remarks and the past count for less."""
+    """Read the state of CI from some words.
+
+    Anything that is failing now makes it red. Remarks and the past count for less.
+    """
     now = words.find("now")
     if now and words[now[-1].stop :].has("red", "green", "pending"):
         words = words[now[-1].stop :]
@@ -238,7 +244,10 @@ def _states(part: Words) -> list[CiState]:
 
 
 def _is_negated(part: Words, span: Span) -> bool:
-    """`no new failures`, `0 failed`, `failures: 0`; but not `no change red`."""
+    """Tell whether a state is negated.
+
+    For example: `no new failures`, `0 failed`, `failures: 0`; but not `no change red`.
+    """
     before = part[max(0, span.first - 4) : span.first].without("count word")
     after = part[span.stop : span.stop + 1]
     is_counted_as_zero = after.all == ("0",) and ":" in part.gap_before(span.stop)
@@ -246,5 +255,8 @@ def _is_negated(part: Words, span: Span) -> bool:
 
 
 def _is_hedged(part: Words) -> bool:
-    """A negator that no state accounts for may undo the "green" beside it."""
+    """Tell whether a state is hedged.
+
+    A negator that no state accounts for may undo the "green" beside it.
+    """
     return part.has("hedge") or (part.has("negator") and not part.has("red", "pending"))

@@ -37,12 +37,15 @@ def of_field(page: PausePage, field: Field) -> list[Statement]:
 
 
 def _heads_a_table_of_loops(field: Field) -> bool:
-    """`| Loop | Paused |` does not say that the loop is paused."""
+    """Tell whether a field is the header of a table of loops.
+
+    `| Loop | Paused |` does not say that the loop is paused.
+    """
     return field.form == Form.ROW and field.table is None and field.label.is_a("loop")
 
 
 def _of_sign(page: PausePage, field: Field) -> list[Statement]:
-    """`Paused: ✅` and `Status: ⏸`."""
+    """Read a pause that a sign gives: `Paused: ✅` and `Status: ⏸`."""
     lexicon = field.line.lexicon
     is_checked = field.label.is_a("stopped") and lexicon.has_sign("sign green", field.value)
     is_a_status = field.is_exactly("key status") and not page.is_policy
@@ -58,7 +61,7 @@ def _of_sign(page: PausePage, field: Field) -> list[Statement]:
 
 
 def _listed_loops(page: PausePage, field: Field) -> list[Statement]:
-    """`Paused: weeder, mower`."""
+    """Read the loops that a pause lists: `Paused: weeder, mower`."""
     if page.is_policy or field.label.has("kill switch"):
         return []
     found = []
@@ -91,7 +94,7 @@ def _of_one_value(page: PausePage, field: Field) -> Statement | None:
 
 
 def _loop_in_key(page: PausePage, label: Words) -> str | None:
-    """`ci-sweeper-paused`, `pause_ci_sweeper`."""
+    """Find the loop that a key names: `ci-sweeper-paused`, `pause_ci_sweeper`."""
     if label.starts_with("loop") and label[1:].starts_with("pause"):
         label = label[1:]  # `loop-pause-weeder`
     for span in reversed(label.find("pause")):
@@ -121,7 +124,10 @@ def _of_switch(page: PausePage, field: Field) -> Statement | None:
 
 
 def _gives_a_reason(page: PausePage, field: Field) -> bool:
-    """`Paused: release freeze`, at the top of a state file."""
+    """Tell whether a pause's value is its reason.
+
+    For example: `Paused: release freeze`, at the top of a state file.
+    """
     line, value = field.line, field.words
     if page.is_policy or line.headings or line.parent or not field.label.is_a("stopped"):
         return False
@@ -130,7 +136,10 @@ def _gives_a_reason(page: PausePage, field: Field) -> bool:
 
 
 def _of_detail(page: PausePage, field: Field) -> Statement | None:
-    """`Paused until: Monday`, with no `paused` of its own beside it."""
+    """Read a pause from one of its details.
+
+    For example: `Paused until: Monday`, with no `paused` of its own beside it.
+    """
     if page.is_policy or page.has_a_switch or field.words.starts_with("nothing"):
         return None
     loop = page.subject(field) or page.scope_of(field.line)
@@ -154,7 +163,10 @@ def _whom(page: PausePage, field: Field, label: Words) -> str | None:
 
 
 def _is_of_an_entry(line: Line) -> bool:
-    """Under an item or an entry's heading, `paused` is about that."""
+    """Tell whether a line belongs to an entry.
+
+    Under an item or an entry's heading, `paused` is about that.
+    """
     parent = line.parent
     if parent and not line.flush and not parent.key.made_of(*keys.IN_A_KEY, "title"):
         return True
@@ -182,13 +194,17 @@ def _of_flag(page: PausePage, field: Field, loop: str, may_doubt: bool) -> State
 
 
 def _only_says_there_is_one(page: PausePage, field: Field) -> bool:
-    """A policy's `Kill switch: yes`."""
+    """Tell whether a field only says that a switch exists, like a policy's `Kill switch: yes`."""
     is_worded = " " in plain(field.name) and field.label.has("kill switch")
     return page.is_policy and is_worded and field.words.starts_with("available", "stopped")
 
 
 def _is_an_explanation(page: PausePage, field: Field) -> bool:
-    """`Active while the label is set`, or a row of a table of the switches and their effects."""
+    """Tell whether a field only explains a switch.
+
+    For example: `Active while the label is set`, or a row of a table of the switches and their
+    effects.
+    """
     if page.is_policy and field.table and len(field.table.labels) > 2:
         return True
     head = keys.head_of(field.words)
@@ -197,7 +213,10 @@ def _is_an_explanation(page: PausePage, field: Field) -> bool:
 
 
 def _may_mean_true(field: Field, may_doubt: bool) -> bool:
-    """Without `may_doubt`, the key may be only prose, and it takes a near miss."""
+    """Tell whether an unknown value may mean true.
+
+    Without `may_doubt`, the key may be only prose, and it takes a near miss.
+    """
     value = field.words
     if value.starts_with("since") or re.match(r"\d{4}-\d\d-\d\d", field.value):
         return may_doubt
@@ -208,7 +227,10 @@ def _may_mean_true(field: Field, may_doubt: bool) -> bool:
 
 
 def _of_value_under_switch(page: PausePage, field: Field, switch: Line) -> Statement | None:
-    """`killSwitch: {enabled: true}`, or `Status: engaged` under a Kill Switch heading."""
+    """Read a value that stands under a switch.
+
+    For example: `killSwitch: {enabled: true}`, or `Status: engaged` under a Kill Switch heading.
+    """
     loop = _whom(page, field, switch.key or switch.label)
     # With its `file` or `label` beside it, `enabled` only says that there is one.
     details = [detail.key for detail in switch.children[:_MOST_DETAILS]]
@@ -227,7 +249,7 @@ def _of_value_under_switch(page: PausePage, field: Field, switch: Line) -> State
 
 
 def _of_cell(page: PausePage, field: Field) -> Statement | None:
-    """A state file's table of loops."""
+    """Read a pause from a cell of a state file's table of loops."""
     loop = page.subjects.named(field.row_name)
     if page.is_policy or loop is None:
         return None
@@ -241,7 +263,7 @@ def _of_cell(page: PausePage, field: Field) -> Statement | None:
 
 
 def _of_status(page: PausePage, field: Field) -> Statement | None:
-    """`Status: paused`, `CI Sweeper: paused`, `loop_enabled: false`."""
+    """Read a pause from a status: `Status: paused`, `CI Sweeper: paused`, `loop_enabled: false`."""
     line = field.line
     is_below_the_top = line.is_code or line.headings or line.parent
     if field.loop or (page.is_policy and is_below_the_top):
@@ -280,7 +302,7 @@ def _is_a_stopped_status(page: PausePage, field: Field) -> bool:
 
 
 def _is_of_a_loops_part(page: PausePage, line: Line) -> bool:
-    """Whether it stands under something in a loop's section, such as "Auto-merge"."""
+    """Tell whether it stands under something in a loop's section, such as "Auto-merge"."""
     owner = line.parent or line.heading
     if owner is None or page.subjects.of(line) is None:
         return False
@@ -292,5 +314,8 @@ def _says_stopped_or_off(value: Words) -> bool:
 
 
 def _is_an_on_switch(field: Field) -> bool:
-    """`Active: no` may only say that no run is going on."""
+    """Tell whether a field switches a loop on and off.
+
+    `Active: no` may only say that no run is going on.
+    """
     return field.label.all == ("enabled",)

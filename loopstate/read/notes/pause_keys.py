@@ -13,7 +13,7 @@ _LIKENESS = 0.75  # of `ture` to `true`
 
 
 def is_switch_key(label: Words) -> bool:
-    """`paused`, `loopsPaused`, `kill_switch`, `halt-all-loops`."""
+    """Tell whether a key is a switch: `paused`, `loopsPaused`, `kill_switch`, `halt-all-loops`."""
     if not label.made_of(*IN_A_KEY):
         return False
     is_qualified = label.has("pause") and label.has("all", "loop", "switch")
@@ -25,12 +25,12 @@ def is_for_all(label: Words) -> bool:
 
 
 def head_of(value: Words) -> Words:
-    """A value without the remark or comment after it."""
+    """Return a value without the remark or comment after it."""
     return value.split(PART_MARKS + "#<")[0]
 
 
 def flag_value(value: Words) -> str:
-    """One spelling for the value of a policy's own flag, so that `yes` is `true`."""
+    """Spell the value of a policy's own flag in one way, so that `yes` is `true`."""
     head = head_of(value)
     if head.is_a("true") and not head.is_a("stopped"):
         return "true"
@@ -40,7 +40,10 @@ def flag_value(value: Words) -> str:
 
 
 def says_stopped(value: Words) -> bool:
-    """`paused` and `paused until Friday`, but not `paused if red` or `paused items`."""
+    """Tell whether a value says that something is stopped.
+
+    For example: `paused` and `paused until Friday`, but not `paused if red` or `paused items`.
+    """
     head = head_of(value)
     stopped = head.first("stopped")
     if stopped is None or head[: stopped.first].without("filler"):
@@ -52,7 +55,10 @@ def says_stopped(value: Words) -> bool:
 
 
 def is_quoted(field: Field) -> bool:
-    """As in "`paused: true` stops the loop", "paused: true | false" and "on = all stop"."""
+    """Tell whether a flag is only quoted.
+
+    For example: "`paused: true` stops the loop", "paused: true | false" and "on = all stop".
+    """
     words = field.words
     if field.value.startswith(("<", "{", "$")):
         return True

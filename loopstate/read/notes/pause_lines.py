@@ -36,7 +36,7 @@ def of_line(page: PausePage, line: Line) -> list[Statement]:
 
 
 def _stopped_by(page: PausePage, word: Words) -> str | None:
-    """Whom `loop-pause-all`, or the policy's own word for it, stops."""
+    """Find whom `loop-pause-all`, or the policy's own word for it, stops."""
     if is_switch_key(word) and word.has("all") and (page.scope or word.has("loop")):
         return EVERY_LOOP
     if page.scope is None:
@@ -61,7 +61,10 @@ def _of_flag_word(page: PausePage, line: Line, loop: str, word: str, rest: str) 
 
 
 def _may_be_thrown(line: Line, rest: str, remark: Words) -> bool:
-    """Whether the rest of a flag's line says that it is on, or why, and does not explain it."""
+    """Tell whether the rest of a flag's line says that it is on, or why.
+
+    An explanation of the flag does not count.
+    """
     if rest == ":":
         return not (line.children or line.next)
     if truth(remark.without("filler")) and remark.starts_with("filler", "true"):
@@ -74,7 +77,7 @@ def _may_be_thrown(line: Line, rest: str, remark: Words) -> bool:
 
 
 def _of_listed_loop(page: PausePage, line: Line) -> list[Statement]:
-    """A loop's name under "Paused loops"."""
+    """Read the pause of a loop whose name stands under "Paused loops"."""
     if page.scope is None or not line.is_item or page.is_conditional(line):
         return []
     if not any(_heads_paused_loops(title) for title in (line.parent, line.lead, line.heading)):
@@ -86,7 +89,7 @@ def _of_listed_loop(page: PausePage, line: Line) -> list[Statement]:
 
 
 def _of_yaml_list(page: PausePage, line: Line) -> list[Statement]:
-    """`paused: [weeder]`."""
+    """Read the pauses in a list of YAML: `paused: [weeder]`."""
     if page.scope is None or not _heads_paused_loops(line):
         return []
     found = []
@@ -116,9 +119,10 @@ def of_sentence(page: PausePage, line: Line) -> list[Statement]:
 
 
 class _Sentence:
-    """In "Weeder is paused until Monday (flaky)", Weeder is named and "is paused" is the rest.
+    """A sentence that may announce a pause.
 
-    "Until Monday" is the reason, and "flaky" is a later part.
+    In "Weeder is paused until Monday (flaky)", Weeder is named and "is paused" is the rest. "Until
+    Monday" is the reason, and "flaky" is a later part.
     """
 
     def __init__(self, page: PausePage, line: Line, scope: str) -> None:
@@ -174,7 +178,7 @@ class _Sentence:
         return names_whom and line.headings[0].label.is_a("notice")
 
     def _says_stopped(self) -> bool:
-        """`All loops are paused until Monday.`"""
+        """Tell whether it says that its subject is stopped: `All loops are paused until Monday.`"""
         rest = self._rest
         if self._line.is_title:
             rest = rest.without("key status")
@@ -189,7 +193,10 @@ class _Sentence:
         return has_subject or self._needs_no_subject()
 
     def _needs_no_subject(self) -> bool:
-        """A lone "Paused" is about the loop, unless it is an entry of a list or heads one."""
+        """Tell whether it is a pause even with no subject.
+
+        A lone "Paused" is about the loop, unless it is an entry of a list or heads one.
+        """
         line = self._line
         if line.is_heading:
             return line.is_title
@@ -208,19 +215,28 @@ class _Sentence:
         return self._page.subjects.of(section[0]) is not None
 
     def _is_about_the_present(self) -> bool:
-        """In a policy, "loops are paused by a label" and "…, if CI is red" are rules."""
+        """Tell whether it is about the present.
+
+        In a policy, "loops are paused by a label" and "…, if CI is red" are rules.
+        """
         has_a_condition = any(part.has("condition", "instruction") for part in self._later)
         if has_a_condition or (self._page.is_policy and self._waits_for_an_event()):
             return False
         return lasts_until_further_notice(self._reason)
 
     def _waits_for_an_event(self) -> bool:
-        """`until a human resumes it`, `until main is green`, `until Weeder has finished`."""
+        """Tell whether it lasts until an event.
+
+        For example: `until a human resumes it`, `until main is green`, `until Weeder has finished`.
+        """
         other_loops, rest = self._page.subjects.take_names(self._reason)
         return bool(other_loops) or rest.has("resume", "approval", "main", "ci")
 
     def _orders_a_stop(self) -> bool:
-        """`Pause all loops`, `Do not run Weeder until Monday`. In a list, it is a task to do."""
+        """Tell whether it orders a stop: `Pause all loops`, `Do not run Weeder until Monday`.
+
+        In a list, it is a task to do.
+        """
         line, rest = self._line, self._rest.without("please")
         if line.is_heading or line.ends_with_colon or (line.is_item and not line.checked):
             return False
@@ -232,7 +248,7 @@ class _Sentence:
         return has_subject and rest.made_of("pause", "do not run", "any", *_SUBJECT)
 
     def _throws_the_switch(self) -> bool:
-        """`The kill switch is on.`"""
+        """Tell whether it throws the switch: `The kill switch is on.`"""
         rest = self._rest
         if not rest.has("kill switch") or not rest.ends_with("true") or rest.has("past"):
             return False

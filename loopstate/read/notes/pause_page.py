@@ -19,7 +19,10 @@ _GENERAL_SECTIONS = (
 
 
 class PausePage:
-    """A policy mostly explains its switches, so there only an unmistakable line counts."""
+    """A page, as the readers of pauses see it.
+
+    A policy mostly explains its switches, so there only an unmistakable line counts.
+    """
 
     def __init__(self, page: Page) -> None:
         self.scope = page.scope
@@ -50,16 +53,16 @@ class PausePage:
         return any(is_switch_key(field.label) for field in self._page.fields)
 
     def is_general(self, line: Line) -> bool:
-        """Whether it stands outside the sections about single tasks."""
+        """Tell whether it stands outside the sections about single tasks."""
         sections = [heading for heading in line.headings if heading is not line]
         return not sections or sections[0].label.has(*_GENERAL_SECTIONS)
 
     def is_conditional(self, line: Line) -> bool:
-        """Whether a policy says it of some occasion only, as under "During a release"."""
+        """Tell whether a policy says it of some occasion only, as under "During a release"."""
         return self.is_policy and any(each.label.starts_with("event") for each in line.headings)
 
     def scope_of(self, line: Line) -> str | None:
-        """Whom a line stops that names no loop. Nobody, if it is about a single task."""
+        """Find whom a line stops that names no loop. Nobody, if it is about a single task."""
         if line.parent or not self.is_general(line):
             return None
         return self.scope
@@ -79,7 +82,7 @@ class PausePage:
         return self._page.is_live(line) or self._page.is_stray(line)
 
     def _is_explained(self, line: Line) -> bool:
-        """Whether a line of a policy is only shown by the words around it."""
+        """Tell whether a line of a policy is only shown by the words around it."""
         if line.text.startswith("`") or line.ordered or line.is_wrapped:
             return True
         if line.is_code:

@@ -17,7 +17,10 @@ _WORST_FIRST = [CiState.RED, CiState.PENDING, CiState.GREEN, CiState.UNKNOWN]
 def read_state(
     path: str, data: bytes, owner: str, scope: str | None, surroundings: Surroundings
 ) -> Notes:
-    """`scope` is whom a plain `paused: true` stops; None in a file that is no known loop's."""
+    """Read one state file.
+
+    `scope` is whom a plain `paused: true` stops; None in a file that is no known loop's.
+    """
     page = Page(Document(path, data), FileKind.STATE)
     page.know(surroundings)
     page.scope = scope
@@ -57,7 +60,7 @@ def read_state(
 
 
 def read_switch_file(path: str, data: bytes, surroundings: Surroundings) -> Notes:
-    """A file that the policy names as the place of a flag. Nothing else in it is ours."""
+    """Read a file that the policy names as the place of a flag. Nothing else in it is ours."""
     page = Page(Document(path, data), FileKind.SWITCHES)
     page.know(surroundings)
     said = list(BY_KEY["paused"].read(page))

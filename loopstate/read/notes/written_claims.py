@@ -38,7 +38,10 @@ def claims(page: Page) -> Iterator[Statement]:
 
 
 def _is_old_mirror(page: Page, claim: Claim, line: Line) -> bool:
-    """A tool that rewrote the front matter may have kept our mirror, but not our spelling of it."""
+    """Tell whether a claim is an old mirror of our own lease.
+
+    A tool that rewrote the front matter may have kept our mirror, but not our spelling of it.
+    """
     mirror = page.document.front.get(format_1.MIRROR_KEY)
     if mirror is None or line.kind != Kind.YAML:
         return False
@@ -81,7 +84,10 @@ class _Reader:
         return claim
 
     def _is_a_pair(self, line: Line) -> bool:
-        """`| acting_on | fix/x |`, unless that is the header of a column of claims."""
+        """Tell whether a row is a key and its value.
+
+        For example: `| acting_on | fix/x |`, unless that is the header of a column of claims.
+        """
         table, row = self._rows[line]
         heads_columns = row is table.header and table.ruled
         return line.key.is_a("acting on") and not heads_columns
@@ -133,7 +139,7 @@ class _Reader:
         return [entry for each in dict.fromkeys(nested) for entry in _entry_values(each)]
 
     def _marked_subject(self, line: Line) -> str | None:
-        """`fix/x (PR #318) — acting_on`."""
+        """Find the subject that a line marks as claimed: `fix/x (PR #318) — acting_on`."""
         words = line.words
         for span in words.find("acting on")[-1:]:
             gap = words.gap_before(span.first).rstrip("*` ")
@@ -179,7 +185,7 @@ class _Reader:
 
 
 def _says_nothing(value: str, line: Line) -> bool:
-    """`Currently idle`, but not the branch `no-cache`."""
+    """Tell whether a value claims nothing: `Currently idle`, but not the branch `no-cache`."""
     words = line.lexicon.label(value)
     is_a_phrase = " " in value.strip() or not value.isascii()
     if words.is_a("nothing", "reports only"):
@@ -191,13 +197,16 @@ def _says_nothing(value: str, line: Line) -> bool:
 
 
 def _is_a_yes(value: str, line: Line) -> bool:
-    """`acting_on: 1` is a pull request, and `acting_on: active` a branch."""
+    """Tell whether a value only says yes.
+
+    `acting_on: 1` is a pull request, and `acting_on: active` a branch.
+    """
     words = line.lexicon.label(value)
     return words.all in (("true",), ("yes",)) or (not value.isascii() and words.is_a("true"))
 
 
 def _is_in_section(line: Line) -> bool:
-    """Whether the line is an entry of an "Acting On" section, and no detail of one."""
+    """Tell whether the line is an entry of an "Acting On" section, and no detail of one."""
     if line.parent:
         return False
     # A lead-in with a colon is a key, and takes its list as its value.
@@ -208,7 +217,10 @@ def _is_in_section(line: Line) -> bool:
 
 
 def _entry_values(line: Line) -> list[str]:
-    """Of `pr: 318` and `since: 14:02` under the key, only the first claims anything."""
+    """List the values in an entry that claim something.
+
+    Of `pr: 318` and `since: 14:02` under the key, only the first claims anything.
+    """
     if line.checked:
         return []
     if line.kind == Kind.YAML and line.children:
