@@ -31,7 +31,10 @@ _NO_UNITS = ("cap detail", "cap", *RARER_PERIODS)
 
 
 class FigureReader:
-    """Reads one value. `blank` is a statement with no value, that says whom its caps are for."""
+    """A reader of one value.
+
+    `blank` is a statement with no value, that says whom its caps are for.
+    """
 
     def __init__(
         self,
@@ -53,7 +56,7 @@ class FigureReader:
         self._taken: dict[tuple[str, str, Level | None, str | None], WrittenCap] = {}
 
     def caps(self, per: str) -> list[WrittenCap]:
-        """`per` is the period that the label gives, or one above it."""
+        """Read the value's caps. `per` is the period that the label gives, or one above it."""
         unit = self._label.unit
         if not self._figures and unit and per and _spells_a_number(self._field.words):
             self._doubt(unit, per, "write it in digits, such as 100k")
@@ -93,7 +96,7 @@ class FigureReader:
         return not (is_in_remark and (lead.strange_words or own.strange_words))
 
     def _lacks_only_a_period(self, unit: str) -> bool:
-        """`Max tokens: 40k`, `Budget: $5`."""
+        """Tell whether the value is a cap but for its period: `Max tokens: 40k`, `Budget: $5`."""
         label = self._label
         if label.unit in (TOKENS, RUNS):
             return label.is_cap
@@ -108,7 +111,10 @@ class FigureReader:
         return self._label.is_only_a_subject and self._field.words.has("estimate")
 
     def _is_that_cap(self, unit: str, per: str) -> bool:
-        """`Max long runs/day` beside `Max runs/day` is narrower, and one run's size is no cap."""
+        """Tell whether the label means the cap of this unit and period.
+
+        `Max long runs/day` beside `Max runs/day` is narrower, and one run's size is no cap.
+        """
         form = self._field.form
         header = []
         if self._field.table:
@@ -148,7 +154,10 @@ class FigureReader:
             )
 
     def _limits_money(self) -> bool:
-        """`Cost: $5` more often reports a cost, unless it stands under "Daily limits"."""
+        """Tell whether an amount of money is a limit.
+
+        `Cost: $5` more often reports a cost, unless it stands under "Daily limits".
+        """
         label = self._label
         if label.is_cap or label.is_only_a_subject:
             return True
@@ -161,7 +170,10 @@ class FigureReader:
         return after.has("shared") and after.has("loops") and not after.has("each")
 
     def _loop_of(self, figure: Figure) -> str | None:
-        """As in `Weeder 100k, Mower 50k` and `100k for Weeder`."""
+        """Find the loop that a figure is for.
+
+        For example: `Weeder 100k, Mower 50k` and `100k for Weeder`.
+        """
         if self._blank.loop != EVERY_LOOP:
             return None
         subjects = self._page.subjects
@@ -213,7 +225,7 @@ class FigureReader:
 
 
 def _unit(figure: Figure, own: Measure, label: Measure) -> str:
-    """What a figure counts, or "" if that is nothing that a cap limits."""
+    """Say what a figure counts, or "" if that is nothing that a cap limits."""
     if figure.is_share:
         return ""
     if figure.is_money or label.unit == MONEY:
@@ -233,7 +245,7 @@ def _unit(figure: Figure, own: Measure, label: Measure) -> str:
 
 
 def _level_of(figure: Figure) -> Level | None:
-    """As in `50k (L1) / 200k (L2)` and `L1: 50k, L2: 200k`."""
+    """Find the level that a figure is for, as in `50k (L1) / 200k (L2)` and `L1: 50k, L2: 200k`."""
     before = re.search(r"\bl([0-3]) ?[:=]? ?$", figure.before)
     if before:
         return Level(f"L{before[1]}")
@@ -250,7 +262,7 @@ def _lead_in(figure: Figure) -> str:
 
 
 def _is_in_remark(figures: list[Figure]) -> bool:
-    """Whether the last one stands in brackets, or in a later sentence."""
+    """Tell whether the last figure stands in brackets, or in a later sentence."""
     before = "".join(figure.before for figure in figures[1:])
     return before.count("(") > before.count(")") or any(mark in before for mark in (". ", "—"))
 

@@ -124,7 +124,7 @@ def _starts_strangely(words: Words) -> bool:
 
 
 class Measures:
-    """Those of one page, each worked out once."""
+    """The measures of one page, each worked out once."""
 
     def __init__(self, page: Page) -> None:
         self._page = page
@@ -136,13 +136,16 @@ class Measures:
         return self._known[text]
 
     def above(self, line: Line) -> list[Measure]:
-        """Those of a line's list item, its introduction and its headings, nearest first."""
+        """Measure a line's list item, its introduction and its headings, nearest first."""
         lines = [line.parent, line.lead, *line.headings[:2]]
         return [self.of(each.text) for each in lines if each and len(each.text) < _LONGEST_LABEL]
 
 
 def period_of(label: Measure, above: list[Measure]) -> str:
-    """The label's own, or else the nearest above it, if any of them speaks of a cap."""
+    """Find a label's period.
+
+    It is its own, or else the nearest above it, if any of them speaks of a cap.
+    """
     if label.per or not any(each.is_cap for each in (label, *above)):
         return label.per
     return next((each.period_below for each in above if each.period_below), "")

@@ -19,7 +19,7 @@ _MOST_SETTINGS = 20  # of one loop, in a fence
 
 
 def blank_cap(page: Page, field: Field, label: Measure, above: list[Measure]) -> Statement | None:
-    """A statement with no value yet, that says whom the field's caps are for.
+    """Make a statement with no value yet, that says whom the field's caps are for.
 
     Its loop is None if all loops share them. There is no statement for a row about something else.
     """
@@ -56,7 +56,7 @@ def blank_cap(page: Page, field: Field, label: Measure, above: list[Measure]) ->
 
 
 def _key_above_in_fence(page: Page, line: Line) -> str | None:
-    """The loop, if the line is set in under `weeder:` in a fence of YAML."""
+    """Find the loop of a line that is set in under `weeder:` in a fence of YAML."""
     if not line.is_code or line.flush:
         return None
     above = line.previous
@@ -75,7 +75,7 @@ def is_a_total(name: str, line: Line) -> bool:
 
 
 def is_a_default(name: str, line: Line) -> bool:
-    """`Default`, `Each loop`, `All other loops`."""
+    """Tell whether a row gives the loops' default: `Default`, `Each loop`, `All other loops`."""
     label = line.lexicon.label(clean_name(name))
     return label.has("each", "others") and label.made_of("each", "others", "all", "any", "loop")
 
@@ -101,7 +101,7 @@ def shared_runs(page: Page, measures: Measures, cap: WrittenCap, line: Line) -> 
 
 
 def with_each_loop_named(page: Page, field: Field, caps: list[WrittenCap]) -> list[WrittenCap]:
-    """The caps of a row such as `Weeder, Mower`, for each of those loops."""
+    """Repeat the caps of a row such as `Weeder, Mower` for each of those loops."""
     if not caps:
         return []
     names = re.split(r"[,/&+]| and ", field.row_name)

@@ -29,7 +29,10 @@ _MOST_PARTS = 8  # of one clause
 
 
 def caps_in_sentences(page: Page, measures: Measures, lines: list[Line]) -> list[WrittenCap]:
-    """`lines` may be one wrapped sentence, or may each be one with no full stop."""
+    """Read the caps in some lines of prose.
+
+    `lines` may be one wrapped sentence, or may each be one with no full stop.
+    """
     caps = []
     for line in lines:
         caps += _in_text(page, measures, line, line.text)
@@ -54,7 +57,10 @@ def _in_text(page: Page, measures: Measures, line: Line, text: str) -> list[Writ
 
 
 def _is_history(heading: Line) -> bool:
-    """`2026-06-01: tuning`, but not `Budget (as of 2026-06-01)`."""
+    """Tell whether a heading opens a dated entry.
+
+    For example: `2026-06-01: tuning`, but not `Budget (as of 2026-06-01)`.
+    """
     return re.search(r"\d{4}-\d\d", heading.text) is not None and not heading.label.is_a("costs")
 
 
@@ -116,7 +122,10 @@ class _SentenceReader:
         return any(each.is_cap and (each.per or is_an_entry) for each in self._borrowed())
 
     def _forbids_more(self, words: Words) -> bool:
-        """`Never spend more than $5 a day`, `Stop if a run exceeds 50k tokens`."""
+        """Tell whether some words forbid going past a figure.
+
+        For example: `Never spend more than $5 a day`, `Stop if a run exceeds 50k tokens`.
+        """
         more = words.first("more than")
         if more is None or more.stop == len(words) or not words.all[more.stop][0].isdigit():
             return False
@@ -125,7 +134,10 @@ class _SentenceReader:
         return words[: more.first].has("negator") and not words.has("past")
 
     def _borrowed(self) -> list[Measure]:
-        """Only a short item borrows "daily" or "limit" from the label above its list."""
+        """List the labels that the line borrows from.
+
+        Only a short item borrows "daily" or "limit" from the label above its list.
+        """
         line = self._line
         if line.is_item and not line.key and len(line.words) <= _LONGEST_ENTRY:
             return self._measures.above(line)[:1]
@@ -153,7 +165,7 @@ class _SentenceReader:
         return [WrittenCap(unit, per, statement, may_be_shared=_may_be_shared(whole))]
 
     def _blank(self, measure: Measure, whole: Measure) -> Statement:
-        """A statement with no value yet, that says whom the cap is for."""
+        """Make a statement with no value yet, that says whom the cap is for."""
         page, line = self._page, self._line
         loop = measure.loop or whole.loop or page.subjects.of(line) or EVERY_LOOP
         statement = page.says("", None, line, loop, Rank.HINT)
@@ -179,7 +191,10 @@ def _parts(clause: str, line: Line) -> list[str]:
 
 
 def _orders_a_stop(sentence: Words) -> bool:
-    """`Stop if…` and `…, pause the loop`, but not `stop spawning agents`."""
+    """Tell whether a sentence orders a stop.
+
+    For example: `Stop if…` and `…, pause the loop`, but not `stop spawning agents`.
+    """
     if sentence.has("negator"):
         return False
     for part in sentence.split(","):
@@ -192,13 +207,16 @@ def _orders_a_stop(sentence: Words) -> bool:
 
 
 def _may_be_shared(clause: Measure) -> bool:
-    """Only a plain sentence. "The loop" and "each loop" speak of one at a time."""
+    """Tell whether a cap may be for all loops together.
+
+    Only a plain sentence's may: "the loop" and "each loop" speak of one at a time.
+    """
     speaks_of_one = clause.words.has("loop") and not clause.words.has("loops")
     return clause.strange_words <= _PLAIN and not (clause.is_for_each or speaks_of_one)
 
 
 def _only_figure(clause: str, line: Line) -> Figure | None:
-    """If it is exact, and there is no other but for percentages."""
+    """Return a clause's figure, if it is exact, and there is no other but for percentages."""
     figures = [each for each in figures_in(clause, line.lexicon) if not each.is_share]
     if len(figures) != 1 or figures[0].amount is None or figures[0].is_rough:
         return None

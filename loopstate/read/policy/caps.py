@@ -52,7 +52,7 @@ def find(key: str, page: Page) -> Iterator[Statement]:
 
 
 def budget_rows(page: Page) -> list[str]:
-    """The names in the tables of caps."""
+    """List the names in the tables of caps."""
     names = []
     for table in page.document.tables:
         if table.name_column is None or not _has_a_column_of_caps(page, table):
@@ -128,7 +128,10 @@ def _in_sentences(page: Page, measures: Measures, labelled: list[WrittenCap]) ->
 
 
 def _is_only_quoted(page: Page, line: Line) -> bool:
-    """A fence holds caps only in the budget file, or under a heading about them."""
+    """Tell whether a line is only quoted.
+
+    A fence holds caps only in the budget file, or under a heading about them.
+    """
     return line.is_code and not (_is_the_budget(page) or line.under("costs", "cap"))
 
 
@@ -153,7 +156,10 @@ def caps_in_field(page: Page, measures: Measures, field: Field) -> list[WrittenC
 
 
 def _label(measures: Measures, field: Field) -> Measure | None:
-    """None for a row's second cell that its column's header describes: it is read as a cell."""
+    """Measure a field's label.
+
+    It is None for a row's second cell that its column's header describes: that is read as a cell.
+    """
     label = measures.of(field.name)
     if field.table is None:
         return _with_unit_above(measures, field, label)
@@ -190,7 +196,7 @@ def _may_be_a_cap(field: Field, label: Measure) -> bool:
 
 
 def _labels_above(measures: Measures, field: Field) -> list[Measure]:
-    """Nearest first."""
+    """List the labels above a field, nearest first."""
     above = measures.above(field.line)
     if field.form == Form.ROW and field.table:
         above.insert(0, measures.of(" ".join(field.table.header.cells[:2])))
@@ -198,7 +204,7 @@ def _labels_above(measures: Measures, field: Field) -> list[Measure]:
 
 
 def _period_of_row(measures: Measures, field: Field) -> str:
-    """From a column of its own, as in `| Weeder | 100k tokens | day |`."""
+    """Read a row's period from a column of its own, as in `| Weeder | 100k tokens | day |`."""
     if field.form != Form.CELL or field.table is None:
         return ""
     row = cells(field.line.text)
@@ -209,7 +215,10 @@ def _period_of_row(measures: Measures, field: Field) -> str:
 
 
 def _period_of_section(page: Page, above: list[Measure]) -> str:
-    """In the budget file, what stands under a plain "Per day" is a cap."""
+    """Find the period that a section's title gives.
+
+    In the budget file, what stands under a plain "Per day" is a cap.
+    """
     if not above or page.document.path.lower() != BUDGET_FILE:
         return ""
     if above[0].has_other_words or above[0].is_estimate:

@@ -50,7 +50,7 @@ class Declaration:
 
     @property
     def nicknames(self) -> list[str]:
-        """As in Weeder (`garden-weed`)."""
+        """Its other names, as in Weeder (`garden-weed`)."""
         spans = [span for remark in remarks(self.written) for span in code_spans(remark)]
         slugs = [span for span in spans if re.fullmatch(r"[a-z]+(?:[-_][a-z0-9]+)+", span)]
         return slugs + [plain(field.value) for field in self._ids]
@@ -60,7 +60,10 @@ class Declaration:
             self.fields.append(Field.implied(role, value.strip(), line or self.line))
 
     def imply_from_remark(self, remark: str) -> None:
-        """Brackets or a dash after a name may hold a level, a status and a cadence."""
+        """Add the fields that a remark implies.
+
+        Brackets or a dash after a name may hold a level, a status and a cadence.
+        """
         remark = remark.strip(" :：—–-")
         parts = [part.strip() for part in re.split(r"[()（）,，;；]| [—–·|] ", remark)]
         timed = [part for part in parts if is_timed(part, self.line.lexicon)]
@@ -69,7 +72,7 @@ class Declaration:
         self.imply("key status", remark)
 
     def imply_from_marks(self) -> None:
-        """What the marks around its name say, and the title of the group that it stands in."""
+        """Add what the marks around its name say, and the title of the group that it stands in."""
         lexicon = self.line.lexicon
         is_struck_out = self.written.lstrip("*_` ").startswith("~~")
         if is_struck_out or lexicon.has_sign("sign paused", self.written):
@@ -97,7 +100,10 @@ class Declaration:
         return any(names_a_level(field.words) for field in stated)
 
     def own_fields(self) -> list[Field]:
-        """Of several cadences, one is the loop's, and the others are remarks on it."""
+        """List the loop's own fields.
+
+        Of several cadences, one is the loop's, and the others are remarks on it.
+        """
         cadences = [field for field in self.fields if loop_fields.is_cadence(field)]
         if len(cadences) > 1:
             timed = [field for field in cadences if is_timed(field.whole_value, self.line.lexicon)]
@@ -116,7 +122,10 @@ def names_a_level(words: Words) -> bool:
 
 
 def _without_tags(written: str, line: Line) -> str:
-    """`[paused] Weeder` and `Weeder [L1]` are Weeder, but `Sync [EU]` keeps its tag."""
+    """Drop the tags from a name.
+
+    `[paused] Weeder` and `Weeder [L1]` are Weeder, but `Sync [EU]` keeps its tag.
+    """
     if "[" not in written:
         return written
     written = without_links(written)
@@ -128,12 +137,12 @@ def _without_tags(written: str, line: Line) -> str:
 
 
 def is_only_a_level(words: Words) -> bool:
-    """`L1`, `report only`, or both."""
+    """Tell whether some words are only a level: `L1`, `report only`, or both."""
     return names_a_level(words) and not levels.without_levels(words).without("reports only")
 
 
 def is_name(text: str, line: Line) -> bool:
-    """Whether a heading or an item's label may be a loop's name, and not a topic or a key."""
+    """Tell whether a heading or an item's label may be a loop's name, and not a topic or a key."""
     label = line.lexicon.label(clean_name(text))
     if loop_id(clean_name(text)) in PATTERNS:
         return True
@@ -150,7 +159,7 @@ def is_name(text: str, line: Line) -> bool:
 
 @lru_cache(maxsize=64)  # each item of a list asks
 def is_loop_list(line: Line | None) -> bool:
-    """`Active loops`, `The loops in this project`."""
+    """Tell whether a line opens a list of loops: `Active loops`, `The loops in this project`."""
     if line is None or not line.label.without("job").has("loop"):
         return False
     label = line.label

@@ -23,7 +23,7 @@ class Denial:
 
 
 class Clause:
-    """Walks a clause, and knows at each word whether the paths there are denied ones."""
+    """A walk through a clause, which knows at each word whether the paths there are denied ones."""
 
     def __init__(self, passage: Passage, words: Words, is_listed: bool) -> None:
         self._passage = passage
@@ -43,7 +43,10 @@ class Clause:
         return self._found + self._bare_folders()
 
     def _bare_folders(self) -> list[Denial]:
-        """The usual names, such as `secrets`. In a list of nothing else, one vouches for all."""
+        """Find the folders written as plain words: the usual names, such as `secrets`.
+
+        In a list of nothing else, one vouches for all.
+        """
         lexicon = self._words.lexicon
         usual = [each for each in self._bare if lexicon.words(each.path).is_a("usual folder")]
         if usual and not self._found and self._is_only_a_list():
@@ -74,7 +77,7 @@ class Clause:
         return self._take(mention, index)
 
     def _follows(self, index: int, marks: str) -> bool:
-        """Whether one of the marks stands between a word and the one before it."""
+        """Tell whether one of the marks stands between a word and the one before it."""
         return index > 0 and any(mark in marks for mark in self._words.gap_before(index))
 
     def _start(self, prohibition: Prohibition) -> int:
@@ -105,7 +108,10 @@ class Clause:
         return index + max(1, words.length_at(index, *BETWEEN))
 
     def _starts_another_action(self, index: int) -> bool:
-        """As in "never edit `a` and update `b`", or "force-push to `release/*`"."""
+        """Tell whether another action starts here.
+
+        For example: "never edit `a` and update `b`", or "force-push to `release/*`".
+        """
         words = self._words
         if words.length_at(index, "not paths"):
             rest = words[index + 1 : index + 4].without("filler")
@@ -127,13 +133,13 @@ class Clause:
         return index + 1
 
     def _may_be_mere_words(self, mention: Mention) -> bool:
-        """As in "auth/payment code"."""
+        """Tell whether a path may be mere words, as in "auth/payment code"."""
         if mention.is_quoted or not re.fullmatch(r"[a-z-]+(?:/[a-z-]+)+", mention.text):
             return False
         return not self._words.lexicon.words(mention.text).starts_with("usual root")
 
     def _is_a_name(self, mention: Mention, index: int) -> bool:
-        """Whether a lone word in backticks is a file or a folder."""
+        """Tell whether a lone word in backticks is a file or a folder."""
         word = mention.text
         if self._is_listed:
             word = word.lower()  # `VERSION`
@@ -141,7 +147,10 @@ class Clause:
         return _may_be_a_folder(word) and (is_an_entry or self._is_before_folder(index))
 
     def _is_called_a_folder(self, index: int) -> bool:
-        """As in "never touch the deploy folder", but not "the folder" or "the same folder"."""
+        """Tell whether a word is called a folder.
+
+        For example: "never touch the deploy folder", but not "the folder" or "the same folder".
+        """
         words = self._words
         follows_the_verb = words[max(0, index - 3) : index - 1].ends_with("edit", "within")
         if index < 2 or words.all[index - 1] != "the" or not follows_the_verb:
@@ -158,7 +167,10 @@ class Clause:
         return self._words.text[token.start : token.end]
 
     def _enclosing_folder(self, index: int) -> tuple[str, int]:
-        """In "any `hidden/` folder under `tenants/`", the second path only says where."""
+        """Find the folder that a path is said to be in.
+
+        In "any `hidden/` folder under `tenants/`", the second path only says where.
+        """
         words = self._words
         at = index + 1 + words.length_at(index + 1, "path")
         length = words.length_at(at, "within")
@@ -174,7 +186,7 @@ class Clause:
             self._bare.append(Denial(word, None))
 
     def _stands_alone(self, index: int) -> bool:
-        """Whether the word is a whole item of a list."""
+        """Tell whether the word is a whole item of a list."""
         return self._opens_an_item(index) and self._closes_an_item(index + 1)
 
     def _opens_an_item(self, index: int) -> bool:
@@ -188,7 +200,7 @@ class Clause:
         return self._words.length_at(index, "conjunction", "path") > 0
 
     def _is_set_off(self, index: int, other_marks: str) -> bool:
-        """By a list's separator, or by one of the other marks."""
+        """Tell whether a word is set off by a list's separator, or by one of the other marks."""
         marks = f"{_COMMAS}·{other_marks}"
         return self._follows(index, marks) or " / " in self._words.gap_before(index)
 
@@ -206,14 +218,20 @@ class Clause:
         return bool(words) and self._passage.mention(words.all[0]) is not None
 
     def _end_of_brackets(self, index: int) -> int:
-        """Or where the next ones open, so that no word is looked at twice."""
+        """Find where some brackets end.
+
+        It stops where the next ones open, so that no word is looked at twice.
+        """
         for stop in range(index + 1, len(self._words)):
             if self._follows(stop, "()（）"):
                 return stop
         return len(self._words)
 
     def _brackets_list_paths(self, first: int, stop: int) -> bool:
-        """`generated files (`dist/`, `out/`)` does; `(`*.rst` is listed elsewhere)` does not."""
+        """Tell whether some brackets list paths.
+
+        `generated files (`dist/`, `out/`)` does; `(`*.rst` is listed elsewhere)` does not.
+        """
         inside = self._words[first:stop]
         others = [w for w in inside.without("conjunction").all if not self._passage.mention(w)]
         if first and self._passage.mention(self._words.all[first - 1]):
@@ -222,7 +240,7 @@ class Clause:
 
 
 def _before_the_alternative(clause: Words) -> Words:
-    """Without "…, edit `sample.toml` instead"."""
+    """Return a clause without "…, edit `sample.toml` instead"."""
     instead = clause.first("instead")
     if instead is None or clause.all[instead.stop : instead.stop + 1] == ("of",):
         return clause
@@ -235,7 +253,7 @@ def _before_the_alternative(clause: Words) -> Words:
 
 
 def _permits(clause: Words) -> bool:
-    """Whether an entry of a denylist says that its paths may be changed after all."""
+    """Tell whether an entry of a denylist says that its paths may be changed after all."""
     main = clause.split("(（")[0]
     aside = main.first("aside", "proviso")
     if aside:

@@ -19,7 +19,10 @@ _LONGEST_VERDICT = 24  # words after them
 
 
 def denied_in(passage: Passage, is_listed: bool) -> list[Denial]:
-    """`is_listed` says that the passage is an entry of a denylist, and needs no verb."""
+    """List the paths that a passage denies.
+
+    `is_listed` says that the passage is an entry of a denylist, and needs no verb.
+    """
     found: list[Denial] = []
     for sentence in _split(passage.words, _SENTENCE_END):
         found += _denied_by_what_follows(passage, sentence)
@@ -33,14 +36,14 @@ def denied_in(passage: Passage, is_listed: bool) -> list[Denial]:
 
 
 def _is_next_in_a_list(passage: Passage, clause: Words) -> bool:
-    """As the second is in "never edit `a/`; `b/`"."""
+    """Tell whether a clause goes on with a list, as the second is in "never edit `a/`; `b/`"."""
     start = clause.tokens[0].start
     gap = passage.words.text[max(0, start - 6) : start]
     return (";" in gap or "；" in gap) and passage.mention(clause.all[0]) is not None
 
 
 def _split(words: Words, separator: str) -> list[Words]:
-    """Not within brackets."""
+    """Split some words at a separator, but not within brackets."""
     parts = []
     start = depth = 0
     for index in range(len(words)):
@@ -57,7 +60,10 @@ def _split(words: Words, separator: str) -> list[Words]:
 
 
 def _denied_by_what_follows(passage: Passage, sentence: Words) -> list[Denial]:
-    """`studio.toml` → never edit. Changes to `infra/` need approval."""
+    """Find the paths that the words after them deny: `studio.toml` → never edit.
+
+    Changes to `infra/` need approval.
+    """
     mentions, rest = _leading_paths(passage, sentence)
     if not mentions:
         return []
@@ -68,7 +74,10 @@ def _denied_by_what_follows(passage: Passage, sentence: Words) -> list[Denial]:
 
 
 def _leading_paths(passage: Passage, sentence: Words) -> tuple[list[Mention], Words]:
-    """The paths that a sentence starts with, perhaps after a preamble, and the words after them."""
+    """Return the paths that a sentence starts with, and the words after them.
+
+    A preamble may come first.
+    """
     mentions: list[Mention] = []
     index = 0
     while index < len(sentence) and (mentions or index <= _LONGEST_PREAMBLE):
@@ -86,7 +95,10 @@ def _leading_paths(passage: Passage, sentence: Words) -> tuple[list[Mention], Wo
 
 
 def _length_of_preamble(sentence: Words, index: int) -> int:
-    """Of "changes", a label such as "Note:", or the "generated" of "generated files". Else 0."""
+    """Count the words of a preamble.
+
+    That is "changes", a label such as "Note:", or the "generated" of "generated files".
+    """
     verb = sentence.length_at(index, "edit", "leave")
     if verb:
         return verb
@@ -99,7 +111,10 @@ def _length_of_preamble(sentence: Words, index: int) -> int:
 
 
 def _forbids_its_subject(passage: Passage, rest: Words) -> bool:
-    """Whether the words after some paths say "are off limits", "need approval" or "never edit"."""
+    """Tell whether the words after some paths forbid them.
+
+    They may say "are off limits", "need approval" or "never edit".
+    """
     head = rest.split(",;(—")[0]
     verdict = head.without("require", "edit")
     if verdict.starts_with("denied", "denylist", "leave alone"):

@@ -21,7 +21,10 @@ LONGEST_TITLE = 3  # words beside those that make it a denylist's
 
 
 def links(page: Page) -> Iterator[Statement]:
-    """A file that is said to hold the denylist is stated. One that may hold it is a hint."""
+    """Yield the files that a page links to for its denylist.
+
+    A file that is said to hold the denylist is stated. One that may hold it is a hint.
+    """
     lists = Lists(page)
     for line in page.lines:
         if not any(ending in line.text.lower() for ending in _ENDINGS):
@@ -36,7 +39,10 @@ def links(page: Page) -> Iterator[Statement]:
 
 
 def linked_files(passage: Passage, names_the_denylist: bool, is_listed: bool) -> set[str]:
-    """The files that a passage points to for the denylist, as with "see", and does not deny."""
+    """List the files that a passage points to for the denylist.
+
+    It names them, as with "see", and does not deny them.
+    """
     found = set()
     for index, mention in _documents(passage):
         name = _file_name(passage, mention)
@@ -52,7 +58,7 @@ def linked_files(passage: Passage, names_the_denylist: bool, is_listed: bool) ->
 
 
 def _documents(passage: Passage) -> Iterator[tuple[int, Mention]]:
-    """Each file that may hold a list, with its index among the words."""
+    """Yield each file that may hold a list, with its index among the words."""
     for index, word in enumerate(passage.words.all):
         mention = passage.mention(word)
         if mention is None or not mention.text.lower().endswith(_ENDINGS):
@@ -93,7 +99,7 @@ class Lists:
         return self._is_all_a_list
 
     def _opens(self, line: Line) -> bool | None:
-        """True if what stands under the line is denied, False if it is not, else None."""
+        """Tell whether what stands under a line is denied. None if the line does not say."""
         line = _last_wrapped(line)
         words = line.sentence
         is_short = line.label.size < LONGEST_TITLE

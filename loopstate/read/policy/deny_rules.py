@@ -42,7 +42,7 @@ def deny_rule(text: str, place: Place, problems: list[Problem]) -> DenyRule:
 
 
 def _read_for_loop_gate(rule: DenyRule, problems: list[Problem]) -> None:
-    """All that loop-gate denies, and what the same entry denies in any other file."""
+    """Make a rule deny all that loop-gate does, and what the entry denies in any other file."""
     from loopstate.globs.minimatch.paths import is_inverted
 
     text = rule.text
@@ -61,7 +61,10 @@ def _read_for_loop_gate(rule: DenyRule, problems: list[Problem]) -> None:
 
 
 def for_minimatch(glob: str) -> str:
-    """To minimatch, a glob that starts with `/` or `./`, or ends with `/`, matches no file."""
+    """Spell a glob so that minimatch can match it.
+
+    To minimatch, a glob that starts with `/` or `./`, or ends with `/`, matches no file.
+    """
     if glob.endswith("/"):
         glob += "**"
     return globs.normalise(glob)
@@ -92,7 +95,10 @@ def _gitignore_forms(glob: str) -> list[DenyForm | DenyGlob]:
 
 
 def _extended_forms(glob: str) -> list[DenyGlob]:
-    """A name with no slash is denied in any folder, and a folder with all that is in it."""
+    """List a glob's forms under minimatch's rules.
+
+    A name with no slash is denied in any folder, and a folder with all that is in it.
+    """
     path = globs.normalise(glob)
     if "/" not in glob.rstrip("/"):
         path = f"**/{path}"
@@ -133,7 +139,10 @@ def _forms(glob: str) -> list[DenyForm]:
 
 
 def _regexes(pattern: str) -> list[str]:
-    """Importing pathspec is a tenth of a first call, so names and stars do without it."""
+    """Turn a pattern into regular expressions.
+
+    Importing pathspec is a tenth of a first call, so names and stars do without it.
+    """
     names = pattern.removeprefix("/").split("/")
     is_usual = all(name == "**" or re.fullmatch(r"(?:\*?[\w.-]++)++\*?", name) for name in names)
     if is_usual and "**/**" not in pattern and names != ["**"]:
@@ -175,7 +184,10 @@ def pathspec_regexes(pattern: str) -> list[str]:
 
 
 def _with_plain_set(match: re.Match[str]) -> str:
-    """Python warns of `[[` and of doubled signs in a set, to which it may give a meaning."""
+    """Respell a set of characters for Python.
+
+    Python warns of `[[` and of doubled signs in a set, to which it may give a meaning.
+    """
     if not match[0].startswith("["):
         return match[0]
     inside = re.sub(r"[\[&~|]", r"\\\g<0>", match[0][1:])

@@ -48,7 +48,10 @@ class _Reader:
         self._reads_sentences = page.kind != FileKind.STATE
 
     def is_a_package(self, entry: str) -> bool:
-        """Dependency Sweeper's own denylist is one of packages."""
+        """Tell whether an entry is a package.
+
+        Dependency Sweeper's own denylist is one of packages.
+        """
         is_plain_name = "/" not in entry and "." not in entry
         return self._page.owner == _DEPENDENCY_SWEEPER and is_plain_name
 
@@ -68,7 +71,10 @@ class _Reader:
             yield from self._in_yaml()
 
     def _counts(self, line: Line) -> bool:
-        """In a denylist, what follows "for example:" is denied like the rest."""
+        """Tell whether a line may deny paths.
+
+        In a denylist, what follows "for example:" is denied like the rest.
+        """
         if line.number in self._page.own_lines:
             return False
         if self._page.is_live(line):
@@ -112,7 +118,10 @@ class _Reader:
         yield from self._read(texts, lines, is_entry or _starts_with_path(first))
 
     def _is_in_a_list_of_paths(self, item: Line) -> bool:
-        """Under a title such as "Read-only", a plain word may be anything."""
+        """Tell whether an item stands in a list of paths.
+
+        Under a title such as "Read-only", a plain word may be anything.
+        """
         title = item.lead or item.heading
         if item.parent or item.children or title is None or not self._reads_sentences:
             return False
@@ -172,7 +181,10 @@ class _Reader:
 
 
 def _column_of_paths(table: Table, row: Row) -> int:
-    """By its header, or else by a cell that is written like a path, or else the first."""
+    """Find a table's column of paths.
+
+    It goes by its header, or else by a cell that is written like a path, or else is the first.
+    """
     named = [index for index, label in enumerate(table.labels) if label.has("path", "loop")]
     like_paths = [index for index, cell in enumerate(row.cells) if "`" in cell or "/" in cell]
     both = [index for index in named if index in like_paths]
@@ -192,14 +204,20 @@ def _is_denylist_key(key: Words, may_be_bare: bool) -> bool:
 
 
 def _without_list_brackets(value: str) -> str:
-    """`[a/**, b/]` is a list, as in YAML. `[ab]` and `[id]/x` are globs."""
+    """Drop the brackets around a list.
+
+    `[a/**, b/]` is a list, as in YAML. `[ab]` and `[id]/x` are globs.
+    """
     if re.fullmatch(r"\[[^][]*[,/][^][]*\]", value):
         return value[1:-1]
     return value
 
 
 def _with_names_quoted(value: str, line: Line) -> str:
-    """In a denylist of nothing but paths and lower-case words, each word is a path too."""
+    """Put backticks around the words that are paths.
+
+    In a denylist of nothing but paths and lower-case words, each word is a path too.
+    """
     entries = [entry.strip() for entry in globs.split_commas(value)]
     for index, entry in enumerate(entries):
         words = line.lexicon.words(entry)
@@ -212,14 +230,20 @@ def _with_names_quoted(value: str, line: Line) -> str:
 
 
 def _starts_with_path(line: Line) -> bool:
-    """A paragraph in a denylist is an entry only if it is no sentence about one."""
+    """Tell whether a paragraph is an entry that starts with a path.
+
+    A paragraph in a denylist is an entry only if it is no sentence about one.
+    """
     first_word = line.text.split()[0]
     is_marked = first_word.lstrip("*").startswith("`") or is_path(first_word.rstrip(",.:"))
     return is_marked and not line.label.has("copula")
 
 
 def _is_a_barred_action(item: Line) -> bool:
-    """`Changes `api.md``, under "Human approval is required before a loop:" or "Never"."""
+    """Tell whether an item is a barred action.
+
+    For example: `Changes `api.md``, under "Human approval is required before a loop:" or "Never".
+    """
     if not item.words[:3].without("any").starts_with("edit"):
         return False
     lead = item.lead or item.parent

@@ -38,7 +38,10 @@ MAX_LINKED_FILES = 50
 
 
 def read_policy(files: dict[str, bytes], fetch: Fetch) -> tuple[Policy, list[Statement]]:
-    """`fetch` reads a file that the policy links to."""
+    """Read the policy, and the statements that it rests on.
+
+    `fetch` reads a file that the policy links to.
+    """
     policy = Policy()
     pages = [page for path, data in files.items() for page in _page(path, data)]
     said = [statement for page in pages for statement in _exact(page)]
@@ -105,7 +108,10 @@ def _prose(page: Page) -> list[Statement]:
 
 
 def _resolved(policy: Policy, name: str) -> str:
-    """`Daily Triage Loop` in a budget row is still Daily Triage."""
+    """Find the loop that a name stands for.
+
+    `Daily Triage Loop` in a budget row is still Daily Triage.
+    """
     id = policy.resolve(name)
     if id in policy.loops or id in policy.undeclared:
         return id
@@ -136,7 +142,10 @@ def _switches(
 
 
 def _is_switched_off(policy: Policy, loop: str | None) -> bool:
-    """Then it does not matter whether a line also pauses it."""
+    """Tell whether a loop is switched off.
+
+    Then it does not matter whether a line also pauses it.
+    """
     if loop == EVERY_LOOP:
         return bool(policy.loops) and not any(each.enabled for each in policy.loops.values())
     return loop in policy.loops and not policy.loops[loop].enabled
@@ -170,7 +179,7 @@ def _report(policy: Policy, link: Statement, fault: str) -> None:
 
 
 def _meanings(link: Statement) -> list[str]:
-    """From the linking file's folder, or else from the root."""
+    """List the paths that a link may mean: from its file's folder, or else from the root."""
     folders = (posixpath.dirname(link.place.path), "")
     paths = [posixpath.normpath(posixpath.join(each, link.value.lstrip("/"))) for each in folders]
     return [path for path in dict.fromkeys(paths) if not path.startswith("..")]
@@ -257,7 +266,10 @@ def _add_spellings(policy: Policy) -> None:
 
 
 def _match_budget_rows(policy: Policy, budgeted: set[str]) -> None:
-    """A row that names no loop may be a shorter or longer name of one that has no row."""
+    """Match the budget's rows to the loops.
+
+    A row that names no loop may be a shorter or longer name of one that has no row.
+    """
     have_rows = {policy.resolve(id) for id in budgeted}
     unmatched = sorted(id for id in budgeted if policy.resolve(id) not in policy.loops)
     for id in unmatched[:100]:

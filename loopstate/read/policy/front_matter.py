@@ -37,7 +37,10 @@ def front_matter(document: Document) -> Iterator[Statement]:
 
 
 def gate_file(document: Document) -> Iterator[Statement]:
-    """Other tools read this file too, so only a key that is nearly ours is reported."""
+    """Read the settings in gate.yaml.
+
+    Other tools read this file too, so only a key that is nearly ours is reported.
+    """
     for spelled, node in document.front.items():
         key = setting_name(document, spelled)
         if key in _PAGE_KEYS:
@@ -48,7 +51,7 @@ def gate_file(document: Document) -> Iterator[Statement]:
 
 
 def setting_name(document: Document, spelled: str) -> str:
-    """`maxFiles` and `max-files` are `max_files`."""
+    """Find the setting that a key spells. `maxFiles` and `max-files` are `max_files`."""
     return "_".join(document.lexicon.words(spelled).all)
 
 
@@ -119,7 +122,10 @@ def _unknown(
 
 
 def _may_switch_off(key: Words, value: Words) -> bool:
-    """`disabled: true`, `active: false`, `status: paused`."""
+    """Tell whether an unknown key may switch a loop off.
+
+    For example: `disabled: true`, `active: false`, `status: paused`.
+    """
     if key.is_a("stopped"):
         return value.is_a("true")
     if key.is_a("key enabled"):

@@ -51,7 +51,7 @@ def own_hours(field: Field) -> Window | None:
 
 
 def named_hours(page: Page) -> Iterator[Statement]:
-    """`Work hours: 9-17`, for the schedules that refer to them."""
+    """Read named hours, such as `Work hours: 9-17`, for the schedules that refer to them."""
     for field in page.fields:
         if not field.label.is_a("usual hours", "other hours") or field.form == Form.CELL:
             continue

@@ -32,7 +32,7 @@ def stated_levels(page: Page) -> Iterator[Statement]:
 
 
 def _default_in(page: Page, field: Field) -> Level | None:
-    """`Current level: L1` is for the loops that have none of their own."""
+    """Read a default level. `Current level: L1` is for the loops that have none of their own."""
     is_general = field.is_key("key level", "key phase") and not field.loop
     if not is_general or field.form == Form.CELL or field.line.is_code or page.subject(field):
         return None
@@ -46,7 +46,10 @@ def _default_in(page: Page, field: Field) -> Level | None:
 
 
 def _in_sentence(page: Page, line: Line, sentence: Words) -> Iterator[Statement]:
-    """`All loops are L1 for now`, `Weeder is report-only`, or just `Report only`."""
+    """Read a level from a sentence.
+
+    For example: `All loops are L1 for now`, `Weeder is report-only`, or just `Report only`.
+    """
     clause = sentence.split(",(—–")[0]
     time_limit = clause.first("since")
     if time_limit:

@@ -39,7 +39,10 @@ def is_state_file(field: Field) -> bool:
 
 
 def _is_switched_off(field: Field) -> bool:
-    """`1d (planned)`, or a value that is struck out and has no other in its place."""
+    """Tell whether a field switches its loop off.
+
+    For example: `1d (planned)`, or a value that is struck out and has no other in its place.
+    """
     if "~~" not in field.value:
         return says_only_off(field.words)
     rest = field.line.lexicon.words(not_struck_out(field.value))
@@ -87,7 +90,10 @@ def level(field: Field) -> Level | Hint | None:
 
 
 def _only_lets_it_report(field: Field) -> bool:
-    """`Report only: yes`, `Permissions: read-only`, `Mode: observe`."""
+    """Tell whether a field lets its loop only report.
+
+    For example: `Report only: yes`, `Permissions: read-only`, `Mode: observe`.
+    """
     if not field.loop or field.role:
         return False
     if field.label.is_a("reports only"):
@@ -104,7 +110,10 @@ def _is_a_yes(field: Field) -> bool:
 
 
 def _is_level_by_its_value(field: Field) -> bool:
-    """Under a label that we do not know, as in `Review: report-only (L1)` or `Setup: on / L1`."""
+    """Tell whether a value is a level under a label that we do not know.
+
+    For example: `Review: report-only (L1)` or `Setup: on / L1`.
+    """
     if field.role:
         only_reports = any(part.is_a("reports only") for part in field.words.split(",;()"))
         return field.role == "key notes" and bool(only_reports or levels.levels_named(field.words))
@@ -141,7 +150,10 @@ def enabled(field: Field) -> bool | None:
 
 
 def _is_noted_as_off(field: Field) -> bool:
-    """`Disabled: yes`, or a remark such as `paused until Monday`."""
+    """Tell whether a field notes that its loop is off.
+
+    For example: `Disabled: yes`, or a remark such as `paused until Monday`.
+    """
     if not field.loop:
         return False
     if field.role == "key notes":
@@ -162,7 +174,10 @@ def _status(field: Field, may_doubt: bool) -> bool | None:
 
 
 def _is_a_paragraph(field: Field) -> bool:
-    """What stands under a heading is its value only if it is short."""
+    """Tell whether a value is a paragraph.
+
+    What stands under a heading is its value only if it is short.
+    """
     return field.form == Form.OVER and (bool(field.line.key) or field.words.size > _LONGEST_STATUS)
 
 
@@ -175,7 +190,7 @@ def _is_blank(field: Field) -> bool:
 
 
 def _is_strange_status(field: Field) -> bool:
-    """A few words under OnOrOff that are no level, and say neither on nor off."""
+    """Tell whether a status is a few words that are no level, and say neither on nor off."""
     if field.role or not field.is_exactly("key status") or is_state_file(field):
         return False
     words = field.words
@@ -187,7 +202,7 @@ def _is_strange_status(field: Field) -> bool:
 
 
 def _column_holds_switches(field: Field) -> bool:
-    """Whether the other rows say on or off there, and give no levels."""
+    """Tell whether the other rows say on or off there, and give no levels."""
     if field.table is None or field.form != Form.CELL:
         return False
     cells = [field.line.lexicon.words(row[field.column]) for row in field.table.rows[:20]]
@@ -215,7 +230,7 @@ def green_main_remarks(page: Page) -> Iterator[Statement]:
 
 
 def _waiting_loop(page: Page, line: Line) -> str | None:
-    """The loop in "Weeder does not run while main is red", if the line says no more than that."""
+    """Find the loop in "Weeder does not run while main is red", if the line says no more."""
     loop, rest = page.subjects.take_name(line.words)
     if rest.made_of(*_ABOUT_WAITING):
         return loop
@@ -247,7 +262,10 @@ def command_text(field: Field) -> str | None:
 
 
 def skill(field: Field) -> str | None:
-    """`$triage` or "the `triage` skill" in a command, or the name under Skill."""
+    """Find a loop's skill.
+
+    For example: `$triage` or "the `triage` skill" in a command, or the name under Skill.
+    """
     text = field.whole_value
     if not field.is_key("key command", "key skill"):
         return None
@@ -263,7 +281,10 @@ def skill(field: Field) -> str | None:
 
 
 def needs_green_main(text: Words) -> bool | None:
-    """None if the words say nothing about it."""
+    """Tell whether some words make a loop wait for a green main.
+
+    None if the words say nothing about it.
+    """
     if not text.has("main"):
         return None
     for part in text.split(",;.()。"):

@@ -51,7 +51,10 @@ def from_headings(lines: list[Line], fields: list[Field], budgeted: set[str]) ->
 
 
 def _with_its_level_last(heading: Line) -> str:
-    """`L1: Triage loop` is a loop, where `L1: Report` is a level."""
+    """Move a heading's level to its end.
+
+    `L1: Triage loop` is a loop, where `L1: Report` is a level.
+    """
     match = re.match(r"\W*(L[0-3])\W+(\w.*)", heading.text)
     if match is None:
         return heading.text
@@ -66,13 +69,16 @@ def _remark(declaration: Declaration) -> str:
 
 
 def _is_under_loops(heading: Line) -> bool:
-    """`Loop safety` and `How the loop works` hold no loops."""
+    """Tell whether a heading stands in a section of loops.
+
+    `Loop safety` and `How the loop works` hold no loops.
+    """
     labels = [above.label for above in heading.headings[1:]]
     return any(each.has("loop", "key cadence") and not each.has("topic") for each in labels)
 
 
 def _is_plainly_a_loop(declaration: Declaration) -> bool:
-    """Any two signs make it one."""
+    """Tell whether a section is plainly a loop. Any two signs make it one."""
     heading = declaration.line
     remark = heading.lexicon.words(_remark(declaration))
     is_numbered = bool(re.match(r"(?i)\W*(?:loop|pattern)\W{0,2}(?:\d|[a-z]\b|: )", heading.text))
@@ -102,7 +108,10 @@ def _is_plainly_a_loop(declaration: Declaration) -> bool:
 
 
 def _with_cadences_alone(candidates: list[Declaration]) -> list[Declaration]:
-    """Named sections that each give a period: several of them, or any in a file titled "Loops"."""
+    """Pick the named sections that each give a period.
+
+    There must be several of them, unless the file is titled "Loops".
+    """
     scheduled = []
     for each in candidates:
         heading = each.line
@@ -117,7 +126,10 @@ def _with_cadences_alone(candidates: list[Declaration]) -> list[Declaration]:
 
 
 def _is_borne_out(declaration: Declaration, has_sibling: bool, budgeted: set[str]) -> bool:
-    """One sign is enough beside another loop's heading, or with a row in the budget."""
+    """Tell whether something else bears a loop out.
+
+    One sign is enough beside another loop's heading, or with a row in the budget.
+    """
     heading = declaration.line
     if not is_name(declaration.name, heading):
         return False
@@ -136,7 +148,7 @@ def _is_borne_out(declaration: Declaration, has_sibling: bool, budgeted: set[str
 
 
 def from_slash_loop(line: Line) -> Declaration | None:
-    """`CI Sweeper: /loop 15m (active hours)`."""
+    """Read a loop from a line such as `CI Sweeper: /loop 15m (active hours)`."""
     match = None
     if "/loop" in line.text.lower():
         match = re.match(_SLASH_LOOP, line.text)
@@ -172,7 +184,10 @@ class ListItems:
                 self._fields_by_item.setdefault(owner, []).append(field)
 
     def _numbered_items_above(self) -> dict[Line, Line]:
-        """Bullets that are not indented under a numbered item still belong to it."""
+        """Map bullets to the numbered item above them.
+
+        Bullets that are not indented under a numbered item still belong to it.
+        """
         found = {}
         numbered = None
         for item in self._items:
@@ -185,7 +200,7 @@ class ListItems:
         return found
 
     def declared(self, budgeted: set[str]) -> list[Declaration]:
-        """Names in bold count beside one that says more."""
+        """List the loops that the items declare. Names in bold count beside one that says more."""
         found = []
         for item in self._items:
             declaration = from_slash_loop(item)
@@ -205,7 +220,10 @@ class ListItems:
         return found
 
     def merely_named(self) -> list[Declaration]:
-        """Names in bold or in backticks under "Loops". Under "The loop" they are its steps."""
+        """List the names in bold or in backticks under "Loops".
+
+        Under "The loop" they are its steps.
+        """
         found = []
         for item in self._items:
             title = self._list_title(item)
@@ -223,7 +241,10 @@ class ListItems:
         return None
 
     def timetabled(self) -> list[Declaration]:
-        """Names with cadences under "Schedule", for a file that declares no loop more plainly."""
+        """List the names with cadences under "Schedule".
+
+        They count in a file that declares no loop more plainly.
+        """
         found = []
         for item in self._items:
             declaration = None
@@ -264,7 +285,7 @@ class ListItems:
 
 @lru_cache(maxsize=64)
 def _introduces_loops(lead: Line) -> bool:
-    """`We run these loops:`"""
+    """Tell whether a line introduces loops, as `We run these loops:` does."""
     is_a_rule = lead.words.has("topic", "hypothetical", "all", "rules") and not lead.words.has(
         "execute"
     )
@@ -295,7 +316,11 @@ def _is_a_listed_loop(declaration: Declaration, is_listed: bool, budgeted: set[s
 
 
 def _is_a_key(item: Line) -> bool:
-    """`**Verifier:** a second agent`, among `**Cadence:** 1d` and the other fields of one loop."""
+    """Tell whether an item is only a key.
+
+    For example: `**Verifier:** a second agent`, among `**Cadence:** 1d` and the other fields of one
+    loop.
+    """
     if item.ordered:
         return False
     siblings = []

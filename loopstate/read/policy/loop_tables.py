@@ -38,7 +38,10 @@ class LoopTable:
 
     @property
     def plainly_declares(self) -> bool:
-        """With names, and levels or a place under "Active loops" to bear them out."""
+        """Whether it plainly declares loops.
+
+        It needs names, and levels or a place under "Active loops" to bear them out.
+        """
         table = self._table
         if self._is_a_plan or self._is_keyed:
             return False
@@ -53,7 +56,10 @@ class LoopTable:
 
     @property
     def declares_unless_aside(self) -> bool:
-        """With names and cadences, which a table of costs or of other jobs has too."""
+        """Whether it declares loops by their names and cadences.
+
+        A table of costs or of other jobs has those too.
+        """
         is_about_costs = self._line.under("costs") or any(
             label.has("estimate") for label in self._table.labels
         )
@@ -62,7 +68,7 @@ class LoopTable:
 
     @property
     def may_declare(self) -> bool:
-        """In a file that declares no loop in a plainer way."""
+        """Whether it may declare loops, in a file that declares no loop in a plainer way."""
         if self._is_a_plan or self._is_keyed:
             return False
         is_timed = self._cadence is not None or self._shaped_cadence is not None
@@ -85,7 +91,7 @@ class LoopTable:
         return found
 
     def columns_as_loops(self) -> list[Declaration]:
-        """For a table that is turned on its side, with a row of cadences."""
+        """Read each column as a loop, if the table is on its side and has a row of cadences."""
         header, rows = self._table.header, self._table.rows[:_ROWS_SAMPLED]
         columns = range(1, min(len(header.cells), _ROWS_SAMPLED))
         cadences = [row for row in rows if self._line.lexicon.label(row[0]).is_a("key cadence")]
@@ -128,14 +134,14 @@ class LoopTable:
 
     @property
     def _is_a_plan(self) -> bool:
-        """Its rows are levels or weeks."""
+        """Whether its rows are levels or weeks."""
         first = self._table.labels[0]
         is_staged = first.is_a("stage", "key level", "key phase")
         return is_staged and self._table.loop_column is None
 
     @property
     def _is_keyed(self) -> bool:
-        """Its rows are the fields of one loop."""
+        """Whether its rows are the fields of one loop."""
         labels = [self._line.lexicon.label(row[0]) for row in self._table.rows[:_ROWS_SAMPLED]]
         return any(label.is_a("key cadence", "key level") for label in labels)
 
@@ -164,14 +170,20 @@ class LoopTable:
         return starts_with_level(self._line.lexicon.words(cell[:20]))
 
     def _is_period(self, cell: str) -> bool:
-        """Token figures such as `2M` look like periods, but are written with a capital."""
+        """Tell whether a cell is a period.
+
+        Token figures such as `2M` look like periods, but are written with a capital.
+        """
         if self._cadence is not None or len(cell) >= 40 or re.search(r"\d ?[kKM]\b|\$", cell):
             return False
         return is_timed(cell, self._line.lexicon)
 
 
 def _tell_apart(declarations: list[Declaration]) -> None:
-    """`Feed pull — dawn` and `Feed pull — dusk` are two loops."""
+    """Give longer names to loops that would share one.
+
+    `Feed pull — dawn` and `Feed pull — dusk` are two loops.
+    """
     counts = Counter(loop_id(declaration.name) for declaration in declarations)
     for declaration in declarations:
         # Rows for one loop's levels, or for a standard loop's tools, are still one loop.

@@ -27,7 +27,10 @@ _LONGEST_NAME = 8  # words
 
 
 def declare_loops(page: Page, budgeted: set[str]) -> list[Declaration]:
-    """Each loop's fields are marked as its own. `budgeted` has the ids of the budget's rows."""
+    """List the loops that a page declares.
+
+    Each loop's fields are marked as its own. `budgeted` has the ids of the budget's rows.
+    """
     found = [each for each in _Forms(page, budgeted).declarations() if _has_a_name(each)]
     found.sort(key=lambda declaration: declaration.line.number)
     in_stream = set(page.fields)
@@ -106,7 +109,10 @@ class _Forms:
 
 
 def _is_a_plan(heading: Line) -> bool:
-    """`Future loops` or `Roadmap`, unless that is a loop's own heading."""
+    """Tell whether a heading opens a plan.
+
+    For example: `Future loops` or `Roadmap`, unless that is a loop's own heading.
+    """
     label = heading.label
     if not label.has("hypothetical"):
         is_loop_title = label.has("loop") and label.made_of("loop", "live", "filler")
@@ -233,7 +239,7 @@ def _from_field(naming: Field) -> Declaration:
 
 
 def _from_bold_line(lines: list[Line]) -> Declaration | None:
-    """The first words under "The active loop"."""
+    """Read a sole loop's name from the first words under "The active loop"."""
     for heading in lines:
         if not (heading.section and is_loop_list(heading)) or heading.is_title:
             continue
@@ -273,12 +279,15 @@ def _from_title(page: Page, lines: list[Line], budgeted: set[str]) -> Declaratio
 
 
 def _is_generic(part: str, title: Line) -> bool:
-    """`LOOP.md`, `Loop configuration`."""
+    """Tell whether a part of a title is generic: `LOOP.md`, `Loop configuration`."""
     return part.lower().endswith(".md") or not title.lexicon.label(part).without("title")
 
 
 def _first_of_each(fields: list[Field], naming: Line) -> list[Field]:
-    """Later levels and statuses are those of a plan, a role or a checklist."""
+    """Keep the first field of each kind.
+
+    Later levels and statuses are those of a plan, a role or a checklist.
+    """
     kept = []
     has_level = False
     for field in fields:

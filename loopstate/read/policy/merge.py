@@ -62,7 +62,10 @@ def _settle(policy: Policy, concept: Concept, statements: list[Statement]) -> No
 
 
 def _readable(concept: Concept, first: Statement, rivals: list[Statement]) -> Statement:
-    """A limit that cannot be read must not lift one of a lower rank that can."""
+    """Choose the statement that holds.
+
+    A limit that cannot be read must not lift one of a lower rank that can.
+    """
     if not first.doubt or first.value is not None or concept.merge != Merge.LOWEST:
         return first
     return concept.prevailing([each for each in rivals if each.value is not None] or [first])
@@ -147,7 +150,10 @@ def _apply_gate_file(policy: Policy, said: list[Statement]) -> None:
 
 
 def for_each_loop(concept: Concept, statements: list[Statement], policy: Policy) -> list[Statement]:
-    """The loops' levels must be known by now."""
+    """Turn what is said of every loop into statements about each, or about all together.
+
+    The loops' levels must be known by now.
+    """
     known = policy.loops | policy.undeclared
     loops = list(policy.loops.values() or policy.undeclared.values())
     general = [each for each in statements if each.loop == EVERY_LOOP]
@@ -179,7 +185,7 @@ def _working_level(loop: Loop) -> Level:
 
 
 def _at_their_levels(statements: list[Statement], loops: dict[str, Loop]) -> list[Statement]:
-    """Of `50k (L1) / 200k (L2)`, the figure for the loop's level, or else both."""
+    """Keep, of `50k (L1) / 200k (L2)`, the figure for the loop's level, or else both."""
     matched = set()
     for each in statements:
         if each.loop in loops and each.level == _working_level(loops[each.loop]):
@@ -194,7 +200,10 @@ def _at_their_levels(statements: list[Statement], loops: dict[str, Loop]) -> lis
 def _is_the_aggregate(
     concept: Concept, general: Statement, others: list[Statement], policy: Policy
 ) -> bool:
-    """A lone cap is for all loops together, unless their own caps show it to be a default."""
+    """Tell whether a lone cap is for all loops together.
+
+    It is, unless their own caps show it to be a default.
+    """
     if concept.scope != Scope.BOTH or len(policy.loops) < 2 or general.rank == Rank.HINT:
         return False
     if concept.key in CAP_KEYS and CAP_KEYS[concept.key][0] == Unit.RUNS:

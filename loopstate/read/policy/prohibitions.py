@@ -27,7 +27,10 @@ def prohibitions(words: Words) -> list[Prohibition]:
 
 
 def permits(words: Words) -> bool:
-    """`Allowed` and `may be edited` do. `May be read` and `can break the build` do not."""
+    """Tell whether some words permit a change.
+
+    `Allowed` and `may be edited` do. `May be read` and `can break the build` do not.
+    """
     if words.without("may").has("permit"):
         return True
     may = words.first("may")
@@ -44,7 +47,7 @@ def _is_in_a_condition(words: Words, never: Span) -> bool:
 
 
 def _rest_of_sentence(words: Words, never: Span) -> range:
-    """The indexes of the words after it in which its verbs may stand."""
+    """Return the indexes of the words after a prohibition in which its verbs may stand."""
     stop = min(len(words), never.stop + _LONGEST_VERB_LIST)
     for index in range(never.stop, stop):
         if any(mark in words.gap_before(index) for mark in _SENTENCE_MARKS):
@@ -53,7 +56,10 @@ def _rest_of_sentence(words: Words, never: Span) -> range:
 
 
 def _with_its_verbs(words: Words, never: Span) -> Prohibition | None:
-    """As in "never remove or overwrite". None if no verb of changing follows."""
+    """Join a prohibition with its verbs, as in "never remove or overwrite".
+
+    None if no verb of changing follows.
+    """
     verbs: list[Span] = []
     index = never.stop
     within_reach = _rest_of_sentence(words, never)
@@ -76,14 +82,17 @@ def _with_its_verbs(words: Words, never: Span) -> Prohibition | None:
 
 
 def _is_another_verb(words: Words, never: Span, index: int) -> bool:
-    """As in "never lint or edit" and "no code changes", but not "do not forget to update"."""
+    """Tell whether a word is one more forbidden verb.
+
+    For example: "never lint or edit" and "no code changes", but not "do not forget to update".
+    """
     if index == never.stop and words.all[never.first] == "no":
         return True
     return words.length_at(index + 1, "conjunction") > 0 or "," in words.gap_before(index + 1)
 
 
 def _after_other_actions(words: Words, never: Span) -> Prohibition | None:
-    """As in "never push to main or edit"."""
+    """Find a forbidden change after other actions, as in "never push to main or edit"."""
     for index in _rest_of_sentence(words, never):
         if words.length_at(index, "proviso", "but", "forbid"):
             return None

@@ -39,7 +39,10 @@ def _is_about_pausing(line: Line) -> bool:
 def _in_clause(
     passage: Passage, clause: Words, line: Line, loop: str
 ) -> Iterator[Flag | Marker | str]:
-    """A string is the path of a file in which flags are set."""
+    """Yield the switches that a clause defines.
+
+    A string is the path of a file in which flags are set.
+    """
     above = [each for each in (line.lead, line.parent, *line.headings[:1]) if each]
     is_under_switch = any(each.words.has("kill switch") for each in above)
     says_how = clause.has("instruction", "pause") or passage.mention(clause.all[0]) is not None
@@ -70,7 +73,10 @@ def _in_clause(
 
 
 def _is_marker(mention: Mention, clause: Words, before: Words) -> bool:
-    """`resume` removes a marker, so a script or a page about pausing must not be taken for one."""
+    """Tell whether a path is a marker file.
+
+    `resume` removes a marker, so a script or a page about pausing must not be taken for one.
+    """
     path = mention.text.removeprefix("touch ")
     if not re.fullmatch(r"[\w./-]{1,200}", path) or ".." in path or path.endswith("/"):
         return False
@@ -108,7 +114,10 @@ def _flag(mention: Mention, line: Line, loop: str) -> Flag | None:
 
 
 def _may_be_a_switch(key: Words, value: Words) -> bool:
-    """The same sentence may say how the loop runs (`enabled: true`), or slows (`level: L1`)."""
+    """Tell whether a key and its value may be a switch.
+
+    The same sentence may say how the loop runs (`enabled: true`), or slows (`level: L1`).
+    """
     if key.has(*PAUSE_CUES):
         return not value.starts_with("false")
     if key.has("feature", "reports only", "acting on"):
