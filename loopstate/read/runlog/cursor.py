@@ -89,7 +89,7 @@ class Cursor:
         return os.fstat(self._file.fileno()).st_size
 
     def next_block(self) -> tuple[bytes, bool]:
-        """The whole lines that come next, and whether they are the last."""
+        """Read the whole lines that come next, and whether they are the last."""
         self._file.seek(self.position.offset)
         block = self._file.read(BLOCK)
         if len(block) < BLOCK:

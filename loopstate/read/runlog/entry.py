@@ -55,7 +55,10 @@ lenient_json = json.JSONDecoder(strict=False)
 
 
 class NotARun(ValueError):
-    """Its message says what is broken. With none, the entry is a format example."""
+    """An entry that is no run.
+
+    Its message says what is broken. With none, the entry is a format example.
+    """
 
 
 class EntryReader:
@@ -69,14 +72,20 @@ class EntryReader:
             self._sole = next(iter(policy.loops))
 
     def runs(self, lines: list[str], numbers: list[int], may_be_example: bool) -> list[Run]:
-        """Raises a ValueError or a RecursionError unless each line is one entry."""
+        """Read each line as a run.
+
+        Raises a ValueError or a RecursionError unless each is one entry.
+        """
         entries = self.decoder.values(lines)
         if set(map(type, entries)) - {dict}:
             raise NotARun
         return list(map(self.run, entries, numbers, repeat(may_be_example)))
 
     def run(self, entry: dict[str, Any], line: int, may_be_example: bool) -> Run:
-        """Each step first tries the standard spelling, since a long log pays for every call."""
+        """Read one entry as a run.
+
+        Each step first tries the standard spelling, since a long log pays for every call.
+        """
         is_standard = _STANDARD.issuperset(entry)
         if "run_id" not in entry:
             entry = {_snake(key): value for key, value in entry.items()}
@@ -115,7 +124,10 @@ class EntryReader:
         return run
 
     def _loop_named(self, name: str, is_ours: bool) -> str:
-        """Our own lines have exact names, some of which are those of a lock's owners."""
+        """Find the loop that an entry names.
+
+        Our own lines have exact names, some of which are those of a lock's owners.
+        """
         if not name:
             return self._sole
         if is_ours:
@@ -123,7 +135,7 @@ class EntryReader:
         return self._policy.resolve_loosely(name) or UNNAMED
 
     def _time(self, entry: dict[str, Any]) -> tuple[str, float]:
-        """As it is written, and as an instant."""
+        """Read an entry's time, as it is written, and as an instant."""
         for key in TIME_KEYS:
             value: Any = entry.get(key)
             if type(value) is str:
@@ -143,13 +155,13 @@ class EntryReader:
 
 
 def is_entry(entry: dict[str, Any]) -> bool:
-    """Whether an object was meant as a run, and is not some JSON that a note quotes."""
+    """Tell whether an object was meant as a run, and is not some JSON that a note quotes."""
     keys = {_snake(key) for key in entry}
     return not keys.isdisjoint((*_STANDARD, *_TOKEN_KEYS, "loop", "loop_id", "timestamp", "date"))
 
 
 def is_blank_form(entry: dict[str, Any]) -> bool:
-    """Midnight, and nothing but zeros."""
+    """Tell whether an entry is a blank form: midnight, and nothing but zeros."""
     numbers = [value for value in entry.values() if type(value) in (int, float)]
     return "T00:00:00" in str(entry.get("run_id")) and bool(numbers) and not any(numbers)
 
@@ -225,7 +237,7 @@ def _written(text: str) -> Claim:
 
 
 def _is_placeholder(value: str) -> bool:
-    """`no-op | escalated`, or `<pattern>`."""
+    """Tell whether a value is a placeholder: `no-op | escalated`, or `<pattern>`."""
     is_marked = "|" in value or (value.startswith("<") and value.endswith(">"))
     return is_marked and not re.search(r"[^\w <>|.-]", value)
 
@@ -269,7 +281,7 @@ def _tokens(value: Any) -> int | None:
 
 
 def _sum_of_classes(usage: dict[str, Any]) -> int:
-    """Tokens that were read from a cache are left out."""
+    """Add up the classes of tokens. Tokens that were read from a cache are left out."""
     parts = [count for kind, count in usage.items() if "read" not in kind]
     if "total" in usage:
         parts = [usage["total"]]
@@ -284,7 +296,10 @@ class LineDecoder:
         self._workload += size
 
     def values(self, lines: list[str]) -> list[Any]:
-        """Raises a ValueError or a RecursionError if a line holds anything else."""
+        """Decode each line as one JSON value.
+
+        Raises a ValueError or a RecursionError if a line holds anything else.
+        """
         if self._workload < _WORTH_MSGSPEC:
             self._workload += sum(map(len, lines))
             return list(map(lenient_json.decode, lines))

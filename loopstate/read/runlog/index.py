@@ -27,7 +27,7 @@ def first_problems(known: list[Problem], new: list[Problem]) -> list[Problem]:
 
 
 class Outline(Record):
-    """Of one block's entries."""
+    """A summary of one block's entries."""
 
     oldest: float
     newest: float  # none of them ends later
@@ -59,7 +59,10 @@ class Block:
 
 
 class Index(Record):
-    """A series is a loop's gated runs, or its other runs, or its refusals. Each has a letter."""
+    """The outlines of a log's blocks.
+
+    A series is a loop's gated runs, or its other runs, or its refusals. Each has a letter.
+    """
 
     rows: list[list[Any]] = []  # each block's fields
     letters: dict[str, str] = {}  # by series
@@ -67,7 +70,7 @@ class Index(Record):
     last_position: str = ""  # of the block that ends the log, once it has been read
 
     def blocks(self, start: float = 0, end: float = float("inf")) -> list[Block]:
-        """Those that reach into a period, in the file's order."""
+        """List the blocks that reach into a period, in the file's order."""
         return [Block(*row) for row in self.rows if row[1] >= start and row[0] < end]
 
     def add(self, outline: Outline, position: str, size: int) -> None:
@@ -85,7 +88,10 @@ class Index(Record):
         )
 
     def _letters_of(self, runs: list[Run]) -> str:
-        """Most runs are of a sort that came before, which is quicker to tell than their series."""
+        """Spell the runs as the letters of their series.
+
+        Most runs are of a sort that came before, which is quicker to tell than their series.
+        """
         by_sort: dict[tuple[str, str, bool], str] = {}
         letters = []
         for run in runs:
@@ -108,7 +114,7 @@ class Index(Record):
         return self.letters[series]
 
     def letters_of_runs(self, loop: str | None = None) -> set[str]:
-        """Of one loop's runs or, with no name, of everyone's."""
+        """Return the letters of one loop's runs or, with no name, of everyone's."""
         if loop is None:
             series = [each for each in self.letters if not each.startswith("refused ")]
         else:

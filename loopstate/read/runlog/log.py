@@ -75,7 +75,7 @@ class Log:
             return self._known_history(file, empty) or self._new_history(file, empty)
 
     def _known_history(self, file: BufferedReader, empty: History) -> History | None:
-        """From an earlier call of the same day, with what the log has gained since."""
+        """Load the history of an earlier call that day, with what the log has gained since."""
         key = encode(empty)
         cached, checkpoint = self._load("history", key)
         if not checkpoint:
@@ -130,7 +130,7 @@ class Log:
         return zone_near(self._policy.timezone, now, self._cache)
 
     def parse(self, data: bytes) -> list[Run]:
-        """The runs in some other text of this log."""
+        """Parse the runs in some other text of this log."""
         if not data:
             return []
         return self._scanner(Position()).scan(data, last=True)[0]
@@ -146,28 +146,31 @@ class Log:
             return b""
 
     def between(self, start: float, end: float) -> Iterator[list[Run]]:
-        """The runs that began in a period, a block at a time, in the file's order."""
+        """Yield the runs that began in a period, a block at a time, in the file's order."""
         with self._open() as file:
             yield from self._indexed(file).between(start, end)
 
     def newest_first(
         self, start: float, end: float
     ) -> Iterator[tuple[float, Callable[[], list[Run]]]]:
-        """Each block that reaches into a period: its newest time, and how to read it."""
+        """Yield each block that reaches into a period: its newest time, and how to read it."""
         with self._open() as file:
             log = self._indexed(file)
             for block in sorted(log.index.blocks(start, end), key=lambda block: -block.newest):
                 yield block.newest, partial(log.runs_in, block)
 
     def newest_runs(self) -> dict[str, Run]:
-        """By every name in the log, however old they are."""
+        """Find the newest run by every name in the log, however old they are."""
         with self._open() as file:
             log = self._indexed(file)
             runs = log.newest(1, log.index.letters_of_runs())
         return {run.loop: run for run in sorted(runs, key=attrgetter("at"))}
 
     def last_run(self, loop: str, now: float) -> Run | None:
-        """From further back than a decision looks. It is None too if the log cannot be read."""
+        """Find a loop's last run, from further back than a decision looks.
+
+        It is None too if the log cannot be read.
+        """
         try:
             with self._open() as file:
                 log = self._indexed(file)
@@ -183,7 +186,7 @@ class Log:
         initial: Callable[[], State],
         add: Callable[[State, list[Run], list[Problem]], None],
     ) -> State:
-        """A summary of every entry. `add` is given one block's at a time."""
+        """Build a summary of every entry. `add` is given one block's at a time."""
         from loopstate.read.runlog.index import Index
 
         with self._open() as file:
@@ -232,7 +235,10 @@ class Log:
             self._indexed_end = cursor.checkpoint()
 
     def _resume(self, cursor: Cursor, name: str, key: str, initial: Callable[[], State]) -> State:
-        """A cached summary that still holds, with the cursor moved to its end. Or a new one."""
+        """Load a cached summary that still holds, and move the cursor to its end.
+
+        Or start a new one.
+        """
         state: State
         state, checkpoint = self._load(name, key)
         if checkpoint and cursor.resume(checkpoint):
@@ -240,7 +246,7 @@ class Log:
         return initial()
 
     def _blocks(self, cursor: Cursor, summaries: list[_Summary]) -> Iterator[tuple[bytes, bool]]:
-        """Each with whether it is the last, before which the summaries are saved.
+        """Yield each block with whether it is the last, before which the summaries are saved.
 
         The caller must scan each one, for that moves the cursor on.
         """

@@ -76,7 +76,7 @@ class OpenLog:
     def newest(
         self, count: int, letters: set[str], start: float = 0, end: float = math.inf
     ) -> list[Run]:
-        """Of each of these series, the last runs that began in a period, in the file's order."""
+        """List each of these series' last runs that began in a period, in the file's order."""
         if not letters:
             return []
         found: dict[str, list[Run]] = {letter: [] for letter in letters}
@@ -114,7 +114,10 @@ class OpenLog:
         return [(letter, run) for letter, run in lettered if letter in letters]
 
     def _picked(self, block: Block, letters: set[str]) -> list[Run]:
-        """A rare loop's newest runs lie in many blocks, so only their own lines are parsed."""
+        """Pick some series' runs out of a block.
+
+        A rare loop's newest runs lie in many blocks, so only their own lines are parsed.
+        """
         if not block.is_plain or block.position in self._parsed:
             return []
         scanner, data = self._read(block)
@@ -150,7 +153,10 @@ def fill_history(history: History, log: OpenLog) -> None:
 
 
 def _first_time_that_counts(history: History, log: OpenLog) -> float:
-    """From then on, each entry does: midnight, or the first attempt that a decision must see."""
+    """Find the time from which each entry counts.
+
+    It is midnight, or the first attempt that a decision must see.
+    """
     start = history.day_start
     for block in log.index.blocks(history.attempts_since, start):
         if block.may_have_targets and block.oldest < start:

@@ -35,7 +35,7 @@ _MAX_HIDDEN_LINES = 200  # a comment that is longer than this was never closed
 
 
 def nesting(text: str) -> int:
-    """How many more objects a line of JSON opens than it closes."""
+    """Count how many more objects a line of JSON opens than it closes."""
     bare = re.sub(r'"(?:[^"\\]|\\.)*+"?', "", text)
     return bare.count("{") - bare.count("}")
 
@@ -71,7 +71,10 @@ class Scanner:
         return self._runs, self._problems
 
     def _scan_plain(self, lines: list[str]) -> bool:
-        """Most blocks are nothing but one-line entries. Any other is left as it was."""
+        """Scan a block that is nothing but one-line entries, as most are.
+
+        Any other is left as it was.
+        """
         at = self.position
         if not self._is_among_runs() or sum(map(len, lines)) > MAX_ENTRY:
             return False
@@ -83,7 +86,7 @@ class Scanner:
         return True
 
     def _not_empty(self, lines: list[str]) -> tuple[list[str], list[int]]:
-        """Those of a block's lines, and their numbers."""
+        """Return a block's lines that are not empty, and their numbers."""
         numbers = compress(count(self.position.line + 1), lines)
         return list(filter(None, lines)), list(numbers)
 
@@ -91,7 +94,7 @@ class Scanner:
         return self._entries.runs(lines, numbers, may_be_example=bool(self.position.example))
 
     def _is_among_runs(self) -> bool:
-        """Whether a one-line entry would be a run here, and leave the position as it is."""
+        """Tell whether a one-line entry would be a run here, and leave the position as it is."""
         at = self.position
         if at.pending or at.hidden or at.announced or at.opener or at.columns == [""]:
             return False
@@ -114,7 +117,7 @@ class Scanner:
         return outline
 
     def pick(self, block: bytes, is_wanted: list[bool]) -> list[Run]:
-        """Some of a plain block's entries. Raises as `EntryReader.runs` does."""
+        """Read some of a plain block's entries. Raises as `EntryReader.runs` does."""
         lines, numbers = self._not_empty(self._lines_of(block))
         return self._plain_runs(
             list(compress(lines, is_wanted)), list(compress(numbers, is_wanted))
@@ -244,7 +247,10 @@ class Scanner:
             self._objects(text, at.start)
 
     def _reveal(self) -> None:
-        """An unclosed comment must not hide the runs below it."""
+        """Read the lines that an unclosed comment hides.
+
+        An unclosed comment must not hide the runs below it.
+        """
         at = self.position
         if at.hidden:
             (start, _), *lines = at.hidden
@@ -335,7 +341,10 @@ class Scanner:
         at.begun = True
 
     def _too_large(self, number: int) -> None:
-        """It may be a run, so the day's spend is unknown until it is mended."""
+        """Report an entry that is too large to read.
+
+        It may be a run, so the day's spend is unknown until it is mended.
+        """
         message = (
             f"this entry is over 1 MiB or {MAX_ENTRY_LINES:,} lines, so its tokens cannot be "
             "counted; shorten it"

@@ -48,7 +48,7 @@ class Skimmer:
         self._letters: dict[tuple[object, ...], str] = {}
 
     def outline(self, lines: list[str]) -> Outline | None:
-        """None unless each line is a sound entry."""
+        """Outline a block's lines. None unless each line is a sound entry."""
         if not lines or max(map(len, lines)) > _LONGEST_LINE:
             return None
         try:
@@ -92,7 +92,10 @@ class Skimmer:
 
 
 def _first_and_last(stamps: list[str]) -> list[str]:
-    """Those that may be either. Unless each is an ISO time, that is all of them."""
+    """Pick the stamps that may be the first or the last.
+
+    Unless each is an ISO time, that is all of them.
+    """
     try:
         times = list(map(datetime.fromisoformat, stamps))
         first, last = min(times), max(times)

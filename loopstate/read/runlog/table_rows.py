@@ -13,7 +13,7 @@ NO_RUNS = [""]
 
 
 def columns(header: str) -> list[str]:
-    """The field that each column holds, and last the zone that the header names, if any.
+    """List the field that each column holds, and last the zone that the header names, if any.
 
     A table without times, or of sums, holds no runs.
     """
