@@ -74,7 +74,10 @@ class Document:
         return set(words_in(" ".join(set(self.text.split()))))
 
     def mentions(self, *groups: str) -> bool:
-        """Whether it may hold a phrase of these groups. If not, their reader need not run."""
+        """Tell whether the file may hold a phrase of these groups.
+
+        If not, their reader need not run.
+        """
         for name in groups:
             if any(map(self._vocabulary.issuperset, self.lexicon.group(name).meanings)):
                 return True
@@ -124,7 +127,10 @@ class Document:
             self._report_placeholders()
 
     def _report_placeholders(self) -> None:
-        """One in a title or in a command to copy is harmless."""
+        """Report the templates' placeholders.
+
+        One in a title or in a command to copy is harmless.
+        """
         for line in self.lines:
             if line.is_heading or line.is_code or line.is_example:
                 continue
@@ -146,7 +152,10 @@ class Document:
                 return
 
     def _quoted_lines(self) -> set[int]:
-        """The fences that nothing is read from, where a conflict is somebody's quotation."""
+        """List the lines of the fences that nothing is read from.
+
+        A conflict there is somebody's quotation.
+        """
         numbers: set[int] = set()
         for line in self.lines:
             if not line.fence or line is not line.fence[0]:
@@ -157,7 +166,10 @@ class Document:
         return numbers
 
     def _without_front_matter(self) -> str:
-        """A leading `---` may also be a rule above ordinary prose."""
+        """Split off the front matter, and return the rest.
+
+        A leading `---` may also be a rule above ordinary prose.
+        """
         start = self.text.lstrip()
         if not start.startswith("---"):
             return self.text

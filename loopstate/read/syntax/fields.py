@@ -50,7 +50,7 @@ class Field:
 
     @cached_property
     def words(self) -> Words:
-        """Those of its value, with any lines that the value was wrapped onto."""
+        """The words of its value, with any lines that the value was wrapped onto."""
         return self.line.lexicon.words(self.whole_value)
 
     @cached_property
@@ -61,13 +61,19 @@ class Field:
         return " ".join([self.value, *wrapped])
 
     def is_key(self, *groups: str) -> bool:
-        """Whether its label is one of these keys, perhaps with a word that does not change it."""
+        """Tell whether its label is one of these keys.
+
+        It may have a word that does not change it.
+        """
         if self.role:
             return self.role in groups
         return is_key(self.label, *groups)
 
     def is_exactly(self, *groups: str) -> bool:
-        """Like `is_key`, where only words such as "current" and "loop" may stand beside it."""
+        """Tell whether its label is exactly one of these keys.
+
+        Only words such as "current" and "loop" may stand beside it.
+        """
         if self.role:
             return self.role in groups
         return self.label.has(*groups) and self.label.made_of(*groups, "loop", "filler")
@@ -81,7 +87,10 @@ def is_key(label: Words, *groups: str) -> bool:
 
 
 def fields_of(document: Document) -> list[Field]:
-    """In the file's order. Examples are among them: their lines say so."""
+    """List a document's fields, in the file's order.
+
+    Examples are among them: their lines say so.
+    """
     found: list[Field] = []
     for line in [*document.front_lines, *document.lines]:
         if not line.in_table:
@@ -109,7 +118,10 @@ def _of_line(line: Line) -> Iterator[Field]:
 
 
 def _pairs(line: Line) -> list[tuple[str, str]]:
-    """One line may hold several, as in `Cadence: 1d · Level: L1`."""
+    """Split a line into keys and values.
+
+    One line may hold several, as in `Cadence: 1d · Level: L1`.
+    """
     if line.kind == Kind.YAML or not any(colon in line.value for colon in (": ", ":*", "：")):
         return [line.pair]
     pairs: list[tuple[str, str]] = []

@@ -7,7 +7,7 @@ import unicodedata
 
 
 def plain(text: str) -> str:
-    """Text without inline marks. Not for globs, whose stars it drops."""
+    """Strip a text of inline marks. It is not for globs, whose stars it drops."""
     text = without_links(unicodedata.normalize("NFKC", text))
     if "<" in text or "&" in text:
         text = re.sub(r"</?(?:br|b|i|em|strong|code|kbd) ?/?>|&nbsp;", " ", text)

@@ -174,7 +174,10 @@ class Line:
 
     @cached_property
     def opens_resolved(self) -> bool:
-        """A title must say so as a whole: "Connection closed" is a live entry."""
+        """Whether it opens a section of finished work.
+
+        A title must say so as a whole: "Connection closed" is a live entry.
+        """
         if not self.label.has("resolved"):
             return False
         rest = self.label.without("resolved", "resolved subject")
@@ -196,7 +199,10 @@ def split_pair(text: str) -> tuple[str, str]:
 
 
 def _is_example_title(title: Words) -> bool:
-    """A title must say so as a whole: "Format check" is a live entry."""
+    """Tell whether a title opens an example.
+
+    A title must say so as a whole: "Format check" is a live entry.
+    """
     if title.starts_with("example") or title.ends_with("example"):
         return True
     return title.ends_with("example title") and title.made_of("example title", "example subject")

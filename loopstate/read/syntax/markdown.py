@@ -57,7 +57,10 @@ class _Parser(BlockParser):
 
 
 def parse(text: str, lexicon: Lexicon, first_line: int = 1) -> tuple[list[Line], list[Unclosed]]:
-    """The lines, and each fence or comment that is never closed. We read on past those."""
+    """Parse Markdown into lines, and list each fence or comment that is never closed.
+
+    We read on past those.
+    """
     source = [_prepare(number, line) for number, line in enumerate(text.split("\n"), first_line)]
     flush = {number for number, line in enumerate(source, first_line) if line[:1] != " "}
     unclosed: list[Unclosed] = []
@@ -134,7 +137,7 @@ class _Walk:
                 lead = self._paragraph(raw, parent, lead)
 
     def _paragraph(self, raw: str, parent: Line | None, lead: Line | None) -> Line | None:
-        """Returns the line that introduces what comes next."""
+        """Add a paragraph, and return the line that introduces what comes next."""
         # Text that is set in under a sentence belongs to it, as a fence would.
         is_inset = raw.startswith("    ") and not parent
         own_lead = None
@@ -228,7 +231,10 @@ class _Walk:
 
 
 def _is_text_above_a_rule(lines: list[Line]) -> bool:
-    """A rule straight under `key: value`, a flag or a table is a rule, whatever CommonMark says."""
+    """Tell whether an underlined heading is only text above a rule.
+
+    A rule straight under `key: value`, a flag or a table is a rule, whatever CommonMark says.
+    """
     if len(lines) > 1 or re.search(r"[:：|]", lines[0].text):
         return True
     return " " not in lines[0].text and lines[0].words.has("pause")

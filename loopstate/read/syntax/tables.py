@@ -40,7 +40,7 @@ class Table:
         return [self.header.line.lexicon.label(cell) for cell in self.header.cells]
 
     def column(self, *groups: str) -> int | None:
-        """The first column whose header is a phrase of the most preferred group."""
+        """Find the first column whose header is a phrase of the most preferred group."""
         for group in groups:
             for index, label in enumerate(self.labels):
                 if label.is_a(group):
@@ -49,7 +49,7 @@ class Table:
 
     @property
     def loop_column(self) -> int | None:
-        """`Loop`, `Pattern`, `Loop ID`, `Loop / workflow`."""
+        """The column that names the loops: `Loop`, `Pattern`, `Loop ID`, `Loop / workflow`."""
         for index, label in enumerate(self.labels):
             is_about_loops = label.without("job").has("loop")
             if is_about_loops and label.made_of("loop", "name", "job", "filler"):

@@ -61,7 +61,7 @@ def load(text: str, first_line: int) -> Node:
 
 
 class _Dumper(yaml.SafeDumper):
-    """One key on each line, and each list on the line of its key."""
+    """A writer of YAML with one key on each line, and each list on the line of its key."""
 
     def represent_list(self, data: Iterable[object]) -> yaml.SequenceNode:
         return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=True)
