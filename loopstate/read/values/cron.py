@@ -88,7 +88,7 @@ def _with_period(cadence: Cadence) -> Cadence:
 
 
 def shortest_gap(cadence: Cadence) -> int:
-    """The period of a cadence that is made of times of day."""
+    """Return the period of a cadence that is made of times of day."""
     is_every_day = not (cadence.weekdays or cadence.days or cadence.months or cadence.day_step > 1)
     if is_every_day and len(cadence.times) == 1:
         return DAY

@@ -48,7 +48,10 @@ class Figure:
 
 
 def figures_in(raw: str, lexicon: Lexicon) -> list[Figure]:
-    """Levels, such as L2, and other words with a digit in them are no figures."""
+    """List the figures in a text.
+
+    Levels, such as L2, and other words with a digit in them are no figures.
+    """
     current = not_struck_out(raw[:_LONGEST])  # of `~~200k~~ 100k`
     text = plain(current).lower()
     matches = list(re.finditer(rf"(?<![a-z\d#_])(?<!\d[.,:]){NUMBER}", text))
@@ -79,7 +82,7 @@ def _is_decimal(number: str) -> bool:
 
 
 def in_digits(text: str, lexicon: Lexicon) -> str:
-    """`four runs` as `4 runs`, and `twice` as `2 times`. Any other text stays as it is."""
+    """Write `four runs` as `4 runs`, and `twice` as `2 times`. Any other text stays as it is."""
     words = lexicon.words(text)
     if any(character.isdigit() for character in text) or not words.has("cap"):
         return text
@@ -94,5 +97,5 @@ def in_digits(text: str, lexicon: Lexicon) -> str:
 
 
 def with_per(text: str) -> str:
-    """`tokens/day` as `tokens per day`."""
+    """Write `tokens/day` as `tokens per day`."""
     return text.replace("/", " per ")

@@ -24,7 +24,7 @@ _LAST = 4_000_000_000  # in 2096; later dates are mistakes, and overflow arithme
 
 
 def instant(text: str, timezone: str = "UTC") -> float | None:
-    """The first date in a text, with its time. `03/04/2026` is ambiguous, and gives None."""
+    """Find the first date in a text, with its time. `03/04/2026` is ambiguous, and gives None."""
     try:
         try:
             time = datetime.fromisoformat(text)  # as in most lines of a long log

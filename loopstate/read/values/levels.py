@@ -18,7 +18,10 @@ class _Mention:
 
 
 def level_in(text: Words) -> Level | None:
-    """The level that holds now. Raises Unclear if it may be one that only reports, or may not."""
+    """Find the level that holds now.
+
+    Raises Unclear if it may be one that only reports, or may not.
+    """
     mentions = _mentions(text)
     current = [each for each in mentions if _holds_now(text, each, is_first=each is mentions[0])]
     if current:
@@ -37,7 +40,7 @@ def level_in(text: Words) -> Level | None:
 
 
 def read_level(text: Words) -> Level:
-    """For a text that must be a level."""
+    """Read a text that must be a level."""
     level = level_in(text) or _NAMES.get(f"l{text.split(',;(—–-')[0]}")
     if level:
         return level
@@ -91,7 +94,10 @@ def _holds_now(text: Words, mention: _Mention, is_first: bool) -> bool:
 
 
 def _is_a_demotion(text: Words, mention: _Mention) -> bool:
-    """As in `L2 → L1` and `L2 (demoted to L1)`, but not `L2 → L1 if it fails`."""
+    """Tell whether a level is one that the loop was lowered to.
+
+    For example: `L2 → L1` and `L2 (demoted to L1)`, but not `L2 → L1 if it fails`.
+    """
     span = mention.span
     after = text[span.stop - 1 : span.stop + _REACH].split(",;.()")[0][1:]
     if after.has("condition", "event") and not after.starts_with("since"):
@@ -102,12 +108,18 @@ def _is_a_demotion(text: Words, mention: _Mention) -> bool:
 
 
 def _is_arrival(text: Words, mention: _Mention) -> bool:
-    """In "from L1 to L2" the word before the first level does not bear on the second."""
+    """Tell whether a level is the second of a pair.
+
+    In "from L1 to L2" the word before the first level does not bear on the second.
+    """
     return bool(_mentions(text[max(0, mention.span.first - 2) : mention.span.first - 1]))
 
 
 def _is_rival(text: Words, first: _Mention, other: _Mention) -> bool:
-    """A level in a remark or in a later sentence is not offered beside the first."""
+    """Tell whether a level rivals the first.
+
+    A level in a remark or in a later sentence is not offered beside the first.
+    """
     between = text.text[text.tokens[first.span.first].end : text.tokens[other.span.first].start]
     if any(mark in between for mark in "(（;；—。") or ". " in between:
         return False

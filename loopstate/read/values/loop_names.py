@@ -20,12 +20,12 @@ _SERIAL = rf"(?i)^\W*(?:{'|'.join(_SERIALS)}) ?(?=\W*\w)"
 
 
 def clean_name(text: str) -> str:
-    """Without its number, its emoji or the remark after it."""
+    """Return a loop's name without its number, its emoji or the remark after it."""
     return _trimmed(re.split(r" [—–·-]{1,2} |[—–(]", _unnumbered(text), maxsplit=1)[0])
 
 
 def long_name(text: str) -> str:
-    """With its remark, for when that is all that tells two loops apart."""
+    """Return a loop's name with its remark, for when that is all that tells two loops apart."""
     return _trimmed(_unnumbered(text).replace("(", "").replace(")", ""))
 
 

@@ -28,7 +28,10 @@ _REFUSED_FOR = ("budget", "collision", "paused", "run", "gate", "lock")
 
 @lru_cache(maxsize=1024)
 def outcome_kind(outcome: str) -> Outcome:
-    """`collision_skipped` is a skip and `verifier-rejected` a failure."""
+    """Sort an outcome word into its kind.
+
+    `collision_skipped` is a skip and `verifier-rejected` a failure.
+    """
     if not outcome.isascii():
         from unicodedata import normalize
 

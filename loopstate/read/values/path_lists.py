@@ -40,7 +40,7 @@ class Mention:
 
     @property
     def _is_one_name(self) -> bool:
-        """As `docs/My Notes/` is, with its space."""
+        """Whether it is a single name, as `docs/My Notes/` is, with its space."""
         return is_path(self.text) and re.search(r"/[A-Z]\w* [A-Z]", self.text) is not None
 
 
@@ -85,7 +85,7 @@ class Passage:
 
 
 def _unwrapped(chunk: str) -> tuple[str, str, str]:
-    """A word without the brackets, quotes and bold marks around it."""
+    """Return a word without the brackets, quotes and bold marks around it."""
     core = chunk.lstrip("\"'")
     if core.startswith("(") and ")/" not in core:
         core = core[1:]
@@ -104,7 +104,10 @@ def _unwrapped(chunk: str) -> tuple[str, str, str]:
 
 
 def _is_only_prose(word: str) -> bool:
-    """`CI/CD`, `Node.js` and `*never*` need backticks to be paths."""
+    """Tell whether a word only looks like a path.
+
+    `CI/CD`, `Node.js` and `*never*` need backticks to be paths.
+    """
     if word.lower() in _NOT_FILES or re.fullmatch(r"[A-Z][a-z]+\.js|\*[a-zA-Z-]+\*", word):
         return True
     is_words_with_slashes = re.fullmatch(r"[A-Za-z-]+(?:/[A-Za-z-]+)+", word) is not None

@@ -73,7 +73,10 @@ def _seconds(match: re.Match[str]) -> float:
 
 
 def take_period(text: str, is_event: bool = False) -> tuple[float | None, str]:
-    """The fastest period that a text offers, and the text without the words that account for it."""
+    """Take the fastest period that a text offers.
+
+    It comes with the text, less the words that account for it.
+    """
     found = [Frequency(match) for match in re.finditer(_PERIOD, text)]
     offered = [period for period in found if not period.is_limit and not period.is_ceiling]
     if not offered and not is_event:  # "at most daily" is then all that there is to go by

@@ -25,7 +25,7 @@ _UNIT_SYMBOLS = {"s": 1, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
 
 
 def count(text: str) -> int | None:
-    """The number that a text starts with. A remark may follow it."""
+    """Read the number that a text starts with. A remark may follow it."""
     if text.isascii() and text.isdigit():
         if len(text) <= 15:
             return int(text)
@@ -47,14 +47,14 @@ def count(text: str) -> int | None:
 
 
 def whole_count(text: str) -> int | None:
-    """As a flag gives it. A cell may end in a remark, but a flag may not."""
+    """Read a count as a flag gives it. A cell may end in a remark, but a flag may not."""
     if len(text.split()) > 1 and text[-1].isalpha():
         return None
     return count(text)
 
 
 def scaled(number: re.Match[str], scale: int) -> int | None:
-    """A match of NUMBER times a scale, if that comes to a whole number."""
+    """Multiply a match of NUMBER by a scale, if that comes to a whole number."""
     digits = number["digits"]
     if number["separator"] == "." and scale > 1 and digits.count(".") == 1:
         text = digits  # 1.250M is a fraction, though 1.250 tokens cannot be
@@ -67,7 +67,7 @@ def scaled(number: re.Match[str], scale: int) -> int | None:
 
 
 def duration(text: str) -> float | None:
-    """Seconds, if the whole text is a duration."""
+    """Read a duration in seconds, if the whole text is one."""
     text = text.strip().lower()
     if text in ("0", "off", "none"):
         return 0
@@ -98,7 +98,7 @@ def _sum_of_parts(text: str) -> float | None:
 
 
 def scale_of(rest: Words) -> tuple[int | None, int]:
-    """The scale that the text after a number starts with, and how many characters that takes.
+    """Return the scale that the text after a number starts with, and its length in characters.
 
     It is None if some unknown letters are glued to the number.
     """

@@ -26,7 +26,7 @@ _DAY_WORDS = (*hours.DAY_NAMES, *hours.RANGE_WORDS, *_LIST_WORDS, "small", "ever
 
 
 def read_schedule(raw: str, lexicon: Lexicon | None = None, is_trigger: bool = False) -> Schedule:
-    """With `is_trigger`, words that say nothing about time name an event.
+    """Read a schedule. With `is_trigger`, words that say nothing about time name an event.
 
     Raises Unclear with the likeliest reading if words are left over, and ValueError if it has none.
     """
@@ -51,7 +51,7 @@ def read_schedule(raw: str, lexicon: Lexicon | None = None, is_trigger: bool = F
 
 @lru_cache(maxsize=1024)
 def is_timed(raw: str, lexicon: Lexicon) -> bool:
-    """Whether a text that nobody called a cadence reads as one."""
+    """Tell whether a text that nobody called a cadence reads as one."""
     try:
         return read_schedule(raw, lexicon).cadence is not None
     except ValueError:
@@ -79,7 +79,10 @@ def _read_cron(schedule: Schedule, expression: str, text: str, zone: str | None)
 
 
 class _Prose:
-    """The schedule is the first clause. Its remarks only fill in what it leaves open."""
+    """A schedule in prose, which is its first clause.
+
+    Its remarks only fill in what it leaves open.
+    """
 
     def __init__(self, text: str, lexicon: Lexicon, zone: str | None) -> None:
         self._zone = zone
@@ -126,7 +129,10 @@ class _Prose:
             raise Unclear(advice, schedule)
 
     def _days(self, period: float | None) -> list[int]:
-        """In "daily (deep scan on Fridays)" the remark is about something else."""
+        """Find the days of the week on which it runs.
+
+        In "daily (deep scan on Fridays)" the remark is about something else.
+        """
         days = hours.weekdays(self._main)
         is_weekly = period is not None and period >= 7 * DAY
         for remark in " ".join(self._clause).split("(")[1:]:
@@ -221,7 +227,10 @@ def _without_ranges(words: list[str]) -> list[str]:
 
 
 def _before_restatement(words: list[str]) -> list[str]:
-    """In "23:30 UTC ≈ 01:30 Oslo" the second time is the first again, and so is its day."""
+    """Cut some words off where they restate a time.
+
+    In "23:30 UTC ≈ 01:30 Oslo" the second time is the first again, and so is its day.
+    """
     times = [clock for clock in hours.clocks(words) if clock.is_plain]
     for earlier, later in pairwise(times):
         between = words[earlier.stop : later.first]
@@ -236,7 +245,7 @@ def _before_restatement(words: list[str]) -> list[str]:
 
 
 def _before_last_time(text: str) -> str:
-    """`08:30 local (UTC 06:30)` as far as the mark that sets its second time off."""
+    """Cut `08:30 local (UTC 06:30)` as far as the mark that sets its second time off."""
     times = list(re.finditer(r"\d:\d\d|\d ?[ap]m", text))
     head = text
     if times:
@@ -248,7 +257,7 @@ def _before_last_time(text: str) -> str:
 
 
 def _take_times(words: list[str], bare_hours: bool) -> tuple[list[int], list[str]]:
-    """The times of day, and the other words. With `bare_hours`, `9/13/17` are three."""
+    """Take out the times of day, and the other words. With `bare_hours`, `9/13/17` are three."""
     candidates = [clock for clock in hours.clocks(words) if not clock.is_duration]
     taken = [clock for clock in candidates if clock.is_plain or clock.follows_at]
     for earlier, later in pairwise(candidates):
@@ -264,7 +273,10 @@ def _take_times(words: list[str], bare_hours: bool) -> tuple[list[int], list[str
 
 
 def _require_nothing_left(words: list[str], schedule: Schedule) -> None:
-    """A number or a negator that nothing accounts for may change the meaning."""
+    """Raise Unclear if words that matter are left over.
+
+    A number or a negator that nothing accounts for may change the meaning.
+    """
     for index, word in enumerate(words):
         before, after = words[index - 1 : index], words[index + 1 : index + 2]
         is_number = word[0].isdigit() and after != ["nth"] and before not in ([":"], ["w"])

@@ -135,7 +135,7 @@ def order(node: Node) -> list[str]:
 
 
 def globs(node: Node) -> list[str]:
-    """Exactly as written, since loop-gate repairs none of them."""
+    """Read a list of globs exactly as written, since loop-gate repairs none of them."""
     trimmed = texts(node)
     if isinstance(node.value, list):
         return [item.text for item in node.items]

@@ -38,7 +38,7 @@ def conditions(value: list[Condition]) -> list[object]:
 
 
 def cadence(value: Cadence | None, written: str) -> str:
-    """The plainest spelling, or as it was written if no plainer one means the same."""
+    """Spell a cadence in the plainest way, or as written if no plainer one means the same."""
     if value is None:
         return MANUAL
     for spelling in _spellings(value):

@@ -17,7 +17,7 @@ class OnOrOff(Word):
 
 
 def truth(value: Words) -> bool | None:
-    """Whether a flag is set. A remark may follow the word, but a sentence is not a value."""
+    """Tell whether a flag is set. A remark may follow the word, but a sentence is not a value."""
     head = value.split(PART_MARKS + "#<")[0]
     if not head or head.starts_with("negator"):
         return False
@@ -37,7 +37,10 @@ def truth(value: Words) -> bool | None:
 
 
 def status_in(value: Words) -> OnOrOff:
-    """`OFF` and `L2 — planned` are off; `L1 (auto-merge off)` and `L1, L2 planned` are not."""
+    """Read whether a status is on or off.
+
+    `OFF` and `L2 — planned` are off; `L1 (auto-merge off)` and `L1, L2 planned` are not.
+    """
     first, *others = value.split(PART_MARKS)
     has_level = len(without_levels(value)) < len(value)
     if _starts_off(without_levels(first)):
@@ -61,24 +64,31 @@ def status_in(value: Words) -> OnOrOff:
 
 
 def says_only_off(value: Words) -> bool:
-    """For a value that is about something else, as in `1d (planned)`."""
+    """Tell whether a value that is about something else says off, as `1d (planned)` does."""
     return any(_is_only_off(part) for part in value.split(PART_MARKS))
 
 
 def is_stopped_now(value: Words) -> bool:
-    """`paused` and `disabled until Monday`, but not `paused on weekends`."""
+    """Tell whether a value says that a loop is stopped now.
+
+    For example: `paused` and `disabled until Monday`, but not `paused on weekends`.
+    """
     head = _without_leading(value.split(PART_MARKS)[0], "filler")
     length = head.length_at(0, "stopped")
     return length > 0 and lasts_until_further_notice(head[length:])
 
 
 def lasts_until_further_notice(rest: Words) -> bool:
-    """Whether the words after a state say at most since when, or until when, it holds."""
+    """Tell whether the words after a state say at most since when, or until when, it holds."""
     return not rest or rest.starts_with("since", "for now")
 
 
 def _starts_off(words: Words) -> bool:
-    """`disabled by choice` and `not yet enabled`, but not `proposed fixes` or `no live trades`."""
+    """Tell whether some words start by saying off.
+
+    For example: `disabled by choice` and `not yet enabled`, but not `proposed fixes` or `no live
+    trades`.
+    """
     words = _without_leading(words, *_NEUTRAL)
     length = words.length_at(0, "off")
     if not length and words.starts_with("negator"):
@@ -90,14 +100,17 @@ def _starts_off(words: Words) -> bool:
 
 
 def _is_only_a_remark(rest: Words) -> bool:
-    """Whether the words after a status only say since when, why or at what level."""
+    """Tell whether the words after a status only say since when, why or at what level."""
     if not rest or any(character.isdigit() for character in rest.all[0]):
         return True
     return rest.starts_with("reason", "on", "off", "over", *_NEUTRAL)
 
 
 def _is_only_off(part: Words) -> bool:
-    """One part of several counts only if it has no subject or condition of its own."""
+    """Tell whether a part of a status only says off.
+
+    One part of several counts only if it has no subject or condition of its own.
+    """
     since = part.first("reason")
     if since:
         part = part[: since.first]

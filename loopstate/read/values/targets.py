@@ -38,7 +38,7 @@ _NOTHING = (
 
 
 def target(text: str) -> str:
-    """One spelling for a single target."""
+    """Spell a single target in one way."""
     text = text.strip()
     if text.removeprefix("#").isdecimal() and len(text) < 12:
         return f"#{int(text.removeprefix('#'))}"
@@ -59,7 +59,7 @@ def _number(match: re.Match[str]) -> str:
 
 
 def _with_repository(match: re.Match[str]) -> str:
-    """`OWNER/REPO#N`, if the text says in which repository the number is."""
+    """Spell a number as `OWNER/REPO#N`, if the text says in which repository the number is."""
     path = match["repository"] or (match["place"] or "").partition("/")[2]
     if not path or (match["repository"] and path.startswith(_BRANCH_FOLDERS)):
         return _number(match)
@@ -83,7 +83,7 @@ def is_path(word: str) -> bool:
 
 
 def mentions(text: str) -> Claim:
-    """The numbers, branches and paths that a line of prose names unmistakably."""
+    """Return the numbers, branches and paths that a line of prose names unmistakably."""
     found = Claim(targets=[_with_repository(match) for match in re.finditer(_NUMBER, text)])
     rest = text
     if found.targets:
@@ -109,7 +109,7 @@ def mentions(text: str) -> Claim:
 
 
 def unbold(word: str) -> str:
-    """`**main**` is bold, but `**/secrets/**` is a glob."""
+    """Strip the bold marks from a word. `**main**` is bold, but `**/secrets/**` is a glob."""
     bold = len(word) > 4 and word.startswith("**") and word.endswith("**") and word[2] not in "/*"
     if bold:
         return word[2:-2]
@@ -117,7 +117,7 @@ def unbold(word: str) -> str:
 
 
 def written(value: str) -> Claim:
-    """What the value of an `acting_on` claims."""
+    """Read what the value of an `acting_on` claims."""
     claim = Claim()
     value = re.sub(r"(?i)~~[^~]*~~|\((?:was|last|previous|earlier)[^()]*\)", "", value).strip()
     value = re.sub(r"<(\w+://[^<>]*)>", r"\1", value)
@@ -141,7 +141,7 @@ def written(value: str) -> Claim:
 
 
 def asked(holder: str, targets: Iterable[str], paths: Iterable[str], root: str) -> Claim:
-    """The claim that a caller's `--target` and `--paths` values make."""
+    """Return the claim that a caller's `--target` and `--paths` values make."""
     claim = Claim(holder)
     for text in targets:
         parsed = Claim()
@@ -176,7 +176,10 @@ def asked(holder: str, targets: Iterable[str], paths: Iterable[str], root: str) 
 
 
 def _without_own_repository(targets: list[str], root: str) -> list[str]:
-    """A number of the clone's one repository needs no more than `#N`."""
+    """Drop the clone's own repository from its numbers.
+
+    A number of the clone's one repository needs no more than `#N`.
+    """
     if not root or not any(repository_of(each) for each in targets):
         return targets
     from loopstate.read.remotes import own_repositories

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 
 class Unclear(ValueError):
-    """The message gives a spelling that would be read. Until then, `reading` holds, if any."""
+    """A value that cannot be read for certain.
+
+    The message gives a spelling that would be read. Until then, `reading` holds, if any.
+    """
 
     def __init__(self, message: str, reading: object = None) -> None:
         super().__init__(message)

@@ -38,7 +38,7 @@ AMBIGUOUS = r"\b(?:CST|IST|AST)\b"
 
 
 def zone_named(name: str) -> str | None:
-    """The zone, if the whole text names one."""
+    """Find the zone that the whole text names."""
     name = name.strip().lower().replace("−", "-")
     offset = re.fullmatch(r"(?:utc|gmt)? ?([+-])([01]?\d):?([0-5]\d)?", name)
     if offset:
@@ -47,7 +47,7 @@ def zone_named(name: str) -> str | None:
 
 
 def zone_in(text: str) -> str | None:
-    """The first zone that a text mentions."""
+    """Find the first zone that a text mentions."""
     for match in re.finditer("|".join(_MENTIONS), text):
         words = match[0].lstrip("(")
         if words.isupper() and words.isalpha():
