@@ -44,7 +44,7 @@ class Subjects:
         return loop, Words(words.lexicon, words.text, rest)
 
     def take_names(self, words: Words) -> tuple[list[str], Words]:
-        """Take out every loop's name, like `take_name`, for each loop that they name."""
+        """Return every loop that some words name, and the other words."""
         loops: list[str] = []
         loop, rest = self.take_name(words)
         while loop and len(loops) < _MOST_NAMES:

@@ -57,7 +57,7 @@ def doubts(project):
         "- Max tokens/day: 1M (we burned 9M a month in May)", "- Max tokens/day (reviewed weekly): 1M",
         "- Max tokens/day: 1M\n- Expected tokens/month: 9M", "At most 1M tokens a day, typically 9M a month.",
         "| Loop | Max tokens/day | Est. tokens/month |\n|-|-|-|\n| Weeder | 1M | 9M |",
-        "Keep it under 1M tokens a day during weekly releases.",
+        "Keep it under 1M tokens a day during weekly releases.", "At most 1M tokens a day (50k tokens per run).",
     ],
     "1M tokens a day, ?": [
         "- Max tokens/day: 1M\n- Max tokens/hour: 100k", "- Max tokens: 1M/day, 100k/hour", "- Max tokens/day: 1M\n- Max runs/week: 9",
@@ -75,6 +75,8 @@ def doubts(project):
         "## Estimates\n- Tokens/month: 9M", "- Tokens this month: 9M", "The limit was 2M tokens a month.",
         "| Month | Tokens |\n|-|-|\n| May | 9M |\n| June | 8M |", "- Actions limit: 2000 minutes/month",
         "- Max run time: 1 hour", "- Max PRs per week: 5", "- Monthly budget alert: $40", "- Max iterations per run: 3",
+        "## Costs\n| Loop | Runs/month | Tokens/month |\n|-|-|-|\n| Weeder | 30 | 3M |", "## Costs\n- Weeder: $3/month",
+        "## Plan\n| Loop | Est. tokens/run | Tokens/week |\n|-|-|-|\n| Weeder | 50k | 350k |",
     ],
 })  # fmt: skip
 def test_a_cap_for_any_period(parsed, text, wanted):
@@ -93,7 +95,7 @@ def test_a_cap_for_any_period(parsed, text, wanted):
     "all 9 runs a day": [
         "- Max runs/day (all loops): 9", "- Max total runs/day: 9", "- Max runs/day: 9 across all loops",
         "All loops together may make at most 9 runs a day.", "## All loops together\n- Max runs/day: 9",
-        "| Limit | Value |\n|-|-|\n| Max runs/day, all loops | 9 |",
+        "| Limit | Value |\n|-|-|\n| Max runs/day, all loops | 9 |", "Across all loops, at most 9 runs a day.",
     ],
     "weeder 9 runs a day, mower 9 runs a day": [
         "- Max runs/day: 9", "At most 9 runs a day.", "## Global limits\n- Max runs/day: 9",

@@ -80,6 +80,8 @@ class FigureReader:
                 return
         if is_first or not own.unit or label.per:
             per = per or labels_period
+        if per in RARER_PERIODS and self._stands_among_costs():
+            return
         if per and self._is_that_cap(unit, per):
             self._take(figure, unit, per)
         elif not per and is_first and self._lacks_only_a_period(unit):
@@ -94,6 +96,15 @@ class FigureReader:
         if self._figures[index].is_rough or lead.is_estimate or lead.is_something_else:
             return False
         return not (is_in_remark and (lead.strange_words or own.strange_words))
+
+    def _stands_among_costs(self) -> bool:
+        """Tell whether a label with no "max" only projects costs, as `Tokens/month` often does."""
+        around = self._above[:1]
+        if self._field.table:
+            around = around + [self._measures.of(cell) for cell in self._field.table.header.cells]
+        if any(each.is_cap for each in (self._label, *around) if not each.is_estimate):
+            return False
+        return any(each.is_estimate or each.words.has("costs") for each in around)
 
     def _lacks_only_a_period(self, unit: str) -> bool:
         """Tell whether the value is a cap but for its period: `Max tokens: 40k`, `Budget: $5`."""

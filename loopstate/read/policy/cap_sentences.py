@@ -12,6 +12,7 @@ from loopstate.read.policy.cap_labels import (
     FEWEST_TOKENS,
     MONEY,
     OTHER_PERIOD,
+    PER_RUN,
     RUNS,
     TOKENS,
     Measure,
@@ -69,7 +70,10 @@ class _SentenceReader:
         self._page = page
         self._measures = measures
         self._line = line
-        self._orders_a_stop = _orders_a_stop(line.lexicon.words(sentence))
+        words = line.lexicon.words(sentence)
+        self._orders_a_stop = _orders_a_stop(words)
+        opening = words.split(",")[0]  # "Across all loops, …"
+        self._opens_with_all = opening.has("loops") and opening.made_of("shared", "loops")
 
     def caps_in(self, clause: str, last: WrittenCap | None) -> list[WrittenCap]:
         """Read a clause's caps. `last` is the one before it on the line, which it may continue."""
@@ -88,7 +92,7 @@ class _SentenceReader:
         """Read the `2M a month` of "At most 1M tokens a day, 2M a month" as the same loop's cap."""
         measure = self._measures.of(part)
         figure = _only_figure(part, self._line)
-        if last is None or figure is None or measure.per in ("", last.per):
+        if last is None or figure is None or measure.per in ("", PER_RUN, last.per):
             return []
         is_bare = not (measure.strange_words or measure.is_estimate or measure.loop)
         if not is_bare or measure.words.has("proviso", "past"):
@@ -169,7 +173,7 @@ class _SentenceReader:
         page, line = self._page, self._line
         loop = measure.loop or whole.loop or page.subjects.of(line) or EVERY_LOOP
         statement = page.says("", None, line, loop, Rank.HINT)
-        if whole.is_shared and not whole.is_for_each:
+        if (whole.is_shared or self._opens_with_all) and not whole.is_for_each:
             statement.loop = None
         elif loop == EVERY_LOOP:
             nearest_first = (measure, whole, *self._measures.above(line))
