@@ -78,6 +78,9 @@ class Lines:
         if shown:
             self.write("\n".join(shown))
 
+    def replaced(self) -> None:
+        self._event("wait", "loopstate has been replaced; it starts anew once its runs have ended")
+
     def trouble(self, message: str) -> None:
         self._event("error", f"{message}; no loop starts until this is repaired", sys.stderr)
 

@@ -21,6 +21,8 @@ class LocalInbox:
     def __init__(self, state_dir: str) -> None:
         self._items_path = f"{state_dir}/inbox.json"
         self._review_path = f"{state_dir}/review.json"
+        self._state_dir = state_dir
+        self._full_disk_mark = f"{state_dir}/told-of-full-disk"
 
     def inbox(self) -> Inbox:
         return _read(self._items_path, Inbox)
@@ -30,6 +32,23 @@ class LocalInbox:
             files.replace(self._items_path, codec.dumps(inbox).encode())
         elif os.path.exists(self._items_path):
             files.remove(self._items_path)
+
+    def mark_full_disk(self) -> bool:
+        """Note that a person is being told of a full disk. Returns False if one has been."""
+        try:
+            files.create_empty(self._full_disk_mark)
+        except FileExistsError:
+            return False
+        except OSError:  # it is out of inodes, so a file that we can spare gives up its own
+            os.rename(self._review_path, self._full_disk_mark)
+        return True
+
+    def unmark_full_disk(self) -> None:
+        files.remove(self._full_disk_mark)
+
+    def unmark_if_there_is_room(self) -> None:
+        if os.path.exists(self._full_disk_mark) and not files.is_full(self._state_dir):
+            self.unmark_full_disk()
 
     def last_review(self) -> LastReview:
         return _read(self._review_path, LastReview)

@@ -43,6 +43,7 @@ def after_write(repo: Repository, transaction: Transaction) -> None:
     from loopstate.inbox.local import LocalInbox
 
     local = LocalInbox(repo.site.state_dir)
+    local.unmark_if_there_is_room()
     last = local.last_review()
     is_recent = 0 <= transaction.now - last.at < _REVIEW_EVERY
     notify = command_of(repo)

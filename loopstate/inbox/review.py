@@ -16,6 +16,7 @@ from loopstate.read.site import worktree_count
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.store.records import FAILED_LANDINGS, OPERATIONS, Unreachable
+from loopstate.system import files
 
 _REMOTE_MAY_RETURN = 30 * MINUTE  # an outage that is over by then needs nobody
 MANY_WORKTREES = 100
@@ -112,6 +113,9 @@ def review(repo: Repository, shows_whole_inbox: bool = False) -> bool:
         transaction.shows_whole_inbox = shows_whole_inbox
         look_around(repo, transaction)
 
+    if files.is_full(repo.site.state_dir):  # a write that changes nothing would not show that
+        notifier.start(repo)
+        return False
     try:
         repo.require_files()
         repo.require_writable_log()

@@ -12,14 +12,14 @@ from loopstate.inbox import notifier, review
 from loopstate.inbox.listing import ListedItem
 from loopstate.inbox.local import LocalInbox
 from loopstate.model.clock import MINUTE
-from loopstate.model.inbox import Inbox, Item
+from loopstate.model.inbox import Inbox, Item, ItemKind, Notice
 from loopstate.model.names import NOTIFY_VARIABLE
 from loopstate.model.record import Record
 from loopstate.model.results import as_json
 from loopstate.repository import commit
 from loopstate.repository.files import Repository
 from loopstate.store.records import INBOX, Records
-from loopstate.system import environment, side_command
+from loopstate.system import environment, files, side_command
 
 Value = TypeVar("Value")
 _LONGEST_WAIT = 15 * MINUTE  # between tries
@@ -47,8 +47,32 @@ def send(repo: Repository, shows_whole_inbox: bool = False) -> Sent:
         channels = channels_of(repo)
         if not channels:
             return Sent(notifies=False)
+        if not has_ledger and files.is_full(repo.site.state_dir):
+            return _tell_of_full_disk(repo)
         repo.clock.start()
         return _Sender(repo, channels, has_ledger).send_all()
+
+
+def send_unrecorded(repo: Repository, notice: Notice) -> str:
+    """Notify a person when no inbox can be kept. Returns why that failed, if every channel did."""
+    item = Inbox().tell(notice, repo.clock())
+    assert item
+    failures = [channel.send(ListedItem.of(item)) for channel in channels_of(repo)]
+    return failures[0] if failures and all(failures) else ""
+
+
+def _tell_of_full_disk(repo: Repository) -> Sent:
+    """The other items wait, since nothing could record that they were sent."""
+    trouble = f"the disk of {repo.site.root} is full"
+    local = LocalInbox(repo.site.state_dir)
+    if local.mark_full_disk():
+        step = "Free some space. The loops then go on by themselves."
+        notice = Notice(ItemKind.LEDGER, "full disk", f"No loop can run: {trouble}.", step)
+        failure = send_unrecorded(repo, notice)
+        if failure:
+            local.unmark_full_disk()
+            trouble += f", and {failure}"
+    return Sent(trouble=trouble)
 
 
 class _Sender:
@@ -165,7 +189,9 @@ class _Command:
         fields = as_json(item) | {"repository": _name_of(self._repo)}
         del fields["notified"], fields["notify_trouble"]
         data = f"{json.dumps(fields)}\n".encode()
-        failure = side_command.failure_of(self._line, self._repo.site.root, TIME_LIMIT, data)
+        root = self._repo.site.root
+        folder = root if os.path.isdir(root) else os.sep  # it may tell that the root is gone
+        failure = side_command.failure_of(self._line, folder, TIME_LIMIT, data)
         return failure and f"the notify command {failure}"
 
 

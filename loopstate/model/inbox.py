@@ -48,6 +48,7 @@ class ItemKind(Word):
     COLLISION = "collision"
     DAMAGE = "damage"
     LEDGER = "ledger"
+    DAEMON = "daemon"  # it is only sent, and is in no inbox
     GUARD = "guard"
     LANDING = "landing"
     WORKTREES = "worktrees"

@@ -26,6 +26,7 @@ class Pass(Record):
     repo: Repository  # as the decisions saw it
     admissions: list[Admission] = []  # the grants, and the refusals that are news
     awaiting_turn: dict[str, str] = {}  # each loop that could run, and who is in its checkout
+    awaiting_room: list[str] = []  # each loop that could run, once another run has ended
     first_slots: list[FirstSlot] = []
     newly_seen: list[str] = []  # the loops that are new, or edited, since the last pass
 
@@ -37,15 +38,21 @@ class _Questions(Record):
     marks_by_loop: dict[str, dict[str, Mark]] = {}  # of the loops whose pre-flight is due
 
 
-def admit(repo: Repository, loops: list[Loop], restores_inbox: bool) -> Pass:
-    """With no loop due, it takes one transaction, and asks neither GitHub nor any pre-flight."""
+def admit(repo: Repository, loops: list[Loop], restores_inbox: bool, room: int) -> Pass:
+    """Grant at most `room` runs.
+
+    With no loop due, it takes one transaction, and asks neither GitHub nor any pre-flight.
+    """
     repo.require_present_time()
     repo.require_writable_log()
-    return _Admitter(repo, loops, restores_inbox).run()
+    return _Admitter(repo, loops, restores_inbox, room).run()
 
 
 class _Admitter:
-    def __init__(self, repo: Repository, loops: list[Loop], restores_inbox: bool) -> None:
+    def __init__(
+        self, repo: Repository, loops: list[Loop], restores_inbox: bool, room: int
+    ) -> None:
+        self._room = room
         self._restores_inbox = restores_inbox
         self._repo = repo
         self._loops = loops
@@ -113,6 +120,10 @@ class _Admitter:
         elif occupant:
             result.awaiting_turn[loop.id] = occupant
             message = "other loops are always at work in its checkout"
+            transaction.note_waiting(loop, Refusal(Verdict.DEFER, Reason.PRIORITY, message))
+        elif len(transaction.granted_ids) >= self._room:
+            result.awaiting_room.append(loop.id)
+            message = "the scheduler always has as many runs going as it can"
             transaction.note_waiting(loop, Refusal(Verdict.DEFER, Reason.PRIORITY, message))
         elif choice:
             result.admissions.append(admission.enact(transaction, loop, choice))

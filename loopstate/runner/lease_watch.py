@@ -22,6 +22,9 @@ from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 
 LOOK_EVERY, LOOK_EVERY_SHARED = 0.5, 10  # seconds between looks at the ledger
+_SHARE_OF_A_CORE = 1 / 3  # that all of this process's watches may take together
+
+_watches: set[LeaseWatch] = set()
 
 
 class Stop(Record):
@@ -45,16 +48,19 @@ class LeaseWatch:
         self._usage = usage
         self._counted = 0  # tokens, at the last renewal
         self._stop = stop
-        self._answered_at = time.monotonic()
+        self._answered_at = self._asked_here_at = time.monotonic()
         usual = LOOK_EVERY_SHARED if repo.shares_ledger else LOOK_EVERY
         self._every = min(usual, lease.ttl / 4)
+        self._look_takes = 0.0  # seconds of the processor
         self._done = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
 
     def __enter__(self) -> None:
         self._thread.start()
+        _watches.add(self)
 
     def __exit__(self, *_: object) -> None:
+        _watches.discard(self)
         self._done.set()
         self._thread.join()
 
@@ -62,10 +68,19 @@ class LeaseWatch:
     def seconds_left(self) -> float:
         return (self.lease.expires or 0) - self._repo.clock()
 
+    @property
+    def _least_gap(self) -> float:
+        """The time between looks at which very many runs still leave the scheduler time to work."""
+        return min(self._look_takes * len(_watches) / _SHARE_OF_A_CORE, self.lease.ttl / 4)
+
     def pause_known_here(self) -> Stop | None:
         """A pause made in this clone holds at once, however far off or broken the ledger is."""
-        if time.monotonic() - self._answered_at < 2 * LOOK_EVERY:
+        now = time.monotonic()
+        if now - self._answered_at < 2 * max(LOOK_EVERY, self._least_gap):
             return None  # the ledger has only just been asked
+        if now - self._asked_here_at < self._least_gap:
+            return None
+        self._asked_here_at = now
         try:
             return self._pause_in(views.pauses_only(self._repo.fresh()))
         except (LoopstateError, OSError):
@@ -74,13 +89,16 @@ class LeaseWatch:
     def _watch(self) -> None:
         pause = min(self._every, 0.1)  # soon, since the first look finds the cap
         while not self._done.wait(pause):
-            pause = self._every
+            began = time.thread_time()
             try:
                 answer = self._look()
             except (LoopstateError, OSError) as error:
                 # A half-saved file or a remote that is away: go on for as long as the lease lasts.
                 self.trouble = str(error)
                 continue
+            finally:
+                self._look_takes = time.thread_time() - began
+                pause = max(self._every, self._least_gap)
             if isinstance(answer, Stop):
                 self._stop(answer)
                 return

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import gc
 import os
 import threading
 import time
+from collections.abc import Iterator
 from functools import partial
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from loopstate.decide import scheduling
 from loopstate.decide.scheduling import FirstSlot
@@ -23,10 +25,15 @@ from loopstate.runner import due_loops, heartbeat
 from loopstate.runner.answers import Ending, Ran
 from loopstate.runner.due_loops import Pass
 from loopstate.store.local import LocalStore
+from loopstate.system import open_files
 from loopstate.system.signals import Alarm
+
+if TYPE_CHECKING:
+    from loopstate.runner.last_word import LastWord
 
 POLL, FULL_PASS = 0.25, 30  # seconds between looks at the files' times, and between whole passes
 LONGEST_UNREST = 5  # seconds for which a pass waits for files that keep changing
+_AN_INSTALL_TAKES = 10  # seconds
 _ENDED = "ended"
 
 
@@ -37,6 +44,7 @@ class Listener(Protocol):
     def ended(self, ending: Ending) -> None: ...
     def output(self, loop: str, data: bytes) -> None: ...
     def trouble(self, message: str) -> None: ...
+    def replaced(self) -> None: ...
     def passed(self, situation: Situation) -> None: ...
 
 
@@ -49,7 +57,7 @@ class Ticked(Record):
 
 
 class Served(Record):
-    stopped: bool = True
+    stopped: bool = True  # False if the package has been replaced, and the daemon is to start anew
 
 
 class _Stamps(Record):
@@ -67,8 +75,11 @@ class Scheduler:
         self._running: dict[int, Alarm] = {}  # by lease
         self._answers: dict[str, Decision] = {}  # each loop's latest
         self._awaiting_turn: dict[str, str] = {}
+        self._awaiting_room: list[str] = []
+        self._most_runs = open_files.make_room_for_runs()
         self._runs_ended = 0
         self._stopped_by = ""
+        self._wake_at = 0.0
         self._trouble = ""  # why the last pass failed
 
     def stop(self, signal_name: str) -> None:
@@ -98,51 +109,86 @@ class Scheduler:
 
     def _has_more_to_start(self) -> bool:
         """Say whether the end of one of this tick's runs may let another loop start."""
+        if self._awaiting_turn or self._awaiting_room:
+            return True
         granted = {loop for loop, answer in self._answers.items() if answer}
         others = [loop for loop in self._loops() if loop.id not in granted]
-        return bool(self._awaiting_turn) or any(granted.intersection(loop.after) for loop in others)
+        return any(granted.intersection(loop.after) for loop in others)
 
     def serve(self) -> Served:
-        """Make a pass whenever a loop may have become due, until stopped."""
+        """Make a pass whenever a loop may have become due, until stopped or replaced."""
+        from loopstate.runner.last_word import LastWord
+        from loopstate.system import package
+
+        installed = package.stamps()
+        package.load_all()
+        with contextlib.closing(LastWord(self._repo)) as last_word:
+            for is_time in self._times_for_a_pass():
+                if package.stamps() != installed:
+                    self._await_new_package(last_word)
+                    break
+                self._try_pass(is_time, last_word)
+        self._await_all()
+        return Served(stopped=bool(self._stopped_by))
+
+    def _times_for_a_pass(self) -> Iterator[bool]:
+        """Yield True when the clock calls for a pass, and False when only a change does."""
         clock = self._repo.clock
         clock.start()
         seen = handled = self._stamps()
-        wake_at = last_pass = 0.0
+        last_pass = 0.0
         rested_at = time.monotonic()
         ends_collected = 0
         while not self._stopped_by:
             now = clock()
             seen_before, seen = seen, self._stamps()
-            is_time = now >= wake_at or not last_pass <= now < last_pass + FULL_PASS
+            is_time = now >= self._wake_at or not last_pass <= now < last_pass + FULL_PASS
             # Half a file can parse well and lack its caps, so files must rest before they count.
             # But an agent that streams into its state file must not hold up every other loop.
             if seen.edited == seen_before.edited or time.monotonic() > rested_at + LONGEST_UNREST:
                 rested_at = time.monotonic()
                 if is_time or seen != handled:
                     handled, last_pass = seen, now
-                    wake_at = self._try_pass(restores_inbox=is_time) or now + FULL_PASS
+                    self._wake_at = now + FULL_PASS
+                    yield is_time
             if self._runs_ended != ends_collected:
                 # The collector counts objects, and an ended run leaves few, but large ones.
                 ends_collected = self._runs_ended
                 gc.collect()
-            until_wake = wake_at - clock()
+            until_wake = self._wake_at - clock()
             self._alarm.wait(until_wake if 0 < until_wake < POLL else POLL)
-        self._await_all()
-        return Served()
 
-    def _try_pass(self, restores_inbox: bool) -> float | None:
-        """When the next is due, or None if this one failed. No failure ends the daemon."""
+    def _try_pass(self, restores_inbox: bool, last_word: LastWord) -> None:
+        """Make a pass, and note when the next is due. No failure ends the daemon."""
+        if not os.path.isdir(self._repo.site.root):
+            self._note_trouble(last_word.of_move())
+            return
         try:
-            wake_at = scheduling.next_event(self._pass(restores_inbox).situation, self._loops())
+            situation = self._pass(restores_inbox).situation
+            self._wake_at = scheduling.next_event(situation, self._loops())
         except (LoopstateError, OSError) as error:
             self._note_trouble(str(error))
         except Exception as error:
-            self._note_trouble(f"loopstate itself failed, with {error!r}")
-            notifier.start(self._repo)  # a new process may work, as after an upgrade under our feet
+            self._note_trouble(last_word.of_crash(error))
         else:
             self._trouble = ""
-            return wake_at
-        return None
+            last_word.all_is_well(self._repo)
+
+    def _await_new_package(self, last_word: LastWord) -> None:
+        """Let the runs end, and wait until a new daemon could start, or this one is stopped."""
+        from loopstate.system import package
+
+        self._listener.replaced()
+        self._await_all()
+        tell_at = time.monotonic() + _AN_INSTALL_TAKES
+        while not self._stopped_by:
+            if not os.path.isdir(self._repo.site.root):  # the package may have been inside it
+                self._note_trouble(last_word.of_move())
+            elif package.loads_anew():
+                return
+            elif time.monotonic() > tell_at:
+                self._note_trouble(last_word.of_broken_package())
+            self._alarm.wait(1 if time.monotonic() < tell_at + _AN_INSTALL_TAKES else FULL_PASS)
 
     def _note_trouble(self, message: str) -> None:
         if message != self._trouble:
@@ -158,7 +204,8 @@ class Scheduler:
             self._repo = self._repo.fresh()
             self._repo.require_sound_files()
             loops = [loop for loop in self._loops() if loop.id not in (without or ())]
-            result = due_loops.admit(self._repo, loops, restores_inbox)
+            room = self._most_runs - len(self._running)
+            result = due_loops.admit(self._repo, loops, restores_inbox, room)
         except (LoopstateError, OSError):
             if not self._repo.clock.is_ahead:
                 review.review(self._repo)
@@ -176,6 +223,7 @@ class Scheduler:
             if loop not in self._awaiting_turn:
                 self._listener.awaits_turn(loop, occupant)
         self._awaiting_turn = result.awaiting_turn
+        self._awaiting_room = result.awaiting_room
         if not result.situation.history.damage:
             heartbeat.beat(self._repo, result.situation.inbox, self._repo.warn)
         self._listener.passed(result.situation)
@@ -185,8 +233,9 @@ class Scheduler:
         try:
             self._supervise(decision, lease)
         except Exception as error:  # as when this user may have no more threads
-            from loopstate.runner import ending
+            from loopstate.runner import ending, last_word
 
+            last_word.keep_traceback(self._repo, error)
             self._running.pop(lease.number, None)
             self._note_end(decision, ending.finish_unstarted(self._repo, lease, error))
 

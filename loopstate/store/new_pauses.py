@@ -16,15 +16,20 @@ class NewPauses:
         self._folder = f"{state_dir}/pauses"
 
     def add(self, pause: HeldPause) -> None:
-        files.make_private_folder(self._state_dir)
         text = codec.dumps(pause)
-        files.splice(f"{self._folder}/{pause.id}", lambda _: text.encode())
+        try:
+            files.make_private_folder(self._state_dir)
+            files.splice(f"{self._folder}/{pause.id}", lambda _: text.encode())
+        except OSError:  # on a full disk, the name of an empty file must say it all
+            files.create_empty(self._empty_file(pause))
+
+    def _empty_file(self, pause: HeldPause) -> str:
+        times = f"{round(pause.made_at * 1000)} {round((pause.until or 0) * 1000)}"
+        return f"{self._state_dir}/pause {pause.id} {times} {pause.loop.encode().hex()}"
 
     def all(self) -> list[HeldPause]:
-        if not os.path.isdir(self._folder):
-            return []
-        found = []
-        for name in sorted(os.listdir(self._folder)):
+        found = [_from_name(name) for name in _names(self._state_dir) if name.startswith("pause ")]
+        for name in _names(self._folder):
             data = files.read_bytes(f"{self._folder}/{name}")
             if data is not None and not name.startswith("."):
                 found.append(_parsed(name, data))
@@ -33,6 +38,17 @@ class NewPauses:
     def remove(self, pauses: list[HeldPause]) -> None:
         for pause in pauses:
             files.remove(f"{self._folder}/{pause.id}")
+            files.remove(self._empty_file(pause))
+
+
+def _names(folder: str) -> list[str]:
+    return sorted(os.listdir(folder)) if os.path.isdir(folder) else []
+
+
+def _from_name(name: str) -> HeldPause:
+    _, id, made_at, until, loop_in_hex = name.split(" ")
+    loop = bytes.fromhex(loop_in_hex).decode()
+    return HeldPause(id, loop, int(made_at) / 1000, until=int(until) / 1000 or None)
 
 
 def _parsed(name: str, data: bytes) -> HeldPause:

@@ -161,10 +161,12 @@ def _thread(work: Callable[..., None], *args: object) -> threading.Thread:
 def _pump(pipe: IO[bytes], sink: Sink, gone: threading.Event) -> None:
     """After the end, take only what a pipe can hold: a service may have been handed it."""
     left_after_end = _PIPE_HOLDS
+    poll = select.poll()  # `select` fails on a descriptor above 1023
+    poll.register(pipe, select.POLLIN)
     with pipe:
         while left_after_end > 0:
             is_over = gone.is_set()
-            if not select.select([pipe], [], [], 0 if is_over else 0.2)[0]:
+            if not poll.poll(0 if is_over else 200):
                 if is_over:
                     return
                 continue

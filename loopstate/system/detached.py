@@ -10,8 +10,6 @@ from loopstate.system.startup import TYPE_CHECKING
 if TYPE_CHECKING:
     from subprocess import Popen
 
-OWN_COMMAND = [sys.executable, "-P", "-m", "loopstate"]  # -P: import nothing from where it starts
-
 _started: set[Popen[bytes]] = set()
 
 
@@ -20,7 +18,7 @@ def start(*arguments: str) -> None:
     from subprocess import DEVNULL, Popen
 
     _reap()
-    command = [*OWN_COMMAND, *arguments]
+    command = [sys.executable, "-P", "-m", "loopstate", *arguments]  # -P: import nothing from here
     _started.add(
         Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
     )

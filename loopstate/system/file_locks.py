@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _thread  # `threading` would cost every call a millisecond
 import os
 import sys
 
@@ -10,6 +11,8 @@ from loopstate.system import files
 from loopstate.system.polling import tries
 
 PATIENCE = 120  # seconds
+
+_turns: dict[str, _thread.LockType] = {}  # by path
 
 
 class Flock:
@@ -48,7 +51,15 @@ class Flock:
             return False
 
     def __enter__(self) -> None:
-        if not self.acquire(PATIENCE):
+        # Only one of our threads polls, or a hundred would leave the holder no time to work.
+        turn = _turns.setdefault(self.path, _thread.allocate_lock())
+        is_held = False
+        if turn.acquire(timeout=PATIENCE):
+            try:
+                is_held = self.acquire(PATIENCE)
+            finally:
+                turn.release()
+        if not is_held:
             raise LoopstateError(
                 f"another loopstate has held {self.path} for {PATIENCE} s. "
                 "Resume or end that process."

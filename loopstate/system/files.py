@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 import stat
 import sys
@@ -10,6 +11,7 @@ from collections.abc import Callable
 from loopstate.model.errors import LoopstateError
 
 _TRIES = 20
+_ROOM = 256 * 1024  # bytes
 _GROUP_FILE = stat.S_IRGRP | stat.S_IWGRP
 _GROUP_FOLDER = stat.S_IRWXG | stat.S_ISGID
 
@@ -85,6 +87,25 @@ def require_writable(path: str) -> None:
             )
 
 
+def is_full(folder: str) -> bool:
+    """Say whether a folder's disk lacks the room for a decision. Only a write shows a quota."""
+    probe = f"{folder}/.room-{os.urandom(4).hex()}"
+    try:
+        with open(probe, "wb") as file:
+            file.write(os.urandom(_ROOM))  # which no file system can compress
+    except OSError as error:
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)
+    finally:
+        if os.path.exists(probe):
+            remove(probe)
+    return False
+
+
+def create_empty(path: str) -> None:
+    """Make a file that must not exist yet. It takes no block, so a full disk allows it."""
+    os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666))
+
+
 def is_another_users(path: str) -> bool:
     """Whether a file, or the folder where it would be, is writable for its owner but not for us."""
     if not os.path.exists(path):
@@ -102,6 +123,8 @@ def make_folder(path: str) -> None:
 def make_private_folder(path: str) -> None:
     """A folder for loopstate's own state, which git ignores wherever it lies."""
     if not os.path.exists(f"{path}/.gitignore"):
+        if not os.path.isdir(os.path.dirname(path)):  # we must not make a moved repository anew
+            raise LoopstateError(f"{os.path.dirname(path)} has been moved or deleted")
         make_folder(path)
         with open(f"{path}/.gitignore", "wb") as file:
             file.write(b"*\n")

@@ -56,7 +56,7 @@ class Keeper:
             left = deadline - time.time()
             if left <= 0:
                 return 0  # a successor may be granted at any moment
-            # Short waits on the wall clock, since that of `select` stops while a laptop sleeps.
+            # Short waits on the wall clock, since that of `poll` stops while a laptop sleeps.
             if self._orders not in self._wait([self._orders], min(left, 0.25)):
                 continue
             orders = os.read(self._orders, 65536).splitlines()
@@ -100,7 +100,10 @@ class Keeper:
 
     def _wait(self, sources: list[int], seconds: float) -> list[int]:
         """A signal, such as the end of a child, ends the wait too."""
-        ready: list[int] = select.select([*sources, self._wakeups], [], [], seconds)[0]
+        poll = select.poll()  # `select` fails on a descriptor above 1023
+        for source in (*sources, self._wakeups):
+            poll.register(source, select.POLLIN)
+        ready = [source for source, _ in poll.poll(seconds * 1000)]
         if self._wakeups in ready:
             os.read(self._wakeups, 4096)
         return ready

@@ -42,6 +42,10 @@ def run(args: Args) -> int:
         else:
             view.write("No loop has a cadence and a `command` or an `agent` yet.")
         served = scheduler.serve()
+    if not served.stopped:
+        from loopstate.system import package
+
+        package.start_anew()
     if args.wants_json:
         output.emit(served)
     return 0

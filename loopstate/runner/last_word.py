@@ -1,0 +1,69 @@
+"""Tell a person, once, that the daemon starts no loop for a cause that no inbox can hold."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import traceback
+
+from loopstate.inbox import sending
+from loopstate.model.errors import LoopstateError
+from loopstate.model.inbox import ItemKind, Notice
+from loopstate.model.wording import redact
+from loopstate.read.site import find_site
+from loopstate.repository.files import Repository
+from loopstate.system import files
+
+
+class LastWord:
+    def __init__(self, repo: Repository) -> None:
+        self._repo = repo  # as it last was in order, for its `notify` line
+        self._root = os.open(repo.site.root, os.O_RDONLY)  # which follows the folder if it moves
+        self._told: set[str] = set()
+
+    def close(self) -> None:
+        os.close(self._root)
+
+    def all_is_well(self, repo: Repository) -> None:
+        self._repo = repo
+        self._told.discard("moved")
+
+    def of_move(self) -> str:
+        """Each of these methods returns the trouble in words."""
+        trouble = f"{self._repo.site.root} has been moved or deleted"
+        repo = self._repo
+        with contextlib.suppress(LoopstateError, OSError), contextlib.chdir(self._root):
+            repo = Repository(find_site(os.getcwd()), repo.clock)  # `notify` may be a script there
+        self._tell("moved", trouble, "Move it back, or start the daemon where it is now.", repo)
+        return trouble
+
+    def of_broken_package(self) -> str:
+        trouble = "loopstate has been removed, or replaced by a package that does not load"
+        self._tell(
+            "replaced", trouble, "Install it again. The daemon then starts anew.", self._repo
+        )
+        return trouble
+
+    def of_crash(self, error: Exception) -> str:
+        path = keep_traceback(self._repo, error)
+        trouble = f"loopstate itself failed, with {type(error).__name__}"
+        step = f"Restart the daemon, and report the fault. Its traceback is in {path}."
+        self._tell(trouble, trouble, step, self._repo)
+        return f"{trouble} (the traceback is in {path})"
+
+    def _tell(self, key: str, trouble: str, step: str, repo: Repository) -> None:
+        """One that could not be sent is tried again at the next call."""
+        notice = Notice(ItemKind.DAEMON, key, f"The daemon starts no loop: {trouble}.", step)
+        with contextlib.suppress(Exception):  # whatever is broken may break this too
+            if key not in self._told and not sending.send_unrecorded(repo, notice):
+                self._told.add(key)
+
+
+def keep_traceback(repo: Repository, error: Exception) -> str:
+    """Write it in the place of the last one, and return the file's path."""
+    path = f"{repo.site.state_dir}/traceback.txt"
+    text = redact("".join(traceback.format_exception(error)))
+    with contextlib.suppress(LoopstateError, OSError):
+        files.make_private_folder(repo.site.state_dir)
+        files.replace(path, text.encode(errors="replace"))
+    return path
