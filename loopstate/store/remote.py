@@ -13,7 +13,7 @@ from urllib.parse import quote, unquote
 
 from loopstate.model.errors import LoopstateError
 from loopstate.store.ledger_ref import LedgerRef
-from loopstate.store.records import COMMITS, FORMAT_KEY, Records, Unreachable
+from loopstate.store.records import COMMITS, FORMAT_KEY, LEDGER, Records, Unreachable
 from loopstate.system import ci
 from loopstate.system.git import open_git
 
@@ -51,6 +51,7 @@ class GitStore:
 
     def read(self, look: Callable[[Records], Value]) -> Value:
         with self._records(self._blobs(self._ref.fetch())) as records:
+            self._ref.last_look.require_no_early_end(lambda: records.get(LEDGER))
             return look(records)
 
     def update(self, change: Callable[[Records], Value]) -> Value:
@@ -92,6 +93,7 @@ class GitStore:
         """The change's result, and the commit that holds it, if it changed any record."""
         blobs = self._blobs(tip)
         with self._records(blobs) as records:
+            self._ref.last_look.require_no_early_end(lambda: records.get(LEDGER))
             result = change(records)
             if not records.changes:
                 return result, None
@@ -150,7 +152,8 @@ class GitStore:
         changes: dict[str, str | None],
     ) -> str:
         branch = self._ref.copy  # fast-import needs a name; the closing `reset` leaves it unmoved
-        script = [f"commit {branch}\nmark :1\ncommitter loopstate <> now\ndata 6\nledger\n"]
+        committer = f"loopstate <> {int(time.time())} +0000"
+        script = [f"commit {branch}\nmark :1\ncommitter {committer}\ndata 6\nledger\n"]
         if tip and keeps_history:
             script.append(f"from {tip}\n")
         elif tip:
@@ -167,7 +170,7 @@ class GitStore:
                 script.append(f"M 100644 inline {_path(key)}\ndata {len(text)}\n{text}\n")
         script.append(f"get-mark :1\nreset {branch}\n")
         stream = "".join(script).encode()
-        made = self._ref.git("fast-import", "--quiet", "--date-format=now", input=stream)
+        made = self._ref.git("fast-import", "--quiet", input=stream)
         return made.stdout.decode().strip()
 
 

@@ -1,5 +1,8 @@
 """A write to the git store costs about the same, however many records there are."""
 
+import os
+import time
+
 from loopstate.store import remote
 from loopstate.store.records import OPERATIONS
 
@@ -40,3 +43,23 @@ def test_a_large_ledger_starts_its_history_again_less_often(server, monkeypatch)
         lengths.append(int(server.bare.git("rev-list", "--count", REF)))
     assert lengths == [2, 3, 4, 1]
     assert len(store.read(lambda records: records.names(OPERATIONS))) == 1004
+
+
+def test_old_histories_are_pruned_in_every_clone_and_a_persons_objects_are_not(server, monkeypatch):
+    monkeypatch.setattr(remote, "MAX_HISTORY", 4)
+    clones = [server.clone(name) for name in ("writer", "reader")]
+    writer, reader = [clone.open().choose_store().open() for clone in clones]
+    clones[0].write("draft", "what a person has lost, and may yet want back")
+    dangling = clones[0].git("hash-object", "-w", "draft")
+    last_year = time.time() - 365 * 86400
+    os.utime(clones[0] / f".git/objects/{dangling[:2]}/{dangling[2:]}", (last_year, last_year))
+    counts = []
+    for number in range(28):
+        writer.update(lambda records, number=number: records.put("once/key", number))
+        assert reader.read(lambda records: records.get("once/key")) == number
+        if number % 4 == 3:
+            counts.append([int(clone.git("count-objects").split()[0]) for clone in clones])
+    assert counts[-1] == counts[2]
+    assert clones[0].git("cat-file", "-t", dangling) == "blob"
+    for clone in clones:
+        clone.git("fsck", "--full")
