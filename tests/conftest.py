@@ -6,7 +6,12 @@ import sys
 import pytest
 from git_server import Server
 from harness import FIXTURES, LONG, PROJECT, Repo
+from notify_server import notify_server
 from stand_in_gh import StandInGh
+
+
+def pytest_addoption(parser):
+    parser.addoption("--notify", action="store_true", help="give every test a way to notify")
 
 
 def pytest_configure(config):
@@ -19,7 +24,7 @@ def pytest_configure(config):
 
 
 @pytest.fixture(autouse=True)
-def _isolated(tmp_path, monkeypatch):
+def _isolated(tmp_path, monkeypatch, _notify_url):
     for name in list(os.environ):
         if name.startswith(
             (
@@ -54,6 +59,18 @@ def _isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("PATH", f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}")
     monkeypatch.setenv("PYTHONPATH", str(PROJECT))
+    if _notify_url:
+        monkeypatch.setenv("LOOPSTATE_NOTIFY", _notify_url)
+
+
+@pytest.fixture(scope="session")
+def _notify_url(pytestconfig):
+    """With --notify, the address of a receiver on loopback."""
+    if not pytestconfig.getoption("notify"):
+        yield None
+        return
+    with notify_server() as server:
+        yield server.url
 
 
 @pytest.fixture
