@@ -33,9 +33,9 @@ class FirstSlot(Record):
 
 def request_for(loop: Loop, checkout: str = "") -> Request:
     claim = Claim(loop.id, list(loop.targets), list(loop.paths))
-    return Request(
-        claim, punctual=True, driver=Driver.RUN, checkout="" if loop.worktree else checkout
-    )
+    if loop.worktree:
+        checkout = ""
+    return Request(claim, punctual=True, is_scheduled=True, driver=Driver.RUN, checkout=checkout)
 
 
 def occupant(situation: Situation, loop: Loop, request: Request) -> str | None:

@@ -26,6 +26,7 @@ class Request(Record):
     punctual: bool = False  # the scheduler's own call, which never serves a slot early
     driver: Driver = Driver.CALLER
     checkout: str = ""  # where loopstate is to run the command, unless in a worktree of its own
+    is_scheduled: bool = False  # nobody is there to choose the moment
     picks: list[str] = []  # candidates that the caller offers
     agent: str = ""  # that is to do the run, if the caller knows better than the loop's settings
     will_finish: bool = False  # the caller is sure to call `finish`, if it lives

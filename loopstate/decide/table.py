@@ -33,6 +33,7 @@ def _for_the_loop(situation: Situation, loop: Loop, request: Request) -> Refusal
         or _already_running(situation, loop)
         or budget.over_budget(situation, loop, request)
         or rate_limits.refusal(situation, loop, request.agent)
+        or _checkout(situation, loop, request)
     )
 
 
@@ -83,6 +84,28 @@ def _already_running(situation: Situation, loop: Loop) -> Refusal | None:
         f"`loopstate finish {loop.id} --lease {lease.number}` ends it"
     )
     return Refusal(Verdict.SKIP, Reason.ALREADY_RUNNING, message, blocked_by=[loop.id])
+
+
+def _checkout(situation: Situation, loop: Loop, request: Request) -> Refusal | None:
+    """Keep a loop out of the checkout while a person is at work in it."""
+    unrest = situation.project.unrest
+    if not unrest or unrest.checkout != request.checkout or request.manual:
+        return None
+    acts = not budget.why_report_only(situation, loop)
+    is_occupied = any(lease.checkout == request.checkout for lease in situation.ledger.runs)
+    if request.is_scheduled and acts and is_occupied:  # it is a loop's work, and they take turns
+        return None
+    minds_the_files = request.is_scheduled and "worktree" not in loop.places
+    if unrest.operation and (acts or request.is_scheduled):
+        message = f"git has {unrest.operation} under way in the checkout\nfinish it, or abort it"
+    elif minds_the_files and unrest.branch:
+        message = f"the checkout has {unrest.branch}, and not main\nswitch to main"
+    elif minds_the_files and acts and unrest.edited:
+        message = f"{unrest.edited[0]} has uncommitted edits\ncommit or stash them"
+    else:
+        return None
+    message += "; with `worktree: true`, the loop need not wait"
+    return Refusal(Verdict.DEFER, Reason.CHECKOUT, message, situation.now + conflicts.RETRY)
 
 
 def _breaker(situation: Situation, loop: Loop, asked: Claim) -> Refusal | None:

@@ -87,6 +87,8 @@ def finish(
     def end(transaction: Transaction) -> tuple[LogEntry | Lease | None, str]:
         why_ended = leases.why_ended(transaction, report.loop, number)
         lease = transaction.ledger.run_of(report.loop, number)
+        if transaction.shared:
+            _share_notes(repo, transaction, report.loop)
         return transaction.finish(_with_commits(repo, report, lease)), why_ended
 
     try:
@@ -108,6 +110,15 @@ def finish(
         raise LeaseLost(f"{why_ended}\nThe result is logged as superseded, and its tokens count.")
     is_estimate = run.token_source == TokenSource.ESTIMATE
     return Finished(run.loop, number, run.outcome, run.tokens, run.kind, run.error, is_estimate)
+
+
+def _share_notes(repo: Repository, transaction: Transaction, name: str) -> None:
+    """Give the shared ledger the loop's notes, since its next run may be on another machine."""
+    from loopstate.repository import notes
+
+    loop = repo.policy.loops.get(name)
+    for file in notes.names_for(repo, [loop] if loop else []):
+        notes.take_in(repo, transaction, file)
 
 
 def _with_cause(result: Result, now: float) -> Result:

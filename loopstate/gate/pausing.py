@@ -110,7 +110,7 @@ def _show(repo: Repository, held: HeldPause, reason: str) -> None:
     for line in reader.own_pauses:
         if line.loop == held.loop and not held_pauses.id_in(reader.working, line):
             return
-    if not checkout.may_change(repo.site, repo.state_file):
+    if not checkout.may_change(repo, reader.spelled(STATE_FILE)):
         return
     key = "loop-pause-all" if held.loop == EVERY_LOOP else f"{held.loop}-paused"
     if held.until:
@@ -140,12 +140,16 @@ def _lift(repo: Repository, scope: str, lifted: set[str], transaction: Transacti
     scopes = {scope}
     lifts_all = scope == EVERY_LOOP and not only_the_switch
     if lifts_all:
-        scopes |= paused | {line.loop for line in repo.reader.own_pauses}
-    lines = [line for line in repo.reader.own_pauses if line.loop in scopes]
+        scopes |= paused | {line.loop for line in repo.reader.typed_pauses}
+    lines: list[Pause] = [line for line in repo.reader.typed_pauses if line.loop in scopes]
     transaction.remember_lifted(_ids_of(repo, lines) + _dismissals(repo, scopes, lifts_all))
     if not repo.reader.working.set_aside:  # or those lines are not in the files just now
         _undo(repo, lines)
+    on_the_remote = {line.loop: line.place for line in repo.reader.pauses_on_the_remote}
     for each in scopes & paused:
+        if each in on_the_remote:
+            repo.warn(f"the pause at {on_the_remote[each]} holds. Pull it, and resume again.")
+            continue
         transaction.lift_pause(each)
         lifted.add("the kill switch" if each == EVERY_LOOP else f"the pause of {each}")
     if not only_the_switch:

@@ -11,10 +11,9 @@ from loopstate.guard.disk_changes import Tree
 from loopstate.guard.history import parents_of, touched_by
 from loopstate.guard.trees import Differences
 from loopstate.model.errors import LoopstateError
-from loopstate.read.cache import Cache
 from loopstate.read.committed import CommittedFiles
 from loopstate.read.project import read_project
-from loopstate.read.sources import Source
+from loopstate.read.sources import ChangedFiles
 from loopstate.repository import committed_pauses, held_pauses
 from loopstate.repository.files import Repository
 from loopstate.system.files import read_bytes
@@ -204,22 +203,6 @@ def _add_removed_pauses(repo: Repository, change: Change, starts: list[str], tip
         )
 
 
-class _ChangedFiles(Source):
-    """A commit's files, with some of them as the change has them."""
-
-    def __init__(self, before: Source, cache: Cache, changed: set[str], new: NewContent) -> None:
-        super().__init__("the change", cache, before.paths)
-        self._before = before
-        self._changed = changed
-        self._new = new
-
-    def _content(self, path: str) -> bytes | None:
-        return self._new(path) if path in self._changed else self._before.read(path)
-
-    def exists(self, path: str) -> bool:
-        return self._content(path) is not None
-
-
 def between(repo: Repository, commit: str, paths: list[str], new: NewContent) -> list[RemovedPause]:
     """`paths` are those that change after the commit, and `new` gives their new content."""
     before = CommittedFiles(repo.site, commit, role="history")
@@ -227,7 +210,8 @@ def between(repo: Repository, commit: str, paths: list[str], new: NewContent) ->
     touched = [line for line in read_project(before, before).pauses if line.place.path in changed]
     if not touched:
         return []
-    after = _ChangedFiles(before, Cache(f"{repo.site.root} change"), changed, new)
+    loop_files = changed & {*before.paths, *(line.place.path for line in touched)}
+    after = ChangedFiles(before, {path: new(path) for path in loop_files}, "the change")
     still_paused = {line.loop for line in read_project(after, before).pauses}
     removed = []
     for line in touched:

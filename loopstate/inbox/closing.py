@@ -56,5 +56,7 @@ def _check_written_lines(repo: Repository, texts: set[str]) -> None:
     for notice in state_files.written_notices(repo.project.notes, ""):
         assert notice.place
         path = repo.site.path(notice.place.path)
-        if one_line(notice.text, MAX_TEXT) in texts and checkout.may_change(repo.site, path):
+        if one_line(notice.text, MAX_TEXT) in texts and checkout.may_change(
+            repo, notice.place.path
+        ):
             splice(path, partial(with_line_checked, number=notice.place.line), repo.site.state_dir)

@@ -1,122 +1,172 @@
-"""Follow each note's line in the state files. If it goes, was it removed on purpose, or lost?
+"""Close a note's item when its line is checked, or is taken out of the Human Inbox by hand.
 
-In doubt it was lost, and its item stays open. To close that costs a person one click, but a
-lost note may be all that an agent had to say.
+A line that goes in any other way, as by a stash, a reset or a rewrite of the whole file, leaves
+its item open. A lost note may be all that an agent had to say.
 """
 
 from __future__ import annotations
 
-from loopstate.inbox.note_file import NoteFile
+import re
+from bisect import bisect_left
+from functools import cache, cached_property
+
 from loopstate.model.clock import DAY, iso
 from loopstate.model.inbox import RUNNERS, Item, ItemKind, Notice
-from loopstate.model.notes import ShownItem
-from loopstate.model.places import Place
+from loopstate.model.text_lines import split_lines
+from loopstate.read.cache import digest
+from loopstate.repository import checkout
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
-from loopstate.system.startup import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from loopstate.inbox.note_history import NoteHistory
 
 _KEPT_WITHOUT_ITS_LINE = 35 * DAY  # it outlasts a month away
 
+_HEADING = rb"#{1,6}[ \t]"
+_CHECKED = r"\[[xX]\]|~~"
+_WORDS_COMPARED = 30
+_ENOUGH_FOR_THEM = 1000  # characters
 
-class NoteLines:
-    def __init__(self, repo: Repository, transaction: Transaction) -> None:
-        self._repo = repo
-        self._transaction = transaction
-        self._here = transaction.notes_seen_in
-        self._state_file = repo.state_file.removeprefix(f"{repo.site.root}/")
-        self._files: dict[str, NoteFile] = {}  # by path
-        self._histories: dict[str, NoteHistory] = {}
 
-    def keep_closed(self, written: list[Notice]) -> None:
-        """A committed line that comes back because git undid its check or removal opens nothing."""
-        for notice in written:
-            item = self._transaction.inbox.items.get(notice.subject)
-            if item and item.cause_is_gone and notice.place:
-                item.is_dismissed = self._history(notice.place.path).is_back_at(item.commit)
+def keep_closed(repo: Repository, transaction: Transaction, written: list[Notice]) -> None:
+    """Keep a note closed whose committed line is back only because git undid its removal."""
+    for notice in written:
+        item = transaction.inbox.items.get(notice.subject)
+        if item and item.cause_is_gone and item.commit and notice.place:
+            path = notice.place.path
+            is_gits = checkout.was_written_by_git(repo.site, path)
+            item.is_dismissed = is_gits and _last_commit(repo, path) == item.commit
 
-    def follow(self, written: list[Notice], shown: list[ShownItem]) -> None:
-        """`written` has the lines in their writers' words, and `shown` our own."""
-        inbox = self._transaction.inbox
-        places = {notice.subject: notice.place for notice in written}
-        our_lines = {line.id: line.place for line in shown}
-        keeps_other_notes = any(map(self._is_an_older_note_of_state_file, written))
-        for subject, item in inbox.items.items():
-            if item.kind != ItemKind.NOTE or item.cause_is_gone:
-                continue
-            place = places.get(subject)
-            if place:
-                item.lost_at = 0
-                if item.is_open and item.was_last_seen_in(self._here):
-                    self._file(place.path).remember_in(item, place.line)
-            elif item.was_seen_in(self._here):
-                self._judge_absence(subject, item)
-            elif item.lost_at and item.is_open:
-                self._follow_our_line(subject, item, our_lines.get(item.id), keeps_other_notes)
 
-    def is_set_aside(self, item: Item) -> bool:
-        """Our line in its place would then stand in the way of `git stash pop` or `git switch`."""
-        if not self._repo.reader.is_on_main:
-            return True
-        return self._history(self._state_file).has_stashed(item)
+def follow(repo: Repository, transaction: Transaction, written: list[Notice]) -> None:
+    """Compare the notes' items with the lines that the state files now have."""
+    inbox, here, now = transaction.inbox, transaction.notes_seen_in, transaction.now
+    places = {notice.subject: notice.place for notice in written}
+    file = cache(lambda path: NoteFile(repo.reader.working.read(path)))
+    for subject, item in inbox.items.items():
+        if item.kind != ItemKind.NOTE or item.cause_is_gone:
+            continue
+        place = places.get(subject)
+        if place:
+            item.lost_at = 0
+            if item.is_open and item.was_last_seen_in(here):
+                file(place.path).remember_in(item, place.line)
+        elif item.was_seen_in(here):
+            if item.is_dismissed or (
+                item.place and _was_settled(repo, item, file(item.place.path))
+            ):
+                inbox.settle(subject, now, here)
+                item.commit = _last_commit(repo, item.place.path) if item.place else ""
+            else:
+                _lose(item, here, now)
+        elif 0 < item.lost_at < now - _KEPT_WITHOUT_ITS_LINE:
+            inbox.settle(subject, now, here)
 
-    def _is_an_older_note_of_state_file(self, notice: Notice) -> bool:
-        item = self._transaction.inbox.items.get(notice.subject)
-        if not item or item.id in self._transaction.new_item_ids or not notice.place:
+
+def _was_settled(repo: Repository, item: Item, file: NoteFile) -> bool:
+    if file.has_checked(item):
+        return True
+    if not file.differs_only_in_section_of(item):
+        return False
+    # A job's clone lacks the history to say more, and only sees lines that were committed.
+    return RUNNERS in item.seen_in or not _was_undone(repo, item, file)
+
+
+def _was_undone(repo: Repository, item: Item, file: NoteFile) -> bool:
+    """Tell whether git has put back a version of the file from before the line was written."""
+    from loopstate.system.git import file_at
+
+    assert item.place
+    root, path = repo.site.root, item.place.path
+    if not checkout.was_written_by_git(repo.site, path):
+        return False
+    if NoteFile(file_at(root, "HEAD", path)).lines != file.lines:
+        return False
+    return not NoteFile(file_at(root, f"{_last_commit(repo, path)}^", path)).has(item)
+
+
+def _last_commit(repo: Repository, path: str) -> str:
+    """Find the last commit that changed a file, or give ""."""
+    from loopstate.system.git import git_text
+
+    if not repo.site.git_dir:
+        return ""
+    return git_text(repo.site.root, "rev-list", "-1", "HEAD", "--", path, check=False)
+
+
+def _lose(item: Item, here: str, now: float) -> None:
+    item.lose_in(here, now)
+    day = iso(now + _KEPT_WITHOUT_ITS_LINE).partition("T")[0]
+    item.step = f"Its line was dropped. Deal with it and close this item, or it closes on {day}."
+
+
+class NoteFile:
+    """One version of a state file, as evidence of what became of a note's line."""
+
+    def __init__(self, data: bytes | None) -> None:
+        self.lines = [line.rstrip() for line in split_lines(data or b"")[1]]
+        self._starts = []  # of the sections
+        for index, line in enumerate(self.lines):
+            if line.startswith(b"#") and re.match(_HEADING, line):
+                self._starts.append(index)
+        self._rests: dict[int, str] = {}  # by section
+
+    def remember_in(self, item: Item, line_number: int) -> None:
+        """Where the item's line stands, so that a later version can be compared with this one."""
+        section = bisect_left(self._starts, line_number) - 1
+        item.heading = item.rest_of_file = ""
+        if section >= 0:
+            item.heading = self._headings[section]
+            item.rest_of_file = self._rest(section)
+
+    def differs_only_in_section_of(self, item: Item) -> bool:
+        if item.heading not in self._headings:
             return False
-        return notice.place.path == self._state_file
+        return self._rest(self._headings.index(item.heading)) == item.rest_of_file
 
-    def _judge_absence(self, subject: str, item: Item) -> None:
-        if item.is_dismissed or self._was_removed_on_purpose(item):
-            self._close(subject, item)
-            return
-        item.lose_in(self._here, self._transaction.now)
-        day = iso(item.lost_at + _KEPT_WITHOUT_ITS_LINE).partition("T")[0]
-        item.step = (
-            f"Its line was dropped. Deal with it and close this item, or it closes on {day}."
-        )
+    def has(self, item: Item) -> bool:
+        return f" {_beginning(item)}" in f" {self._words}"
 
-    def _was_removed_on_purpose(self, item: Item) -> bool:
-        if not item.place:
-            return False
-        path = item.place.path
-        if self._file(path).has_checked(item):
-            return True
-        if not self._file(path).differs_only_in_section_of(item):
-            return False
-        if RUNNERS in item.seen_in and self._here.startswith(RUNNERS):
-            return True  # it was committed, and a job's clone lacks the history to say more
-        return not self._history(path).has_undone(item)
+    def has_checked(self, item: Item) -> bool:
+        """Or struck out."""
+        beginning = _beginning(item)
+        return any(words.startswith(beginning) for words in self._words_after_checks)
 
-    def _follow_our_line(
-        self, subject: str, item: Item, place: Place | None, keeps_other_notes: bool
-    ) -> None:
-        """It stands in for a lost one. Whoever picks that out of the list means it."""
-        if item.lost_at < self._transaction.now - _KEPT_WITHOUT_ITS_LINE:
-            self._close(subject, item)
-            return
-        if self._transaction.shared and item.told_in != self._transaction.checkout:
-            return
-        is_picked_out = item.place and not place and keeps_other_notes
-        if is_picked_out and not self._history(self._state_file).has_undone(item):
-            self._close(subject, item)
-        item.place = place
+    @cached_property
+    def _headings(self) -> list[str]:
+        return [_digest([self.lines[start]]) for start in self._starts]
 
-    def _close(self, subject: str, item: Item) -> None:
-        self._transaction.inbox.settle(subject, self._transaction.now, self._here)
-        if item.place:
-            item.commit = self._history(item.place.path).last_commit
+    def _rest(self, section: int) -> str:
+        if section not in self._rests:
+            start, end = [*self._starts, len(self.lines)][section : section + 2]
+            self._rests[section] = _digest(self.lines[:start] + self.lines[end:])
+        return self._rests[section]
 
-    def _file(self, path: str) -> NoteFile:
-        if path not in self._files:
-            self._files[path] = NoteFile(self._repo.reader.working.read(path))
-        return self._files[path]
+    @cached_property
+    def _text(self) -> str:
+        return b"\n".join(self.lines).decode(errors="replace")
 
-    def _history(self, path: str) -> NoteHistory:
-        from loopstate.inbox.note_history import NoteHistory
+    @cached_property
+    def _words(self) -> str:
+        return _joined(_words_in(self._text))
 
-        if path not in self._histories:
-            self._histories[path] = NoteHistory(self._repo.site, path, self._file(path))
-        return self._histories[path]
+    @cached_property
+    def _words_after_checks(self) -> list[str]:
+        parts = re.split(_CHECKED, self._text)[1:]
+        return [_joined(_words_in(part[:_ENOUGH_FOR_THEM])) for part in parts]
+
+
+def _digest(lines: list[bytes]) -> str:
+    """Blank lines do not count."""
+    return digest(b"\n".join(filter(None, lines)))[:8]
+
+
+def _beginning(item: Item) -> str:
+    return _joined(_words_in(item.text)[:_WORDS_COMPARED])
+
+
+def _words_in(text: str) -> list[str]:
+    """Without markup, which people and agents change freely."""
+    return re.findall(r"\w+", text.casefold())
+
+
+def _joined(words: list[str]) -> str:
+    return " ".join(words) + " "

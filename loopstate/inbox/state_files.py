@@ -7,39 +7,55 @@ from functools import partial
 from loopstate.inbox import sightings
 from loopstate.model.clock import DAY
 from loopstate.model.inbox import Item, ItemKind, Notice
+from loopstate.model.names import STATE_FILE
 from loopstate.model.notes import Notes, Project, ShownItem
+from loopstate.read.project import read_project
+from loopstate.read.site import own_git_dir
 from loopstate.repository import checkout
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
+from loopstate.system import refs
 from loopstate.system.files import splice
 
 MAX_NOTES = 1000
 
 
 def take_in(repo: Repository, transaction: Transaction) -> None:
-    """Checked boxes, and what people and agents have written under the Human Inbox."""
+    """Take in checked boxes, and what people and agents have written under the Human Inbox."""
     inbox = transaction.inbox
     by_id = inbox.by_id()
     for line in shown_lines(transaction.project):
         item = by_id.get(line.id)
         if item and item.is_open and line.is_checked:
             inbox.dismiss(item, transaction.now)
-        elif not item and not line.is_checked and line.id not in inbox.items:
+        elif transaction.is_on_main and not (item or line.is_checked or line.id in inbox.items):
             _adopt(transaction, line)
     notices = written_notices(transaction.project.notes, transaction.notes_seen_in)
-    if notices or any(item.kind == ItemKind.NOTE for item in inbox.items.values()):
-        _take_in_notes(repo, transaction, notices)
+    if not transaction.is_on_main:
+        tell_written(transaction, _uncommitted(repo, transaction, notices))
+    elif notices or any(item.kind == ItemKind.NOTE for item in inbox.items.values()):
+        from loopstate.inbox import note_lines
+
+        note_lines.keep_closed(repo, transaction, notices)
+        tell_written(transaction, notices)
+        sightings.bring_up_to_date(repo, transaction)
+        if not transaction.project.damage:  # which may hide lines
+            note_lines.follow(repo, transaction, notices)
 
 
-def _take_in_notes(repo: Repository, transaction: Transaction, notices: list[Notice]) -> None:
-    from loopstate.inbox.note_lines import NoteLines
+def _uncommitted(repo: Repository, transaction: Transaction, notices: list[Notice]) -> list[Notice]:
+    """Keep the new notes that were typed here. Another branch's own were settled long ago."""
+    new = [each for each in notices if each.subject not in transaction.inbox.items]
+    git_dir = own_git_dir(repo.site.root_top)
+    head = new and refs.head_of(git_dir, repo.site.git_dir or "")
+    if not head or refs.operation_in(git_dir):
+        return []
+    from loopstate.read.committed import CommittedFiles
 
-    note_lines = NoteLines(repo, transaction)
-    note_lines.keep_closed(notices)
-    tell_written(transaction, notices)
-    sightings.bring_up_to_date(repo, transaction)
-    if not transaction.project.damage:  # which may hide lines
-        note_lines.follow(notices, shown_lines(transaction.project))
+    committed = CommittedFiles(repo.site, head, role="checkout")
+    old = written_notices(read_project(committed, repo.reader.ruling.source).notes, "")
+    known = {each.subject for each in old}
+    return [each.but(place=None) for each in new if each.subject not in known]
 
 
 def shown_lines(project: Project) -> list[ShownItem]:
@@ -101,12 +117,10 @@ def _see_again(item: Item, checkout: str, now: float) -> None:
 
 def show(repo: Repository, transaction: Transaction) -> None:
     """Add the lines that STATE.md lacks, and check those of closed items."""
-    project, inbox = transaction.project, transaction.inbox
-    lines = shown_lines(project)
-    written_here = _written_here(transaction)
+    inbox = transaction.inbox
+    lines = shown_lines(repo.project)
+    written_here = _written_here(repo.project, transaction)
     to_add = _lacking_lines(transaction, written_here | {line.id for line in lines})
-    if any(item.lost_at for item in to_add):
-        to_add = _without_those_set_aside(repo, transaction, to_add)
     to_check, to_remove = set(), set()
     by_id = inbox.by_id()
     for line in lines:
@@ -123,9 +137,9 @@ def show(repo: Repository, transaction: Transaction) -> None:
     splice(repo.state_file, change, repo.site.state_dir)
 
 
-def _written_here(transaction: Transaction) -> set[str]:
+def _written_here(project: Project, transaction: Transaction) -> set[str]:
     """The ids of the items that have a line in their writer's own words."""
-    subjects = [notice.subject for notice in written_notices(transaction.project.notes, "")]
+    subjects = [notice.subject for notice in written_notices(project.notes, "")]
     items = transaction.inbox.items
     return {items[subject].id for subject in subjects if subject in items}
 
@@ -135,28 +149,21 @@ def _lacking_lines(transaction: Transaction, has_a_line: set[str]) -> list[Item]
 
     With a shared ledger only one clone shows an item, or every clone's pull would meet a change.
     """
-    touches_checkout = not transaction.spares_checkout or bool(transaction.new_entries)
-    restores = touches_checkout or transaction.restores_inbox
     lacking = []
     for item in transaction.inbox.open_items():
         is_ours = not transaction.shared or item.told_in == transaction.checkout
-        is_wanted = item.id in transaction.new_item_ids or (restores and is_ours)
+        is_wanted = item.id in transaction.new_item_ids or (
+            transaction.touches_checkout and is_ours
+        )
+        if item.lost_at:  # our line would stand in the way of `git stash pop`
+            continue
         if item.id not in has_a_line and (is_wanted or transaction.shows_whole_inbox):
             lacking.append(item)
     return lacking
 
 
-def _without_those_set_aside(
-    repo: Repository, transaction: Transaction, items: list[Item]
-) -> list[Item]:
-    from loopstate.inbox.note_lines import NoteLines
-
-    note_lines = NoteLines(repo, transaction)
-    return [item for item in items if not (item.lost_at and note_lines.is_set_aside(item))]
-
-
 def _may_write(repo: Repository) -> bool:
-    name = repo.state_file.removeprefix(f"{repo.site.root}/")
+    name = repo.reader.spelled(STATE_FILE)
     if any(problem.place.path == name for problem in repo.project.damage):
         return False
-    return bool(repo.reader.paths) and checkout.may_change(repo.site, repo.state_file)
+    return bool(repo.reader.paths) and checkout.may_change(repo, name)

@@ -23,6 +23,7 @@ class TellingDraft(Draft):
         super().__init__(project, records.get(LEDGER) or Ledger(), history, now)
         self.records = records
         self.checkout = ""  # the id of the root's
+        self.is_on_main = True  # or else its files say nothing of what needs a person
         self.new_item_ids: set[str] = set()
 
     @cached_property
@@ -73,9 +74,12 @@ class TellingDraft(Draft):
 
     def tell_all(self, kind: str, notices: list[Notice]) -> None:
         """Make these the items of their kind, and close the others."""
+        seen_in = self.files_seen_in
+        if not self.is_on_main and kind != ItemKind.DAMAGE:  # damage stops loops on any branch
+            notices, seen_in = [each for each in notices if not each.seen_in], ""
         for notice in notices:
             self.add_notice(notice)
-        self.inbox.settle_others(kind, notices, self.files_seen_in, self.now)
+        self.inbox.settle_others(kind, notices, seen_in, self.now)
 
     def tell_of_breakers(self) -> None:
         from loopstate.inbox import notices

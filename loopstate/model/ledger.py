@@ -9,6 +9,8 @@ from loopstate.model.runs import Result
 from loopstate.model.spend import ByLoop
 from loopstate.model.terms import ClaimKind, Driver, Mode
 
+_ANY_BYTES = "surrogateescape"
+
 
 class Mark(Record):
     """What a loop remembers of one of its pre-flight's candidates."""
@@ -114,6 +116,26 @@ class Stall(Record):
     # Once it has lasted long enough to tell a person:
     cause: str = ""
     message: str = ""
+
+
+class CarriedNotes(Record):
+    """The newest text of a state file, on its way between runs and the person's copy."""
+
+    text: str
+    base: str  # main's version of the file, which that text builds on
+    base_at: float  # the time of main's commit
+
+    @classmethod
+    def of(cls, data: bytes, base: bytes, base_at: float) -> CarriedNotes:
+        return cls(data.decode(errors=_ANY_BYTES), base.decode(errors=_ANY_BYTES), base_at)
+
+    @property
+    def data(self) -> bytes:
+        return self.text.encode(errors=_ANY_BYTES)
+
+    @property
+    def base_data(self) -> bytes:
+        return self.base.encode(errors=_ANY_BYTES)
 
 
 class Ledger(Record):

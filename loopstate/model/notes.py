@@ -8,6 +8,7 @@ from loopstate.model.errors import LoopstateError
 from loopstate.model.places import Doubt, Place, Problem
 from loopstate.model.policy import Flag, Pause, Policy
 from loopstate.model.record import Record
+from loopstate.model.site import Unrest
 from loopstate.model.terms import CiState, Outcome
 
 EVERY_LOOP = "*"
@@ -89,6 +90,7 @@ class Project(Record):
     problems: list[Problem] = []
     live_main_ci: CiState | None = None
     live_links: list[Link] = []
+    unrest: Unrest | None = None  # of the root's checkout, if a loop is to start there
 
     @property
     def pauses(self) -> list[Pause]:

@@ -11,7 +11,7 @@ from loopstate.model.cadence import Cadence, Window
 from loopstate.model.caps import LONG_PERIODS, Cap, Period, Unit, stated_caps
 from loopstate.model.errors import LoopstateError
 from loopstate.model.failures import agent_in
-from loopstate.model.names import PATTERNS, STATE_FILE, full_name, loop_id
+from loopstate.model.names import ATTEMPTS_FILE, LOG_FILE, PATTERNS, STATE_FILE, full_name, loop_id
 from loopstate.model.places import Edit, Place, Problem
 from loopstate.model.record import Record
 from loopstate.model.terms import AgentName, Level, StoreKind, Watch
@@ -228,6 +228,12 @@ class Policy(Record):
         """Find the earliest time whose spend still counts toward a cap."""
         periods = {cap.period for cap in self.all_caps if cap.period in LONG_PERIODS}
         return min(period.bounds(now, tz)[0] for period in (Period.DAY, *periods))
+
+    @property
+    def own_files(self) -> list[str]:
+        """List the files that runs write all the time: the log, and the loops' notes."""
+        notes = [loop.notes_file for loop in self.loops.values()]
+        return [LOG_FILE, ATTEMPTS_FILE, STATE_FILE, *notes]
 
     def resolve(self, name: str) -> str:
         """The id that a name stands for, whether or not such a loop is known."""

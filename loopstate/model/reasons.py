@@ -54,6 +54,10 @@ TRAITS: dict[str, Traits] = {
         refused="waiting for the provider",
         is_told=True, is_ended_by_the_clock=True, is_asked_again=True,
     ),
+    Reason.CHECKOUT: Traits(
+        refused="a person at work in the checkout", until="once the checkout is free",
+        is_ended_by_others=True, is_asked_again=True,
+    ),
     Reason.BREAKER: Traits(
         refused="stopped by its breaker, after failures", until="not until its breaker is closed",
         is_told=True, is_ended_by_the_clock=True,

@@ -27,9 +27,23 @@ class Site(Record):
         """Has a `loopstate` that `init` wrote, for hooks whose PATH has none."""
         return f"{self.git_dir}/{PROGRAM_FOLDER}"
 
+    @property
+    def main_copy(self) -> str:
+        """A worktree of main, for our commands while the root has other files."""
+        return f"{self.state_dir}/main-files"
+
     def folder_in(self, worktree: str) -> str:
         """The root's counterpart in another worktree."""
         return f"{worktree}/{self.prefix}".rstrip("/")
 
     def path(self, name: str) -> str:
         return f"{self.root}/{name}"
+
+
+class Unrest(Record):
+    """Why a checkout is not free for a loop. A field is empty if it is no reason."""
+
+    checkout: str  # its id
+    operation: str = ""  # such as "a merge"
+    branch: str = ""  # that it has in place of main
+    edited: list[str] = []  # tracked files with a person's uncommitted edits

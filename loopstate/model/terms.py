@@ -21,6 +21,7 @@ class Reason(Word):
     ALREADY_RUNNING = "already-running"
     BUDGET = "budget"
     RATE_LIMIT = "rate-limit"
+    CHECKOUT = "checkout"
     BREAKER = "breaker"
     REPORT_ONLY = "report-only"
     DENYLIST = "denylist"

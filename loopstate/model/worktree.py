@@ -15,3 +15,4 @@ class Worktree(Record):
     lease: int | None = None
     scratch: str = ""  # the run's temporary folder
     outcome: str | None = None  # of its run, once that has ended
+    left_at: float = 0  # when that was, by the real clock

@@ -20,6 +20,7 @@ from loopstate.read.sources import Source, WorkingFiles
 from loopstate.system import files, refs
 
 SETTING = "loopstate.policyBranch"
+BRANCHES_OF_A_URL = "refs/loopstate-seen/heads/"  # our copies, if `remote` is no remote's name
 _USUAL_NAMES = ("main", "master")
 _REMOTE_BRANCHES = "refs/remotes/origin/"
 
@@ -90,6 +91,13 @@ def main_tip(site: Site, policy: Policy) -> Branch | None:
     return None
 
 
+def remote_tip(site: Site, policy: Policy, branch: str) -> str | None:
+    """Find a branch's commit on the remote, as it was last fetched."""
+    git_dir = site.git_dir or ""
+    named = refs.commit_at(git_dir, f"refs/remotes/{policy.remote}/{branch}")
+    return named or refs.commit_at(git_dir, BRANCHES_OF_A_URL + branch)
+
+
 def _chosen_by_a_person(site: Site, working: Source, name: str) -> Ruling:
     source = _files_of(site, working, name, role="main")
     if not source:
@@ -129,9 +137,12 @@ def _remote_default(site: Site) -> str | None:
 def _files_of(site: Site, working: Source, branch: str, role: str) -> Source | None:
     """A branch's loop files, or None if the clone lacks it or it has no LOOP.md.
 
-    A LOOP.md that is only missing from the checkout takes no rule away: the committed one counts.
+    The committed ones count if the checkout's LOOP.md is missing, which must take no rule away,
+    and during a merge or the like, which brings in another branch's files.
     """
-    if site.main_top and refs.checked_out_branch(site.git_dir or "") == branch:
+    git_dir = site.git_dir or ""
+    is_checked_out = refs.checked_out_branch(git_dir) == branch
+    if site.main_top and is_checked_out and not refs.operation_in(git_dir):
         folder = site.folder_in(site.main_top)
         checked_out: Source | None = working
         if folder != site.root:

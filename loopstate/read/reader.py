@@ -16,6 +16,7 @@ from loopstate.read.cache import Cache
 from loopstate.read.main_branch import Ruling
 from loopstate.read.project import read_project, read_statements
 from loopstate.read.sources import Source, WorkingFiles
+from loopstate.read.stops import FoundPause, StopFinder, Stops
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -31,6 +32,8 @@ class Reader:
         self.log_name = self.spelled(LOG_FILE)
         self.ruling = main_branch.find_ruling(site, self.working)
         self.own_pauses: list[Pause] = []  # in the root's files
+        self.typed_pauses: list[FoundPause] = []  # those that bind, in any worktree's files
+        self.pauses_on_the_remote: list[FoundPause] = []  # that main here does not have yet
         self.pauses_on_main: list[Pause] = []  # known only while main's files are not the root's
         self.warnings: list[str] = []
         self.own_repositories = cache(partial(_own_repositories, site.root))
@@ -58,8 +61,12 @@ class Reader:
         ruling = main_branch.follow_setting(self._site, self.working, ruling, project.policy)
         project = self._read_again(ruling, project)
         self.own_pauses = project.pauses
-        if not self.is_on_main:
-            self._add_from_main(project)
+        if self._site.git_dir and not self._site.as_written:
+            self._add_stops_from_anywhere(project)
+        else:
+            self.typed_pauses = Stops.of(project).pauses
+        if self._site.git_dir:
+            _give_agents_worktrees(project.policy)
         if os.environ.get("LOOPSTATE_STORE") == StoreKind.GIT:
             project.policy.store = StoreKind.GIT
         return project
@@ -73,25 +80,60 @@ class Reader:
     def statements(self) -> list[Statement]:
         return read_statements(self.ruling.source)
 
+    def _add_stops_from_anywhere(self, project: Project) -> None:
+        finder = StopFinder(self._site, self.ruling.source, project.policy, self.cache)
+        here = Stops.of(project)
+        if not self.is_on_main:
+            here = finder.new_in(self._site.root_top, self._stops_of_the_checkout(project))
+            self._add_from_main(project)
+        remote = finder.on_the_remote()
+        self.pauses_on_the_remote = remote.pauses
+        project.policy.denylist += remote.denylist
+        in_worktrees = [here, *finder.in_other_worktrees()]
+        self.typed_pauses = [line for stops in in_worktrees for line in stops.pauses]
+        for stops in (*in_worktrees, remote):
+            _apply(stops, project)
+
+    def _stops_of_the_checkout(self, project: Project) -> Stops:
+        """Read the root's files by main's policy and, if that differs, by their own."""
+        stops = Stops.of(project).but(switched_off={})
+        differing = _differing_policy_files(self.working, self.ruling.source, project.policy)
+        if not differing:
+            return stops
+        self.warnings.append(
+            f"{self.ruling.branch}'s policy counts, and this checkout differs from it in "
+            f"{', '.join(differing[:5])}. To obey another branch in this clone, run "
+            f"`git config {main_branch.SETTING} BRANCH`."
+        )
+        as_written = read_project(self.working, self.working)
+        self.own_pauses = as_written.pauses
+        return Stops.of(as_written)
+
     def _add_from_main(self, project: Project) -> None:
-        """State files can deny paths and pause loops too, and a branch must not undo that."""
+        """Add what main's state files deny and pause, which a branch must not undo."""
         main = self.ruling.source
         on_main = read_project(main, main)
         self.pauses_on_main = on_main.pauses
         project.policy.denylist = on_main.policy.denylist + _added_denials(project, on_main)
         project.problems += [problem for problem in main.problems if problem.blocks]
-        for doubt in on_main.doubts:
-            if doubt.key == "paused" and doubt not in project.problems:
-                project.problems.append(doubt)
-        differing = _differing_policy_files(self.working, main, project.policy)
-        if differing:
-            # A switch that a person throws in the checkout's budget file counts all the same.
-            self.own_pauses = read_project(self.working, self.working).pauses
-            self.warnings.append(
-                f"{self.ruling.branch}'s policy counts, and this checkout differs from it in "
-                f"{', '.join(differing[:5])}. To obey another branch in this clone, run "
-                f"`git config {main_branch.SETTING} BRANCH`."
-            )
+        own_doubts = Stops.of(project).doubts  # those that are new come back as stops
+        project.problems = [each for each in project.problems if each not in own_doubts]
+        project.problems += Stops.of(on_main).doubts
+
+
+def _apply(stops: Stops, project: Project) -> None:
+    project.problems += [doubt for doubt in stops.doubts if doubt not in project.problems]
+    for id, place in stops.switched_off.items():
+        loop = project.policy.loops.get(id)
+        if loop and loop.enabled:
+            loop.enabled = False
+            loop.places["enabled"] = place
+
+
+def _give_agents_worktrees(policy: Policy) -> None:
+    for loop in policy.loops.values():
+        if loop.agent and not loop.command and "worktree" not in loop.places:
+            loop.worktree = True
 
 
 def _own_repositories(root: str) -> list[str]:

@@ -79,6 +79,18 @@ def seen_from(site: Site, cwd: str) -> Site:
     return site.but(top=top, here=site.folder_in(top))
 
 
+def other_worktrees(site: Site) -> list[str]:
+    """List the worktrees that git knows of, but for the root's and our own copy of main."""
+    found = [site.main_top] if site.main_top else []
+    listed = f"{site.git_dir}/worktrees"
+    for name in os.listdir(listed) if os.path.isdir(listed) else ():
+        try:
+            found.append(os.path.dirname(_pointer(f"{listed}/{name}/gitdir")))
+        except OSError:  # it is being made or removed
+            continue
+    return [top for top in found if top not in (site.root_top, site.main_copy)]
+
+
 def is_another_repository(root: str, folder: str) -> bool:
     """Whether the folder is in a git repository, and that is not the root's."""
     top = _top(real_path(folder))

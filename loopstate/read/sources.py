@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 
-from loopstate.model.names import CLAIMS_FILE, is_state_file
+from loopstate.model.names import CLAIMS_FILE, is_policy_file, is_state_file
 from loopstate.model.places import Place, Problem
 from loopstate.model.site import Site
 from loopstate.read.cache import Cache
@@ -22,6 +22,8 @@ READ_AT_MOST = (1 << 20) + (1 << 16)  # a little past the size limit, so that it
 
 class Source:
     """One version of a set of loop files. Paths are from the root."""
+
+    commit = ""  # if the files are a commit's
 
     def __init__(self, origin: str, cache: Cache, paths: list[str]) -> None:
         self.origin = origin  # a folder or a commit
@@ -92,3 +94,34 @@ class WorkingFiles(Source):
 
     def exists(self, path: str) -> bool:
         return os.path.exists(self._site.path(path))
+
+
+class ChangedFiles(Source):
+    """Another source's files, with some of them changed, added or (as None) deleted."""
+
+    def __init__(self, before: Source, changes: dict[str, bytes | None], origin: str) -> None:
+        live = [path for path in changes if is_state_file(path) or is_policy_file(path)]
+        paths = [path for path in before.paths if path not in changes]
+        paths += [path for path in live if changes[path] is not None]
+        paths.sort(key=lambda path: (path.count("/"), path))
+        super().__init__(origin, _ReadOnlyCache(before.cache), paths)
+        self._before = before
+        self._changes = changes
+
+    def _content(self, path: str) -> bytes | None:
+        return self._changes[path] if path in self._changes else self._before.read(path)
+
+    def exists(self, path: str) -> bool:
+        if path in self._changes:
+            return self._changes[path] is not None
+        return self._before.exists(path)
+
+
+class _ReadOnlyCache(Cache):
+    """Serves the files that are unchanged, and lets no changed one take their place."""
+
+    def __init__(self, cache: Cache) -> None:
+        vars(self).update(vars(cache))
+
+    def save(self, name: str, key: str, value: object) -> None:
+        pass

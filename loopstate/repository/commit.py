@@ -44,7 +44,8 @@ def update(
         def attempt(records: Records) -> tuple[Value, Transaction, Mending | None]:
             transaction = views.begin(repo, store, records, witness, finishing, writing=True)
             result = change(transaction)
-            mending = _mending(repo, transaction)
+            mending = log_keeper.plan(repo, transaction)
+            transaction.carried_notes = transaction.notes_to_deliver()
             transaction.save()
             return result, transaction, mending
 
@@ -68,6 +69,10 @@ def update(
 def _show_in_state_file(repo: Repository, transaction: Transaction) -> None:
     """The decision stands, whether or not STATE.md can be written."""
     try:
+        if transaction.carried_notes:
+            from loopstate.repository import notes
+
+            repo = notes.deliver(repo, transaction)
         if repo.reader.own_pauses:
             held_pauses.remove_ended_lines(repo, transaction.ledger.lifted_pauses)
         if transaction.involves_the_inbox:
@@ -76,15 +81,6 @@ def _show_in_state_file(repo: Repository, transaction: Transaction) -> None:
             state_files.show(repo, transaction)
     except (OSError, LoopstateError) as error:
         repo.warn(f"STATE.md is not up to date: {error}")
-
-
-def _mending(repo: Repository, transaction: Transaction) -> Mending | None:
-    """What the log needs, if this write is to touch it."""
-    if not transaction.writes_log:
-        return None
-    if transaction.spares_checkout and not transaction.new_lines():
-        return None
-    return log_keeper.needed(repo, transaction)
 
 
 def _clear_what_was_delivered(repo: Repository, transaction: Transaction) -> None:

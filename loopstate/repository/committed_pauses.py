@@ -46,18 +46,6 @@ def _is_paused_at(repo: Repository, revision: str, scope: str) -> bool:
     return bool(commit) and any(line.loop == scope for line in lines_at(repo, commit))
 
 
-def is_outdated(repo: Repository, line: Pause) -> bool:
-    """Whether another branch merely still has a line that main has removed since they parted."""
-    main = main_tip(repo.site, repo.policy)
-    if not main or any(each.loop == line.loop for each in repo.reader.pauses_on_main):
-        return False
-    fork = git_text(repo.site.root, "merge-base", "HEAD", main.commit, check=False)
-    if not fork or fork == main.commit:
-        return False
-    inherited = [each.place.path for each in lines_at(repo, fork) if each.loop == line.loop]
-    return line.place.path in inherited
-
-
 def dismissal(repo: Repository, line: Pause, commit: str) -> str:
     """What `resume` records of a committed line, which it cannot edit.
 

@@ -10,9 +10,11 @@ import time
 from functools import partial
 
 from loopstate.model.ledger import HeldPause
+from loopstate.model.names import STATE_FILE
 from loopstate.model.policy import Pause
 from loopstate.read.main_branch import main_tip
 from loopstate.read.sources import Source
+from loopstate.read.stops import FoundPause
 from loopstate.repository import checkout
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
@@ -41,15 +43,16 @@ def bring_up_to_date(repo: Repository, transaction: Transaction, new: list[HeldP
     for line, id in _lines_in_force(repo, transaction.ledger.lifted_pauses):
         transaction.pause_lines.append(line.but(id=id))
         if not transaction.ledger.pause_of(line.loop) and _is_still_there(repo, line):
-            transaction.hold_pause(
-                new_pause(repo, line.loop, id or new_id(), line.place.path, typed=True)
-            )
+            path = line.name if isinstance(line, FoundPause) else line.place.path
+            transaction.hold_pause(new_pause(repo, line.loop, id or new_id(), path, typed=True))
             _tell_if_a_run_wrote_it(transaction, line, id)
     shown = {line.loop for line in transaction.pause_lines}
     for pause in list(transaction.ledger.pauses):
         if pause.loop not in shown and _was_removed_by_a_commit(repo, pause):
             transaction.lift_pause(pause.loop)
     transaction.end_timed_pauses()
+    # These hold while they are there. The ledger would keep them after the remote has ended them.
+    transaction.pause_lines += repo.reader.pauses_on_the_remote
 
 
 def _tell_if_a_run_wrote_it(transaction: Transaction, line: Pause, id: str | None) -> None:
@@ -64,7 +67,7 @@ def remove_ended_lines(repo: Repository, lifted: list[str]) -> None:
     """An agent that reads STATE.md would still obey the line of a pause that has run out."""
     ids = {id_in(repo.reader.working, line) or "" for line in repo.reader.own_pauses}
     ended = ids.intersection(lifted)
-    if ended and checkout.may_change(repo.site, repo.state_file):
+    if ended and checkout.may_change(repo, repo.reader.spelled(STATE_FILE)):
         from loopstate.store.state_file import remove_pauses
 
         splice(repo.state_file, partial(remove_pauses, ids=ended), repo.site.state_dir)
@@ -73,20 +76,19 @@ def remove_ended_lines(repo: Repository, lifted: list[str]) -> None:
 def _is_still_there(repo: Repository, line: Pause) -> bool:
     """The files were read before the lock was taken, and `resume` may have had it meanwhile."""
     reader = repo.fresh().reader
-    return any(each.loop == line.loop for each in reader.own_pauses + reader.pauses_on_main)
+    return any(each.loop == line.loop for each in (*reader.typed_pauses, *reader.pauses_on_main))
 
 
 def _lines_in_force(repo: Repository, lifted: list[str]) -> list[tuple[Pause, str | None]]:
-    """The lines that pause, each with its id if `pause` wrote it."""
+    """List the lines in this clone that pause, each with its id if `pause` wrote it."""
     reader = repo.reader
-    found = [(line, id_in(reader.working, line)) for line in reader.own_pauses]
-    if not reader.is_on_main and (reader.own_pauses or reader.pauses_on_main):
+    found: list[tuple[Pause, str | None]] = []
+    found += [(line, id_in(reader.working, line)) for line in reader.typed_pauses]
+    for line in reader.pauses_on_main:
         from loopstate.repository import committed_pauses
 
-        found = [(line, id) for line, id in found if not committed_pauses.is_outdated(repo, line)]
-        for line in reader.pauses_on_main:
-            if not committed_pauses.is_dismissed(repo, line, lifted):
-                found.append((line, id_in(reader.ruling.source, line)))
+        if not committed_pauses.is_dismissed(repo, line, lifted):
+            found.append((line, id_in(reader.ruling.source, line)))
     return [(line, id) for line, id in found if id not in lifted]
 
 

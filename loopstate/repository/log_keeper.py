@@ -6,10 +6,11 @@ ledger would cost more than a decision, so a bookmark in the cache tells when th
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 
 from loopstate.model.clock import DAY
-from loopstate.model.names import ARCHIVE_FOLDER, LOG_FILE
+from loopstate.model.names import ARCHIVE_FOLDER
 from loopstate.model.record import Record
 from loopstate.read.main_branch import main_tip
 from loopstate.repository import checkout
@@ -27,6 +28,28 @@ _COMMITS_BACK = 20  # how far to look for a commit that took a line out on purpo
 class Mending(Record):
     missing: list[str]
     doubled: set[bytes]  # ids
+    must_wait: bool = False  # the log may not be changed just now, so it was not even compared
+
+
+def plan(repo: Repository, transaction: Transaction) -> Mending | None:
+    """Work out what the log needs, if this write is to touch it."""
+    if not transaction.writes_log:
+        return None
+    if transaction.shared and not checkout.is_ignored(repo, repo.log.name):
+        return None  # each clone's log would stand in the way of its pull, so only `sync` writes
+    has_waiting_lines = os.path.exists(_waiting_mark(repo))
+    is_wanted = not transaction.spares_checkout or transaction.new_lines()
+    if not is_wanted and not (has_waiting_lines and transaction.restores_inbox):
+        return None
+    if not checkout.may_change(repo, repo.log.name):
+        return Mending([], set(), must_wait=True)
+    transaction.forgets_old_lines = not has_waiting_lines
+    return needed(repo, transaction)
+
+
+def _waiting_mark(repo: Repository) -> str:
+    """Name the file that exists while the ledger has lines that the log has never had."""
+    return f"{repo.site.state_dir}/log-waits"
 
 
 def needed(repo: Repository, transaction: Transaction) -> Mending:
@@ -62,16 +85,14 @@ def _without_needless_stand_ins(repo: Repository, lines: list[str]) -> list[str]
 
 def unwritten_lines(repo: Repository, transaction: Transaction) -> list[str]:
     """The lines that `log` and `audit` must add to the file's."""
-    if repo.reader.is_on_main:
-        mending = needed(repo, transaction)
-    else:  # this branch's log counts as whole without the lines that main has
-        mending = compare(repo, kept_lines.all_of(transaction.records))
-    return without_deleted(repo, mending.missing) + transaction.new_lines()
+    return without_deleted(repo, needed(repo, transaction).missing) + transaction.new_lines()
 
 
 def catch_up(repo: Repository, transaction: Transaction, mending: Mending) -> None:
     """Once the transaction has committed, bring the log up to it."""
-    if mend(repo, mending, transaction.new_lines()) is None:
+    if mending.must_wait or mend(repo, mending, transaction.new_lines()) is None:
+        if transaction.new_lines():
+            files.overwrite(_waiting_mark(repo), b"")
         return
     key = _bookmark_key(transaction)
     mark = log_file.bookmark(repo.log.path)
@@ -81,8 +102,8 @@ def catch_up(repo: Repository, transaction: Transaction, mending: Mending) -> No
 
 def mend(repo: Repository, mending: Mending, new_lines: Sequence[str] = ()) -> int | None:
     """Returns how many lines the log got, or None if it may not be changed just now."""
-    lines = [*_to_restore(repo, mending.missing), *new_lines]
-    if (lines or mending.doubled) and not _may_write(repo):
+    lines = [*sorted(without_deleted(repo, mending.missing)), *new_lines]
+    if (lines or mending.doubled) and not checkout.may_change(repo, repo.log.name):
         return None
     if mending.doubled:
         files.splice(
@@ -91,6 +112,7 @@ def mend(repo: Repository, mending: Mending, new_lines: Sequence[str] = ()) -> i
             repo.site.state_dir,
         )
     log_file.append(repo.log.path, lines)
+    files.remove(_waiting_mark(repo))
     return len(lines)
 
 
@@ -102,24 +124,6 @@ def _is_known_whole(repo: Repository, transaction: Transaction) -> bool:
 def _bookmark_key(transaction: Transaction) -> str:
     """It changes with each line that the ledger is given."""
     return f"{transaction.ledger.id} {transaction.ledger.line_count}"
-
-
-def _may_write(repo: Repository) -> bool:
-    # A new, untracked log would keep git from checking main out again.
-    main_has_a_log = LOG_FILE in map(str.lower, repo.reader.ruling.source.paths)
-    if main_has_a_log and repo.log.name not in repo.reader.paths:
-        return False
-    return checkout.may_change(repo.site, repo.log.path)
-
-
-def _to_restore(repo: Repository, missing: list[str]) -> list[str]:
-    missing = without_deleted(repo, missing)
-    main = main_tip(repo.site, repo.policy) if missing and not repo.reader.is_on_main else None
-    if main:  # this branch is merely older than the lines that main has
-        on_main = committed_ids(repo, main.commit)
-        missing = [line for line in missing if line_id(line) not in on_main]
-        missing = [line for line in missing if not is_stand_in(line)]
-    return sorted(missing)
 
 
 def without_deleted(repo: Repository, lines: list[str]) -> list[str]:
@@ -144,7 +148,7 @@ def _deleted_on_main(repo: Repository) -> set[bytes]:
     main = main_tip(repo.site, repo.policy)
     if not main:
         return set()
-    from loopstate.system.git import git
+    from loopstate.system.git import file_at, git
 
     root, paths = repo.site.root, ("--", repo.log.name, ARCHIVE_FOLDER)
     commits = git(root, "rev-list", f"-{_COMMITS_BACK}", main.commit, *paths, check=False).stdout
@@ -152,6 +156,8 @@ def _deleted_on_main(repo: Repository) -> set[bytes]:
     patch = git(root, "diff-tree", *options, *paths, input=commits, check=False).stdout
     removed = b"\n".join(line for line in patch.splitlines() if line.startswith(b"-"))
     deleted = set(ids_in(removed))
+    if deleted and file_at(root, main.commit, repo.log.name) is None:
+        return set()  # git has only been told to stop tracking the log
     if deleted:  # some were only moved
         deleted -= committed_ids(repo, main.commit)
     return deleted

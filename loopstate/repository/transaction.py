@@ -10,13 +10,13 @@ from loopstate.model.caps import LONG_PERIODS, Period
 from loopstate.model.clock import DAY, HOUR
 from loopstate.model.errors import LoopstateError
 from loopstate.model.history import History
-from loopstate.model.ledger import HeldPause, Lease, Ledger, Mark
+from loopstate.model.ledger import CarriedNotes, HeldPause, Lease, Ledger, Mark
 from loopstate.model.notes import Project
 from loopstate.model.policy import Loop
 from loopstate.model.runs import RESULT_MAY_COME, Run
 from loopstate.model.spend import with_runs
 from loopstate.store.log_lines import log_line, new_id, stand_in_for
-from loopstate.store.records import INBOX, LEDGER, MARKS, RUNS, Records
+from loopstate.store.records import INBOX, LEDGER, MARKS, NOTES, RUNS, Records
 from loopstate.system.file_locks import Flock
 
 _MAX_NEEDED = 1000  # besides each loop's newest
@@ -36,7 +36,11 @@ class Transaction(TellingDraft):
         self.spares_checkout = False
         self.ledger_error: LoopstateError | None = None  # why a report does without the ledger
         # For the steps that follow the commit:
-        self.restores_inbox = False  # lost lines come back, although it spares the checkout
+        self.restores_inbox = False  # lost and waiting lines are written, although it spares it
+        self.notes_in_common: dict[str, bytes] = {}  # by file: the copies that the ledger took in
+        self.delivers_all_notes = False  # also in a clone that runs no loop
+        self.forgets_old_lines = False  # the log has had them all
+        self.carried_notes: dict[str, CarriedNotes] = {}  # by file, for the root's copies
         self.shows_whole_inbox = False  # so do those that other clones show
         self.is_reviewed = False  # every cause for an inbox item has been looked for
         self.granted_ids: list[str] = []
@@ -51,6 +55,17 @@ class Transaction(TellingDraft):
     def has_ledger(self) -> bool:
         """False if it was made from the files alone."""
         return bool(self.records.origin)
+
+    @property
+    def touches_checkout(self) -> bool:
+        """Tell whether the checkout's files are to be brought up to date by this write."""
+        return not self.spares_checkout or bool(self.new_entries) or self.restores_inbox
+
+    def notes_to_deliver(self) -> dict[str, CarriedNotes]:
+        if not (self.touches_checkout or self.granted_ids or self.notes_in_common):
+            return {}
+        keys = self.records.names(NOTES)
+        return {key.removeprefix(NOTES): self.records.get(key) for key in keys}
 
     def require_readable_log(self) -> None:
         damage = self.history.damage
@@ -124,8 +139,7 @@ class Transaction(TellingDraft):
             return
         is_new_record = kept_lines.add(self.records, lines, self.now, self.ledger.line_count)
         self.ledger.line_count += len(lines)
-        # A shared ledger's old lines may be in no log yet, so there only `sync` lets them go.
-        if is_new_record and not self.shared:
+        if is_new_record and self.forgets_old_lines:
             kept_lines.forget_old(self.records, self.now)
 
 

@@ -12,7 +12,7 @@ from loopstate.model.inbox import ItemKind
 from loopstate.model.ledger import Lease
 from loopstate.model.names import NPM_LOCKS, descendant_mark
 from loopstate.model.terms import Driver, Reason
-from loopstate.repository import held_pauses
+from loopstate.repository import checkout, held_pauses
 from loopstate.repository.checkout import checkout_id
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
@@ -94,8 +94,7 @@ def begin(
     transaction.skew = store.skew
     transaction.own_repositories = repo.reader.own_repositories
     transaction.shared = store.shared
-    # If every clone wrote the shared lines, each one's log would stand in the way of its pull.
-    transaction.writes_log = not store.shared
+    transaction.is_on_main = checkout.is_on_main(repo)
     _recover_from_loss(repo, transaction, store.name, witness)
     held_pauses.bring_up_to_date(repo, transaction, held_pauses.undelivered(repo))
     if writing and transaction.involves_the_inbox:

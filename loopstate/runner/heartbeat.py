@@ -7,9 +7,9 @@ from collections.abc import Callable
 
 from loopstate.model.clock import HOUR, MINUTE
 from loopstate.model.inbox import Inbox
-from loopstate.repository import commit
+from loopstate.repository import commit, main_files
 from loopstate.repository.files import Repository
-from loopstate.system import files, side_command
+from loopstate.system import files
 
 _TIME_LIMIT = 10  # seconds
 _SHORTEST_GAP = 55  # a tick from cron comes a little sooner or later than the one before
@@ -24,7 +24,7 @@ def beat(repo: Repository, inbox: Inbox, warn: Callable[[str], None]) -> None:
         return
 
     def run() -> None:
-        failure = side_command.failure_of(line, repo.site.root, _TIME_LIMIT)
+        failure = main_files.failure_of(repo, line, _TIME_LIMIT)
         if failure:
             warn(f"the heartbeat command {failure}")
 

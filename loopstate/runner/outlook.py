@@ -60,7 +60,7 @@ def _look_ahead(future: Future, loops: list[Loop]) -> dict[str, Outlook]:
 
 def _ask(future: Future, loop: Loop, outlook: Outlook) -> float | None:
     """Add the answer to the outlook. Returns when to ask again, if that can help."""
-    refusal = table.decide(future, loop, _request(loop))
+    refusal = table.decide(future, loop, _request(future, loop))
     if refusal:
         outlook.refusals.append(refusal)
         return future.may_end_at(loop, refusal)
@@ -81,8 +81,9 @@ def _ask(future: Future, loop: Loop, outlook: Outlook) -> float | None:
     return None
 
 
-def _request(loop: Loop) -> Request:
+def _request(future: Future, loop: Loop) -> Request:
     """The scheduler's, or else that of a plain `check` which comes on time."""
     if loop.can_be_started:
-        return scheduling.request_for(loop)
+        unrest = future.project.unrest
+        return scheduling.request_for(loop, unrest.checkout if unrest else "")
     return Request(Claim(loop.id), punctual=True)

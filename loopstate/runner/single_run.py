@@ -15,12 +15,13 @@ from loopstate.model.failures import agent_in
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.model.terms import Driver
-from loopstate.repository.checkout import checkout_id
+from loopstate.repository import checkout
 from loopstate.repository.files import Repository
 from loopstate.runner.answers import Ran
 from loopstate.runner.supervisor import Job, Supervisor
 from loopstate.system.child import Sink
 from loopstate.system.signals import Alarm, on_signals
+from loopstate.work import main_tips
 
 
 class RunOptions(Record):
@@ -33,6 +34,7 @@ class RunOptions(Record):
     worktree: bool = False
     base: str | None = None
     dry_run: bool = False
+    is_scheduled: bool = False
 
 
 def run(
@@ -40,17 +42,22 @@ def run(
 ) -> Decision | Ran:
     """`decided` hears the gate's answer before the command starts."""
     try:
+        if not options.dry_run:
+            repo = main_tips.with_newest_main(repo)
         loop = _loop_as_run(repo.sound_loop(request.claim.holder), options)
     except LoopstateError:
         if not options.dry_run:
             notifier.start(repo)  # the loop has stopped, and nobody may be watching
         raise
     request = request.but(driver=Driver.RUN, agent=agent_in(options.command))
+    request.is_scheduled = options.is_scheduled
     if not request.claim.things:
         request.claim = Claim(loop.id, loop.targets, loop.paths)
     # The loop's own command runs in the root, and the caller's where the caller is.
     if not loop.worktree:
-        request.checkout = checkout_id(repo.site.here if options.command else repo.site.root)
+        folder = repo.site.here if options.command else repo.site.root
+        request.checkout = checkout.checkout_id(folder)
+        checkout.note_unrest(repo)
     alarm = Alarm()
     with on_signals(alarm.ring):  # from before the grant, so that no signal strands a lease
         answer = admission.ask(repo, request, options.dry_run)
@@ -65,6 +72,8 @@ def run(
 
 
 def _loop_as_run(loop: Loop, options: RunOptions) -> Loop:
+    if options.command and "worktree" not in loop.places:  # that default is for its agent
+        loop = loop.but(worktree=False)
     loop = loop.but(
         command=options.command or loop.command,
         timeout=options.timeout or loop.timeout,

@@ -38,6 +38,7 @@ from loopstate.system.file_locks import sign_of_life
 from loopstate.system.keeper import GRACE
 from loopstate.system.signals import Alarm
 from loopstate.work import tidying, worktrees
+from loopstate.work.run_notes import RunNotes
 
 _TIME_TO_EXIT = 1  # seconds, after a final figure that is over the cap
 _MUST_STOP = "stop"
@@ -65,6 +66,7 @@ class Supervisor:
         self._usage = Usage(self._sessions_file)
         self._watch = LeaseWatch(repo, job.loop, job.lease, self._usage, self._must_stop)
         self._tree: Worktree | None = None
+        self._notes: RunNotes | None = None
         self._stop: Stop | None = None
         self._started_at = time.monotonic()
         self._passed_cap_at: float | None = None
@@ -104,6 +106,7 @@ class Supervisor:
         branches = BranchWatch(self._repo.site, self._checkout)
         with self._watch:
             exit = self._work()
+            are_notes_safe = self._take_notes_back()
             violations = self._violations()
         self._usage.close()
         exit = self._as_the_agent_tells_it(exit)
@@ -112,11 +115,22 @@ class Supervisor:
         extra: dict[str, object] = {}
         if self._tree:
             exit = self._as_the_guard_tells_it(exit, violations)
-            escalations.collect(self._repo, self._tree.path, self._job.loop.id)
             extra = {"branch": self._tree.branch, "base": self._tree.base}
         result = ending.result_of(exit, self._usage, self._watch.lease, extra)
         result = branches.added_to(result, self._checkout)
-        return self._finish(exit, result, keeps_tree=bool(violations))
+        return self._finish(exit, result, keeps_tree=bool(violations) or not are_notes_safe)
+
+    def _take_notes_back(self) -> bool:
+        """Carry a worktree's notes away. If that fails, the worktree must stay with them."""
+        if not self._tree or not self._notes or not os.path.isdir(self._tree.path):
+            return True
+        escalations.collect(self._repo, self._tree.path, self._job.loop.id)
+        try:
+            self._notes.take_back()
+        except (LoopstateError, OSError) as error:
+            self._repo.warn(f"the notes of {self._job.loop.id} stay in {self._tree.path}: {error}")
+            return False
+        return True
 
     def _finish(self, exit: Exit, result: Result, keeps_tree: bool) -> Ending:
         run_sessions.remove(self._sessions_file)
@@ -192,6 +206,8 @@ class Supervisor:
                 launch.require_program(loop.agent)
             if loop.worktree:
                 self._tree = worktrees.create(self._repo, self._job.lease, self._job.base)
+                self._notes = RunNotes(self._repo, loop, self._tree)
+                self._notes.lend()
             if self._tree and setup:
                 exit = self._execute(setup, is_setup=True)
                 if exit.stop:

@@ -13,7 +13,7 @@ from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.record import Record
 from loopstate.model.results import Instant, ShownClaim, instant
 from loopstate.model.terms import CiState, StoreKind
-from loopstate.repository import views
+from loopstate.repository import checkout, views
 from loopstate.repository.checkout import checkout_id
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
@@ -71,6 +71,8 @@ class Status(Record):
 def status(repo: Repository) -> Status:
     repo.require_files()
     repo.ask_github()
+    if any(loop.can_be_started and not loop.worktree for loop in repo.policy.loops.values()):
+        checkout.note_unrest(repo)
     return views.look_anyway(repo, lambda transaction: _status(repo, transaction))
 
 

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from loopstate.model.failures import Failure
 from loopstate.model.inbox import Delivery, Inbox, Item, LastReview
 from loopstate.model.ledger import (
+    CarriedNotes,
     HeldPause,
     Hold,
     Idle,
@@ -212,6 +213,13 @@ SHAPES = [
         blocked_by=StoredField("blocked_by", []),
     ),
     Shape("LastReview", LastReview, at=StoredField("at", 0), notify=StoredField("notify", None)),
+    Shape(
+        "Notes",
+        CarriedNotes,
+        text=StoredField("text"),
+        base=StoredField("base"),
+        base_at=StoredField("base_at"),
+    ),
     Shape("Inbox", Inbox, items=StoredField("items", {})),
     Shape(
         "Item",

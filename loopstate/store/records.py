@@ -32,6 +32,7 @@ LEDGER = "ledger"
 RUNS = "runs"
 INBOX = "inbox"
 MARKS = "marks/"
+NOTES = "notes/"
 LINES = "log/"
 OPERATIONS = "once/"
 UNSETTLED = "unsettled"  # the keys of the operations that may need a person

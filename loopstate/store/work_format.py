@@ -70,5 +70,6 @@ SHAPES = [
         lease=StoredField("lease", None),
         scratch=StoredField("scratch", ""),
         outcome=StoredField("outcome", None),
+        left_at=StoredField("left_at", 0),
     ),
 ]

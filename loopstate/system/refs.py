@@ -13,12 +13,48 @@ from loopstate.system.files import changed_at, read_bytes
 
 _SYMBOLIC = "ref: "
 _HEAD_FOLLOWS = 0.1  # seconds after the index, at the latest
+_OPERATIONS = {  # by the file that git keeps while one is under way
+    "rebase-merge": "a rebase",
+    "rebase-apply": "a rebase",
+    "MERGE_HEAD": "a merge",
+    "CHERRY_PICK_HEAD": "a cherry-pick",
+    "REVERT_HEAD": "a revert",
+    "sequencer": "a cherry-pick or revert",
+    "BISECT_START": "a bisect",
+}
+# All that `merge --squash` and `cherry-pick -n` leave. It stays if their change is then discarded.
+_PREPARED_MESSAGES = ("SQUASH_MSG", "MERGE_MSG")
 
 
 def checked_out_branch(git_dir: str) -> str | None:
     """The branch of the worktree that has this git directory. None if its HEAD is detached."""
     ref = symbolic_target(git_dir, "HEAD")
     return ref and ref.removeprefix("refs/heads/")
+
+
+def operation_in(git_dir: str) -> str:
+    """Name the merge, rebase or the like that a worktree has under way, or give ""."""
+    for name, operation in _OPERATIONS.items():
+        if os.path.exists(f"{git_dir}/{name}"):
+            return operation
+    is_prepared = any(os.path.exists(f"{git_dir}/{name}") for name in _PREPARED_MESSAGES)
+    if is_prepared and _ask_git(git_dir, "diff-index", "--cached", "--name-only", "HEAD"):
+        return "a merge or cherry-pick"
+    return ""
+
+
+def head_of(git_dir: str, common_dir: str) -> str | None:
+    """Find the commit that a worktree has checked out."""
+    branch = checked_out_branch(git_dir)
+    if branch:
+        return commit_at(common_dir, f"refs/heads/{branch}")
+    return commit_at(git_dir, "HEAD")
+
+
+def await_head(git_dir: str) -> None:
+    """Give git the moment that it needs, after writing the index, to write HEAD or MERGE_HEAD."""
+    indexed = changed_at(f"{git_dir}/index") / 1e9
+    time.sleep(min(_HEAD_FOLLOWS, max(0, indexed + _HEAD_FOLLOWS - time.time())))
 
 
 def is_leaving(git_dir: str, branch: str, paths: list[str]) -> bool:
@@ -32,7 +68,7 @@ def is_leaving(git_dir: str, branch: str, paths: list[str]) -> bool:
         return True
     indexed = locked or changed_at(f"{git_dir}/index")
     if changed_at(f"{git_dir}/HEAD") <= written <= indexed:
-        time.sleep(min(_HEAD_FOLLOWS, max(0, indexed / 1e9 + _HEAD_FOLLOWS - time.time())))
+        await_head(git_dir)
     return checked_out_branch(git_dir) != branch
 
 

@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+from loopstate.model.line_merge import merge
 from loopstate.model.record import Record
 from loopstate.model.site import Site
+from loopstate.repository import notes
 from loopstate.repository.files import Repository
 from loopstate.system import files
 from loopstate.system.git import NO_HOOKS, complaint, file_at, git, git_text
@@ -93,33 +97,36 @@ def _fast_forward(worktree: str, branch: str, new_tip: str) -> Obstacle | None:
 def _advance_the_root(
     repo: Repository, branch: str, tip: str, new_tip: str, taken_along: list[str]
 ) -> Obstacle | None:
-    """Its log nearly always has uncommitted lines.
+    """Move the root's checkout, whose log and notes nearly always have uncommitted lines.
 
-    If the new tip's log is staged, git leaves the file alone, and both sides' lines can be kept.
+    If the new tip's version of a file is staged, git leaves the file alone, and both sides' lines
+    can be kept.
     """
-    root, name = repo.site.root, repo.log.name
-    old_log = file_at(root, tip, name) or b""
-    new_log = file_at(root, new_tip, name) or b""
-    joins_logs = (
-        bool(new_log) and new_log != old_log and files.read_bytes(repo.log.path) is not None
-    )
-    staged = [*taken_along, name] if joins_logs else taken_along
+    root = repo.site.root
+    joins: dict[str, Callable[[bytes | None], bytes]] = {}
+    for name in (repo.log.name, *notes.names_for(repo, list(repo.policy.loops.values()))):
+        old, new = file_at(root, tip, name) or b"", file_at(root, new_tip, name) or b""
+        if new and new != old and os.path.isfile(repo.site.path(name)):
+            joins[name] = partial(_with_both if name == repo.log.name else _merged, old, new)
+    staged = [*taken_along, *joins]
     _stage(root, new_tip, staged)
     obstacle = _fast_forward(repo.site.root_top, branch, new_tip)
     if obstacle:
         _stage(root, "HEAD", staged)
         return obstacle
-    if joins_logs:
-        files.splice(
-            repo.log.path,
-            lambda working: _with_both(old_log, new_log, working or b""),
-            repo.site.state_dir,
-        )
+    for name, join in joins.items():
+        files.splice(repo.site.path(name), join, repo.site.state_dir)
+    if joins:
         git(root, "update-index", "-q", "--refresh", check=False)
     return None
 
 
-def _with_both(old: bytes, new: bytes, working: bytes) -> bytes:
+def _merged(old: bytes, new: bytes, working: bytes | None) -> bytes:
+    return merge(old, working or b"", new)
+
+
+def _with_both(old: bytes, new: bytes, working: bytes | None) -> bytes:
+    working = working or b""
     if log_merge.same_lines(new, working):
         return working
     if set(working.splitlines()) - set(new.splitlines()) - {b""}:

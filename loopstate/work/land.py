@@ -29,6 +29,7 @@ from loopstate.work import (
     merged,
     project_hooks,
     pushing,
+    run_notes,
     submodules,
     unsaved,
     worktrees,
@@ -85,6 +86,9 @@ def land(
     if not caller.loop:
         landing_rules.require_person(repo, branch)
         _warn_of_edits(repo, branch)
+    tree = worktrees.of_branch(site, branch)
+    if tree and caller.loop:  # the run is still under way, and its notes travel on their own
+        run_notes.leave_out(repo, tree)
     source, name = _commit_and_name(repo.site, branch)
     job = _Job(name, source, into, push, _lease_for_output(repo, caller, branch))
     with KeptOutput(site.state_dir, job.lease) as kept:

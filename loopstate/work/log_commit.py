@@ -1,4 +1,4 @@
-"""Commit the run log alone to main, here or on the remote, whatever the checkout is doing."""
+"""Commit the run log and the loops' notes to main, here or on the remote, and nothing else."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 from loopstate.model.errors import Deferred, LoopstateError
+from loopstate.model.line_merge import merge
 from loopstate.model.names import ARCHIVE_FOLDER
 from loopstate.model.record import Record
 from loopstate.read.main_branch import main_tip
@@ -32,8 +33,14 @@ class LogCommit(Record):
     archives: list[str] = []  # uncommitted files that it took along
 
 
-def commit_here(repo: Repository, lines: list[str]) -> LogCommit:
-    """`lines` must be in the commit, whether or not the checkout's log has them."""
+class ToCommit(Record):
+    """What must be in the commit, whether or not the checkout's files have it."""
+
+    lines: list[str]  # of the log
+    notes: dict[str, bytes]  # by file: this clone's main's version, with the edits since
+
+
+def commit_here(repo: Repository, wanted: ToCommit) -> LogCommit:
     branch = _main(repo)
     root, ref = repo.site.root, f"refs/heads/{branch}"
     for _ in range(_TRIES):
@@ -44,7 +51,7 @@ def commit_here(repo: Repository, lines: list[str]) -> LogCommit:
         if not tip:
             raise LoopstateError(f"this clone has no branch {branch} of its own. Add --push.")
         # The hook and the signing may be slow, and under the lock every loop would wait for them.
-        made = _commit_onto(repo, tip, lines)
+        made = _commit_onto(repo, tip, wanted)
         if not made.is_new:
             return made
         with commit.write_lock(repo):
@@ -60,11 +67,18 @@ def commit_here(repo: Repository, lines: list[str]) -> LogCommit:
 
 
 def _require_git_at_rest(repo: Repository) -> None:
-    if not checkout.may_change(repo.site, repo.log.path):
+    if _is_git_at_work(repo):
         raise Deferred("git is at work in the checkout; sync again when it has finished")
 
 
-def commit_on_remote(repo: Repository, lines: list[str]) -> LogCommit:
+def _is_git_at_work(repo: Repository) -> bool:
+    """Tell whether main must stay where it is. Another branch at rest does not mind its moving."""
+    if refs.operation_in(own_git_dir(repo.site.root_top)):
+        return True
+    return checkout.is_on_main(repo) and not checkout.is_at_rest(repo)
+
+
+def commit_on_remote(repo: Repository, wanted: ToCommit) -> LogCommit:
     """The commit goes onto the remote's tip, so no unpushed work of a person's goes with it."""
     branch = _main(repo)
     why = ""
@@ -75,35 +89,16 @@ def commit_on_remote(repo: Repository, lines: list[str]) -> LogCommit:
             raise LoopstateError(f"the remote has no branch {branch}. Push it first.")
         if tip == tip_before:  # so it was not a moved main that made the push fail
             break
-        made = _commit_onto(repo, tip, lines)
+        made = _commit_onto(repo, tip, wanted)
         if made.is_new:
             failure = pushing.prepare(repo, repo.site.root_top, made.tip, branch)
             failure = failure or pushing.send(repo, made.tip, branch)
             if failure:
                 why = f"{failure.reason}: {door.complaint(failure.result)}"
                 continue
-        _catch_up(repo, branch, made)
+        _catch_up(repo, branch, made, wanted)
         return made
     raise LoopstateError(f"cannot push the log to {branch}: {why}\nNo line is lost.")
-
-
-def tidy_other_branch(repo: Repository) -> None:
-    """Take out of another branch's log what main now has: git would refuse to switch over it."""
-    root, name = repo.site.root, repo.log.name
-    main = main_tip(repo.site, repo.policy)
-    if not main or refs.checked_out_branch(own_git_dir(repo.site.root_top)) == main.name:
-        return
-    own = git(root, "cat-file", "--filters", f"HEAD:./{name}", check=False).stdout
-    committed = set(
-        log_merge.entries(own) + log_merge.entries(file_at(root, main.commit, name) or b"")
-    )
-
-    def tidied(working: bytes | None) -> bytes | None:
-        return own if committed.issuperset(log_merge.entries(working or b"")) else working
-
-    with commit.write_lock(repo):
-        if own and checkout.may_change(repo.site, repo.log.path):
-            files.splice(repo.log.path, tidied, repo.site.state_dir)
 
 
 def _main(repo: Repository) -> str:
@@ -113,22 +108,50 @@ def _main(repo: Repository) -> str:
             "there is no main branch to commit the log to. Make a first commit, "
             "or set `main_branch` in LOOP.md."
         )
-    is_ignored = (
-        git(repo.site.root, "check-ignore", "-q", repo.log.name, check=False).returncode == 0
-    )
-    if is_ignored or os.path.islink(repo.log.path):
-        raise LoopstateError(f"{repo.log.name} is ignored or is a link, so it is not committed.")
     return main.name
 
 
-def _commit_onto(repo: Repository, tip: str, lines: list[str]) -> LogCommit:
+def is_for_git(repo: Repository, name: str) -> bool:
+    """Tell whether a file may be committed: git does not ignore it, and it is no link."""
+    return not os.path.islink(repo.site.path(name)) and not checkout.is_ignored(repo, name)
+
+
+def _commit_onto(repo: Repository, tip: str, wanted: ToCommit) -> LogCommit:
+    contents = _notes_onto(repo, tip, wanted.notes)
+    archives: list[str] = []
+    if is_for_git(repo, repo.log.name):
+        log, archives = _log_onto(repo, tip, wanted.lines)
+        if log:
+            contents[repo.log.name] = log
+    for name in archives:
+        contents[name] = files.read_bytes(repo.site.path(name)) or b""
+    tree = _tree_with(repo, tip, contents)
+    if tree == git_text(repo.site.root, "rev-parse", f"{tip}^{{tree}}"):
+        return LogCommit(tip, is_new=False)
+    return LogCommit(_new_commit(repo, tip, tree), is_new=True, archives=archives)
+
+
+def _notes_onto(repo: Repository, tip: str, notes: dict[str, bytes]) -> dict[str, bytes]:
+    root = repo.site.root
+    main = main_tip(repo.site, repo.policy)
+    fork = main and git_text(root, "merge-base", main.commit, tip, check=False)
+    contents = {}
+    for name, data in notes.items():
+        at_fork = file_at(root, fork, name) if fork else None
+        contents[name] = merge(at_fork or b"", file_at(root, tip, name) or b"", data)
+    return contents
+
+
+def _log_onto(repo: Repository, tip: str, lines: list[str]) -> tuple[bytes, list[str]]:
+    """Give the log as the commit is to have it, and the archives that go with it."""
     root, name = repo.site.root, repo.log.name
     committed = file_at(root, tip, name) or b""
     fork = git_text(root, "merge-base", "HEAD", tip, check=False)
     at_fork = (fork and file_at(root, fork, name)) or b""
-    working = files.read_bytes(repo.log.path) or at_fork
+    is_on_main = checkout.is_on_main(repo)  # another branch's entries are none of main's
+    working = (is_on_main and files.read_bytes(repo.log.path)) or at_fork
     archives = []
-    if repo.reader.is_on_main and log_merge.same_lines(committed, at_fork):
+    if is_on_main and log_merge.same_lines(committed, at_fork):
         log = working  # with whatever `log --archive` or a person has changed
         archives = [each.name for each in repo.logs()[:-1]]
     else:
@@ -139,13 +162,7 @@ def _commit_onto(repo: Repository, tip: str, lines: list[str]) -> LogCommit:
     for archive in repo.logs()[-3:-1]:
         present.update(ids_in(files.read_bytes(archive.path) or b""))
     log = log_merge.extended(log, sorted(line for line in lines if line_id(line) not in present))
-    contents = {name: without_doubles(log)} if log else {}
-    for archive_name in archives:
-        contents[archive_name] = files.read_bytes(repo.site.path(archive_name)) or b""
-    tree = _tree_with(repo, tip, contents)
-    if tree == git_text(root, "rev-parse", f"{tip}^{{tree}}"):
-        return LogCommit(tip, is_new=False)
-    return LogCommit(_new_commit(repo, tip, tree), is_new=True, archives=archives)
+    return without_doubles(log), archives
 
 
 def _new_commit(repo: Repository, parent: str, tree: str) -> str:
@@ -195,16 +212,16 @@ def _tree_with(repo: Repository, tip: str, contents: dict[str, bytes]) -> str:
         return git(top, "write-tree", env=index).stdout.decode().strip()
 
 
-def _catch_up(repo: Repository, branch: str, pushed: LogCommit) -> None:
+def _catch_up(repo: Repository, branch: str, pushed: LogCommit, wanted: ToCommit) -> None:
     """Move this clone's main to the pushed commit, or its own log would stand in a pull's way."""
     root, ref = repo.site.root, f"refs/heads/{branch}"
     with commit.write_lock(repo):
         local = commit_of(root, ref)
         if not local or is_ancestor(root, pushed.tip, local):
             return
-        obstacle = _obstacle_to_moving(repo, local, pushed.tip)
+        obstacle = _obstacle_to_moving(repo, local, pushed.tip, wanted)
         if not obstacle:
-            # Its own commits, if any, hold only log lines, and the pushed commit has those.
+            # Its own commits hold only log lines and notes, which the pushed commit has too.
             fork = git_text(root, "merge-base", local, pushed.tip)
             git(root, "update-ref", ref, fork, local)
             in_the_way = branches.advance(repo, branch, fork, pushed.tip, pushed.archives)
@@ -215,10 +232,11 @@ def _catch_up(repo: Repository, branch: str, pushed: LogCommit) -> None:
         repo.warn(f"the remote has the log, but {branch} here has not moved: {obstacle}")
 
 
-def _obstacle_to_moving(repo: Repository, local: str, pushed: str) -> str | None:
-    if not checkout.may_change(repo.site, repo.log.path):
+def _obstacle_to_moving(repo: Repository, local: str, pushed: str, wanted: ToCommit) -> str | None:
+    if _is_git_at_work(repo):
         return "git is at work in the checkout"
-    others = (":/", f":(exclude){repo.log.name}", f":(exclude){ARCHIVE_FOLDER}")
+    ours = [repo.log.name, ARCHIVE_FOLDER, *wanted.notes]
+    others = [":/", *(f":(exclude,literal){name}" for name in ours)]
     own = git(
         repo.site.root, "rev-list", "-1", "--full-history", f"{pushed}..{local}", "--", *others
     )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from loopstate.model.errors import LoopstateError
 from loopstate.model.record import Record
-from loopstate.read.main_branch import main_tip
+from loopstate.read.main_branch import BRANCHES_OF_A_URL, main_tip
 from loopstate.repository.files import Repository
 from loopstate.system.git import (
     NETWORK_TIMEOUT,
@@ -64,12 +64,20 @@ def refresh(repo: Repository, branch: str) -> None:
         repo.warn(f"{error}\nThe newest {branch} that this clone has is used instead.")
 
 
+def with_newest_main(repo: Repository) -> Repository:
+    """Fetch main, whose pauses and denied paths bind, and give the files as they then are."""
+    main = main_tip(repo.site, repo.policy)
+    if not main:
+        return repo
+    refresh(repo, main.name)
+    return repo.fresh()
+
+
 def newest(repo: Repository) -> str:
     """The commit of main that new work starts from, or "" if there is no main."""
     main = main_tip(repo.site, repo.policy)
     if not main:
         return ""
-    refresh(repo, main.name)
     root, local = repo.site.root, main.commit
     remote = known(repo, main.name).remote
     if not remote or is_ancestor(root, remote, local):
@@ -89,4 +97,4 @@ def _copy(repo: Repository, branch: str) -> str:
     """The remote's own ref is moved, so that the guard and agents know these commits as main's."""
     if is_a_remotes_name(repo.site.root, repo.policy.remote):
         return f"refs/remotes/{repo.policy.remote}/{branch}"
-    return f"refs/loopstate-seen/heads/{branch}"
+    return BRANCHES_OF_A_URL + branch

@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import random
 import re
+import time
 from functools import partial
 
 from loopstate.model.clock import HOUR
@@ -28,7 +29,7 @@ def leave(repo: Repository, tree: Worktree, outcome: str, keep: bool = False) ->
     """At the end of a run: remove what holds no work, and keep the rest."""
     worktrees.delete_folder(tree.scratch)
     try:
-        worktrees.write_record(repo.site, tree.but(outcome=outcome))
+        worktrees.write_record(repo.site, tree.but(outcome=outcome, left_at=time.time()))
         if not keep:
             _remove_own(repo, tree)
     except (LoopstateError, OSError) as error:

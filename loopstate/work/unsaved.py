@@ -74,7 +74,7 @@ def holdings_of(repo: Repository, tree: Worktree, stop_at_first: bool = False) -
                 return found.but(is_unreadable=True)  # git would answer for the one around it
             if submodule_changes.out_of_gits_sight(tree.path):
                 return found.but(is_unreadable=True)
-            found.has_edits = is_edited(tree.path)
+            found.has_edits = is_edited(tree.path) or _has_later_files(tree)
         if stop_at_first and found.unsaved:
             return found
         if git_dir:
@@ -113,6 +113,19 @@ def is_edited(folder: str) -> bool:
     status = ("status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty")
     with honest_index(folder, env={}) as copy:
         return bool(git(folder, *ON_A_COPY, *status, env=copy).stdout)
+
+
+def _has_later_files(tree: Worktree) -> bool:
+    """Tell whether a person has put an ignored file there, or changed one, since the run ended."""
+    if not tree.left_at:
+        return False
+    for name in os.fsdecode(git(tree.path, "ls-files", "-z", "--others").stdout).split("\0"):
+        if name and "__pycache__/" not in name:
+            status = os.lstat(f"{tree.path}/{name}")
+            # A package manager's new link to a shared file changes that file's ctime everywhere.
+            if (status.st_ctime if status.st_nlink == 1 else status.st_mtime) > tree.left_at:
+                return True
+    return False
 
 
 def _unmerged(repo: Repository, tree: Worktree, tips: list[str], git_dir: str | None) -> list[str]:

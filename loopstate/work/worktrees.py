@@ -19,10 +19,11 @@ from loopstate.model.ledger import Lease
 from loopstate.model.names import WORKTREE_FILE_PREFIX
 from loopstate.model.site import Site
 from loopstate.model.worktree import NO_COMMIT, Worktree
+from loopstate.read.site import find_site
 from loopstate.repository.files import Repository
 from loopstate.store import codec
 from loopstate.system.file_locks import Flock
-from loopstate.system.files import make_folder, splice
+from loopstate.system.files import make_folder, read_bytes, splice
 from loopstate.system.git import NO_HOOKS, commit_of, complaint, git
 
 
@@ -149,8 +150,39 @@ def on_record(site: Site) -> list[Worktree]:
     trees: list[Worktree] = []
     for record in Path(site.state_dir).glob(f"{WORKTREE_FILE_PREFIX}*.json"):
         with contextlib.suppress(FileNotFoundError, ValueError):  # just removed, or damaged
-            trees.append(codec.loads(record.read_bytes()))
+            trees.append(_where_it_is_now(site, codec.loads(record.read_bytes())))
     return sorted(trees, key=lambda tree: (tree.loop, tree.lease or 0))
+
+
+def _where_it_is_now(site: Site, tree: Worktree) -> Worktree:
+    """Follow a worktree that came along when its repository was moved or copied.
+
+    Its record and git's two pointers still name the old place, which after a copy is another's.
+    `git worktree repair` would follow the pointer, and change the original.
+    """
+    name = os.path.basename(tree.path)
+    path = str(home(site) / name)
+    old_home = os.path.dirname(tree.path)
+    if path == tree.path or _is_a_home_of(site, old_home):
+        return tree
+    own_git_dir = f"{site.git_dir}/worktrees/{_name_in_git(path) or name}"
+    if os.path.isdir(own_git_dir):
+        splice(f"{own_git_dir}/gitdir", lambda _: os.fsencode(f"{path}/.git\n"))
+        if os.path.isdir(path):
+            splice(f"{path}/.git", lambda _: os.fsencode(f"gitdir: {own_git_dir}\n"))
+    return tree.but(path=path, scratch="")
+
+
+def _is_a_home_of(site: Site, folder: str) -> bool:
+    """Tell whether a folder is in this clone, as it is if `--root` named another worktree of it."""
+    try:
+        return os.path.isdir(folder) and find_site(folder).git_dir == site.git_dir
+    except LoopstateError:
+        return False
+
+
+def _name_in_git(worktree: str) -> str:
+    return os.path.basename(os.fsdecode(read_bytes(f"{worktree}/.git") or b"").strip())
 
 
 def find_all(site: Site) -> list[Worktree]:

@@ -24,6 +24,7 @@ def add_arguments(parser: Parser) -> None:
     add_request(parser)
     parser.flag("--quiet", "-q", help="say nothing unless something goes wrong")
     parser.flag("--worktree", help="give the run its own worktree, branch and temporary folder")
+    parser.flag("--scheduled", help="for a timer: wait for the checkout to be at rest on main")
     parser.add_argument("--base", metavar="REF", help="where that branch starts (default: main)")
     parser.add_argument(
         "--timeout", type=duration, metavar="D", help="default: the loop's `timeout`, or 4h"
@@ -59,6 +60,7 @@ def _run(args: Args) -> int:
         worktree=args.worktree,
         base=args.base,
         dry_run=args.dry_run,
+        is_scheduled=args.scheduled,
     )
     result = single_run.run(repo, request, options, announce)
     if args.wants_json:

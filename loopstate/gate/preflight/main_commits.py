@@ -12,7 +12,7 @@ from loopstate import globs
 from loopstate.model.candidates import Candidate, CannotTell
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Mark
-from loopstate.model.names import ARCHIVE_FOLDER, ATTEMPTS_FILE, LOG_FILE, STATE_FILE
+from loopstate.model.names import ARCHIVE_FOLDER, STATE_FILE
 from loopstate.read.cache import digest
 from loopstate.read.main_branch import main_tip
 from loopstate.repository.files import Repository
@@ -135,5 +135,4 @@ class Main:
 
     @cached_property
     def _own_files(self) -> set[str]:
-        notes = [loop.notes_file for loop in self._repo.policy.loops.values()]
-        return {name.lower() for name in (LOG_FILE, ATTEMPTS_FILE, STATE_FILE, *notes)}
+        return {name.lower() for name in self._repo.policy.own_files}

@@ -9,6 +9,7 @@ from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Mark
 from loopstate.model.policy import Loop
 from loopstate.model.wording import one_line
+from loopstate.repository import main_files
 from loopstate.repository.files import Repository
 from loopstate.store.log_lines import new_id
 from loopstate.system.child import Child, Command, NotStarted
@@ -25,7 +26,12 @@ _TOO_MUCH = "too much"
 def offers(repo: Repository, loop: Loop, line: str | list[str]) -> list[str]:
     """The command's lines of output, if it says that there is work."""
     run = _BoundedRun(min(TIME_LIMIT, loop.timeout or TIME_LIMIT))
-    command = Command(line, run.on_output, run.on_error, new_id(), cwd=repo.site.root)
+    try:
+        folder = main_files.folder(repo)
+    except (LoopstateError, OSError) as error:
+        repo.warn(str(error))
+        raise CannotTell("main's files cannot be checked out for its command") from None
+    command = Command(line, run.on_output, run.on_error, new_id(), cwd=folder)
     command.env = {
         "LOOPSTATE_LOOP": loop.id,
         "LOOPSTATE_ROOT": repo.site.root,

@@ -14,6 +14,7 @@ from loopstate.model.candidates import Candidate, CannotTell, Survey
 from loopstate.model.ledger import Mark
 from loopstate.model.policy import Condition, Loop
 from loopstate.model.terms import CiState, Watch
+from loopstate.repository import checkout
 from loopstate.repository.files import Repository
 from loopstate.system.git import git_text
 
@@ -132,6 +133,8 @@ class Surveyor:
         repo.require_sound_files()
         repo.project.live_links = self._repo.project.live_links
         repo.project.live_main_ci = self._repo.project.live_main_ci
+        if self._repo.project.unrest:
+            checkout.note_unrest(repo)
         if self.main_is_red:
             repo.project.live_main_ci = CiState.RED
         return repo

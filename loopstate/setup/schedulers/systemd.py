@@ -25,7 +25,9 @@ def files(repo: Repository) -> dict[str, str]:
     for loop in entries.scheduled_loops(repo):
         name = f"{prefix}-{entries.file_name(loop)}"
         values = {"mark": entries.MARK, "loop": loop.id, "path": path}
-        start = _command_line([*entries.own_command(), "run", "--root", root, loop.id])
+        start = _command_line(
+            [*entries.own_command(), "run", "--scheduled", "--root", root, loop.id]
+        )
         calendar = _calendar(repo, loop)
         units[f"{name}.service"] = render("export/loop.service", start=start, **values)
         units[f"{name}.timer"] = render("export/loop.timer", calendar=calendar, **values)
