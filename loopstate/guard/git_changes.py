@@ -26,7 +26,10 @@ NewContent = Callable[[str], bytes | None]
 
 
 def of_uncommitted(repo: Repository, staged: bool) -> Change:
-    """The index or, besides it, the working tree with its untracked files."""
+    """Describe the change in the index or, besides it, in all of the working tree.
+
+    That includes its untracked files.
+    """
     top = _top(repo)
     head = commit_of(top, "HEAD")
     index = uncommitted.own_index()
@@ -62,7 +65,7 @@ def _unstaged(repo: Repository, index: dict[str, str]) -> set[str]:
 
 
 def of_commits(repo: Repository, base: str, tip: str = "HEAD") -> Change:
-    """The commits that `tip` has and `base` has not."""
+    """Describe the change by the commits that `tip` has and `base` has not."""
     top = _top(repo)
     start, end = commit_of(top, base), commit_of(top, tip)
     forks = git_text(top, "merge-base", "--all", start, end, check=False).split()
@@ -88,7 +91,7 @@ def of_commits(repo: Repository, base: str, tip: str = "HEAD") -> Change:
 def of_push(
     repo: Repository, tips: dict[str, str], old_tips: dict[str, str] | None = None
 ) -> Change:
-    """Every file that the commits about to be published touch, or those about to be dropped.
+    """Describe every file that the commits about to be published or dropped touch.
 
     `tips` has the commit that each of the remote's refs is to get, and `old_tips` the one that it
     has. Zeros stand for none. Without `old_tips`, nothing is taken to be dropped.
@@ -103,7 +106,7 @@ def of_push(
 
 
 def last_fetched(repo: Repository, refs: Iterable[str]) -> dict[str, str]:
-    """The `old_tips` of a push, for a caller that git has not told them."""
+    """Return the `old_tips` of a push, for a caller that git has not told them."""
     branches = f"{_REMOTE}{repo.policy.remote}/"
     return {ref: commit_of(_top(repo), branches + ref.removeprefix(_LOCAL)) for ref in refs}
 
@@ -129,7 +132,7 @@ def _of_pushed_ref(repo: Repository, ref: str, old_tip: str, tip: str) -> Change
 
 
 def _of_pushed_commit(repo: Repository, old: str, tip: str, is_main: bool) -> Change:
-    """`old` is "" for a new ref."""
+    """Describe what a push changes on one ref. `old` is "" for a new ref."""
     top = _top(repo)
     main = trunks(top, repo.policy.main_names)
     known = [old] if old else []
@@ -159,7 +162,7 @@ def _of_whole_tree(repo: Repository, tree: str) -> Change:
 
 
 def trunks(top: str, main: set[str]) -> list[str]:
-    """The refs of the main branch, here and on the remotes."""
+    """List the refs of the main branch, here and on the remotes."""
     patterns = []
     for name in main:
         patterns += [f"{_LOCAL}{name}", f"{_REMOTE}*/{name}"]
@@ -188,7 +191,10 @@ def _new_links(changed: Differences) -> dict[str, str]:
 
 
 def _as_change(repo: Repository, paths: Iterable[str], links: dict[str, str]) -> Change:
-    """`links` has the blob with the target of each path that is now a link."""
+    """Describe a change of these paths.
+
+    `links` has the blob with the target of each path that is now a link.
+    """
     targets: dict[str, str | None] = dict.fromkeys(sorted(paths))
     for path in targets.keys() & links.keys():
         targets[path] = git_text(_top(repo), "cat-file", "blob", links[path])
@@ -196,7 +202,10 @@ def _as_change(repo: Repository, paths: Iterable[str], links: dict[str, str]) ->
 
 
 def _add_removed_pauses(repo: Repository, change: Change, starts: list[str], tip: str) -> None:
-    """`starts` are the commits that the change builds on or replaces."""
+    """Add the pauses that a change removes.
+
+    `starts` are the commits that the change builds on or replaces.
+    """
     for start in starts:
         change.removed_pauses += between(
             repo, start, change.paths, lambda path: file_at(repo.site.here, tip, path)
@@ -204,7 +213,10 @@ def _add_removed_pauses(repo: Repository, change: Change, starts: list[str], tip
 
 
 def between(repo: Repository, commit: str, paths: list[str], new: NewContent) -> list[RemovedPause]:
-    """`paths` are those that change after the commit, and `new` gives their new content."""
+    """List the pauses that a change removes.
+
+    `paths` are those that change after the commit, and `new` gives their new content.
+    """
     before = CommittedFiles(repo.site, commit, role="history")
     changed = set(paths)
     touched = [line for line in read_project(before, before).pauses if line.place.path in changed]

@@ -16,10 +16,10 @@ from loopstate.model.inbox import Inbox, Item, ItemKind, Notice
 from loopstate.model.names import NOTIFY_VARIABLE
 from loopstate.model.record import Record
 from loopstate.model.results import as_json
-from loopstate.repository import commit
+from loopstate.repository import commit, main_files
 from loopstate.repository.files import Repository
 from loopstate.store.records import INBOX, Records
-from loopstate.system import environment, files, side_command
+from loopstate.system import environment, files
 
 Value = TypeVar("Value")
 _LONGEST_WAIT = 15 * MINUTE  # between tries
@@ -189,9 +189,7 @@ class _Command:
         fields = as_json(item) | {"repository": _name_of(self._repo)}
         del fields["notified"], fields["notify_trouble"]
         data = f"{json.dumps(fields)}\n".encode()
-        root = self._repo.site.root
-        folder = root if os.path.isdir(root) else os.sep  # it may tell that the root is gone
-        failure = side_command.failure_of(self._line, folder, TIME_LIMIT, data)
+        failure = main_files.failure_of(self._repo, self._line, TIME_LIMIT, data)
         return failure and f"the notify command {failure}"
 
 

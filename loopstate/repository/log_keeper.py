@@ -39,7 +39,7 @@ def plan(repo: Repository, transaction: Transaction) -> Mending | None:
         return None  # each clone's log would stand in the way of its pull, so only `sync` writes
     has_waiting_lines = os.path.exists(_waiting_mark(repo))
     is_wanted = not transaction.spares_checkout or transaction.new_lines()
-    if not is_wanted and not (has_waiting_lines and transaction.restores_inbox):
+    if not is_wanted and not (has_waiting_lines and transaction.restores_files):
         return None
     if not checkout.may_change(repo, repo.log.name):
         return Mending([], set(), must_wait=True)

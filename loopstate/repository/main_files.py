@@ -41,7 +41,7 @@ def folder(repo: Repository) -> str:
 def failure_of(repo: Repository, line: str | list[str], seconds: float, input: bytes = b"") -> str:
     """Run a command on main's files, and say how it failed, if it did."""
     try:
-        cwd = folder(repo)
+        cwd = folder(repo) if os.path.isdir(repo.site.root) else os.sep  # it may tell of that
     except (LoopstateError, OSError):
         return "did not start, since main's files cannot be checked out for it"
     return side_command.failure_of(line, cwd, seconds, input)

@@ -2,7 +2,7 @@
 
 The ledger has the newest text of each state file that a run has written away from the person's
 checkout. The checkout remembers the version that it last had in common with that text, so either
-side's later edits can be merged into the other. Pauses travel on their own, and are left out.
+side's later edits can be merged into the other.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ from loopstate.model.notes import Project
 from loopstate.model.places import Place
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
+from loopstate.model.secrets import scrubbed
 from loopstate.model.text_lines import split_lines
 from loopstate.read.cache import digest
 from loopstate.read.main_branch import main_tip, remote_tip
@@ -51,7 +52,7 @@ def take_in(repo: Repository, transaction: Transaction, name: str, always: bool 
     """
     copy = _copy_of(repo, name, transaction.shared)
     carried: CarriedNotes | None = transaction.records.get(NOTES + name)
-    own = without_pauses(repo, name, copy.data)
+    own = _as_carried(repo, name, copy.data)
     text = own
     if carried:
         text = merge(_common_version(repo, name, copy, carried), own, carried.data)
@@ -67,7 +68,7 @@ def take_in(repo: Repository, transaction: Transaction, name: str, always: bool 
 
 def add(repo: Repository, transaction: Transaction, name: str, before: bytes, after: bytes) -> None:
     """Merge a run's edit of a file into the ledger's text. It can lift no ban on a path."""
-    before, after = without_pauses(repo, name, before), without_pauses(repo, name, after)
+    before, after = _as_carried(repo, name, before), _as_carried(repo, name, after)
     if _denied_in(repo, name, before) - _denied_in(repo, name, after):
         after = merge(b"", before, after)  # so only what it added counts
     take_in(repo, transaction, name, always=True)
@@ -127,7 +128,7 @@ def _common_version(repo: Repository, name: str, copy: _Copy, carried: CarriedNo
     if last is not None and not copy.is_committed:
         return last
     is_behind = copy.base_at < carried.base_at
-    base = without_pauses(repo, name, copy.base if is_behind else carried.base_data)
+    base = _as_carried(repo, name, copy.base if is_behind else carried.base_data)
     if last is not None and distance(last, copy.data) < distance(base, copy.data):
         return last  # a person has committed it, perhaps with edits
     return base
@@ -156,14 +157,18 @@ def _copy_of(repo: Repository, name: str, is_shared: bool) -> _Copy:
     return copy
 
 
-def without_pauses(repo: Repository, name: str, data: bytes) -> bytes:
-    """Take out the lines that pause, so that a copy can neither end a pause nor bring one back."""
+def _as_carried(repo: Repository, name: str, data: bytes) -> bytes:
+    """Take out the secrets, and the lines that pause, which a copy must not end or bring back."""
     if not data:
         return data
     places = [pause.place for pause in _as_read(repo, name, data).pauses]
     bom, lines, _ = split_lines(data)
     kept = [line for number, line in enumerate(lines, 1) if Place(name, number) not in places]
-    return bom + b"".join(kept)
+    return without_secrets(bom + b"".join(kept))
+
+
+def without_secrets(data: bytes) -> bytes:
+    return scrubbed(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
 
 def paused_in(repo: Repository, name: str, data: bytes) -> set[str]:

@@ -36,7 +36,7 @@ class Transaction(TellingDraft):
         self.spares_checkout = False
         self.ledger_error: LoopstateError | None = None  # why a report does without the ledger
         # For the steps that follow the commit:
-        self.restores_inbox = False  # lost and waiting lines are written, although it spares it
+        self.restores_files = False  # lost and waiting lines are written, although it spares it
         self.notes_in_common: dict[str, bytes] = {}  # by file: the copies that the ledger took in
         self.delivers_all_notes = False  # also in a clone that runs no loop
         self.forgets_old_lines = False  # the log has had them all
@@ -59,7 +59,7 @@ class Transaction(TellingDraft):
     @property
     def touches_checkout(self) -> bool:
         """Tell whether the checkout's files are to be brought up to date by this write."""
-        return not self.spares_checkout or bool(self.new_entries) or self.restores_inbox
+        return not self.spares_checkout or bool(self.new_entries) or self.restores_files
 
     def notes_to_deliver(self) -> dict[str, CarriedNotes]:
         if not (self.touches_checkout or self.granted_ids or self.notes_in_common):

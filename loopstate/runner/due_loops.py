@@ -14,7 +14,7 @@ from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.model.terms import Reason, Verdict
-from loopstate.repository import commit
+from loopstate.repository import checkout, commit
 from loopstate.repository.checkout import checkout_id
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
@@ -34,29 +34,31 @@ class Pass(Record):
 class _Questions(Record):
     """What must be found out, outside the transaction, before any loop is decided."""
 
+    main: bool = False  # on the remote
     github: bool = False
     marks_by_loop: dict[str, dict[str, Mark]] = {}  # of the loops whose pre-flight is due
 
 
-def admit(repo: Repository, loops: list[Loop], restores_inbox: bool, room: int) -> Pass:
+def admit(repo: Repository, loops: list[Loop], restores_files: bool, room: int) -> Pass:
     """Grant at most `room` runs.
 
     With no loop due, it takes one transaction, and asks neither GitHub nor any pre-flight.
     """
     repo.require_present_time()
     repo.require_writable_log()
-    return _Admitter(repo, loops, restores_inbox, room).run()
+    return _Admitter(repo, loops, restores_files, room).run()
 
 
 class _Admitter:
     def __init__(
-        self, repo: Repository, loops: list[Loop], restores_inbox: bool, room: int
+        self, repo: Repository, loops: list[Loop], restores_files: bool, room: int
     ) -> None:
         self._room = room
-        self._restores_inbox = restores_inbox
+        self._restores_files = restores_files
         self._repo = repo
         self._loops = loops
         self._checkout = checkout_id(repo.site.root)
+        self._has_fetched = not repo.site.git_dir
         self._needs_github = repo.policy.github
         self._surveys: dict[str, Survey] = {}
 
@@ -65,28 +67,48 @@ class _Admitter:
             answer = commit.update(self._repo, self._attempt)
             if isinstance(answer, Pass):
                 return answer
-            if answer.github:
+            if answer.main:
+                self._fetch_main()
+            elif answer.github:
                 wants_links = any(loop.targets or loop.offers_targets for loop in self._loops)
                 self._repo.ask_github(wants_links)
                 self._needs_github = False
             else:
                 self._survey(answer.marks_by_loop)
 
+    def _fetch_main(self) -> None:
+        from loopstate.work import main_tips
+
+        self._go_on_with(main_tips.with_newest_main(self._repo))
+        self._repo.require_sound_files()
+        self._has_fetched = True
+
     def _survey(self, marks_by_loop: dict[str, dict[str, Mark]]) -> None:
         from loopstate.gate.preflight.survey import Surveyor
 
         surveyor = Surveyor(self._repo)
         self._surveys |= surveyor.survey_all(marks_by_loop)
-        self._repo = surveyor.repository_now()
-        # A loop that was edited meanwhile is left to the next pass.
-        now_declared = self._repo.policy.loops
-        self._loops = [loop for loop in self._loops if now_declared.get(loop.id) == loop]
+        self._go_on_with(surveyor.repository_now())
+
+    def _go_on_with(self, repo: Repository) -> None:
+        """Take the files as they are after a wait. An edited loop waits for the next pass."""
+        self._repo = repo
+        loops = []
+        for before in self._loops:
+            now = repo.policy.loops.get(before.id)
+            if now and now.but(enabled=before.enabled, places=before.places) == before:
+                loops.append(now)
+        self._loops = loops
 
     def _attempt(self, transaction: Transaction) -> Pass | _Questions:
         transaction.spares_checkout = True
         due = [loop for loop in self._loops if scheduling.is_due(transaction, loop)]
         if due:
             transaction.require_readable_log()
+            if not transaction.project.unrest and not all(loop.worktree for loop in due):
+                checkout.note_unrest(self._repo)
+            if not self._has_fetched and any(self._is_at_stake(transaction, each) for each in due):
+                return _Questions(main=True)
             if self._needs_github:
                 return _Questions(github=True)
         unasked = [loop.id for loop in due if self._lacks_its_survey(transaction, loop)]
@@ -99,8 +121,19 @@ class _Admitter:
         for loop in due:
             self._decide(transaction, loop, result)
         review.look_around(self._repo, transaction)
-        transaction.restores_inbox = self._restores_inbox and not transaction.ledger.runs
+        transaction.restores_files = self._restores_files and not transaction.ledger.runs
         return result
+
+    def _is_at_stake(self, transaction: Transaction, loop: Loop) -> bool:
+        """Tell whether the loop may start, or is refused for the first time in its slot.
+
+        The second lets a pause on the remote end, at the cost of one fetch for each slot.
+        """
+        request = scheduling.request_for(loop, self._checkout)
+        refusal = table.decide(transaction, loop, request)
+        if refusal and not table.awaits_preflight(transaction, loop, request):
+            return scheduling.is_news(transaction, loop, refusal)
+        return not scheduling.occupant(transaction, loop, request)
 
     def _lacks_its_survey(self, transaction: Transaction, loop: Loop) -> bool:
         """A loop that must wait for its turn is asked when that comes, and so gets a new answer."""

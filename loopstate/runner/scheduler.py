@@ -95,11 +95,11 @@ class Scheduler:
         """
         try:
             seen_ended = self._runs_ended
-            waiting = self._pass(restores_inbox=True).first_slots
+            waiting = self._pass(restores_files=True).first_slots
             while self._has_more_to_start() and self._await_an_end(seen_ended):
                 seen_ended = self._runs_ended
                 granted = {loop for loop, answer in self._answers.items() if answer}
-                self._pass(restores_inbox=False, without=granted)
+                self._pass(restores_files=False, without=granted)
         finally:
             self._await_all()
         answers = list(self._answers.values())
@@ -158,13 +158,13 @@ class Scheduler:
             until_wake = self._wake_at - clock()
             self._alarm.wait(until_wake if 0 < until_wake < POLL else POLL)
 
-    def _try_pass(self, restores_inbox: bool, last_word: LastWord) -> None:
+    def _try_pass(self, restores_files: bool, last_word: LastWord) -> None:
         """Make a pass, and note when the next is due. No failure ends the daemon."""
         if not os.path.isdir(self._repo.site.root):
             self._note_trouble(last_word.of_move())
             return
         try:
-            situation = self._pass(restores_inbox).situation
+            situation = self._pass(restores_files).situation
             self._wake_at = scheduling.next_event(situation, self._loops())
         except (LoopstateError, OSError) as error:
             self._note_trouble(str(error))
@@ -198,14 +198,14 @@ class Scheduler:
     def _loops(self) -> list[Loop]:
         return [loop for loop in self._repo.policy.by_priority() if loop.can_be_started]
 
-    def _pass(self, restores_inbox: bool, without: set[str] | None = None) -> Pass:
+    def _pass(self, restores_files: bool, without: set[str] | None = None) -> Pass:
         """A pass that an edit set off restores nothing, or it would block a `git stash pop`."""
         try:
             self._repo = self._repo.fresh()
             self._repo.require_sound_files()
             loops = [loop for loop in self._loops() if loop.id not in (without or ())]
             room = self._most_runs - len(self._running)
-            result = due_loops.admit(self._repo, loops, restores_inbox, room)
+            result = due_loops.admit(self._repo, loops, restores_files, room)
         except (LoopstateError, OSError):
             if not self._repo.clock.is_ahead:
                 review.review(self._repo)

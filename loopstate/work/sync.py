@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 from loopstate.model.clock import iso
-from loopstate.model.line_merge import distance
+from loopstate.model.line_merge import distance, merge
 from loopstate.model.record import Record
 from loopstate.read.main_branch import main_tip
 from loopstate.repository import checkout, commit, log_keeper, notes
@@ -76,7 +76,8 @@ def _notes_to_commit(repo: Repository, newest: dict[str, bytes]) -> dict[str, by
             continue
         committed = file_at(repo.site.root, main.commit, name) or b""
         if notes.paused_in(repo, name, data) == notes.paused_in(repo, name, committed):
-            chosen[name] = data
+            was, now = notes.without_secrets(committed), notes.without_secrets(data)
+            chosen[name] = merge(was, committed, now)
         else:
             repo.warn(
                 f"{name} is not committed, since it adds or ends a pause. Commit it yourself."

@@ -122,7 +122,7 @@ def is_newer(one, other):
         ("rm", "-qf", "STATE.md"),
     ],
 )
-def test_a_written_line_that_is_lost_comes_back_for_five_weeks(repo, loss):
+def test_a_written_line_that_is_lost_keeps_its_item_for_five_weeks(repo, loss):
     edit(repo, HEADING + NOTE)
     for _ in range(2):
         assert len(write(repo)) == 1
@@ -130,12 +130,16 @@ def test_a_written_line_that_is_lost_comes_back_for_five_weeks(repo, loss):
             edit(repo, loss)
         else:
             repo.git(*loss)
-        assert len(write(repo)) == 1 and repo.read("STATE.md").count("Rotate") == 1
-        repo.git("add", "-N", "STATE.md")
+        assert len(write(repo)) == 1
+        repo.git("reset", "-q", "--hard")
+        edit(repo, HEADING + NOTE)
+    write(repo)
+    edit(repo, "# Rewritten\n")
+    write(repo)
     repo.now = "2026-07-14T10:00:00Z"
     assert len(write(repo)) == 1
     repo.now = "2026-07-14T10:10:00Z"
-    assert write(repo) == [] and "[x]" in repo.read("STATE.md")
+    assert write(repo) == []
 
 
 @pytest.mark.parametrize("is_committed", [False, True])
@@ -167,13 +171,11 @@ def test_git_neither_closes_nor_reopens_a_committed_line(repo):
     assert write(repo) == []
 
 
-def test_a_line_that_its_agent_prunes_twice_is_gone_and_is_news_if_it_comes_again(repo):
+def test_a_line_that_its_agent_prunes_is_gone_and_is_news_if_it_comes_again(repo):
     other = "- Choose a licence\n"
     edit(repo, HEADING + NOTE + other)
     write(repo)
     first = {item["id"] for item in items(repo)}
-    edit(repo, RUN_AGAIN + other)
-    assert len(write(repo)) == len(write(repo)) == 2
     edit(repo, HEADING + other)
     assert write(repo) == ["Choose a licence"]
     repo.now = "2026-06-11T10:05:00Z"
@@ -214,11 +216,11 @@ def test_an_escalation_points_to_output_only_if_there_is_some(repo):
     assert "log --show" not in steps["ci-sweeper"] and "log --show 2" in steps["pr-babysitter"]
 
 
-def test_a_runners_line_outlives_it_and_dirties_no_other_clone(server):
+def test_a_runners_line_outlives_it_and_dirties_no_clone_that_runs_nothing(server):
     runner, laptop = server.clone("runner"), server.clone("laptop")
     write = "echo '- Rotate the key' >> STATE.md"
     runner("run", "ci-sweeper", "--", "sh", "-c", write, env={"GITHUB_ACTIONS": "true"})
-    laptop.cycle("pr-babysitter")
+    laptop("tick")
     assert [item["text"] for item in items(laptop)] == ["Rotate the key"]
     assert laptop.git("status", "--porcelain") == ""
 

@@ -45,7 +45,7 @@ def test_nothing_touches_an_operation(empty, operation):
     repo("inbox", "add", "Look at this")
     repo("pause", "waived")
     repo("sync")
-    assert "git is at work" in repo("sync", "--commit", code=3).stdout
+    assert "git is at work" in repo("sync", "--commit", code=3).stderr
     assert state(repo) == before
     assert len(repo.json("log")["entries"]) >= 2 and repo.json("inbox")["items"]
 

@@ -60,7 +60,7 @@ def test_kills_at_random_moments(repo):
         ]
         args = [*rng.choice(run if rng.random() < 0.6 else others), "--now", "2026-06-09T14:02Z"]
         result = subprocess.run(
-            [sys.executable, "-c", KILLER, str(rng.randrange(70)), *args],
+            [sys.executable, "-c", KILLER, str(rng.randrange(140)), *args],
             cwd=repo.root,
             capture_output=True,
         )

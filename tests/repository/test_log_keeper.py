@@ -53,13 +53,13 @@ def test_a_line_that_a_person_deleted_by_a_commit_stays_deleted(repo):
     assert loops(repo) == committed_loops(repo) == ["pr-babysitter"]
 
 
-def test_an_older_branch_does_not_get_the_lines_that_main_has(repo):
+def test_an_older_branch_gets_no_line(repo):
     repo.git("branch", "older")
     repo.cycle("ci-sweeper")
     repo.commit()
     repo.git("checkout", "-q", "older")
     repo.cycle("pr-babysitter")
-    assert loops(repo) == ["pr-babysitter"] and repo.json("audit")["runs"] == 2
+    assert loops(repo) == [] and repo.json("audit")["runs"] == 2
 
 
 def test_a_branch_without_a_log_gets_none_that_would_block_the_way_back(repo):
@@ -90,7 +90,7 @@ def test_the_ledger_lets_go_of_a_line_after_thirty_days(repo):
     assert loops(repo) == ["pr-babysitter"]
 
 
-def test_sync_commits_the_log_alone(repo):
+def test_sync_commits_the_log_and_the_notes_alone(repo):
     repo.cycle("ci-sweeper")
     repo.log(entry("09:00", "daily-triage"))
     repo.write("staged", "")
@@ -98,9 +98,9 @@ def test_sync_commits_the_log_alone(repo):
     repo.append("STATE.md", "A note.\n")
     made = repo.json("sync", "--commit")["commit"]
     assert made == repo.git("rev-parse", "main")
-    assert repo.git("show", "--format=", "--name-only", made) == LOG
+    assert repo.git("show", "--format=", "--name-only", made).split() == ["STATE.md", LOG]
     assert committed_loops(repo) == ["ci-sweeper", "daily-triage"]
-    assert repo.git("status", "--porcelain").split() == ["M", "STATE.md", "A", "staged"]
+    assert repo.git("status", "--porcelain").split() == ["A", "staged"]
     assert repo.json("sync", "--commit")["commit"] is None
 
 

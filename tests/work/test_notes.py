@@ -217,3 +217,31 @@ def test_an_ignored_file_that_a_person_put_in_a_worktree_keeps_it(empty, by_a_pe
     run(repo, loop="idle")
     repo("worktrees", "--clean", code=None)
     assert (repo / ".loopstate/worktrees/fixer-1").exists() == by_a_person
+
+
+def test_a_secret_in_notes_is_neither_carried_nor_committed(empty):
+    key = "ghp_" + "a1B2" * 9
+    repo = set_loops(empty, fixer=apart(f"echo ran with {key} >> STATE.md"))
+    repo.append("STATE.md", f"mine is {key}\n")
+    run(repo)
+    run(repo)
+    assert repo.read("STATE.md").count(key) == 1 and repo.read("STATE.md").count("mine is") == 1
+    repo("sync", "--commit")
+    assert key not in repo.git("show", "main:STATE.md") and "ran with" in repo.git(
+        "show", "main:STATE.md"
+    )
+    assert key.encode() not in (repo / ".git/loopstate/ledger.sqlite3").read_bytes()
+
+
+def test_a_loop_with_an_agent_gets_a_worktree_unless_it_says_otherwise(empty, bare_path):
+    agent = {"agent": "claude-code", "prompt": "Look", "level": "L1"}
+    repo = set_loops(empty, usual=agent, inside=agent | {"worktree": False})
+    program = empty.root.parent / "bin/claude"
+    program.write_text('#!/bin/sh\necho "$LOOPSTATE_LOOP in $PWD" >> STATE.md\n')
+    program.chmod(0o755)
+    repo("tick", env=bare_path)
+    notes = repo.read("STATE.md")
+    assert (
+        f"usual in {repo.root}/.loopstate/worktrees/usual-" in notes
+        and f"inside in {repo.root}\n" in notes
+    )

@@ -1,7 +1,7 @@
 """Bring loop-run-log.md up to date, and commit it if asked.
 
 It also sends waiting results and notifications. The commit goes to main,
-and holds the log alone.
+and holds only the log and the loops' notes.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ EXAMPLE = "loopstate sync\nloopstate sync --commit --push"
 
 
 def add_arguments(parser: Parser) -> None:
-    parser.flag("--commit", help="commit the log to main")
+    parser.flag("--commit", help="commit the log and the notes to main")
     parser.flag("--push", help="with --commit, to the remote's main")
 
 
