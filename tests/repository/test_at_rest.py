@@ -47,7 +47,7 @@ def test_nothing_touches_an_operation(empty, operation):
     repo("sync")
     assert "git is at work" in repo("sync", "--commit", code=3).stderr
     assert state(repo) == before
-    assert len(repo.json("log")["entries"]) >= 2 and repo.json("inbox")["items"]
+    assert len(repo.json("log")["runs"]) >= 2 and repo.json("inbox")["items"]
 
 
 def test_a_manual_run_and_a_report_need_not_wait_for_an_operation(empty):
