@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import Literal, TextIO
 
 from loopstate.model.clock import DAY, iso
-from loopstate.model.errors import LoopstateError
+from loopstate.model.errors import Deferred, LoopstateError
 from loopstate.model.names import ARCHIVE_FOLDER
 from loopstate.model.record import Record
 from loopstate.model.terms import Outcome
 from loopstate.read.runlog.scanner import MAX_ENTRY_LINES, nesting
-from loopstate.repository import commit, views
+from loopstate.repository import checkout, commit, views
 from loopstate.repository.files import Repository
 from loopstate.system.files import require_writable, temporary_for
 from loopstate.system.polling import tries
@@ -51,6 +51,8 @@ def archive(repo: Repository, before: float) -> Archived:
         )
     before = min(before, repo.policy.counts_since(repo.clock(), repo.policy.tz))
     require_writable(os.path.realpath(repo.log.path))
+    if not checkout.may_change(repo, repo.log.name):
+        raise Deferred("the log is archived only on main, with no merge or the like under way")
     with commit.write_lock(repo), ExitStack() as open_files:
         repo = repo.fresh()
         if not any(repo.log.between(0, before)):

@@ -55,7 +55,7 @@ def take_in(repo: Repository, transaction: Transaction, name: str, always: bool 
     own = _as_carried(repo, name, copy.data)
     text = own
     if carried:
-        text = merge(_common_version(repo, name, copy, carried), own, carried.data)
+        text = merge(_common_version(repo, transaction, name, copy, carried), own, carried.data)
     if carried or always or own != copy.base:
         newer = CarriedNotes.of(text, copy.base, copy.base_at)
         if carried and carried.base_at > copy.base_at:
@@ -83,21 +83,21 @@ def deliver(repo: Repository, transaction: Transaction) -> Repository:
     Returns the files as they then are.
     """
     for name, common in transaction.notes_in_common.items():
-        files.replace(_common_path(repo, name), common)
+        files.replace(_common_path(repo, transaction, name), common)
     has_changed = False
     for name, carried in transaction.carried_notes.items():
         if _is_due(repo, transaction, name, carried):
             copy = _copy_of(repo, name, transaction.shared)
-            common = _common_version(repo, name, copy, carried)
+            common = _common_version(repo, transaction, name, copy, carried)
             change = partial(_merged, common, carried.data)
             files.splice(repo.site.path(name), change, repo.site.state_dir)
-            files.replace(_common_path(repo, name), carried.data)
+            files.replace(_common_path(repo, transaction, name), carried.data)
             has_changed = True
     return repo.fresh() if has_changed else repo
 
 
 def _is_due(repo: Repository, transaction: Transaction, name: str, carried: CarriedNotes) -> bool:
-    if files.read_bytes(_common_path(repo, name)) == carried.data:
+    if files.read_bytes(_common_path(repo, transaction, name)) == carried.data:
         return False
     if name not in names_for(repo, list(repo.policy.loops.values())):
         return False  # a shared ledger must not name the file that we write
@@ -116,15 +116,18 @@ def _merged(common: bytes, carried: bytes, copy: bytes | None) -> bytes | None:
     return merge(common, copy, carried)
 
 
-def _common_path(repo: Repository, name: str) -> str:
-    return f"{repo.site.state_dir}/notes-{digest(name)[:12]}"
+def _common_path(repo: Repository, transaction: Transaction, name: str) -> str:
+    """Name the file with the version in common. With another ledger, there is none."""
+    return f"{repo.site.state_dir}/notes-{digest(transaction.ledger.id + name)[:12]}"
 
 
-def _common_version(repo: Repository, name: str, copy: _Copy, carried: CarriedNotes) -> bytes:
+def _common_version(
+    repo: Repository, transaction: Transaction, name: str, copy: _Copy, carried: CarriedNotes
+) -> bytes:
     """Choose the version from which both the copy and the ledger's text descend."""
     if not copy.data:
         return b""
-    last = files.read_bytes(_common_path(repo, name))
+    last = files.read_bytes(_common_path(repo, transaction, name))
     if last is not None and not copy.is_committed:
         return last
     is_behind = copy.base_at < carried.base_at

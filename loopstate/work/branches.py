@@ -10,9 +10,10 @@ from pathlib import Path
 from loopstate.model.line_merge import merge
 from loopstate.model.record import Record
 from loopstate.model.site import Site
+from loopstate.read.site import own_git_dir
 from loopstate.repository import notes
 from loopstate.repository.files import Repository
-from loopstate.system import files
+from loopstate.system import files, refs
 from loopstate.system.git import NO_HOOKS, complaint, file_at, git, git_text
 from loopstate.work import log_merge, submodules
 
@@ -47,6 +48,9 @@ def advance(
         if result.returncode:
             return Obstacle(f"git could not move {branch}", "Put that right", complaint(result))
         return None
+    operation = refs.operation_in(own_git_dir(worktree))
+    if operation:
+        return Obstacle(f"the checkout of {branch} has {operation} under way", "Finish it")
     if worktree == site.root_top:
         obstacle = _advance_the_root(repo, branch, tip, new_tip, taken_along or [])
     else:

@@ -46,8 +46,18 @@ def test_nothing_touches_an_operation(empty, operation):
     repo("pause", "waived")
     repo("sync")
     assert "git is at work" in repo("sync", "--commit", code=3).stderr
+    repo("log", "--archive", code=3)
     assert state(repo) == before
     assert len(repo.json("log")["runs"]) >= 2 and repo.json("inbox")["items"]
+
+
+@pytest.mark.parametrize("operation", ["revert -n", "squash"])
+def test_no_run_lands_in_the_midst_of_an_operation(empty, operation):
+    repo = set_loops(empty, fixer={"command": f"{COMMITS_ALL} && loopstate land", "worktree": True})
+    begin(repo, operation)
+    before = state(repo)
+    assert "under way" in repo("run", "fixer", code=1).stderr
+    assert state(repo) == before
 
 
 def test_a_manual_run_and_a_report_need_not_wait_for_an_operation(empty):
