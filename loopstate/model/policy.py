@@ -84,6 +84,9 @@ class Loop(Record):
     command: str | list[str] | None = None
     agent: AgentName | None = None  # started with the prompt, if there is no command
     prompt: str | None = None  # its text, or the path of a file that has it
+    model: str | None = None
+    allow: list[str] = []  # the starts of commands that its agent may run, besides the policy's
+    pass_env: list[str] = []  # secret variables that its agent gets, besides the policy's
     timeout: float = 4 * clock.HOUR
     worktree: bool = False
     setup: str | list[str] | None = None  # readies a new worktree, before the command
@@ -178,6 +181,9 @@ class Policy(Record):
     main_branch: str | None = None
     verify: str | list[str] | None = None
     setup: str | list[str] | None = None  # for the loops that have none of their own
+    model: str | None = None  # the same
+    allow: list[str] = []  # for every loop's agent
+    pass_env: list[str] = []  # the same
     notify: str | list[str] | None = None
     heartbeat: str | list[str] | None = None
     store: StoreKind = StoreKind.LOCAL

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from loopstate import globs as glob_syntax
+from loopstate.model import allow
 from loopstate.model.cadence import Window
 from loopstate.model.policy import Condition
 from loopstate.model.statements import Schedule
@@ -97,6 +98,28 @@ def _says_no_cap(node: Node) -> bool:
 
 def agent(node: Node) -> AgentName:
     return AgentName(_matching(node, "|".join(AgentName), f"one of {', '.join(AgentName)}"))
+
+
+def model(node: Node) -> str:
+    return _matching(node, r"\w\S*", "a model's name, as the agent's own --model takes it")
+
+
+def command_starts(node: Node) -> list[str]:
+    starts = texts(node)
+    for start in starts:
+        if not allow.is_plain(start):
+            raise ValueError(
+                f"write only the first words of {start!r}, as in `npm test`, "
+                "with no wildcard, quote or other sign of the shell"
+            )
+    return [" ".join(start.split()) for start in starts]
+
+
+def variable_names(node: Node) -> list[str]:
+    names = texts(node)
+    if not all(re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name) for name in names):
+        raise ValueError("write a list of variables' names, such as [NPM_TOKEN], with no values")
+    return names
 
 
 def threshold(node: Node) -> int:
