@@ -90,3 +90,13 @@ def test_a_late_result_replaces_a_run_that_has_left_the_newest():
 def test_two_entries_of_an_agent_with_one_run_id_are_two_runs():
     entries = [Run("a", TODAY, tokens=10, stamp="same", line=line) for line in (1, 2)]
     assert history_of(*entries).spend(TODAY) == Spend(20, runs=2)
+
+
+def test_only_a_recent_run_is_an_attempt_at_its_target():
+    old, recent = (gated(n, 1, TODAY - DAY + n - 2, targets=["#1"]) for n in (1, 2))
+    assert [each.end for each in history_of(old, recent).attempts_at({"#1"})] == [recent.end]
+
+
+def test_an_agents_entry_that_our_line_takes_over_is_not_charged_too():
+    its = Run("a", TODAY + HOUR + 5, tokens=70, stamp="its")
+    assert history_of(its, gated(1, None, duration=10)).spend(TODAY) == Spend(70, runs=1)
