@@ -26,7 +26,7 @@ _TEMPORARY = (
 
 
 def open_for(situation: Situation, loop: str, targets: list[str]) -> list[Trip]:
-    """The open breakers that stop this loop from working on these targets."""
+    """List the open breakers that stop this loop from working on these targets."""
     trips = []
     failing = of_failures(situation, loop)
     if failing and situation.now < (failing.trial_at or 0):
@@ -58,7 +58,7 @@ def all_open(situation: Situation) -> list[Trip]:
 
 
 def targets_used_up(situation: Situation) -> set[str]:
-    """Those that a count of attempts in a file stops, case-folded."""
+    """List the targets that a count of attempts in a file stops, case-folded."""
     trips = _in_files(situation, situation.ledger.dismissed_evidence)
     return {trip.target.casefold() for trip in trips if trip.target}
 
@@ -68,7 +68,7 @@ def exhausted(attempts: Attempts, policy: Policy) -> bool:
 
 
 def signature(error: str) -> str:
-    """An error without its temporary names, times, hashes and other numbers."""
+    """Strip an error of its temporary names, times, hashes and other numbers."""
     lasting = re.sub(_TEMPORARY, "/tmp", error.lower())
     return " ".join(re.sub(r"\b[0-9a-f]{7,}\b|\d+", "0", lasting).split())
 
@@ -84,7 +84,10 @@ def explain(situation: Situation, trip: Trip) -> str:
 
 
 def still_dismissed(situation: Situation) -> list[str]:
-    """The dismissed evidence that is still in the files. What has left counts if it comes back."""
+    """List the dismissed evidence that is still in the files.
+
+    What has left counts if it comes back.
+    """
     present = {trip.key for trip in _in_files(situation, dismissed=[])}
     for loop, listed in situation.project.listed_attempts.items():
         present.update(_listed_key(loop, count) for count in range(len(listed) + 1))
@@ -92,13 +95,19 @@ def still_dismissed(situation: Situation) -> list[str]:
 
 
 def _last_resumed(situation: Situation, *loops: str) -> float:
-    """A time that has not come yet was given by a wrong clock, and must not hide failures."""
+    """Find when any of these loops was last resumed.
+
+    A time that has not come yet was given by a wrong clock, and must not hide failures.
+    """
     times = [situation.ledger.resumed_at.get(loop, 0) for loop in (*loops, EVERY_LOOP)]
     return max((at for at in times if at <= situation.now + _CLOCK_SLACK), default=0)
 
 
 def of_failures(situation: Situation, loop: str) -> Trip | None:
-    """The breaker that the loop's failures have opened. It stays open until a run goes well."""
+    """Find the breaker that the loop's failures have opened.
+
+    It stays open until a run goes well.
+    """
     since = _last_resumed(situation, loop)
     runs = [run for run in situation.history.served(loop, situation.now) if run.end > since]
     finished = [run for run in runs if run.kind not in UNFINISHED]
@@ -133,7 +142,7 @@ def _why_open(failures: list[Run], policy: Policy) -> str | None:
 
 
 def _start_of_failures(tries: list[Run] | list[ListedAttempt]) -> int:
-    """Where the failures at the end of the list begin."""
+    """Find where the failures at the end of the list begin."""
     start = len(tries)
     while start and tries[start - 1].kind == Outcome.FAILED:
         start -= 1
@@ -143,7 +152,7 @@ def _start_of_failures(tries: list[Run] | list[ListedAttempt]) -> int:
 def _failure_streak(
     errors: list[str], policy: Policy, kinds: list[str] | None = None
 ) -> str | None:
-    """Why the errors of a row of failures open the breaker, if they do."""
+    """Say why the errors of a row of failures open the breaker, if they do."""
     latest = errors[-policy.max_like_failures :]
     latest_kinds = set((kinds or [""])[-policy.max_like_failures :])
     if len(latest) == policy.max_like_failures and _are_alike(latest, latest_kinds):
@@ -154,7 +163,10 @@ def _failure_streak(
 
 
 def _are_alike(errors: list[str], kinds: set[str]) -> bool:
-    """Failures that say nothing about themselves cannot be called alike."""
+    """Say whether some failures have the same error.
+
+    Failures that say nothing about themselves cannot be called alike.
+    """
     signatures = {signature(error) for error in errors}
     if not errors[0] or len(kinds) > 1:
         return False
@@ -208,7 +220,10 @@ def _from_state_file(situation: Situation, attempts: Attempts) -> list[Trip]:
 def _from_listed(
     policy: Policy, loop: str, listed: list[ListedAttempt], dismissed: list[str]
 ) -> list[Trip]:
-    """`resume` dismisses the attempts up to then, so the count starts again after them."""
+    """List the breaker that a loop's attempts in loop-ledger.json open, if any.
+
+    `resume` dismisses the attempts up to then, so the count starts again after them.
+    """
     start = 0
     for count in range(len(listed) + 1):
         if _listed_key(loop, count) in dismissed:

@@ -28,7 +28,7 @@ class CapUse(Record):
 
     @property
     def is_in_the_daily_figures(self) -> bool:
-        """Tell whether a report shows it anyway, beside the day's tokens and a loop's runs."""
+        """Whether a report shows it anyway, beside the day's tokens and a loop's runs."""
         if self.period != Period.DAY:
             return False
         return self.unit == Unit.TOKENS or (self.unit == Unit.RUNS and self.loop is not None)

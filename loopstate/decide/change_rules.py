@@ -155,7 +155,10 @@ def _held(situation: Situation, claim: Claim, subject: str) -> Violation:
 
 
 def _lifts_a_pause(situation: Situation, removed: list[RemovedPause]) -> list[Violation]:
-    """After a person's `resume`, the removal is only tidying up."""
+    """List a violation for each pause that a change would end.
+
+    After a person's `resume`, the removal is only tidying up.
+    """
     found = []
     for pause in removed:
         was_resumed = any(id in situation.ledger.lifted_pauses for id in pause.ids)
@@ -169,7 +172,10 @@ def _lifts_a_pause(situation: Situation, removed: list[RemovedPause]) -> list[Vi
 
 
 def _too_many_files(policy: Policy, paths: list[str], work: list[str]) -> list[Violation]:
-    """loop-gate makes no exception for a loop's notes, so the settings in its file make none."""
+    """List a violation if more files change than a limit allows.
+
+    loop-gate makes no exception for a loop's notes, so the settings in its file make none.
+    """
     for setting, limit, counted in (
         ("gate_max_files", policy.gate_max_files, paths),
         ("max_files", policy.max_files, work),

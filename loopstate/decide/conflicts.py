@@ -59,7 +59,7 @@ def _blockers_among(others: list[Claim], situation: Situation, asked: Claim) -> 
 
 
 def binding(situation: Situation, holder: str) -> list[Claim]:
-    """Others' claims, less what this loop has in writing too and wins by its priority."""
+    """List others' claims, less what this loop has in writing too and wins by its priority."""
     own = _joined(holder, _written_by(situation, holder))
     winners = None
     if own.things:
@@ -98,7 +98,10 @@ def _less(held: Claim, winners: Comparison) -> Claim:
 
 
 def standing_collisions(situation: Situation, claims: list[Claim]) -> Iterator[Collision]:
-    """A claim that its holder repeats, as in each entry of a diary, counts once."""
+    """Yield the collisions among these claims.
+
+    A claim that its holder repeats, as in each entry of a diary, counts once.
+    """
     distinct: dict[tuple[str, ...], Claim] = {}
     for claim in claims:
         distinct.setdefault((claim.holder, claim.kind, repr([claim.targets, claim.paths])), claim)
@@ -110,7 +113,7 @@ def standing_collisions(situation: Situation, claims: list[Claim]) -> Iterator[C
 
 
 def whereabouts(situation: Situation, claim: Claim) -> str:
-    """Since when and until when a claim holds, and where to see it."""
+    """Say since when and until when a claim holds, and where to see it."""
     if claim.kind == ClaimKind.WRITTEN:
         return f"claimed at {claim.place}; it holds until that line is removed"
     period = "until it unlocks"
@@ -131,7 +134,7 @@ def collision(situation: Situation, asked: Claim) -> Refusal | None:
 
 
 def written_collision(situation: Situation, holder: str) -> Refusal | None:
-    """That of the first of a loop's own written claims that has one."""
+    """Refuse a loop for the first of its own written claims that collides with another's."""
     own = _written_by(situation, holder)
     in_the_way = [blocker.claim for blocker in blockers(situation, _joined(holder, own))]
     for claim in own:
@@ -182,14 +185,14 @@ def _is_a_repair_of_red_main(situation: Situation, loop: str, target: str) -> bo
 
 
 def repairs_main(policy: Policy, loop: str, targets: list[str]) -> bool:
-    """Whether a claim or a run on these targets is CI Sweeper's repair of main."""
+    """Say whether a claim or a run on these targets is CI Sweeper's repair of main."""
     if loop != CI_SWEEPER:
         return False
     return any(target.casefold() in policy.main_names for target in targets)
 
 
 def stale_claims(situation: Situation) -> Iterator[StaleClaim]:
-    """Written claims that have outlived their runs."""
+    """Yield the written claims that have outlived their runs."""
     for claim in situation.project.written:
         age = _age(situation, claim)
         if age > _usual_life(situation, claim):
@@ -198,7 +201,7 @@ def stale_claims(situation: Situation) -> Iterator[StaleClaim]:
 
 
 def _age(situation: Situation, claim: Claim) -> float:
-    """A claim with no date is as old as its loop's last run."""
+    """Work out a written claim's age. A claim with no date is as old as its loop's last run."""
     if claim.since:
         return situation.now - claim.since
     runs = situation.history.past(claim.holder, situation.now)

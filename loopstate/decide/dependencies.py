@@ -50,7 +50,10 @@ def _cues_itself(situation: Situation, loop: Loop) -> bool:
 
 
 def _has_succeeded_since(situation: Situation, name: str, dependent: Loop) -> bool:
-    """A look that found no work is as good as a run that found nothing to do."""
+    """Say whether the named loop has succeeded since the dependent loop's last run.
+
+    A look that found no work is as good as a run that found nothing to do.
+    """
     runs = situation.history.past(name, situation.now)
     idle = situation.ledger.idle.get(name)
     if idle and (not runs or runs[-1].at < idle.at):
@@ -71,7 +74,7 @@ def _new_success(situation: Situation, name: str, dependent: Loop) -> Run | None
 
 
 def _ended_before(first: Run, second: Run) -> bool:
-    """Whether `second` started after `first` had ended. The log rounds times; leases don't."""
+    """Say whether `second` started after `first` had ended. The log rounds times; leases don't."""
     if first.lease is None or second.lease is None:
         return first.end < second.at
     return first.lease < second.lease and first.end < second.at + LOG_ROUNDING

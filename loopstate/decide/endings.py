@@ -15,7 +15,7 @@ _TURNED_AWAY_WITHIN = MINUTE  # a longer run with no figure is charged its reser
 
 
 def result_unasked(lease: Lease, reason: Reason) -> Result:
-    """The result of a run that is ended for this reason, and not by a `finish`."""
+    """Make the result of a run that is ended for this reason, and not by a `finish`."""
     if lease.cancelled:
         return Result(Outcome.CANCELLED, Outcome.CANCELLED, reason=Reason.CANCELLED)
     return lease.result or Result(Outcome.UNREPORTED, Outcome.UNREPORTED, reason=reason)
@@ -42,7 +42,7 @@ def of_refusal(situation: Situation, asked: Claim, refusal: Refusal, run_id: str
 
 
 def of_lease(situation: Situation, lease: Lease, result: Result, at: float) -> LogEntry:
-    """The entry of a run that ends at this time, with this result."""
+    """Make the entry of a run that ends at this time, with this result."""
     usual_outcome = Outcome.SUCCESS if lease.mode == Mode.ACT else Outcome.REPORT_ONLY
     run = Run(
         loop=lease.holder,
@@ -77,7 +77,10 @@ def of_lease(situation: Situation, lease: Lease, result: Result, at: float) -> L
 
 
 def _was_changed(situation: Situation, target: str, result: Result) -> bool:
-    """If the clone has no branch of that target, any change may have been to it."""
+    """Say whether a run changed a target.
+
+    If the clone has no branch of that target, any change may have been to it.
+    """
     branches = result.branches or {}
     known = situation.links.names(target) & branches.keys()
     if known:
@@ -86,7 +89,7 @@ def _was_changed(situation: Situation, target: str, result: Result) -> bool:
 
 
 def of_report(situation: Situation, report: Report) -> LogEntry | Lease | None:
-    """What a call of `finish` comes to.
+    """Work out what a call of `finish` comes to.
 
     That is a log entry; or the lease with the result put by, for its supervisor to log; or None
     if the run already has its result.
@@ -113,7 +116,10 @@ def of_report(situation: Situation, report: Report) -> LogEntry | Lease | None:
 
 
 def _of_late_report(situation: Situation, report: Report) -> LogEntry | None:
-    """A result for a run that the clock, `cancel` or the agent's own entry has already ended."""
+    """Make the entry for a result that comes late, if its run can still take one.
+
+    The clock, `cancel` or the agent's own entry has already ended that run.
+    """
     earlier = situation.ended_run(report.loop, report.lease)
     if not earlier or not (earlier.unlogged or earlier.kind in RESULT_MAY_COME):
         return None
@@ -132,7 +138,7 @@ def _of_late_report(situation: Situation, report: Report) -> LogEntry | None:
 
 
 def overdue(situation: Situation, finishing: int | None = None) -> list[LogEntry]:
-    """The entries of the runs that are over although nobody has called `finish`.
+    """Make the entries of the runs that are over although nobody has called `finish`.
 
     `finishing` is the lease whose `finish` is being called now.
     """
@@ -156,7 +162,10 @@ def overdue(situation: Situation, finishing: int | None = None) -> list[LogEntry
 
 
 def _agents_own_entry(situation: Situation, lease: Lease) -> Run | None:
-    """The entry that the agent has logged for this run itself. Agents' times are only rough."""
+    """Find the entry that the agent has logged for this run itself.
+
+    Agents' times are only rough.
+    """
     for run in situation.history.recent.get(lease.holder, ()):
         is_new = run.lease is None and run.stamp not in lease.earlier_entry_ids
         if is_new and run.latest_start >= lease.started - HOUR:
@@ -167,7 +176,10 @@ def _agents_own_entry(situation: Situation, lease: Lease) -> Run | None:
 
 
 def _imitates_our_line(situation: Situation, lease: Lease, run: Run) -> bool:
-    """While a lease is live, we log no run of its loop that the ledger does not know."""
+    """Say whether an agent wrote this entry in the form of ours.
+
+    While a lease is live, we log no run of its loop that the ledger does not know.
+    """
     if run.lease is None or run.lease < lease.number or run.at < lease.started - MINUTE:
         return False
     return run.id != lease.id and all(run.key != ours.key for ours in situation.ledger_runs)
@@ -199,7 +211,10 @@ def _with_cause(run: Run, failure: Failure, is_counted: bool) -> Run:
 
 
 def _joined(told: Result, seen: Result) -> Result:
-    """What a command told `finish`, with what its supervisor saw: a failure, or measured tokens."""
+    """Join what a command told `finish` with what its supervisor saw.
+
+    That may be a failure, or measured tokens.
+    """
     decisive = seen if seen.outcome else told
     counted = told
     if seen.token_source in (TokenSource.MEASURED, TokenSource.PARTIAL) or told.tokens is None:
@@ -219,7 +234,10 @@ def _joined(told: Result, seen: Result) -> Result:
 
 
 def _weightier(told: Failure | None, seen: Failure | None) -> Failure | None:
-    """A failure is the loop's own only for want of a sign of anything else."""
+    """Choose between the failure that was told and the one that was seen.
+
+    A failure is the loop's own only for want of a sign of anything else.
+    """
     if told and told.cause != Cause.OWN:
         return told
     return seen or told

@@ -41,7 +41,7 @@ def new_lease(situation: Situation, loop: Loop, request: Request, run_id: str) -
 
 
 def target_of(request: Request) -> str:
-    """The chosen candidate, or else the first target that is claimed."""
+    """Return the chosen candidate, or else the first target that is claimed."""
     return request.target or next(iter(request.claim.targets), "")
 
 

@@ -14,12 +14,15 @@ _FATES = {Outcome.UNREPORTED: "expired", Outcome.CANCELLED: "was cancelled"}
 
 
 def next_number(situation: Situation) -> int:
-    """The log's highest number counts too, so that numbers outlive a deleted ledger."""
+    """Choose the next lease's number.
+
+    The log's highest number counts too, so that numbers outlive a deleted ledger.
+    """
     return max(situation.ledger.last_number, situation.history.top_lease) + 1
 
 
 def valid(situation: Situation, loop: str, number: int | None) -> Lease | None:
-    """The loop's lease, if the loop may still act under it."""
+    """Return the loop's lease, if the loop may still act under it."""
     lease = situation.ledger.run_of(loop, number)
     if lease and lease.live(situation.now) and not lease.result and not lease.cancelled:
         return lease
@@ -34,7 +37,7 @@ def require_valid(situation: Situation, loop: str, number: int) -> Lease:
 
 
 def callers_run(situation: Situation, loop: str, number: int | None) -> Lease | None:
-    """The run that a caller acts under: the one that it names, or one that its hook started.
+    """Find the run that a caller acts under: the one that it names, or one that its hook started.
 
     An agent's hook takes a lease in silence, so its agent cannot name the number.
     """
@@ -63,7 +66,7 @@ def why_ended(situation: Situation, loop: str, number: int) -> str:
 
 
 def extended(lease: Lease, now: float, ttl: float | None = None) -> Lease:
-    """Only a new `ttl` can shorten a lease."""
+    """Renew a lease. Only a new `ttl` can shorten a lease."""
     if ttl:
         return lease.but(ttl=ttl, expires=now + ttl, ends_with_slot=False)
     return lease.but(expires=max(now + lease.ttl, lease.expires or 0), ends_with_slot=False)
@@ -78,7 +81,7 @@ def with_claims(lease: Lease, added: Claim) -> Lease:
 
 
 def without_claims(lease: Lease, dropped: Claim) -> Lease:
-    """`dropped` is spelled as the lease spells it."""
+    """Take some claims off a lease. `dropped` is spelled as the lease spells it."""
     return lease.but(
         targets=[target for target in lease.targets if target not in dropped.targets],
         paths=[path for path in lease.paths if path not in dropped.paths],

@@ -16,7 +16,7 @@ _NOT_YET = float("inf")
 
 
 def ahead_of(situation: Situation, asked: Claim) -> list[Blocker]:
-    """The waiters that want some of the same things, and come first."""
+    """List the waiters that want some of the same things, and come first."""
     waits = situation.waits
     if not waits:
         return []
@@ -86,7 +86,7 @@ def deadlock(situation: Situation, asked: Claim) -> Refusal | None:
 
 
 def place_for(situation: Situation, asked: Claim, until: float, token: str = "") -> Wait:
-    """A place in line. Asking for the same things again keeps the first arrival."""
+    """Make a place in line. Asking for the same things again keeps the first arrival."""
     since = situation.now
     for wait in situation.ledger.waits:
         if wait.holder == asked.holder and wait.things == asked.things:
@@ -95,7 +95,7 @@ def place_for(situation: Situation, asked: Claim, until: float, token: str = "")
 
 
 def place_after(situation: Situation, loop: Loop, asked: Claim, refusal: Refusal) -> Wait | None:
-    """The place in line that a loop has once it has been refused."""
+    """Return the place in line that a loop has once it has been refused."""
     if refusal.verdict == Verdict.DEFER and refusal.is_about_a_claim:
         return place_for(situation, asked, situation.now + _patience(loop))
     rank = situation.policy.rank
@@ -112,6 +112,9 @@ def place_after(situation: Situation, loop: Loop, asked: Claim, refusal: Refusal
 
 
 def _patience(loop: Loop) -> float:
-    """Long enough for its next call, but a loop that never returns must not block the others."""
+    """Work out how long a refused loop keeps its place in line.
+
+    That is long enough for its next call, but a loop that never returns must not block the others.
+    """
     two_periods = 2 * loop.cadence.every if loop.cadence else 0
     return min(max(two_periods, 30 * MINUTE), HOUR)

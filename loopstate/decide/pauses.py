@@ -9,7 +9,7 @@ from loopstate.model.terms import Reason, Verdict
 
 
 def paused_scopes(situation: Situation) -> set[str]:
-    """The paused loops, with EVERY_LOOP if the kill switch is on."""
+    """List the paused loops, with EVERY_LOOP if the kill switch is on."""
     shown = {line.loop for line in situation.pause_lines}
     return shown | {pause.loop for pause in situation.ledger.pauses}
 
@@ -36,7 +36,7 @@ def refusal(situation: Situation, loop: Loop) -> Refusal | None:
 
 
 def end_of(situation: Situation, scope: str) -> float | None:
-    """When a pause ends by itself. A line that somebody typed has no end."""
+    """Find when a pause ends by itself. A line that somebody typed has no end."""
     pause = situation.ledger.pause_of(scope)
     if not pause or any(line.loop == scope and not line.id for line in situation.pause_lines):
         return None

@@ -18,7 +18,7 @@ _UNSEEN = Mark()
 def choose(
     situation: Situation, loop: Loop, request: Request, survey: Survey, marks: dict[str, Mark]
 ) -> Choice:
-    """Of the candidates with work, the one served longest ago that the gate would allow."""
+    """Choose the candidate with work that was served longest ago, and that the gate would allow."""
     acts = granting.mode_for(situation, loop) == Mode.ACT
     with_work = []
     for candidate in _asked_about(situation, loop, request, survey.candidates):
@@ -45,7 +45,10 @@ def _judged(situation: Situation, loop: Loop, request: Request) -> Choice:
 def _asked_about(
     situation: Situation, loop: Loop, request: Request, candidates: list[Candidate]
 ) -> list[Candidate]:
-    """A caller that names targets of its own is given no others, unless it offers them."""
+    """Keep the candidates that a request is about.
+
+    A caller that names targets of its own is given no others, unless it offers them.
+    """
     named = [target for target in request.claim.targets if target not in loop.targets]
     if not named or request.picks:
         return candidates
@@ -72,7 +75,10 @@ def _in_turn(
     marks: dict[str, Mark],
     acts: bool,
 ) -> list[list[Candidate]]:
-    """One group for each target, since one run serves all that is news about it."""
+    """Group the candidates by target, with the group that was served longest ago first.
+
+    One run serves all that is news about a target.
+    """
     groups: dict[str, list[Candidate]] = {}
     for candidate in candidates:
         groups.setdefault(candidate.target.casefold(), []).append(candidate)
@@ -89,7 +95,7 @@ def _in_turn(
 def _without_like_refusals(
     situation: Situation, loop: Loop, groups: list[list[Candidate]]
 ) -> list[list[Candidate]]:
-    """Of those that others hold, only the first is kept, to explain a refusal.
+    """Drop the groups that others hold, but for the first, which explains a refusal.
 
     The same goes for those whose attempts are used up. That spares comparing each candidate with
     each claim, and with each count of attempts.
@@ -117,7 +123,10 @@ def _without_like_refusals(
 
 
 def _request_for(request: Request, group: list[Candidate], acts: bool) -> Request:
-    """A loop that only reports is told its target, and claims nothing."""
+    """Add a group's targets and paths to a request.
+
+    A loop that only reports is told its target, and claims nothing.
+    """
     targets = list(request.claim.targets)
     paths = list(request.claim.paths)
     serves = {}
@@ -147,7 +156,10 @@ def _no_work(situation: Situation, loop: Loop, request: Request, survey: Survey)
 
 
 def marks_at_start(marks: dict[str, Mark], lease: Lease) -> dict[str, Mark]:
-    """A candidate has had its turn however the run ends, so that a bad one holds up no other."""
+    """Mark the candidates that a new run serves as having had their turn.
+
+    A candidate has had its turn however the run ends, so that a bad one holds up no other.
+    """
     marks = dict(marks)
     for key in lease.serves:
         marks[key] = marks.get(key, _UNSEEN).but(turn=lease.number)
@@ -156,7 +168,10 @@ def marks_at_start(marks: dict[str, Mark], lease: Lease) -> dict[str, Mark]:
 
 
 def marks_at_end(marks: dict[str, Mark], lease: Lease, entry: LogEntry) -> dict[str, Mark]:
-    """What was seen before the run is marked, so whatever came during it is still news."""
+    """Mark what an ended run has dealt with.
+
+    What was seen before the run is marked, so whatever came during it is still news.
+    """
     marks = dict(marks)
     run = entry.run
     for key, seen in lease.serves.items():

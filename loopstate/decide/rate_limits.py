@@ -18,7 +18,10 @@ _WORTH_TELLING = 6 * HOUR  # longer than the usual five-hour limit
 
 
 def _agent_of(situation: Situation, loop: str) -> str:
-    """The loop's agent, by its settings or else by its recent runs. It is "" if nothing tells."""
+    """Name the loop's agent, by its settings or else by its recent runs.
+
+    It is "" if nothing tells.
+    """
     declared = situation.policy.loops.get(loop)
     if declared and declared.named_agent:
         return declared.named_agent
@@ -27,7 +30,7 @@ def _agent_of(situation: Situation, loop: str) -> str:
 
 
 def holds_on(situation: Situation, loop: Loop, agent: str = "") -> list[Hold]:
-    """The holds that bind the loop now. `agent` is one that the caller is to start."""
+    """List the holds that bind the loop now. `agent` is one that the caller is to start."""
     in_force = [hold for hold in situation.ledger.holds if situation.now < hold.until]
     if not in_force:
         return []
@@ -61,7 +64,10 @@ def describe(situation: Situation, hold: Hold) -> str:
 
 
 def holds_after(situation: Situation, run: Run) -> list[Hold]:
-    """The holds once a run has ended. One that has run out stays, until a run gets through."""
+    """Work out the holds once a run has ended.
+
+    One that has run out stays, until a run gets through.
+    """
     holds = situation.ledger.holds
     if run.kind in UNFINISHED or not (holds or run.kind == Outcome.RATE_LIMITED):
         return holds
@@ -94,7 +100,7 @@ def _end_of_wait(run: Run, tries: int) -> float:
 
 
 def notices(situation: Situation) -> list[Notice]:
-    """A person is told once a wait is too long to pass in silence."""
+    """List a notice for each wait that is too long to pass in silence."""
     by_cause: dict[str, Notice] = {}
     for hold in situation.ledger.holds:
         if hold.until - hold.since <= _WORTH_TELLING:

@@ -39,7 +39,7 @@ def request_for(loop: Loop, checkout: str = "") -> Request:
 
 
 def occupant(situation: Situation, loop: Loop, request: Request) -> str | None:
-    """The loop that is acting in the checkout, if this one would act there too.
+    """Name the loop that is acting in the checkout, if this one would act there too.
 
     Two in one checkout would commit each other's half-written files, so they take turns.
     """
@@ -56,7 +56,7 @@ def loop_in(situation: Situation, checkout: str) -> str | None:
 
 
 def memory_of(situation: Situation, loop: Loop) -> SchedulerMemory:
-    """What the scheduler knows of the loop, now that it has seen it."""
+    """Return what the scheduler knows of the loop, now that it has seen it."""
     now = situation.now
     memory = situation.ledger.scheduled.get(loop.id) or SchedulerMemory(now)
     cadence = f"{loop.cadence_text} {situation.policy.timezone}"
@@ -69,7 +69,10 @@ def memory_of(situation: Situation, loop: Loop) -> SchedulerMemory:
 
 
 def _last_ran_off_its_cadence(situation: Situation, loop: Loop) -> bool:
-    """That shows an edit from before the scheduler knew the loop."""
+    """Say whether a loop's last run served a slot that its cadence does not have.
+
+    That shows an edit from before the scheduler knew the loop.
+    """
     runs = situation.history.past(loop.id, situation.now)
     if not loop.cadence or not runs or runs[-1].slot is None:
         return False
@@ -98,7 +101,7 @@ def _slot(situation: Situation, loop: Loop) -> float | None:
 
 
 def first_slot(situation: Situation, loop: Loop) -> FirstSlot | None:
-    """Why a loop is not due although its latest slot has had no run, and when it will be."""
+    """Say why a loop is not due although its latest slot has had no run, and when it will be."""
     slot = slots.slot_for(situation, loop, request_for(loop))
     if not loop.cadence or slot is None:
         return None
@@ -114,7 +117,10 @@ def first_slot(situation: Situation, loop: Loop) -> FirstSlot | None:
 def _newness(
     situation: Situation, loop: Loop, memory: SchedulerMemory, slot: float
 ) -> Newness | None:
-    """A slot from before the scheduler saw a new loop, or an edit, was never meant to run."""
+    """Say whether a slot is passed over because the loop is new or was edited.
+
+    A slot from before the scheduler saw a new loop, or an edit, was never meant to run.
+    """
     if slot <= memory.edited_at - _TICK_LATENESS:
         return Newness.EDITED
     if slot < memory.first_seen and slots.last_served(situation, loop) is None:
@@ -123,7 +129,7 @@ def _newness(
 
 
 def awaited_retry(situation: Situation, loop: Loop) -> float | None:
-    """The time before which the scheduler does not ask again, after a refusal."""
+    """Return the time before which the scheduler does not ask again, after a refusal."""
     memory = situation.ledger.scheduled.get(loop.id)
     if not memory or not memory.retry_at or memory.retry_policy != _hours_of(loop):
         return None
@@ -140,7 +146,10 @@ def _hours_of(loop: Loop) -> str:
 
 
 def is_news(situation: Situation, loop: Loop, refusal: Refusal) -> bool:
-    """A refusal is logged once for each slot and reason."""
+    """Say whether a refusal is still to be logged.
+
+    A refusal is logged once for each slot and reason.
+    """
     return refusal.reason not in _logged_reasons(situation, loop)
 
 
@@ -170,7 +179,7 @@ def _logged_reasons(situation: Situation, loop: Loop) -> list[str]:
 
 
 def next_event(situation: Situation, loops: list[Loop]) -> float:
-    """The next instant at which the clock alone can make a loop due."""
+    """Find the next instant at which the clock alone can make a loop due."""
     times: list[float | None] = [situation.history.day_end]
     for loop in loops:
         if loop.cadence:

@@ -18,7 +18,10 @@ _LATENESS = HOUR  # a hosted cron can start a slot this late
 
 
 def last_heard(situation: Situation, loop: Loop) -> float:
-    """Its latest run or refusal, or the time that a refusal told it to wait for. 0 if never."""
+    """Find a loop's latest run or refusal, or the time that a refusal told it to wait for.
+
+    That is 0 if it was never heard from.
+    """
     times = [
         situation.history.heard.get(loop.id, 0),
         situation.ledger.heard.get(loop.id, 0),
@@ -33,7 +36,7 @@ def last_heard(situation: Situation, loop: Loop) -> float:
 
 
 def is_expected(situation: Situation, loop: Loop) -> bool:
-    """Whether its silence would have no other explanation."""
+    """Say whether a loop should be heard from, since nothing would explain its silence."""
     if not loop.cadence or pauses.refusal(situation, loop) or situation.ledger.run_of(loop.id):
         return False
     return not rate_limits.holds_on(situation, loop)
@@ -42,7 +45,7 @@ def is_expected(situation: Situation, loop: Loop) -> bool:
 def missed_slots(
     situation: Situation, loop: Loop, heard: float, schedulers_lateness: float = _LATENESS
 ) -> Iterator[float]:
-    """The slots since `heard` for which a call is overdue."""
+    """Yield the slots since `heard` for which a call is overdue."""
     if not loop.cadence:
         return iter(())
     lateness = schedulers_lateness
@@ -57,7 +60,10 @@ def missed_slots(
 
 
 def notice(situation: Situation, loop: Loop, heard: float) -> Notice | None:
-    """A loop that was never heard from has not been set up, and misses nothing."""
+    """Make the notice for a loop that has missed slots.
+
+    A loop that was never heard from has not been set up, and misses nothing.
+    """
     if not heard:
         return None
     missed = list(islice(missed_slots(situation, loop, heard), _MAX_MISSED_SLOTS))

@@ -36,7 +36,10 @@ class Request(Record):
 
     @property
     def continues_a_turn(self) -> bool:
-        """A hook passes over the cadence only for more of a turn whose run has been logged."""
+        """Whether it asks for more of a turn whose run has been logged.
+
+        Only for that does a hook pass over the cadence.
+        """
         return self.manual and self.driver == Driver.HOOK
 
 
@@ -70,7 +73,7 @@ class Refusal(Record):
 
     @property
     def is_about_a_claim(self) -> bool:
-        """Someone holds or awaits what was asked for, so it is worth standing in line."""
+        """Whether someone holds or awaits what was asked for, so that standing in line may help."""
         return traits(self.reason).is_about_a_claim
 
 
@@ -165,7 +168,7 @@ class Situation:
 
     @cached_property
     def shared_caps(self) -> list[Cap]:
-        """Keep the policy's shared caps, one of which may be a sum over all loops."""
+        """The policy's shared caps, one of which may be a sum over all loops."""
         return self.policy.shared_caps
 
     def ended_run(self, loop: str, number: int) -> Run | None:

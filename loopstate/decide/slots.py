@@ -9,7 +9,10 @@ from loopstate.model.terms import Outcome, Reason, Verdict
 
 
 def slot_for(situation: Situation, loop: Loop, request: Request) -> float | None:
-    """The latest slot. Missed ones collapse into it, and a call slightly early gets the next."""
+    """Find the slot that a call belongs to, which is the latest.
+
+    Missed ones collapse into it, and a call slightly early gets the next.
+    """
     if not loop.cadence:
         return None
     if request.manual or request.punctual:
@@ -18,7 +21,7 @@ def slot_for(situation: Situation, loop: Loop, request: Request) -> float | None
 
 
 def last_served(situation: Situation, loop: Loop) -> float | None:
-    """The latest slot that has had its run, or has found no work.
+    """Find the latest slot that has had its run, or has found no work.
 
     An agent's own entry serves the slot that it is in. A run that the provider turned away serves
     none, so that an outage does not cost a daily loop its day.

@@ -35,14 +35,17 @@ def after_refusal(situation: Situation, loop: Loop, refusal: Refusal) -> Stall |
 
 
 def _seems_resumed(situation: Situation, loop: Loop) -> bool:
-    """Whoever typed a pause may think that deleting the line has ended it."""
+    """Say whether only typed pauses whose lines are gone hold a loop.
+
+    Whoever typed a pause may think that deleting the line has ended it.
+    """
     shown = {line.loop for line in situation.pause_lines}
     held = [pause for pause in situation.ledger.pauses if pause.loop in (loop.id, EVERY_LOOP)]
     return bool(held) and all(pause.typed and pause.loop not in shown for pause in held)
 
 
 def notices(situation: Situation) -> list[Notice]:
-    """One for each cause, however many loops it stops."""
+    """List a notice for each cause of a stall, however many loops it stops."""
     loops_by_cause: dict[str, list[str]] = {}
     for loop in situation.policy.by_priority():
         stall = situation.ledger.stalls.get(loop.id)

@@ -22,7 +22,7 @@ class Clash(Record):
 
 
 def starts(loop: Loop, start: float, end: float, tz: tzinfo) -> Iterator[float]:
-    """The loop's slots in a period that fall within its active hours."""
+    """Yield the loop's slots in a period that fall within its active hours."""
     if not loop.cadence:
         return
     for at in loop.cadence.between(start, end, tz):
@@ -41,7 +41,7 @@ def _acting_loops(policy: Policy) -> list[Loop]:
 
 
 def clashes(policy: Policy, start: float, days: int = 8) -> Iterator[Clash]:
-    """For each acting loop, its first start in one minute with a higher one."""
+    """Yield, for each acting loop, its first start in one minute with a higher one."""
     acting = _acting_loops(policy)
     if len(acting) < 2:
         return
@@ -56,7 +56,7 @@ def clashes(policy: Policy, start: float, days: int = 8) -> Iterator[Clash]:
 
 
 def staggered(policy: Policy, start: float) -> dict[str, int]:
-    """For each clashing loop, the least shift in minutes that gives it minutes of its own."""
+    """Find, for each clashing loop, the least shift in minutes that gives it minutes of its own."""
     clashing = {clash.lower.id: clash.lower for clash in clashes(policy, start)}
     taken: set[int] = set()
     for loop in _acting_loops(policy):

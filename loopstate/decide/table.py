@@ -21,7 +21,10 @@ from loopstate.model.terms import Reason, Verdict
 
 
 def decide(situation: Situation, loop: Loop, request: Request) -> Refusal | None:
-    """None means that the loop may run. Its pre-flight is left to `picking`."""
+    """Return the refusal of the first row that refuses, or None if the loop may run.
+
+    Its pre-flight is left to `picking`.
+    """
     return _for_the_loop(situation, loop, request) or for_the_claim(situation, loop, request)
 
 
@@ -38,14 +41,14 @@ def _for_the_loop(situation: Situation, loop: Loop, request: Request) -> Refusal
 
 
 def for_the_claim(situation: Situation, loop: Loop, request: Request) -> Refusal | None:
-    """The rows from the breaker down."""
+    """Apply the rows from the breaker down."""
     why_report_only = budget.why_report_only(situation, loop)
     refusal = may_claim(situation, loop, request.claim, why_report_only)
     return refusal or _dependency(situation, loop, request)
 
 
 def awaits_preflight(situation: Situation, loop: Loop, request: Request) -> bool:
-    """Whether there are candidates to ask about, and every row that needs no target has passed."""
+    """Say whether there are candidates to ask about, and each row that needs no target passes."""
     if not loop.when and not request.picks:
         return False
     if request.continues_a_turn:  # its agent would never hear of the candidate that it used up
@@ -61,7 +64,7 @@ def awaits_preflight(situation: Situation, loop: Loop, request: Request) -> bool
 def may_claim(
     situation: Situation, loop: Loop, asked: Claim, why_report_only: str | None
 ) -> Refusal | None:
-    """The rows that also bind a claim made in mid-run."""
+    """Apply the rows that also bind a claim made in mid-run."""
     acts = not why_report_only
     return (
         _breaker(situation, loop, asked)

@@ -51,7 +51,7 @@ class Admission(Record):
 
 
 class _Unasked(Record):
-    """The answer depends on the loop's pre-flight, which needs these."""
+    """A sign that the answer depends on the loop's pre-flight, with the marks that this needs."""
 
     marks: dict[str, Mark]
 
@@ -70,7 +70,10 @@ def ask(repo: Repository, request: Request, dry_run: bool = False) -> Admission:
 
 
 def _ask(repo: Repository, request: Request, dry_run: bool) -> Admission:
-    """A pre-flight comes between two transactions, so that it keeps no other call waiting."""
+    """Ask the gate, and the loop's pre-flight if the answer depends on it.
+
+    A pre-flight comes between two transactions, so that it keeps no other call waiting.
+    """
     loop = repo.sound_loop(request.claim.holder)
     request = request.but(claim=request.claim.but(holder=loop.id))
     repo.ask_github(wants_links=bool(request.claim.targets or request.picks) or loop.offers_targets)
@@ -107,7 +110,7 @@ def _attempt(
 def choose(
     transaction: Transaction, loop: Loop, request: Request, survey: Survey | None
 ) -> Choice | None:
-    """None if the answer depends on a pre-flight that has not been asked."""
+    """Decide a request, or return None if that depends on a pre-flight that has not been asked."""
     if not table.awaits_preflight(transaction, loop, request):
         if not loop.when:
             transaction.untell(ItemKind.WHEN, loop.id)
@@ -127,7 +130,7 @@ def choose(
 
 
 def preview(situation: Situation, loop: Loop, request: Request) -> Decision:
-    """The answer, as far as it can be had without asking the loop's `when`."""
+    """Give the answer, as far as it can be had without asking the loop's `when`."""
     choice = Choice(request, table.decide(situation, loop, request))
     return _previewed(situation, loop, choice, is_unsure=bool(loop.when))
 
@@ -178,7 +181,10 @@ def enact(transaction: Transaction, loop: Loop, choice: Choice) -> Admission:
 def _place_for_what_was_passed_over(
     situation: Situation, loop: Loop, choice: Choice
 ) -> Wait | None:
-    """Other work must not cost a loop its place in line for the candidate that has waited most."""
+    """Find a place in line for the first passed-over candidate that earns one.
+
+    Other work must not cost a loop its place in line for the candidate that has waited most.
+    """
     for each in choice.passed_over:
         if each.refusal:
             place = line.place_after(situation, loop, each.request.claim, each.refusal)

@@ -17,7 +17,7 @@ class Caller(Record):
         return self.loop or "a person"
 
     def require_standing(self, situation: Situation) -> None:
-        """A loop must hold a live lease, and not be paused. A person needs neither."""
+        """Refuse a loop that holds no live lease, or is paused. A person passes without a check."""
         if self.loop is None:
             return
         if not leases.callers_run(situation, self.loop, self.lease):

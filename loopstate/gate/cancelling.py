@@ -28,7 +28,10 @@ class Cancelled(Record):
 
 
 def cancel(repo: Repository, name: str, force: bool = False) -> Cancelled:
-    """With `force`, free the claims although nobody has seen the run's processes end."""
+    """Revoke a loop's lease, and free its claims once its run has ended.
+
+    With `force`, free the claims although nobody has seen the run's processes end.
+    """
     repo.require_files()
     loop = repo.policy.loop(name).id
     lease = commit.update(repo, partial(_revoke, loop))
@@ -69,7 +72,7 @@ def _await_end(repo: Repository, lease: Lease) -> bool:
 
 
 def _kill(lease: Lease) -> bool:
-    """Its supervisor is suspended or stuck."""
+    """Kill the processes of a run whose supervisor is suspended or stuck."""
     from loopstate.system import processes
 
     return processes.kill_marked(descendant_mark(lease.id))

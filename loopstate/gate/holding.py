@@ -55,7 +55,7 @@ def renew(repo: Repository, name: str, number: int, ttl: float | None = None) ->
 def result_from_caller(
     outcome: str | None, tokens: int | None, error: str | None, extra: dict[str, object]
 ) -> Result:
-    """An error with no outcome is a failure."""
+    """Make a result of what a caller gave `finish`. An error with no outcome is a failure."""
     # A bar would make the line read as the log's format example.
     outcome = one_line(outcome or "", 80).replace("|", "/")
     if error and not outcome:
@@ -122,7 +122,7 @@ def _share_notes(repo: Repository, transaction: Transaction, name: str) -> None:
 
 
 def _with_cause(result: Result, now: float) -> Result:
-    """Where no adapter has told why a run failed, its error may."""
+    """Read the cause of a failure from the run's error, where no adapter has told it."""
     is_limited = result.outcome == Outcome.RATE_LIMITED
     if result.failure or not (is_limited or (result.kind == Outcome.FAILED and result.error)):
         return result
@@ -135,14 +135,17 @@ def _with_cause(result: Result, now: float) -> Result:
 
 
 def _as_of(failure: Failure, now: float) -> Failure:
-    """An adapter reads a reset by the real clock."""
+    """Read a failure's reset time again, as of `now`.
+
+    An adapter reads a reset by the real clock.
+    """
     from loopstate.read.provider_errors import reset_in
 
     return failure.but(resets_at=reset_in(failure.reset_words, now))
 
 
 def _with_commits(repo: Repository, report: Report, lease: Lease | None) -> Report:
-    """What was committed in the caller's checkout, for a pre-flight that must know its echo."""
+    """Add the commits made in the caller's checkout, for a pre-flight that must know its echo."""
     if not lease or not lease.serves or lease.driver == Driver.RUN or not repo.site.top:
         return report
     from loopstate.system import reflog
@@ -153,7 +156,10 @@ def _with_commits(repo: Repository, report: Report, lease: Lease | None) -> Repo
 
 
 def _loop_id(repo: Repository, name: str) -> str:
-    """A run can end although its files are damaged, or no longer declare its loop."""
+    """Resolve the name of a loop whose run is ending.
+
+    A run can end although its files are damaged, or no longer declare its loop.
+    """
     id = repo.policy.resolve(name)
     if id in repo.policy.loops or views.current(repo).ledger.run_of(id):
         return id
@@ -164,7 +170,10 @@ def _loop_id(repo: Repository, name: str) -> str:
 def _deliver_from_a_runner(
     repo: Repository, report: Report, error: Unreachable
 ) -> tuple[LogEntry | Lease | None, str]:
-    """What became of a report that is in the outbox, and why its lease has ended."""
+    """Retry a report that is in the outbox.
+
+    Return what became of it, and why its lease has ended.
+    """
 
     def fate(transaction: Transaction) -> tuple[LogEntry | Lease | None, str]:
         why_ended = leases.why_ended(transaction, report.loop, report.lease)

@@ -48,7 +48,10 @@ class NotLocked(Record):
 
 
 def lock(repo: Repository, request: LockRequest, wait: float = 0) -> Locked | NotLocked:
-    """A lock replaces its owner's last. Claims that join a run are held to the gate's rules."""
+    """Take a lock, or add claims to a run, and wait in line if asked.
+
+    A lock replaces its owner's last. Claims that join a run are held to the gate's rules.
+    """
     repo.leave_the_future()
     holder = repo.policy.resolve(request.owner)
     request = request.but(claim=request.claim.but(holder=holder))
@@ -104,7 +107,10 @@ def _signs_of_change(repo: Repository) -> list[object]:
 
 
 def _try(repo: Repository, request: LockRequest, token: str = "") -> Lease | Refusal:
-    """With a token, a refusal that is worth waiting out takes a place in line."""
+    """Try once to take a lock.
+
+    With a token, a refusal that is worth waiting out takes a place in line.
+    """
     repo.project.require_sound()
     return commit.update(repo, partial(_attempt, request, token))
 
@@ -154,7 +160,10 @@ def _refuse(transaction: Transaction, asked: Claim, refusal: Refusal, token: str
 
 
 def _keep_waiting(transaction: Transaction, asked: Claim, token: str) -> None:
-    """The place is renewed only at half its life, so that most tries write nothing."""
+    """Take a place in line, or renew it.
+
+    The place is renewed only at half its life, so that most tries write nothing.
+    """
     for wait in transaction.ledger.waits:
         if wait.token == token and wait.live(transaction.now + _WAIT_LIFE / 2):
             return

@@ -49,7 +49,10 @@ def pause(
     length: float | None = None,
     by_loop: str | None = None,
 ) -> Paused:
-    """The pause holds from the first step, which needs no lock, no ledger and no sound file."""
+    """Pause one loop, or all of them.
+
+    The pause holds from the first step, which needs no lock, no ledger and no sound file.
+    """
     scope = _scope(repo, name)
     held = held_pauses.new_pause(
         repo, scope, new_id(), repo.reader.spelled(STATE_FILE), typed=False
@@ -102,7 +105,7 @@ def _scope(repo: Repository, name: str | None) -> str:
 
 
 def _show(repo: Repository, held: HeldPause, reason: str) -> None:
-    """For people, and for agents that read STATE.md and never ask the gate.
+    """Write a pause into STATE.md, for people and for agents that never ask the gate.
 
     The write that follows removes the line of an earlier `pause`.
     """
@@ -120,7 +123,10 @@ def _show(repo: Repository, held: HeldPause, reason: str) -> None:
 
 
 def resume(repo: Repository, name: str | None) -> Resumed:
-    """With no name, lift the kill switch if it is on, or else all pauses and breakers."""
+    """Lift a loop's pause, close its breakers, and end its waits for a provider.
+
+    With no name, lift the kill switch if it is on, or else all pauses and breakers.
+    """
     scope = _scope(repo, name)
     lifted: set[str] = set()  # outside the transaction, because a retry finds the files changed
     commit.update(repo, partial(_lift, repo, scope, lifted))
@@ -158,7 +164,10 @@ def _lift(repo: Repository, scope: str, lifted: set[str], transaction: Transacti
 
 
 def _end_holds(transaction: Transaction, scope: str) -> list[str]:
-    """A person may have bought more of an allowance, or know that an outage is over."""
+    """End the waits for a provider, and name those that were in force.
+
+    A person may have bought more of an allowance, or know that an outage is over.
+    """
     before = transaction.ledger.holds
     ended = before
     if scope != EVERY_LOOP:
@@ -180,7 +189,10 @@ def _ids_of(repo: Repository, lines: list[Pause]) -> list[str]:
 
 
 def _dismissals(repo: Repository, scopes: set[str], lifts_all: bool) -> list[str]:
-    """Main's own lines must not start the pause again when another branch is checked out."""
+    """List the dismissals of the pause lines that main still has.
+
+    Main's own lines must not start the pause again when another branch is checked out.
+    """
     main = main_tip(repo.site, repo.policy)
     if not main:
         return []
@@ -207,7 +219,10 @@ def _undo(repo: Repository, lines: list[Pause]) -> None:
 
 
 def _put_marker_away(repo: Repository, path: str) -> None:
-    """It may hold a note, so it is moved and not deleted."""
+    """Put a marker file away beside the ledger.
+
+    It may hold a note, so it is moved and not deleted.
+    """
     kept = f"{repo.site.state_dir}/marker-{new_id()[:6]}-{os.path.basename(path)}"
     shutil.move(repo.site.path(path), kept)
     repo.warn(f"the marker file {path} is now at {kept}")

@@ -17,7 +17,7 @@ from loopstate.repository.transaction import Transaction
 
 
 def check(repo: Repository, asked: Claim, number: int, dry_run: bool = False) -> Decision:
-    """The answer is the run that is under way. What is asked for joins it."""
+    """Answer a `check` with the run that is under way. What is asked for joins it."""
     loop = repo.sound_loop(asked.holder)
     asked = asked.but(holder=loop.id)
     situation = views.current(repo)
@@ -41,7 +41,10 @@ def check(repo: Repository, asked: Claim, number: int, dry_run: bool = False) ->
 
 
 def finish(repo: Repository, name: str, number: int, result: Result) -> Finished:
-    """The agent's word is put by. The hook logs it when the turn is over, with the true spend."""
+    """Put the agent's result by, for its hook.
+
+    The hook logs it when the turn is over, with the true spend.
+    """
     loop = repo.policy.resolve(name)
 
     def put_by(transaction: Transaction) -> bool:

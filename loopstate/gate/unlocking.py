@@ -34,7 +34,10 @@ class Unlocked(Record):
 
 
 def require_owner(owner: str) -> None:
-    """loop-worktree names a file after the owner, so its rules are ours."""
+    """Refuse a name that cannot own a lock.
+
+    loop-worktree names a file after the owner, so its rules are ours.
+    """
     is_plain = re.fullmatch(r"[A-Za-z0-9._-]{1,100}", owner) and owner.strip("._-")
     if not is_plain or owner.endswith(".wait"):
         raise LoopstateError(

@@ -22,7 +22,10 @@ class Closed(Record):
 
 
 def done(repo: Repository, ids: list[str]) -> Closed:
-    """An id may be cut short. An item stays closed for as long as its cause lasts."""
+    """Close the items with these ids.
+
+    An id may be cut short. An item stays closed for as long as its cause lasts.
+    """
     repo.require_files()
 
     def close(transaction: Transaction) -> list[ListedItem]:
@@ -52,7 +55,7 @@ def _named(items: list[Item], id: str) -> Item:
 
 
 def _check_written_lines(repo: Repository, texts: set[str]) -> None:
-    """So that the agent that wrote a line sees that it has been dealt with."""
+    """Check the lines with these texts, so that their writers see that they are dealt with."""
     for notice in state_files.written_notices(repo.project.notes, ""):
         assert notice.place
         path = repo.site.path(notice.place.path)

@@ -18,7 +18,10 @@ from loopstate.repository.transaction import Transaction
 
 
 def add(repo: Repository, text: str, loop: str | None) -> Item:
-    """The same words add nothing while their item is open."""
+    """Add a note to the inbox, and return its item.
+
+    The same words add nothing while their item is open.
+    """
     repo.require_files()
     words = one_line(text, MAX_TEXT)
     if not words:
@@ -57,7 +60,10 @@ def collect(repo: Repository, worktree: str, loop: str) -> None:
 
 
 def _tell_new(transaction: Transaction, notices: list[Notice]) -> None:
-    """A worktree also has a copy of each line that was committed before it was made."""
+    """Take in the notes that the inbox does not know yet.
+
+    A worktree also has a copy of each line that was committed before it was made.
+    """
     transaction.spares_checkout = True
     known = transaction.inbox.items
     state_files.tell_written(transaction, [each for each in notices if each.subject not in known])

@@ -16,7 +16,7 @@ _BULLET_AND_BOX = rb"^(\s*(?:[-*+]|\d+[.)])\s+)(?:\[ \]\s+)?(?!\[[xX]\])"
 
 
 def edited(data: bytes | None, add: list[Item], check: set[str], remove: set[str]) -> bytes | None:
-    """`check` and `remove` hold items' ids."""
+    """Add, check and remove our lines in a file's bytes. `check` and `remove` hold items' ids."""
     if data is None and not add:
         return None
     bom, old_lines, ending = split_lines(data or TITLE)
@@ -36,7 +36,7 @@ def edited(data: bytes | None, add: list[Item], check: set[str], remove: set[str
 
 
 def with_line_checked(data: bytes | None, number: int) -> bytes | None:
-    """For a line that somebody else wrote."""
+    """Check the box on a line that somebody else wrote."""
     if data is None:
         return None
     bom, lines, _ = split_lines(data)
@@ -70,7 +70,7 @@ def _insert(lines: list[bytes], new_lines: list[bytes], ending: bytes) -> None:
 
 
 def _heading(lines: list[bytes], ending: bytes) -> int:
-    """The heading's index. A file that has none gets one."""
+    """Find the index of the Human Inbox heading. A file that has none gets one."""
     for index, line in enumerate(lines):
         if re.match(_HEADING, line):
             return index

@@ -61,7 +61,10 @@ def listing(repo: Repository) -> OpenItems:
 
 
 def items(repo: Repository, transaction: Transaction) -> list[ListedItem]:
-    """The open items, oldest first, with those that the next write will open. It writes nothing."""
+    """List the open items, oldest first, with those that the next write will open.
+
+    It writes nothing.
+    """
     state_files.take_in(repo, transaction)
     review.look_around(repo, transaction)
     if transaction.ledger_error:
@@ -81,7 +84,7 @@ def label(item: ListedItem, now: float) -> str:
 
 
 def sentences(item: ListedItem) -> list[str]:
-    """What happened, and what to do."""
+    """Put an item into sentences: what happened, and what to do."""
     found = [item.text]
     if item.step:
         found.append(f"Next: {item.step}")

@@ -16,7 +16,10 @@ if TYPE_CHECKING:
 
 
 class LocalInbox:
-    """Write it under the write lock. A damaged file counts as an empty one."""
+    """The inbox that this clone keeps in a file of its own.
+
+    Write it under the write lock. A damaged file counts as an empty one.
+    """
 
     def __init__(self, state_dir: str) -> None:
         self._items_path = f"{state_dir}/inbox.json"

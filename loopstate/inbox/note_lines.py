@@ -110,7 +110,7 @@ class NoteFile:
         self._rests: dict[int, str] = {}  # by section
 
     def remember_in(self, item: Item, line_number: int) -> None:
-        """Where the item's line stands, so that a later version can be compared with this one."""
+        """Record where the item's line stands, to compare a later version with this one."""
         section = bisect_left(self._starts, line_number) - 1
         item.heading = item.rest_of_file = ""
         if section >= 0:
@@ -126,7 +126,7 @@ class NoteFile:
         return f" {_beginning(item)}" in f" {self._words}"
 
     def has_checked(self, item: Item) -> bool:
-        """Or struck out."""
+        """Say whether this version has the item's line checked or struck out."""
         beginning = _beginning(item)
         return any(words.startswith(beginning) for words in self._words_after_checks)
 
@@ -155,7 +155,7 @@ class NoteFile:
 
 
 def _digest(lines: list[bytes]) -> str:
-    """Blank lines do not count."""
+    """Digest some lines. Blank lines do not count."""
     return digest(b"\n".join(filter(None, lines)))[:8]
 
 
@@ -164,7 +164,7 @@ def _beginning(item: Item) -> str:
 
 
 def _words_in(text: str) -> list[str]:
-    """Without markup, which people and agents change freely."""
+    """List a text's words without its markup, which people and agents change freely."""
     return re.findall(r"\w+", text.casefold())
 
 

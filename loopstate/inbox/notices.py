@@ -10,7 +10,10 @@ from loopstate.model.places import Problem
 
 
 def of_breakers(situation: Situation, checkout: str) -> list[Notice]:
-    """One problem can trip several breakers, and is told once."""
+    """List the notices of the open breakers.
+
+    One problem can trip several breakers, and is told once.
+    """
     trips = breaker.all_open(situation)
     failing = {trip.loop for trip in trips if trip.trial_at}
     by_key: dict[str, list[Trip]] = {}
@@ -55,7 +58,7 @@ def of_collisions(situation: Situation, checkout: str) -> list[Notice]:
 
 
 def of_damage(situation: Situation, checkout: str) -> list[Notice]:
-    """One for each file that stops a loop, by its first problem."""
+    """List a notice for each file that stops a loop, by its first problem."""
     by_path: dict[str, Notice] = {}
     for problem, loop in _what_stops_loops(situation):
         stopped = f"{loop} cannot run" if loop else "No loop can run"
@@ -73,7 +76,7 @@ def of_damage(situation: Situation, checkout: str) -> list[Notice]:
 
 
 def _what_stops_loops(situation: Situation) -> list[tuple[Problem, str]]:
-    """Each problem with the loop that it stops, or with "" if it stops them all."""
+    """List each problem with the loop that it stops, or with "" if it stops them all."""
     found = [(problem, "") for problem in situation.project.damage]
     if situation.history.damage:
         found.append((situation.history.damage, ""))

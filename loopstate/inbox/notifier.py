@@ -21,7 +21,10 @@ _UNTIL_KILLED = 45
 
 
 def command_of(repo: Repository) -> str | list[str] | None:
-    """The `notify` line. While LOOP.md is broken or gone, the last one that could be read."""
+    """Return the `notify` line.
+
+    While LOOP.md is broken or gone, that is the last one that could be read.
+    """
     if repo.policy.notify or _is_readable(repo):
         return repo.policy.notify
     from loopstate.inbox.local import LocalInbox
@@ -62,7 +65,10 @@ def after_write(repo: Repository, transaction: Transaction) -> None:
 
 
 def start(repo: Repository) -> None:
-    """Within a run it is left to the supervisor, which ends all of the run's processes."""
+    """Start `inbox send` in the background.
+
+    Within a run it is left to the supervisor, which ends all of the run's processes.
+    """
     if not is_set_up(repo) or SENDER_VARIABLE in os.environ:
         return
     if any(name.startswith(descendant_mark("")) for name in os.environ):
@@ -79,7 +85,10 @@ def start(repo: Repository) -> None:
 
 
 def await_senders() -> None:
-    """For a command that is about to exit. systemd and a CI runner then kill what it has left."""
+    """Wait for the senders that this command started, before it exits.
+
+    systemd and a CI runner then kill what it has left.
+    """
     from loopstate.system import detached
 
     is_last_chance = "INVOCATION_ID" in os.environ or ci.is_in_a_job()

@@ -23,7 +23,10 @@ MANY_WORKTREES = 100
 
 
 def look_around(repo: Repository, transaction: Transaction) -> None:
-    """It changes only the transaction, so a report may call it too."""
+    """Open and close the inbox's items by looking for each kind of cause.
+
+    It changes only the transaction, so a report may call it too.
+    """
     sightings.bring_up_to_date(repo, transaction)
     _tell_of_damage(transaction)
     if not transaction.project.damage:  # which hides loops, claims and attempts
@@ -60,7 +63,7 @@ def _tell_of_silence(repo: Repository, transaction: Transaction) -> None:
 
 
 def _last_heard(repo: Repository, transaction: Transaction, loop: Loop) -> float:
-    """0 if never."""
+    """Find when a loop was last heard from, or give 0 if it never was."""
     heard = silence.last_heard(transaction, loop)
     if heard:
         return heard
@@ -77,7 +80,10 @@ def _close_those_of_removed_loops(transaction: Transaction) -> None:
 
 
 def _tell_of_shared_work(repo: Repository, transaction: Transaction) -> None:
-    """Most ledgers hold none, and its modules are slow to import."""
+    """Bring the items about operations, landings and artifacts up to date.
+
+    Most ledgers hold none of these, and their modules are slow to import.
+    """
     if transaction.records.names(OPERATIONS):
         from loopstate.work import operations
 
@@ -93,7 +99,10 @@ def _tell_of_shared_work(repo: Repository, transaction: Transaction) -> None:
 
 
 def _tell_of_many_worktrees(repo: Repository, transaction: Transaction) -> None:
-    """Each is a whole checkout, and a full disk stops every loop."""
+    """Tell a person when runs have left many worktrees.
+
+    Each is a whole checkout, and a full disk stops every loop.
+    """
     count = worktree_count(repo.site)
     if count >= MANY_WORKTREES:
         text = f"Runs have left {MANY_WORKTREES} or more worktrees, with work that was not merged."
@@ -132,7 +141,11 @@ def trouble_notice(error: Exception) -> Notice:
 
 
 def _keep_without_the_ledger(repo: Repository, error: Exception) -> None:
-    """Where loopstate has never written, a mistyped folder is likelier than a stopped loop."""
+    """Keep an item about the ledger's trouble in this clone's own inbox, and have it sent.
+
+    Nothing is kept where loopstate has never written: there a mistyped folder is likelier than a
+    stopped loop.
+    """
     from loopstate.repository import commit
 
     if not os.path.isdir(repo.site.state_dir):

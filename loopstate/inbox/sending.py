@@ -31,7 +31,7 @@ class Channel(Protocol):
     name: str  # it is stored, so it holds no secret
 
     def send(self, item: ListedItem) -> str:
-        """Why it failed, or "" if it did not."""
+        """Send an item, and return why that failed, or "" if it did not."""
 
 
 class Sent(Record):
@@ -62,7 +62,10 @@ def send_unrecorded(repo: Repository, notice: Notice) -> str:
 
 
 def _tell_of_full_disk(repo: Repository) -> Sent:
-    """The other items wait, since nothing could record that they were sent."""
+    """Notify a person of a full disk, once.
+
+    The other items wait, since nothing could record that they were sent.
+    """
     trouble = f"the disk of {repo.site.root} is full"
     local = LocalInbox(repo.site.state_dir)
     if local.mark_full_disk():
@@ -100,7 +103,10 @@ class _Sender:
                 return result
 
     def _take_next(self, tried: set[str], inbox: Inbox) -> Item | None:
-        """Other senders keep off it for as long as this one can need, even if this one dies."""
+        """Take the next item that is due to be sent.
+
+        Other senders keep off it for as long as this one can need, even if this one dies.
+        """
         now = self._repo.clock()
         for item in inbox.unsent(now):
             if item.delivery and item.id not in tried:
@@ -109,7 +115,10 @@ class _Sender:
         return None
 
     def _send(self, item: Item) -> tuple[list[str], str]:
-        """The channels that took it this time, and why another did not."""
+        """Send an item by each channel that lacks it.
+
+        Return the channels that took it this time, and why another did not.
+        """
         assert item.delivery
         sent_by, trouble = [], ""
         for channel in self._channels:
@@ -194,7 +203,7 @@ class _Command:
 
 
 def _apprise_channels(urls: str, repo: Repository) -> list[Channel]:
-    """One for each URL, so that a retry does not repeat what another has delivered."""
+    """Make a channel for each URL, so that a retry does not repeat what another has delivered."""
     try:
         from apprise.utils.parse import parse_urls
     except ImportError:

@@ -63,7 +63,10 @@ def shown_lines(project: Project) -> list[ShownItem]:
 
 
 def _adopt(transaction: Transaction, line: ShownItem) -> None:
-    """Our own line, from 0.1.0 or from a ledger that was lost. It was told before."""
+    """Make an item of our own line, from 0.1.0 or from a ledger that was lost.
+
+    It was told before.
+    """
     item = Item(line.id, line.kind, line.text, transaction.now, told_in=transaction.checkout)
     transaction.inbox.items[line.id] = item
 
@@ -102,7 +105,7 @@ def tell_written(transaction: Transaction, notices: list[Notice]) -> None:
 
 
 def _see_again(item: Item, checkout: str, now: float) -> None:
-    """A note that is known, and perhaps closed, has a line in this checkout."""
+    """Record that a known note, which may be closed, has a line in this checkout."""
     if item.is_open:
         item.see_in(checkout)
     if not item.cause_is_gone:
@@ -138,16 +141,17 @@ def show(repo: Repository, transaction: Transaction) -> None:
 
 
 def _written_here(project: Project, transaction: Transaction) -> set[str]:
-    """The ids of the items that have a line in their writer's own words."""
+    """List the ids of the items that have a line in their writer's own words."""
     subjects = [notice.subject for notice in written_notices(project.notes, "")]
     items = transaction.inbox.items
     return {items[subject].id for subject in subjects if subject in items}
 
 
 def _lacking_lines(transaction: Transaction, has_a_line: set[str]) -> list[Item]:
-    """Like the log's, a lost line waits while it could get in the way of a run's git.
+    """List the open items whose lines are to be added to STATE.md.
 
-    With a shared ledger only one clone shows an item, or every clone's pull would meet a change.
+    Like the log's, a lost line waits while it could get in the way of a run's git. With a shared
+    ledger only one clone shows an item, or every clone's pull would meet a change.
     """
     lacking = []
     for item in transaction.inbox.open_items():

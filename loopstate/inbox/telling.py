@@ -37,14 +37,20 @@ class TellingDraft(Draft):
 
     @property
     def files_seen_in(self) -> str:
-        """No later job meets a runner's checkout, so any job may find that a cause is gone."""
+        """Who has seen a cause in the files: this checkout or, in a CI job, all runners.
+
+        No later job meets a runner's checkout, so any job may find that a cause is gone.
+        """
         if ci.is_in_a_job():
             return RUNNERS
         return self.checkout
 
     @property
     def notes_seen_in(self) -> str:
-        """A note that a job writes and does not commit must outlive that job."""
+        """Who has seen a note: this checkout, marked as a runner's in a CI job.
+
+        A note that a job writes and does not commit must outlive that job.
+        """
         if self.files_seen_in == RUNNERS:
             return RUNNERS + self.checkout
         return self.checkout
@@ -57,14 +63,20 @@ class TellingDraft(Draft):
             self.new_item_ids.add(item.id)
 
     def add_news(self, notice: Notice) -> None:
-        """For an event, and not a lasting cause: it counts again once a person has closed it."""
+        """Open an item for an event, which counts again once a person has closed it.
+
+        A lasting cause does not.
+        """
         earlier = self.inbox.items.get(notice.subject)
         if earlier and earlier.is_dismissed:
             self.inbox.settle(notice.subject, self.now)
         self.add_notice(notice)
 
     def tell(self, kind: str, key: str, text: str, step: str = "", loop: str = "") -> None:
-        """`text` says what happened, and `step` what a person does next."""
+        """Open an item, unless its cause has one.
+
+        `text` says what happened, and `step` what a person does next.
+        """
         self.add_notice(Notice(kind, key, text, step, loop))
 
     def untell(self, kind: str, key: str) -> None:
@@ -90,7 +102,10 @@ class TellingDraft(Draft):
         self.tell_all(ItemKind.BREAKER, found)
 
     def _without_those_behind(self, guard_item: Item, breakers: list[Notice]) -> list[Notice]:
-        """One problem makes one item, so the guard's also tells of a breaker that it has opened."""
+        """Leave out the breakers that a guard's refusals have opened.
+
+        One problem makes one item, so the guard's also tells of a breaker that it has opened.
+        """
         loop = guard_item.loop
         remark = f" Its breaker is open too: mend the cause, and run `loopstate resume {loop}`."
         guard_item.step = guard_item.step.removesuffix(remark)
@@ -103,7 +118,7 @@ class TellingDraft(Draft):
         return others
 
     def _is_told_apart(self, breaker: Notice) -> bool:
-        """It rests on a file, or was open before the guard refused a run."""
+        """Say whether a breaker rests on a file, or was open before the guard refused a run."""
         item = self.inbox.items.get(breaker.subject)
         return bool(breaker.seen_in) or (item is not None and not item.cause_is_gone)
 
@@ -123,7 +138,7 @@ class TellingDraft(Draft):
         self.tell_all(ItemKind.STALLED, stalls.notices(self))
 
     def tell_of_pause(self, scope: str, cause: str) -> None:
-        """For one that a person may not know of."""
+        """Open an item for a pause that a person may not know of."""
         if scope == EVERY_LOOP:
             step = "If they may go on, run `loopstate resume`."
             self.tell(ItemKind.PAUSE, scope, f"All loops are paused: {cause}.", step)

@@ -43,7 +43,7 @@ class Artifact(Record):
 
 
 def stale_versions(artifacts: list[Artifact]) -> set[str]:
-    """Each version derived, at any remove, from one that is no longer its artifact's only head.
+    """Find each version derived, at any remove, from one that is not its artifact's only head.
 
     They are spelled `NAME@VERSION`.
     """

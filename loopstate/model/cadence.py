@@ -40,7 +40,7 @@ class Cadence(Record):
         return min(self.every / 10, 2 * MINUTE)
 
     def latest(self, at: float, tz: tzinfo) -> float | None:
-        """The last slot at or before `at`."""
+        """Find the last slot at or before `at`."""
         for slots in self._days(at, tz, _BACKWARDS):
             index = bisect_right(slots, at)
             if index > 0:
@@ -48,7 +48,7 @@ class Cadence(Record):
         return None
 
     def following(self, at: float, tz: tzinfo) -> float | None:
-        """The first slot after `at`."""
+        """Find the first slot after `at`."""
         for slots in self._days(at, tz, _FORWARDS):
             index = bisect_right(slots, at)
             if index < len(slots):
@@ -56,7 +56,7 @@ class Cadence(Record):
         return None
 
     def between(self, start: float, end: float, tz: tzinfo) -> Iterator[float]:
-        """The slots from `start` up to, not including, `end`."""
+        """Yield the slots from `start` up to, not including, `end`."""
         days = int((end - start) // DAY) + 3  # a part-day at each end, and a clock change
         for slots in self._days(start, tz, _FORWARDS, days):
             yield from slots[bisect_left(slots, start) : bisect_left(slots, end)]
@@ -64,7 +64,7 @@ class Cadence(Record):
     def _days(
         self, at: float, tz: tzinfo, step: int, count: int = _SEARCH_DAYS
     ) -> Iterator[Sequence[float]]:
-        """Each day's slots, from the day of `at` onwards or backwards."""
+        """Yield each day's slots, from the day of `at` onwards or backwards."""
         if self.zone:
             tz = zone(self.zone)
         first = local(at, tz).date()
@@ -108,7 +108,7 @@ class Cadence(Record):
         return sorted(instants)
 
     def _instants(self, day: date, seconds: int, tz: tzinfo) -> list[float]:
-        """When a wall-clock time fires on the day of a clock change."""
+        """List the instants at which a wall-clock time fires on the day of a clock change."""
         time = wall(day, seconds, tz)
         # In a repeated hour these are its two occurrences. In a gap they come out reversed.
         first = time.timestamp()
@@ -132,7 +132,7 @@ class Window(Record):
     zone: str | None = None
 
     def opens(self, at: float, tz: tzinfo) -> float:
-        """`at` itself if the window is open then, or else its next opening."""
+        """Return `at` itself if the window is open then, or else its next opening."""
         if self.zone:
             tz = zone(self.zone)
         end = self.end

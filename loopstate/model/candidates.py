@@ -25,4 +25,7 @@ class Survey(Record):
 
 
 class CannotTell(Exception):
-    """A condition broke, hung or has nothing to go by. Its message holds no output."""
+    """The error for a condition that broke, hung or has nothing to go by.
+
+    Its message holds no output.
+    """

@@ -40,7 +40,7 @@ class Link(Record):
 
 
 def repository_of(target: str) -> str:
-    """The `owner/repo` of `owner/repo#318`, or ""."""
+    """Return the `owner/repo` of `owner/repo#318`, or "" for any other target."""
     repository, mark, number = target.rpartition("#")
     if mark and number.isdecimal() and repository.count("/") == 1:
         return repository
@@ -76,7 +76,7 @@ class Links:
                 self._long_forms.setdefault(target.removeprefix(repository), set()).add(target)
 
     def names(self, target: str) -> set[str]:
-        """Every name of a target, case-folded."""
+        """List every name of a target, case-folded."""
         spellings = self._spellings(target.casefold())
         found = set(spellings)
         for spelling in spellings:
@@ -105,7 +105,7 @@ class Links:
         return found
 
     def describe_all(self, things: Iterable[str]) -> str:
-        """Several things in words, with a pull request and its branch named once."""
+        """Put several things into words, with a pull request and its branch named once."""
         first_spellings: dict[str, str] = {}
         for thing in things:
             first_spellings.setdefault(min(self.names(thing)), thing)
@@ -121,7 +121,7 @@ class Links:
 
 
 def named_together(targets: list[str]) -> list[Link]:
-    """The link that a list of exactly one number and one branch implies."""
+    """List the link that a list of exactly one number and one branch implies."""
     if len(targets) not in (2, 3):  # a Markdown link spells its number twice
         return []
     numbers = [target for target in targets if is_number(target)]
@@ -133,7 +133,7 @@ def named_together(targets: list[str]) -> list[Link]:
 
 
 def overlap(asked: Claim, held: Claim, links: Links) -> str | None:
-    """What two claims share, in words, or None."""
+    """Say what two claims share, or return None."""
     return Comparison(asked, links).shared_with(held)
 
 
@@ -145,11 +145,11 @@ class Comparison:
         self._links = links
 
     def shared_with(self, held: Claim) -> str | None:
-        """What they share, in words, or None."""
+        """Say what this claim shares with a held one, or return None."""
         return self._shared_target(held) or self._shared_path(held)
 
     def shared_for_loop_worktree(self, held: Claim) -> str | None:
-        """What that tool would say that they share."""
+        """Say which path loop-worktree would find that they share, or return None."""
         from loopstate.globs.npm_overlap import roughly, they_overlap
 
         for held_glob in held.paths:
@@ -213,7 +213,10 @@ def _describe_shared(path: str, first: str, second: str) -> str:
 
 
 def candidate_pairs(claims: list[Claim], links: Links) -> list[tuple[Claim, Claim]]:
-    """Different holders' claims that can overlap, in order, without comparing all with all."""
+    """List, in order, the pairs of different holders' claims that can overlap.
+
+    It does not compare all with all.
+    """
     by_target = _Claimants()
     by_glob = _Claimants()
     # Its globs meet the others' when it looks them up, so the index need not hold them.

@@ -11,7 +11,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def zone(name: str) -> tzinfo:
-    """An IANA zone, `UTC`, or a fixed offset written `UTC+08:00`."""
+    """Look up an IANA zone, `UTC`, or a fixed offset written `UTC+08:00`."""
     if name == "UTC":
         return UTC
     if name.startswith(("UTC+", "UTC-")):
@@ -22,7 +22,7 @@ def zone(name: str) -> tzinfo:
 
 
 def _fixed_offset(text: str) -> timedelta:
-    """Of `+08:00` or `-03:30`."""
+    """Read an offset such as `+08:00` or `-03:30`."""
     hours, _, minutes = text[1:].partition(":")
     size = timedelta(hours=int(hours), minutes=int(minutes))
     if text.startswith("-"):
@@ -31,12 +31,15 @@ def _fixed_offset(text: str) -> timedelta:
 
 
 def local(at: float, tz: tzinfo) -> datetime:
-    """Windows refuses `fromtimestamp` for a time before 1970 or after 3000."""
+    """Turn an instant into a zone's date and time.
+
+    Windows refuses `fromtimestamp` for a time before 1970 or after 3000.
+    """
     return (_EPOCH + timedelta(0, at)).astimezone(tz)
 
 
 def wall(day: date, seconds: int, tz: tzinfo) -> datetime:
-    """The wall-clock time `seconds` after a day's 00:00."""
+    """Return the wall-clock time `seconds` after a day's 00:00."""
     return datetime(day.year, day.month, day.day, tzinfo=tz) + timedelta(seconds=seconds)
 
 
@@ -55,7 +58,7 @@ def iso_or_none(at: float | None) -> str | None:
 
 
 def moment(at: float, now: float, tz: tzinfo) -> str:
-    """`14:02 UTC`, with the date when it is not today."""
+    """Spell a time as `14:02 UTC`, with the date when it is not today."""
     then = local(at, tz)
     if then.date() == local(now, tz).date():
         return then.strftime("%H:%M %Z")
@@ -70,7 +73,10 @@ def span(seconds: float) -> str:
 
 
 def duration_text(seconds: float) -> str:
-    """Beside token counts, `3.5m` would read as millions."""
+    """Spell a duration in `sec`, `min` or `hours`.
+
+    Beside token counts, `3.5m` would read as millions.
+    """
     if seconds < MINUTE:
         return f"{round(seconds, 1):g} sec"
     if seconds <= HOUR:

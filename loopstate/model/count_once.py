@@ -1,4 +1,4 @@
-"""One run can have several entries: ours, a late result, and the agent's own. It counts once."""
+"""Count a run once, though it has several entries: ours, a late result, and the agent's own."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def _merge(recent: list[Run], run: Run) -> tuple[Run, Run | None]:
 
 
 def _as_one_run(old: Run, new: Run) -> Run | None:
-    """Both entries as one run, if they are one."""
+    """Join two entries into one run, if they are of the same run."""
     if old.lease is not None and new.lease is not None:
         if old.key != new.key:
             return None
@@ -72,7 +72,7 @@ def _was_logged_meanwhile(gated: Run, own: Run) -> bool:
 
 
 def with_own_entry(gated: Run, own: Run) -> Run:
-    """A gated run, completed by the entry that its agent wrote."""
+    """Complete a gated run with the entry that its agent wrote."""
     run = gated.but(agent_entry_id=own.stamp)
     if own.tokens is not None and _agents_figure_counts(gated, own.tokens):
         run = run.but(tokens=own.tokens, token_source=TokenSource.REPORTED)
@@ -87,7 +87,10 @@ def with_outcome_of(run: Run, other: Run) -> Run:
 
 
 def _agents_figure_counts(gated: Run, tokens: int) -> bool:
-    """A measurement stands. Of two figures that the loop gave, the larger does."""
+    """Say whether the agent's count of tokens replaces the gated run's.
+
+    A measurement stands. Of two figures that the loop gave, the larger does.
+    """
     if gated.tokens is None or gated.token_source == TokenSource.ESTIMATE:
         return True
     return gated.token_source == TokenSource.REPORTED and tokens > gated.tokens

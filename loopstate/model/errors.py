@@ -6,7 +6,10 @@ class LoopstateError(Exception):
 
 
 class NeedsWsl(LoopstateError):
-    """Windows has neither the file locks nor the process groups that a run relies on."""
+    """The error for a command that cannot work on Windows itself.
+
+    Windows has neither the file locks nor the process groups that a run relies on.
+    """
 
     def __init__(self, what: str) -> None:
         super().__init__(
@@ -20,8 +23,8 @@ class Refused(LoopstateError):
 
 
 class LeaseLost(Refused):
-    """The lease has expired, was cancelled or finished, or was never granted."""
+    """The error for a lease that has expired, was cancelled or finished, or was never granted."""
 
 
 class Deferred(LoopstateError):
-    """Not now, but the same call may succeed later."""
+    """A refusal for now: the same call may succeed later."""

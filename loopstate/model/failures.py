@@ -24,7 +24,7 @@ class Failure(Record):
 
 
 def agent_in(command: str | list[str]) -> str:
-    """The agent whose client a command line names, or ""."""
+    """Name the agent whose client a command line names, or return ""."""
     words = command.split() if isinstance(command, str) else command
     for word in words:
         agent = _PROGRAMS.get(word.rpartition("/")[2])

@@ -26,7 +26,7 @@ _ITEM_KINDS = {"land": "landing", "once": "unknown-operation", "artifact": "arti
 
 
 def first_mirror(data: bytes) -> int | None:
-    """The number of the line on which the file's first mirror starts."""
+    """Find the number of the line on which the file's first mirror starts."""
     if _PREFIX not in data:
         return None
     indexes = _mirror_lines(split_lines(data)[1])
@@ -34,7 +34,7 @@ def first_mirror(data: bytes) -> int | None:
 
 
 def with_mirrors_blanked(data: bytes) -> bytes:
-    """The file with empty lines in place of its mirrors, so that the others keep their numbers."""
+    """Put empty lines in place of a file's mirrors, so that the others keep their numbers."""
     bom, lines, ending = split_lines(data)
     for index in _mirror_lines(lines):
         lines[index] = ending
@@ -42,7 +42,7 @@ def with_mirrors_blanked(data: bytes) -> bytes:
 
 
 def without_mirrors(data: bytes) -> bytes | None:
-    """The file as it was before, or None if a mirror was all of it."""
+    """Return a file as it was before its mirrors, or None if a mirror was all of it."""
     bom, lines, _ = split_lines(data)
     ours = _mirror_lines(lines)
     kept = [line.removeprefix(_SET_ASIDE) for i, line in enumerate(lines) if i not in ours]
@@ -73,7 +73,7 @@ def _mirror_lines(lines: list[bytes]) -> set[int]:
 
 
 def _claimed_value(line: bytes) -> bytes | None:
-    """For a mirror's second line, the value that its first line was given."""
+    """Work out from a mirror's second line the value that its first line was given."""
     if not line.startswith(_PREFIX):
         return None
     try:

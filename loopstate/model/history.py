@@ -58,7 +58,7 @@ class History(Record):
 
     @property
     def horizon(self) -> float:
-        """Entries from before then do not count."""
+        """The time before which entries do not count."""
         return self.day_start - HISTORY_DAYS * DAY
 
     def note_damage(self, problems: list[Problem]) -> None:
@@ -106,7 +106,7 @@ class History(Record):
                 self.sums = {}
 
     def _adds_nothing(self, run: Run) -> bool:
-        """It has been charged, and has left its loop's newest runs since."""
+        """Say whether a run has been charged, and has left its loop's newest runs since."""
         key = run.key
         if key not in self.charges[run.loop] or run.replaces or run.agent_entry_id:
             return False
@@ -212,7 +212,7 @@ class History(Record):
 
     @property
     def spenders(self) -> set[str]:
-        """Collect the names under which anything was spent, on any of the days."""
+        """The names under which anything was spent, on any of the days."""
         return set(self.today).union(*self.earlier.values()) - {ALL}
 
     def tokens_today(self, loop: str = ALL) -> int:
@@ -230,15 +230,15 @@ class History(Record):
         return later.but(recent=self.recent, attempts=self.attempts, earlier=earlier)
 
     def past(self, loop: str, now: float) -> list[Run]:
-        """A loop's newest runs, without those that an agent dated in the future."""
+        """List a loop's newest runs, without those that an agent dated in the future."""
         return [run for run in self.recent.get(loop, ()) if run.lease is not None or run.at <= now]
 
     def served(self, loop: str, now: float) -> list[Run]:
-        """Of those, the ones that the provider did not turn away."""
+        """List a loop's past runs that the provider did not turn away."""
         return [run for run in self.past(loop, now) if run.kind != Outcome.RATE_LIMITED]
 
     def attempts_at(self, names: set[str]) -> list[Attempt]:
-        """The attempts at a target under any of its names, oldest first."""
+        """List the attempts at a target under any of its names, oldest first."""
         by_run: dict[str, Attempt] = {}
         for name in names:
             by_run |= self.attempts.get(name, {})

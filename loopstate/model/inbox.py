@@ -116,7 +116,7 @@ class Item(Record):
 
     @property
     def is_in_several_checkouts(self) -> bool:
-        """Then its cause was committed."""
+        """Whether its cause was seen in more than one checkout, and so was committed."""
         return len(self.seen_in) > 1 or (self.kind == ItemKind.NOTE and RUNNERS in self.seen_in)
 
     def was_seen_in(self, checkout: str) -> bool:
@@ -126,7 +126,7 @@ class Item(Record):
         return bool(self.seen_in) and _stands_for(self.seen_in[-1], checkout)
 
     def is_still_in(self, checkout: str) -> bool:
-        """Whether a checkout that shows its cause is merely behind the one that closed it."""
+        """Say whether a checkout that shows its cause is merely behind the one that closed it."""
         return self.closed_in not in ("", checkout) and self.was_seen_in(checkout)
 
     def see_in(self, checkout: str) -> None:
@@ -139,7 +139,7 @@ class Item(Record):
         self.commit = ""
 
     def lose_in(self, checkout: str, now: float) -> None:
-        """A note's line was dropped there, though nobody has dealt with it."""
+        """Record that a checkout dropped a note's line, though nobody has dealt with it."""
         self.seen_in = [each for each in self.seen_in if not _stands_for(each, checkout)]
         self.place = None
         self.commit = self.heading = self.rest_of_file = ""
@@ -169,7 +169,7 @@ class Inbox(Record):
     items: dict[str, Item] = {}  # by subject, with those that were closed lately
 
     def open_items(self, *kinds: str) -> list[Item]:
-        """The oldest first."""
+        """List the open items, of these kinds if any are given, with the oldest first."""
         found = [item for item in self.items.values() if item.is_open]
         if kinds:
             found = [item for item in found if item.kind in kinds]
@@ -179,7 +179,10 @@ class Inbox(Record):
         return {item.id: item for item in self.items.values()}
 
     def unsent(self, now: float) -> list[Item]:
-        """The items to notify of now. One that keeps failing must not hold the others up."""
+        """List the items to notify of now.
+
+        Those that failed most come last, so that they do not hold the others up.
+        """
         due = []
         for item in self.open_items():
             if item.delivery and item.delivery.next_try <= now:
@@ -187,7 +190,7 @@ class Inbox(Record):
         return [item for _, item in sorted(due, key=lambda pair: pair[0])]
 
     def tell(self, notice: Notice, now: float) -> Item | None:
-        """Returns the item if it is new."""
+        """Open an item for a notice, or bring its item up to date. Return the item if it is new."""
         item = self.items.get(notice.subject)
         if item and not item.cause_is_gone:
             _keep_up(item, notice, now)
@@ -205,7 +208,10 @@ class Inbox(Record):
         return new
 
     def settle(self, subject: str, now: float, checkout: str = "") -> None:
-        """Its cause is gone. `checkout` is the one whose files say so, if any do."""
+        """Close an item whose cause is gone.
+
+        `checkout` is the one whose files say so, if any do.
+        """
         item = self.items.get(subject)
         if item and not item.cause_is_gone:
             _close(item, now)
@@ -240,7 +246,7 @@ def _close(item: Item, now: float) -> None:
 
 
 def _keep_up(item: Item, notice: Notice, now: float) -> None:
-    """The cause has been seen again."""
+    """Bring an item up to date, now that its cause has been seen again."""
     if item.seen_in and notice.seen_in:
         item.see_in(notice.seen_in)
     if item.is_open:

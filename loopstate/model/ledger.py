@@ -172,7 +172,7 @@ class Ledger(Record):
         return None
 
     def run_of(self, loop: str, number: int | None = None) -> Lease | None:
-        """The loop's run: any, or the one with this number."""
+        """Find the loop's run: any, or the one with this number."""
         for lease in self.leases:
             is_its_run = lease.holder == loop and lease.kind == ClaimKind.LEASE
             if is_its_run and number in (None, lease.number):

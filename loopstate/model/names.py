@@ -118,13 +118,13 @@ _SPELLINGS = {id.replace("-", ""): id for id in PATTERNS} | {"postmerge": "post-
 
 
 def loop_id(name: str) -> str:
-    """`CI Sweeper`, `ci_sweeper` and `ci-sweeper` have one id."""
+    """Turn a loop's name into its id. `CI Sweeper`, `ci_sweeper` and `ci-sweeper` have one id."""
     words = "".join(c if c.isalnum() else " " for c in name.casefold()).split()
     return _SPELLINGS.get("".join(words)) or "-".join(words)
 
 
 def full_name(short: str, known: Iterable[str]) -> str | None:
-    """The one id that has all the words of a short form, in their order."""
+    """Find the one id that has all the words of a short form, in their order."""
     words = [word for word in short.split("-") if word != "loop"]
     if not any(len(word) > 2 for word in words):
         return None
@@ -138,12 +138,18 @@ def _has_in_order(words: list[str], wanted: list[str]) -> bool:
 
 
 def is_policy_file(path: str) -> bool:
-    """Below the root only LOOP.md is one, and only in capitals: `loop.md` is often a page."""
+    """Say whether a path is a policy file.
+
+    Below the root only LOOP.md is one, and only in capitals: `loop.md` is often a page.
+    """
     return path.lower() in _POLICY_FILES_FOLDED or path.endswith("/" + POLICY_FILE)
 
 
 def is_agent_setting(path: str, settings: list[str]) -> bool:
-    """Whether it is, or lies in, one of these. Any folder counts, such as a user's home."""
+    """Say whether a path is, or lies in, one of these agent settings.
+
+    Any folder counts, such as a user's home.
+    """
     enclosed = f"/{path.lower()}/"
     return any(f"/{name.lower().removesuffix('/')}/" in enclosed for name in settings)
 
@@ -153,5 +159,5 @@ def is_state_file(path: str) -> bool:
 
 
 def descendant_mark(run_id: str) -> str:
-    """The environment variable by which the processes of one run can be found."""
+    """Name the environment variable by which the processes of one run can be found."""
     return f"LOOPSTATE_OF_{run_id}"

@@ -101,7 +101,7 @@ class Project(Record):
         return [problem for problem in self.problems if isinstance(problem, Doubt)]
 
     def doubt_that_stops(self, loop: str) -> Doubt | None:
-        """A line that may pause the loop or switch it off."""
+        """Find a line that may pause the loop or switch it off."""
         for doubt in self.doubts:
             if doubt.key in ("paused", "enabled") and doubt.loop in (loop, EVERY_LOOP):
                 return doubt

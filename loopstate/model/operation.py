@@ -35,7 +35,7 @@ class Operation(Record):
 
 
 class FailedLanding(Record):
-    """It is remembered until its branch is merged or deleted."""
+    """A landing that failed. It is remembered until its branch is merged or deleted."""
 
     loop: str
     branch: str

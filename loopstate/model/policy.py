@@ -139,12 +139,15 @@ class Loop(Record):
 
     @property
     def can_be_started(self) -> bool:
-        """By loopstate itself."""
+        """Whether loopstate itself can start it."""
         return bool(self.command or self.agent)
 
     @property
     def prompt_file(self) -> str | None:
-        """From the root. `/fix-ci` is a skill's name, and so is text."""
+        """The path of its prompt from the root, if the prompt is a file.
+
+        Neither text nor a skill's name, such as `/fix-ci`, is one.
+        """
         prompt = self.prompt or ""
         if not prompt.lower().endswith((".md", ".txt", ".prompt")) or len(prompt.split()) > 1:
             return None
@@ -219,7 +222,7 @@ class Policy(Record):
 
     @property
     def shared_caps(self) -> list[Cap]:
-        """List the caps on all loops together."""
+        """The caps on all loops together."""
         caps = stated_caps(self, None, self.places)
         aggregate = self.aggregate
         if self.daily_tokens is None and aggregate is not None:
@@ -237,17 +240,17 @@ class Policy(Record):
 
     @property
     def own_files(self) -> list[str]:
-        """List the files that runs write all the time: the log, and the loops' notes."""
+        """The files that runs write all the time: the log, and the loops' notes."""
         notes = [loop.notes_file for loop in self.loops.values()]
         return [LOG_FILE, ATTEMPTS_FILE, STATE_FILE, *notes]
 
     def resolve(self, name: str) -> str:
-        """The id that a name stands for, whether or not such a loop is known."""
+        """Return the id that a name stands for, whether or not such a loop is known."""
         id = loop_id(name)
         return self.aliases.get(id, id)
 
     def resolve_loosely(self, name: str) -> str:
-        """Like `resolve`, for a name that an agent wrote, perhaps shortened or with a remark."""
+        """Resolve a name that an agent wrote, perhaps shortened or with a remark."""
         id = self.resolve(name)
         if id in self.loops:
             return id
@@ -266,7 +269,10 @@ class Policy(Record):
         )
 
     def rank(self, holder: str) -> int:
-        """0 is the top. Owners that are not loops share the last rank."""
+        """Return a holder's place in the priority order, where 0 is the top.
+
+        Owners that are not loops share the last rank.
+        """
         if holder in self.priority:
             return self.priority.index(holder)
         return len(self.priority)

@@ -28,7 +28,10 @@ _NO_DEFAULT = object()
 
 @dataclass_transform()
 class Record:
-    """Each instance gets its own empty list or dict where that is a field's default."""
+    """A value with named fields.
+
+    Each instance gets its own empty list or dict where that is a field's default.
+    """
 
     NOT_IN_JSON: ClassVar[tuple[str, ...]] = ()  # see results.py
     _fields: ClassVar[tuple[str, ...]] = ()
@@ -79,7 +82,7 @@ class Record:
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
-        """JSON has plain strings where the fields have Words."""
+        """Build a record from its JSON form. JSON has plain strings where the fields have Words."""
         if cls not in _WORD_FIELDS:
             _WORD_FIELDS[cls] = _word_fields(cls)
         for name, kind in _WORD_FIELDS[cls].items():
@@ -88,12 +91,12 @@ class Record:
         return cls(**values)
 
     def but(self, **changes: Any) -> Self:
-        """A shallow copy with some fields changed."""
+        """Make a shallow copy with some fields changed."""
         return type(self)(**(vars(self) | changes))
 
 
 def _word_fields(cls: type) -> dict[str, type[Word]]:
-    """The fields that are annotated `SomeWord` or `SomeWord | None`."""
+    """Return the fields that are annotated `SomeWord` or `SomeWord | None`."""
     found = {}
     for base in cls.__mro__[: cls.__mro__.index(Record)]:
         names_in_module = vars(sys.modules[base.__module__])

@@ -30,7 +30,10 @@ def instant(at: float | None) -> Instant | None:
 
 
 def as_json(value: object) -> Any:
-    """A closing underscore is left out of a name, so that `from_` can stand for `from`."""
+    """Turn a result into plain JSON values.
+
+    A closing underscore is left out of a name, so that `from_` can stand for `from`.
+    """
     if isinstance(value, Record):
         shown = [name for name in value._fields if name not in value.NOT_IN_JSON]
         return {name.removesuffix("_"): as_json(getattr(value, name)) for name in shown}

@@ -67,7 +67,10 @@ class Run(Record):
 
     @property
     def latest_start(self) -> float:
-        """An entry with a date alone may be from any time of that day."""
+        """The latest time at which it may have started.
+
+        An entry with a date alone may be from any time of that day.
+        """
         if AT_LINE in self.stamp:
             return self.at + DAY - 1
         return self.at
@@ -82,7 +85,10 @@ class Run(Record):
 
     @property
     def is_charged(self) -> bool:
-        """A run that the provider turned away before it spent anything counts toward no cap."""
+        """Whether it counts toward the caps.
+
+        A run that the provider turned away before it spent anything does not.
+        """
         return self.kind != Outcome.RATE_LIMITED or bool(self.tokens)
 
     @property
@@ -91,7 +97,10 @@ class Run(Record):
 
     @property
     def changed_targets(self) -> list[str]:
-        """Unless git has told, any attempt may have changed them all."""
+        """The targets that it changed.
+
+        Unless git has told, any attempt may have changed them all.
+        """
         if self.changed is not None:
             return self.changed
         return self.targets if self.is_attempt else []

@@ -113,7 +113,10 @@ def _scrubbed_fields(value: object, is_exact: bool) -> object:
 
 
 def _secret_values() -> list[str]:
-    """List them with the longest first, since one may hold another."""
+    """List the values of the secret-looking variables.
+
+    The longest comes first, since one may hold another.
+    """
     found: set[str] = set()
     for name in _secret_names(tuple(os.environ)):
         value = os.environ.get(name, "").strip()

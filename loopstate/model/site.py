@@ -24,7 +24,7 @@ class Site(Record):
 
     @property
     def program_folder(self) -> str:
-        """Has a `loopstate` that `init` wrote, for hooks whose PATH has none."""
+        """The folder with a `loopstate` that `init` wrote, for hooks whose PATH has none."""
         return f"{self.git_dir}/{PROGRAM_FOLDER}"
 
     @property
@@ -33,7 +33,7 @@ class Site(Record):
         return f"{self.state_dir}/main-files"
 
     def folder_in(self, worktree: str) -> str:
-        """The root's counterpart in another worktree."""
+        """Return the root's counterpart in another worktree."""
         return f"{worktree}/{self.prefix}".rstrip("/")
 
     def path(self, name: str) -> str:

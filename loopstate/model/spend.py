@@ -36,7 +36,7 @@ class Spend(Record):
 
     @property
     def row(self) -> list[Any]:
-        """Give the fields as a list, which is quick to store by the thousand."""
+        """The fields as a list, which is quick to store by the thousand."""
         return [self.tokens, self.runs, self.usd, self.priced, self.guessed]
 
     def add(self, other: Spend, sign: int = 1) -> None:

@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
 
 class Rank(IntEnum):
-    """Of several statements about one setting, only those of the highest rank count."""
+    """The weight of a statement.
+
+    Of several statements about one setting, only those of the highest rank count.
+    """
 
     HINT = 0  # said in passing, or a default
     DOUBTED = 1  # the safe reading of a line that is unclear

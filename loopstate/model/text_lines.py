@@ -8,7 +8,7 @@ BOM = b"\xef\xbb\xbf"
 
 
 def split_lines(data: bytes) -> tuple[bytes, list[bytes], bytes]:
-    """A file's BOM, its lines with their ends, and the line end that it uses."""
+    """Split a file into its BOM, its lines with their ends, and the line end that it uses."""
     bom = BOM if data.startswith(BOM) else b""
     lines = data.removeprefix(BOM).splitlines(keepends=True)
     first = lines[0] if lines else b""
@@ -17,7 +17,7 @@ def split_lines(data: bytes) -> tuple[bytes, list[bytes], bytes]:
 
 
 def front_matter_end(lines: list[bytes]) -> int | None:
-    """The index of the line that closes the front matter."""
+    """Find the index of the line that closes the front matter."""
     if not lines or lines[0].rstrip() != b"---":
         return None
     has_key = False

@@ -30,7 +30,7 @@ _SECRET_SETTING = (
 
 
 def amount(count: float | None) -> str:
-    """`2.5M`, `100k`, or `?` for a figure that nobody reported."""
+    """Spell a count as `2.5M` or `100k`, or as `?` if nobody reported it."""
     if count is None:
         return UNKNOWN
     for size, unit, decimals in ((10**9, "B", 2), (10**6, "M", 2), (1000, "k", 1)):
@@ -46,7 +46,7 @@ def dollars(usd: float) -> str:
 
 
 def amount_of(count: float | None, cap: int | None, separator: str = " of ") -> str:
-    """`40k of 1M`, or `40k` if there is no cap."""
+    """Spell a count against its cap, as `40k of 1M`, or as `40k` if there is no cap."""
     if cap is None:
         return amount(count)
     return amount(count) + separator + amount(cap)
@@ -59,7 +59,7 @@ def plural(count: int, noun: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Text that cannot steer a terminal."""
+    """Make text unable to steer a terminal."""
     return text.translate(_CONTROLS).encode(errors="replace").decode()
 
 
@@ -83,12 +83,12 @@ def one_line(text: str, limit: int = 500) -> str:
 
 
 def markdown_text(text: str) -> str:
-    """One line that Markdown shows as it is, and that mentions nobody."""
+    """Turn text into one line that Markdown shows as it is, and that mentions nobody."""
     return one_line(text, 2000).translate(_MARKUP)
 
 
 def nearest(name: str, known: Iterable[str]) -> str:
-    """A clause that suggests the name that was probably meant, or nothing."""
+    """Write a clause that suggests the name that was probably meant, or nothing."""
     from difflib import get_close_matches
 
     matches = get_close_matches(name, list(known), n=1, cutoff=0.7)

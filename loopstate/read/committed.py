@@ -20,9 +20,10 @@ class Snapshot(Record):
 
 
 class CommittedFiles(Source):
-    """A commit never changes, so git is asked about each of its files only once.
+    """The loop files of one commit.
 
-    Each `role` has a cache of its own, in which a newer commit takes the place of the last.
+    A commit never changes, so git is asked about each of its files only once. Each `role` has a
+    cache of its own, in which a newer commit takes the place of the last.
     """
 
     def __init__(self, site: Site, commit: str, role: str) -> None:
@@ -55,7 +56,7 @@ class CommittedFiles(Source):
         return None if text is None else text.encode(_ANY_BYTE)
 
     def _fetch(self, wanted: str) -> None:
-        """With it come the other loop files, which would each be asked for next."""
+        """Read a file from git, and with it the other loop files, which would be asked for next."""
         from loopstate.system.git import file_and_others_at
 
         contents = self._snapshot.contents

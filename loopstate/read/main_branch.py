@@ -52,7 +52,7 @@ def find_ruling(site: Site, working: Source) -> Ruling:
 
 
 def follow_setting(site: Site, working: Source, ruling: Ruling, policy: Policy) -> Ruling:
-    """The branch that main's own LOOP.md names as `main_branch`, if that is another."""
+    """Turn to the branch that main's own LOOP.md names as `main_branch`, if that is another."""
     named = policy.main_branch
     if not site.git_dir or not ruling.branch or named in (None, ruling.branch):
         return ruling
@@ -63,7 +63,7 @@ def follow_setting(site: Site, working: Source, ruling: Ruling, policy: Policy) 
 
 
 def unless_switching(site: Site, ruling: Ruling) -> Ruling:
-    """Once main's working files have been read: its committed ones, if git was leaving main."""
+    """Turn to main's committed files if git was leaving main while its working files were read."""
     if not ruling.branch or not isinstance(ruling.source, WorkingFiles):
         return ruling
     folder = site.folder_in(site.main_top or "")
@@ -75,14 +75,14 @@ def unless_switching(site: Site, ruling: Ruling) -> Ruling:
 
 
 def remember(site: Site, ruling: Ruling, policy: Policy) -> None:
-    """An unusual name is kept, since a branch that lacks `main_branch` could not tell it."""
+    """Remember an unusual name of main, which a branch that lacks `main_branch` could not tell."""
     name = ruling.branch
     if name and name == policy.main_branch and name not in (*_USUAL_NAMES, _remembered(site)):
         files.replace(_memory_path(site), name.encode())
 
 
 def main_tip(site: Site, policy: Policy) -> Branch | None:
-    """Main and its newest commit in this clone."""
+    """Find main and its newest commit in this clone."""
     names = [policy.main_branch] if policy.main_branch else _usual_names(site)
     for name in names:
         commit = _commit_of(site, name)
@@ -123,7 +123,10 @@ def _candidates(site: Site, working: Source) -> Iterator[str]:
 
 
 def _usual_names(site: Site) -> list[str]:
-    """In a repository of `master`, a pull request's branch may well be called `main`."""
+    """List the names that main may have, with the likeliest first.
+
+    In a repository of `master`, a pull request's branch may well be called `main`.
+    """
     if _remote_default(site) == "master" and _local_commit(site, "master"):
         return ["master", "main"]
     return list(_USUAL_NAMES)
@@ -135,7 +138,7 @@ def _remote_default(site: Site) -> str | None:
 
 
 def _files_of(site: Site, working: Source, branch: str, role: str) -> Source | None:
-    """A branch's loop files, or None if the clone lacks it or it has no LOOP.md.
+    """Find a branch's loop files, or None if the clone lacks it or it has no LOOP.md.
 
     The committed ones count if the checkout's LOOP.md is missing, which must take no rule away,
     and during a merge or the like, which brings in another branch's files.
@@ -173,7 +176,10 @@ def _has_policy(source: Source) -> bool:
 
 
 def _commit_of(site: Site, branch: str) -> str | None:
-    """A CI runner may have only the remote's branch."""
+    """Find a branch's commit, here or else on the remote.
+
+    A CI runner may have only the remote's branch.
+    """
     if not site.git_dir:
         return None
     return _local_commit(site, branch) or refs.commit_at(site.git_dir, _REMOTE_BRANCHES + branch)

@@ -31,7 +31,7 @@ _UNSET_MARKERS = (b"false", b"off", b"no", b"0", b"inactive", b"disabled")
 
 
 def read_project(working: Source, ruling: Source) -> Project:
-    """The policy comes from `ruling`, and all else from `working`."""
+    """Read all the loop files. The policy comes from `ruling`, and all else from `working`."""
     policy = read_policy_alone(ruling)
     switches = policy.switches or Switches()
     project = Project(policy, other_pauses=switches.thrown + _markers(working, switches))
@@ -64,7 +64,7 @@ def read_project(working: Source, ruling: Source) -> Project:
 
 
 def read_policy_alone(source: Source) -> Policy:
-    """The policy without the state files, so with only the declared loops known."""
+    """Read the policy without the state files, so with only the declared loops known."""
     policy: Policy = _policy_part(source, "policy")
     return policy
 
@@ -77,7 +77,7 @@ def read_statements(source: Source) -> list[Statement]:
 
 
 def _policy_part(source: Source, part: str) -> Any:
-    """The policy, or the statements that it was merged from. Each is cached on its own."""
+    """Read the policy, or the statements that it was merged from. Each is cached on its own."""
     files = {}
     for path in filter(is_policy_file, source.paths):
         data = source.read(path)
@@ -113,7 +113,7 @@ def _digest(data: bytes | None) -> str | None:
 
 
 def _read_quietly(source: Source, path: str) -> bytes | None:
-    """For a file that may be none of ours, whose faults then stop nothing."""
+    """Read a file that may be none of ours, and whose faults therefore stop nothing."""
     known = len(source.problems)
     data = source.read(path)
     del source.problems[known:]
@@ -132,7 +132,7 @@ def _markers(source: Source, switches: Switches) -> list[Pause]:
 
 
 def _state_files(source: Source, policy: Policy, switches: Switches) -> dict[str, str]:
-    """Each state file, with the id of the loop whose it is."""
+    """Map each state file to the id of the loop whose it is."""
     owners: dict[str, list[str]] = {}
     for loop in policy.loops.values():
         if loop.state_file:
@@ -170,7 +170,7 @@ def _loop_in_name(path: str, policy: Policy) -> str:
 
 
 def _admit_undeclared(policy: Policy, state_files: dict[str, str], source: Source) -> None:
-    """A standard pattern or a budget row is a loop if another file bears it out."""
+    """Make a loop of each standard pattern or budget row that another file bears out."""
     budgeted = [loop for loop in policy.undeclared.values() if "budget" in loop.places]
     admitted = {loop.id for loop in budgeted}
     if policy.loops and budgeted:
@@ -198,7 +198,7 @@ def _logged_names(source: Source, policy: Policy) -> set[str]:
 
 
 def _owner_and_scope(policy: Policy, path: str, id: str) -> tuple[str, str | None]:
-    """Whose claims a state file holds, and whom its `paused: true` stops."""
+    """Say whose claims a state file holds, and whom its `paused: true` stops."""
     if id in policy.loops:
         policy.loops[id].state_file = policy.loops[id].state_file or path
         return id, id
@@ -212,7 +212,10 @@ def _owner_and_scope(policy: Policy, path: str, id: str) -> tuple[str, str | Non
 
 
 def _may_be_a_path(target: str, source: Source, policy: Policy) -> bool:
-    """`src/auth` is written like a branch. If it may be a path, that is claimed too."""
+    """Say whether a target may be a path.
+
+    `src/auth` is written like a branch. If it may be a path, that is claimed too.
+    """
     if target.startswith(_USUAL_FOLDERS):
         return True
     return target not in policy.main_names and source.exists(target)

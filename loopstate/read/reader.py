@@ -48,7 +48,7 @@ class Reader:
         return bool(self.paths or self.ruling.source.paths)
 
     def spelled(self, name: str) -> str:
-        """A loop file's path, in the letter case that it has on disk."""
+        """Spell a loop file's path in the letter case that it has on disk."""
         for path in self.paths:
             if path.lower() == name.lower():
                 return path
@@ -143,7 +143,7 @@ def _own_repositories(root: str) -> list[str]:
 
 
 def _added_denials(project: Project, on_main: Project) -> list[DenyRule]:
-    """What the checkout's state files deny besides. Their exceptions do not count."""
+    """List what the checkout's state files deny besides. Their exceptions do not count."""
     known = {rule.text for rule in on_main.policy.denylist}
     return [rule for rule in project.policy.denylist if not rule.negated and rule.text not in known]
 
@@ -154,5 +154,8 @@ def _differing_policy_files(working: Source, main: Source, policy: Policy) -> li
 
 
 def _lines(source: Source, path: str) -> list[bytes]:
-    """A checkout may have other line ends than its commit."""
+    """Read a file's lines without their ends.
+
+    A checkout may have other line ends than its commit.
+    """
     return (source.read(path) or b"").splitlines()

@@ -23,7 +23,10 @@ _OWN_STATE_FILES = {pattern.state_file for pattern in PATTERNS.values()} - {STAT
 
 
 def find_site(root: str | None = None, cwd: str | None = None, own_worktree: bool = False) -> Site:
-    """With `own_worktree`, the caller's own files as they stand, and not those that govern."""
+    """Find the loop files, git's directories and the ledger's folder.
+
+    With `own_worktree`, the caller's own files as they stand, and not those that govern.
+    """
     governing = os.environ.get("LOOPSTATE_ROOT")  # a command that `run` started obeys its files
     if root is None and governing and not own_worktree:
         return seen_from(find_site(governing), cwd or os.getcwd())
@@ -49,7 +52,7 @@ def find_site(root: str | None = None, cwd: str | None = None, own_worktree: boo
 
 
 def _search(start: str, top: str, main_top: str | None) -> tuple[str, str]:
-    """A worktree, and the folder of loop files in it. The main worktree is looked at first."""
+    """Find a worktree, and the folder of loop files in it. The main worktree is looked at first."""
     if main_top:
         found = _nearest(_upward(_joined(main_top, _below(top, start)), main_top))
         if found:
@@ -61,7 +64,10 @@ def _search(start: str, top: str, main_top: str | None) -> tuple[str, str]:
 
 
 def _below(top: str, folder: str) -> str:
-    """A top that is a drive's root, such as `D:/`, has its slash already."""
+    """Spell a folder's path from the top.
+
+    A top that is a drive's root, such as `D:/`, has its slash already.
+    """
     return folder.removeprefix(top).lstrip("/")
 
 
@@ -72,7 +78,7 @@ def _joined(top: str, prefix: str) -> str:
 
 
 def seen_from(site: Site, cwd: str) -> Site:
-    """The same governing files, for work in whichever of their worktrees holds `cwd`."""
+    """Return the same governing files, for work in whichever of their worktrees holds `cwd`."""
     top = _top(real_path(cwd))
     if not top or _common_dir(top) != site.git_dir:
         return site
@@ -92,7 +98,7 @@ def other_worktrees(site: Site) -> list[str]:
 
 
 def is_another_repository(root: str, folder: str) -> bool:
-    """Whether the folder is in a git repository, and that is not the root's."""
+    """Say whether the folder is in a git repository, and that is not the root's."""
     top = _top(real_path(folder))
     return top is not None and _common_dir(top) != find_site(root).git_dir
 
@@ -118,7 +124,7 @@ def holds_loop_files(folder: str) -> bool:
 
 
 def hooked_run_files(site: Site) -> list[str]:
-    """One for each run that an agent's hook has under way."""
+    """List the files of the hooked runs that are under way, one for each."""
     return [f"{site.state_dir}/{name}" for name in _beside_the_ledger(site, HOOKED_RUN_PREFIX)]
 
 
@@ -131,7 +137,10 @@ def _beside_the_ledger(site: Site, prefix: str) -> list[str]:
 
 
 def _nearest(folders: list[str]) -> str | None:
-    """The first folder with a set of loop files. A lone file may be part of a set further up."""
+    """Find the first folder with a set of loop files.
+
+    A lone file may be part of a set further up.
+    """
     part = None
     for folder in folders:
         names = _folded_names(folder)
@@ -183,7 +192,10 @@ def _common_dir(top: str) -> str:
 
 
 def _main_worktree(top: str, git_dir: str) -> str | None:
-    """None for a bare repository, and from a submodule's linked worktree."""
+    """Find the main worktree.
+
+    Give None for a bare repository, and from a submodule's linked worktree.
+    """
     if own_git_dir(top) == git_dir and not refs.is_bare(git_dir):
         return top
     if os.path.basename(git_dir) == ".git" and not refs.is_bare(git_dir):

@@ -34,7 +34,7 @@ class Source:
         self._already_read: dict[str, bytes | None] = {}
 
     def read(self, path: str) -> bytes | None:
-        """Any file's content, or None if it is absent or will not open."""
+        """Read any file, or give None if it is absent or will not open."""
         if path not in self._already_read:  # so that all readers see one version
             data = self._content(path)
             trace("read" if data is not None else "found no", path, "in", self.origin)
@@ -118,7 +118,7 @@ class ChangedFiles(Source):
 
 
 class _ReadOnlyCache(Cache):
-    """Serves the files that are unchanged, and lets no changed one take their place."""
+    """A cache that serves the unchanged files, and lets no changed one take their place."""
 
     def __init__(self, cache: Cache) -> None:
         vars(self).update(vars(cache))

@@ -25,16 +25,17 @@ if TYPE_CHECKING:
 
 
 def write_lock(repo: Repository) -> Flock:
-    """Whoever writes the ledger, the log or a state file on this machine holds this."""
+    """Return the lock for writing the ledger, the log or a state file on this machine."""
     return Flock(repo.site.state_dir, "lock")
 
 
 def update(
     repo: Repository, change: Callable[[Transaction], Value], finishing: int | None = None
 ) -> Value:
-    """`change` may be called again, if another machine wrote first.
+    """Apply a change to the ledger, and then bring the files into line with it.
 
-    `finishing` is the lease whose `finish` this is.
+    `change` may be called again, if another machine wrote first. `finishing` is the lease whose
+    `finish` this is.
     """
     repo.leave_the_future()
     with write_lock(repo), NpmLocks(repo.site.root) as npm_locks:
@@ -67,7 +68,10 @@ def update(
 
 
 def _show_in_state_file(repo: Repository, transaction: Transaction) -> None:
-    """The decision stands, whether or not STATE.md can be written."""
+    """Bring the state files' notes, pauses and inbox up to date.
+
+    The decision stands, whether or not STATE.md can be written.
+    """
     try:
         if transaction.carried_notes:
             from loopstate.repository import notes

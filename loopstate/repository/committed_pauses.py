@@ -21,7 +21,7 @@ def lines_at(repo: Repository, commit: str) -> list[Pause]:
 
 
 def was_removed(repo: Repository, pause: HeldPause, tip: str) -> bool:
-    """Whether main had a line for this pause, at or after its start, and a commit took it out."""
+    """Say whether a commit took out a line that main had for this pause, at or after its start."""
     root = repo.site.root
     if not commit_of(root, pause.main_commit) or _is_paused_at(repo, tip, pause.loop):
         return False
@@ -34,7 +34,10 @@ def was_removed(repo: Repository, pause: HeldPause, tip: str) -> bool:
 
 
 def _ends(repo: Repository, pause: HeldPause, removed_at: float, tip: str) -> bool:
-    """A clone that was behind may only now see the end of an earlier pause than this one."""
+    """Say whether the removal of a line on main ends this pause.
+
+    A clone that was behind may only now see the end of an earlier pause than this one.
+    """
     if removed_at >= pause.made_at - _CLOCK_SLACK:
         return True
     start = git_text(repo.site.root, "merge-base", pause.main_commit, tip, check=False)
@@ -47,7 +50,7 @@ def _is_paused_at(repo: Repository, revision: str, scope: str) -> bool:
 
 
 def dismissal(repo: Repository, line: Pause, commit: str) -> str:
-    """What `resume` records of a committed line, which it cannot edit.
+    """Make what `resume` records of a committed line, which it cannot edit.
 
     It holds until the next commit to that file, so that a pause committed anew counts again.
     """

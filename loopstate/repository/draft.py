@@ -65,7 +65,7 @@ class Draft(Situation):
         return lease
 
     def hear(self, loop: str) -> None:
-        """The loop is not silent."""
+        """Record that a loop has been heard from, and so is not silent."""
         self.ledger.heard[loop] = self.now
 
     def note_stall(self, loop: str, stall: Stall | None) -> None:
@@ -130,7 +130,10 @@ class Draft(Situation):
                 self.log(entry)
 
     def hold_pause(self, pause: HeldPause) -> None:
-        """It takes the place of one that is in force, whose line is then out of date."""
+        """Add a pause to the ledger.
+
+        It takes the place of one that is in force, whose line is then out of date.
+        """
         earlier = self.ledger.pause_of(pause.loop)
         if earlier and earlier.made_at > pause.made_at:  # this one was held up on its way
             self.remember_lifted([pause.id])

@@ -52,7 +52,7 @@ class Repository:
         return self.choose_store().is_shared
 
     def logs(self) -> list[Log]:
-        """The archives, oldest first, and then the log."""
+        """List the archives, oldest first, and then the log."""
         folder = self.site.path(ARCHIVE_FOLDER)
         archives = []
         if os.path.isdir(folder):
@@ -74,7 +74,10 @@ class Repository:
         self.project.require_sound()
 
     def require_writable_log(self) -> None:
-        """A run that could not be logged must not start. The ledger can hold it for an owner."""
+        """Refuse a log that cannot be written.
+
+        A run that could not be logged must not start. The ledger can hold it for an owner.
+        """
         if not (self.site.git_dir and files.is_another_users(self.log.path)):
             files.require_writable(self.log.path)
 
@@ -86,13 +89,16 @@ class Repository:
             )
 
     def leave_the_future(self) -> None:
-        """A write dated ahead would end live leases, and outlast the failures that follow it."""
+        """Go back to the real time if the clock pretends to be ahead.
+
+        A write dated ahead would end live leases, and outlast the failures that follow it.
+        """
         if self.clock.is_ahead:
             self.warn(f"{iso(self.clock())} has not come yet, so this call acts at the real time")
             self.clock.stop_pretending()
 
     def sound_loop(self, name: str) -> Loop:
-        """The loop, for a caller that must not go on if any file is damaged."""
+        """Look a loop up, for a caller that must not go on if any file is damaged."""
         self.require_sound_files()
         return self.policy.loop(name)
 

@@ -56,7 +56,10 @@ def bring_up_to_date(repo: Repository, transaction: Transaction, new: list[HeldP
 
 
 def _tell_if_a_run_wrote_it(transaction: Transaction, line: Pause, id: str | None) -> None:
-    """Agents throw the switch too, as budget files tell them to, and then nobody knows."""
+    """Tell a person of a pause line that appeared during a run.
+
+    Agents throw the switch too, as budget files tell them to, and then nobody knows.
+    """
     at_work = [lease.holder for lease in transaction.ledger.runs]
     if at_work and not id:
         cause = f"{line.place} began to say so during a run of {at_work[0]}"
@@ -64,7 +67,10 @@ def _tell_if_a_run_wrote_it(transaction: Transaction, line: Pause, id: str | Non
 
 
 def remove_ended_lines(repo: Repository, lifted: list[str]) -> None:
-    """An agent that reads STATE.md would still obey the line of a pause that has run out."""
+    """Remove our lines for ended pauses from STATE.md.
+
+    An agent that reads STATE.md would still obey the line of a pause that has run out.
+    """
     ids = {id_in(repo.reader.working, line) or "" for line in repo.reader.own_pauses}
     ended = ids.intersection(lifted)
     if ended and checkout.may_change(repo, repo.reader.spelled(STATE_FILE)):
@@ -74,7 +80,10 @@ def remove_ended_lines(repo: Repository, lifted: list[str]) -> None:
 
 
 def _is_still_there(repo: Repository, line: Pause) -> bool:
-    """The files were read before the lock was taken, and `resume` may have had it meanwhile."""
+    """Say whether a line still pauses the loop, by reading the files again.
+
+    The files were read before the lock was taken, and `resume` may have had it meanwhile.
+    """
     reader = repo.fresh().reader
     return any(each.loop == line.loop for each in (*reader.typed_pauses, *reader.pauses_on_main))
 
@@ -93,7 +102,10 @@ def _lines_in_force(repo: Repository, lifted: list[str]) -> list[tuple[Pause, st
 
 
 def id_in(source: Source, line: Pause) -> str | None:
-    """By its id, a line is known to be over when a stash or a branch brings it back."""
+    """Read the id from a pause line that `pause` wrote.
+
+    By its id, a line is known to be over when a stash or a branch brings it back.
+    """
     lines = (source.read(line.place.path) or b"").splitlines()
     match = re.search(_ID_IN_OUR_LINE, b"".join(lines[line.place.line - 1 : line.place.line]))
     return match[1].decode() if match else None

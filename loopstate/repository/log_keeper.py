@@ -53,7 +53,7 @@ def _waiting_mark(repo: Repository) -> str:
 
 
 def needed(repo: Repository, transaction: Transaction) -> Mending:
-    """What the log needs in order to hold the earlier transactions' lines."""
+    """Work out what the log needs in order to hold the earlier transactions' lines."""
     if _is_known_whole(repo, transaction):
         return Mending([], set())
     return compare(repo, kept_lines.all_of(transaction.records))
@@ -84,12 +84,12 @@ def _without_needless_stand_ins(repo: Repository, lines: list[str]) -> list[str]
 
 
 def unwritten_lines(repo: Repository, transaction: Transaction) -> list[str]:
-    """The lines that `log` and `audit` must add to the file's."""
+    """List the lines that `log` and `audit` must add to the file's."""
     return without_deleted(repo, needed(repo, transaction).missing) + transaction.new_lines()
 
 
 def catch_up(repo: Repository, transaction: Transaction, mending: Mending) -> None:
-    """Once the transaction has committed, bring the log up to it."""
+    """Bring the log up to a transaction that has committed."""
     if mending.must_wait or mend(repo, mending, transaction.new_lines()) is None:
         if transaction.new_lines():
             files.overwrite(_waiting_mark(repo), b"")
@@ -101,7 +101,10 @@ def catch_up(repo: Repository, transaction: Transaction, mending: Mending) -> No
 
 
 def mend(repo: Repository, mending: Mending, new_lines: Sequence[str] = ()) -> int | None:
-    """Returns how many lines the log got, or None if it may not be changed just now."""
+    """Add the missing and the new lines to the log, and take out the doubled ones.
+
+    Return how many lines it got, or None if it may not be changed just now.
+    """
     lines = [*sorted(without_deleted(repo, mending.missing)), *new_lines]
     if (lines or mending.doubled) and not checkout.may_change(repo, repo.log.name):
         return None
@@ -122,7 +125,7 @@ def _is_known_whole(repo: Repository, transaction: Transaction) -> bool:
 
 
 def _bookmark_key(transaction: Transaction) -> str:
-    """It changes with each line that the ledger is given."""
+    """Make the bookmark's key, which changes with each line that the ledger is given."""
     return f"{transaction.ledger.id} {transaction.ledger.line_count}"
 
 
@@ -134,7 +137,7 @@ def without_deleted(repo: Repository, lines: list[str]) -> list[str]:
 
 
 def committed_ids(repo: Repository, commit: str) -> set[bytes]:
-    """The lines in a commit's log and its newest archives."""
+    """List the ids of the lines in a commit's log and its newest archives."""
     from loopstate.system.git import file_at
 
     ids = set()
@@ -144,7 +147,10 @@ def committed_ids(repo: Repository, commit: str) -> set[bytes]:
 
 
 def _deleted_on_main(repo: Repository) -> set[bytes]:
-    """The lines that a recent commit took out, as a person does with one that holds a secret."""
+    """List the ids of the lines that a recent commit took out of the log.
+
+    A person does that with a line that holds a secret.
+    """
     main = main_tip(repo.site, repo.policy)
     if not main:
         return set()

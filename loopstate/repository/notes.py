@@ -78,7 +78,7 @@ def add(repo: Repository, transaction: Transaction, name: str, before: bytes, af
 
 
 def deliver(repo: Repository, transaction: Transaction) -> Repository:
-    """Once a write has committed, bring the checkout's copies up to the ledger's texts.
+    """Bring the checkout's copies up to the ledger's texts, once a write has committed.
 
     Returns the files as they then are.
     """

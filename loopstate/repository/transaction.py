@@ -53,12 +53,12 @@ class Transaction(TellingDraft):
 
     @property
     def has_ledger(self) -> bool:
-        """False if it was made from the files alone."""
+        """Whether it was made from a ledger, and not from the files alone."""
         return bool(self.records.origin)
 
     @property
     def touches_checkout(self) -> bool:
-        """Tell whether the checkout's files are to be brought up to date by this write."""
+        """Whether the checkout's files are to be brought up to date by this write."""
         return not self.spares_checkout or bool(self.new_entries) or self.restores_files
 
     def notes_to_deliver(self) -> dict[str, CarriedNotes]:
@@ -73,7 +73,7 @@ class Transaction(TellingDraft):
             raise LoopstateError(f"{damage.place}: {damage.message}")
 
     def marks(self, loop: str) -> dict[str, Mark]:
-        """What the loop remembers of its candidates. Other loops never read this record."""
+        """Return what the loop remembers of its candidates. Other loops never read this record."""
         return self.records.get(MARKS + loop) or {}
 
     def grant(self, loop: Loop, request: Request, run_id: str) -> Lease:
@@ -94,7 +94,7 @@ class Transaction(TellingDraft):
             self.records.put(MARKS + loop, picking.marks_at_end(self.marks(loop), lease, entry))
 
     def withdraw_grants(self, records: Records) -> None:
-        """In a later transaction, take back the leases that this one's caller never heard of."""
+        """Take back, in a later transaction, the leases that this one's caller never heard of."""
         ledger: Ledger | None = records.get(LEDGER)
         if ledger:
             ledger.leases = [lease for lease in ledger.leases if lease.id not in self.granted_ids]
@@ -144,7 +144,7 @@ class Transaction(TellingDraft):
 
 
 def _changed_runs(situation: Situation) -> list[Run]:
-    """The runs that the ledger does not yet have as they now stand."""
+    """List the runs that the ledger does not yet have as they now stand."""
     # An agent's own entry may turn up after its run has ended, and only this machine has it.
     without_own_entry = {run.key for run in situation.past_runs if not run.agent_entry_id}
     changed = []
@@ -156,7 +156,10 @@ def _changed_runs(situation: Situation) -> list[Run]:
 
 
 def _kept_and_forgotten(situation: Situation, runs: list[Run]) -> tuple[list[Run], list[Run]]:
-    """The runs to keep, and the runs to forget. Of two versions of a run, the later counts."""
+    """Split the runs into those to keep and those to forget.
+
+    Of two versions of a run, the later counts.
+    """
     latest = list({run.key: run for run in runs}.values())
     needed = [run for run in latest if _is_needed(situation, run)]
     if any(cap.period == Period.HOUR for cap in situation.policy.all_caps):  # totals are by day

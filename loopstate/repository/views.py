@@ -34,12 +34,15 @@ def look(repo: Repository, at: Callable[[Transaction], Value]) -> Value:
 
 
 def current(repo: Repository) -> Transaction:
-    """The situation, for a caller that needs no further records."""
+    """Open the situation, for a caller that needs no further records."""
     return look(repo, lambda transaction: transaction)
 
 
 def look_anyway(repo: Repository, at: Callable[[Transaction], Value]) -> Value:
-    """Like `look`, for reports: a ledger or log that will not open is noted, and left out."""
+    """Work on the situation for a report, and write nothing.
+
+    A ledger or log that will not open is noted, and left out.
+    """
     try:
         return look(repo, at)
     except LoopstateError as error:
@@ -50,7 +53,7 @@ def look_anyway(repo: Repository, at: Callable[[Transaction], Value]) -> Value:
 
 
 def files_only(repo: Repository) -> Transaction:
-    """The situation without the ledger: what a commit's files say by themselves."""
+    """Open the situation without the ledger: what a commit's files say by themselves."""
     now = repo.clock()
     try:
         history = repo.log.history(now)
@@ -60,7 +63,10 @@ def files_only(repo: Repository) -> Transaction:
 
 
 def pauses_only(repo: Repository) -> Transaction:
-    """The pauses that this clone knows of. That needs neither the ledger nor the log."""
+    """Open a situation with only the pauses that this clone knows of.
+
+    That needs neither the ledger nor the log.
+    """
     now = repo.clock()
     empty = Transaction(
         repo.project, Records.empty(), History(now, now, now), now, repo.log.zone_near(now)
@@ -120,7 +126,10 @@ def _add_npm_claims(repo: Repository, transaction: Transaction) -> None:
 def _recover_from_loss(
     repo: Repository, transaction: Transaction, store_name: str, witness: Witness
 ) -> None:
-    """A clone never goes on with another ledger, or an empty one, in silence."""
+    """Tell of a ledger that was lost or set back, and restore what this clone knows of it.
+
+    A clone never goes on with another ledger, or an empty one, in silence.
+    """
     if witness.is_ahead_of(store_name, transaction.ledger):
         _restore(transaction, witness)
         text = (

@@ -17,7 +17,7 @@ _REMOTE = "refs/remotes/"
 
 
 class BranchWatch:
-    """It starts to watch when it is made."""
+    """A watch on the clone's branches during a run. It starts to watch when it is made."""
 
     def __init__(self, site: Site, checkout: str | None) -> None:
         self._site = site
@@ -26,7 +26,7 @@ class BranchWatch:
         self._made_earlier = set(self._commits_in(checkout))  # a reflog has only whole seconds
 
     def added_to(self, result: Result, checkout: str | None) -> Result:
-        """The result, with what the run has done in this checkout and to the clone's branches."""
+        """Add to a result what the run has done in this checkout and to the clone's branches."""
         after = self._tips()
         if self._before is None or after is None:
             return result
@@ -45,7 +45,7 @@ class BranchWatch:
             return []
 
     def _tips(self) -> dict[str, str] | None:
-        """None if git cannot tell."""
+        """Map each local and remote branch to its commit, or return None if git cannot tell."""
         if not self._site.git_dir:
             return None
         fields = "--format=%(refname) %(objectname)"
@@ -76,7 +76,7 @@ class BranchWatch:
 
 
 def _branch(ref: str) -> str:
-    """Its name, case-folded as targets are."""
+    """Return the name of a ref's branch, case-folded as targets are."""
     if ref.startswith(_LOCAL):
         return ref.removeprefix(_LOCAL).casefold()
     return ref.removeprefix(_REMOTE).partition("/")[2].casefold()

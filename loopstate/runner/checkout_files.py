@@ -25,14 +25,17 @@ _PRODUCTS = (".pyc", ".o", ".so", ".class", ".map", ".tsbuildinfo", ".swp", ".DS
 
 
 class LooseFiles(Record):
-    """By their paths from the top of the checkout."""
+    """A checkout's uncommitted and ignored files, by their paths from its top."""
 
     uncommitted: list[str] = []
     ignored: list[str] = []
 
 
 def loose_files(top: str) -> LooseFiles:
-    """Outside git, every file is like an ignored one."""
+    """List a checkout's uncommitted and ignored files.
+
+    Outside git, every file is like an ignored one.
+    """
     if not os.path.exists(f"{top}/.git"):
         return LooseFiles(ignored=_files_in(top, ["./"]))
     found = LooseFiles()
@@ -47,7 +50,10 @@ def loose_files(top: str) -> LooseFiles:
 
 
 def _files_in(top: str, entries: list[str]) -> list[str]:
-    """A slash ends a folder's name."""
+    """List the files among these entries and in their folders, but for tools' products.
+
+    A slash ends a folder's name.
+    """
     found = []
     waiting = deque(sorted(entries, key=lambda path: path.count("/")))
     for _ in range(_MOST_IGNORED):
@@ -80,7 +86,10 @@ def _names_in(folder: str) -> list[str]:
 
 
 def fingerprint(path: str) -> object:
-    """It stays the same if a file is only touched, or stashed and brought back. None if absent."""
+    """Take a fingerprint of a file's content, or return None if the file is absent.
+
+    It stays the same if a file is only touched, or stashed and brought back.
+    """
     try:
         status = os.lstat(path)
         if stat.S_ISLNK(status.st_mode):
@@ -96,7 +105,10 @@ def fingerprint(path: str) -> object:
 
 
 def _of_folder(path: str) -> object:
-    """git ends an untracked repository's name with a slash, and a submodule's with none."""
+    """Take a folder's fingerprint, which for a submodule is its commit.
+
+    git ends an untracked repository's name with a slash, and a submodule's with none.
+    """
     if path.endswith("/") or not os.path.exists(f"{path}/.git"):
         return stat.S_IFDIR
     return commit_of(path, "HEAD")

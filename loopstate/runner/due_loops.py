@@ -136,7 +136,10 @@ class _Admitter:
         return not scheduling.occupant(transaction, loop, request)
 
     def _lacks_its_survey(self, transaction: Transaction, loop: Loop) -> bool:
-        """A loop that must wait for its turn is asked when that comes, and so gets a new answer."""
+        """Say whether a loop's pre-flight is to be asked now.
+
+        A loop that must wait for its turn is asked when that comes, and so gets a new answer.
+        """
         request = scheduling.request_for(loop, self._checkout)
         if loop.id in self._surveys or not table.awaits_preflight(transaction, loop, request):
             return False

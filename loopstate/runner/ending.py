@@ -30,7 +30,10 @@ class Exit(Record):
 
 
 def after_our_fault(error: Exception, code: int | None) -> Exit:
-    """The error's own words are left out, since they may hold a secret."""
+    """Describe the exit of a run in which loopstate itself failed.
+
+    The error's own words are left out, since they may hold a secret.
+    """
     return Exit(code, Stop(Reason.KILLED, f"loopstate itself failed, with {type(error).__name__}"))
 
 
@@ -50,13 +53,16 @@ def result_of(exit: Exit, usage: Usage, lease: Lease, extra: dict[str, object]) 
 
 
 def _fingerprint(exit: Exit) -> str:
-    """Lets the breaker tell like failures from unlike, with no error text in the log."""
+    """Digest a failure's exit code and last line of error output.
+
+    That lets the breaker tell like failures from unlike, with no error text in the log.
+    """
     last_line = exit.last_error.decode(errors="replace").strip().rpartition("\n")[2]
     return digest(f"{exit.code} {breaker.signature(last_line)}")[:6].translate(_DIGITS_AS_LETTERS)
 
 
 def _with_cause(result: Result, exit: Exit, now: float) -> Result:
-    """Where no adapter has told why the command failed, its standard error may."""
+    """Read the cause of a failure from standard error, where no adapter has told it."""
     if not result.failure and result.reason == Reason.EXIT_CODE:
         result = result.but(failure=failure_in(exit.last_error.decode(errors="replace"), now))
     return result

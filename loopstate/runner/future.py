@@ -34,7 +34,7 @@ class Future(Draft):
         self._lapses.sort(reverse=True)
 
     def when(self, at: float) -> str:
-        """Whoever reads a message is still in the present."""
+        """Spell a time as seen from the real present, where the message's reader is."""
         return clock.moment(at, self._present, self.tz)
 
     def advance(self, to: float) -> None:
@@ -54,7 +54,7 @@ class Future(Draft):
         self.end(lease, result)
 
     def may_end_at(self, loop: Loop, refusal: Refusal) -> float | None:
-        """The next time at which the clock alone may end a refusal, if there is one."""
+        """Find the next time at which the clock alone may end a refusal, if there is one."""
         if refusal.retry_at and not traits(refusal.reason).is_ended_by_others:
             return refusal.retry_at
         if refusal.reason == Reason.REPORT_ONLY and not loop.only_reports:
@@ -65,7 +65,7 @@ class Future(Draft):
         return self.next_expiry(refusal.blocked_by)
 
     def next_expiry(self, holders: list[str]) -> float | None:
-        """When a lease, a lock or a place in line of one of these holders next runs out."""
+        """Find when a lease, a lock or a place in line of one of these holders next runs out."""
         times = []
         for claim in (*self.ledger.leases, *self.ledger.waits, *self.npm_claims):
             if claim.expires and claim.holder in holders:
@@ -87,7 +87,10 @@ class Future(Draft):
 
 
 class Agenda:
-    """Each number has one time. The soonest comes first, and of equals the lowest number."""
+    """Numbers that each wait for a time.
+
+    Each number has one time. The soonest comes first, and of equals the lowest number.
+    """
 
     def __init__(self) -> None:
         self._times: dict[int, float] = {}
@@ -104,7 +107,7 @@ class Agenda:
         self._times.pop(number, None)
 
     def next_time(self) -> float:
-        """Infinity, if the agenda is empty."""
+        """Return the soonest time, or infinity if the agenda is empty."""
         while self._heap:
             at, number = self._heap[0]
             if self._times.get(number) == at:

@@ -38,7 +38,10 @@ def await_end() -> None:
 
 
 def _is_cut_off(inbox: Inbox, now: float) -> bool:
-    """If no notification gets through, silence is the only way left to call a person."""
+    """Say whether a notification has long failed to get through.
+
+    If no notification gets through, silence is the only way left to call a person.
+    """
     for item in inbox.open_items():
         delivery = item.delivery
         if not delivery or not delivery.failures or delivery.sent_by:
@@ -49,7 +52,10 @@ def _is_cut_off(inbox: Inbox, now: float) -> bool:
 
 
 def _take_turn(repo: Repository) -> bool:
-    """Ticks may overlap, so the last beat's time is in a file."""
+    """Take this minute's beat, and say whether it was still to be had.
+
+    Ticks may overlap, so the last beat's time is in a file.
+    """
     path = f"{repo.site.state_dir}/heartbeat"
     now = int(repo.clock())
     with commit.write_lock(repo):

@@ -29,7 +29,10 @@ class LastWord:
         self._told.discard("moved")
 
     def of_move(self) -> str:
-        """Each of these methods returns the trouble in words."""
+        """Tell a person that the root has been moved or deleted.
+
+        Like the other `of_` methods, it returns the trouble in words.
+        """
         trouble = f"{self._repo.site.root} has been moved or deleted"
         repo = self._repo
         with contextlib.suppress(LoopstateError, OSError), contextlib.chdir(self._root):
@@ -52,7 +55,10 @@ class LastWord:
         return f"{trouble} (the traceback is in {path})"
 
     def _tell(self, key: str, trouble: str, step: str, repo: Repository) -> None:
-        """One that could not be sent is tried again at the next call."""
+        """Notify a person of a trouble, once.
+
+        One that could not be sent is tried again at the next call.
+        """
         notice = Notice(ItemKind.DAEMON, key, f"The daemon starts no loop: {trouble}.", step)
         with contextlib.suppress(Exception):  # whatever is broken may break this too
             if key not in self._told and not sending.send_unrecorded(repo, notice):

@@ -35,7 +35,10 @@ class Stop(Record):
 
 
 class LeaseWatch:
-    """It has a thread of its own, because a remote or a lock can keep it waiting."""
+    """A watch on a run's lease.
+
+    It has a thread of its own, because a remote or a lock can keep it waiting.
+    """
 
     def __init__(
         self, repo: Repository, loop: Loop, lease: Lease, usage: Usage, stop: Callable[[Stop], None]
@@ -74,7 +77,10 @@ class LeaseWatch:
         return min(self._look_takes * len(_watches) / _SHARE_OF_A_CORE, self.lease.ttl / 4)
 
     def pause_known_here(self) -> Stop | None:
-        """A pause made in this clone holds at once, however far off or broken the ledger is."""
+        """Look for a pause in this clone, if the ledger has not answered lately.
+
+        A pause made in this clone holds at once, however far off or broken the ledger is.
+        """
         now = time.monotonic()
         if now - self._answered_at < 2 * max(LOOK_EVERY, self._least_gap):
             return None  # the ledger has only just been asked

@@ -30,7 +30,10 @@ class Outlook(Record):
 
 
 def outlooks(present: Situation, loops: list[Loop]) -> dict[str, Outlook]:
-    """A running loop's next run is reckoned as if the runs under way ended now."""
+    """Work out each loop's outlook.
+
+    A running loop's next run is reckoned as if the runs under way ended now.
+    """
     running = {lease.holder for lease in present.ledger.runs}
     found = _look_ahead(Future(present), [loop for loop in loops if loop.id not in running])
     if running:
@@ -42,7 +45,10 @@ def outlooks(present: Situation, loops: list[Loop]) -> dict[str, Outlook]:
 
 
 def _look_ahead(future: Future, loops: list[Loop]) -> dict[str, Outlook]:
-    """The loops share one clock, because a copy for each would cost the square of their number."""
+    """Put the clock forward until each loop's outlook is known.
+
+    The loops share one clock, because a copy for each would cost the square of their number.
+    """
     found = {loop.id: Outlook() for loop in loops}
     agenda = Agenda()
     for number, loop in enumerate(loops):
@@ -82,7 +88,7 @@ def _ask(future: Future, loop: Loop, outlook: Outlook) -> float | None:
 
 
 def _request(future: Future, loop: Loop) -> Request:
-    """The scheduler's, or else that of a plain `check` which comes on time."""
+    """Make the scheduler's request, or else that of a plain `check` which comes on time."""
     if loop.can_be_started:
         unrest = future.project.unrest
         return scheduling.request_for(loop, unrest.checkout if unrest else "")

@@ -138,9 +138,10 @@ def _stagger(policy: Policy, start: float) -> list[Stagger]:
 
 
 def shifted(loop: Loop, minutes: int) -> str | None:
-    """The loop's cadence, starting that much later or, if it is negative, earlier.
+    """Reword the loop's cadence to start that much later or, if it is negative, earlier.
 
-    None if the new words would be read as anything else.
+    Return None if the new words would be read as anything else. None if the new words would be read
+    as anything else.
     """
     assert loop.cadence
     text = _reworded(loop, minutes)
@@ -156,7 +157,7 @@ def shifted(loop: Loop, minutes: int) -> str | None:
 
 
 def _starts(cadence: Cadence, minutes_later: int) -> set[int]:
-    """In seconds, from the start of its day or its period."""
+    """List a cadence's shifted starts, in seconds from the start of its day or its period."""
     seconds = minutes_later * MINUTE
     if cadence.times:
         return {(time + seconds) % DAY for time in cadence.times}

@@ -32,13 +32,17 @@ _NAMED = 3  # violations, in a message
 
 
 class ChangeWatch:
-    """It starts to watch when it is made, so what `setup` or a person left before does not count.
+    """A watch on a run's checkout.
 
+    It starts to watch when it is made, so what `setup` or a person left before does not count.
     Paths are from the top of the checkout, except in a Change.
     """
 
     def __init__(self, repo: Repository, loop: Loop, top: str, is_own: bool) -> None:
-        """`is_own` says that nobody but the run works in this checkout."""
+        """Note how the checkout stands now.
+
+        `is_own` says that nobody but the run works in this checkout.
+        """
         self._repo = repo
         self._site = seen_from(repo.site, top)
         self._loop = loop
@@ -98,7 +102,10 @@ class ChangeWatch:
         return change_rules.judge(situation, self._loop, None, change, agent_settings())
 
     def _refused_throughout(self, change: Change) -> list[Violation]:
-        """A claim, pause or rule that came or went during the run may not have held at the edit."""
+        """List what the guard refuses both as of the run's start and as of its end.
+
+        A claim, pause or rule that came or went during the run may not have held at the edit.
+        """
         found = self._judge(self._at_start, change)
         if not found:
             return []
@@ -118,7 +125,7 @@ class ChangeWatch:
         return [each for each in found if traits(each.reason).is_about_the_path]
 
     def _protected(self, paths: list[str]) -> list[str]:
-        """The denied paths and policy files among these."""
+        """List the denied paths and policy files among these."""
         names = {each.path for each in self._about_the_paths(list(map(self._name, paths)))}
         return [path for path in paths if self._name(path) in names]
 
@@ -146,7 +153,7 @@ class ChangeWatch:
         return history.made_in(self._top)
 
     def _own_commits(self) -> list[str]:
-        """Those that were made in this checkout, and not fetched, and that were not undone."""
+        """List the commits that were made in this checkout, not fetched, and were not undone."""
         made = [each for each in self._commits_in_reflog() if each not in self._earlier_commits]
         if self._is_own and not made and commit_of(self._top, "HEAD") not in ("", self._head):
             # Reflogs may be off. Then its commits are those that no other branch has.
@@ -157,7 +164,7 @@ class ChangeWatch:
         return history.not_undone(self._top, made)
 
     def _committed(self, commits: list[str]) -> Change:
-        """What these commits touch, if in the end it differs from what the run started with."""
+        """Describe what these commits touch, if in the end it differs from the run's start."""
         change = Change()
         if not commits:
             return change
@@ -177,7 +184,7 @@ class ChangeWatch:
 
 
 def _add(whole: Change, part: Change, names: set[str]) -> None:
-    """Only what `part` does to these files."""
+    """Add to `whole` what `part` does to these files."""
     paths = [path for path in part.paths if path in names]
     whole.paths = list(dict.fromkeys(whole.paths + paths))
     whole.leads_to |= part.leads_to
@@ -192,7 +199,10 @@ def summary(violations: list[Violation]) -> str:
 
 
 def tell(repo: Repository, lease: Lease, tree: Worktree | None, found: list[Violation]) -> None:
-    """A loop that does the same again adds no item while the first is open."""
+    """Tell the inbox of a change that the guard refuses.
+
+    A loop that does the same again adds no item while the first is open.
+    """
     loop, what = lease.holder, summary(found)
     output = f"`loopstate log --show {lease.number}`"
     if tree:

@@ -199,7 +199,10 @@ class Scheduler:
         return [loop for loop in self._repo.policy.by_priority() if loop.can_be_started]
 
     def _pass(self, restores_files: bool, without: set[str] | None = None) -> Pass:
-        """A pass that an edit set off restores nothing, or it would block a `git stash pop`."""
+        """Ask the gate about the due loops, and start those that it grants.
+
+        A pass that an edit set off restores nothing, or it would block a `git stash pop`.
+        """
         try:
             self._repo = self._repo.fresh()
             self._repo.require_sound_files()
@@ -264,7 +267,10 @@ class Scheduler:
         self._listener.ended(ending)
 
     def _await_an_end(self, ended_before: int) -> bool:
-        """Returns False if no run of ours is left to end, or if we are to stop."""
+        """Wait until one more of our runs has ended.
+
+        Return False if no run of ours is left to end, or if we are to stop.
+        """
         while self._running and self._runs_ended == ended_before:
             self._alarm.wait(1)
         return self._runs_ended != ended_before and not self._stopped_by

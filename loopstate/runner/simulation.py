@@ -98,15 +98,20 @@ def _is_planned(loop: Loop) -> bool:
 
 
 def simulate(present: Situation, end: float) -> Simulation:
-    """The files stay as they are now: a red main stays red."""
+    """Play the schedule forward until `end`.
+
+    The files stay as they are now: a red main stays red.
+    """
     simulation = Simulation(Future(present), end)
     simulation.run()
     return simulation
 
 
 class Simulation:
-    """The real scheduler asks about a waiting loop at every pass. Here a loop is asked only when
-    its answer can have changed, so that the work grows with the slots and no faster.
+    """The schedule, played forward.
+
+    The real scheduler asks about a waiting loop at every pass. Here a loop is asked only when its
+    answer can have changed, so that the work grows with the slots and no faster.
     """
 
     def __init__(self, future: Future, end: float) -> None:
@@ -159,7 +164,10 @@ class Simulation:
             self._asks.put(rank, self._future.now)
 
     def _offer_the_checkout(self) -> None:
-        """To the first in line. If that one leaves it free, `_serve` offers it to the next."""
+        """Offer a free checkout to the first in line.
+
+        If that one leaves it free, `_serve` offers it to the next.
+        """
         if self._awaiting_turn and not scheduling.loop_in(self._future, _CHECKOUT):
             self._asks.put(self._awaiting_turn.pop(), self._future.now)
 
@@ -181,7 +189,10 @@ class Simulation:
         self._offer_the_checkout()
 
     def _ask(self, rank: int) -> float | None:
-        """If the loop must wait, returns when the clock alone may end that."""
+        """Ask the gate about a loop, and start it if it may run.
+
+        If it must wait, return when the clock alone may end that.
+        """
         future = self._future
         loop = self._loops[rank]
         request = scheduling.request_for(loop, _CHECKOUT)

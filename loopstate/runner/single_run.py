@@ -40,7 +40,10 @@ class RunOptions(Record):
 def run(
     repo: Repository, request: Request, options: RunOptions, decided: Callable[[Decision], None]
 ) -> Decision | Ran:
-    """`decided` hears the gate's answer before the command starts."""
+    """Ask the gate, and supervise the loop's command if it may run.
+
+    `decided` hears the gate's answer before the command starts.
+    """
     try:
         if not options.dry_run:
             repo = main_tips.with_newest_main(repo)

@@ -58,7 +58,10 @@ class Job(Record):
 
 class Supervisor:
     def __init__(self, repo: Repository, job: Job, alarm: Alarm) -> None:
-        """The alarm may be rung with a signal's name, to stop the run."""
+        """Prepare to supervise a job.
+
+        The alarm may be rung with a signal's name, to stop the run.
+        """
         self._repo = repo
         self._job = job
         self._alarm = alarm
@@ -91,7 +94,10 @@ class Supervisor:
         return ended.but(has_output=self._has_output)
 
     def _give_up(self, error: Exception) -> Ending:
-        """Our own fault fails the run, so its lease is freed and its breaker calls a person."""
+        """Kill and finish a run in which loopstate itself failed.
+
+        Our own fault fails the run, so its lease is freed and its breaker calls a person.
+        """
         from loopstate.system import processes
 
         processes.kill_marked(descendant_mark(self._job.lease.id))
@@ -157,7 +163,10 @@ class Supervisor:
         return self._repo.site.root_top if self._job.cwd else self._repo.site.top
 
     def _as_the_agent_tells_it(self, exit: Exit) -> Exit:
-        """Its word outranks an exit code, which a wrapper may have lost."""
+        """Correct an exit by the agent's own word on how it ended.
+
+        That outranks an exit code, which a wrapper may have lost.
+        """
         end = self._usage.end
         if not end or (exit.stop and exit.stop.reason != Reason.EXIT_CODE):
             return exit
@@ -168,7 +177,10 @@ class Supervisor:
         return exit
 
     def _as_the_guard_tells_it(self, exit: Exit, violations: list[Violation]) -> Exit:
-        """A run that was cancelled, or that its provider failed, is still logged as that."""
+        """Make an exit a failure if the guard refuses the run's change.
+
+        A run that was cancelled, or that its provider failed, is still logged as that.
+        """
         fault = self._usage.end.fault if self._usage.end else None
         if not violations or (fault and fault.failure.cause != Cause.OWN):
             return exit
@@ -287,7 +299,7 @@ class Supervisor:
         return command
 
     def _await_end(self, child: Child) -> Stop | None:
-        """Why the command must be stopped, or None once it has exited."""
+        """Wait until the command exits, or must be stopped, and in that case say why."""
         while True:
             is_counted = self._usage.agent and self._watch.allowance != Allowance()
             pause = _COUNT_EVERY if is_counted else LOOK_EVERY

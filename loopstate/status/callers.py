@@ -15,7 +15,7 @@ _READ_AT_MOST = 1 << 20
 
 
 def gating_workflows(repo: Repository) -> dict[str, str]:
-    """The loops that a workflow asks the gate about, each with that workflow's name."""
+    """Map each loop that a workflow asks the gate about to that workflow's name."""
     found: dict[str, str] = {}
     for path in _workflow_files(repo):
         text = _content(path).decode(errors="replace")
@@ -40,7 +40,7 @@ def _workflow_files(repo: Repository) -> list[str]:
 
 
 def hook_files(repo: Repository) -> dict[AgentName, bytes]:
-    """The content of each agent's settings that have our hook."""
+    """Read the content of each agent's settings that have our hook."""
     found = {}
     for agent, adapter in all_adapters().items():
         content = _content(f"{repo.site.here}/{adapter.HOOK_FILE}")
@@ -51,7 +51,10 @@ def hook_files(repo: Repository) -> dict[AgentName, bytes]:
 
 
 def _content(path: str) -> bytes:
-    """What will not open gates nothing, as where `.codex` is a file."""
+    """Read a file, or give nothing if it will not open.
+
+    What will not open gates nothing, as where `.codex` is a file.
+    """
     try:
         return read_bytes(path, _READ_AT_MOST) or b""
     except OSError:

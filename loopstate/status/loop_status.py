@@ -75,7 +75,10 @@ class LoopStatus(Record):
 
 
 def loop_statuses(situation: Situation, checkout: str = "") -> list[LoopStatus]:
-    """In order of priority. `checkout` is where a scheduler would run the commands."""
+    """List the loops' statuses in order of priority.
+
+    `checkout` is where a scheduler would run the commands.
+    """
     loops = situation.policy.by_priority()
     ahead = outlooks(situation, loops)
     statuses = []
@@ -154,7 +157,10 @@ def _add_next_run(shown: LoopStatus, situation: Situation, loop: Loop, outlook: 
 
 
 def _add_why(shown: LoopStatus, outlook: Outlook) -> None:
-    """Its schedule is named only if nothing else is in the way."""
+    """Add to a loop's status what it waits for, and why.
+
+    Its schedule is named only if nothing else is in the way.
+    """
     obstacles = [each for each in outlook.refusals if not traits(each.reason).is_schedule]
     if outlook.at is None and not obstacles:
         obstacles = outlook.refusals[-1:]

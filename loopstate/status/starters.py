@@ -24,7 +24,7 @@ class Starters:
         self._situation = situation
 
     def judge(self, shown: LoopStatus) -> LoopStatus:
-        """The status, with a word on its starter if that is missing or has stopped."""
+        """Add to a status a word on the loop's starter, if that is missing or has stopped."""
         loop = self._situation.policy.loops[shown.id]
         would_run = shown.waits_for in (None, Newness.NEW) or (
             traits(shown.waits_for).is_schedule and shown.next_run
@@ -44,7 +44,10 @@ class Starters:
         return shown.but(waits_for=hindrance, why=Message(why))
 
     def _has_asked(self, loop: Loop) -> bool:
-        """A state file's `Last run` does not count: it may come from a template."""
+        """Say whether anything has asked the gate about a loop.
+
+        A state file's `Last run` does not count: it may come from a template.
+        """
         ledger = self._situation.ledger
         signs = (self._situation.history.heard, ledger.heard, ledger.scheduled)
         return any(loop.id in each for each in signs)

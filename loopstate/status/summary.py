@@ -127,7 +127,7 @@ def _complete_last_result(repo: Repository, loop: LoopStatus) -> None:
 
 
 def _gates_complaint(repo: Repository, transaction: Transaction) -> str | None:
-    """The error with which `check` would answer any loop."""
+    """Return the error with which `check` would answer any loop."""
     try:
         repo.require_sound_files()
         repo.require_writable_log()

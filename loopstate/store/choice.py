@@ -31,9 +31,10 @@ class SharedRef(Record):
 
 
 class StoreChoice:
-    """A clone leaves a shared ledger only for one that LOOP.md names in so many words.
+    """The choice of the store that holds this clone's ledger.
 
-    A setting that is merely absent may have been stashed, reset or broken.
+    A clone leaves a shared ledger only for one that LOOP.md names in so many words. A setting that
+    is merely absent may have been stashed, reset or broken.
     """
 
     def __init__(self, site: Site, policy: Policy) -> None:
@@ -112,7 +113,10 @@ class StoreChoice:
 
 
 def _runners_share(site: Site, policy: Policy) -> bool:
-    """On GitHub a job can push to its own repository, so the shared ledger is the default."""
+    """Say whether this is a job on GitHub that uses the shared ledger without being told to.
+
+    On GitHub a job can push to its own repository, so the shared ledger is the default.
+    """
     if "store" in policy.places or not site.top or not ci.is_on_github():
         return False
     from loopstate.system.git import has_remote
@@ -121,7 +125,7 @@ def _runners_share(site: Site, policy: Policy) -> bool:
 
 
 def _named(policy: Policy, used: SharedRef) -> SharedRef | None:
-    """The ledger that the policy's stated settings lead to, from the one in use."""
+    """Find the ledger that the policy's stated settings lead to, from the one in use."""
     if "store" in policy.places and policy.store == StoreKind.LOCAL:
         return None
     return SharedRef(

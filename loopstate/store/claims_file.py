@@ -16,7 +16,7 @@ from loopstate.system import claims_file_rule, files
 
 
 def write(site: Site, leases: list[Lease], now: float) -> None:
-    """The file first appears with the first claim."""
+    """Bring claims-state.md up to date. The file first appears with the first claim."""
     live = [lease for lease in leases if lease.things and lease.live(now)]
     path = site.path(CLAIMS_FILE)
     before = files.read_bytes(path)
@@ -44,7 +44,7 @@ def _text(leases: list[Lease]) -> str:
 
 
 def _code(text: str) -> str:
-    """A code span, in which Markdown shows any text as it is."""
+    """Put text in a code span, in which Markdown shows any text as it is."""
     text = one_line(text, limit=2000)
     if "`" not in text:
         return f"`{text}`"

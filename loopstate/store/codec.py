@@ -23,7 +23,7 @@ def dumps(value: object) -> str:
 
 
 def loads(text: str | bytes) -> Any:
-    """Raises ValueError for anything that `dumps` cannot have written."""
+    """Read stored JSON. Raise ValueError for anything that `dumps` cannot have written."""
     try:
         return json.loads(text, object_hook=_revived)
     except (TypeError, AttributeError, RecursionError) as error:
@@ -75,7 +75,10 @@ def _shape_named(name: str) -> Shape:
 
 
 class _Reader:
-    """Reads one shape. A ledger can hold thousands of records, so the tables are turned once."""
+    """A reader of one shape.
+
+    A ledger can hold thousands of records, so the tables are turned once.
+    """
 
     def __init__(self, shape: Shape) -> None:
         self._shape = shape

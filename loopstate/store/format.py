@@ -37,7 +37,10 @@ REQUIRED = object()
 
 
 class StoredField:
-    """`absent` is the stored value that is left out. `read` and `write` convert a value."""
+    """One field, as it is stored.
+
+    `absent` is the stored value that is left out. `read` and `write` convert a value.
+    """
 
     def __init__(
         self,

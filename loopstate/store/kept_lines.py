@@ -11,7 +11,7 @@ _PER_RECORD = 50  # so that a write carries a small record, however busy the day
 
 
 def add(records: Records, lines: list[str], now: float, count_before: int) -> bool:
-    """Returns whether that started a new record."""
+    """Add lines to the newest record, and return whether that started a new one."""
     key = f"{_day_key(now)} {count_before // _PER_RECORD:08}"
     earlier = records.get(key) or []
     records.put(key, earlier + lines)

@@ -84,7 +84,7 @@ class KeptOutput:
         os.chmod(self.folder, 0o700)
 
     def writer(self, part: Part) -> PartWriter:
-        """It adds to what the part has already."""
+        """Make a writer that adds to what a part has already."""
         writer = PartWriter(self, part)
         if self._live is not None:
             writer.start()
@@ -92,13 +92,13 @@ class KeptOutput:
         return writer
 
     def forget(self) -> None:
-        """A new ledger may give a number again."""
+        """Delete what is kept under this lease's number, which a new ledger may give again."""
         with contextlib.suppress(OSError):
             for name in self._names():
                 files.remove(self.path(name))
 
     def mark_failed(self) -> None:
-        """Then it is kept for longer."""
+        """Mark the run as failed, so that its output is kept for longer."""
         self._mark(_FAILED)
 
     def mark_cut(self) -> None:
@@ -135,7 +135,7 @@ class KeptOutput:
         return any(_is_writing(self.folder, f"{self._lease}.{name}") for name in self._names())
 
     def indexes(self, part: Part) -> list[int]:
-        """Of the part's files that are there."""
+        """List, in order, the indexes of the part's files that are there."""
         prefix = f"{part}."
         ends = [name.removeprefix(prefix) for name in self._names() if name.startswith(prefix)]
         return sorted(int(end) for end in ends if end.isdecimal())
@@ -144,7 +144,7 @@ class KeptOutput:
         return any(any(self.pieces(part)) for part in Part)
 
     def pieces(self, part: Part, start: int = 0) -> Iterator[Piece]:
-        """What is kept of a part, from this place in all that was printed."""
+        """Yield what is kept of a part, from this place in all that was printed."""
         for index in self.indexes(part):
             first = index * _FILE_SIZE[part]
             if first + _FILE_SIZE[part] <= start:
@@ -164,7 +164,7 @@ class KeptOutput:
 
 
 class PartWriter:
-    """Joins a command's streams, so that neither breaks into a line of the other."""
+    """A writer that joins a command's streams, so that neither breaks into a line of the other."""
 
     def __init__(self, kept: KeptOutput, part: Part) -> None:
         self.tail = b""  # the end of what was printed, even if the disk took none of it
@@ -184,12 +184,12 @@ class PartWriter:
             self._give_up()
 
     def tee(self, sink: Callable[[bytes], object]) -> Callable[[bytes], None]:
-        """A sink for one stream, which keeps the data and then passes it on."""
+        """Make a sink for one stream, which keeps the data and then passes it on."""
         self._waiting.append(b"")
         return partial(self._take, len(self._waiting) - 1, sink)
 
     def heading(self, line: str) -> None:
-        """A line of our own, such as one that tells two `verify` commands apart."""
+        """Write a line of our own, such as one that tells two `verify` commands apart."""
         with self._lock:
             self._store(f"{line}\n".encode(errors="replace"))
 
@@ -280,7 +280,10 @@ def _is_writing(folder: str, name: str) -> bool:
 
 
 def _prune(folder: str) -> None:
-    """Each live run is counted at its greatest size, so the bound holds while they grow."""
+    """Delete the stalest runs' output until the folder is within its bounds.
+
+    Each live run is counted at its greatest size, so the bound holds while they grow.
+    """
     runs = _runs_in(folder)
     ended = [run for run in runs if not run.is_live]
     total = sum(run.size for run in ended) + (len(runs) - len(ended)) * MAX_OF_A_RUN

@@ -57,14 +57,17 @@ _LONG_AGO, _PRUNE_BEFORE = 10 * DAY, "1971-01-01"
 def unattended_git(
     folder: str, *args: str, timeout: float, env: dict[str, str] | None = None
 ) -> Completed:
-    """A call to a remote that asks nobody anything, and runs no hook and no housekeeping."""
+    """Run git against a remote, with no prompt, no hook and no housekeeping."""
     env = _NO_PROMPTS | (env or {})
     return git(folder, *_SETTINGS, *args, check=False, timeout=timeout, env=env)
 
 
 class LedgerRef:
     def __init__(self, site: Site, remote: str, ref: str, is_new_here: bool) -> None:
-        """`is_new_here`: this clone comes from another shared ledger, whose copy it may hold."""
+        """Prepare to reach a ledger's ref.
+
+        `is_new_here` says that this clone comes from another shared ledger, whose copy it may hold.
+        """
         self.folder = site.root
         self._git_dir = site.git_dir or ""
         self._remote = remote
@@ -85,7 +88,7 @@ class LedgerRef:
         return unattended_git(self.folder, *args, timeout=self._timeout)
 
     def fetch(self) -> str | None:
-        """The remote's commit, or None if no ledger has been made there yet."""
+        """Fetch the ref, and return its commit, or None if no ledger has been made there yet."""
         # A ref of this process's own: a shared one could be moved, or left locked, by another.
         own = f"{self.copy}-{os.urandom(6).hex()}"
         # Asked first, since another process may make both the ref and the copy meanwhile.
@@ -155,8 +158,9 @@ class LedgerRef:
         return result
 
     def _turn_to_push_url(self) -> bool:
-        """With `pushurl` or `pushInsteadOf`, fetches may go to a mirror that lags or lacks the ref.
+        """Fetch from the push URL from now on, and return whether that is another address.
 
+        With `pushurl` or `pushInsteadOf`, fetches may go to a mirror that lags or lacks the ref.
         Returns whether that gives another address to read from.
         """
         if self._push_url:
@@ -191,7 +195,10 @@ class LedgerRef:
         return None
 
     def _require_never_made(self, had_copy: bool) -> None:
-        """A new, empty ledger would hand out what the lost one's holders still have."""
+        """Refuse to go on if the remote once had the ledger that it now lacks.
+
+        A new, empty ledger would hand out what the lost one's holders still have.
+        """
         remote = shlex.quote(redact(self._remote))
         restore = f"git push {remote} {self.copy}:{self._ref}"
         forget = []

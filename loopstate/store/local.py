@@ -34,7 +34,10 @@ class LocalStore:
         return self._transact(change, self.path, write=True)
 
     def changed_at(self) -> int:
-        """Only SQLite may open the file: to close it drops the locks of all our threads."""
+        """Say when the file last changed, without opening it.
+
+        Only SQLite may open the file: to close it drops the locks of all our threads.
+        """
         return files.changed_at(self.path)
 
     def _transact(self, work: Callable[[Records], Value], path: str, write: bool) -> Value:

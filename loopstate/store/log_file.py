@@ -44,7 +44,7 @@ def append(path: str, lines: list[str]) -> None:
 
 
 def count_ids(wanted: set[bytes], path: str) -> Counter[bytes]:
-    """How often a file holds each of these lines."""
+    """Count how often a file holds each of these lines."""
     counts: Counter[bytes] = Counter()
     if not wanted or not os.path.isfile(path):
         return counts
@@ -55,7 +55,7 @@ def count_ids(wanted: set[bytes], path: str) -> Counter[bytes]:
 
 
 def absent(lines: list[str], paths: list[str]) -> list[str]:
-    """The lines that none of the files holds."""
+    """List the lines that none of the files holds."""
     by_id = {line_id(line): line for line in lines}
     for path in reversed(paths):  # the newest file is the likeliest
         for found in count_ids(set(by_id), path):
@@ -73,7 +73,7 @@ def bookmark(path: str) -> Bookmark:
 
 
 def has_only_others_entries_after(path: str, mark: Bookmark) -> bool:
-    """Whether the log is as it was at the bookmark, but for entries that agents have appended."""
+    """Say whether the log is as it was at the bookmark, but for agents' appended entries."""
     if not os.path.isfile(path):
         return mark.size == 0
     with open(path, "rb") as file:

@@ -58,7 +58,10 @@ def log_line(run: Run, extra: dict[str, object]) -> str:
 
 
 def stand_in_for(run: Run, extra: dict[str, object]) -> str:
-    """For a run that only its agent has logged. It is written only if that entry is lost."""
+    """Spell a line for a run that only its agent has logged.
+
+    It is written only if that entry is lost.
+    """
     return log_line(run, extra | {"stands_in": True})
 
 
@@ -67,7 +70,7 @@ def is_stand_in(line: str) -> bool:
 
 
 def ids_in(data: bytes) -> list[bytes]:
-    """The ids of our lines, in order. A line that was cut short does not count."""
+    """List the ids of our lines, in order. A line that was cut short does not count."""
     return re.findall(_ID_OF_A_WHOLE_LINE, data, re.MULTILINE)
 
 
@@ -76,7 +79,7 @@ def line_id(line: str) -> bytes:
 
 
 def without_doubles(data: bytes, ids: set[bytes] | None = None) -> bytes:
-    """A log without the repeats of our lines: of all, or of those with these ids."""
+    """Take the repeats of our lines out of a log: of all, or of those with these ids."""
     seen = set()
     kept = []
     for line in data.splitlines(keepends=True):
@@ -90,7 +93,7 @@ def without_doubles(data: bytes, ids: set[bytes] | None = None) -> bytes:
 
 
 def addition(tail: bytes, lines: list[str]) -> bytes:
-    """The bytes that add whole lines to a log that ends in `tail`, with that log's line ends."""
+    """Make the bytes that add whole lines to a log that ends in `tail`, with its line ends."""
     ending = b"\r\n" if b"\r\n" in tail else b"\n"
     lead = b""
     if not tail:

@@ -19,7 +19,10 @@ def export(records: Records) -> dict[str, Any]:
 
 
 def absorb(records: Records, old: dict[str, Any]) -> None:
-    """Absorbing the same records twice changes nothing."""
+    """Merge another store's records into these.
+
+    Absorbing the same records twice changes nothing.
+    """
     for key, value in old.items():
         if key != LEDGER:
             records.put(key, _joined_record(key, records.get(key), value))
@@ -48,12 +51,15 @@ def _joined_record(key: str, current: Any, old: Any) -> object:
 
 
 def _progress(operation: Operation) -> tuple[bool, bool, float]:
-    """An effect that has happened must never be forgotten, and next one that may have."""
+    """Rank a version of an operation by how far it has come.
+
+    An effect that has happened must never be forgotten, and next one that may have.
+    """
     return operation.state == OperationState.DONE, bool(operation.token), operation.changed_at
 
 
 def joined(new: Ledger, old: Ledger, ended: set[str]) -> Ledger:
-    """Both ledgers as one, without the leases whose ids are in `ended`."""
+    """Join two ledgers, without the leases whose ids are in `ended`."""
     leases = {lease.id: lease for lease in old.leases + new.leases if lease.id not in ended}
     waits = {wait.holder: wait for wait in old.waits + new.waits}
     lifted = list(dict.fromkeys(old.lifted_pauses + new.lifted_pauses))

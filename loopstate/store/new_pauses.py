@@ -52,7 +52,7 @@ def _from_name(name: str) -> HeldPause:
 
 
 def _parsed(name: str, data: bytes) -> HeldPause:
-    """Someone meant to pause something, so a damaged file stops every loop."""
+    """Read a pause's file. Someone meant to pause something, so a damaged file stops every loop."""
     try:
         pause = codec.loads(data)
     except ValueError:

@@ -20,7 +20,10 @@ _STALE_AFTER = 3  # seconds; their writers hold the mutex for milliseconds, and 
 
 
 class NpmLocks:
-    """Holds their mutex, where their tool is in use. The caller must hold our own lock first."""
+    """A hold on loop-worktree's mutex, where that tool is in use.
+
+    The caller must hold our own lock first.
+    """
 
     def __init__(self, root: str) -> None:
         self._in_use = _is_in_use(root)
@@ -79,7 +82,10 @@ class NpmLocks:
             remove(f"{self._folder}/{name}")
 
     def _our_files(self) -> dict[str, bytes]:
-        """An empty file counts as ours, so that it is cleared away."""
+        """Read the lock files that are ours, by name.
+
+        An empty file counts as ours, so that it is cleared away.
+        """
         found = {}
         for name in os.listdir(self._folder):
             if not name.endswith(".json"):

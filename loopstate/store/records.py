@@ -44,7 +44,7 @@ COMMITS = "commits"  # the git store's own
 
 
 class Unreachable(LoopstateError):
-    """The shared store did not take the transaction."""
+    """The error for a transaction that the shared store did not take."""
 
 
 class Records:
@@ -73,7 +73,7 @@ class Records:
         return self._stored[key]
 
     def text(self, key: str) -> str:
-        """A record as it is stored, or "" if there is none."""
+        """Return a record as it is stored, or "" if there is none."""
         if key in self.changes:
             return self.changes[key] or ""
         return self._original(key) or ""

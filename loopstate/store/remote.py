@@ -90,7 +90,7 @@ class GitStore:
     def _prepare(
         self, tip: str | None, change: Callable[[Records], Value], nonce: str
     ) -> tuple[Value, str | None]:
-        """The change's result, and the commit that holds it, if it changed any record."""
+        """Apply a change, and return its result and, if any record changed, the commit of it."""
         blobs = self._blobs(tip)
         with self._records(blobs) as records:
             self._ref.last_look.require_no_early_end(lambda: records.get(LEDGER))
@@ -107,7 +107,7 @@ class GitStore:
             return _commits(records)[1]
 
     def _blobs(self, tip: str | None) -> dict[str, _Blob]:
-        """Each record's object, by its key."""
+        """Map each record's key to its object."""
         if not tip:
             return {}
         blobs = {}
@@ -175,20 +175,25 @@ class GitStore:
 
 
 def _commits(records: Records) -> tuple[int, list[str]]:
-    """How many commits there have been, and the nonces of the latest."""
+    """Return how many commits there have been, and the nonces of the latest."""
     commits = records.get(COMMITS) or {"count": 0, "nonces": []}
     return commits["count"], commits["nonces"]
 
 
 def _history_length(records: int) -> int:
-    """A new history is pushed whole, so a large ledger starts one less often."""
+    """Choose how many commits a history gets before a new one starts.
+
+    A new history is pushed whole, so a large ledger starts one less often.
+    """
     return MAX_HISTORY << (records // _RECORDS_OF_A_SMALL_LEDGER).bit_length()
 
 
 def _path(key: str) -> str:
-    """`once/a/b` is the file `once%2F/7/21/a%2Fb`: a folder to a kind, and no name git refuses.
+    """Name the file of a record.
 
-    git stores a changed folder's whole list anew, so a checksum spreads the records over many.
+    `once/a/b` is the file `once%2F/7/21/a%2Fb`: a folder to a kind, and no name git refuses. git
+    stores a changed folder's whole list anew, so a checksum spreads the records over many. git
+    stores a changed folder's whole list anew, so a checksum spreads the records over many.
     """
     kind, slash, name = key.partition("/")
     if not name:

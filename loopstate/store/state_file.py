@@ -54,7 +54,7 @@ def apply_edits(data: bytes | None, edits: list[tuple[int, Edit]]) -> bytes | No
 
 
 def _edited(line: bytes, edit: Edit, ending: bytes) -> list[bytes]:
-    """The lines that take a line's place."""
+    """Apply an edit to a line, and list the lines that take its place."""
     if _PAUSE_MARK in line:  # a pause of ours is not switched off, but taken away
         return []
     old, new = edit.old.encode(), edit.new.encode()

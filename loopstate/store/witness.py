@@ -13,7 +13,10 @@ from loopstate.system import files
 
 
 class Witness:
-    """Make it before reading the ledger, or a write in between would look like a loss."""
+    """What this clone last saw of the ledger.
+
+    Make it before reading the ledger, or a write in between would look like a loss.
+    """
 
     def __init__(self, site: Site) -> None:
         # Beside the state folder, so that deleting that folder does not go unnoticed.
@@ -21,7 +24,7 @@ class Witness:
         self._data = files.read_bytes(self._path) or b""
 
     def is_ahead_of(self, store_name: str, ledger: Ledger) -> bool:
-        """Whether this clone has seen the same store hold more than it does now."""
+        """Say whether this clone has seen the same store hold more than it does now."""
         try:
             seen_store, seen_id, seen_number = codec.loads(self._data.partition(b"\n")[0])
             return seen_store == store_name and (

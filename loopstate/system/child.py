@@ -38,7 +38,10 @@ class Command(Record):
 
 
 class NotStarted(Exception):
-    """Its message never holds the command, whose words may be secrets."""
+    """The error for a command that could not be started.
+
+    Its message never holds the command, whose words may be secrets.
+    """
 
 
 def passing_to(fd: int) -> Sink:
@@ -51,7 +54,7 @@ def passing_to(fd: int) -> Sink:
 
 
 class Child:
-    """Rings EXITED when the command and all its descendants are gone.
+    """A running command, which rings EXITED when it and all its descendants are gone.
 
     It may run for `life` seconds, unless `allow` gives it more. The lock `hold` stays taken until
     it is gone, even if this process dies first.
@@ -159,7 +162,10 @@ def _thread(work: Callable[..., None], *args: object) -> threading.Thread:
 
 
 def _pump(pipe: IO[bytes], sink: Sink, gone: threading.Event) -> None:
-    """After the end, take only what a pipe can hold: a service may have been handed it."""
+    """Copy a pipe into a sink until the pipe closes or the command is gone.
+
+    After the end, take only what a pipe can hold: a service may have been handed it.
+    """
     left_after_end = _PIPE_HOLDS
     poll = select.poll()  # `select` fails on a descriptor above 1023
     poll.register(pipe, select.POLLIN)

@@ -26,7 +26,10 @@ def is_on_github() -> bool:
 
 
 def is_the_jobs_checkout(folder: str) -> bool:
-    """A repository that a job makes elsewhere, as for its own tests, is not."""
+    """Say whether a folder is in the CI job's own checkout.
+
+    A repository that a job makes elsewhere, as for its own tests, is not.
+    """
     for sign, variable in _SERVICES.items():
         if os.environ.get(sign):
             workspace = real_path(os.path.expanduser(os.environ.get(variable) or folder))

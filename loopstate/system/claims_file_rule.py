@@ -22,7 +22,10 @@ def add(site: Site) -> None:
 
 
 def is_ours(site: Site) -> bool:
-    """False for a claims-state.md that was the user's own before we came to write one."""
+    """Say whether we may write claims-state.md.
+
+    We may not if it was the user's own before we came to write one.
+    """
     start = files.read_bytes(site.path(CLAIMS_FILE), 200)
     if start is None or CLAIMS_HEADER.encode() in start:
         return True

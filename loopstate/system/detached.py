@@ -14,7 +14,10 @@ _started: set[Popen[bytes]] = set()
 
 
 def start(*arguments: str) -> None:
-    """It shares no stream with the caller, whose own reader would otherwise wait for it."""
+    """Start loopstate in the background with these arguments.
+
+    It shares no stream with the caller, whose own reader would otherwise wait for it.
+    """
     from subprocess import DEVNULL, Popen
 
     _reap()

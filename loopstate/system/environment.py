@@ -14,7 +14,10 @@ _originals: dict[str, str | None] = {}
 
 @contextlib.contextmanager
 def having(variables: dict[str, str]) -> Iterator[None]:
-    """Threads' blocks may end in any order. The newest that is still open decides."""
+    """Set environment variables for the length of a block.
+
+    Threads' blocks may end in any order. The newest that is still open decides.
+    """
     with _lock:
         for name in variables:
             _originals.setdefault(name, os.environ.get(name))

@@ -41,7 +41,7 @@ class Flock:
         self.release()
 
     def abandoned(self) -> bool:
-        """Whether the lock's file exists here and its holder is gone."""
+        """Say whether the lock's file exists here and its holder is gone."""
         if sys.platform == "win32":
             return False  # its holder is in WSL, whose locks cannot be seen from here
         try:
@@ -70,7 +70,10 @@ class Flock:
 
 
 def await_lock(fd: int, patience: float = PATIENCE) -> bool:
-    """It polls, because a blocked flock cannot time out behind a holder that is suspended."""
+    """Wait for a lock, and say whether it was taken in time.
+
+    It polls, because a blocked flock cannot time out behind a holder that is suspended.
+    """
     return any(_try_lock(fd) for _ in tries(patience, pause=0.002))
 
 
@@ -99,5 +102,8 @@ class _Sign(Flock):
 
 
 def sign_of_life(state_dir: str, token: str) -> Flock:
-    """The lock that a process holds while it waits or works, so that others see if it dies."""
+    """Return the lock that a process holds while it waits or works.
+
+    By it, others see if the process dies.
+    """
     return _Sign(state_dir, f"wait-{token}")

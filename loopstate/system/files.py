@@ -25,42 +25,52 @@ def read_bytes(path: str, size: int = -1) -> bytes | None:
 
 
 def without_blocking(path: str, flags: int) -> int:
-    """An opener, so that a named pipe cannot hang its reader. Windows has none in its folders."""
+    """Open a path so that a named pipe cannot hang its reader, as an opener for `open`.
+
+    Windows has none in its folders.
+    """
     if sys.platform != "win32":
         flags |= os.O_NONBLOCK
     return os.open(path, flags)
 
 
 def real_path(path: str) -> str:
-    """With `/` between its parts, as git writes a path. Windows takes those too."""
+    """Resolve a path, with `/` between its parts, as git writes one. Windows takes those too."""
     return os.path.realpath(path).replace(os.sep, "/")
 
 
 def path_from(folder: str, path: str) -> str:
-    """A relative path, with `/` between its parts. None leads to another drive."""
+    """Spell a path from a folder, with `/` between its parts.
+
+    No relative path leads to another drive, so a path there stays as it is.
+    """
     if os.path.splitdrive(folder)[0].lower() == os.path.splitdrive(path)[0].lower():
         path = os.path.relpath(path, folder)
     return path.replace(os.sep, "/")
 
 
 def with_host(path: str) -> str:
-    """A name that the same path on another machine does not have."""
+    """Add the machine's name to a path, so that the same path on another machine differs."""
     if sys.platform == "win32":
         return f"{os.environ.get('COMPUTERNAME')} {path}"
     return f"{os.uname().nodename} {path}"
 
 
 def user_id() -> int:
-    """The owner of the files that we make. Windows gives every file's owner as 0."""
+    """Return the id of the user who owns the files that we make.
+
+    Windows gives every file's owner as 0.
+    """
     if sys.platform == "win32":
         return 0
     return os.geteuid()
 
 
 def changed_at(path: str) -> int:
-    """Its ctime in nanoseconds, which no program can set; or 0 if it is absent.
+    """Return a file's ctime in nanoseconds, which no program can set, or 0 if it is absent.
 
-    On Windows that is the time of its creation, so the mtime must do.
+    On Windows that is the time of its creation, so the mtime must do. On Windows that is the time
+    of its creation, so the mtime must do.
     """
     try:
         status = os.stat(path)
@@ -107,7 +117,7 @@ def create_empty(path: str) -> None:
 
 
 def is_another_users(path: str) -> bool:
-    """Whether a file, or the folder where it would be, is writable for its owner but not for us."""
+    """Say whether a file, or its folder if it is absent, is writable for its owner but not us."""
     if not os.path.exists(path):
         path = os.path.dirname(path)
     return not os.access(path, os.W_OK) and bool(os.stat(path).st_mode & stat.S_IWUSR)
@@ -121,7 +131,7 @@ def make_folder(path: str) -> None:
 
 
 def make_private_folder(path: str) -> None:
-    """A folder for loopstate's own state, which git ignores wherever it lies."""
+    """Make a folder for loopstate's own state, which git ignores wherever it lies."""
     if not os.path.exists(f"{path}/.gitignore"):
         if not os.path.isdir(os.path.dirname(path)):  # we must not make a moved repository anew
             raise LoopstateError(f"{os.path.dirname(path)} has been moved or deleted")
@@ -183,7 +193,11 @@ def splice(
 
 
 def temporary_for(path: str, scratch: str | None) -> str:
-    """In `scratch` if on the same file system, so that a kill leaves none in the worktree."""
+    """Name the temporary file for a write.
+
+    It is in `scratch` if that is on the same file system, so that a kill leaves none in the
+    worktree.
+    """
     folder, name = os.path.split(path)
     if scratch and os.stat(scratch).st_dev == os.stat(folder).st_dev:
         folder = scratch

@@ -61,7 +61,10 @@ def git(
     timeout: float | None = None,
     env: dict[str, str] | None = None,
 ) -> Completed:
-    """Even without `check`, a git that cannot work here is an error, and never an empty answer."""
+    """Run git, and return its result.
+
+    Even without `check`, a git that cannot work here is an error, and never an empty answer.
+    """
     with open_git(folder, *args, env=env) as process:
         try:
             out, err = process.communicate(input, timeout)
@@ -97,7 +100,7 @@ def complaint(result: Completed) -> str:
 
 
 def commit_of(folder: str, revision: str) -> str:
-    """The commit that a name stands for, or ""."""
+    """Find the commit that a name stands for, or give ""."""
     options = ("-q", "--verify", "--end-of-options")
     return git_text(folder, "rev-parse", *options, f"{revision}^{{commit}}", check=False)
 
@@ -109,14 +112,14 @@ def is_ancestor(folder: str, older: str, newer: str) -> bool:
 def file_at(
     folder: str, revision: str, path: str, env: dict[str, str] | None = None
 ) -> bytes | None:
-    """A file's content in a commit or, with the revision "", in the index. Links are followed."""
+    """Read a file in a commit or, with the revision "", in the index. Links are followed."""
     return file_and_others_at(folder, revision, path, [], env)[path]
 
 
 def file_and_others_at(
     folder: str, revision: str, path: str, others: list[str], env: dict[str, str] | None = None
 ) -> dict[str, bytes | None]:
-    """Like `file_at`, with as many of the others as the same process can read."""
+    """Read a file as `file_at` does, with as many of the others as the same process can read."""
     asked = [path]
     if "\n" not in "".join([path, *others]):  # git takes one name to a line
         asked += others
@@ -143,23 +146,26 @@ def file_and_others_at(
 
 
 def settings(folder: str, name: str, kind: str) -> list[str]:
-    """Each value that git's config has for a name. The last one counts. `kind` is git's --type."""
+    """List the values that git's config has for a name.
+
+    The last one counts. `kind` is git's --type.
+    """
     listed = git(folder, "config", "-z", f"--type={kind}", "--get-all", name, check=False)
     return os.fsdecode(listed.stdout).split("\0")[:-1]
 
 
 def identity(folder: str) -> tuple[str, ...]:
-    """Options that give a commit an author, where the user has set none."""
+    """Return the options that give a commit an author, where the user has set none."""
     if git(folder, "var", "GIT_COMMITTER_IDENT", check=False).returncode == 0:
         return ()
     return ("-c", "user.name=loopstate", "-c", "user.email=loopstate@localhost")
 
 
 def has_remote(folder: str, policy: Policy) -> bool:
-    """Whether LOOP.md gives one, or the clone has the usual one."""
+    """Say whether LOOP.md gives a remote, or the clone has the usual one."""
     return "remote" in policy.places or is_a_remotes_name(folder, policy.remote)
 
 
 def is_a_remotes_name(folder: str, remote: str) -> bool:
-    """LOOP.md may give a URL instead."""
+    """Say whether the clone has a remote of this name. LOOP.md may give a URL instead."""
     return remote in git_text(folder, "remote").split()

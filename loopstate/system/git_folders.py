@@ -22,13 +22,13 @@ def git_in(
 
 
 def lines_in(git_dir: str, *args: str, given: list[str] | None = None) -> list[str]:
-    """`given` are the lines of its standard input."""
+    """Run git, and return the lines of its output. `given` are the lines of its standard input."""
     request = "".join(f"{line}\n" for line in given or []).encode()
     return os.fsdecode(git_in(git_dir, *args, input=request).stdout).splitlines()
 
 
 def commit_in(git_dir: str, revision: str) -> str:
-    """The commit that a name stands for, or ""."""
+    """Find the commit that a name stands for, or give ""."""
     found = git_in(git_dir, "rev-parse", "-q", "--verify", f"{revision}^{{commit}}", check=False)
     return found.stdout.decode().strip()
 
@@ -38,7 +38,7 @@ def is_git_dir(folder: str) -> bool:
 
 
 def copy(source: str, target: str) -> None:
-    """A repository with the same history, remotes, settings and hooks, and no checkout yet."""
+    """Copy a repository's history, remotes, settings and hooks, with no checkout yet."""
     os.makedirs(os.path.dirname(target), exist_ok=True)
     with tempfile.TemporaryDirectory(dir=os.path.dirname(target)) as scratch:
         draft = f"{scratch}/copy"

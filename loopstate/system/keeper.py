@@ -99,7 +99,10 @@ class Keeper:
                 continue
 
     def _wait(self, sources: list[int], seconds: float) -> list[int]:
-        """A signal, such as the end of a child, ends the wait too."""
+        """Wait until a source can be read, and list those that can.
+
+        A signal, such as the end of a child, ends the wait too.
+        """
         poll = select.poll()  # `select` fails on a descriptor above 1023
         for source in (*sources, self._wakeups):
             poll.register(source, select.POLLIN)

@@ -29,7 +29,7 @@ def is_its_hook(path: str) -> bool:
 
 
 def live_patch(worktree: str) -> str | None:
-    """The patch of a pre-commit that is running there. Its name is `patchTIME-PID`."""
+    """Find the patch of a pre-commit that is running there. Its name is `patchTIME-PID`."""
     cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
     home = os.environ.get("PRE_COMMIT_HOME") or f"{cache}/pre-commit"
     if not os.path.isdir(home):
@@ -46,7 +46,7 @@ def live_patch(worktree: str) -> str | None:
 
 
 def _may_live(pid: int) -> bool:
-    """A quick look, which spares most calls the import of psutil."""
+    """Say whether a process may be alive, by a quick look that spares most calls loading psutil."""
     if sys.platform == "win32":
         return True  # there, signal 0 is Ctrl-C
     try:
@@ -57,7 +57,10 @@ def _may_live(pid: int) -> bool:
 
 
 def patched(data: bytes, path: str, patch: str) -> bytes:
-    """A file as it was before the patch was taken out. `path` is from the worktree's top."""
+    """Put a file back as it was before the patch was taken out.
+
+    `path` is from the worktree's top.
+    """
     import tempfile
 
     from loopstate.system.git import git

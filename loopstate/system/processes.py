@@ -26,12 +26,12 @@ def _those(is_wanted: Callable[[psutil.Process], bool]) -> Iterator[psutil.Proce
 
 
 def marked(mark: str) -> list[psutil.Process]:
-    """The live processes, other than this one, that have this variable in their environment."""
+    """List the live processes, other than this one, with this variable in their environment."""
     return list(_those(lambda process: process.pid != os.getpid() and mark in process.environ()))
 
 
 def kill_marked(mark: str) -> bool:
-    """Returns whether they are all gone."""
+    """Kill the processes that have this variable, and return whether they are all gone."""
     for _ in tries(patience=5, pause=0.01):
         processes = marked(mark)
         if not processes:
@@ -50,13 +50,13 @@ def is_working_in(pid: int, folder: str) -> bool:
 
 
 def is_in_use(folder: str) -> bool:
-    """Whether a process, such as a person's shell, has its working folder there or beneath."""
+    """Say whether a process, such as a person's shell, has its working folder there or beneath."""
     inside = f"{real_path(folder)}/"
     return any(_those(lambda process: f"{process.cwd()}/".startswith(inside)))
 
 
 def is_committing_in(worktree: str) -> bool:
-    """Whether git or pre-commit is making a commit there, or the like."""
+    """Say whether git or pre-commit is making a commit there, or the like."""
 
     def is_committing(process: psutil.Process) -> bool:
         name = process.name()
@@ -68,7 +68,10 @@ def is_committing_in(worktree: str) -> bool:
 
 
 def ancestors() -> list[psutil.Process]:
-    """The parent first. The list stops at one that ends meanwhile."""
+    """List this process's ancestors, with the parent first.
+
+    The list stops at one that ends meanwhile.
+    """
     found = []
     with contextlib.suppress(*GONE_OR_NOT_OURS):
         process = psutil.Process().parent()
@@ -79,7 +82,7 @@ def ancestors() -> list[psutil.Process]:
 
 
 def inherited_names() -> set[str]:
-    """The names of the variables of this process and its ancestors, who keep what it has unset."""
+    """List the variable names of this process and its ancestors, who keep what it has unset."""
     names = set(os.environ)
     for process in ancestors():
         with contextlib.suppress(*GONE_OR_NOT_OURS):

@@ -18,13 +18,13 @@ _MAKES_A_COMMIT = (
 
 
 def commits_made(git_dir: str, since: float) -> list[str]:
-    """The commits that were made, and not merely fetched, in the worktree of this git directory."""
+    """List the commits that were made, and not merely fetched, in this git directory's worktree."""
     entries = _entries(git_dir, "HEAD", since) or []
     return [commit.decode() for commit, action in entries if re.match(_MAKES_A_COMMIT, action)]
 
 
 def was_only_fetched(git_dir: str, ref: str, old_tip: str) -> bool:
-    """Whether the reflog of a remote's branch shows no push from here since it had that tip."""
+    """Say whether the reflog of a remote's branch shows no push from here since it had that tip."""
     entries = _entries(git_dir, ref, since=0)
     for commit, action in reversed(entries or []):
         if commit == old_tip.encode():
@@ -35,7 +35,7 @@ def was_only_fetched(git_dir: str, ref: str, old_tip: str) -> bool:
 
 
 def _entries(git_dir: str, ref: str, since: float) -> list[tuple[bytes, bytes]] | None:
-    """The oldest first. None if the ref has no reflog."""
+    """List a ref's reflog entries since a time, oldest first, or give None if it has no reflog."""
     if has_reftable(git_dir):
         found = _from_git(git_dir, ref)
     else:
@@ -55,7 +55,10 @@ def _from_file(path: str) -> list[tuple[bytes, bytes, bytes]] | None:
 
 
 def _from_git(git_dir: str, ref: str) -> list[tuple[bytes, bytes, bytes]] | None:
-    """No plumbing shows a reflog's messages, so the options overrule the user's `log` settings."""
+    """Read a ref's reflog by asking git.
+
+    No plumbing shows a reflog's messages, so the options overrule the user's `log` settings.
+    """
     from loopstate.system.git import git
 
     form = ("--format=%H %gd %gs", "--date=unix", "--no-show-signature", "--encoding=UTF-8")

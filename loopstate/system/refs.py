@@ -27,7 +27,7 @@ _PREPARED_MESSAGES = ("SQUASH_MSG", "MERGE_MSG")
 
 
 def checked_out_branch(git_dir: str) -> str | None:
-    """The branch of the worktree that has this git directory. None if its HEAD is detached."""
+    """Name the branch of this git directory's worktree, or give None if its HEAD is detached."""
     ref = symbolic_target(git_dir, "HEAD")
     return ref and ref.removeprefix("refs/heads/")
 
@@ -58,7 +58,7 @@ def await_head(git_dir: str) -> None:
 
 
 def is_leaving(git_dir: str, branch: str, paths: list[str]) -> bool:
-    """Whether these files, which have just been read, may be those of another branch.
+    """Say whether these files, which have just been read, may be those of another branch.
 
     A checkout writes the files under the index's lock, then the index, and HEAD last.
     """
@@ -82,7 +82,7 @@ def symbolic_target(git_dir: str, ref: str) -> str | None:
 
 
 def commit_at(git_dir: str, ref: str) -> str | None:
-    """`ref` is a full name, such as refs/heads/main."""
+    """Find the commit that a ref points to. `ref` is a full name, such as refs/heads/main."""
     text = _loose(git_dir, ref)
     if has_reftable(git_dir) or text.startswith(_SYMBOLIC):
         return _ask_git(git_dir, "rev-parse", "-q", "--verify", ref)
@@ -96,14 +96,17 @@ def commit_at(git_dir: str, ref: str) -> str | None:
 
 
 def setting(git_dir: str, section: str, key: str) -> str | None:
-    """A value in the clone's own config. git is started only if the file has that section."""
+    """Read a value in the clone's own config. git is started only if the file has that section."""
     if f"[{section}]".encode() not in (read_bytes(f"{git_dir}/config") or b"").lower():
         return None
     return _ask_git(git_dir, "config", "--local", "--get", f"{section}.{key}")
 
 
 def is_bare(git_dir: str) -> bool:
-    """git moves the setting to the second file once any worktree has settings of its own."""
+    """Say whether a repository is bare.
+
+    git moves that setting to `config.worktree` once any worktree has settings of its own.
+    """
     for name in ("config", "config.worktree"):
         if b"bare = true" in (read_bytes(f"{git_dir}/{name}") or b""):
             return True

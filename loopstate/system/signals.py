@@ -9,7 +9,7 @@ from queue import Empty, SimpleQueue
 
 
 def _named(*names: str) -> list[signal.Signals]:
-    """Those of them that this system has."""
+    """List the signals of these names that this system has."""
     return [each for each in signal.Signals if each.name in names]
 
 
@@ -34,14 +34,14 @@ def on_signals(act: Callable[[str], object]) -> Iterator[None]:
 
 
 class Alarm:
-    """It is safe to ring from a signal handler or another thread."""
+    """A bell that wakes a waiter. It is safe to ring from a signal handler or another thread."""
 
     def __init__(self) -> None:
         self._queue: SimpleQueue[str] = SimpleQueue()
         self.ring = self._queue.put
 
     def wait(self, seconds: float) -> str | None:
-        """What it was rung with, or None if the time ran out."""
+        """Wait for a ring, and return what it was rung with, or None if the time ran out."""
         try:
             return self._queue.get(timeout=max(0, seconds))
         except Empty:

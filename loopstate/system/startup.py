@@ -35,7 +35,10 @@ ON_WINDOWS = sys.platform == "win32"  # only this package asks `sys.platform` it
 
 
 def begin() -> None:
-    """For the command line alone: a program that imports loopstate is left as it is."""
+    """Set the process up for the command line.
+
+    A program that imports loopstate is left as it is.
+    """
     gc.set_threshold(100_000)
     if ON_WINDOWS:
         _prepare_for_windows()

@@ -128,7 +128,10 @@ def put(
 
 
 def _replaced_ids(transaction: Transaction, name: str, references: list[str]) -> list[str]:
-    """A reference is VERSION or NAME@VERSION."""
+    """Look up the ids of the versions that a put replaces.
+
+    A reference is VERSION or NAME@VERSION.
+    """
     ids = set()
     for reference in references:
         _, _, short_id = reference.rpartition("@")
@@ -145,7 +148,10 @@ def _sources(transaction: Transaction, references: list[str]) -> list[Input]:
 
 
 def _version_id(sha256: str, older: list[str], sources: list[Input]) -> str:
-    """The same put has the same id, so that repeating it is no conflict."""
+    """Derive a version's id from its content, what it replaces, and its inputs.
+
+    The same put has the same id, so that repeating it is no conflict.
+    """
     pairs = [[source.name, source.version] for source in sources]
     return hashlib.sha256(json.dumps([sha256, older, pairs]).encode()).hexdigest()[:_ID_LENGTH]
 
@@ -172,7 +178,7 @@ def tell_of_conflicts(transaction: Transaction) -> None:
 
 
 def get(repo: Repository, reference: str) -> FetchedVersion:
-    """The reference is NAME@VERSION."""
+    """Fetch the version that NAME@VERSION names."""
     name, _, short_id = reference.partition("@")
 
     def fetch(transaction: Transaction) -> FetchedVersion:
@@ -195,7 +201,7 @@ def get(repo: Repository, reference: str) -> FetchedVersion:
 
 
 def listing(repo: Repository, name: str | None) -> ArtifactListing:
-    """Every version of the named artifact or, with no name, the newest versions of each."""
+    """List every version of the named artifact or, with no name, the newest versions of each."""
     artifacts = views.look(repo, load_all)
     stale = stale_versions(artifacts)
     listed = []

@@ -34,9 +34,10 @@ class Obstacle(Record):
 def advance(
     repo: Repository, branch: str, tip: str, new_tip: str, taken_along: list[str] | None = None
 ) -> Obstacle | None:
-    """Returns what stood in the way, in which case nothing has changed.
+    """Move a branch forward, with the worktree that has it checked out.
 
-    `taken_along` are uncommitted files of the root that the new tip holds just as they are.
+    Return what stood in the way, in which case nothing has changed. `taken_along` are uncommitted
+    files of the root that the new tip holds just as they are.
     """
     site = repo.site
     if _is_being_rewritten(Path(site.git_dir or ""), branch):
@@ -61,7 +62,10 @@ def advance(
 
 
 def worktree_of(site: Site, branch: str) -> str | None:
-    """One whose folder has been deleted does not count."""
+    """Find the worktree that has a branch checked out.
+
+    One whose folder has been deleted does not count.
+    """
     for entry in git_text(site.root, "worktree", "list", "--porcelain").split("\n\n"):
         lines = entry.split("\n")
         folder = lines[0].removeprefix("worktree ")
@@ -75,7 +79,10 @@ def worktree_of(site: Site, branch: str) -> str | None:
 
 
 def _is_being_rewritten(git_dir: Path, branch: str) -> bool:
-    """Such a worktree lists as detached, and will later move the branch back."""
+    """Say whether some worktree is in the middle of a rebase or bisect of a branch.
+
+    Such a worktree lists as detached, and will later move the branch back.
+    """
     for own_dir in (git_dir, *git_dir.glob("worktrees/*")):
         for name in _REWRITE_FILES:
             written = os.fsdecode(files.read_bytes(f"{own_dir}/{name}") or b"")

@@ -19,7 +19,10 @@ _ELSEWHERE_MEMORY = 90 * DAY  # the clone that has the branch may have been a pa
 
 
 def note(transaction: Transaction, failure: FailedLanding, step: str) -> None:
-    """An open item gets the new text. One that a person has closed returns for a new cause."""
+    """Record a failed landing, and tell the inbox.
+
+    An open item gets the new text. One that a person has closed returns for a new cause.
+    """
     earlier = find(transaction, failure.branch)
     if earlier:
         item = transaction.inbox.items.get(Notice(KIND, failure.branch, "").subject)
@@ -63,7 +66,10 @@ def close_settled(repo: Repository, transaction: Transaction) -> None:
 
 
 def clone_id(site: Site) -> str:
-    """It is random, since CI runners share their names and paths."""
+    """Return this clone's id, and make it if there is none.
+
+    It is random, since CI runners share their names and paths.
+    """
     files.make_private_folder(site.state_dir)
     files.splice(_clone_id_path(site), lambda old: old or new_id().encode())
     return _known_clone_id(site) or ""

@@ -56,11 +56,11 @@ class _Job(Record):
 
 
 class _RemoteIsAway(Stopped):
-    """An error, and not a refusal."""
+    """The error for a remote that is out of reach. It is not a refusal."""
 
 
 def is_only_a_branch(repo: Repository, name: str) -> bool:
-    """Whether a word that stands in a loop's place names a branch, and no loop."""
+    """Say whether a word that stands in a loop's place names a branch, and no loop."""
     if name in repo.policy.loops or not repo.site.top:
         return False
     is_loops_alias = "/" not in name and repo.policy.resolve(name) in repo.policy.loops
@@ -70,7 +70,10 @@ def is_only_a_branch(repo: Repository, name: str) -> bool:
 def land(
     repo: Repository, caller: Caller, branch: str | None, into: str | None, push: bool
 ) -> Landed:
-    """With `push`, the branch to move is the remote's."""
+    """Merge a branch into its target, if the guard and the verify commands allow it.
+
+    With `push`, the branch to move is the remote's.
+    """
     site = repo.site
     worktrees.home(site)  # refuses a folder outside git
     if branch in (None, "", "HEAD"):
@@ -97,7 +100,10 @@ def land(
 
 
 def _commit_and_name(site: Site, branch: str) -> tuple[str, str]:
-    """Work that is on no branch goes by its commit's id."""
+    """Find the commit and the name of the work to land.
+
+    Work that is on no branch goes by its commit's id.
+    """
     for prefix in ("refs/heads/", "refs/remotes/"):  # a tag of the same name must not come first
         source = commit_of(site.here, prefix + branch)
         if source:
@@ -109,7 +115,10 @@ def _commit_and_name(site: Site, branch: str) -> tuple[str, str]:
 
 
 def _lease_for_output(repo: Repository, caller: Caller, branch: str) -> int:
-    """A person's landing adds to the output of the run that made the branch, or else to 0."""
+    """Choose the lease under which a landing's output is kept.
+
+    A person's landing adds to the output of the run that made the branch, or else to 0.
+    """
     if caller.loop:
         run = views.current(repo).ledger.run_of(caller.loop, caller.lease)
         return run.number if run else 0
@@ -118,7 +127,10 @@ def _lease_for_output(repo: Repository, caller: Caller, branch: str) -> int:
 
 
 def _warn_of_edits(repo: Repository, branch: str) -> None:
-    """A repair that was never committed would fail again, for no reason that its author can see."""
+    """Warn of uncommitted changes in the branch's worktree.
+
+    A repair that was never committed would fail again, for no reason that its author can see.
+    """
     worktree = branches.worktree_of(repo.site, branch)
     if worktree and worktree != repo.site.root_top and unsaved.is_edited(worktree):
         repo.warn(f"{worktree} has uncommitted changes, and only commits are landed")
@@ -184,7 +196,7 @@ class _Landing:
         return result
 
     def _loop(self) -> Loop:
-        """Whose settings count."""
+        """Find the loop whose settings count."""
         name = self._caller.loop or landing_rules.owner_of(self._repo, self._branch) or ""
         return self._repo.policy.loops.get(name) or Loop(name, name)
 
@@ -210,7 +222,10 @@ class _Landing:
         landing_rules.require_allowed(repo, self._caller, self._branch, change)
 
     def _merge(self, trial: TrialMerge, tip: str) -> str | None:
-        """None if a squash or a rebase has brought the work there already."""
+        """Merge the work on trial, and return the resulting commit.
+
+        Return None if a squash or a rebase has brought the work there already.
+        """
         top = self._site.root_top
         try:
             result = trial.merge(self._branch, self._source)
@@ -261,7 +276,7 @@ class _Landing:
             raise Stopped(obstacle.reason, obstacle.remedy, has_output=bool(obstacle.detail))
 
     def _after_merge(self) -> None:
-        """The checkout that has moved gets its hook, though not under the ledger's lock."""
+        """Run the post-merge hook in the checkout that has moved, outside the ledger's lock."""
         worktree = branches.worktree_of(self._site, self._into)
         if worktree:
             result = project_hooks.run(self._site, worktree, "post-merge", "0")

@@ -30,7 +30,7 @@ _SHOWN = 20
 
 
 def owner_of(repo: Repository, branch: str) -> str | None:
-    """The loop whose work a branch is, if that is known."""
+    """Name the loop whose work a branch is, if that is known."""
     tree = worktrees.of_branch(repo.site, branch)
     if tree:
         return tree.loop
@@ -68,7 +68,10 @@ def require_person(repo: Repository, branch: str) -> None:
 
 
 def _could_gain_by_posing(situation: Transaction, lease: Lease) -> bool:
-    """A run that only called `check` has no processes that we know."""
+    """Say whether a run that may not land could do so by posing as a person.
+
+    A run that only called `check` has no processes that we know.
+    """
     if lease.driver != Driver.CALLER:
         return False
     loop = situation.policy.loops.get(lease.holder)
@@ -76,19 +79,25 @@ def _could_gain_by_posing(situation: Transaction, lease: Lease) -> bool:
 
 
 def brought_by(repo: Repository, into: str, tip: str, work: str) -> Change:
-    """What a commit would change on the target, whose tip is `tip`."""
+    """Describe what a commit would change on the target, whose tip is `tip`."""
     change = git_changes.of_commits(repo, _start_of(repo, into, tip, work), work)
     return change.but(branches=[into], pushed=True)
 
 
 def published_by(repo: Repository, into: str, tip: str, merge: str) -> Change:
-    """A push also publishes what a later commit has undone."""
+    """Describe what pushing a merge would publish.
+
+    A push also publishes what a later commit has undone.
+    """
     ref = f"refs/heads/{into}"
     return git_changes.of_push(repo, {ref: merge}, {ref: tip})
 
 
 def _start_of(repo: Repository, into: str, tip: str, work: str) -> str:
-    """Work that began on the remote's newer commits only carries them."""
+    """Find the commit from which the work's own changes count.
+
+    Work that began on the remote's newer commits only carries them.
+    """
     top = repo.site.root_top
     remote = main_tips.known(repo, into).remote
     if not remote or remote == tip:

@@ -37,7 +37,10 @@ class Leftovers(Record):
 
 
 def review(repo: Repository, names: list[str], clean: bool, force: bool) -> Leftovers:
-    """With no names, all of them. Only `force` removes unsaved work, and nothing a live run's."""
+    """List the worktrees with these names, and clean them up if asked.
+
+    With no names, all of them. Only `force` removes unsaved work, and nothing a live run's.
+    """
     if not clean:
         return _review_all(repo, names, clean=False, force=False)
     worktrees.home(repo.site)  # refuses a folder outside git

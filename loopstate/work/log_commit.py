@@ -79,7 +79,10 @@ def _is_git_at_work(repo: Repository) -> bool:
 
 
 def commit_on_remote(repo: Repository, wanted: ToCommit) -> LogCommit:
-    """The commit goes onto the remote's tip, so no unpushed work of a person's goes with it."""
+    """Commit the log and the notes to main on the remote.
+
+    The commit goes onto the remote's tip, so no unpushed work of a person's goes with it.
+    """
     branch = _main(repo)
     why = ""
     tip = ""
@@ -181,7 +184,7 @@ def _new_commit(repo: Repository, parent: str, tree: str) -> str:
 
 
 def _message(repo: Repository) -> bytes:
-    """As the project's commit-msg hook leaves it."""
+    """Return the commit's message, as the project's commit-msg hook leaves it."""
     site = repo.site
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "COMMIT_EDITMSG")
@@ -199,7 +202,10 @@ def _message(repo: Repository) -> bytes:
 
 
 def _tree_with(repo: Repository, tip: str, contents: dict[str, bytes]) -> str:
-    """It is built in an index of its own, so nothing that a person has staged gets in."""
+    """Write the tree of a commit with these files changed.
+
+    It is built in an index of its own, so nothing that a person has staged gets in.
+    """
     top = repo.site.root_top
     with tempfile.TemporaryDirectory() as folder:
         index = {"GIT_INDEX_FILE": f"{folder}/index"}

@@ -10,7 +10,7 @@ from loopstate.store.log_lines import addition
 
 
 def joined(base: bytes, first: bytes, second: bytes) -> bytes:
-    """`first`, and after it what `second` has gained since `base`."""
+    """Return `first`, and after it what `second` has gained since `base`."""
     if same_lines(first, base):
         return second
     known = set(entries(base)) | set(entries(first))
@@ -24,12 +24,15 @@ def extended(log: bytes, new_entries: list[str]) -> bytes:
 
 
 def same_lines(first: bytes, second: bytes) -> bool:
-    """A checkout may have other line ends than its commit."""
+    """Say whether two texts have the same lines.
+
+    A checkout may have other line ends than its commit.
+    """
     return first.splitlines() == second.splitlines()
 
 
 def entries(log: bytes) -> list[str]:
-    """Its lines that are not blank, with those of one JSON object or one fence kept together."""
+    """Split a log into its lines that are not blank, keeping a JSON object or a fence together."""
     found = []
     lines: list[str] = []
     depth = 0

@@ -24,7 +24,7 @@ _PATIENCE = 30  # seconds, for a fetch that we can do without
 
 
 class Tips(Record):
-    """Each is "" if there is no such branch."""
+    """A branch's commit here and on the remote. Each is "" if there is no such branch."""
 
     local: str
     remote: str  # as last fetched
@@ -40,7 +40,7 @@ def known(repo: Repository, branch: str) -> Tips:
 
 
 def fetch(repo: Repository, branch: str, timeout: float = NETWORK_TIMEOUT) -> str:
-    """The remote's tip, or "" if it has no such branch."""
+    """Fetch a branch, and return the remote's tip, or "" if it has no such branch."""
     root, remote, copy = repo.site.root, repo.policy.remote, _copy(repo, branch)
     arguments = (*NO_HOOKS, *_FETCH, "--", remote, f"+refs/heads/{branch}:{copy}")
     for _ in range(_FETCH_TRIES):
@@ -74,7 +74,7 @@ def with_newest_main(repo: Repository) -> Repository:
 
 
 def newest(repo: Repository) -> str:
-    """The commit of main that new work starts from, or "" if there is no main."""
+    """Find the commit of main that new work starts from, or "" if there is no main."""
     main = main_tip(repo.site, repo.policy)
     if not main:
         return ""
@@ -94,7 +94,10 @@ def newest(repo: Repository) -> str:
 
 
 def _copy(repo: Repository, branch: str) -> str:
-    """The remote's own ref is moved, so that the guard and agents know these commits as main's."""
+    """Name the ref that a branch is fetched into.
+
+    The remote's own ref is moved, so that the guard and agents know these commits as main's.
+    """
     if is_a_remotes_name(repo.site.root, repo.policy.remote):
         return f"refs/remotes/{repo.policy.remote}/{branch}"
     return BRANCHES_OF_A_URL + branch

@@ -16,7 +16,7 @@ _MAX_COMMITS = 5000  # of the target since the fork; only the oldest are compare
 
 
 def is_in_any(top: str, work: str, targets: list[str]) -> bool:
-    """All are commits' ids."""
+    """Say whether any of the targets has the work. All are commits' ids."""
     return any(is_in(top, work, target) for target in dict.fromkeys(targets))
 
 
@@ -55,7 +55,7 @@ def _commits(top: str, *selection: str) -> list[str]:
 
 
 def _versions(top: str, commits: list[str]) -> dict[str, set[str]]:
-    """Each path that these commits change, with every mode and content that they give it."""
+    """Map each path that these commits change to every mode and content that they give it."""
     versions: dict[str, set[str]] = {}
     for path, difference in trees.changed_by(top, commits):
         versions.setdefault(path, set()).add(f"{difference.new.mode} {difference.new.object}")
@@ -63,7 +63,7 @@ def _versions(top: str, commits: list[str]) -> dict[str, set[str]]:
 
 
 def _patches(top: str, commits: list[str], path: str) -> list[bytes]:
-    """Each change to one file, without the line numbers and ids that depend on the rest of it."""
+    """List each change to one file, without the line numbers and ids that depend on the rest."""
     request = "".join(f"{commit}\n" for commit in commits).encode()
     text = git(top, "--literal-pathspecs", *_DIFF, *_AS_A_PATCH, "--", path, input=request).stdout
     patches = []

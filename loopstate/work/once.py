@@ -84,7 +84,10 @@ def _await_claim(repo: Repository, request: OnceRequest, token: str, patience: f
 def _claim(
     repo: Repository, request: OnceRequest, token: str, transaction: Transaction
 ) -> Operation | str:
-    """The operation, with our token if we are to run it; or what we must wait for."""
+    """Try to claim an operation.
+
+    Return it, with our token if we are to run it, or else say what we must wait for.
+    """
     request.caller.require_standing(transaction)
     transaction.spares_checkout = True
     operation = _for_this_command(repo, request, transaction)
@@ -154,7 +157,10 @@ def _start(
 
 
 def _settle_by_probe(repo: Repository, request: OnceRequest, operation: Operation) -> bool:
-    """The probe exits 0 if the effect happened, and 1 if it did not. Others settle nothing."""
+    """Ask the probe what became of an operation, and return whether it told.
+
+    The probe exits 0 if the effect happened, and 1 if it did not. Others settle nothing.
+    """
     if not request.probe:
         return False
     code = subprocess.run(request.probe, shell=True, stdin=subprocess.DEVNULL, stdout=2).returncode

@@ -31,7 +31,7 @@ def alive_at(operation: Operation, now: float) -> Operation:
 
 
 class Execution:
-    """It leaves the result in the operation that it was given."""
+    """One run of an operation's command, which leaves the result in that operation."""
 
     def __init__(self, repo: Repository, operation: Operation, share_output: bool) -> None:
         self._repo = repo
@@ -62,7 +62,7 @@ class Execution:
         kept += data[: MAX_OUTPUT - len(kept)]
 
     def _await_exit(self, command: Command, hold: int | None) -> int | None:
-        """The exit code, or None if the command was interrupted."""
+        """Run the command, and return its exit code, or None if it was interrupted."""
         alarm = Alarm()
         with on_signals(alarm.ring):
             child = Child(command, alarm, self._life(self._operation), hold)
@@ -77,7 +77,11 @@ class Execution:
         return code if rung == EXITED and code >= 0 else None
 
     def _life(self, operation: Operation | None) -> float:
-        """One that a person has settled meanwhile may already be running again."""
+        """Work out how long the command may still go on.
+
+        An operation that a person has settled meanwhile gets no time, since it may already be
+        running again.
+        """
         return operation.stopped_by - self._repo.clock() if operation else 0
 
     def _keep_result(self) -> None:
@@ -112,7 +116,10 @@ class Execution:
         return operation
 
     def _take_back(self, transaction: Transaction) -> None:
-        """Nothing ran, so a first try leaves the key free for the corrected command."""
+        """Give up the claim on an operation whose command could not be started.
+
+        Nothing ran, so a first try leaves the key free for the corrected command.
+        """
         if not self._is_still_ours(transaction):
             return
         if self._operation.exit_code is None and not self._operation.needs_approval:

@@ -69,7 +69,10 @@ def load_all(repo: Repository, transaction: Transaction) -> list[Operation]:
 
 
 def _judged(repo: Repository, transaction: Transaction, operation: Operation) -> Operation:
-    """An operation whose process is gone or silent may or may not have had its effect."""
+    """Work out the present state of an operation that was left running or unknown.
+
+    An operation whose process is gone or silent may or may not have had its effect.
+    """
     if operation.state not in (OperationState.RUNNING, OperationState.UNKNOWN):
         return operation
     sign = sign_of_life(repo.site.state_dir, operation.token)
@@ -88,7 +91,10 @@ def _judged(repo: Repository, transaction: Transaction, operation: Operation) ->
 
 
 def may_be_running(transaction: Transaction, operation: Operation) -> bool:
-    """A machine that has lost the remote lets its command go on for a while."""
+    """Say whether an operation's command may still be running.
+
+    A machine that has lost the remote lets its command go on for a while.
+    """
     if operation.state == OperationState.UNKNOWN:
         return transaction.now < operation.stopped_by + transaction.skew
     return operation.state == OperationState.RUNNING
@@ -116,7 +122,11 @@ def save(
 
 
 def _unsettled_keys(transaction: Transaction) -> list[str]:
-    """They are listed, so that a tick need not read every key. Format 1 has no such list."""
+    """List the keys of the unsettled operations.
+
+    The ledger keeps that list, so that a pass of the scheduler need not read every key. Format 1
+    has no such list.
+    """
     keys: list[str] | None = transaction.records.get(UNSETTLED)
     if keys is None:
         stored = transaction.records.get_all(OPERATIONS)
@@ -125,7 +135,10 @@ def _unsettled_keys(transaction: Transaction) -> list[str]:
 
 
 def tell_of_unsettled(repo: Repository, transaction: Transaction) -> None:
-    """A process that dies in mid-operation tells nobody."""
+    """Bring the inbox's items about unsettled operations up to date.
+
+    A process that dies in mid-operation tells nobody.
+    """
     loaded = [load(repo, transaction, key) for key in _unsettled_keys(transaction)]
     unsettled = [each for each in loaded if each and each.state in _UNSETTLED]
     transaction.records.put(UNSETTLED, sorted(operation.key for operation in unsettled))
@@ -153,7 +166,7 @@ def _notice(operation: Operation) -> Notice:
 
 
 def keep_private(repo: Repository, key: str, kind: str, data: bytes) -> None:
-    """Arguments and output stay on this machine, readable by this user alone."""
+    """Keep an operation's arguments or output on this machine, readable by this user alone."""
     folder = _private_folder(repo)
     folder.mkdir(mode=0o700, exist_ok=True)
     (folder / f"{record_name(key)}.{kind}").write_bytes(data)
@@ -165,7 +178,10 @@ def read_private(repo: Repository, key: str, kind: str) -> bytes | None:
 
 
 def _private_folder(repo: Repository) -> Path:
-    """The first user has `once`, and each other user of a shared repository their own."""
+    """Name the folder of this user's private files.
+
+    The first user has `once`, and each other user of a shared repository their own.
+    """
     folder = Path(repo.site.state_dir, "once")
     if folder.exists() and not os.access(folder, os.W_OK):
         return folder.with_name(f"once-{files.user_id()}")
@@ -189,7 +205,10 @@ def show(repo: Repository, key: str) -> ShownOperation:
 
 
 def approve(repo: Repository, key: str, seen: str, command: list[str]) -> None:
-    """`seen` is the start of the fingerprint that the person read, unless they give the command."""
+    """Approve an operation that awaits approval.
+
+    `seen` is the start of the fingerprint that the person read, unless they give the command.
+    """
 
     def grant(transaction: Transaction) -> None:
         operation = _existing(repo, transaction, key)
@@ -208,7 +227,10 @@ def approve(repo: Repository, key: str, seen: str, command: list[str]) -> None:
 
 
 def settle(repo: Repository, key: str, state: OperationState, token: str | None = None) -> None:
-    """With a token, only if the operation is still that try."""
+    """Record what became of an operation whose effect is unknown.
+
+    With a token, do so only if the operation is still that try.
+    """
 
     def decide(transaction: Transaction) -> Operation:
         operation = _existing(repo, transaction, key)

@@ -17,25 +17,34 @@ _HUSKYS_SHIMS = "_"  # they call the scripts of the folder above
 
 
 def environment() -> dict[str, str]:
-    """Hooks and tests may use loopstate themselves, and must not act as this loop."""
+    """Return loopstate's variables, each set to nothing.
+
+    Hooks and tests may use loopstate themselves, and must not act as this loop.
+    """
     return {name: "" for name in os.environ if name.startswith("LOOPSTATE_")}
 
 
 def git_with_hooks(site: Site, worktree: str, *args: str, timeout: float = HOUR) -> Completed:
-    """Its messages are in the user's language, so only its exit code may be read."""
+    """Run git with the project's hooks.
+
+    Its messages are in the user's language, so only its exit code may be read.
+    """
     options = (*identity(worktree), *_hooks_path(site))
     env = environment() | {"LC_ALL": os.environ.get("LC_ALL", ""), "GIT_EDITOR": ":"}
     return git(worktree, *options, *args, check=False, timeout=timeout, env=env)
 
 
 def run(site: Site, worktree: str, name: str, *args: str, timeout: float = HOUR) -> Completed:
-    """It succeeds if there is no such hook."""
+    """Run one of the project's hooks. It succeeds if there is no such hook."""
     command = ("hook", "run", "--ignore-missing", name, "--", *args)
     return git_with_hooks(site, worktree, *command, timeout=timeout)
 
 
 def _hooks_path(site: Site) -> tuple[str, ...]:
-    """A path such as `.git/hooks` leads nowhere from another worktree."""
+    """Return the options by which git finds the hooks from any worktree.
+
+    A path such as `.git/hooks` leads nowhere from another worktree.
+    """
     setting = _relative_setting(site)
     if setting and not _is_in_the_tree(setting):
         return ("-c", f"core.hooksPath={site.root_top}/{setting}")
@@ -43,15 +52,18 @@ def _hooks_path(site: Site) -> tuple[str, ...]:
 
 
 def signs_commits(worktree: str) -> bool:
-    """`git commit-tree` does not read this setting by itself."""
+    """Say whether the user has git sign commits.
+
+    `git commit-tree` does not read this setting by itself.
+    """
     return git_text(worktree, "config", "--type=bool", "commit.gpgSign", check=False) == "true"
 
 
 def copy_into(site: Site, worktree: str) -> None:
-    """A relative `core.hooksPath` names a folder of each worktree.
+    """Copy the untracked files of the hooks' folder into a new worktree.
 
-    Its untracked files, such as husky's shims, are missing from a new one, and git would then
-    skip the hooks without a word.
+    A relative `core.hooksPath` names a folder of each worktree. Its untracked files, such as
+    husky's shims, are missing from a new one, and git would then skip the hooks without a word.
     """
     folder = _relative_setting(site)
     if not folder or not _is_in_the_tree(folder):
@@ -67,7 +79,7 @@ def copy_into(site: Site, worktree: str) -> None:
 
 
 def _hide_copies(worktree: str, folder: str) -> None:
-    """git must not take them for the run's work."""
+    """Make git ignore the copied hooks, which it must not take for the run's work."""
     visible = _untracked(worktree, folder, "--exclude-standard")
     if not visible:
         return

@@ -51,7 +51,7 @@ def prepare(
 
 
 def send(repo: Repository, commit: str, branch: str) -> PushFailure | None:
-    """This follows `prepare`."""
+    """Push a commit to a branch, once `prepare` has been called."""
     target = ("--", repo.policy.remote, f"{commit}:refs/heads/{branch}")
     push = (*_PUSH, "--no-verify", *target)
     result = git(repo.site.root, *push, check=False, timeout=NETWORK_TIMEOUT)
@@ -59,7 +59,10 @@ def send(repo: Repository, commit: str, branch: str) -> PushFailure | None:
 
 
 def _from_any_worktree(repo: Repository) -> list[str]:
-    """git takes a remote's relative path from the top of whichever worktree it runs in."""
+    """Return the options by which a remote's relative path works from any worktree.
+
+    git takes a remote's relative path from the top of whichever worktree it runs in.
+    """
     root, remote = repo.site.root, repo.policy.remote
     url = git_text(root, "remote", "get-url", "--push", remote, check=False) or remote
     path = os.path.normpath(os.path.join(repo.site.root_top, url))
@@ -69,8 +72,9 @@ def _from_any_worktree(repo: Repository) -> list[str]:
 
 
 def publish_pins(worktree: str, old: str, new: str, branch: str) -> str | None:
-    """Returns the path of a submodule whose new pin nobody could fetch, if there is one.
+    """Name a submodule whose new pin nobody could fetch, if there is one.
 
+    Where the user's git pushes submodules on demand, such a commit goes to `branch` there first.
     Where the user's git pushes submodules on demand, such a commit goes to `branch` there first.
     """
     return _publish_pins(worktree, old, new, branch if _pushes_on_demand(worktree) else None)
@@ -104,7 +108,7 @@ def _pushes_on_demand(worktree: str) -> bool:
 
 
 def _remote_of(parent: str, old: str, new: str, pin: MovedPin) -> str:
-    """The submodule's own remote, unless this very change points it at another."""
+    """Name the submodule's own remote, unless this very change points it at another."""
     before = {each.url for each in submodules.listed(parent, old)} if old else set()
     for each in submodules.listed(parent, new):
         if each.path == pin.path and pin.old and each.url not in before and each.url[:1] != ".":
@@ -114,7 +118,10 @@ def _remote_of(parent: str, old: str, new: str, pin: MovedPin) -> str:
 
 
 def _is_published(folder: str, remote: str, commit: str) -> bool:
-    """The remote is asked anew: a branch that had the commit may have been deleted."""
+    """Say whether a branch or a tag on the remote has a commit.
+
+    The remote is asked anew: a branch that had the commit may have been deleted.
+    """
     refspecs = [f"+refs/{kind}/*:{_PUBLISHED}{kind}/*" for kind in ("heads", "tags")]
     fetch = ("fetch", "-q", "--prune", "--no-tags", "--no-recurse-submodules", "--", remote)
     if git(folder, *fetch, *refspecs, check=False, timeout=NETWORK_TIMEOUT).returncode:

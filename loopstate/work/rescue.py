@@ -26,7 +26,7 @@ _REFUSE_NO_FILE = ("-c", "core.safecrlf=false", "-c", "core.sparseCheckout=false
 
 
 def keep(site: Site, tree: Worktree, holdings: Holdings) -> list[str]:
-    """Returns one sentence for each piece of work."""
+    """Save a worktree's work, and return a sentence for each piece on how to get it back."""
     name = os.path.basename(tree.path)
     ways_back = []
     commits = list(holdings.commits)
@@ -69,7 +69,7 @@ def forget_old(site: Site) -> None:
 
 
 def _snapshot(worktree: str) -> str:
-    """A commit of every file that git does not ignore. What is staged is its parent."""
+    """Make a commit of every file that git does not ignore. What is staged is its parent."""
     parents = [head for head in [commit_of(worktree, "HEAD")] if head]
     with honest_index(worktree, env={}) as env:
         staged = git(worktree, "write-tree", env=env, check=False)  # it fails amid a conflict
@@ -90,7 +90,10 @@ def _commit(folder: str, tree: str, parents: list[str], message: str) -> str:
 
 
 def _move_repositories(site: Site, tree: Worktree, inner: list[InnerRepository]) -> list[str]:
-    """Each is moved whole, so that its branches, stashes and edits go with it."""
+    """Move the inner repositories that hold work to safety, and say where they are.
+
+    Each is moved whole, so that its branches, stashes and edits go with it.
+    """
     if not inner:
         return []
     place = _new_place(site, tree)

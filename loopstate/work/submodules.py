@@ -77,7 +77,7 @@ def listed(folder: str, commit: str = "HEAD") -> list[Submodule]:
 
 
 def moved_pins(folder: str, old: str, new: str) -> list[MovedPin]:
-    """With no old commit, every pin."""
+    """List the submodule pins that moved between two commits. With no old commit, every pin."""
     moved = []
     for path, change in trees.between(folder, old or trees.empty(folder), new).items():
         if change.new.pin:
@@ -125,7 +125,10 @@ def _update(folder: str, submodule: Submodule, lasting: Lasting) -> str:
 
 
 def checked_out_in(site: Site, worktree: str) -> list[CheckedOut]:
-    """Each comes before its own submodules."""
+    """List the submodules that are checked out in a worktree.
+
+    Each comes before its own submodules.
+    """
     return list(_checked_out_in(worktree, _lasting(site)))
 
 
@@ -171,8 +174,9 @@ def _hand_over(source: str, target: str, commits: list[str]) -> None:
 
 
 def follow(worktree: str, old: str, new: str) -> None:
-    """After a checkout has moved, move the submodules that stood at their old pins.
+    """Move the submodules that stood at their old pins, after their checkout has moved.
 
+    Left behind, they would show as edits, and the next `git commit -a` would undo the new pins.
     Left behind, they would show as edits, and the next `git commit -a` would undo the new pins.
     """
     if not os.path.exists(f"{worktree}/.gitmodules"):

@@ -109,7 +109,7 @@ def _note_the_commit(repo: Repository, names: list[str], transaction: Transactio
 
 
 def _committed_lines(repo: Repository) -> list[str]:
-    """Our recent lines in the checkout's own commit, which an editor's old copy may have wiped."""
+    """List our recent lines in the checkout's commit, which an editor's old copy may have wiped."""
     if not repo.site.git_dir or not checkout.is_on_main(repo):
         return []
     log = file_at(repo.site.root, "HEAD", repo.log.name) or b""
@@ -125,7 +125,10 @@ def _oldest_line(repo: Repository) -> str:
 
 
 def _published_commit(repo: Repository) -> str | None:
-    """Main on the remote, if there is one: a reset to it would undo a commit that is only here."""
+    """Find main's commit on the remote, if there is one.
+
+    A reset to it would undo a commit that is only here.
+    """
     main = main_tip(repo.site, repo.policy)
     if not main:
         return None

@@ -26,7 +26,7 @@ _LOOKED_AT = 10
 
 
 def leave(repo: Repository, tree: Worktree, outcome: str, keep: bool = False) -> None:
-    """At the end of a run: remove what holds no work, and keep the rest."""
+    """Remove the worktrees that hold no work, and keep the rest, at the end of a run."""
     worktrees.delete_folder(tree.scratch)
     try:
         worktrees.write_record(repo.site, tree.but(outcome=outcome, left_at=time.time()))
@@ -84,7 +84,10 @@ def _may_go(repo: Repository, tree: Worktree) -> bool:
 
 
 def _may_be_running(tree: Worktree, situation: Transaction) -> bool:
-    """A command may call `finish` itself. Its `run` then has yet to look at what it changed."""
+    """Say whether a worktree's run may still be using it.
+
+    A command may call `finish` itself. Its `run` then has yet to look at what it changed.
+    """
     if tree.outcome:
         return False
     ended = situation.ended_run(tree.loop, tree.lease or 0)
@@ -94,7 +97,10 @@ def _may_be_running(tree: Worktree, situation: Transaction) -> bool:
 
 
 def _is_named_in_the_inbox(tree: Worktree, situation: Transaction) -> bool:
-    """Such an item sends a person to the branch, or to the files that the guard refused."""
+    """Say whether an open item names a worktree's branch.
+
+    Such an item sends a person to the branch, or to the files that the guard refused.
+    """
     for item in situation.inbox.open_items():
         if re.search(rf"{re.escape(tree.branch)}\b", f"{item.text} {item.step}"):
             return True

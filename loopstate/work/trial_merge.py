@@ -40,7 +40,10 @@ class TrialMerge:
     def __init__(
         self, repo: Repository, loop: Loop, into: str, tip: str, writer: PartWriter
     ) -> None:
-        """`loop` gives the setup command and the time limit."""
+        """Prepare a trial merge into a branch.
+
+        `loop` gives the setup command and the time limit.
+        """
         self._repo = repo
         self._site = repo.site
         self._setup = loop.setup or repo.policy.setup
@@ -59,7 +62,7 @@ class TrialMerge:
         worktrees.discard(self._site, self.folder)
 
     def merge(self, branch: str, source: str) -> str:
-        """Returns the commit that the target is to have, checked out and set up."""
+        """Merge the work, and return the target's new commit, checked out and set up."""
         # git's own sequence would call post-merge, which may deploy, before `verify` has passed.
         self._merge_files(branch, source)
         self._check_out_submodules()
@@ -120,7 +123,7 @@ class TrialMerge:
             raise Stopped(f"the project's {name} hook failed", "Repair the branch", has_output=True)
 
     def _users_options(self) -> list[str]:
-        """git would not read them on a detached HEAD."""
+        """Read the user's merge options for the target, which git would not on a detached HEAD."""
         key = f"branch.{self._into}.mergeOptions"
         try:
             return shlex.split(git_text(self.folder, "config", key, check=False))
@@ -128,7 +131,10 @@ class TrialMerge:
             raise Stopped(f"git's setting {key} has an unclosed quote", "Correct it") from None
 
     def _check_out_submodules(self) -> None:
-        """Only a pin that this landing moves can stop it: the others were no better before."""
+        """Check out the merge's submodules.
+
+        Only a pin that this landing moves can stop it: the others were no better before.
+        """
         failures = submodules.check_out(self._site, self.folder)
         if not failures:
             return

@@ -61,7 +61,10 @@ def holds_work(repo: Repository, tree: Worktree) -> bool:
 
 
 def holdings_of(repo: Repository, tree: Worktree, stop_at_first: bool = False) -> Holdings:
-    """Each step costs more than the one before. The last walks through every folder."""
+    """Find the work that only a worktree holds.
+
+    Each step costs more than the one before. The last walks through every folder.
+    """
     git_dir = git_dir_of(repo.site, tree.path)
     branch_tip = commit_of(repo.site.root, f"refs/heads/{tree.branch}")
     found = Holdings(commits=[branch_tip] if branch_tip else [])
@@ -85,7 +88,10 @@ def holdings_of(repo: Repository, tree: Worktree, stop_at_first: bool = False) -
 
 
 def git_dir_of(site: Site, worktree: str) -> str | None:
-    """git's folder for a worktree, which keeps its HEAD and submodules if the rest is deleted."""
+    """Find git's folder for a worktree.
+
+    It keeps the HEAD and the submodules if the rest is deleted.
+    """
     for pointer in Path(site.git_dir or "").glob("worktrees/*/gitdir"):
         target = pointer.parent / os.fsdecode(read_bytes(str(pointer)) or b"").strip()
         if os.path.realpath(target.parent) == os.path.realpath(worktree):
@@ -94,7 +100,7 @@ def git_dir_of(site: Site, worktree: str) -> str | None:
 
 
 def checkouts_in(worktree: str) -> list[str]:
-    """Submodules and nested repositories, in ignored folders too. Outer ones come first."""
+    """List submodules and nested repositories, in ignored folders too. Outer ones come first."""
     found = []
     for folder, subfolders, _ in os.walk(worktree):
         if folder != worktree and _is_a_checkout(folder):
@@ -142,7 +148,10 @@ def _unmerged(repo: Repository, tree: Worktree, tips: list[str], git_dir: str | 
 
 
 def _set_aside(git_dir: str) -> list[str]:
-    """Commits that no ref has: left behind on a detached HEAD, or stashed by a rebase or merge."""
+    """List the commits that no ref has.
+
+    They were left behind on a detached HEAD, or stashed by a rebase or merge.
+    """
     tips = _in_reflog(git_dir, _LEAVES_A_DETACHED_HEAD)
     for name in _AUTOSTASHES:
         tips += (read_bytes(f"{git_dir}/{name}") or b"").decode().split()
@@ -186,7 +195,10 @@ def _inner_work(site: Site, worktree: str, git_dir: str) -> list[InnerRepository
 
 
 def _submodule_repositories(git_dir: str) -> list[str]:
-    """One stays there after `git submodule deinit` or `git rm`."""
+    """List the submodules' repositories in a git folder.
+
+    One stays there after `git submodule deinit` or `git rm`.
+    """
     found = []
     for folder, subfolders, _ in os.walk(f"{git_dir}/modules"):
         if is_git_dir(folder):
@@ -196,7 +208,10 @@ def _submodule_repositories(git_dir: str) -> list[str]:
 
 
 def _tips_in(lasting: str) -> list[str]:
-    """What the user can see there. A landing that failed has left hidden refs too."""
+    """List the tips that the user can see in a lasting repository.
+
+    A landing that failed has left hidden refs too.
+    """
     if not is_git_dir(lasting):
         return []
     return lines_in(lasting, "rev-list", "--no-walk", f"--exclude={submodules.KEPT}*", "--all")

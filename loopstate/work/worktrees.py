@@ -28,7 +28,10 @@ from loopstate.system.git import NO_HOOKS, commit_of, complaint, git
 
 
 def home(site: Site) -> Path:
-    """Outside .git, where agents refuse to write, but hidden from `git status`."""
+    """Name the folder of the runs' worktrees.
+
+    It is outside .git, where agents refuse to write, but hidden from `git status`.
+    """
     if not site.top:
         raise LoopstateError(
             f"{site.root} is not in a git repository, so it can have no worktrees."
@@ -42,7 +45,7 @@ def make_home(site: Site) -> None:
 
 
 def add(repo: Repository, name: str, *args: str, commit: str) -> None:
-    """A worktree with its files, its submodules and the project's hooks."""
+    """Make a worktree with its files, its submodules and the project's hooks."""
     from loopstate.work import project_hooks, submodules
 
     site = repo.site
@@ -78,7 +81,10 @@ def delete_folder(path: str) -> None:
 
 
 def _git_lock(site: Site) -> Flock:
-    """git's worktree commands trip over each other's half-made entries."""
+    """Return the lock for git's worktree commands.
+
+    They trip over each other's half-made entries.
+    """
     return Flock(site.state_dir, "worktrees.lock")
 
 
@@ -146,7 +152,7 @@ def is_running(situation: Situation, tree: Worktree) -> bool:
 
 
 def on_record(site: Site) -> list[Worktree]:
-    """By loop, and then by lease."""
+    """List the worktrees on record, by loop and then by lease."""
     trees: list[Worktree] = []
     for record in Path(site.state_dir).glob(f"{WORKTREE_FILE_PREFIX}*.json"):
         with contextlib.suppress(FileNotFoundError, ValueError):  # just removed, or damaged
@@ -186,7 +192,7 @@ def _name_in_git(worktree: str) -> str:
 
 
 def find_all(site: Site) -> list[Worktree]:
-    """Those on record, and then the folders that have lost their record."""
+    """List the worktrees on record, and then the folders that have lost their record."""
     # A record is written before its folder and removed after it, so the folders are listed first.
     folders = sorted(home(site).glob("*-[0-9]*"))
     by_path = {tree.path: tree for tree in on_record(site)}
@@ -208,7 +214,7 @@ def write_record(site: Site, tree: Worktree) -> None:
 
 
 def _set_record(site: Site, tree: Worktree, data: bytes | None) -> None:
-    """With no data, it is deleted."""
+    """Write a worktree's record or, with no data, delete it."""
     with _git_lock(site):
         name = f"{WORKTREE_FILE_PREFIX}{os.path.basename(tree.path)}.json"
         splice(f"{site.state_dir}/{name}", lambda _: data)

@@ -31,7 +31,10 @@ class Main:
         self._trouble = ""  # so that a silent remote is not waited for once for each loop
 
     def candidate(self, paths: list[str], marks: dict[str, Mark]) -> Candidate:
-        """With no paths, all of main counts."""
+        """Make the candidate that stands for main's files under some paths.
+
+        With no paths, all of main counts.
+        """
         key = f"main {digest(repr(sorted(paths)))[:8]}"
         if self._trouble:
             raise CannotTell(self._trouble)
@@ -63,7 +66,10 @@ class Main:
         return [tip for tip in dict.fromkeys(tips) if tip]
 
     def _remote_tip(self, names: list[str]) -> str:
-        """It is "" if there is no remote, or the remote has no main."""
+        """Find the remote's main commit, and fetch it if need be.
+
+        It is "" if there is no remote, or the remote has no main.
+        """
         if not has_remote(self._root, self._repo.policy):
             return ""
         remote = self._repo.policy.remote
@@ -99,7 +105,10 @@ class Main:
         return known[commit]
 
     def _counts(self, path: str, paths: list[str]) -> bool:
-        """`path` starts at the top of the repository, and the globs at the loop files' folder."""
+        """Say whether a change to a file is news to a loop that watches these globs.
+
+        `path` starts at the top of the repository, and the globs at the loop files' folder.
+        """
         prefix = self._repo.site.prefix
         if prefix and not path.startswith(f"{prefix}/"):
             return bool(path) and not paths
@@ -109,7 +118,7 @@ class Main:
         return not paths or any(globs.covers(glob, path) for glob in paths)
 
     def _is_all_its_own(self, mark: Mark, paths: list[str]) -> bool:
-        """Whether the last run's commits are all that has changed those paths since it began."""
+        """Say whether only the last run's commits have changed those paths since it began."""
         if not mark.own_commits:
             return False
         limit = f"--max-count={_MAX_COMPARED}"
@@ -125,7 +134,7 @@ class Main:
         return not any(self._counts(path, paths) for path in touched.split("\0"))
 
     def _is_the_loops_own(self, path: str) -> bool:
-        """The log and the state files, which runs change all the time."""
+        """Say whether a path is the log or a state file, which runs change all the time."""
         folded = path.lower()
         if folded in self._own_files or path.startswith(f"{ARCHIVE_FOLDER}/"):
             return True

@@ -13,7 +13,10 @@ MAX_TARGET = 255  # characters
 
 
 def candidates(lines: list[str], root: str, marks: dict[str, Mark]) -> list[Candidate]:
-    """A target that stands on several lines has all of their fingerprints."""
+    """Turn offered lines into candidates.
+
+    A target that stands on several lines has all of their fingerprints.
+    """
     if len(lines) > MAX_CANDIDATES:
         raise LoopstateError(f"there are over {MAX_CANDIDATES:,} candidates; offer fewer")
     by_key: dict[str, Candidate] = {}

@@ -24,7 +24,7 @@ _TOO_MUCH = "too much"
 
 
 def offers(repo: Repository, loop: Loop, line: str | list[str]) -> list[str]:
-    """The command's lines of output, if it says that there is work."""
+    """Run a loop's `when` command, and return its lines of output if it says that there is work."""
     run = _BoundedRun(min(TIME_LIMIT, loop.timeout or TIME_LIMIT))
     try:
         folder = main_files.folder(repo)

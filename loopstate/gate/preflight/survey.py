@@ -29,7 +29,10 @@ _QUIET = {
 
 
 class Surveyor:
-    """The loops that one surveyor asks about share its look at GitHub and at the remote."""
+    """What asks the loops' conditions.
+
+    The loops that one surveyor asks about share its look at GitHub and at the remote.
+    """
 
     def __init__(self, repo: Repository, dry_run: bool = False) -> None:
         self._repo = repo
@@ -39,7 +42,7 @@ class Surveyor:
         self.main_is_red = False  # by GitHub's word
 
     def survey_all(self, marks_by_loop: dict[str, dict[str, Mark]]) -> dict[str, Survey]:
-        """Side by side, so that several slow commands take no longer than one."""
+        """Survey several loops side by side, so that slow commands take no longer than one."""
 
         def survey(name: str) -> Survey:
             return self.survey(self._repo.policy.loops[name], marks_by_loop[name], picks=[])
@@ -48,7 +51,10 @@ class Surveyor:
             return dict(zip(marks_by_loop, pool.map(survey, marks_by_loop), strict=True))
 
     def survey(self, loop: Loop, marks: dict[str, Mark], picks: list[str]) -> Survey:
-        """Candidates that the caller offers take the place of the loop's `when`."""
+        """Ask a loop's conditions for its candidates.
+
+        Candidates that the caller offers take the place of the loop's `when`.
+        """
         if picks:
             candidates = offers.candidates(picks, self._repo.site.here, marks)
             return Survey(candidates, quiet=["none of the candidates has changed"])
@@ -90,7 +96,10 @@ class Surveyor:
         return pull_requests.candidates(pulls, self._repo.policy, marks)
 
     def _main_ci(self, loop: Loop) -> CiState:
-        """GitHub is asked first: a loop that sleeps cannot keep its state file up to date."""
+        """Find the state of main's CI.
+
+        GitHub is asked first: a loop that sleeps cannot keep its state file up to date.
+        """
         project = self._repo.project
         state = project.but(live_main_ci=None).main_ci.state
         live = CiState.UNKNOWN
@@ -113,7 +122,10 @@ class Surveyor:
         return CannotTell(f"gh gave no word on {subject} ({error})")
 
     def _relies_on_github(self, error: NoAnswer) -> bool:
-        """If so, a file's "green" may be stale, and must not hide that gh has failed."""
+        """Say whether the project counts on GitHub for main's CI.
+
+        If so, a file's "green" may be stale, and must not hide that gh has failed.
+        """
         if self._repo.policy.github or not isinstance(error, NotOnGitHub):
             return True
         return "github" in git_text(self._repo.site.root, "remote", "-v", check=False).lower()
@@ -128,7 +140,7 @@ class Surveyor:
         return main_commits.Main(self._repo)
 
     def repository_now(self) -> Repository:
-        """The files as they are after the survey, in which time a person may have typed a pause."""
+        """Read the files again after the survey, in which time a person may have typed a pause."""
         repo = self._repo.fresh()
         repo.require_sound_files()
         repo.project.live_links = self._repo.project.live_links
