@@ -17,7 +17,10 @@ from loopstate.system.clock import Clock
 
 
 class Repository:
-    """It reads the files once; `fresh` reads them again. `views` and `commit` add the ledger."""
+    """A repository's loop files.
+
+    It reads the files once; `fresh` reads them again. `views` and `commit` add the ledger.
+    """
 
     def __init__(self, site: Site, clock: Clock) -> None:
         self.site = site

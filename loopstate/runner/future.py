@@ -87,7 +87,7 @@ class Future(Draft):
 
 
 class Agenda:
-    """Numbers that each wait for a time.
+    """A queue of numbers, in the order of their times.
 
     Each number has one time. The soonest comes first, and of equals the lowest number.
     """

@@ -153,7 +153,7 @@ class ChangeWatch:
         return history.made_in(self._top)
 
     def _own_commits(self) -> list[str]:
-        """List the commits that were made in this checkout, not fetched, and were not undone."""
+        """List the commits that were made in this checkout, and neither fetched nor undone."""
         made = [each for each in self._commits_in_reflog() if each not in self._earlier_commits]
         if self._is_own and not made and commit_of(self._top, "HEAD") not in ("", self._head):
             # Reflogs may be off. Then its commits are those that no other branch has.
