@@ -5,7 +5,11 @@ gh issue list --limit 1 --search sort:updated-desc --json updatedAt
 {{ id }}:
   agent: {{ agent }}
   prompt: {{ prompt }}
-{% if id == "ci-sweeper" %}
+{% if own %}
+  cadence: {{ own.cadence }}
+  level: {{ own.level }}
+  daily_tokens: 500k
+{% elif id == "ci-sweeper" %}
   when: main-red
 {% elif id == "pr-babysitter" %}
   when: open-prs
@@ -13,10 +17,12 @@ gh issue list --limit 1 --search sort:updated-desc --json updatedAt
   when:
     - new-commits
     - command: date +advisories%t%F  # once a day, since an advisory comes with no commit
-{% elif id == "daily-triage" %}
+{% elif id == "daily-triage" and around.is_on_github %}
   when:
     - new-commits
+{% if around.has_workflows %}
     - main-red
+{% endif %}
     - command: >-
         {{ newest_issue(exit_without_gh=1) | indent(8) }}
 {% elif id == "issue-triage" %}
@@ -26,6 +32,9 @@ gh issue list --limit 1 --search sort:updated-desc --json updatedAt
 {% else %}
   when: new-commits
 {% endif %}
-{% if acts %}
-  worktree: true
+{% if allow %}
+  allow: {{ allow }}
+{% endif %}
+{% if daily_usd %}
+  daily_usd: {{ daily_usd }}
 {% endif %}

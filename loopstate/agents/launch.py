@@ -10,8 +10,8 @@ from functools import partial
 from importlib.util import find_spec
 
 from loopstate.agents.adapter import adapter_for, hook_path
-from loopstate.agents.briefing import briefing
 from loopstate.agents.events import Launch
+from loopstate.agents.run_rules import full_briefing
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.policy import Loop
@@ -23,7 +23,7 @@ from loopstate.repository.files import Repository
 from loopstate.system.files import read_bytes, splice
 from loopstate.system.git import commit_of, git, git_text
 
-_LONGEST_PROMPT = 100_000  # bytes: Linux takes no argument of over 128 KiB
+LONGEST_PROMPT = 100_000  # bytes: Linux takes no argument of over 128 KiB
 
 
 def prompt_of(repo: Repository, loop: Loop) -> str:
@@ -33,8 +33,8 @@ def prompt_of(repo: Repository, loop: Loop) -> str:
     data = loop.prompt.encode()
     if loop.prompt_file:
         data = repo.reader.ruling.source.read(loop.prompt_file) or b""
-    if len(data) > _LONGEST_PROMPT:
-        raise LoopstateError(f"{loop.id}'s prompt has over {_LONGEST_PROMPT:,} bytes; shorten it")
+    if len(data) > LONGEST_PROMPT:
+        raise LoopstateError(f"{loop.id}'s prompt has over {LONGEST_PROMPT:,} bytes; shorten it")
     prompt = data.decode("utf-8-sig", "replace").replace("\0", "").strip()
     if not prompt:
         raise LoopstateError(
@@ -66,7 +66,7 @@ def obstacles(repo: Repository, loop: Loop) -> list[str]:
 
 def launch_for(repo: Repository, loop: Loop, lease: Lease, tree: Worktree | None) -> Launch:
     launch = Launch(
-        prompt=f"{prompt_of(repo, loop)}\n\n{briefing(lease)}",
+        prompt=prompt_of(repo, loop),
         title=f"{loop.id}-{lease.number}",
         session=str(uuid.uuid4()),
         acts=lease.mode == Mode.ACT,
@@ -76,6 +76,7 @@ def launch_for(repo: Repository, loop: Loop, lease: Lease, tree: Worktree | None
     if tree and launch.acts:
         shared = [f"{repo.site.git_dir}/{name}" for name in ("objects", "refs", "logs")]
         launch.git_folders = [own_git_dir(tree.path), *filter(os.path.isdir, shared)]
+    launch.prompt += f"\n\n{full_briefing(repo, loop, lease, launch.shell_commands)}"
     return launch
 
 

@@ -244,6 +244,13 @@ class Policy(Record):
         notes = [loop.notes_file for loop in self.loops.values()]
         return [LOG_FILE, ATTEMPTS_FILE, STATE_FILE, *notes]
 
+    def setup_for(self, loop: Loop) -> str | list[str] | None:
+        """Choose what readies a run's worktree. An agent that only reports seldom needs any."""
+        only_reads = loop.agent and not loop.command and loop.only_reports
+        if only_reads and "worktree" not in loop.places:
+            return loop.setup
+        return loop.setup or self.setup
+
     def resolve(self, name: str) -> str:
         """Return the id that a name stands for, whether or not such a loop is known."""
         id = loop_id(name)

@@ -211,7 +211,7 @@ class Supervisor:
 
     def _work(self) -> Exit:
         loop = self._job.loop
-        setup = loop.setup or self._repo.policy.setup
+        setup = self._repo.policy.setup_for(loop)
         try:
             self._sign.acquire()
             if loop.agent and not loop.command:

@@ -41,6 +41,11 @@ class Scaffold:
 
         return self.change(self.repo.reader.spelled(name), create_or_extend)
 
+    def exclude_in_this_clone(self, patterns: str) -> None:
+        """Have git ignore these lines' paths in all of the clone's worktrees."""
+        path = f"{self.repo.site.git_dir}/info/exclude"
+        splice(path, lambda data: _appended(data, patterns) if data else patterns.encode())
+
     def change(self, name: str, change: Callable[[bytes | None], bytes | None]) -> Fate:
         path = self.repo.site.path(name)
         before = read_bytes(path)

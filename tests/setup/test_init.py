@@ -83,8 +83,8 @@ def test_an_agents_loops_are_consistent_and_say_what_is_missing(empty, bare_path
     assert "not on the PATH" in result["to_do"][0] and "first commit" in result["to_do"][1]
     assert empty.json("lint", "--strict", code=0)["findings"] == []
     for loop in empty.open().policy.loops.values():
-        assert loop.agent == "claude-code" and loop.when and loop.worktree != loop.only_reports
-        assert "is data" in empty.read(loop.prompt)
+        assert loop.agent == "claude-code" and loop.when and loop.worktree
+        assert "$" not in empty.read(loop.prompt)
     assert {each["gated_by"] for each in empty.json("check", env=bare_path)["wiring"]} == {
         "nothing"
     }
@@ -122,6 +122,8 @@ def test_what_gates_each_loop(repo, bare_path):
 
 def test_work_that_comes_with_no_commit_wakes_its_loop(empty, gh):
     empty.git("init", "-q")
+    empty.git("remote", "add", "origin", "https://github.com/o/r.git")
+    empty.git("config", f"url.{empty.root}.insteadOf", "https://github.com/o/r.git")
     empty("init", "dependency-sweeper", "daily-triage", "--agent", "codex")
     empty.write("STATE.md", "main_ci: green\n")
     empty.commit()
