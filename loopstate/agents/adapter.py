@@ -24,6 +24,7 @@ if TYPE_CHECKING:
         SETTINGS: tuple[str, ...]
         SESSION_VARIABLE: str  # gives the agent's shell its session's id, if any does
         MARKS_TURN_END: bool  # its transcript shows that no hook has made a turn go on
+        TELLS_OF_INTERRUPTS: bool  # by a hook, or in its transcript
         TRANSCRIPT_LAG: float  # seconds after a tool's hook starts, until its request is there
         CAN_END_TURN: bool  # a tool's hook can, and not only deny the tool
         HEADLESS_WORDS: tuple[str, ...]  # an argument that means that no person will speak

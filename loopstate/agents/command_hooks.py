@@ -20,6 +20,7 @@ _CANNOT_START = (
     "this hook cannot start loopstate, so no loop is gated or guarded here. "
     "Install it, and run loopstate init in this clone."
 )
+_TAGGED_PROMPT = r'"prompt": *"(Automation: .*|.*<scheduled-task .*)?\[loop:'
 _PATCHED_FILE = r"(?m)^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$"
 
 
@@ -33,6 +34,7 @@ def event_of(agent: AgentName, raw: Row, moments: dict[str, Moment]) -> HookEven
         session=text(raw.get("session_id")),
         cwd=text(raw.get("cwd")) or os.getcwd(),
         name=name,
+        turn=text(raw.get("prompt_id") or raw.get("turn_id")),
         transcript=text(raw.get("transcript_path")),
         from_subagent=bool(raw.get("agent_id")),
         prompt=text(raw.get("prompt")).strip(),
@@ -87,7 +89,7 @@ def shell_line(agent: AgentName, moment: Moment) -> str:
         f"loopstate hook {agent}; code=$?; case $code in 0|2) exit $code;; esac; "
         f"why='{_CANNOT_START}'; "
         'echo "$why" >&2; '
-        'if [ -n "$LOOPSTATE_LOOP" ] || grep -q \'"prompt": *"\\[loop:\'; '
+        f"if [ -n \"$LOOPSTATE_LOOP\" ] || grep -Eq '{_TAGGED_PROMPT}'; "
         f'then echo "{block}"; else echo "{{\\"systemMessage\\":\\"$why\\"}}"; fi'
     )
 

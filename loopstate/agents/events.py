@@ -23,6 +23,7 @@ class HookEvent(Record):
     session: str  # for a subagent, that of the session which started it
     cwd: str
     name: str = ""  # the agent's own word for the moment
+    turn: str = ""  # its id, which a message shares if it is fed into a turn under way
     transcript: str = ""
     from_subagent: bool = False
     prompt: str = ""

@@ -1,6 +1,6 @@
 """Answer an agent's hook: gate a hooked run, guard what it does, and finish it when it is over.
 
-A session is a loop's if LOOPSTATE_LOOP says so, or from a loop's prompt until a person's next one.
+A session is a loop's if LOOPSTATE_LOOP says so, or from a loop's prompt until a person's next turn.
 All else is a person's, and passes, even if we fail.
 """
 
@@ -58,6 +58,10 @@ def _answer(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
 def _may_be_a_loops(event: HookEvent, call: HookCall, memory: Memory | None) -> bool:
     if call.loop or event.prompt.startswith(("[loop:", "/loop")):
         return True
+    if "[loop:" in event.prompt:
+        from loopstate.agents.wrappers import wrapped_text
+
+        return "[loop:" in (wrapped_text(event.prompt) or "")
     if event.moment != Moment.TOOL or not memory:
         return False
     try:

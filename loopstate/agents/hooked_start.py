@@ -6,6 +6,7 @@ import os
 import time
 
 from loopstate.agents import hooked_end, hooked_run, prompts, run_sessions
+from loopstate.agents.adapter import adapter_for
 from loopstate.agents.briefing import briefing
 from loopstate.agents.events import HookAnswer, HookCall, HookEvent, why_failed
 from loopstate.agents.hooked_run import HookedRun
@@ -31,10 +32,13 @@ def answer(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
     if call.loop and call.lease is not None:
         return _under_a_lease(event, Repository(memory.site, call.clock), call.loop, call.lease)
     if event.finished_task is not None:
-        return _hear_of_task(event.finished_task, memory)
+        return _hear_of_task(event, memory)
     if _is_from_another_hook(memory):
-        return _hear_of_task("", memory)
-    loop = call.loop or prompts.repeated_loop(event.prompt, memory.session().prompts)
+        return _hear_of_task(event, memory)
+    at_work = _loop_in_mid_turn(event, memory)
+    if at_work:
+        return _in_mid_turn(event, Repository(memory.site, call.clock), at_work)
+    loop = call.loop or prompts.repeated_loop(event.prompt, memory)
     if not loop:
         repo = Repository(memory.site, call.clock)
         loop = prompts.named_loop(event.prompt, repo)
@@ -68,7 +72,7 @@ def _under_a_lease(event: HookEvent, repo: Repository, name: str, lease: int) ->
     return HookAnswer(call_log=call_log)
 
 
-def _hear_of_task(task: str, memory: Memory) -> HookAnswer:
+def _hear_of_task(event: HookEvent, memory: Memory) -> HookAnswer:
     """Note that a background task has ended.
 
     The turn that follows belongs to whoever started the task.
@@ -78,15 +82,47 @@ def _hear_of_task(task: str, memory: Memory) -> HookAnswer:
     with memory.lock():
         session = memory.session()
         hooked = hooked_run.load(memory.run_file)
-        is_a_persons = task in session.persons_tasks
+        is_a_persons = event.finished_task in session.persons_tasks
         if hooked:
             hooked = hooked.but(
                 stopped_at=None, person_speaks=hooked.person_speaks and is_a_persons
             )
+            hooked.running_tasks = [id for id in hooked.running_tasks if id != event.finished_task]
             hooked_run.save(memory.run_file, hooked)
         elif is_a_persons:
-            memory.remember(session.but(loop=None, only_schedules=False))
+            session = session.but(loop=None, only_schedules=False)
+        if session.loop and not (hooked and hooked.person_speaks):
+            session = session.but(turn=event.turn)
+        memory.remember(session)
     return HookAnswer()
+
+
+def _loop_in_mid_turn(event: HookEvent, memory: Memory) -> str | None:
+    """Return the loop into whose unfinished turn this prompt is fed, if there is one."""
+    session = memory.session()
+    if event.turn and session.turn:
+        return session.loop if event.turn == session.turn else None
+    hooked = hooked_run.load(memory.run_file)
+    if not hooked or not hooked.client or hooked.stopped_at or hooked.person_speaks:
+        return None
+    from loopstate.agents import clients
+
+    if not adapter_for(event.agent).TELLS_OF_INTERRUPTS or not clients.is_alive(hooked.client):
+        return None
+    time.sleep(adapter_for(event.agent).TRANSCRIPT_LAG)
+    hooked.transcripts.catch_up()
+    return None if hooked.transcripts.end else hooked.loop
+
+
+def _in_mid_turn(event: HookEvent, repo: Repository, at_work: str) -> HookAnswer:
+    """Answer a prompt that joins a loop's turn. It stays that loop's, so no run may start."""
+    named = prompts.named_loop(event.prompt, repo)
+    if named:
+        return HookAnswer(denial=f"SKIP {named}: {at_work} is still at work in this session")
+    return HookAnswer(
+        for_person=f"this turn is {at_work}'s, and stays under its rules until it ends. "
+        "To take over, interrupt it first."
+    )
 
 
 def _is_from_another_hook(memory: Memory) -> bool:
@@ -162,18 +198,17 @@ def _gate(event: HookEvent, call: HookCall, memory: Memory, name: str) -> HookAn
         raise
     if busy:
         return HookAnswer(denial=f"SKIP {loop}: {busy.loop}'s tasks still run in this session")
-    session = memory.session()
+    session = memory.session().but(loop=loop, turn=event.turn)
     is_command = prompts.is_loop_command(event.prompt)
     if is_command:
-        session.prompts[event.prompt.removeprefix(prompts.LOOP_COMMAND)] = loop
-        memory.remember(session)
-    granted = begin(event, repo, memory, session.but(loop=loop))
+        prompts.remember_command(event.prompt, loop, memory)
+    granted = begin(event, repo, memory, session)
     if granted.lease:
         return HookAnswer(for_agent=briefing(granted.lease), call_log=memory.call_log)
     refusal = refusal_text(granted.decision)
     if not is_command or not traits(granted.decision.reason).is_nothing_to_do:
         return HookAnswer(denial=refusal)
-    memory.remember(session.but(loop=loop, only_schedules=True))
+    memory.remember(session.but(only_schedules=True))
     return HookAnswer(
         for_agent=f"loopstate: {loop} is not to run now. Schedule it, and do nothing else.",
         for_person=f"{refusal.splitlines()[0]}. It is only scheduled.",

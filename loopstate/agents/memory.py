@@ -64,6 +64,21 @@ class Memory:
             data = codec.dumps(session).encode()
         files.splice(self._session_file, lambda _: data)
 
+    def remember_repeated(self, text: str, loop: str) -> None:
+        """Note, for every session, that a `/loop` repeats this text.
+
+        Its job outlives the session's id, as after `/clear` or a fork.
+        """
+        path = self._repeated_file(text)
+        files.splice(path, lambda _: loop.encode())
+        os.utime(path)  # or it would be forgotten by the age of the first such command
+
+    def loop_that_repeats(self, text: str) -> str | None:
+        return (files.read_bytes(self._repeated_file(text)) or b"").decode() or None
+
+    def _repeated_file(self, text: str) -> str:
+        return f"{self.site.state_dir}/{_PREFIX}repeats-{digest(text)}"
+
     def tidy_lock(self) -> None:
         if self.is_empty:
             self.lock().remove()

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import re
 
+from loopstate.agents.memory import Memory
+from loopstate.agents.wrappers import wrapped_text
 from loopstate.model.names import loop_id
 from loopstate.model.policy import Loop, Policy
 from loopstate.repository.files import Repository
@@ -16,21 +18,30 @@ _INTERVAL = r"(?:every )?(?:[\d.]{1,9} ?)?(?:[smhd]|(?:sec|second|min|minute|hr|
 _TAG = r"\[loop:(?P<name>[^\]\n]{1,200})\]"
 _DEFAULT_PROMPT_STARTS = ("<<loop.md", "# /loop tick")
 _READ_AT_MOST = 20_000  # characters
+_WRAPPERS_LINES = 20  # at most, before the prompt
 
 
 def is_loop_command(prompt: str) -> bool:
     return prompt.split(maxsplit=1)[:1] == [LOOP_COMMAND]
 
 
-def repeated_loop(prompt: str, loops_by_command: dict[str, str]) -> str | None:
-    """Find the loop whose `/loop` repeats this prompt.
+def remember_command(command: str, loop: str, memory: Memory) -> None:
+    """Note whose text a `/loop` will repeat.
 
-    What `/loop` repeats is its text without the interval, however that was worded.
+    What it repeats is its text without the interval, however that was worded.
     """
-    for command, loop in loops_by_command.items():
-        if prompt and _repeated_text(command) == _plain(prompt):
+    text = _repeated_text(command)
+    if text:
+        memory.remember_repeated(text, loop)
+
+
+def repeated_loop(prompt: str, memory: Memory) -> str | None:
+    """Find the loop whose `/loop` repeats this prompt."""
+    text = _plain(prompt)
+    for command, loop in memory.session().prompts.items():
+        if text and _repeated_text(command) == text:
             return loop
-    return None
+    return memory.loop_that_repeats(text)
 
 
 def named_loop(prompt: str, repo: Repository) -> str | None:
@@ -46,11 +57,28 @@ def named_loop(prompt: str, repo: Repository) -> str | None:
         if not text:
             return _of_default_prompt(repo)
         return _of_repeated_text(text, policy)
-    text = _plain(prompt)
+    own = _of_own_text(_plain(prompt), policy)
+    return own or _of_wrapped_text(wrapped_text(prompt) or "", policy)
+
+
+def _of_own_text(text: str, policy: Policy) -> str | None:
     tag = re.match(_TAG, text)
     if tag:
         return tag["name"].strip()
     return _with_own_prompt(text, policy) or _invoked(text, policy)
+
+
+def _of_wrapped_text(text: str, policy: Policy) -> str | None:
+    """Find the loop of a scheduler's prompt. Nothing marks where the scheduler's own words end."""
+    tag = re.search(_TAG, text)
+    if tag:
+        return tag["name"].strip()
+    lines = text.splitlines()
+    for start in range(min(len(lines), _WRAPPERS_LINES)):
+        loop = _of_own_text(_plain("\n".join(lines[start:])), policy)
+        if loop:
+            return loop
+    return None
 
 
 def _plain(text: str) -> str:

@@ -329,6 +329,7 @@ SHAPES = [
         _upgrade_session,
         loop=StoredField("loop", None),
         only_schedules=StoredField("only_schedules", False),
+        turn=StoredField("turn", ""),
         transcript=StoredField("transcript", ""),
         counted_until=StoredField("counted_until", 0),
         persons_tasks=StoredField("persons_tasks", []),

@@ -37,6 +37,7 @@ HOOKS_AT_TOP = False
 SETTINGS: tuple[str, ...] = (".codex/hooks.json", ".codex/config.toml", ".codex/rules/")
 SESSION_VARIABLE = "CODEX_SESSION_ID"
 MARKS_TURN_END = True
+TELLS_OF_INTERRUPTS = True
 TRANSCRIPT_LAG = 0.0
 CAN_END_TURN = False
 HEADLESS_WORDS: tuple[str, ...] = ("exec",)

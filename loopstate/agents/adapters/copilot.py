@@ -36,6 +36,7 @@ HOOKS_AT_TOP = True
 SETTINGS: tuple[str, ...] = (".github/hooks/", ".github/copilot/")
 SESSION_VARIABLE = "COPILOT_AGENT_SESSION_ID"
 MARKS_TURN_END = True
+TELLS_OF_INTERRUPTS = True
 TRANSCRIPT_LAG = 0.2
 CAN_END_TURN = False
 HEADLESS_WORDS: tuple[str, ...] = ("-p", "--prompt")

@@ -39,6 +39,7 @@ HOOKS_AT_TOP = False
 SETTINGS: tuple[str, ...] = (".gemini/settings.json", ".gemini/policies/")
 SESSION_VARIABLE = ""
 MARKS_TURN_END = False
+TELLS_OF_INTERRUPTS = False
 TRANSCRIPT_LAG = 0.0
 CAN_END_TURN = True
 HEADLESS_WORDS: tuple[str, ...] = ("-p", "--prompt")

@@ -41,6 +41,7 @@ SETTINGS: tuple[str, ...] = (
 )
 SESSION_VARIABLE = "LOOPSTATE_OPENCODE_SESSION"  # the plugin sets it
 MARKS_TURN_END = False
+TELLS_OF_INTERRUPTS = True
 TRANSCRIPT_LAG = 0.0
 CAN_END_TURN = True
 HEADLESS_WORDS: tuple[str, ...] = ()
