@@ -6,6 +6,7 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -171,15 +172,16 @@ def test_an_unexpected_error_is_told_once_and_its_traceback_kept(empty, told, in
 
 def test_a_run_ends_well_although_its_descriptors_are_large(empty):
     empty.write("LOOP.md", "---\nloops: {job: {command: 'sleep 0.3; echo done'}}\n---\n")
-
-    def use_up_the_small_ones():
-        resource.setrlimit(resource.RLIMIT_NOFILE, (2048, 2048))
-        for number in range(20, 1100):
-            os.dup2(0, number)
-        while (number := os.dup(0)) < 20:
-            os.set_inheritable(number, True)
-
-    assert "done" in empty("run", "job", preexec_fn=use_up_the_small_ones, close_fds=False).stdout
+    script = """
+import os, resource
+from loopstate.cli.main import main
+resource.setrlimit(resource.RLIMIT_NOFILE, (2048, 2048))
+while os.dup(1) < 1100:
+    pass
+main(["run", "job"])
+"""
+    result = subprocess.run([sys.executable, "-c", script], cwd=empty.root, capture_output=True)
+    assert b"done" in result.stdout and empty.entries()[0]["outcome"] == "success"
 
 
 def many(repo, count, command, limits):
