@@ -16,6 +16,9 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: left out unless asked for, as .ci/run does")
+    config.addinivalue_line(
+        "markers", "without_notify: it needs no sender to write meanwhile, or has its own channel"
+    )
     if not LONG and not config.option.markexpr:
         config.option.markexpr = "not slow"
     # Under PYTHONDONTWRITEBYTECODE, each of thousands of calls would compile the package anew.
@@ -24,7 +27,7 @@ def pytest_configure(config):
 
 
 @pytest.fixture(autouse=True)
-def _isolated(tmp_path, monkeypatch, _notify_url):
+def _isolated(tmp_path, monkeypatch, request, _notify_url):
     for name in list(os.environ):
         if name.startswith(
             (
@@ -59,7 +62,7 @@ def _isolated(tmp_path, monkeypatch, _notify_url):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("PATH", f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}")
     monkeypatch.setenv("PYTHONPATH", str(PROJECT))
-    if _notify_url:
+    if _notify_url and not request.node.get_closest_marker("without_notify"):
         monkeypatch.setenv("LOOPSTATE_NOTIFY", _notify_url)
 
 

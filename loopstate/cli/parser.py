@@ -39,7 +39,18 @@ class _Formatter(argparse.RawDescriptionHelpFormatter):
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, **options: Any) -> None:
-        super().__init__(formatter_class=_Formatter, allow_abbrev=False, **options)
+        super().__init__(formatter_class=_Formatter, allow_abbrev=False, add_help=False, **options)
+        self._words = self.add_argument_group("positional arguments")
+        self._flags = self.add_argument_group("options")
+        self.add_argument("-h", "--help", action="help", help="show this help message and exit")
+
+    def add_argument(self, *names: str, **options: Any) -> argparse.Action:
+        """Add it through a group, which makes no formatter. Python 3.14's is slow to load."""
+        group = self._flags if names[0].startswith("-") else self._words
+        return group.add_argument(*names, **options)
+
+    def add_mutually_exclusive_group(self, **options: Any) -> Any:
+        return self._flags.add_mutually_exclusive_group(**options)
 
     def error(self, message: str) -> NoReturn:
         # argparse would exit 2, which means "skip".

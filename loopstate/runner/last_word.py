@@ -35,6 +35,10 @@ class LastWord:
         """
         trouble = f"{self._repo.site.root} has been moved or deleted"
         repo = self._repo
+        try:
+            os.getcwd()
+        except OSError:  # Apprise does not load in a folder that has been deleted
+            os.chdir(os.sep)
         with contextlib.suppress(LoopstateError, OSError), contextlib.chdir(self._root):
             repo = Repository(find_site(os.getcwd()), repo.clock)  # `notify` may be a script there
         self._tell("moved", trouble, "Move it back, or start the daemon where it is now.", repo)

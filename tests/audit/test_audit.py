@@ -99,6 +99,7 @@ def test_what_went_wrong_anyway(repo):
     ]
 
 
+@pytest.mark.without_notify
 def test_what_needs_a_person(repo):
     repo.lease("ci-sweeper", "--target", "x", now="09:00")
     repo.write("post-merge-state.md", "Last run: 2026-06-01\nacting_on: y\nAttempts: 3/3\n")

@@ -19,6 +19,7 @@ import pytest
         ("STATE.md", None, "STATE.md:1"),
     ],
 )
+@pytest.mark.without_notify
 def test_damage_stops_the_gate_but_not_the_reports(repo, name, data, where):
     if data is None:
         (repo / name).unlink()

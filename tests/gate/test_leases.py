@@ -116,6 +116,7 @@ def test_finish_takes_the_counters_and_the_environment(repo):
     assert len(repo.entries()) == 1
 
 
+@pytest.mark.without_notify
 def test_reading_commands_write_nothing(repo):
     repo.lease("ci-sweeper", "--target", "x")
     before = repo.snapshot()

@@ -62,6 +62,7 @@ def test_an_outage_does_not_cost_a_daily_loop_its_one_run(repo):
     assert "over-cap" not in repo("audit", now="23:00").stdout
 
 
+@pytest.mark.without_notify
 def test_a_long_wait_is_told_once_and_closes_by_itself(repo):
     repo.cycle("ci-sweeper", "--error", "You've hit your weekly limit, resets in 3 days")
     assert len(our_items(repo)) == 1
@@ -69,6 +70,7 @@ def test_a_long_wait_is_told_once_and_closes_by_itself(repo):
     assert (len(our_items(repo)), len(our_items(repo, "- [x]"))) == (0, 1)
 
 
+@pytest.mark.without_notify
 def test_a_429_a_529_and_a_401_are_not_three_like_failures(repo):
     for at, status in (("09:00", 429), ("10:00", 529), ("11:00", 401)):
         assert our_items(repo) == []

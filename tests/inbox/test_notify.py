@@ -45,6 +45,7 @@ def test_racing_machines_send_once(server):
     assert is_all_sent(clones[1]) and len(told(clones[1])) == 1
 
 
+@pytest.mark.without_notify
 def test_a_failure_is_retried_and_in_the_end_stops_the_heartbeat(repo):
     repo.write("../down", "")
     repo.append("STATE.md", "- Rotate the key\n")
@@ -120,6 +121,7 @@ def test_the_heartbeat_runs_at_most_once_a_minute(repo):
     assert repo.read("../beats") == "\n\n"
 
 
+@pytest.mark.without_notify
 def test_apprise_retries_only_the_url_that_failed_and_leaks_none(repo):
     pytest.importorskip("apprise")
     repo.settings("timezone: UTC")

@@ -18,6 +18,7 @@ from loopstate.model.terms import Outcome, TokenSource
         ("failed", "success", "failed"),
     ],
 )
+@pytest.mark.without_notify
 def test_only_an_admitted_failure_outranks_a_reported_success(repo, ours, its, counted):
     lease = repo.lease("ci-sweeper", now="14:00")
     repo.log(entry("14:01", outcome=its))

@@ -63,6 +63,7 @@ def test_a_killed_run_frees_its_loop_at_once(repo):
 
 
 @pytest.mark.parametrize("supervisor_too", [False, True])
+@pytest.mark.without_notify
 def test_a_killed_keeper_leaves_no_process_behind(repo, supervisor_too):
     run, command = start(repo, "echo $$ > ../pid; echo $PPID; exec sleep 300")
     keeper = int(run.stdout.readline())  # `run` passes it on once it has heard of the start

@@ -35,6 +35,7 @@ def test_sixteen_clones(server):
     assert int(server.bare.git("rev-list", "--count", REF)) <= MAX_HISTORY < 20 + 2 * 17 + 16
 
 
+@pytest.mark.without_notify
 def test_one_fetch_one_push_and_nothing_of_the_users(server, tmp_path):
     clone = server.clone("c")
     for hook in ("pre-push", "reference-transaction"):
@@ -187,6 +188,7 @@ def test_thirty_seconds_of_skew(server):
     assert fast.verdict("ci-sweeper", "--paths", "x", now="15:02:30") == "run ok"
 
 
+@pytest.mark.without_notify
 def test_an_agents_own_entry_is_shared_even_after_its_lease_lapsed(server):
     one, two = server.clone("one"), server.clone("two")
     one.lease("ci-sweeper")

@@ -31,6 +31,7 @@ def old(release, tmp_path_factory):
 
 
 @pytest.mark.parametrize("store", ["local", "git"])
+@pytest.mark.without_notify
 def test_it_opens_whole_and_then_refuses_the_old_client(repo, release, old, store, request):
     if store == "git":
         repo = request.getfixturevalue("server").clone("clone")
@@ -57,6 +58,7 @@ def test_it_opens_whole_and_then_refuses_the_old_client(repo, release, old, stor
     assert "Upgrade loopstate" in repo("check", "daily-triage", env=old, code=1).stderr
 
 
+@pytest.mark.without_notify
 def test_a_shared_pause_with_no_line_here(server, old):
     one, two = server.clone("one"), server.clone("two")
     one("pause", env=old)
@@ -65,6 +67,7 @@ def test_a_shared_pause_with_no_line_here(server, old):
     assert two.verdict("ci-sweeper") == "run ok"
 
 
+@pytest.mark.without_notify
 def test_its_inbox_lines_are_items_that_close_as_before(repo, old):
     for minute in range(3):
         repo.cycle("ci-sweeper", "--error", "boom", now=f"14:0{minute}", env=old)
