@@ -22,6 +22,9 @@ class Step:
     status: int = 200
     hangs: bool = False
     namespace: str | None = None
+    error: tuple[str, str] | None = None  # its kind and message, in place of the status's own
+    headers: dict = field(default_factory=dict)  # of an error
+    cached_for_an_hour: int = 0  # tokens, of those that it writes to the cache
 
 
 class ModelServer(ThreadingHTTPServer):
@@ -100,9 +103,11 @@ class Handler(BaseHTTPRequestHandler):
             self.server.is_hanging = True
             return self.server.closing.wait(120)
         if step.status != 200:
-            kind, message = ERRORS[step.status]
+            kind, message = step.error or ERRORS[step.status]
             error = {"type": kind, "code": step.status, "message": message}
-            return self.send_json(step.status, {"type": "error", "error": error})
+            if step.error:
+                del error["code"]  # Codex reads no error whose code is a number
+            return self.send_json(step.status, {"type": "error", "error": error}, step.headers)
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
@@ -113,12 +118,14 @@ class Handler(BaseHTTPRequestHandler):
             self.wfile.write(b"data: [DONE]\n\n")
         return None
 
-    def send_json(self, status, value):
+    def send_json(self, status, value, headers=None):
         data = json.dumps(value).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(data)))
         self.send_header("Retry-After-Ms", "1")
+        for name, content in (headers or {}).items():
+            self.send_header(name, content)
         self.end_headers()
         self.wfile.write(data)
 
@@ -136,6 +143,10 @@ def anthropic(step, id, request):
     usage = {
         "input_tokens": INPUT - 300,
         "cache_creation_input_tokens": 300,
+        "cache_creation": {
+            "ephemeral_5m_input_tokens": 300 - step.cached_for_an_hour,
+            "ephemeral_1h_input_tokens": step.cached_for_an_hour,
+        },
         "cache_read_input_tokens": CACHED,
         "output_tokens": 1,
     }

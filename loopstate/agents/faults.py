@@ -7,7 +7,7 @@ import time
 
 from loopstate.agents.readings import Fault
 from loopstate.model.failures import Cause, Failure
-from loopstate.read.provider_errors import reset_in, reset_words
+from loopstate.read.provider_errors import NOT_A_USAGE_LIMIT, OF_THE_ACCOUNT, reset_in, reset_words
 
 _READ_AT_MOST = 4000  # characters
 _STATUS = r"(?i)(?:status|HTTP|error|code)\W{1,3}([45]\d\d)\b|\(([45]\d\d)\)"
@@ -26,6 +26,7 @@ _WHY = {
     Cause.OUTAGE: "the provider is busy or out of reach",
     Cause.OWN: "the agent reported an error",
 }
+THROTTLED = Fault(Failure(Cause.OUTAGE), "the provider is limiting requests for a while")
 
 
 def own(why: str) -> Fault:
@@ -38,6 +39,8 @@ def usage_limit(resets_at: float | None) -> Fault:
 
 def of_error(message: str, status: int = 0) -> Fault:
     message = message[:_READ_AT_MOST]
+    if re.search(NOT_A_USAGE_LIMIT, message, re.IGNORECASE):
+        return THROTTLED
     status = status or _status_in(message)
     cause = _cause(message, status)
     if cause == Cause.USAGE_LIMIT:
@@ -63,6 +66,8 @@ def _cause(message: str, status: int) -> Cause:
     """
     if status >= 500:
         return Cause.OUTAGE
+    if re.search(OF_THE_ACCOUNT, message, re.IGNORECASE):
+        return Cause.ACCOUNT
     said = [cause for cause, words in _WORDS.items() if re.search(words, message, re.IGNORECASE)]
     is_per_minute = re.search(r"(?i)per.?min|rate limit reached|context", message)
     if Cause.USAGE_LIMIT in said and not is_per_minute:

@@ -26,6 +26,10 @@ class TokenClass(Word):
     CACHE_READ = "cache_read"
 
 
+# The part of CACHE_CREATION that is kept for an hour. It is counted there, and has its own price.
+CACHED_FOR_AN_HOUR = "cache_creation_1h"
+
+
 class Reading(Record):
     at: float | None = None
 
@@ -56,6 +60,13 @@ class SessionTotal(Reading):
 
 class HiddenSpend(Reading):
     """A sign of a request whose tokens this source does not show."""
+
+
+class Activity(Reading):
+    """A sign that the agent, or a subagent, has begun to work or has given its final result."""
+
+    is_at_work: bool = True
+    worker: str = ""  # a name for the subagent, or for all of them
 
 
 class Fault(Record):

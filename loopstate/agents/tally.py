@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from loopstate.agents.readings import ModelCall, TokenClass
+from loopstate.agents.readings import CACHED_FOR_AN_HOUR, ModelCall, TokenClass
 from loopstate.model.record import Record
 
 _REMEMBERED_CALLS = 256
@@ -13,6 +13,10 @@ class ModelUse(Record):
     tokens: dict[str, int] = {}
     calls: int = 0
     micro_usd: int = 0  # by the agent's own figures; whole numbers add up exactly
+
+    @property
+    def classes(self) -> dict[str, int]:
+        return {kind: count for kind, count in self.tokens.items() if kind != CACHED_FOR_AN_HOUR}
 
 
 class CallTally(Record):
@@ -52,7 +56,7 @@ class Bill(Record):
         total: dict[str, int] = {}
         for tally in self.tallies:
             for use in tally.models.values():
-                for kind, count in use.tokens.items():
+                for kind, count in use.classes.items():
                     total[kind] = total.get(kind, 0) + count
         return total
 
@@ -72,9 +76,9 @@ class Bill(Record):
             for model, use in tally.models.items():
                 price = _price(model, use)
                 if price is None:
-                    unpriced += sum(use.tokens.values())
+                    unpriced += sum(use.classes.values())
                 else:
-                    priced += sum(use.tokens.values())
+                    priced += sum(use.classes.values())
                     usd += price
         if not priced:
             return None
@@ -95,9 +99,11 @@ def _list_price(model: str, tokens: dict[str, int], calls: int) -> float | None:
 
     mean = {kind: tokens.get(kind, 0) // calls for kind in TokenClass}
     cached = mean[TokenClass.CACHE_CREATION] + mean[TokenClass.CACHE_READ]
+    for_an_hour = tokens.get(CACHED_FOR_AN_HOUR, 0) // calls
     usage = Usage(
         input_tokens=mean[TokenClass.INPUT] + cached,
         cache_write_tokens=mean[TokenClass.CACHE_CREATION],
+        cache_write_1h_tokens=min(for_an_hour, mean[TokenClass.CACHE_CREATION]),
         cache_read_tokens=mean[TokenClass.CACHE_READ],
         output_tokens=mean[TokenClass.OUTPUT],
     )

@@ -7,9 +7,11 @@ import re
 import threading
 import time
 
-from loopstate.agents import run_sessions
+from loopstate.agents import faults, run_sessions
 from loopstate.agents.adapter import all_adapters
+from loopstate.agents.idleness import Idleness
 from loopstate.agents.readings import (
+    Activity,
     HiddenSpend,
     ModelCall,
     Reading,
@@ -90,6 +92,8 @@ class Usage:
         self.agent: AgentName | None = None
         self.end: TurnEnd | None = None  # of the last turn
         self.counted = 0
+        self.idleness = Idleness()
+        self._final_end: TurnEnd | None = None
         self._sessions_file = sessions_file
         self._since = time.time()
         self._adapters = all_adapters()
@@ -171,6 +175,11 @@ class Usage:
                     session.transcripts.catch_up()
             self.counted = self._bill.counted
 
+    def take_end_as_final(self) -> None:
+        """Keep the end that the agent has told, whatever it says as it is stopped."""
+        with self._lock:
+            self._final_end = self.end or TurnEnd()
+
     def close(self) -> None:
         with self._lock:
             self._read_line(self._unfinished_line)
@@ -179,6 +188,10 @@ class Usage:
             self.read_transcripts(of_every_session=True)
             if not self.end:
                 self._take_ends_from_transcripts()
+            if self._final_end:
+                self.end = self._final_end
+                for session in self._sessions.values():
+                    session.is_settled = True
 
     def _take_ends_from_transcripts(self) -> None:
         for session in self._sessions.values():
@@ -222,6 +235,9 @@ class Usage:
                 self._take(agent, reading)
 
     def _take(self, agent: AgentName, reading: Reading) -> None:
+        if isinstance(reading, Activity):
+            self.idleness.take(reading)
+            return
         if isinstance(reading, SessionSeen):
             self._current[agent] = reading.session
         self._session(agent, self._current.get(agent, "")).take(reading)
@@ -235,7 +251,7 @@ class Usage:
 
         A usage limit comes with its exact reset, and then the turn fails in vaguer words.
         """
-        if not end.fault or not self.end or not self.end.fault:
+        if not end.fault or end.fault == faults.THROTTLED or not self.end or not self.end.fault:
             return False
         earlier = self.end.fault.failure
         return earlier.cause == Cause.USAGE_LIMIT and earlier.resets_at is not None

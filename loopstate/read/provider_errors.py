@@ -23,6 +23,19 @@ _STATUS = r"(?:api error|api_error_status|unexpected status|last status|error co
 _BARE_STATUS = r"^\W*(?:error\W+)?(?:http(?:/[\d.]+)?\W+)?"
 _NO_ROUTE = r"econn\w+|etimedout|enotfound|eai_again|timed out|could not resolve|error sending"
 _HOSTS = r"(?:anthropic|openai|chatgpt|generativelanguage\.googleapis|githubcopilot)\.com"
+NOT_A_USAGE_LIMIT = r"not your usage limit"
+# Codex's words, and then Claude Code's.
+OF_THE_ACCOUNT = (
+    r"your (?:access token|authentication session) could not be refreshed"
+    r"|(?:your workspace is|you're) out of credits|you hit your spend cap"
+    r"|oauth (?:token|session) (?:has )?(?:been )?(?:expired|revoked)|your account is on hold"
+)
+# `claude -p` prints its error on standard output, where any other words are only an answer.
+_CLAUDES_ERROR = (
+    r"^(?:API Error|Failed to authenticate[.:]|Credit balance is too low|Your account is on hold"
+    r"|You've hit your|You're out of extra usage)|· (?:Please run /login|Fix external API key)"
+)
+_CODEXS_FOOTER = r"\ntokens used\n[\d,. ]+\s*$"
 _SIGNS = {  # the first that fits decides
     Cause.USAGE_LIMIT: (
         r"(?:hit|reached) your (?:[\w-]+ ){0,2}limit",
@@ -33,11 +46,13 @@ _SIGNS = {  # the first that fits decides
         r"(?:invalid|incorrect) (?:x-)?api[ _-]key|api key not valid|authentication_error",
         r"credit balance is too low|insufficient_quota|billing_error",
         r"^(?!.*(?:retry in|resource_exhausted)).*exceeded your current quota",
-        r"please run /login|oauth token has expired",
+        r"please run /login|^failed to authenticate[.:] (?:api error|oauth)",
+        OF_THE_ACCOUNT,
         _STATUS + r"40[12]\b",
         _BARE_STATUS + r"401\W+unauthori[sz]ed",
     ),
     Cause.OUTAGE: (
+        NOT_A_USAGE_LIMIT,
         r"overloaded_error|rate_limit_error|rate_limit_exceeded|\bresource_exhausted",
         r"exceeded your current quota",
         r"stream disconnected before completion|\bapi(?:connection|timeout)error",
@@ -71,9 +86,18 @@ def failure_in(text: str, now: float) -> Failure:
     return Failure(Cause.OWN)
 
 
+def failure_of_command(error: str, output: str, now: float) -> Failure:
+    """Return the cause that the ends of a failed command's two streams give."""
+    failure = failure_in(error, now)
+    if failure.cause == Cause.OWN and re.search(_CLAUDES_ERROR, _last_error(output)):
+        return failure_in(output, now)
+    return failure
+
+
 def _last_error(text: str) -> str:
     """Return the last line that starts a message, with its indented lines and brackets."""
-    lines = re.sub(_COLOURS, "", text[-_TAIL:]).rstrip().splitlines()
+    text = re.sub(_COLOURS, "", text[-_TAIL:])
+    lines = re.sub(_CODEXS_FOOTER, "", text).rstrip().splitlines()
     start = 0
     for index, line in enumerate(lines):
         if line[:1].strip() and any(map(str.isalnum, line)):

@@ -1,7 +1,7 @@
 import pytest
 from harness import epoch
 
-from loopstate.read.provider_errors import failure_in
+from loopstate.read.provider_errors import failure_in, failure_of_command
 
 NOW = epoch("14:02")
 ERRORS = {
@@ -21,12 +21,17 @@ ERRORS = {
         'Error: {\n  "status": "RESOURCE_EXHAUSTED"\n}',
         "You exceeded your current quota. Please retry in 31.5s",
         "429 Too Many Requests",
+        "API Error: Server is temporarily limiting requests (not your usage limit) · Slow down",
         "getaddrinfo ENOTFOUND api.anthropic.com",
     ],
     "account": [
         'API Error: 401 {"error":{"type":"authentication_error","message":"invalid x-api-key"}}',
         "Invalid API key · Please run /login",
         "Credit balance is too low",
+        "ERROR: Your access token could not be refreshed. Please log out and sign in again.",
+        "ERROR: Your workspace is out of credits. Add credits to continue.\ntokens used\n1,050\n",
+        "ERROR: You hit your spend cap set in your workspace. Increase your spend cap to continue.",
+        "Failed to authenticate: OAuth session expired and could not be refreshed",
         "Error code: 429 - You exceeded your current quota (insufficient_quota)",
     ],
     "own": [
@@ -51,6 +56,20 @@ ERRORS = {
 )
 def test_causes(cause, text):
     assert failure_in(text, NOW).cause == cause
+
+
+@pytest.mark.parametrize(
+    ("output", "cause"),
+    [
+        ("Login expired · Please run /login\n", "account"),
+        ("You've hit your limit · resets 7pm (UTC)\n", "usage-limit"),
+        ("API Error: 529 Overloaded\n", "outage"),
+        ("The payments service says: invalid API key\n", "own"),
+        ("API Error: 529 Overloaded\nthe build broke\n", "own"),
+    ],
+)
+def test_only_claudes_own_errors_count_on_standard_output(output, cause):
+    assert failure_of_command("a warning\n", output, NOW).cause == cause
 
 
 @pytest.mark.parametrize(

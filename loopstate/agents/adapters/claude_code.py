@@ -9,6 +9,8 @@ from loopstate.agents import command_hooks
 from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment
 from loopstate.agents.narration import Act, Told, of_subagent, tool_call, tool_result
 from loopstate.agents.readings import (
+    CACHED_FOR_AN_HOUR,
+    Activity,
     Fault,
     HiddenSpend,
     ModelCall,
@@ -59,6 +61,7 @@ _MOMENTS = {
 }
 _EDITORS = ("Edit", "Write", "MultiEdit", "NotebookEdit")
 _SCHEDULERS = ("CronCreate", "CronList", "CronDelete", "ScheduleWakeup", "ToolSearch", "Skill")
+_TASKS_WITH_NO_MODEL = {"local_bash", "monitor_mcp", "monitor_ws"}
 _OWN_LIMITS = {
     "error_max_turns": "the agent reached its limit of turns",
     "error_max_budget_usd": "the agent reached its own limit of dollars",
@@ -120,6 +123,12 @@ def read_output(row: Row) -> Iterator[Reading]:
     elif kind == "result" and not {"stats", "exitCode"} & row.keys():  # two other agents' results
         yield from _total(row)
         yield TurnEnd(fault=_result_fault(row))
+        yield Activity(is_at_work=False)
+    elif kind == "system" and row.get("subtype") == "init":  # it starts each turn
+        yield Activity()
+    elif kind == "system" and row.get("subtype") == "background_tasks_changed":
+        kinds = {text(mapping(task).get("task_type")) for task in items(row.get("tasks"))}
+        yield Activity(is_at_work=bool(kinds - _TASKS_WITH_NO_MODEL), worker="subagents")
 
 
 def _call(message: Row, at: float | None = None) -> Iterator[ModelCall]:
@@ -129,12 +138,16 @@ def _call(message: Row, at: float | None = None) -> Iterator[ModelCall]:
 
 
 def _tokens(usage: Row) -> dict[str, int]:
-    return classes(
+    tokens = classes(
         usage.get("input_tokens"),
         usage.get("output_tokens"),
         usage.get("cache_creation_input_tokens"),
         usage.get("cache_read_input_tokens"),
     )
+    for_an_hour = count(mapping(usage.get("cache_creation")).get("ephemeral_1h_input_tokens"))
+    if for_an_hour:
+        tokens[CACHED_FOR_AN_HOUR] = for_an_hour
+    return tokens
 
 
 def _streamed(event: Row) -> Iterator[Reading]:

@@ -10,6 +10,7 @@ from loopstate.agents import command_hooks
 from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment
 from loopstate.agents.narration import Act, Told, tool_call, tool_result
 from loopstate.agents.readings import (
+    Activity,
     HiddenSpend,
     ModelCall,
     Reading,
@@ -99,6 +100,8 @@ def command(launch: Launch) -> list[str]:
 
 def read_output(row: Row) -> Iterator[Reading]:
     kind = row.get("type")
+    if kind in ("turn.started", "turn.completed", "turn.failed"):
+        yield Activity(is_at_work=kind == "turn.started")
     if kind == "thread.started":
         yield SessionSeen(session=text(row.get("thread_id")))
     elif kind == "turn.completed":

@@ -10,6 +10,7 @@ from loopstate.agents import command_hooks
 from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment
 from loopstate.agents.narration import Act, Told, of_subagent, tool_call, tool_result
 from loopstate.agents.readings import (
+    Activity,
     HiddenSpend,
     ModelCall,
     Reading,
@@ -56,6 +57,8 @@ _MOMENTS_BY_KEY = {
     "reason": Moment.END,
 }
 _EDITORS = ("create", "edit", "str_replace_editor", "write")
+_STARTS_WORK = ("assistant.turn_start", "subagent.started")
+_ENDS_WORK = ("assistant.idle", "subagent.completed", "subagent.failed")
 _BORROWED_KEYS = {
     "session_id": "sessionId",
     "parent_agent_id": "parentAgentId",
@@ -147,6 +150,9 @@ def command(launch: Launch) -> list[str]:
 
 
 def read_output(row: Row) -> Iterator[Reading]:
+    kind = text(row.get("type"))
+    if kind in _STARTS_WORK or kind in _ENDS_WORK:
+        yield Activity(is_at_work=kind in _STARTS_WORK, worker=text(row.get("agentId")))
     if row.get("type") == "session.error" and not row.get("agentId"):
         yield _failed(mapping(row.get("data")), None)
     elif row.get("type") == "result" and "exitCode" in row:

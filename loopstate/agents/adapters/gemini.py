@@ -11,6 +11,7 @@ from loopstate.agents import command_hooks
 from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment
 from loopstate.agents.narration import Act, Told, tool_call, tool_result
 from loopstate.agents.readings import (
+    Activity,
     Fault,
     ModelCall,
     Reading,
@@ -156,6 +157,7 @@ def read_output(row: Row) -> Iterator[Reading]:
         models.append(ModelCall(model=name, tokens=tokens))
     yield SessionTotal(models=models, is_cumulative=True)
     yield _end(row)
+    yield Activity(is_at_work=False)
 
 
 def _end(result: Row) -> TurnEnd:

@@ -11,6 +11,7 @@ from loopstate.agents import command_hooks
 from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment
 from loopstate.agents.narration import Act, Told, tool_call, tool_result
 from loopstate.agents.readings import (
+    Activity,
     HiddenSpend,
     ModelCall,
     Reading,
@@ -107,6 +108,9 @@ def read_output(row: Row) -> Iterator[Reading]:
         yield _call(part)
     if row.get("type") == "step_finish" and part.get("reason") == "stop":
         yield TurnEnd()
+        yield Activity(is_at_work=False)
+    if row.get("type") == "step_start":
+        yield Activity()
     if row.get("type") == "error":
         yield _failed(mapping(row.get("error")))
 
