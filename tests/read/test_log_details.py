@@ -110,3 +110,10 @@ def test_under_the_format_only_a_bare_line_is_a_run(repo):
 def test_a_log_that_cannot_be_read_stops_the_gate(repo, text, line):
     repo.write(LOG, text)
     assert f"{LOG}:{line}: " in repo("check", "ci-sweeper", code=1).stderr
+
+
+def test_a_run_under_a_comment_that_is_never_closed_counts_when_it_is_read_again(repo):
+    repo.append(LOG, f"\n<!-- open\n{json.dumps(entry('09:00'))}\n")
+    log = repo.open().log
+    log.index()
+    assert log.history(NOW).tokens_today() == 1000

@@ -1,7 +1,7 @@
 """Which runs the ledger keeps one by one, beyond each loop's twelve newest."""
 
 import pytest
-from harness import epoch
+from harness import entry, epoch
 
 from loopstate.decide.situation import LogEntry
 from loopstate.model.clock import DAY, HOUR
@@ -50,3 +50,11 @@ def test_the_ledger_counts_every_line_that_it_is_given(repo):
     write(repo, run(1, NOW - 3), run(2, NOW - 2))
     write(repo, run(3, NOW - 1))
     assert views.current(repo.open()).ledger.line_count == 3
+
+
+def test_a_run_that_only_the_log_has_is_not_taken_into_the_ledger(repo):
+    """One that the totals already hold would be added to them again."""
+    repo.log(entry("09:00", id="1" * 16, lease=1, reason="ok", agent_run_id="its"))
+    write(repo, run(2, NOW - 1))
+    kept = views.look(repo.open(), lambda transaction: transaction.records.get(RUNS))
+    assert [each.lease for each in kept] == [2]

@@ -4,6 +4,9 @@ from agent_output import lines, message
 from harness import entry, epoch
 from scheduled_loops import configure, ran
 
+from loopstate.decide.situation import Refusal
+from loopstate.model.clock import DAY
+from loopstate.model.terms import Reason, Verdict
 from loopstate.repository import views
 from loopstate.runner.future import Future
 
@@ -61,3 +64,10 @@ def test_looking_ahead_ends_a_lease_when_it_runs_out(repo):
     assert [lease.holder for lease in future.ledger.runs] == ["pr-babysitter"]
     future.advance(epoch("15:03"))
     assert future.ledger.runs == []
+
+
+def test_midnight_may_let_a_loop_act_again_unless_it_is_l1(repo):
+    future = Future(views.current(repo.open()))
+    refusal = Refusal(Verdict.SKIP, Reason.REPORT_ONLY, "it may only report")
+    loops = [future.policy.loop(name) for name in ("ci-sweeper", "daily-triage")]
+    assert [future.may_end_at(loop, refusal) for loop in loops] == [epoch("00:00") + DAY, None]
