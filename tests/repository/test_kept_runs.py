@@ -58,3 +58,10 @@ def test_a_run_that_only_the_log_has_is_not_taken_into_the_ledger(repo):
     write(repo, run(2, NOW - 1))
     kept = views.look(repo.open(), lambda transaction: transaction.records.get(RUNS))
     assert [each.lease for each in kept] == [2]
+
+
+def test_only_a_shared_ledger_that_is_empty_is_told_as_missing(server):
+    clone = server.clone("one")
+    clone.log(entry("09:00", id="1" * 16, lease=1, reason="ok"))
+    assert "there was no ledger" in clone("sync").stderr
+    assert clone("sync").stderr == ""
