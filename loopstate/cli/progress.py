@@ -5,9 +5,11 @@ from __future__ import annotations
 import contextlib
 import sys
 import threading
+from functools import partial
 from typing import TextIO
 
 from loopstate.cli import output
+from loopstate.cli.in_words import InWords
 from loopstate.decide.scheduling import FirstSlot, Newness
 from loopstate.decide.situation import Situation
 from loopstate.gate.admission import Decision
@@ -40,6 +42,7 @@ class Lines:
         self._file = sys.stderr if wants_json else sys.stdout
         self._lock = threading.Lock()
         self._unfinished_lines: dict[str, bytes] = {}  # of each loop's output
+        self._in_words: dict[str, InWords] = {}  # for each running loop, on a terminal
         self._last_warnings: list[str] = []
 
     def write(self, text: str, file: TextIO | None = None) -> None:
@@ -63,11 +66,22 @@ class Lines:
         self._event("wait", text)
 
     def ended(self, ending: Ending) -> None:
+        if ending.loop in self._in_words:
+            self._in_words.pop(ending.loop).flush()
         if self._unfinished_lines.get(ending.loop):
-            self.output(ending.loop, b"\n")
+            self.raw_output(ending.loop, b"\n")
         self._event("end", ending_text(ending))
 
     def output(self, loop: str, data: bytes) -> None:
+        """Show a command's standard output. On a terminal, an agent's JSON is put into words."""
+        if loop not in self._in_words and self._file.isatty():
+            self._in_words[loop] = InWords(partial(self.raw_output, loop))
+        if loop in self._in_words:
+            self._in_words[loop](data)
+        else:
+            self.raw_output(loop, data)
+
+    def raw_output(self, loop: str, data: bytes) -> None:
         with self._lock:
             *lines, rest = (self._unfinished_lines.get(loop, b"") + data).split(b"\n")
             if len(rest) > _LONGEST_LINE:

@@ -88,6 +88,7 @@ class Loop(Record):
     allow: list[str] = []  # the starts of commands that its agent may run, besides the policy's
     pass_env: list[str] = []  # secret variables that its agent gets, besides the policy's
     timeout: float = 4 * clock.HOUR
+    hang_timeout: float = 20 * clock.MINUTE  # a `command` has none unless it is written
     worktree: bool = False
     setup: str | list[str] | None = None  # readies a new worktree, before the command
     when: list[Condition] = []  # it has work if any of them holds, or if it has none

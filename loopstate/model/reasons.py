@@ -98,6 +98,7 @@ TRAITS: dict[str, Traits] = {
     Reason.EXIT_CODE: Traits(is_own_failure=True, has_exit_code=True),
     Reason.AGENT_ERROR: Traits(is_own_failure=True),
     Reason.TIMEOUT: Traits(is_own_failure=True),
+    Reason.HUNG: Traits(is_own_failure=True),
     Reason.SIGNAL: Traits(ended="a signal stopped it", is_cancelled=True),
     Reason.SETUP: Traits(has_exit_code=True),
     Reason.GUARD: Traits(),

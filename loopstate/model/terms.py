@@ -47,6 +47,7 @@ class Reason(Word):
     EXIT_CODE = "exit-code"
     AGENT_ERROR = "agent-error"
     TIMEOUT = "timeout"
+    HUNG = "hung"
     SIGNAL = "signal"
     SETUP = "setup"
     GUARD = "guard"  # it made a change that the guard refuses

@@ -162,6 +162,7 @@ CONCEPTS = [
     Concept("allow", Scope.BOTH, settings.command_starts, "[npm test]"),
     Concept("pass_env", Scope.BOTH, settings.variable_names, "[NPM_TOKEN]"),
     Concept("timeout", Scope.LOOP, settings.duration, "30m", spell=spelling.duration),
+    Concept("hang_timeout", Scope.LOOP, settings.duration, "45m", spell=spelling.duration),
     Concept("worktree", Scope.LOOP, settings.flag, "true"),
     Concept("setup", Scope.BOTH, settings.command, "npm ci"),
     Concept("when", Scope.LOOP, settings.conditions, "main-red", spell=spelling.conditions),

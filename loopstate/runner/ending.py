@@ -12,7 +12,7 @@ from loopstate.model.record import Record
 from loopstate.model.runs import Result
 from loopstate.model.terms import Outcome, Reason
 from loopstate.read.cache import digest
-from loopstate.read.provider_errors import failure_in
+from loopstate.read.provider_errors import failure_of_command
 from loopstate.repository.files import Repository
 from loopstate.runner.answers import Ending
 from loopstate.runner.lease_watch import Stop
@@ -27,6 +27,7 @@ class Exit(Record):
     code: int | None  # None if the command never started
     stop: Stop | None = None  # None if it went well
     last_error: bytes = b""  # the end of its standard error
+    last_output: bytes = b""  # and of its standard output
 
 
 def after_our_fault(error: Exception, code: int | None) -> Exit:
@@ -62,9 +63,11 @@ def _fingerprint(exit: Exit) -> str:
 
 
 def _with_cause(result: Result, exit: Exit, now: float) -> Result:
-    """Read the cause of a failure from standard error, where no adapter has told it."""
+    """Read the cause of a failure from the command's last words, where no adapter has told it."""
     if not result.failure and result.reason == Reason.EXIT_CODE:
-        result = result.but(failure=failure_in(exit.last_error.decode(errors="replace"), now))
+        error = exit.last_error.decode(errors="replace")
+        output = exit.last_output.decode(errors="replace")
+        result = result.but(failure=failure_of_command(error, output, now))
     return result
 
 

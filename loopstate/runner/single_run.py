@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable
 
+from loopstate.agents import direct_call
 from loopstate.decide.situation import Request
 from loopstate.gate import admission
 from loopstate.gate.admission import Decision
@@ -19,9 +20,11 @@ from loopstate.repository import checkout
 from loopstate.repository.files import Repository
 from loopstate.runner.answers import Ran
 from loopstate.runner.supervisor import Job, Supervisor
-from loopstate.system.child import Sink
+from loopstate.system.child import Sink, stdin_stays_silent
 from loopstate.system.signals import Alarm, on_signals
 from loopstate.work import main_tips
+
+_INPUT_COMES_WITHIN = 10  # seconds
 
 
 class RunOptions(Record):
@@ -68,10 +71,28 @@ def run(
             decided(answer.decision)
         if not answer.lease:
             return answer.decision
-        job = Job(loop, answer.lease, options.out, options.err, base=options.base, reads_stdin=True)
+        job = Job(loop, answer.lease, options.out, options.err, base=options.base)
+        job.reads_stdin = _passes_stdin(loop, options.err)
         if not options.command:
             job.cwd = repo.site.root
         return Ran.of(answer.decision, Supervisor(repo, job, alarm).run())
+
+
+def _passes_stdin(loop: Loop, err: Sink) -> bool:
+    """Say whether the command is to have our standard input.
+
+    A client reads it to its end before it starts, and many callers leave it open and unused.
+    """
+    if not loop.command or not direct_call.is_one_turn(loop.command):
+        return True
+    if not stdin_stays_silent(_INPUT_COMES_WITHIN):
+        return True
+    err(
+        f"loopstate: nothing came on standard input for {_INPUT_COMES_WITHIN} seconds, so the "
+        "agent starts without it. Add `</dev/null` to skip this wait, or give slow input "
+        "as a file.\n".encode()
+    )
+    return False
 
 
 def _loop_as_run(loop: Loop, options: RunOptions) -> Loop:

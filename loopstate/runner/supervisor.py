@@ -31,6 +31,7 @@ from loopstate.runner.answers import Ending
 from loopstate.runner.branch_watch import BranchWatch
 from loopstate.runner.ending import Exit
 from loopstate.runner.lease_watch import LOOK_EVERY, LeaseWatch, Stop
+from loopstate.runner.quiet_watch import QuietWatch
 from loopstate.runner.real_change import ChangeWatch
 from loopstate.store.kept_output import KeptOutput, Part, PartWriter
 from loopstate.system.child import EXITED, Child, Command, NotStarted, Sink
@@ -73,7 +74,7 @@ class Supervisor:
         self._stop: Stop | None = None
         self._started_at = time.monotonic()
         self._passed_cap_at: float | None = None
-        self._last_error = b""
+        self._last_error = self._last_output = b""
         # The command's last moment comes this long before the lease's, so that it is gone by then.
         self._margin = min(1, job.lease.ttl / 10)
         self._sign = sign_of_life(repo.site.state_dir, job.lease.id)
@@ -253,13 +254,17 @@ class Supervisor:
             return Exit(None, stop)
         writer = self._kept.writer(Part.SETUP if is_setup else Part.COMMAND)
         command = self._command(line, is_setup, writer)
+        quiet = QuietWatch(self._job.loop, self._usage, is_setup)
+        command.out, command.err = map(quiet.listening_to, (command.out, command.err))
         child = Child(command, self._alarm, self._life, hold=self._sign.fd)
         try:
-            stop = self._await_end(child)
+            stop = self._await_end(child, quiet)
         finally:
             # Without a lease, each further moment may overlap a successor's work.
             code = child.end(1 if stop and stop.reason == Reason.LEASE_LOST else GRACE)
             writer.close()
+            if quiet.has_dismissed_agent:  # the code is only that of our own signal
+                code = 0
             if not is_setup:
                 self._exit_code = code
         self._has_output = self._has_output or bool(writer.tail)
@@ -268,7 +273,7 @@ class Supervisor:
         elif not stop and code:
             why = f"the command {how_it_ended(code, writer.tail)}"
             stop = self._out_of_lease() or Stop(Reason.EXIT_CODE, why)
-        return Exit(code, stop, self._last_error)
+        return Exit(code, stop, self._last_error, self._last_output)
 
     def _command(self, line: str | list[str], is_setup: bool, writer: PartWriter) -> Command:
         job, site = self._job, self._repo.site
@@ -298,13 +303,13 @@ class Supervisor:
             command.env["PWD"] = command.cwd  # OpenCode goes by this, not by where it is
         return command
 
-    def _await_end(self, child: Child) -> Stop | None:
-        """Wait until the command exits, or must be stopped, and in that case say why."""
+    def _await_end(self, child: Child, quiet: QuietWatch) -> Stop | None:
+        """Wait until the command is done, or must be stopped, and in that case say why."""
         while True:
             is_counted = self._usage.agent and self._watch.allowance != Allowance()
             pause = _COUNT_EVERY if is_counted else LOOK_EVERY
             rung = self._alarm.wait(min(pause, self._job.lease.ttl / 8))
-            if rung == EXITED:
+            if rung == EXITED or (not rung and quiet.dismisses_agent()):
                 return None
             self._usage.read_transcripts()
             stop = (
@@ -312,6 +317,7 @@ class Supervisor:
                 or self._stop
                 or self._over_cap()
                 or self._out_of_time()
+                or quiet.hang()
                 or self._out_of_lease()
                 or self._watch.pause_known_here()
             )
@@ -350,6 +356,7 @@ class Supervisor:
 
     def _on_output(self, data: bytes) -> None:
         self._job.out(data)
+        self._last_output = (self._last_output + data)[-2000:]
         self._usage.feed(data)
         stop = self._over_cap()
         if stop:

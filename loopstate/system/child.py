@@ -53,6 +53,13 @@ def passing_to(fd: int) -> Sink:
     return write
 
 
+def stdin_stays_silent(seconds: float) -> bool:
+    """Wait for data on our standard input, or for its end, and say whether neither came."""
+    if os.isatty(0):  # no command is given a terminal
+        return False
+    return not select.select([0], [], [], seconds)[0]
+
+
 class Child:
     """A running command, which rings EXITED when it and all its descendants are gone.
 

@@ -6,6 +6,7 @@ The command is what follows `--`. Without one, it is the loop's `command` or
 
 from __future__ import annotations
 
+import os
 import sys
 
 from loopstate.cli import output
@@ -41,6 +42,7 @@ def run(args: Args) -> int:
 
 
 def _run(args: Args) -> int:
+    from loopstate.cli.in_words import InWords
     from loopstate.cli.progress import ending_text
     from loopstate.runner import single_run
     from loopstate.runner.answers import Ran
@@ -52,8 +54,10 @@ def _run(args: Args) -> int:
 
     repo = args.repository()
     request = request_of(args, repo, args.required_loop())
+    fd = output.fd_for_a_command(args)
+    in_words = InWords(passing_to(fd))
     options = single_run.RunOptions(
-        out=passing_to(output.fd_for_a_command(args)),
+        out=in_words if os.isatty(fd) else passing_to(fd),
         err=passing_to(2),
         command=args.command,
         timeout=args.timeout,
@@ -63,6 +67,7 @@ def _run(args: Args) -> int:
         is_scheduled=args.scheduled,
     )
     result = single_run.run(repo, request, options, announce)
+    in_words.flush()
     if args.wants_json:
         output.emit(result)
     if not isinstance(result, Ran) or not result.ending:
