@@ -72,7 +72,7 @@ class Launch(Record):
         allowed = ["git status", "git diff", "git log", "git show", "loopstate status"]
         allowed += ["gh pr list", "gh pr view", "gh pr diff", "gh pr checks"]
         allowed += ["gh issue list", "gh issue view", "gh run list", "gh run view"]
-        allowed += ["loopstate finish", "loopstate inbox add"]
+        allowed += ["loopstate finish", "loopstate inbox add", "loopstate artifact"]
         if self.acts:
             allowed += ["git add", "git commit", "git fetch", "git merge"]
             allowed += ["loopstate lock", "loopstate guard"]

@@ -27,18 +27,19 @@ LONGEST_PROMPT = 100_000  # bytes: Linux takes no argument of over 128 KiB
 
 
 def prompt_of(repo: Repository, loop: Loop) -> str:
-    """Give a loop's prompt. A file is read from main, as all policy is."""
+    """Give a loop's prompt. A file is read from main, as all policy is, unless this is a try."""
     if not loop.prompt:
         raise LoopstateError(f"{loop.id} has an `agent`, but no `prompt` ({loop.place('agent')})")
     data = loop.prompt.encode()
     if loop.prompt_file:
-        data = repo.reader.ruling.source.read(loop.prompt_file) or b""
+        data = repo.reader.instructions.read(loop.prompt_file) or b""
     if len(data) > LONGEST_PROMPT:
         raise LoopstateError(f"{loop.id}'s prompt has over {LONGEST_PROMPT:,} bytes; shorten it")
     prompt = data.decode("utf-8-sig", "replace").replace("\0", "").strip()
     if not prompt:
+        where = "in the working files" if repo.site.tried else "on the main branch"
         raise LoopstateError(
-            f"{loop.id}'s prompt, {loop.prompt_file}, is empty or is not on the main branch "
+            f"{loop.id}'s prompt, {loop.prompt_file}, is empty or is not {where} "
             f"({loop.place('prompt')})"
         )
     return prompt

@@ -31,6 +31,8 @@ def serve(tools: Tools) -> None:
         tools.finish,
         tools.status,
         tools.inbox_add,
+        tools.artifact_put,
+        tools.artifact_get,
     ):
         server.add_tool(_explaining_errors(tool))
     server.run()

@@ -26,6 +26,7 @@ class StreamText:
         self._has_rows = False
         self._fragments: list[str] = []
         self._last: Told | None = None
+        self.last_words = ""  # of the agent itself
 
     def feed(self, data: bytes) -> list[str]:
         *whole, self._unfinished = (self._unfinished + data).split(b"\n")
@@ -75,6 +76,8 @@ class StreamText:
         words = told.words.strip()
         if not words:
             return []
+        if told.act in (Act.SAYS, Act.CONCLUDES) and not told.by_subagent:
+            self.last_words = words
         last, self._last = self._last, told
         is_an_echo = last is not None and last.words.strip() == words
         if is_an_echo and last and (told.act == Act.CONCLUDES or told.act == last.act == Act.ERROR):

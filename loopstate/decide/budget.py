@@ -99,7 +99,8 @@ def in_unit(situation: Situation, unit: Unit, spend: Spend, loop: str = ALL) -> 
 
 
 def _reserved_by(situation: Situation, lease: Lease, unit: Unit) -> float:
-    reserved = in_unit(situation, unit, Spend(lease.reserved, runs=1), lease.holder)
+    spend = Spend(lease.reserved, runs=0 if lease.is_try else 1)
+    reserved = in_unit(situation, unit, spend, lease.holder)
     return max(reserved, lease.spent_usd) if unit == Unit.USD else reserved
 
 
@@ -134,6 +135,8 @@ def over_budget(situation: Situation, loop: Loop, request: Request) -> Refusal |
 
 
 def _refusal(situation: Situation, loop: Loop, cap: Cap, request: Request) -> Refusal | None:
+    if request.is_try and cap.unit == Unit.RUNS:
+        return None
     asked: float = 0
     if cap.unit == Unit.TOKENS:
         asked = request.tokens or 0

@@ -58,6 +58,8 @@ def judge(
     if number is not None and not lease:
         why = leases.why_ended(situation, loop.id, number)
         found.append(Violation(Reason.LEASE, f"{why}; stop, and ask the gate again"))
+    if lease and lease.is_try and change.pushed:
+        found.append(Violation(Reason.POLICY, "this run is a try, so it may push nothing"))
     rules = _PathRules(situation, loop, lease, agent_settings)
     for path in change.paths:
         violation = rules.judge(path, change.leads_to.get(path, []))

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from loopstate.decide.situation import Situation
 from loopstate.model.policy import Loop
-from loopstate.model.runs import LOG_ROUNDING, UNFINISHED, Run
-from loopstate.model.terms import Outcome
+from loopstate.model.runs import LOG_ROUNDING, Run
 
 
 def unmet(situation: Situation, loop: Loop) -> list[str]:
@@ -65,7 +64,7 @@ def _has_succeeded_since(situation: Situation, name: str, dependent: Loop) -> bo
 def _new_success(situation: Situation, name: str, dependent: Loop) -> Run | None:
     """Find the named loop's latest run, if it went well and is news to the dependent loop."""
     runs = situation.history.past(name, situation.now)
-    if not runs or runs[-1].kind in (Outcome.FAILED, Outcome.RATE_LIMITED, *UNFINISHED):
+    if not runs or not runs[-1].went_well:
         return None
     own_runs = situation.history.served(dependent.id, situation.now)
     if own_runs and _ended_before(runs[-1], own_runs[-1]):

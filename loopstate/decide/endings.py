@@ -57,6 +57,7 @@ def of_lease(situation: Situation, lease: Lease, result: Result, at: float) -> L
         paths=lease.paths,
         claims_changed=lease.claims_changed,
         agent=lease.agent,
+        is_try=lease.is_try,
     )
     if lease.reserved:  # with nothing to go by, the figure is unknown, not zero
         run = run.but(tokens=lease.reserved, token_source=TokenSource.ESTIMATE)
@@ -73,7 +74,7 @@ def of_lease(situation: Situation, lease: Lease, result: Result, at: float) -> L
     extra: dict[str, object] = {"mode": lease.mode}
     if lease.serves and lease.target:
         extra["target"] = lease.target
-    return LogEntry(run, extra | result.extra, result.commits)
+    return LogEntry(run, extra | result.extra, result.commits, result.summary)
 
 
 def _was_changed(situation: Situation, target: str, result: Result) -> bool:
@@ -226,6 +227,7 @@ def _joined(told: Result, seen: Result) -> Result:
         token_source=counted.token_source,
         cost=seen.cost,
         extra=told.extra | seen.extra,
+        summary=told.summary or seen.summary,
         failure=_weightier(told.failure, seen.failure),
         agent=seen.agent or told.agent,
         commits=seen.commits,

@@ -37,6 +37,7 @@ def new_lease(situation: Situation, loop: Loop, request: Request, run_id: str) -
         target=target_of(request),
         serves=request.serves,
         agent=request.agent or loop.named_agent,
+        is_try=request.is_try,
     )
 
 

@@ -23,6 +23,7 @@ class Request(Record):
     tokens: int | None = None
     ttl: float | None = None
     manual: bool = False
+    is_try: bool = False  # which is manual too
     punctual: bool = False  # the scheduler's own call, which never serves a slot early
     driver: Driver = Driver.CALLER
     checkout: str = ""  # where loopstate is to run the command, unless in a worktree of its own
@@ -91,6 +92,7 @@ class LogEntry(Record):
     run: Run
     extra: dict[str, object] = {}  # further fields for its line
     commits: list[str] = []  # that the run made
+    summary: str = ""
 
 
 class Situation:

@@ -13,7 +13,7 @@ def slot_for(situation: Situation, loop: Loop, request: Request) -> float | None
 
     Missed ones collapse into it, and a call slightly early gets the next.
     """
-    if not loop.cadence:
+    if not loop.cadence or request.is_try:
         return None
     if request.manual or request.punctual:
         return loop.cadence.latest(situation.now, situation.tz)

@@ -43,13 +43,13 @@ def _for_the_loop(situation: Situation, loop: Loop, request: Request) -> Refusal
 def for_the_claim(situation: Situation, loop: Loop, request: Request) -> Refusal | None:
     """Apply the rows from the breaker down."""
     why_report_only = budget.why_report_only(situation, loop)
-    refusal = may_claim(situation, loop, request.claim, why_report_only)
+    refusal = may_claim(situation, loop, request.claim, why_report_only, request.is_try)
     return refusal or _dependency(situation, loop, request)
 
 
 def awaits_preflight(situation: Situation, loop: Loop, request: Request) -> bool:
     """Say whether there are candidates to ask about, and each row that needs no target passes."""
-    if not loop.when and not request.picks:
+    if request.is_try or not (loop.when or request.picks):
         return False
     if request.continues_a_turn:  # its agent would never hear of the candidate that it used up
         return False
@@ -62,12 +62,15 @@ def awaits_preflight(situation: Situation, loop: Loop, request: Request) -> bool
 
 
 def may_claim(
-    situation: Situation, loop: Loop, asked: Claim, why_report_only: str | None
+    situation: Situation, loop: Loop, asked: Claim, why_report_only: str | None, is_try: bool
 ) -> Refusal | None:
-    """Apply the rows that also bind a claim made in mid-run."""
+    """Apply the rows that also bind a claim made in mid-run.
+
+    A try passes an open breaker, since that is how a person tests the repair.
+    """
     acts = not why_report_only
     return (
-        _breaker(situation, loop, asked)
+        (None if is_try else _breaker(situation, loop, asked))
         or _report_only(asked, why_report_only)
         or _denylist(situation, asked)
         or _collision(situation, loop, asked, acts)
@@ -143,6 +146,8 @@ def _collision(situation: Situation, loop: Loop, asked: Claim, acts: bool) -> Re
 
 
 def _dependency(situation: Situation, loop: Loop, request: Request) -> Refusal | None:
+    if request.is_try:
+        return None
     unmet = dependencies.unmet(situation, loop)
     why = "has not succeeded since its last run"
     if loop.after and not unmet:

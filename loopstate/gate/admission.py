@@ -112,7 +112,7 @@ def choose(
 ) -> Choice | None:
     """Decide a request, or return None if that depends on a pre-flight that has not been asked."""
     if not table.awaits_preflight(transaction, loop, request):
-        if not loop.when:
+        if not loop.when and not request.is_try:
             transaction.untell(ItemKind.WHEN, loop.id)
         return Choice(request, table.decide(transaction, loop, request))
     if not survey:
@@ -155,7 +155,8 @@ def enact(transaction: Transaction, loop: Loop, choice: Choice) -> Admission:
     if any(each.refusal and each.refusal.trip for each in (choice, *choice.passed_over)):
         transaction.tell_of_breakers()
     if choice.refusal:
-        transaction.refuse(loop, choice.request.claim, choice.refusal, new_id())
+        if not choice.request.is_try:
+            transaction.refuse(loop, choice.request.claim, choice.refusal, new_id())
         return Admission(decision)
     place = _place_for_what_was_passed_over(transaction, loop, choice)
     lease = transaction.grant(loop, choice.request, new_id())

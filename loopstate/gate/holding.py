@@ -12,7 +12,7 @@ from loopstate.model.failures import Cause, Failure
 from loopstate.model.ledger import Lease
 from loopstate.model.record import Record
 from loopstate.model.results import ShownClaim
-from loopstate.model.runs import MAX_OWN_COMMITS, REFUSED, Report, Result
+from loopstate.model.runs import MAX_OWN_COMMITS, MAX_SUMMARY, REFUSED, Report, Result
 from loopstate.model.terms import Driver, Outcome, TokenSource
 from loopstate.model.wording import one_line
 from loopstate.read.site import own_git_dir
@@ -53,7 +53,11 @@ def renew(repo: Repository, name: str, number: int, ttl: float | None = None) ->
 
 
 def result_from_caller(
-    outcome: str | None, tokens: int | None, error: str | None, extra: dict[str, object]
+    outcome: str | None,
+    tokens: int | None,
+    error: str | None,
+    extra: dict[str, object],
+    summary: str = "",
 ) -> Result:
     """Make a result of what a caller gave `finish`. An error with no outcome is a failure."""
     # A bar would make the line read as the log's format example.
@@ -66,7 +70,8 @@ def result_from_caller(
             f"{outcome!r} is what the log calls a refusal, which costs nothing. "
             "For a run that did nothing, give no-op."
         )
-    return Result(outcome or None, kind, tokens, error=one_line(error or ""), extra=extra)
+    result = Result(outcome or None, kind, tokens, error=one_line(error or ""), extra=extra)
+    return result.but(summary=one_line(summary, MAX_SUMMARY))
 
 
 def finish(

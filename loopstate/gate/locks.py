@@ -140,7 +140,7 @@ def _mid_run_refusal(transaction: Transaction, run: Lease, asked: Claim) -> Refu
     if run.mode == Mode.REPORT_ONLY:
         why_report_only = budget.why_report_only(transaction, loop) or "it started that way"
     refusal = pauses.refusal(transaction, loop)
-    refusal = refusal or table.may_claim(transaction, loop, asked, why_report_only)
+    refusal = refusal or table.may_claim(transaction, loop, asked, why_report_only, run.is_try)
     if refusal and refusal.trip:
         transaction.tell_of_breakers()
     return refusal

@@ -29,7 +29,7 @@ def check(repo: Repository, asked: Claim, number: int, dry_run: bool = False) ->
     refusal = pauses.refusal(situation, loop)
     if asked.things and not refusal:
         why_report_only = "it started that way" if lease.mode == Mode.REPORT_ONLY else None
-        refusal = table.may_claim(situation, loop, asked, why_report_only)
+        refusal = table.may_claim(situation, loop, asked, why_report_only, lease.is_try)
     if refusal:
         why = Message(refusal.message)
         return Decision(loop.id, refusal.verdict, refusal.reason, why, lease.mode)

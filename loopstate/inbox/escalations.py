@@ -38,13 +38,13 @@ def add(repo: Repository, text: str, loop: str | None) -> Item:
         transaction.add_news(notice)
         return transaction.inbox.items[notice.subject]
 
-    return commit.update(repo, tell)
+    return commit.update_unless_tried(repo, tell)
 
 
 def collect(repo: Repository, worktree: str, loop: str) -> None:
     """Take in what stands under the Human Inbox in another worktree. This never fails a run."""
     folder = repo.site.folder_in(worktree)
-    if folder == repo.site.root or not os.path.isdir(folder):
+    if repo.site.tried or folder == repo.site.root or not os.path.isdir(folder):
         return
     site = repo.site.but(root=folder, here=folder, top=worktree, as_written=True)
     try:

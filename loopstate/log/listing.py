@@ -27,7 +27,7 @@ _PAUSE_WITH_FETCH = 5
 
 
 class ShownEntry(Record):
-    NOT_IN_JSON = ("started", "times", "first_at")
+    NOT_IN_JSON = ("started", "times", "first_at", "is_try")
 
     at: Instant
     loop: str
@@ -42,6 +42,7 @@ class ShownEntry(Record):
     id: str | None
     line: int  # 0 for an entry that only the shared ledger has so far
     started: bool
+    is_try: bool = False
     # If it stands for a row of like refusals, of which it is the last:
     times: int = 1
     first_at: float = 0
@@ -70,6 +71,7 @@ class ShownEntry(Record):
             id=run.id or None,
             line=run.line,
             started=run.started,
+            is_try=run.is_try,
         )
 
 

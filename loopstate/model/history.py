@@ -53,6 +53,7 @@ class History(Record):
     earlier_gated: dict[str, ByLoop] = {}  # of those, what the ledger may know too
     sums: dict[str, ByLoop] = {}  # of `earlier`, from each day that has been asked about
     recent: dict[str, list[Run]] = {}  # each loop's newest runs, oldest first
+    tries: dict[str, list[Run]] = {}  # the same for `run --try`, of which only the spend counts
     heard: dict[str, float] = {}  # by loop: the end of its latest entry, which may be a refusal
     attempts: dict[str, dict[str, Attempt]] = {}  # by case-folded target and by the run's key
 
@@ -76,23 +77,23 @@ class History(Record):
         if run.at >= self.day_end:
             return None
         end = run.end
-        if end >= self.heard.get(run.loop, 0):
+        if end >= self.heard.get(run.loop, 0) and not run.is_try:
             self.heard[run.loop] = end
         if not run.started:
             return None
         charges = self.charges.setdefault(run.loop, {})
-        recent = self.recent.setdefault(run.loop, [])
+        recent = (self.tries if run.is_try else self.recent).setdefault(run.loop, [])
         if run.key in charges:
             if run.lease is None:
                 run = run.but(repeated=True)
-            if self._adds_nothing(run):
+            if self._adds_nothing(run, recent):
                 return None
         run, earlier = admit(recent, run, self.keep)
         if earlier or run.agent_entry_id:
             self._forget_other_entries(run, earlier)
         if run.at >= self.day_start and run.is_charged:
             self._charge(run)
-        if run.targets and run.end >= self.attempts_since:
+        if run.targets and run.end >= self.attempts_since and not run.is_try:
             self._add_attempts(run)
         return earlier
 
@@ -105,12 +106,12 @@ class History(Record):
                 charge(day, each.loop, Spend.of(each), sign)
                 self.sums = {}
 
-    def _adds_nothing(self, run: Run) -> bool:
+    def _adds_nothing(self, run: Run, recent: list[Run]) -> bool:
         """Say whether a run has been charged, and has left its loop's newest runs since."""
         key = run.key
         if key not in self.charges[run.loop] or run.replaces or run.agent_entry_id:
             return False
-        return key not in [each.key for each in self.recent[run.loop]]
+        return key not in [each.key for each in recent]
 
     def _charge(self, run: Run) -> None:
         self._refund(run.loop, run.key)

@@ -26,6 +26,16 @@ class Mark(Record):
     lapsed_at: str = ""  # the fingerprint at which a later run gave no result
 
 
+class Handover(Record):
+    """What a run that went well leaves for the loops that come after its own."""
+
+    loop: str
+    lease: int
+    outcome: str
+    summary: str = ""
+    artifacts: dict[str, str] = {}  # each one's version, by its name
+
+
 class Lease(Claim):
     """A run's right to go on, or (with the kind LOCK) a lock that belongs to no run."""
 
@@ -49,6 +59,10 @@ class Lease(Claim):
     target: str = ""  # what it was woken for
     serves: dict[str, Mark] = {}  # by candidate: what is marked, unless it fails
     agent: str = ""
+    is_try: bool = False
+    handed: list[Handover] = []  # by the loops that it comes after
+    pins: dict[str, str] = {}  # by artifact: the version that this run sees
+    made: list[str] = []  # the artifacts that it has put
 
     @property
     def started(self) -> float:

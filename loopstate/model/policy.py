@@ -252,6 +252,10 @@ class Policy(Record):
             return loop.setup
         return loop.setup or self.setup
 
+    def is_followed(self, name: str) -> bool:
+        """Say whether any loop comes `after` this one."""
+        return any(name in loop.after for loop in self.loops.values())
+
     def resolve(self, name: str) -> str:
         """Return the id that a name stands for, whether or not such a loop is known."""
         id = loop_id(name)

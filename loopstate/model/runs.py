@@ -10,6 +10,7 @@ from loopstate.model.terms import Outcome, Reason, TokenSource
 LOG_ROUNDING = 1.5  # the log keeps whole seconds, so a clean handover can seem to overlap
 UNGATED = ":"  # starts the key of an entry that has no lease
 MAX_OWN_COMMITS = 20  # that are remembered of one run
+MAX_SUMMARY = 4000  # characters
 MAX_USD = 1e9  # of one run
 AT_LINE = ", line "  # in the stamp of an entry that gives a date and no time
 REFUSED = (Outcome.SKIPPED, Outcome.DEFERRED)
@@ -49,6 +50,7 @@ class Run(Record):
     cause: Cause | None = None  # of a failure that was not the loop's own
     agent: str = ""
     supervised: bool = False  # its line in the log shows that we started its command
+    is_try: bool = False  # only its spend counts
     changed: list[str] | None = None  # the targets that git saw it change, if git was watching
 
     @property
@@ -82,6 +84,10 @@ class Run(Record):
     @property
     def started(self) -> bool:
         return self.kind not in REFUSED
+
+    @property
+    def went_well(self) -> bool:
+        return self.kind not in (Outcome.FAILED, Outcome.RATE_LIMITED, *UNFINISHED)
 
     @property
     def is_charged(self) -> bool:
@@ -118,6 +124,7 @@ class Result(Record):
     error_kind: str = ""
     reason: Reason = Reason.OK
     extra: dict[str, object] = {}  # further fields for the log line
+    summary: str = ""  # for the loops that come after
     failure: Failure | None = None  # why it failed, if its agent's adapter can tell
     agent: str = ""  # such as "claude-code", if it is known
     commits: list[str] = []  # that the run made

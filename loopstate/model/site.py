@@ -16,6 +16,7 @@ class Site(Record):
     prefix: str = ""  # from the top of a worktree to the root
     main_top: str | None = None  # the main worktree; None in a bare repository
     as_written: bool = False  # the root's own policy counts, whichever branch it is on
+    tried: str = ""  # within `run --try`: the folder whose working files have the loop's settings
 
     @property
     def root_top(self) -> str:
@@ -31,6 +32,10 @@ class Site(Record):
     def main_copy(self) -> str:
         """A worktree of main, for our commands while the root has other files."""
         return f"{self.state_dir}/main-files"
+
+    def try_file(self, lease: int | str) -> str:
+        """Name the file that gives the commands of a try its `tried` folder."""
+        return f"{self.state_dir}/try-{lease}"
 
     def folder_in(self, worktree: str) -> str:
         """Return the root's counterpart in another worktree."""

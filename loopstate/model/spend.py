@@ -27,7 +27,7 @@ class Spend(Record):
     @classmethod
     def of(cls, run: Run) -> Spend:
         tokens = run.tokens or 0
-        spend = Spend(tokens, runs=1)
+        spend = Spend(tokens, runs=0 if run.is_try else 1)
         if run.cost is not None:
             spend.usd, spend.priced = run.cost, tokens
         if run.token_source == TokenSource.ESTIMATE:

@@ -31,6 +31,9 @@ class Reader:
         self.paths = self.working.paths
         self.log_name = self.spelled(LOG_FILE)
         self.ruling = main_branch.find_ruling(site, self.working)
+        self.tried: Source | None = None
+        if site.tried:
+            self.tried = WorkingFiles(site.but(root=site.tried), Cache(site.tried))
         self.own_pauses: list[Pause] = []  # in the root's files
         self.typed_pauses: list[FoundPause] = []  # those that bind, in any worktree's files
         self.pauses_on_the_remote: list[FoundPause] = []  # that main here does not have yet
@@ -44,8 +47,13 @@ class Reader:
         return self.ruling.source is self.working
 
     @property
+    def instructions(self) -> Source:
+        """The files that a run's prompt and constraints come from."""
+        return self.tried or self.ruling.source
+
+    @property
     def found_files(self) -> bool:
-        return bool(self.paths or self.ruling.source.paths)
+        return bool(self.paths or self.instructions.paths)
 
     def spelled(self, name: str) -> str:
         """Spell a loop file's path in the letter case that it has on disk."""
@@ -65,6 +73,10 @@ class Reader:
             self._add_stops_from_anywhere(project)
         else:
             self.typed_pauses = Stops.of(project).pauses
+        if self.tried:
+            from loopstate.read.tried import take_settings
+
+            take_settings(project, self.tried)
         if self._site.git_dir:
             _give_agents_worktrees(project.policy)
         if os.environ.get("LOOPSTATE_STORE") == StoreKind.GIT:
@@ -100,11 +112,12 @@ class Reader:
         differing = _differing_policy_files(self.working, self.ruling.source, project.policy)
         if not differing:
             return stops
-        self.warnings.append(
-            f"{self.ruling.branch}'s policy counts, and this checkout differs from it in "
-            f"{', '.join(differing[:5])}. To obey another branch in this clone, run "
-            f"`git config {main_branch.SETTING} BRANCH`."
-        )
+        if not self.tried:
+            self.warnings.append(
+                f"{self.ruling.branch}'s policy counts, and this checkout differs from it in "
+                f"{', '.join(differing[:5])}. To obey another branch in this clone, run "
+                f"`git config {main_branch.SETTING} BRANCH`."
+            )
         as_written = read_project(self.working, self.working)
         self.own_pauses = as_written.pauses
         return Stops.of(as_written)

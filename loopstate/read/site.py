@@ -17,7 +17,7 @@ from loopstate.model.names import (
 from loopstate.model.site import Site
 from loopstate.read.cache import digest
 from loopstate.system import refs
-from loopstate.system.files import real_path
+from loopstate.system.files import read_bytes, real_path
 
 _OWN_STATE_FILES = {pattern.state_file for pattern in PATTERNS.values()} - {STATE_FILE}
 
@@ -48,7 +48,11 @@ def find_site(root: str | None = None, cwd: str | None = None, own_worktree: boo
     if prefix:
         state_dir += f"-{digest(prefix)[:12]}"
     here = _joined(top, prefix)
-    return Site(found, here, state_dir, top, git_dir, prefix, main_top, as_written=own_worktree)
+    site = Site(found, here, state_dir, top, git_dir, prefix, main_top, as_written=own_worktree)
+    lease = os.environ.get("LOOPSTATE_LEASE", "")
+    if lease.isdecimal() and not own_worktree:
+        site.tried = os.fsdecode(read_bytes(site.try_file(lease)) or b"")
+    return site
 
 
 def _search(start: str, top: str, main_top: str | None) -> tuple[str, str]:

@@ -93,3 +93,11 @@ def _clear_what_was_delivered(repo: Repository, transaction: Transaction) -> Non
     Outbox(repo.site.state_dir).clear()
     NewPauses(repo.site.state_dir).remove(transaction.delivered_pauses)
     main_branch.remember(repo.site, repo.reader.ruling, repo.policy)
+
+
+def update_unless_tried(repo: Repository, change: Callable[[Transaction], Value]) -> Value:
+    """Make a change that others would see. A try gets the same answer, and nothing is kept."""
+    if not repo.site.tried:
+        return update(repo, change)
+    repo.warn("this run is a try, so that is not kept")
+    return views.look(repo, change)

@@ -47,7 +47,8 @@ class Draft(Situation):
 
         self.release(entry.run.id)
         self.history.add_new(entry.run, self.tz)
-        self.hear(entry.run.loop)
+        if not entry.run.is_try:
+            self.hear(entry.run.loop)
         if entry.run.started:
             self.ledger.holds = rate_limits.holds_after(self, entry.run)
         self.new_entries = [each for each in self.new_entries if each.run.id != entry.run.id]
@@ -57,6 +58,8 @@ class Draft(Situation):
         from loopstate.decide import granting
 
         lease = self.hold(granting.new_lease(self, loop, request, run_id))
+        if request.is_try:
+            return lease
         self.leave_line(loop.id)
         self.hear(loop.id)
         self.note_stall(loop.id, None)

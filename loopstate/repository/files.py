@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from loopstate.model.clock import iso
-from loopstate.model.errors import LoopstateError
+from loopstate.model.errors import LoopstateError, Refused
 from loopstate.model.names import ARCHIVE_FOLDER, POLICY_FILE, STATE_FILE
 from loopstate.model.policy import Loop
 from loopstate.model.site import Site
@@ -83,6 +83,10 @@ class Repository:
         """
         if not (self.site.git_dir and files.is_another_users(self.log.path)):
             files.require_writable(self.log.path)
+
+    def require_no_try(self, action: str) -> None:
+        if self.site.tried:
+            raise Refused(f"this run is a try, so it may not {action}")
 
     def require_present_time(self) -> None:
         if self.clock.is_ahead:

@@ -10,13 +10,13 @@ from loopstate.model.caps import LONG_PERIODS, Period
 from loopstate.model.clock import DAY, HOUR
 from loopstate.model.errors import LoopstateError
 from loopstate.model.history import History
-from loopstate.model.ledger import CarriedNotes, HeldPause, Lease, Ledger, Mark
+from loopstate.model.ledger import CarriedNotes, Handover, HeldPause, Lease, Ledger, Mark
 from loopstate.model.notes import Project
 from loopstate.model.policy import Loop
 from loopstate.model.runs import RESULT_MAY_COME, Run
 from loopstate.model.spend import with_runs
 from loopstate.store.log_lines import log_line, new_id, stand_in_for
-from loopstate.store.records import INBOX, LEDGER, MARKS, NOTES, RUNS, Records
+from loopstate.store.records import HANDOVERS, INBOX, LEDGER, MARKS, NOTES, RUNS, Records
 from loopstate.system.file_locks import Flock
 
 _MAX_NEEDED = 1000  # besides each loop's newest
@@ -82,16 +82,28 @@ class Transaction(TellingDraft):
             from loopstate.decide import picking
 
             self.records.put(MARKS + loop.id, picking.marks_at_start(self.marks(loop.id), lease))
+        for name in loop.after:
+            handover: Handover | None = self.records.get(HANDOVERS + name)
+            if handover:
+                lease.handed.append(handover)
+                lease.pins |= handover.artifacts
         return lease
 
     def log(self, entry: LogEntry) -> None:
         loop = entry.run.loop
         lease = self.ledger.run_of(loop)
         super().log(entry)
-        if entry.run.started and lease and lease.id == entry.run.id and lease.serves:
+        if not (entry.run.started and lease and lease.id == entry.run.id):
+            return
+        if lease.serves:
             from loopstate.decide import picking
 
             self.records.put(MARKS + loop, picking.marks_at_end(self.marks(loop), lease, entry))
+        is_wanted = lease.made or entry.summary or self.policy.is_followed(loop)
+        if is_wanted and entry.run.went_well and not lease.is_try:
+            made = {name: lease.pins[name] for name in lease.made}
+            handover = Handover(loop, lease.number, entry.run.outcome, entry.summary, made)
+            self.records.put(HANDOVERS + loop, handover)
 
     def withdraw_grants(self, records: Records) -> None:
         """Take back, in a later transaction, the leases that this one's caller never heard of."""
@@ -165,10 +177,10 @@ def _kept_and_forgotten(situation: Situation, runs: list[Run]) -> tuple[list[Run
     if any(cap.period == Period.HOUR for cap in situation.policy.all_caps):  # totals are by day
         needed += [run for run in latest if run.at > situation.now - HOUR]
     keys = {run.key for run in needed[-_MAX_NEEDED:]}
-    by_loop: dict[str, list[Run]] = {}
+    by_loop: dict[tuple[str, bool], list[Run]] = {}  # tries must not crowd the others out
     for run in latest:
         if run.at > situation.now - _NEWEST_FOR:
-            by_loop.setdefault(run.loop, []).append(run)
+            by_loop.setdefault((run.loop, run.is_try), []).append(run)
     for own_runs in by_loop.values():
         keys.update(run.key for run in own_runs[-situation.history.keep :])
     kept = [run for run in latest if run.key in keys]

@@ -27,12 +27,13 @@ class Ending(Record):
 class Ran(Decision):
     """A granted decision, and how its run ended."""
 
-    NOT_IN_JSON = ("ending",)
+    NOT_IN_JSON = ("ending", "left")
 
     outcome: str = ""
     tokens: int | None = None
     exit_code: int | None = None
     ending: Ending | None = None
+    left: list[str] = []  # where a try's results are
 
     @classmethod
     def of(cls, decision: Decision, ending: Ending) -> Ran:

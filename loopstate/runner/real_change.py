@@ -203,6 +203,8 @@ def tell(repo: Repository, lease: Lease, tree: Worktree | None, found: list[Viol
 
     A loop that does the same again adds no item while the first is open.
     """
+    if lease.is_try:  # its person is there to see it
+        return
     loop, what = lease.holder, summary(found)
     output = f"`loopstate log --show {lease.number}`"
     if tree:

@@ -18,6 +18,7 @@ from loopstate.model.record import Record
 from loopstate.model.terms import Driver
 from loopstate.repository import checkout
 from loopstate.repository.files import Repository
+from loopstate.runner import trying
 from loopstate.runner.answers import Ran
 from loopstate.runner.supervisor import Job, Supervisor
 from loopstate.system.child import Sink, stdin_stays_silent
@@ -50,6 +51,9 @@ def run(
     try:
         if not options.dry_run:
             repo = main_tips.with_newest_main(repo)
+        if request.is_try:
+            repo = trying.as_tried(repo)
+            options = options.but(worktree=True, base=options.base or "HEAD")
         loop = _loop_as_run(repo.sound_loop(request.claim.holder), options)
     except LoopstateError:
         if not options.dry_run:
@@ -75,7 +79,11 @@ def run(
         job.reads_stdin = _passes_stdin(loop, options.err)
         if not options.command:
             job.cwd = repo.site.root
-        return Ran.of(answer.decision, Supervisor(repo, job, alarm).run())
+        if not request.is_try:
+            return Ran.of(answer.decision, Supervisor(repo, job, alarm).run())
+        with trying.under_way(repo, job.lease):
+            ran = Ran.of(answer.decision, Supervisor(repo, job, alarm).run())
+        return ran.but(left=trying.results(repo, job.lease))
 
 
 def _passes_stdin(loop: Loop, err: Sink) -> bool:

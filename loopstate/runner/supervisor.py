@@ -26,7 +26,7 @@ from loopstate.model.terms import Outcome, Reason
 from loopstate.model.worktree import Worktree
 from loopstate.read.failure_signs import how_it_ended
 from loopstate.repository.files import Repository
-from loopstate.runner import ending, real_change
+from loopstate.runner import ending, handing, real_change
 from loopstate.runner.answers import Ending
 from loopstate.runner.branch_watch import BranchWatch
 from loopstate.runner.ending import Exit
@@ -124,6 +124,8 @@ class Supervisor:
             exit = self._as_the_guard_tells_it(exit, violations)
             extra = {"branch": self._tree.branch, "base": self._tree.base}
         result = ending.result_of(exit, self._usage, self._watch.lease, extra)
+        if self._repo.policy.is_followed(self._job.loop.id):
+            result.summary = handing.summary_in(self._kept)
         result = branches.added_to(result, self._checkout)
         return self._finish(exit, result, keeps_tree=bool(violations) or not are_notes_safe)
 
@@ -288,6 +290,7 @@ class Supervisor:
             "LOOPSTATE_MODE": job.lease.mode,
             "LOOPSTATE_TARGET": job.lease.target,
             "LOOPSTATE_ROOT": site.root,
+            "LOOPSTATE_AFTER": handing.as_variable(job.lease),
             run_sessions.VARIABLE: self._sessions_file,
         }
         if not job.loop.command:  # a prompt may tell the agent to call us

@@ -31,7 +31,7 @@ _READING_COMMANDS = {
 }
 
 
-class Surroundings(Record):
+class ProjectMeans(Record):
     """What a project offers its loops."""
 
     toolchain: Toolchain
@@ -39,7 +39,7 @@ class Surroundings(Record):
     has_workflows: bool
 
     @classmethod
-    def of(cls, repo: Repository) -> Surroundings:
+    def of(cls, repo: Repository) -> ProjectMeans:
         workflows = Path(repo.site.top or repo.site.root, ".github", "workflows")
         toolchain = toolchains.find(Path(repo.site.root))
         return cls(toolchain, _is_on_github(repo), any(workflows.glob("*.y*ml")))
@@ -99,7 +99,7 @@ class AgentLoops:
         self._scaffold = scaffold
         self._policy = scaffold.repo.policy  # as it was before `init`
         self._agent = agent
-        self.around = Surroundings.of(scaffold.repo)
+        self.around = ProjectMeans.of(scaffold.repo)
         self.chosen: dict[str, str] = {}  # each setting that was written, for a person to read
         self.has_added = False
 
@@ -123,11 +123,11 @@ class AgentLoops:
         if level > Level.L1:
             allow += self.around.toolchain.checks
         if allow:
-            self.chosen[f"{id}: allow"] = ", ".join(allow)
+            self.chosen[f"loops.{id}.allow"] = ", ".join(allow)
         daily_usd = None
         if self._policy.loops and not self._has_shared_dollar_cap:
             daily_usd = OWN_DAILY_USD
-            self.chosen[f"{id}: daily_usd"] = str(daily_usd)
+            self.chosen[f"loops.{id}.daily_usd"] = str(daily_usd)
         return render(
             "agent-loop.yml",
             id=id,

@@ -22,7 +22,7 @@ from loopstate.read.values.schedule import read_schedule
 from loopstate.read.values.zones import zone_named
 from loopstate.repository.files import Repository
 from loopstate.setup import hooks, loop_files
-from loopstate.setup.agent_loops import AgentLoops, OwnLoop, Surroundings
+from loopstate.setup.agent_loops import AgentLoops, OwnLoop, ProjectMeans
 from loopstate.setup.scaffold import Fate, Scaffold
 from loopstate.system.git import git_text
 
@@ -122,14 +122,14 @@ def _still_to_do(repo: Repository, agent: AgentName) -> list[str]:
     return list(dict.fromkeys(steps))
 
 
-def _missing_tools(repo: Repository, around: Surroundings, patterns: list[Loop]) -> list[str]:
+def _missing_tools(repo: Repository, around: ProjectMeans, patterns: list[Loop]) -> list[str]:
     steps = []
     if not repo.policy.verify:
         steps.append(
             "no test command was found, so no fix can be tested. Put yours in LOOP.md's front "
             "matter as `verify`, and any command that installs what it needs as `setup`."
         )
-    program = (around.toolchain.setup or around.toolchain.verify).partition(" ")[0]
+    program = around.toolchain.program
     if program and not shutil.which(program):
         steps.append(f"`{program}` is not on the PATH; install it")
     if patterns and around.is_on_github and not shutil.which("gh"):

@@ -23,6 +23,11 @@ class Toolchain(Record):
     updating: list[str] = []  # find and make an update; empty if no file pins the versions
     leaves: list[str] = []  # what its commands make in a worktree, as .gitignore spells it
 
+    @property
+    def program(self) -> str:
+        """The program that must be installed for it."""
+        return next((word for word in (self.setup or self.verify).split() if "=" not in word), "")
+
 
 # Each package manager's lock file, its install that keeps to it, and its commands for an update.
 _NODE_MANAGERS = (
@@ -83,7 +88,9 @@ def _python(folder: Path) -> Toolchain | None:
             start += " --with pytest"
         python = f"{start} python"
     elif (folder / "poetry.lock").is_file():
-        setup = "poetry install" + "".join(f" --extras {extra}" for extra in extras)
+        # Poetry's usual place for an environment would keep one for every run.
+        setup = "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install"
+        setup += "".join(f" --extras {extra}" for extra in extras)
         toolchain = Toolchain("Poetry", setup, updating=["poetry show", "poetry update"])
         python = "poetry run python"
     else:

@@ -12,6 +12,7 @@ from loopstate.model.failures import Failure
 from loopstate.model.inbox import Delivery, Inbox, Item, LastReview
 from loopstate.model.ledger import (
     CarriedNotes,
+    Handover,
     HeldPause,
     Hold,
     Idle,
@@ -157,6 +158,19 @@ SHAPES = [
         target=StoredField("target", ""),
         serves=StoredField("serves", {}),
         agent=StoredField("agent", ""),
+        is_try=StoredField("try", False),
+        handed=StoredField("handed", []),
+        pins=StoredField("pins", {}),
+        made=StoredField("made", []),
+    ),
+    Shape(
+        "Handover",
+        Handover,
+        loop=StoredField("loop"),
+        lease=StoredField("lease"),
+        outcome=StoredField("outcome"),
+        summary=StoredField("summary", ""),
+        artifacts=StoredField("artifacts", {}),
     ),
     Shape(
         "Mark",
@@ -288,6 +302,7 @@ SHAPES = [
         cause=StoredField("cause", None),
         agent=StoredField("agent", ""),
         changed=StoredField("changed", None),
+        is_try=StoredField("try", False),
     ),
     Shape(
         "Result",
@@ -301,6 +316,7 @@ SHAPES = [
         error_kind=StoredField("error_kind", ""),
         reason=StoredField("reason", "ok"),
         extra=StoredField("extra", {}),
+        summary=StoredField("summary", ""),
         failure=StoredField("failure", None),
         commits=StoredField("commits", []),
         branches=StoredField("branches", None),

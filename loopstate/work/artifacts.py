@@ -1,4 +1,4 @@
-"""Put, get and list versioned evidence. The last writer never wins."""
+"""Put, get and list versioned evidence. No writer silently replaces another's."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from loopstate.gate.caller import Caller
 from loopstate.model.artifacts import Artifact, Input, Version, stale_versions
 from loopstate.model.errors import LoopstateError, Refused
 from loopstate.model.inbox import ItemKind, Notice
+from loopstate.model.ledger import Lease
 from loopstate.model.record import Record
 from loopstate.model.results import Instant
 from loopstate.repository import commit, views
@@ -100,7 +101,11 @@ def put(
     def add(transaction: Transaction) -> PutVersion:
         caller.require_standing(transaction)
         older = _replaced_ids(transaction, name, replaces)
-        sources = _sources(transaction, inputs)
+        sources = _sources(transaction, inputs, _run_of(transaction, caller))
+        own = _own_newest(transaction, name, caller)
+        if own and not replaces:
+            is_repeated = (own.sha256, own.inputs) == (sha256, sources)
+            older = own.replaces if is_repeated else [own.id]
         new = Version(
             id=_version_id(sha256, older, sources),
             sha256=sha256,
@@ -120,11 +125,28 @@ def put(
             transaction.add_notice(_conflict_notice(name, heads))
         elif len(older) > 1:
             transaction.untell(ItemKind.ARTIFACT, name)
+        lease = _run_of(transaction, caller)
+        if lease:
+            made = sorted({*lease.made, name})
+            transaction.hold(lease.but(pins=lease.pins | {name: new.id}, made=made))
         stored = _find(transaction, name, new.id)  # if it was put before, it keeps that time
         rival_ids = [rival.id for rival in rivals]
         return PutVersion.of(name, stored, conflicts_with=rival_ids, rivals=rivals)
 
-    return commit.update(repo, add)
+    return commit.update_unless_tried(repo, add)
+
+
+def _own_newest(transaction: Transaction, name: str, caller: Caller) -> Version | None:
+    """Find the newest version that the calling loop made, which its next put replaces."""
+    artifact: Artifact | None = transaction.records.get(ARTIFACTS + name)
+    if not artifact or not caller.loop:
+        return None
+    own = [head for head in artifact.heads if head.producer == caller.loop]
+    return own[-1] if own else None
+
+
+def _run_of(transaction: Transaction, caller: Caller) -> Lease | None:
+    return transaction.ledger.run_of(caller.loop, caller.lease) if caller.loop else None
 
 
 def _replaced_ids(transaction: Transaction, name: str, references: list[str]) -> list[str]:
@@ -139,11 +161,11 @@ def _replaced_ids(transaction: Transaction, name: str, references: list[str]) ->
     return sorted(ids)
 
 
-def _sources(transaction: Transaction, references: list[str]) -> list[Input]:
+def _sources(transaction: Transaction, references: list[str], run: Lease | None) -> list[Input]:
     sources = []
     for reference in references:
-        name, _, short_id = reference.partition("@")
-        sources.append(Input(name, _find(transaction, name, short_id).id))
+        name = reference.partition("@")[0]
+        sources.append(Input(name, _as_seen_by(transaction, reference, run).id))
     return sorted(sources, key=lambda source: (source.name, source.version))
 
 
@@ -177,12 +199,17 @@ def tell_of_conflicts(transaction: Transaction) -> None:
     transaction.tell_all(ItemKind.ARTIFACT, notices)
 
 
-def get(repo: Repository, reference: str) -> FetchedVersion:
-    """Fetch the version that NAME@VERSION names."""
-    name, _, short_id = reference.partition("@")
+def get(repo: Repository, reference: str, caller: Caller) -> FetchedVersion:
+    """Fetch NAME@VERSION, or NAME. A run gets the same version of a NAME each time."""
+    name = reference.partition("@")[0]
+    pins = caller.loop is not None and name == reference
 
     def fetch(transaction: Transaction) -> FetchedVersion:
-        version = _find(transaction, name, short_id)
+        transaction.spares_checkout = True
+        run = _run_of(transaction, caller)
+        version = _as_seen_by(transaction, reference, run)
+        if run and pins:
+            transaction.hold(run.but(pins=run.pins | {name: version.id}))
         full_name = f"{name}@{version.id}"
         fetched = FetchedVersion.of(
             name,
@@ -194,10 +221,21 @@ def get(repo: Repository, reference: str) -> FetchedVersion:
             why = f"the content of {full_name} does not match its digest"
             raise damaged(transaction.records.origin, why)
         if fetched.stale:
-            repo.warnings.append(f"{full_name} is stale: one of its inputs has a newer version")
+            repo.warn(f"{full_name} is stale: one of its inputs has a newer version")
         return fetched
 
-    return views.look(repo, fetch)
+    return commit.update(repo, fetch) if pins else views.look(repo, fetch)
+
+
+def _as_seen_by(transaction: Transaction, reference: str, run: Lease | None) -> Version:
+    """Find the version that is named, or else the run's own, or else the only newest one."""
+    name, at_sign, short_id = reference.partition("@")
+    artifact: Artifact | None = transaction.records.get(ARTIFACTS + name)
+    if not at_sign and run and name in run.pins:
+        short_id = run.pins[name]
+    elif not at_sign and artifact and len(artifact.heads) == 1:
+        short_id = artifact.heads[0].id
+    return _find(transaction, name, short_id)
 
 
 def listing(repo: Repository, name: str | None) -> ArtifactListing:

@@ -85,6 +85,7 @@ def land(
         raise LoopstateError(
             f"this is {into} itself. Run `land` in the run's worktree, or give --branch."
         )
+    repo.require_no_try("land its work")
     views.look(repo, caller.require_standing)
     if not caller.loop:
         landing_rules.require_person(repo, branch)

@@ -88,6 +88,7 @@ def _claim(
 
     Return it, with our token if we are to run it, or else say what we must wait for.
     """
+    repo.require_no_try("run an operation")
     request.caller.require_standing(transaction)
     transaction.spares_checkout = True
     operation = _for_this_command(repo, request, transaction)

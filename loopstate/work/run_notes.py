@@ -15,6 +15,7 @@ from loopstate.guard.git_changes import trunks
 from loopstate.model.errors import LoopstateError
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
+from loopstate.model.site import Site
 from loopstate.model.worktree import Worktree
 from loopstate.read.sources import READ_AT_MOST
 from loopstate.repository import commit, notes
@@ -22,7 +23,7 @@ from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.system import files
 from loopstate.system.git import NO_HOOKS, commit_of, file_at, git, git_text, identity
-from loopstate.work import project_hooks
+from loopstate.work import project_hooks, worktrees
 
 _MAX_SIZE = 1 << 20  # bytes; a larger state file would stop the gate
 _GIT = (*NO_HOOKS, "--literal-pathspecs")
@@ -93,10 +94,19 @@ class RunNotes:
                     notes.add(repo, transaction, name, before, after)
 
         repo = self._repo.fresh()
-        if any(before != after for before, after in edits.values()):
+        if repo.site.tried:
+            self._keep_apart({name: new for name, (old, new) in edits.items() if new != old})
+        elif any(before != after for before, after in edits.values()):
             commit.update(repo, carry, finishing=self._tree.lease)
         leave_out(repo, self._tree)
         self._restore([*edits, repo.log.name])  # the log has our own line for the run
+
+    def _keep_apart(self, edited: dict[str, bytes]) -> None:
+        """Put a try's notes where its person can read them, and no run will."""
+        for name, data in edited.items():
+            path = f"{tried_notes(self._repo.site, self._tree.loop)}/{name}"
+            files.make_folder(os.path.dirname(path))
+            files.overwrite(path, data)
 
     def _edit_of(self, name: str) -> tuple[bytes, bytes]:
         """Give the version of a file that the run started from, and the one that it left."""
@@ -127,6 +137,11 @@ class RunNotes:
                 git(self._folder, *_GIT, "checkout-index", "--force", "--index", "--", name)
             else:
                 files.remove(f"{self._folder}/{name}")
+
+
+def tried_notes(site: Site, loop: str) -> str:
+    """Name the folder that has the notes which a loop's latest try wrote."""
+    return f"{worktrees.home(site).parent}/tries/{loop}"
 
 
 def leave_out(repo: Repository, tree: Worktree) -> None:

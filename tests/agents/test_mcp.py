@@ -6,6 +6,8 @@ import sys
 from harness import when
 from mcp import Client, StdioServerParameters
 
+from loopstate.repository import views
+
 
 def session(repo, calls, **env):
     """Each call's answer, or its error's text. The last item is the list of tools."""
@@ -45,7 +47,17 @@ def test_a_hookless_agents_whole_run(repo):
     assert "ci-sweeper: Rotate the key" in repo.read("STATE.md")
     (line,) = repo.entries()
     assert (line["outcome"], line["tokens_estimate"]) == ("escalated", 900)
-    assert tools == ["check", "claim", "finish", "guard", "inbox_add", "status"]
+    assert " ".join(tools) == "artifact_get artifact_put check claim finish guard inbox_add status"
+
+
+def test_an_agent_hands_a_result_on(repo):
+    repo.settings("loops: {a: {level: L1}, b: {after: [a]}}")
+    calls = [("artifact_put", {"name": "scan", "text": "né"}), ("finish", {"summary": "One find"})]
+    session(repo, calls, LOOPSTATE_LOOP="a", LOOPSTATE_LEASE=str(repo.lease("a")))
+    run = {"LOOPSTATE_LOOP": "b", "LOOPSTATE_LEASE": str(repo.lease("b"))}
+    got, _ = session(repo, [("artifact_get", {"name": "scan"})], **run)
+    assert got["text"] == "né"
+    assert views.current(repo.open()).ledger.run_of("b").handed[0].summary == "One find"
 
 
 def test_a_run_cannot_act_as_another_loop(repo):

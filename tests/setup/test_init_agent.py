@@ -64,7 +64,7 @@ def agent(tmp_path, bare_path):
         ),
         (
             PYTHON | {"poetry.lock": ""},
-            "poetry install --extras test",
+            "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --extras test",
             "poetry run python -m pytest",
         ),
         (RUST, "cargo fetch", "cargo test"),

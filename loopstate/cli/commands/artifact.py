@@ -1,11 +1,12 @@
 """Put, get or list the results that loops hand to each other.
 
-Each put makes a new version, and names the one that it replaces. If that is no
-longer the newest, both are kept for a person to settle, and it exits 2.
+Each put makes a new version. A loop's put replaces its own last one. To replace
+any other, name it; or else both are kept for a person to settle, and it exits 2.
 """
 
 from __future__ import annotations
 
+import os
 import sys
 from pathlib import Path
 
@@ -19,20 +20,20 @@ from loopstate.work import artifacts
 from loopstate.work.artifacts import ListedVersion
 
 EXAMPLE = (
-    "loopstate artifact put report report.json --input scan@77b01e4a\n"
-    "loopstate artifact get report@5d20c8aa"
+    "loopstate artifact put report report.json --input scan@77b01e4a\nloopstate artifact get report"
 )
 
 
 def add_arguments(parser: Parser) -> None:
     parser.add_argument("action", choices=("put", "get", "list"), help="what to do")
-    parser.add_argument("name", nargs="?", metavar="NAME", help="for get, NAME@VERSION")
+    parser.add_argument("name", nargs="?", metavar="NAME", help="for get, also NAME@VERSION")
     parser.add_argument(
         "file",
         nargs="?",
         metavar="FILE",
         help="to read or write (default: standard input or output)",
     )
+    parser.add_argument("--text", metavar="TEXT", help="for put: the content, in place of a file")
     parser.loop("--loop")
     parser.lease()
     parser.add_argument(
@@ -63,7 +64,9 @@ def run(args: Args) -> int:
 
 
 def _put(args: Args, repo: Repository) -> int:
-    content = _read(args.file)
+    if args.text is not None and args.file:
+        raise LoopstateError("give a file or --text, and not both")
+    content = _read(args.file) if args.text is None else os.fsencode(args.text)
     put = artifacts.put(repo, args.caller(repo), args.name, content, args.replaces, args.input)
     output.report(args, put, f"{put.name}@{put.version}")
     if not put.rivals:
@@ -83,7 +86,7 @@ def _read(path: str | None) -> bytes:
 
 
 def _get(args: Args, repo: Repository) -> int:
-    fetched = artifacts.get(repo, args.name)
+    fetched = artifacts.get(repo, args.name, args.caller(repo))
     if args.file not in (None, "-"):
         Path(args.file).write_bytes(fetched.content)
     elif not args.wants_json:

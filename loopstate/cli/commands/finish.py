@@ -31,6 +31,9 @@ def add_arguments(parser: Parser) -> None:
     parser.add_argument(
         "--error", metavar="TEXT", help="what went wrong; repeats of one error stop the loop"
     )
+    parser.add_argument(
+        "--summary", default="", metavar="TEXT", help="for the loops that come `after` this one"
+    )
     for counter in _COUNTERS:
         parser.add_argument(
             "--" + counter.replace("_", "-"), type=count, metavar="N", help="for the log"
@@ -41,7 +44,9 @@ def add_arguments(parser: Parser) -> None:
 def run(args: Args) -> int:
     repo = args.repository()
     counters = {name: getattr(args, name) for name in _COUNTERS if getattr(args, name) is not None}
-    result = holding.result_from_caller(args.outcome, args.tokens, args.error, counters)
+    result = holding.result_from_caller(
+        args.outcome, args.tokens, args.error, counters, args.summary
+    )
     result.cost = args.cost_usd
     end = rejoining.finish if args.is_in_a_hooked_run else holding.finish
     finished = end(repo, args.required_loop(), args.required_lease(), result)

@@ -178,7 +178,7 @@ def _line(entry: ShownEntry, tz: tzinfo) -> str:
             duration = duration_text(entry.duration_s)
     remarks = []
     if entry.started and entry.lease is not None:
-        remarks.append(f"(lease {entry.lease})")
+        remarks.append(f"(lease {entry.lease}{', a try' if entry.is_try else ''})")
     if entry.reason and entry.reason != Reason.OK:
         remarks.append(entry.reason)
     remarks += [*entry.targets, *entry.paths, entry.error or ""]

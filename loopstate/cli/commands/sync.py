@@ -29,6 +29,8 @@ def run(args: Args) -> int:
         raise LoopstateError("--push goes with --commit")
     repo = args.repository()
     repo.require_files()
+    if args.commit:
+        repo.require_no_try("commit to main")
     try:
         synced = sync(repo, args.commit, args.push)
     finally:

@@ -23,7 +23,7 @@ def check(context: Context) -> Findings:
     loops = context.policy.loops
     recent = {}
     for name, newest in context.newest_runs.items():
-        if name not in loops and newest.at > context.situation.now - _RECENT:
+        if name not in loops and not newest.is_try and newest.at > context.situation.now - _RECENT:
             recent[name] = newest
     if not recent:
         return

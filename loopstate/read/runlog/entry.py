@@ -195,6 +195,8 @@ def _add_our_details(run: Run, entry: dict[str, Any]) -> None:
         run.blocked_by = _texts(entry["blocked_by"])
     if entry.get("claims_changed"):
         run.claims_changed = True
+    if entry.get("try"):
+        run.is_try = True
     if entry.get("own_pause"):
         run.own_pause = True
     if "slot" in entry:

@@ -1,0 +1,32 @@
+"""The policy of `run --try`: main's, with the loops as the working files have them.
+
+The ledger, the shared caps and all that stops a loop stay main's, so that a try keeps to them.
+"""
+
+from __future__ import annotations
+
+from loopstate.model.notes import Project
+from loopstate.read.project import read_policy_alone
+from loopstate.read.sources import Source
+
+# The settings at the top that say how a run goes.
+RUN_SETTINGS = ("setup", "verify", "allow", "pass_env", "model")
+
+
+def take_settings(project: Project, working: Source) -> None:
+    policy, tried = project.policy, read_policy_alone(working)
+    project.problems += [problem for problem in tried.problems if problem.blocks]
+    for key in RUN_SETTINGS:
+        setattr(policy, key, getattr(tried, key))
+    for id, loop in tried.loops.items():
+        on_main = policy.loops.get(id)
+        if not on_main:
+            policy.priority.append(id)
+        elif not on_main.enabled:
+            places = loop.places | {"enabled": on_main.place("enabled")}
+            loop = loop.but(enabled=False, places=places)
+        policy.loops[id] = loop
+    policy.aliases = tried.aliases | policy.aliases
+    known = {rule.text for rule in policy.denylist}
+    added = [rule for rule in tried.denylist if not rule.negated and rule.text not in known]
+    policy.denylist = policy.denylist + added
