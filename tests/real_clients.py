@@ -1,4 +1,7 @@
-"""The agents' real clients, shut in: no network but loopback, a new HOME, and a dummy key."""
+"""The agents' real clients, shut in: no network but loopback, a new HOME, and a dummy key.
+
+That HOME trusts no folder and allows nothing. Only `ask`, a person's own command line, does.
+"""
 
 import json
 import os
@@ -119,13 +122,17 @@ class Client:
         """A call of loopstate itself, in the way that is open to this agent."""
         return self.shell(line)
 
+    def rewrite(self, path, first_line):
+        """The steps that put the line "new" in a file that is there."""
+        return [self.write(path)]
+
 
 class ClaudeCode(Client):
     name, program = "claude-code", "claude"
     installed_at = "@anthropic-ai/claude-code-*/claude"
+    other_model = "claude-haiku-4-5"
 
     def settle_in(self, box):
-        box.write(".claude/settings.json", {"permissions": {"allow": ["Bash", "Write", "Agent"]}})
         off = (
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
             "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL",
@@ -141,10 +148,14 @@ class ClaudeCode(Client):
         }
 
     def ask(self, prompt):
-        return ["claude", "-p", prompt, "--output-format", "stream-json", "--verbose"]
+        allowed = "--allowedTools=Bash,Write,Agent"
+        return ["claude", "-p", prompt, allowed, "--output-format", "stream-json", "--verbose"]
 
     def write(self, path):
         return Step("Write", {"file_path": str(path), "content": "new\n"})
+
+    def rewrite(self, path, first_line):
+        return [Step("Read", {"file_path": str(path)}), self.write(path)]
 
     def shell(self, line, output=50):
         return Step("Bash", {"command": line}, output)
@@ -157,6 +168,7 @@ class ClaudeCode(Client):
 class Codex(Client):
     name, program = "codex", "codex"
     installed_at = "@openai/codex/bin/codex.js"
+    other_model = "gpt-5.4"
 
     def settle_in(self, box):
         settings = f"""
@@ -171,21 +183,19 @@ class Codex(Client):
             [model_providers.scripted]
             name = "scripted"
             base_url = "{box.model.url}/v1"
-            env_key = "SCRIPTED_KEY"
+            env_key = "OPENAI_API_KEY"
             wire_api = "responses"
             request_max_retries = 0
             stream_max_retries = 0
-            [projects."{box.home.parent / "repo"}"]
-            trust_level = "trusted"
         """
         box.write(".codex/config.toml", settings)
-        return {"SCRIPTED_KEY": KEY}
+        return {"OPENAI_API_KEY": KEY}
 
     def ask(self, prompt):
         """The only hooks here are those that the test installed."""
-        trusting = "--dangerously-bypass-hook-trust"
+        trusting = ["--trust", "--dangerously-bypass-hook-trust"]
         sandbox = ["--sandbox", "workspace-write", "--add-dir", ".git"]
-        return ["codex", "exec", "--json", trusting, *sandbox, prompt]
+        return ["codex", "exec", "--json", *trusting, *sandbox, prompt]
 
     def write(self, path):
         return Step("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+new\n*** End Patch")
@@ -207,6 +217,7 @@ class Codex(Client):
 class Gemini(Client):
     name, program = "gemini", "gemini"
     installed_at = "@google/gemini-cli/bundle/gemini.js"
+    other_model = "gemini-3.1-pro-preview"
 
     def settle_in(self, box):
         settings = {
@@ -218,10 +229,8 @@ class Gemini(Client):
             "privacy": {"usageStatisticsEnabled": False},
             "security": {"auth": {"selectedType": "gemini-api-key"}},
             "model": {"name": "gemini-2.5-pro"},
-            "tools": {"allowed": ["run_shell_command", "write_file", "invoke_agent"]},
         }
         box.write(".gemini/settings.json", settings)
-        box.write(".gemini/trustedFolders.json", {str(box.home.parent / "repo"): "TRUST_FOLDER"})
         return {
             "GOOGLE_GEMINI_BASE_URL": box.model.url,
             "GEMINI_API_KEY": KEY,
@@ -230,7 +239,9 @@ class Gemini(Client):
         }
 
     def ask(self, prompt):
-        return ["gemini", "-o", "stream-json", "-p", prompt]
+        allowed = "--allowed-tools=run_shell_command,write_file,invoke_agent"
+        trusting = ["env", "GEMINI_CLI_TRUST_WORKSPACE=true"]  # --skip-trust loads no hook
+        return [*trusting, "gemini", allowed, "-o", "stream-json", "-p", prompt]
 
     def write(self, path):
         return Step("write_file", {"file_path": str(path), "content": "new\n"})
@@ -245,9 +256,9 @@ class Gemini(Client):
 class Copilot(Client):
     name, program = "copilot", "copilot"
     installed_at = "@github/copilot-*/copilot"
+    other_model = "gpt-4o"
 
     def settle_in(self, box):
-        box.write(".copilot/config.json", {"trustedFolders": [str(box.home.parent / "repo")]})
         return {
             "COPILOT_PROVIDER_BASE_URL": f"{box.model.url}/v1",
             "COPILOT_PROVIDER_API_KEY": KEY,
@@ -257,11 +268,14 @@ class Copilot(Client):
         }
 
     def ask(self, prompt):
-        allowed = ["--allow-tool", "write", "--allow-tool", "shell"]
+        allowed = ["--trust-folder", "--allow-tool", "write", "--allow-tool", "shell"]
         return ["copilot", *allowed, "--output-format", "json", "-p", prompt]
 
     def write(self, path):
         return Step("create", {"path": str(path), "file_text": "new\n"})
+
+    def rewrite(self, path, first_line):
+        return [Step("edit", {"path": str(path), "old_str": first_line, "new_str": "new"})]
 
     def shell(self, line, output=50):
         return Step("bash", {"command": line, "description": "Run"}, output)
@@ -277,12 +291,13 @@ class Copilot(Client):
 class OpenCode(Client):
     name, program = "opencode", "opencode"
     installed_at = "opencode-*-*/bin/opencode"
+    other_model = "scripted/other"
 
     def settle_in(self, box):
         provider = {
             "npm": "@ai-sdk/openai-compatible",
             "options": {"baseURL": f"{box.model.url}/v1", "apiKey": KEY},
-            "models": {"model": {"cost": {"input": 2, "output": 10}}},
+            "models": {name: {"cost": {"input": 2, "output": 10}} for name in ("model", "other")},
         }
         settings = {"provider": {"scripted": provider}, "model": "scripted/model"}
         box.write(".config/opencode/opencode.json", settings)

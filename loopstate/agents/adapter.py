@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Protocol
 
-    from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch
+    from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Permit
     from loopstate.agents.narration import Told
     from loopstate.agents.readings import Reading, Row
 
@@ -39,6 +39,11 @@ if TYPE_CHECKING:
             """Add our hooks to HOOK_FILE's content. Raise ValueError if it is damaged."""
 
         def command(self, launch: Launch) -> list[str]: ...
+
+        def permit(self, launch: Launch) -> Permit: ...
+
+        def own_secrets(self, model: str) -> list[str]:
+            """List its provider's secret variables. A name may end with a star."""
 
         def read_output(self, row: Row) -> Iterator[Reading]:
             """Read a line of a command's output. It may be another agent's, or nobody's."""

@@ -62,21 +62,20 @@ class Launch(Record):
     prompt: str
     title: str
     session: str  # a new id, for an agent that takes one
-    acts: bool
+    folder: str = ""  # in which it starts
+    has_worktree: bool = False
+    shell_commands: list[str] = []  # the starts of those that it may run unasked
+    model: str = ""
     mcp_server: list[str] = []  # its command, if that extra is installed
     git_folders: list[str] = []  # what a commit in its worktree writes to
 
-    @property
-    def shell_commands(self) -> list[str]:
-        """The starts of the commands that it may run unasked. The user's settings add to them."""
-        allowed = ["git status", "git diff", "git log", "git show", "loopstate status"]
-        allowed += ["gh pr list", "gh pr view", "gh pr diff", "gh pr checks"]
-        allowed += ["gh issue list", "gh issue view", "gh run list", "gh run view"]
-        allowed += ["loopstate finish", "loopstate inbox add", "loopstate artifact"]
-        if self.acts:
-            allowed += ["git add", "git commit", "git fetch", "git merge"]
-            allowed += ["loopstate lock", "loopstate guard"]
-        return allowed
+
+class Permit(Record):
+    """What a launch needs besides its command line."""
+
+    variables: dict[str, str] = {}
+    withheld: list[str] = []  # of our own variables
+    files: dict[str, str] = {}  # for a worktree, by their paths from the launch's folder
 
 
 class HookCall(Record):

@@ -122,5 +122,5 @@ def _charged(hooked: HookedRun, result: Result) -> Result:
     source = TokenSource.MEASURED
     if transcripts.hides_spend or result.reason == Reason.SIGNAL:  # a request may have been open
         source = TokenSource.PARTIAL
-    usage: dict[str, object] = {"usage": bill.classes}
-    return result.but(tokens=bill.counted, token_source=source, cost=bill.usd(), extra=usage)
+    extra = bill.for_the_log
+    return result.but(tokens=bill.counted, token_source=source, cost=bill.usd(), extra=extra)

@@ -9,9 +9,11 @@ import uuid
 from functools import partial
 from importlib.util import find_spec
 
+from loopstate.agents import variables
 from loopstate.agents.adapter import adapter_for, hook_path
-from loopstate.agents.events import Launch
+from loopstate.agents.events import Launch, Permit
 from loopstate.agents.run_rules import full_briefing
+from loopstate.model import allow
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.policy import Loop
@@ -66,26 +68,39 @@ def obstacles(repo: Repository, loop: Loop) -> list[str]:
 
 
 def launch_for(repo: Repository, loop: Loop, lease: Lease, tree: Worktree | None) -> Launch:
+    acts = lease.mode == Mode.ACT
     launch = Launch(
         prompt=prompt_of(repo, loop),
         title=f"{loop.id}-{lease.number}",
         session=str(uuid.uuid4()),
-        acts=lease.mode == Mode.ACT,
+        folder=repo.site.folder_in(tree.path) if tree else repo.site.root,
+        has_worktree=bool(tree),
+        shell_commands=allow.starts_for(repo.policy, loop, acts),
+        model=loop.model or repo.policy.model or "",
     )
     if find_spec("mcp"):
         launch.mcp_server = [sys.executable, "-P", "-m", "loopstate", "mcp"]
-    if tree and launch.acts:
+    if tree and acts:
         shared = [f"{repo.site.git_dir}/{name}" for name in ("objects", "refs", "logs")]
         launch.git_folders = [own_git_dir(tree.path), *filter(os.path.isdir, shared)]
     launch.prompt += f"\n\n{full_briefing(repo, loop, lease, launch.shell_commands)}"
     return launch
 
 
-def add_hooks(site: Site, agent: AgentName, tree: Worktree) -> None:
-    """Add the agent's hooks to a run's worktree.
+def settle_in(repo: Repository, loop: Loop, launch: Launch, tree: Worktree | None) -> Permit:
+    """Put the agent's hooks and rules in a run's worktree, and say which variables it gets."""
+    assert loop.agent
+    if tree:
+        _add_hooks(repo.site, loop.agent, tree)
+    permit = adapter_for(loop.agent).permit(launch)
+    if tree:
+        for name, content in permit.files.items():
+            _write_unseen(tree, f"{launch.folder}/{name}", content.encode())
+    return permit.but(withheld=variables.withheld(repo.policy, loop))
 
-    A worktree starts from main, which may lack them. git must not see them as the run's work.
-    """
+
+def _add_hooks(site: Site, agent: AgentName, tree: Worktree) -> None:
+    """Add the agent's hooks to a run's worktree, since main may lack them."""
     adapter = adapter_for(agent)
     path = hook_path(agent, tree.path, site.folder_in(tree.path))
     before = read_bytes(path)
@@ -93,9 +108,13 @@ def add_hooks(site: Site, agent: AgentName, tree: Worktree) -> None:
         after = adapter.with_hooks(before)
     except ValueError as error:
         raise LoopstateError(f"main's {adapter.HOOK_FILE} is damaged ({error})") from None
-    if after == before:
-        return
-    splice(path, lambda _: after)
+    if after != before:
+        _write_unseen(tree, path, after)
+
+
+def _write_unseen(tree: Worktree, path: str, content: bytes) -> None:
+    """Write a file that git does not take for the run's work."""
+    splice(path, lambda _: content)
     folder, name = os.path.split(path)
     hidden = path
     if not git_text(tree.path, "ls-files", "--", path):

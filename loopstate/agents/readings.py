@@ -69,6 +69,21 @@ class Activity(Reading):
     worker: str = ""  # a name for the subagent, or for all of them
 
 
+class CommandAsked(Reading):
+    """A call of the shell, from an agent whose denials give only the call's id."""
+
+    id: str = ""
+    line: str = ""
+
+
+class CommandDenied(Reading):
+    """A call of the shell that the agent's own permission checks have stopped."""
+
+    id: str = ""
+    line: str = ""
+    is_sure: bool = True  # or it failed in a way that only looks like that
+
+
 class Fault(Record):
     failure: Failure
     why: str  # in our own words, since a provider's may quote a key

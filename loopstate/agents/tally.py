@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from loopstate.agents.readings import CACHED_FOR_AN_HOUR, ModelCall, TokenClass
 from loopstate.model.record import Record
 
 _REMEMBERED_CALLS = 256
+_LONGEST_NAME = 200
 _MICRO = 1_000_000
 
 
@@ -59,6 +62,18 @@ class Bill(Record):
                 for kind, count in use.classes.items():
                     total[kind] = total.get(kind, 0) + count
         return total
+
+    @property
+    def for_the_log(self) -> dict[str, object]:
+        """Each class of token, and the model that was given the most of them."""
+        tokens: Counter[str] = Counter()
+        for tally in self.tallies:
+            for model, use in tally.models.items():
+                tokens[model] += sum(use.tokens.values())
+        named = [model for model, _ in tokens.most_common() if model]
+        if not named:
+            return {"usage": self.classes}
+        return {"usage": self.classes, "model": named[0][:_LONGEST_NAME]}
 
     @property
     def counted(self) -> int:

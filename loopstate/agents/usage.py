@@ -9,9 +9,12 @@ import time
 
 from loopstate.agents import faults, run_sessions
 from loopstate.agents.adapter import all_adapters
+from loopstate.agents.denials import Denials
 from loopstate.agents.idleness import Idleness
 from loopstate.agents.readings import (
     Activity,
+    CommandAsked,
+    CommandDenied,
     HiddenSpend,
     ModelCall,
     Reading,
@@ -92,6 +95,7 @@ class Usage:
         self.agent: AgentName | None = None
         self.end: TurnEnd | None = None  # of the last turn
         self.counted = 0
+        self.denials = Denials()
         self.idleness = Idleness()
         self._final_end: TurnEnd | None = None
         self._sessions_file = sessions_file
@@ -142,7 +146,7 @@ class Usage:
             return result.but(tokens=0, token_source=TokenSource.MEASURED)
         if not self.classes:
             return result
-        result = result.but(cost=self.cost, extra=result.extra | {"usage": self.classes})
+        result = result.but(cost=self.cost, extra=result.extra | self._bill.for_the_log)
         was_cut_short = not self.is_settled or (self.end and self.end.interrupted)
         if not was_cut_short and not self._hides_spend:
             return result.but(tokens=self.counted, token_source=TokenSource.MEASURED)
@@ -235,6 +239,9 @@ class Usage:
                 self._take(agent, reading)
 
     def _take(self, agent: AgentName, reading: Reading) -> None:
+        if isinstance(reading, CommandAsked | CommandDenied):
+            self.denials.take(reading)
+            return
         if isinstance(reading, Activity):
             self.idleness.take(reading)
             return

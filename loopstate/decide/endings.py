@@ -189,6 +189,7 @@ def _imitates_our_line(situation: Situation, lease: Lease, run: Run) -> bool:
 def _with_result(run: Run, result: Result) -> Run:
     run = run.but(reason=result.reason, error=result.error, cost=result.cost)
     run.error_kind = result.error_kind
+    run.denied = result.denied
     if result.outcome:
         run = run.but(outcome=result.outcome, kind=result.kind)
     if result.tokens is not None:
@@ -232,6 +233,7 @@ def _joined(told: Result, seen: Result) -> Result:
         agent=seen.agent or told.agent,
         commits=seen.commits,
         branches=seen.branches,
+        denied=seen.denied,
     )
 
 

@@ -50,6 +50,7 @@ class ItemKind(Word):
     LEDGER = "ledger"
     DAEMON = "daemon"  # it is only sent, and is in no inbox
     GUARD = "guard"
+    NOT_ALLOWED = "not-allowed"
     LANDING = "landing"
     WORKTREES = "worktrees"
     APPROVAL = "awaiting-approval"

@@ -102,6 +102,8 @@ TRAITS: dict[str, Traits] = {
     Reason.SIGNAL: Traits(ended="a signal stopped it", is_cancelled=True),
     Reason.SETUP: Traits(has_exit_code=True),
     Reason.GUARD: Traits(),
+    Reason.NO_CHANGE: Traits(),
+    Reason.NOT_ALLOWED: Traits(),
     Reason.KILLED: Traits(ended="`loopstate run` was killed"),
 }  # fmt: skip
 

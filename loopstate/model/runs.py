@@ -52,6 +52,7 @@ class Run(Record):
     supervised: bool = False  # its line in the log shows that we started its command
     is_try: bool = False  # only its spend counts
     changed: list[str] | None = None  # the targets that git saw it change, if git was watching
+    denied: list[str] = []  # the entries of `allow` that its agent lacked
 
     @property
     def key(self) -> str:
@@ -129,6 +130,7 @@ class Result(Record):
     agent: str = ""  # such as "claude-code", if it is known
     commits: list[str] = []  # that the run made
     branches: dict[str, bool] | None = None  # whether it changed each, if git was watching
+    denied: list[str] = []  # the entries of `allow` that its agent lacked
 
 
 class Report(Record):

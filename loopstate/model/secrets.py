@@ -82,6 +82,10 @@ def is_secret_name(name: str) -> bool:
     return not _SECRET_WORDS.isdisjoint(words) and _HARMLESS_WORDS.isdisjoint(words)
 
 
+def has_a_secrets_shape(text: str) -> bool:
+    return any(sign in text and re.search(shape, text) for sign, shape in _SHAPES.items())
+
+
 def scrubbed(text: str) -> str:
     """Replace each secret in a text."""
     if len(text) < _SHORTEST_SECRET:

@@ -51,6 +51,8 @@ class Reason(Word):
     SIGNAL = "signal"
     SETUP = "setup"
     GUARD = "guard"  # it made a change that the guard refuses
+    NO_CHANGE = "no-change"  # it left no commit for the fix that it had made or spoken of
+    NOT_ALLOWED = "not-allowed"  # its agent was denied a command, and left nothing
     KILLED = "killed"  # its supervisor was
 
 

@@ -65,6 +65,15 @@ class ChangeWatch:
             return self._in_own_worktree()
         return self._in_shared_checkout()
 
+    def has_commits(self) -> bool:
+        return bool(self._committed(self._own_commits()).paths)
+
+    def edits(self) -> list[str]:
+        """List the files that were changed and not committed, but for the log and the claims."""
+        loose = loose_files(self._top)
+        paths = self._changed(loose.uncommitted if self._site.top else loose.ignored)
+        return [path for path in paths if self._name(path).lower() not in (LOG_FILE, CLAIMS_FILE)]
+
     def _in_shared_checkout(self) -> list[Violation]:
         loose = loose_files(self._top)
         paths = self._changed([*self._before, *self._protected(loose.ignored)])

@@ -8,6 +8,7 @@ import traceback
 
 from loopstate.agents import faults, launch, run_sessions
 from loopstate.agents.adapter import adapter_for
+from loopstate.agents.events import Permit
 from loopstate.agents.usage import Usage
 from loopstate.decide.budget import Allowance
 from loopstate.decide.change_rules import Violation
@@ -30,6 +31,7 @@ from loopstate.runner import ending, handing, real_change
 from loopstate.runner.answers import Ending
 from loopstate.runner.branch_watch import BranchWatch
 from loopstate.runner.ending import Exit
+from loopstate.runner.evidence import Evidence
 from loopstate.runner.lease_watch import LOOK_EVERY, LeaseWatch, Stop
 from loopstate.runner.quiet_watch import QuietWatch
 from loopstate.runner.real_change import ChangeWatch
@@ -82,6 +84,8 @@ class Supervisor:
         self._has_output = False
         self._exit_code: int | None = None  # of the loop's command, once that has run
         self._changes: ChangeWatch | None = None
+        self._permit = Permit()
+        self._evidence: Evidence | None = None  # of an agent that we have started
 
     def run(self) -> Ending:
         self._kept.forget()
@@ -115,8 +119,10 @@ class Supervisor:
             exit = self._work()
             are_notes_safe = self._take_notes_back()
             violations = self._violations()
-        self._usage.close()
-        exit = self._as_the_agent_tells_it(exit)
+            self._usage.close()
+            exit = self._as_the_agent_tells_it(exit)
+            if self._evidence and self._changes and are_notes_safe and not violations:
+                exit = self._evidence.weigh(exit, self._changes, self._tree, self._notes)
         if violations:
             real_change.tell(self._repo, self._job.lease, self._tree, violations)
         extra: dict[str, object] = {}
@@ -127,6 +133,8 @@ class Supervisor:
         if self._repo.policy.is_followed(self._job.loop.id):
             result.summary = handing.summary_in(self._kept)
         result = branches.added_to(result, self._checkout)
+        if self._evidence:
+            result = self._evidence.added_to(result)
         return self._finish(exit, result, keeps_tree=bool(violations) or not are_notes_safe)
 
     def _take_notes_back(self) -> bool:
@@ -145,6 +153,8 @@ class Supervisor:
         run_sessions.remove(self._sessions_file)
         try:
             ended = ending.finish(self._repo, self._job.lease, exit, result)
+            if self._evidence:
+                self._evidence.tell()
             self._tidy(ended, keeps_tree)
         finally:
             self._sign.release()  # if its lease still stands, the freed sign lets others end it
@@ -239,10 +249,10 @@ class Supervisor:
         loop = self._job.loop
         if loop.command or not loop.agent:
             return loop.command or []
-        if self._tree:
-            launch.add_hooks(self._repo.site, loop.agent, self._tree)
         launched = launch.launch_for(self._repo, loop, self._job.lease, self._tree)
         line = adapter_for(loop.agent).command(launched)
+        self._permit = launch.settle_in(self._repo, loop, launched, self._tree)
+        self._evidence = Evidence(self._repo, loop, self._job.lease, self._usage.denials)
         self._usage.agent = loop.agent
         if launched.session in line:
             self._usage.expect(loop.agent, launched.session)
@@ -293,6 +303,8 @@ class Supervisor:
             "LOOPSTATE_AFTER": handing.as_variable(job.lease),
             run_sessions.VARIABLE: self._sessions_file,
         }
+        command.env |= self._permit.variables
+        command.withheld = self._permit.withheld
         if not job.loop.command:  # a prompt may tell the agent to call us
             command.env["PATH"] = f"{os.environ.get('PATH', os.defpath)}:{site.program_folder}"
         if self._repo.clock.pretends:  # the command's own calls must see the same clock

@@ -302,6 +302,7 @@ SHAPES = [
         cause=StoredField("cause", None),
         agent=StoredField("agent", ""),
         changed=StoredField("changed", None),
+        denied=StoredField("denied", []),
         is_try=StoredField("try", False),
     ),
     Shape(
@@ -320,6 +321,7 @@ SHAPES = [
         failure=StoredField("failure", None),
         commits=StoredField("commits", []),
         branches=StoredField("branches", None),
+        denied=StoredField("denied", []),
         agent=StoredField("agent", ""),
     ),
     Shape(

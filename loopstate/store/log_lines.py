@@ -51,6 +51,7 @@ def log_line(run: Run, extra: dict[str, object]) -> str:
         "cause": run.cause,
         "agent": run.agent or None,
         "changed": run.changed,
+        "denied": run.denied or None,
         "try": run.is_try or None,
     }
     entry |= {key: value for key, value in optional.items() if value is not None}

@@ -30,6 +30,7 @@ class Command(Record):
     id: str  # marks its descendants
     cwd: str | None = None
     env: dict[str, str] = {}
+    withheld: list[str] = []  # of our own variables
     reads_stdin: bool = False
 
     @property
@@ -90,7 +91,8 @@ class Child:
         descriptors = [their_orders, their_reports, -1 if hold is None else hold]
         # Outside the terminal's foreground group, a read from it would suspend the command.
         inherits_stdin = command.reads_stdin and not os.isatty(0)
-        inherited = {name: value for name, value in os.environ.items() if name != NOTIFY_VARIABLE}
+        withheld = {NOTIFY_VARIABLE, *command.withheld}
+        inherited = {name: value for name, value in os.environ.items() if name not in withheld}
         try:
             self._keeper = subprocess.Popen(
                 [sys.executable, "-IS", keeper.__file__, *map(str, descriptors), *command.argv],

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+from collections.abc import Iterable
 from pathlib import Path
 
 from loopstate.guard.hook_files import projects_hooks_path
@@ -24,13 +25,16 @@ def environment() -> dict[str, str]:
     return {name: "" for name in os.environ if name.startswith("LOOPSTATE_")}
 
 
-def git_with_hooks(site: Site, worktree: str, *args: str, timeout: float = HOUR) -> Completed:
+def git_with_hooks(
+    site: Site, worktree: str, *args: str, timeout: float = HOUR, withheld: Iterable[str] = ()
+) -> Completed:
     """Run git with the project's hooks.
 
     Its messages are in the user's language, so only its exit code may be read.
     """
     options = (*identity(worktree), *_hooks_path(site))
     env = environment() | {"LC_ALL": os.environ.get("LC_ALL", ""), "GIT_EDITOR": ":"}
+    env |= dict.fromkeys(withheld, "")
     return git(worktree, *options, *args, check=False, timeout=timeout, env=env)
 
 

@@ -41,6 +41,7 @@ class RunNotes:
         self._folder = repo.site.folder_in(tree.path)
         self._names = [name for name in notes.names_for(repo, [loop]) if self._is_plain(name)]
         self._lent: dict[str, _Lent] = {}
+        self.were_edited = False
 
     def _is_plain(self, name: str) -> bool:
         """Tell whether no link leads the file's path elsewhere."""
@@ -94,9 +95,10 @@ class RunNotes:
                     notes.add(repo, transaction, name, before, after)
 
         repo = self._repo.fresh()
+        self.were_edited = any(before != after for before, after in edits.values())
         if repo.site.tried:
             self._keep_apart({name: new for name, (old, new) in edits.items() if new != old})
-        elif any(before != after for before, after in edits.values()):
+        elif self.were_edited:
             commit.update(repo, carry, finishing=self._tree.lease)
         leave_out(repo, self._tree)
         self._restore([*edits, repo.log.name])  # the log has our own line for the run

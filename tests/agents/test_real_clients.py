@@ -120,8 +120,9 @@ def test_loop_files_in_a_subfolder(box, empty):
     private = sub / ".loopstate/worktrees/fixer-1/sub/private.txt"
     box.model.play(box.client.write(private))
     box.run("loopstate", "run", "fixer", cwd=sub.root)
-    if box.client.name != "codex":  # which skips the hooks until a person trusts them
-        assert "fixer may not edit this" in json.dumps(box.model.requests)
+    waits_for_a_persons_trust = box.client.name in ("codex", "copilot")
+    is_hooked = "fixer may not edit this" in json.dumps(box.model.requests)
+    assert is_hooked != waits_for_a_persons_trust
     sub("pause")
     box.model.play()
     ask(box, sub, LOOPS_PROMPT)
@@ -209,7 +210,9 @@ def test_a_hooked_run_is_stopped_at_its_cap(box, project):
 
 @clients(quick=["codex"])
 def test_run_stops_an_agent_at_its_cap(box, project):
-    settings = f", agent: {box.client.name}, prompt: Fix it, max_tokens_per_run: 50k"
+    settings = (
+        f", agent: {box.client.name}, prompt: Go, max_tokens_per_run: 50k, allow: [sleep, echo]"
+    )
     project.write("LOOP.md", LOOPS % settings)
     box.model.play(*[box.client.shell(f"sleep 9; echo {n}", output=60_000) for n in range(4)])
     box.model.delay = 2
@@ -256,12 +259,6 @@ def test_two_commands_lead_to_a_fix_in_a_worktree(box, empty):
     box.run("loopstate", "init", "ci-sweeper", "--agent", client.name, at_noon, cwd=empty.root)
     empty.write("LOOP.md", empty.read("LOOP.md").replace("| 15m |", "| 3s |"))  # not to wait
     empty.write("loop-budget.md", empty.read("loop-budget.md").replace("| 96 |", "| 1 |"))
-    for name in (".claude/settings.json", ".gemini/settings.json"):  # the flags must be enough
-        if (box.home / name).exists():
-            settings = json.loads((box.home / name).read_text())
-            box.write(
-                name, {key: settings[key] for key in settings.keys() - {"permissions", "tools"}}
-            )
     tree = empty / ".loopstate/worktrees/ci-sweeper-1"
     box.model.play(
         client.call("claim", "loopstate lock --paths fix.txt", paths=["fix.txt"]),

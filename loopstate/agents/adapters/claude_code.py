@@ -6,11 +6,12 @@ import os
 import re
 
 from loopstate.agents import command_hooks
-from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment
+from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment, Permit
 from loopstate.agents.narration import Act, Told, of_subagent, tool_call, tool_result
 from loopstate.agents.readings import (
     CACHED_FOR_AN_HOUR,
     Activity,
+    CommandDenied,
     Fault,
     HiddenSpend,
     ModelCall,
@@ -105,9 +106,27 @@ def with_hooks(content: bytes | None) -> bytes:
 
 
 def command(launch: Launch) -> list[str]:
+    """Build its command line. It ignores a project's own rules until a person trusts the folder."""
     allowed = ["Edit(./**)", *(f"Bash({start}:*)" for start in launch.shell_commands)]
     usage = ["--output-format", "stream-json", "--verbose", "--include-partial-messages"]
-    return [PROGRAM, "-p", *usage, "--allowedTools", ",".join(allowed), "--", launch.prompt]
+    line = [PROGRAM, "-p", *usage, "--allowedTools", ",".join(allowed)]
+    if launch.model:
+        line.append(f"--model={launch.model}")
+    return [*line, "--", launch.prompt]
+
+
+def permit(launch: Launch) -> Permit:
+    return Permit()
+
+
+def own_secrets(model: str) -> list[str]:
+    names = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS"]
+    names += ["ANTHROPIC_FOUNDRY_*", "CLAUDE_CODE_*"]
+    if os.environ.get("CLAUDE_CODE_USE_BEDROCK"):
+        names.append("AWS_*")
+    if os.environ.get("CLAUDE_CODE_USE_VERTEX"):
+        names.append("GOOGLE_APPLICATION_CREDENTIALS")
+    return names
 
 
 def read_output(row: Row) -> Iterator[Reading]:
@@ -121,6 +140,7 @@ def read_output(row: Row) -> Iterator[Reading]:
     elif kind == "rate_limit_event":
         yield from _limit(mapping(row.get("rate_limit_info")))
     elif kind == "result" and not {"stats", "exitCode"} & row.keys():  # two other agents' results
+        yield from _denials(row)
         yield from _total(row)
         yield TurnEnd(fault=_result_fault(row))
         yield Activity(is_at_work=False)
@@ -129,6 +149,12 @@ def read_output(row: Row) -> Iterator[Reading]:
     elif kind == "system" and row.get("subtype") == "background_tasks_changed":
         kinds = {text(mapping(task).get("task_type")) for task in items(row.get("tasks"))}
         yield Activity(is_at_work=bool(kinds - _TASKS_WITH_NO_MODEL), worker="subagents")
+
+
+def _denials(result: Row) -> Iterator[CommandDenied]:
+    for call in map(mapping, items(result.get("permission_denials"))):
+        line = text(mapping(call.get("tool_input")).get("command"))
+        yield CommandDenied(id=text(call.get("tool_use_id")), line=line)
 
 
 def _call(message: Row, at: float | None = None) -> Iterator[ModelCall]:

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
+import re
+import shlex
 from datetime import date, timedelta
 
 from loopstate.agents import command_hooks
-from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment
+from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment, Permit
 from loopstate.agents.narration import Act, Told, tool_call, tool_result
 from loopstate.agents.readings import (
     Activity,
+    CommandDenied,
     HiddenSpend,
     ModelCall,
     Reading,
@@ -53,6 +57,10 @@ _MOMENTS = {
     "SessionEnd": Moment.END,
 }
 _LAST_WORD = 3  # seconds: the most that it gives a hook while it is leaving
+_SIGNS_OF_THE_SANDBOX = (
+    "(?i)read-only file system|operation not permitted|network is unreachable|EAI_AGAIN|ENOTFOUND"
+    "|could not resolve|name resolution|failed to connect|error connecting to"
+)
 _FOR_MCP = ["LOOPSTATE_LOOP", "LOOPSTATE_LEASE", "LOOPSTATE_ROOT", "PYTHONPATH"]
 
 
@@ -80,9 +88,18 @@ def with_hooks(content: bytes | None) -> bytes:
 def command(launch: Launch) -> list[str]:
     """Build its command line.
 
-    Its sandbox stays on. git's hooks and settings, and the ledger, stay out of its reach.
+    Its sandbox stays on, and our rules let the allowed commands out of it. It reads them only from
+    a folder that it trusts, which does not make it trust a hook. With no worktree there is no
+    place for them, so the sandbox gets the network.
     """
     line = [PROGRAM, "exec", "--json", "--sandbox", "workspace-write"]
+    if launch.model:
+        line.append(f"--model={launch.model}")
+    if launch.has_worktree:
+        folder = json.dumps(launch.folder, ensure_ascii=False)
+        line += ["--config", f'projects={{{folder}={{trust_level="trusted"}}}}']
+    else:
+        line += ["--config", "sandbox_workspace_write.network_access=true"]
     for folder in launch.git_folders:
         line += ["--add-dir", folder]
     if launch.mcp_server:
@@ -98,8 +115,22 @@ def command(launch: Launch) -> list[str]:
     return [*line, "--", launch.prompt]
 
 
+def permit(launch: Launch) -> Permit:
+    rules = ""
+    for start in launch.shell_commands:
+        words = json.dumps(start.split(), ensure_ascii=False)
+        rules += f'prefix_rule(pattern={words}, decision="allow")\n'
+    return Permit(files={".codex/rules/loopstate.rules": rules})
+
+
+def own_secrets(model: str) -> list[str]:
+    return ["OPENAI_API_KEY", "AZURE_OPENAI_API_KEY", "CODEX_*"]
+
+
 def read_output(row: Row) -> Iterator[Reading]:
     kind = row.get("type")
+    if kind == "item.completed":
+        yield from _denial(mapping(row.get("item")))
     if kind in ("turn.started", "turn.completed", "turn.failed"):
         yield Activity(is_at_work=kind == "turn.started")
     if kind == "thread.started":
@@ -114,6 +145,21 @@ def read_output(row: Row) -> Iterator[Reading]:
         yield _failed(mapping(row.get("error")), None)
     elif mapping(row.get("item")).get("type") == "collab_tool_call":
         yield HiddenSpend()
+
+
+def _denial(item: Row) -> Iterator[CommandDenied]:
+    """Find a command that was not let out of the sandbox, or that the sandbox made fail."""
+    if item.get("type") != "command_execution" or item.get("status") not in ("failed", "declined"):
+        return
+    output = text(item.get("aggregated_output"))
+    if item.get("exit_code") is not None and not re.search(_SIGNS_OF_THE_SANDBOX, output):
+        return
+    line = text(item.get("command"))
+    with contextlib.suppress(ValueError):
+        _, option, script = shlex.split(line)
+        if option in ("-c", "-lc"):
+            line = script
+    yield CommandDenied(id=text(item.get("id")), line=line, is_sure=False)
 
 
 def _tokens(usage: Row) -> dict[str, int]:

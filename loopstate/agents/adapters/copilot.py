@@ -7,10 +7,12 @@ import json
 import os
 
 from loopstate.agents import command_hooks
-from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment
+from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment, Permit
 from loopstate.agents.narration import Act, Told, of_subagent, tool_call, tool_result
 from loopstate.agents.readings import (
     Activity,
+    CommandAsked,
+    CommandDenied,
     HiddenSpend,
     ModelCall,
     Reading,
@@ -59,6 +61,10 @@ _MOMENTS_BY_KEY = {
 _EDITORS = ("create", "edit", "str_replace_editor", "write")
 _STARTS_WORK = ("assistant.turn_start", "subagent.started")
 _ENDS_WORK = ("assistant.idle", "subagent.completed", "subagent.failed")
+_HAVE_SUBCOMMANDS = (
+    *("npm", "npx", "pnpm", "yarn", "pip", "poetry", "cargo", "go"),
+    *("dotnet", "mvn", "gradle", "bundle", "composer", "glab"),
+)
 _BORROWED_KEYS = {
     "session_id": "sessionId",
     "parent_agent_id": "parentAgentId",
@@ -140,16 +146,38 @@ def command(launch: Launch) -> list[str]:
     """
     line = [PROGRAM, "--output-format", "json", "--session-id", launch.session]
     line.append("--allow-tool=write")
-    line += [f"--allow-tool=shell({start}:*)" for start in launch.shell_commands]
-    # It tells apart only git's and gh's subcommands, and `loopstate run` could start anything.
+    if launch.model:
+        line.append(f"--model={launch.model}")
+    starts = list(dict.fromkeys(map(_as_it_tells_apart, launch.shell_commands)))
     if launch.mcp_server:
+        starts.remove("loopstate")  # all of it would have `loopstate run`, which starts anything
         program, *arguments = launch.mcp_server
         servers = {"mcpServers": {"loopstate": {"command": program, "args": arguments}}}
         line += ["--additional-mcp-config", json.dumps(servers), "--allow-tool=loopstate"]
+    line += [f"--allow-tool=shell({start}:*)" for start in starts]
     return [*line, f"--prompt={launch.prompt}"]
 
 
+def _as_it_tells_apart(start: str) -> str:
+    """Cut a command's start to the words that its rules can match. A longer rule matches none."""
+    program, *rest = start.split()
+    if program in ("git", "gh"):
+        return start
+    if program in _HAVE_SUBCOMMANDS:
+        return " ".join([program, *rest[:1]])
+    return program
+
+
+def permit(launch: Launch) -> Permit:
+    return Permit()
+
+
+def own_secrets(model: str) -> list[str]:
+    return ["COPILOT_*"]
+
+
 def read_output(row: Row) -> Iterator[Reading]:
+    yield from _shell_call(text(row.get("type")), mapping(row.get("data")))
     kind = text(row.get("type"))
     if kind in _STARTS_WORK or kind in _ENDS_WORK:
         yield Activity(is_at_work=kind in _STARTS_WORK, worker=text(row.get("agentId")))
@@ -159,6 +187,14 @@ def read_output(row: Row) -> Iterator[Reading]:
         yield SessionSeen(session=text(row.get("sessionId")))
         if not row["exitCode"]:
             yield TurnEnd()
+
+
+def _shell_call(kind: str, data: Row) -> Iterator[Reading]:
+    id = text(data.get("toolCallId"))
+    if kind == "tool.execution_start" and data.get("toolName") == "bash":
+        yield CommandAsked(id=id, line=text(mapping(data.get("arguments")).get("command")))
+    elif kind == "tool.execution_complete" and mapping(data.get("error")).get("code") == "denied":
+        yield CommandDenied(id=id)
 
 
 def _failed(error: Row, at: float | None) -> TurnEnd:

@@ -8,10 +8,12 @@ import os
 import time
 
 from loopstate.agents import command_hooks
-from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment
+from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment, Permit
 from loopstate.agents.narration import Act, Told, tool_call, tool_result
 from loopstate.agents.readings import (
     Activity,
+    CommandAsked,
+    CommandDenied,
     Fault,
     ModelCall,
     Reading,
@@ -53,6 +55,8 @@ _MOMENTS = {
     "SessionEnd": Moment.END,
 }
 _EDITORS = ("write_file", "replace")
+_SHELL = "run_shell_command"
+_TRUST_VARIABLE = "GEMINI_CLI_TRUST_WORKSPACE"
 _REPORT_IS_FRESH = 10  # seconds
 
 
@@ -63,7 +67,7 @@ def read_event(raw: Row) -> HookEvent | None:
     path = text(mapping(raw.get("tool_input")).get("file_path"))
     if path and raw.get("tool_name") in _EDITORS:
         event.edits = [path]
-    if raw.get("tool_name") == "run_shell_command":
+    if raw.get("tool_name") == _SHELL:
         arguments = mapping(raw.get("tool_input"))
         event.unhooked_command = text(arguments.get("command"))
         event.command_folder = text(arguments.get("dir_path"))
@@ -139,12 +143,55 @@ def with_hooks(content: bytes | None) -> bytes:
 
 
 def command(launch: Launch) -> list[str]:
-    allowed = [*_EDITORS, *(f"run_shell_command({start})" for start in launch.shell_commands)]
-    usage = ["--output-format", "stream-json"]
-    return [PROGRAM, *usage, f"--allowed-tools={','.join(allowed)}", f"--prompt={launch.prompt}"]
+    allowed = [*_EDITORS, *(f"{_SHELL}({start})" for start in launch.shell_commands)]
+    line = [PROGRAM, "--output-format", "stream-json", f"--allowed-tools={','.join(allowed)}"]
+    if launch.model:
+        line.append(f"--model={launch.model}")
+    return [*line, f"--prompt={launch.prompt}"]
+
+
+def permit(launch: Launch) -> Permit:
+    """Give it the variables with which it starts anywhere, and passes ours on.
+
+    Where it sees GitHub Actions, its commands and hooks get neither ours nor gh's. It starts only
+    in a trusted folder, and then runs that folder's hooks, so only a person may trust another's.
+    """
+    permit = Permit(variables={"GITHUB_SHA": ""})
+    if os.environ.get("SURFACE") == "Github":
+        permit.variables["SURFACE"] = ""
+    if _TRUST_VARIABLE not in os.environ and _has_only_our_hooks(launch.folder):
+        permit.variables[_TRUST_VARIABLE] = "true"
+    return permit
+
+
+def _has_only_our_hooks(folder: str) -> bool:
+    try:
+        settings = command_hooks.settings_in(read_bytes(f"{folder}/{HOOK_FILE}"))
+    except ValueError:
+        return False
+    ours = [command_hooks.shell_line(AgentName.GEMINI, moment) for moment in Moment]
+    for groups in settings.get("hooks", {}).values():
+        for group in map(mapping, items(groups)):
+            if any(mapping(hook).get("command") not in ours for hook in items(group.get("hooks"))):
+                return False
+    return True
+
+
+def own_secrets(model: str) -> list[str]:
+    return [
+        "GEMINI_*",
+        "GOOGLE_API_KEY",
+        "GOOGLE_APPLICATION_CREDENTIALS",
+        "GOOGLE_CLOUD_ACCESS_TOKEN",
+    ]
 
 
 def read_output(row: Row) -> Iterator[Reading]:
+    if row.get("type") == "tool_use" and row.get("tool_name") == _SHELL:
+        line = text(mapping(row.get("parameters")).get("command"))
+        yield CommandAsked(id=text(row.get("tool_id")), line=line)
+    if "denied by policy" in text(mapping(row.get("error")).get("message")):
+        yield CommandDenied(id=text(row.get("tool_id")))
     if row.get("type") == "init" and row.get("session_id"):
         yield SessionSeen(session=text(row["session_id"]))
     if row.get("type") != "result" or "stats" not in row:

@@ -5,13 +5,15 @@ Its hook is a plugin of ours, which calls `hook opencode` and logs the model cal
 
 from __future__ import annotations
 
+import json
 import os
 
 from loopstate.agents import command_hooks
-from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment
+from loopstate.agents.events import HookAnswer, HookEvent, HookReply, Launch, Moment, Permit
 from loopstate.agents.narration import Act, Told, tool_call, tool_result
 from loopstate.agents.readings import (
     Activity,
+    CommandDenied,
     HiddenSpend,
     ModelCall,
     Reading,
@@ -56,6 +58,13 @@ _MOMENTS = {
     "dispose": Moment.END,
 }
 _EDITORS = ("write", "edit", "multiedit")
+_USUAL_PROVIDERS = ("anthropic", "openai", "google", "openrouter")
+_OTHER_KEYS = {
+    "google": ("GEMINI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"),
+    "google-vertex": ("GOOGLE_APPLICATION_CREDENTIALS",),
+    "amazon-bedrock": ("AWS_*",),
+}
+_DENIALS = ("The user has specified a rule", "The user rejected permission")
 
 
 def read_event(raw: Row) -> HookEvent | None:
@@ -95,7 +104,26 @@ def command(launch: Launch) -> list[str]:
 
     With a title given, it makes no request for one, whose tokens it would not show.
     """
-    return [PROGRAM, "run", "--format", "json", "--title", launch.title, "--", launch.prompt]
+    line = [PROGRAM, "run", "--format", "json", "--title", launch.title]
+    if launch.model:
+        line.append(f"--model={launch.model}")
+    return [*line, "--", launch.prompt]
+
+
+def permit(launch: Launch) -> Permit:
+    """Confine its shell, in which it would run anything. The last rule that matches holds."""
+    rules = {"*": "deny"} | {f"{start} *": "allow" for start in launch.shell_commands}
+    return Permit(variables={"OPENCODE_PERMISSION": json.dumps({"bash": rules})})
+
+
+def own_secrets(model: str) -> list[str]:
+    """List the keys of the provider that `model` starts with, or else of the usual ones."""
+    provider = model.partition("/")[0]
+    names = ["OPENCODE_*"]
+    for each in [provider] if provider else _USUAL_PROVIDERS:
+        names.append(f"{each.upper().replace('-', '_')}_API_KEY")
+        names += _OTHER_KEYS.get(each, ())
+    return names
 
 
 def read_output(row: Row) -> Iterator[Reading]:
@@ -104,6 +132,10 @@ def read_output(row: Row) -> Iterator[Reading]:
     part = mapping(row.get("part"))
     yield SessionSeen(session=text(row["sessionID"]))
     yield HiddenSpend()  # subagents and titles are left out
+    state = mapping(part.get("state"))
+    if part.get("tool") == "bash" and text(state.get("error")).startswith(_DENIALS):
+        line = text(mapping(state.get("input")).get("command"))
+        yield CommandDenied(id=text(part.get("id")), line=line)
     if row.get("type") == "step_finish":
         yield _call(part)
     if row.get("type") == "step_finish" and part.get("reason") == "stop":
@@ -120,7 +152,8 @@ def _call(part: Row) -> ModelCall:
     cache = mapping(used.get("cache"))
     output = count(used.get("output")) + count(used.get("reasoning"))
     tokens = classes(used.get("input"), output, cache.get("write"), cache.get("read"))
-    return ModelCall(id=text(part.get("id")), tokens=tokens, usd=dollars(part.get("cost")))
+    model = text(part.get("model"))  # which our plugin adds
+    return ModelCall(None, text(part.get("id")), model, tokens, dollars(part.get("cost")))
 
 
 def _failed(error: Row) -> TurnEnd:

@@ -12,6 +12,7 @@ const CANNOT_START =
 export const Loopstate = async ({ client, directory }) => {
   const parents = new Map() // of subagents' sessions
   const callLogs = new Map() // of the sessions in which a loop is at work
+  const models = new Map() // of each session's last request
 
   const topOf = (session) => (parents.has(session) ? topOf(parents.get(session)) : session)
 
@@ -53,8 +54,9 @@ export const Loopstate = async ({ client, directory }) => {
       if (answer.denial) throw new Error(answer.denial)
       if (answer.for_agent && texts.length) texts.at(-1).text += "\n\n" + answer.for_agent
     },
-    "chat.params": async ({ sessionID, agent }) => {
+    "chat.params": async ({ sessionID, agent, model }) => {
       if (agent === "title") record(sessionID, { type: "hidden" })
+      else models.set(sessionID, `${model.providerID}/${model.id}`)
     },
     "tool.execute.before": async ({ sessionID, tool }, { args }) => {
       const answer = ask("tool.execute.before", sessionID, { tool_name: tool, tool_input: args })
@@ -68,7 +70,8 @@ export const Loopstate = async ({ client, directory }) => {
       if (type === "session.created" && properties.info.parentID) {
         parents.set(properties.info.id, properties.info.parentID)
       } else if (type === "message.part.updated" && properties.part.type === "step-finish") {
-        record(properties.part.sessionID, properties.part)
+        const { part } = properties
+        record(part.sessionID, { ...part, model: models.get(part.sessionID) })
       } else if (type === "session.error") {
         end(type, properties.sessionID, { error: properties.error })
       } else if (type === "session.idle") {

@@ -229,6 +229,8 @@ def _add_ending(run: Run, entry: dict[str, Any]) -> None:
             run.kind = Outcome.RATE_LIMITED
     if "changed" in entry:
         run.changed = _texts(entry["changed"])
+    if "denied" in entry:
+        run.denied = _texts(entry["denied"])
 
 
 @lru_cache(maxsize=4096)
