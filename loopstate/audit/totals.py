@@ -118,7 +118,7 @@ class Day(Record):
 
     def count(self, loop: str, runs: list[Run], sign: int) -> None:
         tokens = [run.tokens for run in runs if run.tokens]
-        charged = [run for run in runs if run.tokens or run.is_charged]
+        charged = [run for run in runs if (run.tokens or run.is_charged) and not run.is_try]
         self.tokens[loop] = self.tokens.get(loop, 0) + sign * sum(tokens)
         self.runs[loop] = self.runs.get(loop, 0) + sign * len(charged)
         costs = [run.cost for run in runs if run.cost]

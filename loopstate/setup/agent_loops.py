@@ -8,7 +8,7 @@ from loopstate.github.address import NotOnGitHub, find_address
 from loopstate.github.gh import Gh
 from loopstate.model.caps import Unit
 from loopstate.model.errors import LoopstateError
-from loopstate.model.names import CI_SWEEPER, PATTERNS, POLICY_FILE
+from loopstate.model.names import CI_SWEEPER, CLAIMS_FILE, PATTERNS, POLICY_FILE
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.model.terms import AgentName, Level
@@ -84,6 +84,8 @@ class OwnLoop(Record):
             raise LoopstateError(
                 f"{known.id} is a loop already ({known.place()}). Edit it, or choose another name."
             )
+        if self.as_loop().notes_file == CLAIMS_FILE:
+            raise LoopstateError(f"{CLAIMS_FILE} is loopstate's own, so choose another name")
         stored = read_bytes(repo.site.path(self.prompt_path))
         if self.as_loop().prompt_file:
             if not stored or self.prompt_path.startswith("../"):

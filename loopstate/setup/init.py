@@ -191,8 +191,8 @@ def own_loop(names: list[str], prompt: str, cadence: str | None, level: str | No
         raise LoopstateError(f"--prompt needs a text of up to {launch.LONGEST_PROMPT:,} bytes")
     cadence = " ".join(("1d" if cadence is None else cadence).split())
     try:
-        if not cadence.isprintable() or not read_schedule(cadence).cadence:
-            raise ValueError("write one such as 6h, '1d 08:00' or '0 9 * * 1-5'")
+        if not cadence.isprintable() or not (cadence == "manual" or read_schedule(cadence).cadence):
+            raise ValueError("write one such as 6h, '1d 08:00', '0 9 * * 1-5' or manual")
     except ValueError as error:
         raise LoopstateError(f"--every {cadence!r} is no cadence: {error}") from None
     return OwnLoop(loop_id(names[0]), prompt, cadence, Level(level or "L1"))

@@ -37,6 +37,7 @@ def test_failed_tries_leave_the_loop_as_it_was(project):
     assert "a try" in project("log").stdout and project.json("inbox")["items"] == []
     fixer = next(each for each in project.json("status")["loops"] if each["id"] == "fixer")
     assert (fixer["runs_today"], fixer["tokens_today"]) == (0, 4000)
+    assert "over-cap" not in project("audit").stdout
     attempt(project, "true")
     assert project.verdict("second", "--dry-run") == "defer dependency"
     assert project.json("run", "fixer", code=0)["outcome"] == "success"

@@ -190,6 +190,7 @@ def test_a_loop_of_ones_own_joins_the_users_front_matter(repo):
         ("x --agent codex --prompt=", "needs a text"),
         ("x --agent codex --prompt hi --every whenever", "is no cadence"),
         ("x --agent codex --prompt gone.md", "is no file"),
+        ("claims --agent codex --prompt hi", "another name"),
         ("x --agent codex --every 1h", "go with --prompt"),
         ("x --agent codex", "For a loop of your own"),
         ("CI_Sweeper --agent codex --prompt hi", "is a loop already"),
