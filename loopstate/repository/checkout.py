@@ -63,14 +63,22 @@ def note_unrest(repo: Repository) -> None:
 
 
 def _edited_files(repo: Repository) -> list[str]:
-    """List the tracked files with uncommitted edits, but for the notes and the log."""
+    """List the tracked files with uncommitted edits, but for the loops' own and their policy.
+
+    An edit of the policy is in force as it is typed, so it is no reason to stop its loops.
+    """
     from loopstate.system.git import git
 
     options = ("--porcelain", "-z", "--no-renames", "--untracked-files=no")
     rows = os.fsdecode(git(repo.site.root, "status", *options).stdout).split("\0")
-    the_loops = {name.lower() for name in repo.policy.own_files}
-    paths = [row[len("XY ") :] for row in rows if row]
-    return [p for p in paths if p.removeprefix(f"{repo.site.prefix}/").lower() not in the_loops]
+    prompts = [loop.prompt_file for loop in repo.policy.loops.values() if loop.prompt_file]
+    loop_files = {name.lower() for name in (*repo.reader.paths, *repo.policy.own_files, *prompts)}
+    edited = []
+    for row in filter(None, rows):
+        path = row[len("XY ") :]
+        if path.removeprefix(f"{repo.site.prefix}/").lower() not in loop_files:
+            edited.append(path)
+    return edited
 
 
 def may_change(repo: Repository, name: str) -> bool:

@@ -90,7 +90,7 @@ LOOPS = {
         ("git switch -q --detach", ["fixer", "reporter"]),
         ("echo x >> a.txt", ["fixer"]),
         ("echo x >> a.txt && git add a.txt", ["fixer"]),
-        ("echo x >> new.txt && echo x >> STATE.md", []),
+        ("echo x >> new.txt && echo x >> STATE.md && echo x >> LOOP.md", []),
     ],
 )
 def test_who_waits_for_a_branch_or_an_edit(empty, doing, deferred):
