@@ -37,6 +37,7 @@ def event_of(agent: AgentName, raw: Row, moments: dict[str, Moment]) -> HookEven
         turn=text(raw.get("prompt_id") or raw.get("turn_id")),
         transcript=text(raw.get("transcript_path")),
         from_subagent=bool(raw.get("agent_id")),
+        subagent=text(raw.get("agent_id")),
         prompt=text(raw.get("prompt")).strip(),
         closes_session=name in ("SessionEnd", "dispose"),
     )

@@ -26,6 +26,7 @@ class HookEvent(Record):
     turn: str = ""  # its id, which a message shares if it is fed into a turn under way
     transcript: str = ""
     from_subagent: bool = False
+    subagent: str = ""  # its id, which is also that of its background task
     prompt: str = ""
     last_typed_at: float | None = None  # by a person in this session, where the agent notes that
     finished_task: str | None = None  # the prompt only says that this background task is over

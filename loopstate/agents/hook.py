@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 
 from loopstate.agents.events import HookAnswer, HookCall, HookEvent, Moment, why_failed
-from loopstate.agents.memory import Memory
+from loopstate.agents.memory import LEFT_TASK, Memory
 from loopstate.model.errors import LoopstateError, NeedsWsl
 from loopstate.model.site import Site
 from loopstate.read.site import find_site, holds_loop_files
@@ -31,6 +31,11 @@ def answer(event: HookEvent, call: HookCall) -> HookAnswer:
 def _answer(event: HookEvent, call: HookCall, memory: Memory) -> HookAnswer:
     if ON_WINDOWS and call.loop:
         raise NeedsWsl(f"The loop {call.loop}")
+    task = event.subagent or event.finished_task
+    left_by = task and memory.owner(LEFT_TASK, task)
+    if left_by and event.moment in (Moment.PROMPT, Moment.TOOL):
+        why = f"this task is {left_by}'s, whose run ended with its session"
+        return HookAnswer(denial=why, ends_turn=True)
     if event.moment == Moment.TOOL:
         if memory.is_empty and not (call.loop and (event.edits or event.unhooked_command)):
             return HookAnswer()

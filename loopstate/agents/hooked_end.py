@@ -9,7 +9,7 @@ from loopstate.agents import hooked_run
 from loopstate.agents.adapter import adapter_for
 from loopstate.agents.events import HookEvent, Moment
 from loopstate.agents.hooked_run import HookedRun, ended
-from loopstate.agents.memory import Memory
+from loopstate.agents.memory import LEFT_TASK, Memory
 from loopstate.agents.readings import TurnEnd
 from loopstate.gate import holding
 from loopstate.model.errors import LeaseLost
@@ -32,6 +32,9 @@ def hear(event: HookEvent, clock: Clock, memory: Memory) -> None:
         hooked = hooked_run.load(memory.run_file)
         if event.moment == Moment.STOP and not session.loop:
             memory.remember(session.but(persons_tasks=event.running_tasks))
+        if hooked and event.closes_session:
+            for task in hooked.running_tasks:
+                memory.note_owner(LEFT_TASK, task, hooked.loop)
         if hooked and _is_over(hooked, event, session):
             finish(Repository(memory.site, clock), memory, hooked, _end_told(event, hooked))
         elif hooked:

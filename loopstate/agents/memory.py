@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from loopstate.model.session import Session
     from loopstate.system.file_locks import Flock
 
+REPEATED_TEXT = "repeats"  # of a `/loop`
+LEFT_TASK = "left"  # it was still in the background when its session ended
 _FORGOTTEN_AFTER = 30 * DAY
 _PREFIX = "session-"
 
@@ -64,20 +66,20 @@ class Memory:
             data = codec.dumps(session).encode()
         files.splice(self._session_file, lambda _: data)
 
-    def remember_repeated(self, text: str, loop: str) -> None:
-        """Note, for every session, that a `/loop` repeats this text.
+    def note_owner(self, kind: str, name: str, loop: str) -> None:
+        """Note, for every session, which loop a repeated text or a task belongs to.
 
-        Its job outlives the session's id, as after `/clear` or a fork.
+        Both outlive their session's id, as after `/clear` or a fork.
         """
-        path = self._repeated_file(text)
+        path = self._owner_file(kind, name)
         files.splice(path, lambda _: loop.encode())
-        os.utime(path)  # or it would be forgotten by the age of the first such command
+        os.utime(path)  # or it would be forgotten by the age of the first such note
 
-    def loop_that_repeats(self, text: str) -> str | None:
-        return (files.read_bytes(self._repeated_file(text)) or b"").decode() or None
+    def owner(self, kind: str, name: str) -> str | None:
+        return (files.read_bytes(self._owner_file(kind, name)) or b"").decode() or None
 
-    def _repeated_file(self, text: str) -> str:
-        return f"{self.site.state_dir}/{_PREFIX}repeats-{digest(text)}"
+    def _owner_file(self, kind: str, name: str) -> str:
+        return f"{self.site.state_dir}/{_PREFIX}{kind}-{digest(name)}"
 
     def tidy_lock(self) -> None:
         if self.is_empty:

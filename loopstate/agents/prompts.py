@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 
-from loopstate.agents.memory import Memory
+from loopstate.agents.memory import REPEATED_TEXT, Memory
 from loopstate.agents.wrappers import wrapped_text
 from loopstate.model.names import loop_id
 from loopstate.model.policy import Loop, Policy
@@ -32,7 +32,7 @@ def remember_command(command: str, loop: str, memory: Memory) -> None:
     """
     text = _repeated_text(command)
     if text:
-        memory.remember_repeated(text, loop)
+        memory.note_owner(REPEATED_TEXT, text, loop)
 
 
 def repeated_loop(prompt: str, memory: Memory) -> str | None:
@@ -41,7 +41,7 @@ def repeated_loop(prompt: str, memory: Memory) -> str | None:
     for command, loop in memory.session().prompts.items():
         if text and _repeated_text(command) == text:
             return loop
-    return memory.loop_that_repeats(text)
+    return memory.owner(REPEATED_TEXT, text)
 
 
 def named_loop(prompt: str, repo: Repository) -> str | None:

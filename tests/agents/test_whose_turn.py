@@ -85,6 +85,15 @@ def test_a_repeated_text_is_the_loops_in_every_session(repo):
     start(repo, "run the ci-sweeper now, please", session_id="new")
 
 
+def test_a_task_that_outlives_its_session_does_no_more(repo):
+    start(repo)
+    send(repo, "Stop", 0, background_tasks=[{"id": "helper", "status": "running"}])
+    send(repo, "SessionEnd", 0, reason="clear")
+    assert '"deny"' in edit(repo, "a.txt", 0, session_id="new", agent_id="helper")
+    start(repo, "<task-notification><task-id>helper</task-id>", code=2, session_id="new")
+    assert edit(repo, ".env", 0, session_id="new", agent_id="a person's") == ""
+
+
 def test_words_that_join_a_loops_turn_leave_it_the_loops(repo):
     start(repo, prompt_id="1")
     assert "this turn is ci-sweeper's" in start(repo, "How is it going?", prompt_id="1")
