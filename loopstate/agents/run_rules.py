@@ -67,7 +67,7 @@ def _acting(repo: Repository, loop: Loop) -> list[str]:
     test = f"Test it with `{_spelled(policy.verify)}`." if policy.verify else "Test it if you can."
     rules += [
         f"Make the smallest change that does the job. {test} Never skip, delete or weaken a test "
-        "to make it pass. If you give a change up, undo it.",
+        "to make it pass. If you give a change up, undo it with `git restore PATH`.",
         "Commit with `git add PATH` and `git commit -m 'WHAT' -m 'WHY'`. Do not push, open a pull "
         "request or merge into main, unless your task says so.",
     ]

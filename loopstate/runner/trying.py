@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import os
 import shlex
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.policy import Loop
 from loopstate.read.tried import RUN_SETTINGS
+from loopstate.repository import views
 from loopstate.repository.files import Repository
 from loopstate.system import files
 from loopstate.work import worktrees
@@ -48,7 +50,17 @@ def results(repo: Repository, lease: Lease) -> list[str]:
         if (tree.loop, tree.lease) == (lease.holder, lease.number):
             lines.append(f"Its change: `git -C {shlex.quote(tree.path)} diff {tree.base[:12]}`")
             lines.append(f"Its branch: {tree.branch}")
-    return lines or ["It changed no file."]
+    return (lines or ["It changed no file."]) + _denials(repo, lease)
+
+
+def _denials(repo: Repository, lease: Lease) -> list[str]:
+    """Name the commands that it was denied, since a try opens no inbox item for them."""
+    run = views.look_anyway(repo.fresh(), lambda now: now.ended_run(lease.holder, lease.number))
+    if not run or not run.denied:
+        return []
+    starts = [*repo.policy.loop(lease.holder).allow, *run.denied]
+    line = f"allow: {json.dumps(starts, ensure_ascii=False)}"
+    return [f"It was denied a command. To let it run that, write `{line}` under {lease.holder}."]
 
 
 def difference_from_main(repo: Repository, name: str) -> str | None:

@@ -25,10 +25,6 @@ SHARED_DAILY_USD = 20
 OWN_DAILY_USD = 5  # in files that have other loops, which a shared cap would bind too
 _NEED_GITHUB = (CI_SWEEPER, "pr-babysitter", "issue-triage")
 _GH_SECONDS = 10
-_READING_COMMANDS = {
-    "changelog-drafter": ["git describe", "git tag --list"],
-    "post-merge-cleanup": ["git grep", "git rm"],
-}
 
 
 class ProjectMeans(Record):
@@ -119,7 +115,7 @@ class AgentLoops:
         self._write(self._settings(own.id, own.prompt_path, own.level, own))
 
     def _settings(self, id: str, prompt: str, level: Level, own: OwnLoop | None) -> str:
-        allow = [] if own else list(_READING_COMMANDS.get(id, []))
+        allow = []
         if id == "dependency-sweeper" and not own:
             allow += self.around.toolchain.updating
         if level > Level.L1:

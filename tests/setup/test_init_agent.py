@@ -107,7 +107,7 @@ def test_with_no_github_only_loops_that_can_work_are_written(project, agent):
     loops = project.open().policy.loops
     assert {id: loop.allow for id, loop in loops.items()} == {
         "dependency-sweeper": ["npm outdated", "npm audit", "npm update", "npm run lint"],
-        "post-merge-cleanup": ["git grep", "git rm", "npm run lint"],
+        "post-merge-cleanup": ["npm run lint"],
         "daily-triage": [],
     }
     assert "gh issue" not in project.read("LOOP.md") + project.read("loop-prompts/daily-triage.md")
