@@ -132,6 +132,8 @@ def _of_late_report(situation: Situation, report: Report) -> LogEntry | None:
     if not earlier.unlogged:
         run = run.but(outcome=Outcome.SUCCESS, kind=Outcome.SUCCESS)
     run = _with_result(run, result)
+    if earlier.unlogged and earlier.kind == Outcome.FAILED and run.kind == Outcome.SUCCESS:
+        run = with_outcome_of(run, earlier)  # a failure that its agent has admitted stands
     is_unwritten = earlier.unlogged or any(e.run is earlier for e in situation.new_entries)
     if not is_unwritten:
         run = run.but(id=report.id, replaces=earlier.key)

@@ -50,7 +50,9 @@ def failure_of(repo: Repository, line: str | list[str], seconds: float, input: b
 def _check_out(repo: Repository, commit: str) -> None:
     site, copy = repo.site, repo.site.main_copy
     if _is_ours(repo):
-        git(copy, "clean", "-q", "-ffdx")  # a link may now lead to what a branch has put there
+        for name in os.fsdecode(git(copy, "ls-files", "-z", "--others").stdout).split("\0"):
+            if os.path.islink(f"{copy}/{name}"):  # it may now lead to what a branch has put there
+                os.unlink(f"{copy}/{name}")
         git(copy, *NO_HOOKS, "checkout", "-q", "--force", "--detach", commit)
         return
     shutil.rmtree(copy, ignore_errors=True)

@@ -1,6 +1,6 @@
 """Lend a run's worktree the loop's newest notes, and take back what the run wrote there.
 
-They are no part of its fix, so git in that worktree is kept from seeing them.
+They are no part of its fix, so they are taken out again if the run has committed them.
 """
 
 from __future__ import annotations
@@ -41,6 +41,8 @@ class RunNotes:
         self._folder = repo.site.folder_in(tree.path)
         self._names = [name for name in notes.names_for(repo, [loop]) if self._is_plain(name)]
         self._lent: dict[str, _Lent] = {}
+        self._is_an_agents = not loop.command
+        self._moves_before = 0
         self.were_edited = False
 
     def _is_plain(self, name: str) -> bool:
@@ -61,12 +63,13 @@ class RunNotes:
                 files.overwrite(path, data)
             self._hide(name)
             self._lent[name] = _Lent(data, self._entry(name))
+        self._moves_before = self._moves()
 
     def _hide(self, name: str) -> None:
-        """Have git take a tracked file for the committed one, and never stage it.
+        """Have git take a tracked file for the committed one, so that the run starts clean.
 
-        `git add` records its size and time through a filter that gives the committed content. With
-        the flag alone, git would refuse to switch branches or rebase over the file.
+        `git add` records its size and time through a filter that gives the committed content. An
+        agent's edits stay unseen too. A script's do not, since it may expect to commit them.
         """
         if not self._entry(name):
             return
@@ -79,7 +82,8 @@ class RunNotes:
             settings += ["-c", "filter.committed.clean=git cat-file blob HEAD:%f"]
             git(self._folder, *settings, *_GIT, "add", "--", name)
         git(self._folder, *_GIT, "reset", "-q", "--", name)  # in case the project has a filter too
-        git(self._folder, *_GIT, "update-index", "--assume-unchanged", "--", name)
+        if self._is_an_agents:
+            git(self._folder, *_GIT, "update-index", "--assume-unchanged", "--", name)
 
     def _entry(self, name: str) -> str:
         return git_text(self._folder, *_GIT, "ls-files", "--stage", "--debug", "--", name)
@@ -118,9 +122,18 @@ class RunNotes:
             return lent.data, lent.data
         if len(after) > _MAX_SIZE:
             raise LoopstateError(f"its {name} has over 1 MiB")
-        if lent.entry and self._entry(name) != lent.entry:
-            return self._as_git_wrote_it(name), after
-        return lent.data, after
+        if not lent.entry or self._entry(name) == lent.entry:
+            return lent.data, after
+        gits = self._as_git_wrote_it(name)
+        is_only_staged = (
+            file_at(self._folder, "", name) != gits and self._moves() == self._moves_before
+        )
+        return lent.data if is_only_staged else gits, after
+
+    def _moves(self) -> int:
+        """Count the resets, stashes, switches and the like in the worktree's reflog."""
+        entries = git_text(self._folder, "rev-list", "--walk-reflogs", "HEAD", check=False).split()
+        return len(entries) - len(history.made_in(self._tree.path))
 
     def _as_git_wrote_it(self, name: str) -> bytes:
         """Find the version that a reset, a stash or a switch has put in the file's place."""

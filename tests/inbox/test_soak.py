@@ -26,15 +26,15 @@ ROUNDS = 6 if LONG else 1
 START = epoch("2026-06-01T00:00:00Z")
 PERIODS = {"sweeper": STEP, "sitter": 3, "deps": 6, "cleanup": 24, "triage": 24}
 POLICY = """---
-notify: test ! -e ../down && cat >> ../told
-heartbeat: echo >> ../beats
+notify: test ! -e FOLDER/down && cat >> FOLDER/told
+heartbeat: echo >> FOLDER/beats
 denylist: [.env]
 loops:
-  sweeper: {cadence: STEPh, level: L2, command: sh $AGENT}
-  sitter: {cadence: 3h, level: L2, command: sh $AGENT}
+  sweeper: {cadence: STEPh, level: L2, worktree: false, command: sh $AGENT}
+  sitter: {cadence: 3h, level: L2, worktree: false, command: sh $AGENT}
   deps: {cadence: 6h, level: L2, worktree: true, needs_green_main: true, command: sh $AGENT}
-  cleanup: {cadence: 1d 21:00, level: L2, after: [sweeper], command: sh $AGENT}
-  triage: {cadence: 1d 09:00, level: L1, command: sh $AGENT}
+  cleanup: {cadence: 1d 21:00, level: L2, after: [sweeper], worktree: false, command: sh $AGENT}
+  triage: {cadence: 1d 09:00, level: L1, worktree: false, command: sh $AGENT}
 ---
 # Loops
 """.replace("STEP", str(STEP))
@@ -57,9 +57,10 @@ class Soak:
         self.hour = 0
         self.expected = Counter()
         self.daemon = None
+        self.policy = POLICY.replace("FOLDER", str(self.folder))
         repo.git("init", "-q")
         repo.commit(
-            {"LOOP.md": POLICY, "STATE.md": "## Human Inbox\n", "loop-run-log.md": "# Log\n"}
+            {"LOOP.md": self.policy, "STATE.md": "## Human Inbox\n", "loop-run-log.md": "# Log\n"}
         )
         repo.git("checkout", "-qb", "lax")
         repo.commit({"LOOP.md": "---\nloops: {sweeper: {cadence: 1m, command: 'false'}}\n---\n"})
@@ -112,10 +113,10 @@ class Soak:
         if hour == 45 and self.hour < 2 * ROUND:
             self.stop_daemon(signal.SIGTERM)
         if hour == 51:
-            self.commit_on_main("LOOP.md", POLICY.replace("notify:", "notify: [", 1))
+            self.commit_on_main("LOOP.md", self.policy.replace("notify:", "notify: [", 1))
             return "damage"
         if hour == 57:
-            self.commit_on_main("LOOP.md", POLICY)
+            self.commit_on_main("LOOP.md", self.policy)
         if hour == 60:
             self.plant("sitter", ONCE + failing(limit))
             return "rate-limit"

@@ -47,8 +47,10 @@ def test_notes_reach_the_next_run_and_the_person_but_not_the_fix(empty, how):
 def test_a_run_that_only_takes_notes_leaves_no_worktree(empty, how):
     keep_notes(empty, how)
     log = """echo '{"run_id":"2026-06-09T14:02:00Z","pattern":"fixer"}' >> loop-run-log.md"""
-    repo = set_loops(empty, fixer=apart(f"{COUNT}; {log}; git add -A; git commit -qm notes; true"))
+    repo = set_loops(empty, fixer=apart(f"{COUNT}; {log}; git add -A; git commit -qm notes"))
     run(repo)
+    run(repo)
+    assert repo.read("fixer-state.md") == "count: 2\n"
     assert (
         repo.json("worktrees")["worktrees"] == [] and repo.git("branch", "--list", "loop/*") == ""
     )
@@ -82,21 +84,29 @@ def test_a_run_can_take_its_note_back_and_a_person_can_delete_one(empty):
     assert repo.read("STATE.md") == "# State\n\nold\nright\n"
 
 
+DOINGS = ["reset -q --hard", "checkout -q .", "stash -q", "switch -q older", "rebase -q main"]
+
+
 @pytest.mark.parametrize(
-    "doing", ["reset -q --hard", "checkout -q .", "stash -q", "switch -q older", "rebase -q main"]
+    ("doing", "is_agent"),
+    [(doing, True) for doing in DOINGS]
+    + [(doing, False) for doing in DOINGS if doing != "checkout -q ."],
 )
-def test_git_works_in_the_worktree_and_wipes_no_earlier_note(empty, doing):
-    repo = set_loops(empty, fixer=apart("true"))
+def test_git_works_in_the_worktree_and_wipes_no_earlier_note(empty, bare_path, doing, is_agent):
+    program = empty.root.parent / "bin/claude"
+    repo = set_loops(
+        empty, fixer={"agent": "claude-code", "prompt": "Fix"} if is_agent else apart(str(program))
+    )
     repo.git("branch", "older")
     repo.commit({"STATE.md": "# State\n\nold\ncommitted\n"})
-    run(repo, "echo first >> STATE.md")
     wiped = (
         "" if doing.startswith(("switch", "rebase")) else "echo wiped >> STATE.md; echo x > a.txt;"
     )
-    run(
-        repo,
-        f'set -e; test -z "$(git status -s)"; {wiped} git {doing}; echo second >> STATE.md; git add STATE.md; {FIX}',
-    )
+    second = f'test -z "$(git status -s)"; {wiped} git {doing}; echo second >> STATE.md; git add STATE.md; {FIX}'
+    for script in ("echo first >> STATE.md", second):
+        program.write_text(f"#!/bin/sh -e\n{script}\n")
+        program.chmod(0o755)
+        repo("run", "fixer", "--manual", env=bare_path)
     assert sorted(repo.read("STATE.md").split()) == [
         "#",
         "State",
