@@ -63,7 +63,7 @@ class Talk:
 class ClaudeTalk(Talk):
     def __init__(self, box, project):
         formats = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
-        super().__init__(box, project, "claude", "-p", *formats)
+        super().__init__(box, project, "claude", "-p", "--allowedTools=Bash,Write,Agent", *formats)
 
     def say(self, text):
         self.send(type="user", message={"role": "user", "content": text})
@@ -74,6 +74,8 @@ class ClaudeTalk(Talk):
 
 class CodexTalk(Talk):
     def __init__(self, box, project):
+        trusted = f'[projects."{project.root}"]\ntrust_level = "trusted"\n'
+        box.write(".codex/config.toml", (box.home / ".codex/config.toml").read_text() + trusted)
         super().__init__(box, project, "codex", "app-server")
         self.send(id=1, method="initialize", params={"clientInfo": {"name": "t", "version": "1"}})
         self.hear(id=1)
@@ -120,6 +122,39 @@ def test_a_pause_holds_after_clear(box, hooked):
     talk.await_end()
     assert box.model.requests == []
     assert hooked.entries()[-1]["reason"] == "paused"
+
+
+@clients("claude-code")
+def test_clear_does_not_free_a_loops_subagent(box, hooked):
+    client = box.client
+    waits = client.shell("sh ../wait.sh")
+    hooked.write("../wait.sh", "touch busy; until test -e cleared; do sleep 0.1; done")
+    box.model.play(*client.delegate(), subagent=[waits, client.write(hooked / "private.txt")])
+    talk = ClaudeTalk(box, hooked)
+    talk.say(LOOPS_PROMPT)
+    until((hooked / "busy").exists, 60)
+    talk.say("/clear")
+    until(hooked.entries)
+    hooked.write("cleared", "")
+    assert "whose run ended with its session" in collect(talk.process).stdout
+    assert not (hooked / "private.txt").exists()
+
+
+@clients("opencode")
+def test_a_message_in_mid_turn_is_known_without_a_turns_id(box, hooked):
+    waits = box.client.shell("touch busy; until test -e typed; do sleep 0.1; done")
+    box.model.play(waits, box.client.write(hooked / "private.txt"))
+    server = box.start("opencode", "serve", "--port", "4999", cwd=hooked.root)
+    next(line for line in server.stdout if "listening" in line)
+    say = ["opencode", "run", "--attach", "http://127.0.0.1:4999", "--title", "Talk"]
+    box.start(*say, LOOPS_PROMPT, cwd=hooked.root)
+    until((hooked / "busy").exists, 120)
+    box.start(*say, "--continue", "How is it going?", cwd=hooked.root)
+    next(line for line in server.stderr if "this turn is fixer's" in line)
+    hooked.write("typed", "")
+    (line,) = until(hooked.entries)
+    assert not (hooked / "private.txt").exists()
+    assert (line["outcome"], line["tokens_estimate"]) == ("success", box.model.tokens)
 
 
 @clients("claude-code", "codex")
