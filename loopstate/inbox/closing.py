@@ -9,11 +9,13 @@ from loopstate.inbox.item_lines import with_line_checked
 from loopstate.inbox.listing import ListedItem
 from loopstate.model.errors import LoopstateError
 from loopstate.model.inbox import MAX_TEXT, Item
+from loopstate.model.ledger import CarriedNotes
 from loopstate.model.record import Record
 from loopstate.model.wording import one_line
-from loopstate.repository import checkout, commit
+from loopstate.repository import checkout, commit, notes
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
+from loopstate.store.records import NOTES
 from loopstate.system.files import splice
 
 
@@ -36,6 +38,7 @@ def done(repo: Repository, ids: list[str]) -> Closed:
         closed = [ListedItem.of(item) for item in named.values()]
         for item in named.values():
             transaction.inbox.dismiss(item, transaction.now)
+        _check_carried_lines(repo, transaction, {item.text for item in closed})
         review.look_around(repo, transaction)  # one of them may have stood for another cause too
         return closed
 
@@ -63,3 +66,15 @@ def _check_written_lines(repo: Repository, texts: set[str]) -> None:
             repo, notice.place.path
         ):
             splice(path, partial(with_line_checked, number=notice.place.line), repo.site.state_dir)
+
+
+def _check_carried_lines(repo: Repository, transaction: Transaction, texts: set[str]) -> None:
+    """Do the same in the ledger's notes, which the checkout may lack, and the next run gets."""
+    for key in transaction.records.names(NOTES):
+        name, carried = key.removeprefix(NOTES), transaction.records.get(key)
+        data = carried.data
+        for notice in state_files.written_notices(notes.as_read(repo, name, data).notes, ""):
+            assert notice.place
+            if notice.place.path == name and one_line(notice.text, MAX_TEXT) in texts:
+                data = with_line_checked(data, notice.place.line)
+        transaction.records.put(key, CarriedNotes.of(data, carried.base_data, carried.base_at))

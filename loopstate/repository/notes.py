@@ -164,7 +164,7 @@ def _as_carried(repo: Repository, name: str, data: bytes) -> bytes:
     """Take out the secrets, and the lines that pause, which a copy must not end or bring back."""
     if not data:
         return data
-    places = [pause.place for pause in _as_read(repo, name, data).pauses]
+    places = [pause.place for pause in as_read(repo, name, data).pauses]
     bom, lines, _ = split_lines(data)
     kept = [line for number, line in enumerate(lines, 1) if Place(name, number) not in places]
     return without_secrets(bom + b"".join(kept))
@@ -176,13 +176,14 @@ def without_secrets(data: bytes) -> bytes:
 
 def paused_in(repo: Repository, name: str, data: bytes) -> set[str]:
     """Name the loops that a version of a file pauses."""
-    return {line.loop for line in _as_read(repo, name, data).pauses if line.place.path == name}
+    return {line.loop for line in as_read(repo, name, data).pauses if line.place.path == name}
 
 
-def _as_read(repo: Repository, name: str, data: bytes) -> Project:
+def as_read(repo: Repository, name: str, data: bytes) -> Project:
+    """Read main's loop files with this version of a state file in its place."""
     ruling = repo.reader.ruling.source
     return read_project(ChangedFiles(ruling, {name: data}, "a run's notes"), ruling)
 
 
 def _denied_in(repo: Repository, name: str, data: bytes) -> set[str]:
-    return {rule.text for rule in _as_read(repo, name, data).policy.denylist}
+    return {rule.text for rule in as_read(repo, name, data).policy.denylist}

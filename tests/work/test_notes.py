@@ -255,3 +255,17 @@ def test_a_loop_with_an_agent_gets_a_worktree_unless_it_says_otherwise(empty, ba
         f"usual in {repo.root}/.loopstate/worktrees/usual-" in notes
         and f"inside in {repo.root}\n" in notes
     )
+
+
+@pytest.mark.parametrize("branch", ["main", "feature"])
+def test_a_note_that_a_person_has_closed_reaches_the_next_run_checked(empty, branch):
+    repo = set_loops(empty, fixer=apart("true"))
+    repo.git("switch", "-qC", branch)
+    run(repo, "printf '## Human Inbox\\n- Choose a licence\\n' >> STATE.md")
+    (item,) = repo.json("inbox")["items"]
+    repo("inbox", "done", item["id"])
+    assert run(repo, "grep licence STATE.md").stdout == "- [x] Choose a licence\n"
+    repo.git("switch", "-q", "main")
+    repo("sync")
+    assert repo.json("inbox")["items"] == []
+    assert repo.read("STATE.md").count("licence") == repo.read("STATE.md").count("Human Inbox") == 1
