@@ -129,3 +129,26 @@ def test_a_denial_gives_the_line_that_mends_it(box, project):
     assert project.git("diff", "--name-only", "main", line["branch"]) == "fix.txt"
     assert "the tests see NPM_TOKEN+GH_TOKEN+LOOPSTATE_LOOP" in json.dumps(box.model.requests)
     assert items(project) == []
+
+
+def only(name):
+    named = [client for client in CLIENTS if client.name == name]
+    return pytest.mark.parametrize("box", named, ids=[name], indirect=True)
+
+
+@only("gemini")
+def test_gemini_is_guarded_where_it_sees_github_actions(box, project):
+    project.commit(
+        {"LOOP.md": project.read("LOOP.md").replace("---\n", "---\ndenylist: [fix.txt]\n", 1)}
+    )
+    line, shown = run(box, project, "ci-sweeper", box.client.write("fix.txt"))
+    assert "ci-sweeper may not edit this" in shown
+    assert line["outcome"] == "success" and "not_allowed" not in line
+
+
+@only("codex")
+def test_codex_reaches_github_with_no_worktree(box, project):
+    settings = project.read("LOOP.md").replace("when: main-red", "worktree: false", 1)
+    project.commit({"LOOP.md": settings})
+    line, shown = run(box, project, "ci-sweeper", box.client.shell("gh run list"))
+    assert "result: []" in shown and "branch" not in line

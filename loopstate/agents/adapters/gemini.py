@@ -46,7 +46,7 @@ TELLS_OF_INTERRUPTS = False
 TRANSCRIPT_LAG = 0.0
 CAN_END_TURN = True
 HEADLESS_WORDS: tuple[str, ...] = ("-p", "--prompt")
-TRUST_STEP = "start gemini here once, and trust the folder; it will not run here until then"
+TRUST_STEP = "start gemini here once, and trust the folder; your own sessions need that"
 
 _MOMENTS = {
     "BeforeAgent": Moment.PROMPT,
