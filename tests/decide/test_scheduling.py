@@ -32,13 +32,7 @@ def refused(*refusals, then, asker=HOURLY):
 def test_the_scheduler_asks_for_the_loops_declared_claims():
     asked = scheduling.request_for(loop("a", targets=["main"], paths=["src"]))
     claim = Claim("a", ["main"], ["src"])
-<<<<<<< Updated upstream
     assert asked == Request(claim, punctual=True, is_scheduled=True, driver=Driver.RUN)
-=======
-    assert asked == Request(
-        claim, punctual=True, is_scheduled=True, is_scheduled=True, driver=Driver.RUN
-    )
->>>>>>> Stashed changes
 
 
 @pytest.mark.parametrize(
