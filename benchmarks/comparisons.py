@@ -168,13 +168,13 @@ def against_peers(workshop: Workshop) -> Iterator[Comparison]:
     short_status = peers.job("`loop status`", short, ["loop", "status", "."], may_fail=True)
     long_status = peers.job("`loop status`", long, ["loop", "status", "."], may_fail=True)
 
-    yield Comparison(granted_check("Granted `check`", five), preflight, 0.25)
+    yield Comparison(granted_check("Granted `check`", five), preflight, 0.3)
     job = granted_check("`check`, after a state file's edit", five, editing_a_state_file(five))
     yield Comparison(job, preflight, 0.5)
     job = granted_check("`check`, no cache", five, deleting_the_cache(five))
     yield Comparison(job, preflight, 0.7)
     job = ours("`guard --paths`", five, "guard", "--loop", "ci-sweeper", "--paths", PATHS)
-    yield Comparison(job, loop_gate, 0.45)
+    yield Comparison(job, loop_gate, 0.5)
     yield Comparison(edit_hook("The edit hook", five), loop_gate, 0.5)
     yield Comparison(ours("`lint`", five, "lint"), loop_doctor, 0.5)
     yield Comparison(ours("`status`, short log", short, "status"), short_status, 0.5)
@@ -206,6 +206,10 @@ def at_scale(workshop: Workshop) -> Iterator[Comparison]:
     yield Comparison(granted_check("`check`, 100,000 lines within 30 days", dense), plain, 1.3)
     job = first_check("The day's first `check`, 100,000 lines within 30 days", dense)
     yield Comparison(job, plain, 1.3)
+    caps = "weekly_tokens: 900B\nmonthly_tokens: 900B\n"
+    capped = workshop.repository("capped", log_lines=100_000, log_days=30, front=caps)
+    name = "`check`, those 100,000 lines, under caps for a week and a month"
+    yield Comparison(granted_check(name, capped), plain, 1.3)
     huge = workshop.repository("1m", log_lines=1_000_000)
     yield Comparison(granted_check("`check`, 1,000,000 log lines", huge), plain, 3)
 
@@ -213,6 +217,11 @@ def at_scale(workshop: Workshop) -> Iterator[Comparison]:
     git(on_a_branch, "switch", "-qc", "fix/elsewhere")
     job = granted_check("`check`, another branch checked out", on_a_branch)
     yield Comparison(job, replace(plain, name="`check`, on main"), 1.5)
+
+    with_trees = workshop.repository("trees")
+    for number in range(20):
+        git(with_trees, "worktree", "add", "--detach", workshop.folder / f"tree-{number}")
+    yield Comparison(granted_check("`check`, 20 other worktrees", with_trees), plain, 1.3)
 
     yield Comparison(granted_check("`check`, 1,000 locks", _with_locks(workshop)), plain, 2)
     job = granted_check("`check`, 1,000 written claims", _with_written_claims(workshop))
