@@ -125,7 +125,10 @@ def test_loop_files_in_a_subfolder(box, empty):
     assert is_hooked != waits_for_a_persons_trust
     sub("pause")
     box.model.play()
-    ask(box, sub, LOOPS_PROMPT)
+    # Copilot's hooks are at the top, and its flag would trust only the folder that it starts in.
+    box.write(".copilot/config.json", {"trustedFolders": [str(empty.root)]})
+    line = [word for word in box.client.ask(LOOPS_PROMPT) if word != "--trust-folder"]
+    box.run(*line, cwd=sub.root)
     assert box.model.requests == []
 
 

@@ -99,13 +99,14 @@ def _last_typed_at(event: HookEvent) -> float | None:
 def _newest_error_report() -> bytes:
     """Read the start of our newest error report, if it is fresh.
 
-    The folder may hold other users' too.
+    The folder may hold other users' too. A run in a worktree has a folder of its own inside it.
     """
     from glob import escape, glob
     from tempfile import gettempdir
 
     start, written_at = b"", time.time() - _REPORT_IS_FRESH
-    for path in glob(f"{escape(gettempdir())}/gemini-client-error-*.json"):
+    folder, name = escape(gettempdir()), "gemini-client-error-*.json"
+    for path in [*glob(f"{folder}/{name}"), *glob(f"{folder}/*/{name}")]:
         with contextlib.suppress(OSError):
             status = os.stat(path)
             if status.st_mtime >= written_at and status.st_uid == user_id():
