@@ -244,7 +244,8 @@ class Scheduler:
             self._note_end(decision, ending.finish_unstarted(self._repo, lease, error))
 
     def _supervise(self, decision: Decision, lease: Lease) -> None:
-        from loopstate.runner.supervisor import Job, Supervisor  # most ticks start nothing
+        from loopstate.runner.execution import Job
+        from loopstate.runner.supervisor import Supervisor  # most ticks start nothing
 
         out = partial(self._listener.output, lease.holder)
         err = partial(self._listener.raw_output, lease.holder)

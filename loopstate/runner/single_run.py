@@ -20,7 +20,8 @@ from loopstate.repository import checkout
 from loopstate.repository.files import Repository
 from loopstate.runner import trying
 from loopstate.runner.answers import Ran
-from loopstate.runner.supervisor import Job, Supervisor
+from loopstate.runner.execution import Job
+from loopstate.runner.supervisor import Supervisor
 from loopstate.system.child import Sink, stdin_stays_silent
 from loopstate.system.signals import Alarm, on_signals
 from loopstate.work import main_tips

@@ -16,7 +16,7 @@ def on_a_lax_branch(repo, name="pull-request"):
 
 
 def test_a_branchs_command_and_denylist_do_not_count(repo):
-    configure(repo, ci_sweeper={})
+    configure(repo, ci_sweeper={"worktree": False})
     repo.commit()
     repo.git("checkout", "-qb", "pull-request")
     repo.commit(

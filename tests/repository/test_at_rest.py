@@ -146,7 +146,9 @@ def test_an_ignored_log_is_always_appended_to(empty, store):
     assert len(repo.entries()) == 2
     repo.git("clean", "-qfx")
     repo("run", "apart", "--manual")
-    assert repo.entries()[-2]["lease"] == 2 and repo.git("status", "--porcelain") == ""
+    assert {2, 3} <= {each["lease"] for each in repo.entries()} and repo.git(
+        "status", "--porcelain"
+    ) == ""
     repo("sync", "--commit")
     assert repo.git("show", "--name-only", "--format=", "main") == "STATE.md"
     assert "log-rewritten" not in repo("lint", code=None).stdout

@@ -15,9 +15,10 @@ from loopstate.decide.situation import Request
 from loopstate.gate import admission
 from loopstate.model.claims import Claim
 from loopstate.model.terms import Driver
-from loopstate.runner import due_loops, scheduler, supervisor
+from loopstate.runner import due_loops, execution, scheduler, supervisor
+from loopstate.runner.execution import Job
 from loopstate.runner.scheduler import Scheduler
-from loopstate.runner.supervisor import Job, Supervisor
+from loopstate.runner.supervisor import Supervisor
 from loopstate.system.signals import Alarm
 
 
@@ -70,7 +71,7 @@ def fail(*_, **__):
 
 
 @pytest.mark.parametrize(
-    ("owner", "name"), [(supervisor, "Child"), (supervisor, "BranchWatch"), (threading, "Thread")]
+    ("owner", "name"), [(execution, "Child"), (supervisor, "BranchWatch"), (threading, "Thread")]
 )
 def test_a_fault_of_ours_fails_the_run_and_frees_its_lease(repo, monkeypatch, owner, name):
     configure(repo, ci_sweeper={"targets": ["x"]})

@@ -16,7 +16,8 @@ from loopstate.model.claims import Claim
 from loopstate.model.terms import Driver
 from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
-from loopstate.runner.supervisor import Job, Supervisor
+from loopstate.runner.execution import Job
+from loopstate.runner.supervisor import Supervisor
 from loopstate.system import child
 from loopstate.system.clock import Clock
 from loopstate.system.signals import Alarm

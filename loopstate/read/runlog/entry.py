@@ -111,6 +111,7 @@ class EntryReader:
         run.targets = []
         run.paths = []
         run.blocked_by = []
+        run.denied = []
         run.loop = self._loop(name, "lease" in entry)
         run.at = at
         run.outcome = outcome
