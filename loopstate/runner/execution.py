@@ -43,7 +43,7 @@ class Job(Record):
     reads_stdin: bool = False
 
 
-class Execution:
+class RunCommands:
     """The commands of one run. Its alarm may be rung with a signal's name, to stop them."""
 
     def __init__(self, repo: Repository, job: Job, alarm: Alarm) -> None:

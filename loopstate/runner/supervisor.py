@@ -23,7 +23,7 @@ from loopstate.runner.answers import Ending
 from loopstate.runner.branch_watch import BranchWatch
 from loopstate.runner.ending import Exit
 from loopstate.runner.evidence import Evidence
-from loopstate.runner.execution import Execution, Job
+from loopstate.runner.execution import Job, RunCommands
 from loopstate.runner.lease_watch import Stop
 from loopstate.runner.real_change import ChangeWatch
 from loopstate.store.kept_output import Part
@@ -39,7 +39,7 @@ class Supervisor:
     def __init__(self, repo: Repository, job: Job, alarm: Alarm) -> None:
         self._repo = repo
         self._job = job
-        self._commands = Execution(repo, job, alarm)
+        self._commands = RunCommands(repo, job, alarm)
         self._usage = self._commands.usage
         self._tree: Worktree | None = None
         self._notes: RunNotes | None = None
