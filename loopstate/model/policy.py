@@ -14,7 +14,7 @@ from loopstate.model.failures import agent_in
 from loopstate.model.names import ATTEMPTS_FILE, LOG_FILE, PATTERNS, STATE_FILE, full_name, loop_id
 from loopstate.model.places import Edit, Place, Problem
 from loopstate.model.record import Record
-from loopstate.model.terms import AgentName, Level, StoreKind, Watch
+from loopstate.model.terms import AgentName, Delivery, Level, StoreKind, Watch
 
 
 class Pause(Record):
@@ -95,6 +95,9 @@ class Loop(Record):
     after: list[str] = []
     targets: list[str] = []
     paths: list[str] = []
+    may_edit: list[str] = []
+    max_open: int | None = None  # of its proposals; the policy's holds unless this is written
+    deliver: Delivery | None = None
     places: dict[str, Place] = {}  # for each key above, and for "loop" itself
 
     @property
@@ -176,6 +179,7 @@ class Policy(Record):
     denylist: list[DenyRule] = []
     auto_merge_allowlist: list[str] = []
     max_files: int | None = None
+    may_edit: list[str] = []
     gate_allowlist: list[str] | None = None  # as gate.yaml has them, whatever front matter says
     gate_max_files: int | None = None
     branch_cooldown: float = clock.HOUR
@@ -188,6 +192,11 @@ class Policy(Record):
     model: str | None = None  # the same
     allow: list[str] = []  # for every loop's agent
     pass_env: list[str] = []  # the same
+    max_open: int | None = 3
+    deliver: Delivery | None = None
+    trusted_authors: list[str] = []
+    max_running: int = 4
+    headroom: int = 20  # percent
     notify: str | list[str] | None = None
     heartbeat: str | list[str] | None = None
     store: StoreKind = StoreKind.LOCAL

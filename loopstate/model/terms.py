@@ -138,6 +138,14 @@ class AgentName(Word):
     OPENCODE = "opencode"
 
 
+class Delivery(Word):
+    """What is done with a run's commits."""
+
+    BRANCH = "branch"
+    PR = "pr"
+    LAND = "land"
+
+
 class StoreKind(Word):
     LOCAL = "local"
     GIT = "git"

@@ -153,6 +153,7 @@ CONCEPTS = [
     Concept(
         "max_files", Scope.TOP, settings.count, "10", merge=Merge.LOWEST, files=(FileKind.GATE,)
     ),
+    Concept("may_edit", Scope.BOTH, settings.paths, "[docs/**]"),
     Concept("auto_merge_allowlist", Scope.TOP, settings.globs, "[docs/**]", files=(FileKind.GATE,)),
     # How loopstate runs a loop. Prose never says any of this.
     Concept("command", Scope.LOOP, settings.command, "./sweep.sh"),
@@ -175,6 +176,11 @@ CONCEPTS = [
     Concept("max_failures", Scope.TOP, settings.threshold, "9"),
     Concept("main_branch", Scope.TOP, settings.branch, "develop"),
     Concept("verify", Scope.TOP, settings.command, "make test"),
+    Concept("max_open", Scope.BOTH, settings.limit, "5"),
+    Concept("deliver", Scope.BOTH, settings.delivery, "pr"),
+    Concept("trusted_authors", Scope.TOP, settings.texts, "[octocat]"),
+    Concept("max_running", Scope.TOP, settings.threshold, "2"),
+    Concept("headroom", Scope.TOP, settings.percent, "30%"),
     Concept("notify", Scope.TOP, settings.command, "./page-me.sh"),
     Concept("heartbeat", Scope.TOP, settings.command, "./still-alive.sh"),
     Concept("store", Scope.TOP, settings.store, "git"),
