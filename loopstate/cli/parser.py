@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 # Each command's module has a docstring, an EXAMPLE, `add_arguments` and `run`.
 _GROUPS = {
     "set up": ("init", "explain", "lint"),
-    "look after your loops": ("status", "inbox", "audit", "log", "pause", "resume", "cancel"),
+    "look after your loops": (
+        "status", "review", "inbox", "audit", "log", "pause", "resume", "cancel",
+    ),
     "gate a run from a script or a workflow": ("run", "check", "renew", "finish", "sync"),
     "start loops on a schedule": ("export", "tick", "daemon", "plan"),
     "for loops that change code": (

@@ -14,7 +14,7 @@ from loopstate.model.failures import agent_in
 from loopstate.model.names import ATTEMPTS_FILE, LOG_FILE, PATTERNS, STATE_FILE, full_name, loop_id
 from loopstate.model.places import Edit, Place, Problem
 from loopstate.model.record import Record
-from loopstate.model.terms import AgentName, Delivery, Level, StoreKind, Watch
+from loopstate.model.terms import AgentName, Route, Level, StoreKind, Watch
 
 
 class Pause(Record):
@@ -97,7 +97,7 @@ class Loop(Record):
     paths: list[str] = []
     may_edit: list[str] = []
     max_open: int | None = None  # of its proposals; the policy's holds unless this is written
-    deliver: Delivery | None = None
+    deliver: Route | None = None
     places: dict[str, Place] = {}  # for each key above, and for "loop" itself
 
     @property
@@ -193,7 +193,7 @@ class Policy(Record):
     allow: list[str] = []  # for every loop's agent
     pass_env: list[str] = []  # the same
     max_open: int | None = 3
-    deliver: Delivery | None = None
+    deliver: Route | None = None
     trusted_authors: list[str] = []
     max_running: int = 4
     headroom: int = 20  # percent

@@ -54,6 +54,14 @@ TRAITS: dict[str, Traits] = {
         refused="waiting for the provider",
         is_told=True, is_ended_by_the_clock=True, is_asked_again=True,
     ),
+    Reason.HEADROOM: Traits(
+        refused="leaving the rest of the quota to you", until="once the quota resets",
+        is_told=True, is_ended_by_the_clock=True, is_asked_again=True,
+    ),
+    Reason.AWAITING_REVIEW: Traits(
+        refused="its earlier work awaiting review", until="once its proposals are reviewed",
+        is_told=True, is_ended_by_others=True,
+    ),
     Reason.CHECKOUT: Traits(
         refused="a person at work in the checkout", until="once the checkout is free",
         is_ended_by_others=True, is_asked_again=True,
@@ -64,6 +72,9 @@ TRAITS: dict[str, Traits] = {
     ),
     Reason.REPORT_ONLY: Traits(refused="asked to act, but may only report", spares_a_person=True),
     Reason.DENYLIST: Traits(refused="asked for a path on the denylist", is_about_the_path=True),
+    Reason.OUTSIDE_PATHS: Traits(
+        refused="asked for a path outside `may_edit`", is_about_the_path=True
+    ),
     Reason.COLLISION: Traits(
         refused="its target or paths held by another", until="once the other claim is gone",
         is_about_a_claim=True, is_ended_by_others=True, is_asked_again=True,
@@ -89,6 +100,7 @@ TRAITS: dict[str, Traits] = {
     Reason.LEASE: Traits(),
     Reason.MAX_FILES: Traits(),
     Reason.ALLOWLIST: Traits(),
+    Reason.LEVEL: Traits(spares_a_person=True),
     Reason.EXPIRED: Traits(ended="its lease ran out with no result"),
     Reason.CANCELLED: Traits(
         ended="`loopstate cancel` stopped it", is_cancelled=True, is_taken_away=True
@@ -104,6 +116,8 @@ TRAITS: dict[str, Traits] = {
     Reason.GUARD: Traits(),
     Reason.NO_CHANGE: Traits(),
     Reason.NOT_ALLOWED: Traits(),
+    Reason.VERIFY: Traits(has_exit_code=True),
+    Reason.DUPLICATE: Traits(),
     Reason.KILLED: Traits(ended="`loopstate run` was killed"),
 }  # fmt: skip
 

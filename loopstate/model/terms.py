@@ -21,10 +21,13 @@ class Reason(Word):
     ALREADY_RUNNING = "already-running"
     BUDGET = "budget"
     RATE_LIMIT = "rate-limit"
+    HEADROOM = "headroom"
+    AWAITING_REVIEW = "awaiting-review"
     CHECKOUT = "checkout"
     BREAKER = "breaker"
     REPORT_ONLY = "report-only"
     DENYLIST = "denylist"
+    OUTSIDE_PATHS = "outside-paths"
     COLLISION = "collision"
     PRIORITY = "priority"
     MAIN_RED = "main-red"
@@ -38,6 +41,7 @@ class Reason(Word):
     LEASE = "lease"
     MAX_FILES = "max-files"
     ALLOWLIST = "allowlist"
+    LEVEL = "level"
 
     # Why else a run ends.
     EXPIRED = "expired"
@@ -53,6 +57,8 @@ class Reason(Word):
     GUARD = "guard"  # it made a change that the guard refuses
     NO_CHANGE = "no-change"  # it left no commit for the fix that it had made or spoken of
     NOT_ALLOWED = "not-allowed"  # its agent was denied a command, and left nothing
+    VERIFY = "verify"  # its commits failed the `verify` command
+    DUPLICATE = "duplicate"  # its patch awaits review already, or was rejected
     KILLED = "killed"  # its supervisor was
 
 
@@ -138,8 +144,8 @@ class AgentName(Word):
     OPENCODE = "opencode"
 
 
-class Delivery(Word):
-    """What is done with a run's commits."""
+class Route(Word):
+    """The way that a run's commits take to a person, or to main: the setting `deliver`."""
 
     BRANCH = "branch"
     PR = "pr"

@@ -9,7 +9,7 @@ from loopstate.model import allow
 from loopstate.model.cadence import Window
 from loopstate.model.policy import Condition
 from loopstate.model.statements import Schedule
-from loopstate.model.terms import AgentName, Delivery, Level, StoreKind, Watch
+from loopstate.model.terms import AgentName, Route, Level, StoreKind, Watch
 from loopstate.read.lexicon.words import Words, lexicon_for
 from loopstate.read.values import levels, quantities
 from loopstate.read.values import targets as target_syntax
@@ -136,8 +136,8 @@ def percent(node: Node) -> int:
     return int(_matching(node, r"(?:0|[1-9][0-9]? ?%?|0 ?%)", "a share such as 20%").rstrip(" %"))
 
 
-def delivery(node: Node) -> Delivery:
-    return Delivery(_matching(node, "|".join(Delivery), "branch, pr or land"))
+def delivery(node: Node) -> Route:
+    return Route(_matching(node, "|".join(Route), "branch, pr or land"))
 
 
 def duration(node: Node) -> float:
