@@ -19,7 +19,7 @@ from loopstate.model.names import (
 from loopstate.model.places import Place
 from loopstate.model.policy import Loop, Policy
 from loopstate.model.record import Record
-from loopstate.model.terms import Mode, Reason
+from loopstate.model.terms import Level, Mode, Reason
 
 
 class RemovedPause(Record):
@@ -33,6 +33,7 @@ class Change(Record):
     leads_to: dict[str, list[str]] = {}  # for a link, or a path through one: where it ends up
     branches: list[str] = []
     pushed: bool = False  # then a branch counts even if only notes change, or nothing does
+    moves_remote_main: bool = False
     auto_merge: bool = False
     removed_pauses: list[RemovedPause] = []
 
@@ -71,6 +72,8 @@ def judge(
             found.append(_held(situation, blocker.claim, blocker.shared))
     found += _lifts_a_pause(situation, change.removed_pauses)
     found += _too_many_files(situation.policy, change.paths, work)
+    if change.moves_remote_main and loop.level == Level.L2:
+        found += _needs_l3(situation.policy, loop, change.paths)
     if change.auto_merge:
         found += _off_the_allowlist(situation.policy, change.paths, work)
     return found
@@ -187,6 +190,20 @@ def _too_many_files(policy: Policy, paths: list[str], work: list[str]) -> list[V
             message = f"{len(counted)} files change, and the limit is {limit} ({place})"
             return [Violation(Reason.MAX_FILES, message)]
     return []
+
+
+def _needs_l3(policy: Policy, loop: Loop, paths: list[str]) -> list[Violation]:
+    """List a violation if a loop that may only propose would publish more than it is trusted to."""
+    notes = {name.lower() for name in policy.own_files}
+    work = [path for path in paths if path.lower() not in notes]
+    refused = sorted(_not_on(policy.auto_merge_allowlist, work))
+    if not refused:
+        return []
+    message = (
+        f"this puts {refused[0]} on the remote's main, and {loop.id} is L2 "
+        f"({loop.place('level')}), so it may only propose; leave the commits on their branch"
+    )
+    return [Violation(Reason.LEVEL, message, refused[0])]
 
 
 def _off_the_allowlist(policy: Policy, paths: list[str], work: list[str]) -> list[Violation]:

@@ -6,18 +6,19 @@ from collections.abc import Callable, Iterable
 
 from loopstate.decide.change_rules import Change, RemovedPause
 from loopstate.globs.denylist import denies
-from loopstate.guard import history, submodule_changes, trees, uncommitted
+from loopstate.guard import history, submodule_changes, uncommitted
 from loopstate.guard.disk_changes import Tree
 from loopstate.guard.history import parents_of, touched_by
-from loopstate.guard.trees import Differences
 from loopstate.model.errors import LoopstateError
 from loopstate.read.committed import CommittedFiles
 from loopstate.read.project import read_project
 from loopstate.read.sources import ChangedFiles
 from loopstate.repository import committed_pauses, held_pauses
 from loopstate.repository.files import Repository
+from loopstate.system import trees
 from loopstate.system.files import read_bytes
 from loopstate.system.git import commit_of, file_at, git_text
+from loopstate.system.trees import Differences
 
 _LOCAL = "refs/heads/"
 _REMOTE = "refs/remotes/"
@@ -97,6 +98,9 @@ def of_push(
     has. Zeros stand for none. Without `old_tips`, nothing is taken to be dropped.
     """
     whole = Change(branches=[ref.removeprefix(_LOCAL) for ref in tips], pushed=True)
+    whole.moves_remote_main = not repo.policy.main_names.isdisjoint(
+        map(str.casefold, whole.branches)
+    )
     for ref, tip in tips.items():
         part = _of_pushed_ref(repo, ref, (old_tips or {}).get(ref, ""), tip)
         whole.paths = list(dict.fromkeys(whole.paths + part.paths))

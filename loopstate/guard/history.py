@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 
-from loopstate.guard import merges, trees
-from loopstate.guard.trees import Difference
+from loopstate.guard import merges
 from loopstate.read.site import own_git_dir
-from loopstate.system import reflog
+from loopstate.system import reflog, trees
 from loopstate.system.files import read_bytes
 from loopstate.system.git import git
+from loopstate.system.trees import Difference
 
 Commits = dict[str, list[str]]  # each with its parents
 

@@ -10,9 +10,9 @@ import itertools
 import tempfile
 from pathlib import Path
 
-from loopstate.guard import trees
-from loopstate.guard.trees import Difference, Differences, TreeEntry
+from loopstate.system import trees
 from loopstate.system.git import git, git_text
+from loopstate.system.trees import Difference, Differences, TreeEntry
 
 
 def own_paths(top: str, parents: list[str], result: Differences) -> set[str]:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import os
 
-from loopstate.guard import history, trees, uncommitted
-from loopstate.guard.trees import Difference, TreeEntry
+from loopstate.guard import history, uncommitted
 from loopstate.model.record import Record
+from loopstate.system import trees
 from loopstate.system.git import commit_of, git
+from loopstate.system.trees import Difference, TreeEntry
 
 
 class PinnedFolder(Record):

@@ -8,13 +8,14 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 
-from loopstate.guard import history, merges, trees
-from loopstate.guard.trees import Differences
+from loopstate.guard import history, merges
 from loopstate.model.names import is_agent_setting
 from loopstate.read.agent_settings import agent_settings
 from loopstate.read.site import own_git_dir
+from loopstate.system import trees
 from loopstate.system.files import read_bytes
 from loopstate.system.git import NO_HOOKS, commit_of, git, settings
+from loopstate.system.trees import Differences
 
 # With other values, git takes a file for unchanged without a good look at it.
 _LOOK_AT_EVERY_FILE = (

@@ -14,7 +14,7 @@ from loopstate.model.failures import agent_in
 from loopstate.model.names import ATTEMPTS_FILE, LOG_FILE, PATTERNS, STATE_FILE, full_name, loop_id
 from loopstate.model.places import Edit, Place, Problem
 from loopstate.model.record import Record
-from loopstate.model.terms import AgentName, Route, Level, StoreKind, Watch
+from loopstate.model.terms import AgentName, Level, Route, StoreKind, Watch
 
 
 class Pause(Record):

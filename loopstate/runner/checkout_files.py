@@ -6,8 +6,9 @@ import os
 import stat
 from collections import deque
 
-from loopstate.guard import submodule_changes, trees
+from loopstate.guard import submodule_changes
 from loopstate.model.record import Record
+from loopstate.system import trees
 from loopstate.system.git import commit_of, git
 
 _AS_ROWS = ("--porcelain", "-z", "--no-renames")

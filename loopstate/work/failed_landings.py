@@ -76,8 +76,9 @@ def clone_id(site: Site) -> str:
 
 
 def _is_settled(repo: Repository, failure: FailedLanding, is_ours: bool) -> bool:
+    from loopstate.system import merged
     from loopstate.system.git import commit_of, git_text
-    from loopstate.work import main_tips, merged
+    from loopstate.work import main_tips
 
     top = repo.site.root_top
     tips = main_tips.known(repo, failure.into)

@@ -17,7 +17,7 @@ from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.store.kept_output import KeptOutput, Part
-from loopstate.system import refs
+from loopstate.system import merged, refs
 from loopstate.system.child import passing_to
 from loopstate.system.file_locks import Flock
 from loopstate.system.git import commit_of, git_text, is_ancestor
@@ -26,7 +26,6 @@ from loopstate.work import (
     failed_landings,
     landing_rules,
     main_tips,
-    merged,
     project_hooks,
     pushing,
     run_notes,
@@ -220,6 +219,7 @@ class _Landing:
     def _guard(self, tip: str, work: str) -> None:
         repo = self._repo.fresh()
         change = landing_rules.brought_by(repo, self._into, tip, work)
+        change.moves_remote_main = self._push and self._into.casefold() in repo.policy.main_names
         landing_rules.require_allowed(repo, self._caller, self._branch, change)
 
     def _merge(self, trial: TrialMerge, tip: str) -> str | None:

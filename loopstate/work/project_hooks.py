@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from loopstate.guard.hook_files import projects_hooks_path
-from loopstate.guard.trees import fields
 from loopstate.model.clock import HOUR
 from loopstate.model.site import Site
 from loopstate.system.git import Completed, git, git_text, identity
+from loopstate.system.trees import fields
 
 SIGNING_TIMEOUT = 120  # seconds; a prompt for the key's passphrase may wait for ever
 _HUSKYS_SHIMS = "_"  # they call the scripts of the folder above

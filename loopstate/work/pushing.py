@@ -75,7 +75,6 @@ def publish_pins(worktree: str, old: str, new: str, branch: str) -> str | None:
     """Name a submodule whose new pin nobody could fetch, if there is one.
 
     Where the user's git pushes submodules on demand, such a commit goes to `branch` there first.
-    Where the user's git pushes submodules on demand, such a commit goes to `branch` there first.
     """
     return _publish_pins(worktree, old, new, branch if _pushes_on_demand(worktree) else None)
 

@@ -9,13 +9,12 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from loopstate.guard import trees
 from loopstate.guard.history import is_checked_out
 from loopstate.model.clock import HOUR
 from loopstate.model.record import Record
 from loopstate.model.site import Site
 from loopstate.read.site import own_git_dir
-from loopstate.system import git_folders
+from loopstate.system import git_folders, trees
 from loopstate.system.file_locks import Flock
 from loopstate.system.git import NETWORK_TIMEOUT, NO_HOOKS, commit_of, complaint, git, git_text
 from loopstate.system.git_folders import commit_in, git_in, lines_in

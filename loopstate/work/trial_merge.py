@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import shlex
 
-from loopstate.guard.trees import fields
 from loopstate.model.clock import span
 from loopstate.model.errors import Refused
 from loopstate.model.policy import Loop
@@ -18,6 +17,7 @@ from loopstate.system.child import EXITED, Child, Command, NotStarted, passing_t
 from loopstate.system.git import NO_HOOKS, commit_of, git, git_text, identity
 from loopstate.system.keeper import GRACE
 from loopstate.system.signals import Alarm
+from loopstate.system.trees import fields
 from loopstate.work import project_hooks, submodules, worktrees
 
 _NAME = "landing"

@@ -16,10 +16,11 @@ from loopstate.model.word import Word
 from loopstate.model.worktree import Worktree
 from loopstate.read.site import own_git_dir
 from loopstate.repository.files import Repository
+from loopstate.system import merged
 from loopstate.system.files import read_bytes
 from loopstate.system.git import commit_of, git
 from loopstate.system.git_folders import commit_in, is_git_dir, lines_in
-from loopstate.work import main_tips, merged, submodules
+from loopstate.work import main_tips, submodules
 
 _AUTOSTASHES = ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH")
 _LEAVES_A_DETACHED_HEAD = re.compile(r"\w+ checkout: moving from ([0-9a-f]{40,}) to ")

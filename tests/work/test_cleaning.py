@@ -10,7 +10,8 @@ from harness import Repo
 from loopstate.inbox import review
 from loopstate.model.ledger import Lease
 from loopstate.repository import commit, views
-from loopstate.work import leftovers, merged, rescue, tidying, worktrees
+from loopstate.system import merged
+from loopstate.work import leftovers, rescue, tidying, worktrees
 
 WRITE = "echo precious > work"
 COMMIT = f"{WRITE}; git add -A; git commit -qm Work"

@@ -9,7 +9,7 @@ from loopstate.model import allow
 from loopstate.model.cadence import Window
 from loopstate.model.policy import Condition
 from loopstate.model.statements import Schedule
-from loopstate.model.terms import AgentName, Route, Level, StoreKind, Watch
+from loopstate.model.terms import AgentName, Level, Route, StoreKind, Watch
 from loopstate.read.lexicon.words import Words, lexicon_for
 from loopstate.read.values import levels, quantities
 from loopstate.read.values import targets as target_syntax

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 
-from loopstate.guard import trees
+from loopstate.system import trees
 from loopstate.system.git import git, git_text, is_ancestor
 
 _DIFF = ("diff-tree", "--stdin", "-r", "--no-commit-id", "--no-renames", "--ignore-submodules=none")
