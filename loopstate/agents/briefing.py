@@ -37,6 +37,6 @@ def opening(lease: Lease) -> str:
     return text
 
 
-def as_data(text: str) -> str:
-    """Quote a text for a prompt. Agents read the file after an @, and take tags for structure."""
-    return json.dumps(text).translate({ord(mark): f"\\u{ord(mark):04x}" for mark in "@<>`"})
+def as_data(value: object) -> str:
+    """Quote a value for a prompt. Agents read the file after an @, and take tags for structure."""
+    return json.dumps(value).translate({ord(mark): f"\\u{ord(mark):04x}" for mark in "@<>`"})

@@ -11,11 +11,13 @@ from loopstate.audit.report import AuditReport
 from loopstate.audit.tally import MAX_TIMELINE
 from loopstate.inbox import listing
 from loopstate.model import clock
+from loopstate.model.proposals import ProposalState
 from loopstate.model.record import Record
 from loopstate.model.runs import IDLE, UNFINISHED, Run
 from loopstate.model.terms import Outcome, Reason, Severity
 from loopstate.model.word import Word
 from loopstate.model.wording import amount, markdown_text, one_line
+from loopstate.work import proposal_words
 
 _NEAR_CAP = 0.8
 
@@ -83,6 +85,8 @@ def html(report: AuditReport) -> str:
         timeline=draw(report),
         colours=MEANINGS,
         bar_colour=_bar_colour,
+        proposal_words=proposal_words,
+        fates=_FATES,
     )
 
 
@@ -101,6 +105,12 @@ MEANINGS = {
     Colour.UNFINISHED: "did not finish",
     Colour.REFUSED: "refused",
     Colour.NO_WORK: "not started: no work",
+}
+_FATES = {
+    ProposalState.ACCEPTED: Colour.ACTED,
+    ProposalState.REJECTED: Colour.FAILED,
+    ProposalState.WITHDRAWN: Colour.IDLE,
+    ProposalState.OPEN: Colour.REFUSED,
 }
 _COLOURS = {
     **dict.fromkeys(IDLE, Colour.IDLE),

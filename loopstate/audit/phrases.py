@@ -12,9 +12,10 @@ from loopstate.model.clock import duration_text
 from loopstate.model.reasons import refusal_sentences
 from loopstate.model.record import Record
 from loopstate.model.terms import Outcome, Reason, Severity
-from loopstate.model.wording import NOT_APPLICABLE, amount, one_line, plural
+from loopstate.model.wording import NOT_APPLICABLE, amount, dollars, one_line, plural
 
 BUSIEST_DAY = "Busiest day"
+FIXES = "Fixes"
 WENT_WRONG = "Went wrong"
 WORTH_A_LOOK = "Worth a look"
 NO_ACTIVITY = "No loop has run or been refused in this period."
@@ -75,7 +76,7 @@ def tables(report: AuditReport) -> list[FigureTable]:
 
     Times and tokens are kept apart, so that one is never taken for the other.
     """
-    if not (report.runs or report.skips or report.defers):
+    if not (report.runs or report.skips or report.defers or report.proposals.count):
         return []
     runs = {
         "Runs": lambda figures: f"{figures.runs:,}",
@@ -84,10 +85,40 @@ def tables(report: AuditReport) -> list[FigureTable]:
         "Average duration": _mean_duration,
     }
     spend = {"Tokens": _tokens, "Since last period": _trend, BUSIEST_DAY: _top_day, "Cost": _cost}
-    return [
+    found = [
         _table("Runs", report, runs, notes=[]),
         _table("Spend", report, spend, notes=_token_sources(report)),
     ]
+    return [_fixes(report), *found] if report.proposals.count else found
+
+
+def _fixes(report: AuditReport) -> FigureTable:
+    columns = {
+        "Accepted": lambda figures: f"{figures.proposals.accepted:,}",
+        "Rejected": lambda figures: f"{figures.proposals.rejected:,}",
+        "Withdrawn": lambda figures: f"{figures.proposals.withdrawn:,}",
+        "Open": lambda figures: f"{figures.proposals.open:,}",
+        "Tokens each": _tokens_per_accepted,
+        "Cost each": _cost_per_accepted,
+    }
+    notes = []
+    if report.proposals.accepted:
+        notes.append('"Each" is all the runs\' spend, divided by the accepted fixes.')
+    if report.proposals.withdrawn:
+        notes.append("A withdrawn fix was ignored for 30 days, or conflicted with main.")
+    return _table(FIXES, report, columns, notes)
+
+
+def _tokens_per_accepted(figures: Figures) -> str:
+    tokens = figures.proposals.tokens_per_accepted
+    return NOT_APPLICABLE if tokens is None else amount(tokens)
+
+
+def _cost_per_accepted(figures: Figures) -> str:
+    usd = figures.proposals.usd_per_accepted
+    if usd is None:
+        return NOT_APPLICABLE
+    return f"at least {dollars(usd)}" if figures.runs_without_cost else dollars(usd)
 
 
 def _table(
@@ -150,10 +181,10 @@ def _cost(figures: Figures) -> str:
         if figures.runs:
             return _UNKNOWN
         return NOT_APPLICABLE
-    dollars = f"${figures.totals.cost:,.2f}"
+    cost = f"${figures.totals.cost:,.2f}"
     if figures.runs_without_cost > 0:
-        return f"at least {dollars}"
-    return dollars
+        return f"at least {cost}"
+    return cost
 
 
 def _token_sources(figures: Figures) -> list[str]:
@@ -175,6 +206,9 @@ def _token_sources(figures: Figures) -> list[str]:
 def sections(report: AuditReport) -> dict[str, list[str]]:
     """Return the sentences that follow the tables, under their headings."""
     every_section = {
+        "Is it worth it?": [
+            each.proposals.advice for each in report.loops if each.proposals.advice
+        ],
         "Caps": cap_use.sentences(report.caps),
         "How the runs ended": _outcomes(report),
         "Why runs were refused": _refusals(report),

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from datetime import tzinfo
 
-from loopstate.audit import concerns
+from loopstate.audit import concerns, worth
 from loopstate.audit.gather import LineNumbers, complete, gather
 from loopstate.audit.refusals import Blockage, RefusalCount
 from loopstate.audit.tally import Tally
 from loopstate.audit.totals import Totals, added_up, peaks
+from loopstate.audit.worth import Worth
 from loopstate.decide import cap_use
 from loopstate.decide.cap_use import CapUse
 from loopstate.decide.situation import Situation
@@ -16,15 +17,19 @@ from loopstate.inbox import listing
 from loopstate.inbox.listing import ListedItem
 from loopstate.lint.findings import ShownFinding
 from loopstate.model.names import PATTERNS
+from loopstate.model.proposals import Proposal
 from loopstate.model.record import Record
 from loopstate.model.results import Instant, instant
 from loopstate.model.runs import UNFINISHED, Run
 from loopstate.model.terms import Outcome
-from loopstate.repository import log_keeper, views
+from loopstate.repository import log_keeper, proposal_book, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
+from loopstate.work import reviewing
+from loopstate.work.reviewing import ShownProposal
 from loopstate.work.summary import WorkSummary, summarise
 
+_LONGEST_DIFF = 50_000  # bytes
 _USUAL_NO_OP = min(pattern.no_op_tokens for pattern in PATTERNS.values())
 
 
@@ -57,6 +62,7 @@ class Figures(Record):
     mean_duration_s: float | None
     max_duration_s: float | None
     totals: Totals  # unrounded
+    proposals: Worth
 
     @property
     def share_of_cap(self) -> float | None:
@@ -88,7 +94,7 @@ class TableRows(Record):
 class AuditReport(Figures):
     """The whole audit. Its own figures are those of all loops together."""
 
-    NOT_IN_JSON = ("id", "totals", "tz", "table_rows_by_loop", "timeline", "remarks")
+    NOT_IN_JSON = ("id", "totals", "tz", "table_rows_by_loop", "timeline", "remarks", "to_review")
 
     since: Instant | None
     until: Instant
@@ -106,6 +112,7 @@ class AuditReport(Figures):
     tz: tzinfo
     table_rows_by_loop: dict[str, Totals]
     timeline: list[Run]
+    to_review: list[ShownProposal]  # this and the timeline are for the HTML page alone
 
 
 class _Seen(Record):
@@ -115,6 +122,9 @@ class _Seen(Record):
     work: WorkSummary
     inbox: list[ListedItem]
     unwritten_lines: list[str]
+    proposals: list[Proposal]
+    older_proposals: dict[str, dict[str, int]]
+    to_review: list[ShownProposal]
 
 
 def audit(repo: Repository, since: float | None, wants_timeline: bool = False) -> AuditReport:
@@ -123,7 +133,16 @@ def audit(repo: Repository, since: float | None, wants_timeline: bool = False) -
     def look(transaction: Transaction) -> _Seen:
         unwritten = log_keeper.unwritten_lines(repo, transaction)
         inbox = listing.items(repo, transaction)
-        return _Seen(transaction, summarise(repo, transaction), inbox, unwritten)
+        shown = [each for each in transaction.ledger.proposals if each.is_open and wants_timeline]
+        return _Seen(
+            situation=transaction,
+            work=summarise(repo, transaction),
+            inbox=inbox,
+            unwritten_lines=unwritten,
+            proposals=proposal_book.known(transaction),
+            older_proposals=proposal_book.put_away_so_far(transaction).older,
+            to_review=[reviewing.shown(repo, transaction, each, _LONGEST_DIFF) for each in shown],
+        )
 
     # In this order the log is read once: the whole history's reading also makes its index.
     tally = gather(repo, since, wants_timeline)
@@ -133,6 +152,7 @@ def audit(repo: Repository, since: float | None, wants_timeline: bool = False) -
     others = concerns.outside_the_inbox(situation, tally, seen.work, LineNumbers(repo), seen.inbox)
     loops = _each_loop(situation, tally)
     total = _all_loops(situation, tally, loops)
+    _add_worth(seen, loops, total, since)
     table_rows = added_up(list(tally.table_rows.values()))
     return AuditReport(
         **vars(total),
@@ -152,7 +172,19 @@ def audit(repo: Repository, since: float | None, wants_timeline: bool = False) -
         tz=situation.tz,
         table_rows_by_loop=tally.table_rows,
         timeline=tally.timeline,
+        to_review=seen.to_review,
     )
+
+
+def _add_worth(seen: _Seen, loops: list[LoopFigures], total: Figures, since: float | None) -> None:
+    older = seen.older_proposals
+    total.proposals = worth.of_period(seen.proposals, list(older.values()), total.totals, since)
+    for figures in loops:
+        own = [proposal for proposal in seen.proposals if proposal.loop == figures.id]
+        figures.proposals = worth.of_period(own, [older.get(figures.id, {})], figures.totals, since)
+        loop = seen.situation.policy.loops.get(figures.id)
+        if loop:
+            figures.proposals.advice = worth.advice(loop, own)
 
 
 def _each_loop(situation: Situation, tally: Tally) -> list[LoopFigures]:
@@ -227,6 +259,7 @@ def _figures(
         mean_duration_s=None,
         max_duration_s=None,
         totals=totals,
+        proposals=Worth(),
     )
     if totals.tokens is not None:
         figures.peak_daily_tokens = peak

@@ -74,7 +74,7 @@ def of_lease(situation: Situation, lease: Lease, result: Result, at: float) -> L
     extra: dict[str, object] = {"mode": lease.mode}
     if lease.serves and lease.target:
         extra["target"] = lease.target
-    return LogEntry(run, extra | result.extra, result.commits, result.summary)
+    return LogEntry(run, extra | result.extra, result.commits, result.summary, result.proposal)
 
 
 def _was_changed(situation: Situation, target: str, result: Result) -> bool:
@@ -137,7 +137,7 @@ def _of_late_report(situation: Situation, report: Report) -> LogEntry | None:
     is_unwritten = earlier.unlogged or any(e.run is earlier for e in situation.new_entries)
     if not is_unwritten:
         run = run.but(id=report.id, replaces=earlier.key)
-    return LogEntry(run, result.extra)
+    return LogEntry(run, result.extra, summary=result.summary, proposal=result.proposal)
 
 
 def overdue(situation: Situation, finishing: int | None = None) -> list[LogEntry]:
@@ -236,6 +236,7 @@ def _joined(told: Result, seen: Result) -> Result:
         commits=seen.commits,
         branches=seen.branches,
         denied=seen.denied,
+        proposal=seen.proposal,
     )
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from loopstate.decide import breaker, conflicts, granting, slots, table
+from loopstate.decide import awaiting, breaker, conflicts, granting, slots, table
 from loopstate.decide.situation import Choice, LogEntry, Refusal, Request, Situation
 from loopstate.model.candidates import MAX_CANDIDATES, Candidate, Survey
 from loopstate.model.claims import Claim, Comparison
 from loopstate.model.ledger import Lease, Mark
 from loopstate.model.policy import Loop
 from loopstate.model.runs import UNFINISHED
-from loopstate.model.terms import Mode, Outcome, Reason, Verdict
+from loopstate.model.terms import Mode, Outcome, Reason, Verdict, Watch
 
 MAX_MARKS = 2 * MAX_CANDIDATES  # of one loop
 _UNSEEN = Mark()
@@ -21,8 +21,15 @@ def choose(
     """Choose the candidate with work that was served longest ago, and that the gate would allow."""
     acts = granting.mode_for(situation, loop) == Mode.ACT
     with_work = []
+    answers = []
+    is_manual = request.manual
     for candidate in _asked_about(situation, loop, request, survey.candidates):
-        if _has_work(candidate, marks.get(candidate.key, _UNSEEN), acts):
+        has_work = _has_work(candidate, marks.get(candidate.key, _UNSEEN), acts)
+        proposal = awaiting.answer_to(situation, loop, candidate)
+        if proposal:
+            answers.append(proposal)
+            is_manual = is_manual and not has_work  # it passes over `no-work`, and not this
+        elif has_work:
             with_work.append(candidate)
     refused: list[Choice] = []
     for group in _in_turn(situation, loop, with_work, marks, acts):
@@ -30,12 +37,25 @@ def choose(
         if not choice.refusal:
             return choice.but(passed_over=refused)
         refused.append(choice)
-    if survey.troubles or survey.is_partial or (request.manual and not refused):
+    # A red spell lasts until main is seen to be green, also while GitHub gives no answer.
+    for_red_main = awaiting.answer_to(situation, loop, Candidate(Watch.MAIN_RED))
+    if survey.troubles and for_red_main:
+        answers.append(for_red_main)
+    elif survey.troubles or survey.is_partial or (is_manual and not refused):
         return _judged(situation, loop, request).but(passed_over=refused)
+    if answers and not refused:
+        return Choice(request, awaiting.for_answered_work(situation, loop, request, answers[-1]))
     if not refused:
         return Choice(request, _no_work(situation, loop, request, survey))
     deferred = [each for each in refused if each.refusal and each.refusal.verdict == Verdict.DEFER]
     return (deferred or refused)[0].but(passed_over=refused)
+
+
+def finds_main_green(loop: Loop, survey: Survey) -> bool:
+    """Say whether a survey looked for a red main, had an answer, and found none."""
+    is_watched = any(condition.watch == Watch.MAIN_RED for condition in loop.when)
+    is_red = any(candidate.key == Watch.MAIN_RED for candidate in survey.candidates)
+    return is_watched and not is_red and not survey.troubles
 
 
 def _judged(situation: Situation, loop: Loop, request: Request) -> Choice:
@@ -147,9 +167,7 @@ def _request_for(request: Request, group: list[Candidate], acts: bool) -> Reques
 def _no_work(situation: Situation, loop: Loop, request: Request, survey: Survey) -> Refusal:
     message = f"there is no work: {', and '.join(dict.fromkeys(survey.quiet))}"
     slot = slots.slot_for(situation, loop, request)
-    following = None
-    if loop.cadence and slot is not None:
-        following = loop.cadence.following(slot, situation.tz)
+    following = slots.following(situation, loop, request)
     if following:
         message += f"\nits next slot is at {situation.when(following)}"
     return Refusal(Verdict.SKIP, Reason.NO_WORK, message, retry_at=following, slot=slot)

@@ -12,6 +12,7 @@ from loopstate.model.claims import Claim, Links, named_together
 from loopstate.model.history import History
 from loopstate.model.ledger import Ledger, Mark, Wait
 from loopstate.model.notes import Project
+from loopstate.model.proposals import Proposal
 from loopstate.model.reasons import traits
 from loopstate.model.record import Record
 from loopstate.model.runs import Run
@@ -93,6 +94,7 @@ class LogEntry(Record):
     extra: dict[str, object] = {}  # further fields for its line
     commits: list[str] = []  # that the run made
     summary: str = ""
+    proposal: Proposal | None = None
 
 
 class Situation:

@@ -51,6 +51,14 @@ def is_forfeit(situation: Situation, loop: Loop, slot: float) -> bool:
     return slot < situation.ledger.forfeit_at.get(loop.id, 0) <= situation.now
 
 
+def following(situation: Situation, loop: Loop, request: Request) -> float | None:
+    """Find the slot after the one that a request would serve."""
+    slot = slot_for(situation, loop, request)
+    if not loop.cadence or slot is None:
+        return None
+    return loop.cadence.following(slot, situation.tz)
+
+
 def not_due(situation: Situation, loop: Loop, request: Request) -> Refusal | None:
     if request.manual or not loop.cadence:
         return None

@@ -36,6 +36,7 @@ def _for_the_loop(situation: Situation, loop: Loop, request: Request) -> Refusal
         or _already_running(situation, loop)
         or budget.over_budget(situation, loop, request)
         or rate_limits.refusal(situation, loop, request.agent)
+        or _awaiting_review(situation, loop, request)
         or _checkout(situation, loop, request)
     )
 
@@ -90,6 +91,14 @@ def _already_running(situation: Situation, loop: Loop) -> Refusal | None:
         f"`loopstate finish {loop.id} --lease {lease.number}` ends it"
     )
     return Refusal(Verdict.SKIP, Reason.ALREADY_RUNNING, message, blocked_by=[loop.id])
+
+
+def _awaiting_review(situation: Situation, loop: Loop, request: Request) -> Refusal | None:
+    if not situation.ledger.proposals:
+        return None
+    from loopstate.decide import awaiting
+
+    return awaiting.refusal(situation, loop, request)
 
 
 def _checkout(situation: Situation, loop: Loop, request: Request) -> Refusal | None:

@@ -119,6 +119,8 @@ def choose(
         return None
     from loopstate.decide import picking
 
+    if not request.picks and picking.finds_main_green(loop, survey):
+        transaction.end_red_spell()
     if survey.troubles:
         troubles = "; ".join(survey.troubles)
         text = f"{loop.id} runs at every slot, because its when gives no answer: {troubles}."

@@ -51,6 +51,7 @@ class ItemKind(Word):
     DAEMON = "daemon"  # it is only sent, and is in no inbox
     GUARD = "guard"
     NOT_ALLOWED = "not-allowed"
+    REVIEW = "review"
     LANDING = "landing"
     WORKTREES = "worktrees"
     APPROVAL = "awaiting-approval"

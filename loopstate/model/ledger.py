@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from loopstate.model.claims import Claim
 from loopstate.model.failures import Cause
+from loopstate.model.proposals import Proposal
 from loopstate.model.record import Record
 from loopstate.model.runs import Result
 from loopstate.model.spend import ByLoop
@@ -168,6 +169,7 @@ class Ledger(Record):
     scheduled: dict[str, SchedulerMemory] = {}
     idle: dict[str, Idle] = {}  # by loop
     holds: list[Hold] = []
+    proposals: list[Proposal] = []  # the open ones, and those that are not yet put away
     totals: dict[str, ByLoop] = {}  # by day, of the runs that are no longer kept one by one
     line_count: int = 0  # of all the log lines that it has been given
 
@@ -178,6 +180,9 @@ class Ledger(Record):
     @property
     def locks(self) -> list[Lease]:
         return [lease for lease in self.leases if lease.kind == ClaimKind.LOCK]
+
+    def open_proposals(self, loop: str) -> list[Proposal]:
+        return [each for each in self.proposals if each.loop == loop and each.is_open]
 
     def pause_of(self, scope: str) -> HeldPause | None:
         for pause in self.pauses:

@@ -261,6 +261,9 @@ class Policy(Record):
             return loop.setup
         return loop.setup or self.setup
 
+    def route_for(self, loop: Loop) -> Route:
+        return loop.deliver or self.deliver or Route.BRANCH
+
     def is_followed(self, name: str) -> bool:
         """Say whether any loop comes `after` this one."""
         return any(name in loop.after for loop in self.loops.values())

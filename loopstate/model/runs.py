@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from loopstate.model.clock import DAY
 from loopstate.model.failures import Cause, Failure
+from loopstate.model.proposals import Proposal
 from loopstate.model.record import Record
 from loopstate.model.terms import Outcome, Reason, TokenSource
 
@@ -125,12 +126,18 @@ class Result(Record):
     error_kind: str = ""
     reason: Reason = Reason.OK
     extra: dict[str, object] = {}  # further fields for the log line
-    summary: str = ""  # for the loops that come after
+    summary: str = ""  # for the loops that come after, and whoever reviews its proposal
     failure: Failure | None = None  # why it failed, if its agent's adapter can tell
     agent: str = ""  # such as "claude-code", if it is known
     commits: list[str] = []  # that the run made
     branches: dict[str, bool] | None = None  # whether it changed each, if git was watching
     denied: list[str] = []  # the entries of `allow` that its agent lacked
+    proposal: Proposal | None = None
+
+    @property
+    def gives_up(self) -> bool:
+        """Whether it says that what the run has left is no finished fix."""
+        return self.kind == Outcome.FAILED or (self.outcome or "").lower().startswith("escalat")
 
 
 class Report(Record):

@@ -16,3 +16,4 @@ class Worktree(Record):
     scratch: str = ""  # the run's temporary folder
     outcome: str | None = None  # of its run, once that has ended
     left_at: float = 0  # when that was, by the real clock
+    parked_at: str = ""  # the commit at which it let go of its branch, for people to use

@@ -11,7 +11,7 @@ from loopstate.model.clock import DAY, MINUTE
 from loopstate.model.ledger import HeldPause, Idle, Lease, Stall, Wait
 from loopstate.model.policy import Loop
 from loopstate.model.runs import Report, Result
-from loopstate.model.terms import Reason
+from loopstate.model.terms import Reason, Watch
 
 _EXPIRED_LOCK_LIFE = 7 * DAY  # it blocks nobody, and stays so that `locks --sweep` can report it
 _LIFTED_PAUSES = 200  # the line of an older one, should it come back, pauses again
@@ -165,6 +165,11 @@ class Draft(Situation):
         known = dict.fromkeys(self.ledger.lifted_pauses + ids)
         self.ledger.lifted_pauses = list(known)[-_LIFTED_PAUSES:]
 
+    def end_red_spell(self) -> None:
+        """Record that main is not red, so that no open proposal answers its next red spell."""
+        for proposal in self.ledger.proposals:
+            proposal.work.pop(Watch.MAIN_RED, None)
+
     def see(self, loop: Loop) -> None:
         """Let the scheduler know a loop from now on."""
         from loopstate.decide import scheduling
@@ -177,8 +182,10 @@ class Draft(Situation):
         from loopstate.decide import scheduling
 
         is_news = scheduling.is_news(self, loop, refusal)
+        # Whatever settles a proposal also ends this wait, so GitHub need not be asked each minute.
+        may_find_other_work = after_preflight and refusal.reason != Reason.AWAITING_REVIEW
         self.ledger.scheduled[loop.id] = scheduling.memory_after(
-            self, loop, refusal, after_preflight
+            self, loop, refusal, may_find_other_work
         )
         self.note_waiting(loop, refusal)
         return is_news

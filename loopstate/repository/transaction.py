@@ -13,8 +13,9 @@ from loopstate.model.history import History
 from loopstate.model.ledger import CarriedNotes, Handover, HeldPause, Lease, Ledger, Mark
 from loopstate.model.notes import Project
 from loopstate.model.policy import Loop
-from loopstate.model.runs import RESULT_MAY_COME, Run
+from loopstate.model.runs import RESULT_MAY_COME, Report, Run
 from loopstate.model.spend import with_runs
+from loopstate.model.terms import Outcome, Reason
 from loopstate.store.log_lines import log_line, new_id, stand_in_for
 from loopstate.store.records import HANDOVERS, INBOX, LEDGER, MARKS, NOTES, RUNS, Records
 from loopstate.system.file_locks import Flock
@@ -93,6 +94,10 @@ class Transaction(TellingDraft):
         loop = entry.run.loop
         lease = self.ledger.run_of(loop)
         super().log(entry)
+        if entry.proposal and entry.run.went_well:
+            from loopstate.repository import proposal_book
+
+            proposal_book.add(self, entry.proposal, entry)
         if not (entry.run.started and lease and lease.id == entry.run.id):
             return
         if lease.serves:
@@ -104,6 +109,18 @@ class Transaction(TellingDraft):
             made = {name: lease.pins[name] for name in lease.made}
             handover = Handover(loop, lease.number, entry.run.outcome, entry.summary, made)
             self.records.put(HANDOVERS + loop, handover)
+
+    def finish(self, report: Report) -> LogEntry | Lease | None:
+        """End a run. Another loop may have proposed its patch since its supervisor looked."""
+        result = report.result
+        if result.proposal and result.proposal.is_open:
+            from loopstate.repository import proposal_book
+
+            why = proposal_book.why_a_duplicate(self, result.proposal)
+            if why:
+                result = result.but(outcome=Outcome.FAILED, kind=Outcome.FAILED, error=why)
+                report = report.but(result=result.but(reason=Reason.DUPLICATE))
+        return super().finish(report)
 
     def withdraw_grants(self, records: Records) -> None:
         """Take back, in a later transaction, the leases that this one's caller never heard of."""
@@ -121,6 +138,10 @@ class Transaction(TellingDraft):
             from loopstate.decide import breaker
 
             self.ledger.dismissed_evidence = breaker.still_dismissed(self)
+        if not all(proposal.is_open for proposal in self.ledger.proposals):
+            from loopstate.repository import proposal_book
+
+            proposal_book.put_away(self)
         self.inbox.forget_old(self.now)
         self.records.put(INBOX, self.inbox if self.inbox.items else None)
         self._save_runs()
@@ -129,7 +150,6 @@ class Transaction(TellingDraft):
         self.records.put(LEDGER, self.ledger)
 
     def _save_runs(self) -> None:
-
         changed = _changed_runs(self)
         if not changed:
             return

@@ -112,6 +112,10 @@ def begin(
         transaction.finish(report)
     _recover_from_deaths(repo, transaction, writing)
     transaction.settle(finishing)
+    if transaction.ledger.proposals:
+        from loopstate.repository import proposal_fates
+
+        proposal_fates.follow(repo, transaction)
     return transaction
 
 

@@ -21,10 +21,11 @@ from loopstate.read.site import seen_from
 from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
-from loopstate.runner import real_change
+from loopstate.runner import handing, real_change
 from loopstate.runner.ending import Exit
 from loopstate.runner.lease_watch import Stop
 from loopstate.runner.real_change import ChangeWatch
+from loopstate.store.kept_output import KeptOutput
 from loopstate.system.git import complaint, git
 from loopstate.work import project_hooks
 from loopstate.work.run_notes import RunNotes
@@ -33,7 +34,10 @@ FIX_PROPOSED = "fix-proposed"
 
 
 class Evidence:
-    def __init__(self, repo: Repository, loop: Loop, lease: Lease, denials: Denials) -> None:
+    def __init__(
+        self, repo: Repository, loop: Loop, lease: Lease, denials: Denials, kept: KeptOutput
+    ) -> None:
+        self._kept = kept
         self._repo = repo
         self._loop = loop
         self._lease = lease
@@ -59,11 +63,11 @@ class Evidence:
         self, changes: ChangeWatch, tree: Worktree | None, wrote_notes: bool
     ) -> Stop | None:
         told, has_escalated = views.look_anyway(self._repo.fresh(), self._own_word)
-        if told.kind == Outcome.FAILED or (told.outcome or "").lower().startswith("escalat"):
-            return None  # what it left is no finished fix
+        if told.gives_up:
+            return None
         edits = changes.edits()
         if tree and self._acts and edits:
-            stop = self._commit(tree, edits)
+            stop = self._commit(tree, edits, told.summary or handing.summary_in(self._kept))
             if stop and (stop.reason == Reason.GUARD or not changes.has_commits()):
                 return stop
         if self._acts and changes.has_commits():
@@ -89,7 +93,7 @@ class Evidence:
         )
         return (lease and lease.result) or Result(), has_note
 
-    def _commit(self, tree: Worktree, paths: list[str]) -> Stop | None:
+    def _commit(self, tree: Worktree, paths: list[str], summary: str) -> Stop | None:
         """Commit a run's edits for it, if the guard and the project's own hooks let us."""
         site = seen_from(self._repo.site, tree.path)
         change = disk_changes.of_paths(site, [f"{tree.path}/{path}" for path in paths])
@@ -112,7 +116,9 @@ class Evidence:
             "--stdin",
             input=names,
         )
-        message = f"Commit the edits of {self._loop.id}, lease {self._lease.number}"
+        origin = f"The edits of {self._loop.id}, lease {self._lease.number}"
+        subject = one_line(summary.partition(". ")[0].removesuffix("."), 72)
+        message = f"{subject}\n\n{origin}." if subject else origin
         # The hooks may run code that the agent has edited.
         hidden = variables.withheld(self._repo.policy, self._loop)
         made = project_hooks.git_with_hooks(
@@ -128,7 +134,7 @@ class Evidence:
         if count:
             result = result.but(extra=result.extra | {"not_allowed": count})
             result.denied = self._denials.starts(self._allowed)
-        if self._has_fix:
+        if self._has_fix and not result.outcome:
             return result.but(outcome=FIX_PROPOSED, kind=Outcome.OTHER)
         return result
 

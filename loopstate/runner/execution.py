@@ -6,6 +6,7 @@ import os
 import time
 
 from loopstate.agents import run_sessions
+from loopstate.agents.earlier_work import EarlierWork
 from loopstate.agents.events import Permit
 from loopstate.agents.usage import Usage
 from loopstate.decide.budget import Allowance
@@ -49,13 +50,14 @@ class RunCommands:
     def __init__(self, repo: Repository, job: Job, alarm: Alarm) -> None:
         self._repo = repo
         self._job = job
-        self._alarm = alarm
+        self.alarm = alarm
         self.sessions_file = run_sessions.path_for(repo.site.state_dir, job.lease.id)
         self.usage = Usage(self.sessions_file)
         self.watch = LeaseWatch(repo, job.loop, job.lease, self.usage, self._must_stop)
         self.sign = sign_of_life(repo.site.state_dir, job.lease.id)
         self.kept = KeptOutput(repo.site.state_dir, job.lease.number)
         self.tree: Worktree | None = None  # in which they run
+        self.earlier_work = EarlierWork()
         self.permit = Permit()
         self.has_output = False
         self.exit_code: int | None = None  # of the loop's command, once that has run
@@ -71,14 +73,14 @@ class RunCommands:
         self._last_error = b""
         if self._life <= 0:
             raise LoopstateError("its lease ran out first")
-        stop = _signal_in(self._alarm.wait(0)) or self._stop  # a worktree can take minutes to make
+        stop = _signal_in(self.alarm.wait(0)) or self._stop  # a worktree can take minutes to make
         if stop:
             return Exit(None, stop)
         writer = self.kept.writer(Part.SETUP if is_setup else Part.COMMAND)
         command = self._command(line, is_setup, writer)
         quiet = QuietWatch(self._job.loop, self.usage, is_setup)
         command.out, command.err = map(quiet.listening_to, (command.out, command.err))
-        child = Child(command, self._alarm, self._life, hold=self.sign.fd)
+        child = Child(command, self.alarm, self._life, hold=self.sign.fd)
         try:
             stop = self._await_end(child, quiet)
         finally:
@@ -120,6 +122,7 @@ class RunCommands:
         if self._repo.clock.pretends:  # the command's own calls must see the same clock
             command.env["LOOPSTATE_NOW"] = iso(job.lease.started + 0.999)
         if self.tree:
+            command.env["LOOPSTATE_PROPOSALS"] = handing.earlier_work_as_variable(self.earlier_work)
             command.cwd = site.folder_in(self.tree.path)
             command.env["TMPDIR"] = self.tree.scratch
             command.env["LOOPSTATE_WORKTREE"] = self.tree.path
@@ -133,7 +136,7 @@ class RunCommands:
         while True:
             is_counted = self.usage.agent and self.watch.allowance != Allowance()
             pause = _COUNT_EVERY if is_counted else LOOK_EVERY
-            rung = self._alarm.wait(min(pause, self._job.lease.ttl / 8))
+            rung = self.alarm.wait(min(pause, self._job.lease.ttl / 8))
             if rung == EXITED or (not rung and quiet.dismisses_agent()):
                 return None
             self.usage.read_transcripts()
@@ -150,13 +153,17 @@ class RunCommands:
                 return stop
             child.allow(self._life)
 
+    def stop_for(self, ring: str) -> Stop | None:
+        """Say why the alarm was rung."""
+        return _signal_in(ring) or self._stop
+
     @property
     def _life(self) -> float:
         return self.watch.seconds_left - self._margin
 
     def _must_stop(self, stop: Stop) -> None:
         self._stop = self._stop or stop
-        self._alarm.ring(_MUST_STOP)
+        self.alarm.ring(_MUST_STOP)
 
     def _out_of_time(self) -> Stop | None:
         timeout = self._job.loop.timeout

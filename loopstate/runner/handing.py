@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 
+from loopstate.agents.earlier_work import EarlierWork
 from loopstate.agents.stream_text import StreamText
 from loopstate.model.ledger import Lease
 from loopstate.model.results import as_json
@@ -21,6 +22,11 @@ def summary_in(kept: KeptOutput) -> str:
         text.feed(piece.data)
     text.finish()
     return one_line(text.last_words, MAX_SUMMARY)
+
+
+def earlier_work_as_variable(work: EarlierWork) -> str:
+    """Spell a loop's earlier fixes as JSON, for LOOPSTATE_PROPOSALS."""
+    return json.dumps(as_json(work), ensure_ascii=False)
 
 
 def as_variable(lease: Lease) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import traceback
 
-from loopstate.agents import faults, launch, run_sessions
+from loopstate.agents import earlier_work, faults, launch, run_sessions
 from loopstate.agents.adapter import adapter_for
 from loopstate.decide.change_rules import Violation
 from loopstate.guard import hook_files
@@ -25,6 +25,7 @@ from loopstate.runner.ending import Exit
 from loopstate.runner.evidence import Evidence
 from loopstate.runner.execution import Job, RunCommands
 from loopstate.runner.lease_watch import Stop
+from loopstate.runner.proposing import Proposer
 from loopstate.runner.real_change import ChangeWatch
 from loopstate.store.kept_output import Part
 from loopstate.system.child import NotStarted
@@ -45,6 +46,7 @@ class Supervisor:
         self._notes: RunNotes | None = None
         self._changes: ChangeWatch | None = None
         self._evidence: Evidence | None = None  # of an agent that we have started
+        self._proposer = Proposer(repo, job, self._commands)
 
     def run(self) -> Ending:
         self._commands.kept.forget()
@@ -82,6 +84,8 @@ class Supervisor:
             exit = self._as_the_agent_tells_it(exit)
             if self._evidence and self._changes and are_notes_safe and not violations:
                 exit = self._evidence.weigh(exit, self._changes, self._tree, self._notes)
+            if self._tree and not violations:
+                exit = self._proposer.weigh(exit, self._tree)
         if violations:
             real_change.tell(self._repo, self._job.lease, self._tree, violations)
         extra: dict[str, object] = {}
@@ -89,7 +93,8 @@ class Supervisor:
             exit = self._as_the_guard_tells_it(exit, violations)
             extra = {"branch": self._tree.branch, "base": self._tree.base}
         result = ending.result_of(exit, self._usage, self._commands.watch.lease, extra)
-        if self._repo.policy.is_followed(self._job.loop.id):
+        result.proposal = self._proposer.proposal
+        if result.proposal or self._repo.policy.is_followed(self._job.loop.id):
             result.summary = handing.summary_in(self._commands.kept)
         result = branches.added_to(result, self._checkout)
         if self._evidence:
@@ -114,17 +119,18 @@ class Supervisor:
             ended = ending.finish(self._repo, self._job.lease, exit, result)
             if self._evidence:
                 self._evidence.tell()
-            self._tidy(ended, keeps_tree)
+            self._tidy(ended, result, keeps_tree)
         finally:
             self._commands.sign.release()  # so that others can end its lease, if that still stands
         return ended
 
-    def _tidy(self, ended: Ending, keeps_tree: bool) -> None:
+    def _tidy(self, ended: Ending, result: Result, keeps_tree: bool) -> None:
         try:
             if ended.outcome != Outcome.UNREPORTED:
                 self._commands.sign.remove()
             if self._tree:
-                tidying.leave(self._repo, self._tree, ended.outcome, keep=keeps_tree)
+                drop = result.reason == Reason.DUPLICATE
+                tidying.leave(self._repo, self._tree, ended.outcome, keep=keeps_tree, drop=drop)
         except (LoopstateError, OSError) as error:
             self._repo.warn(f"what lease {ended.lease} has left is not tidied: {error}")
 
@@ -191,6 +197,7 @@ class Supervisor:
             if loop.worktree:
                 self._tree = worktrees.create(self._repo, self._job.lease, self._job.base)
                 self._commands.tree = self._tree
+                self._commands.earlier_work = earlier_work.of_loop(self._repo, loop.id)
                 self._notes = RunNotes(self._repo, loop, self._tree)
                 self._notes.lend()
             if self._tree and setup:
@@ -209,9 +216,12 @@ class Supervisor:
         if loop.command or not loop.agent:
             return loop.command or []
         launched = launch.launch_for(self._repo, loop, self._job.lease, self._tree)
+        launched.prompt += earlier_work.briefing(self._commands.earlier_work)
         line = adapter_for(loop.agent).command(launched)
         self._commands.permit = launch.settle_in(self._repo, loop, launched, self._tree)
-        self._evidence = Evidence(self._repo, loop, self._job.lease, self._usage.denials)
+        self._evidence = Evidence(
+            self._repo, loop, self._job.lease, self._usage.denials, self._commands.kept
+        )
         self._usage.agent = loop.agent
         if launched.session in line:
             self._usage.expect(loop.agent, launched.session)

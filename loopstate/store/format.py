@@ -24,6 +24,7 @@ from loopstate.model.ledger import (
     Wait,
 )
 from loopstate.model.places import Place
+from loopstate.model.proposals import Proposal, SettledProposals
 from loopstate.model.record import Record
 from loopstate.model.runs import Report, Result, Run
 from loopstate.model.session import Session
@@ -133,6 +134,7 @@ SHAPES = [
         scheduled=StoredField("ticks", {}),
         idle=StoredField("idle", {}),
         holds=StoredField("holds", []),
+        proposals=StoredField("proposals", []),
         totals=StoredField("days", {}, _read_totals, _write_totals),
     ),
     Shape(
@@ -171,6 +173,40 @@ SHAPES = [
         outcome=StoredField("outcome"),
         summary=StoredField("summary", ""),
         artifacts=StoredField("artifacts", {}),
+    ),
+    Shape(
+        "Proposal",
+        Proposal,
+        id=StoredField("id"),
+        loop=StoredField("loop"),
+        title=StoredField("title"),
+        made_at=StoredField("made_at"),
+        branch=StoredField("branch", ""),
+        into=StoredField("into", ""),
+        base=StoredField("base", ""),
+        commit=StoredField("commit", ""),
+        later_commit=StoredField("later_commit", ""),
+        clone=StoredField("clone", ""),
+        patch=StoredField("patch", ""),
+        paths=StoredField("paths", []),
+        files=StoredField("files", 0),
+        added=StoredField("added", 0),
+        removed=StoredField("removed", 0),
+        target=StoredField("target", ""),
+        work=StoredField("work", {}),
+        verified=StoredField("verified", None),
+        tokens=StoredField("tokens", None),
+        cost=StoredField("cost", None),
+        url=StoredField("url", ""),
+        state=StoredField("state", "open"),
+        settled_at=StoredField("settled_at", 0),
+        reason=StoredField("reason", ""),
+    ),
+    Shape(
+        "Settled",
+        SettledProposals,
+        newest=StoredField("newest", []),
+        older=StoredField("older", {}),
     ),
     Shape(
         "Mark",
@@ -322,6 +358,7 @@ SHAPES = [
         commits=StoredField("commits", []),
         branches=StoredField("branches", None),
         denied=StoredField("denied", []),
+        proposal=StoredField("proposal", None),
         agent=StoredField("agent", ""),
     ),
     Shape(

@@ -56,11 +56,12 @@ class KeptOutput:
         self.folder = f"{state_dir}/output-{files.user_id()}"
         self._writers: list[PartWriter] = []
         self._live: int | None = None
+        self._live_name = f"{_LIVE}.{os.getpid()}-{id(self)}"  # a landing may write beside its run
 
     def __enter__(self) -> KeptOutput:
         with contextlib.suppress(OSError):
             self._make_folder()
-            self._live = self.open_to_append(f"{_LIVE}.{os.getpid()}")
+            self._live = self.open_to_append(self._live_name)
             await_lock(self._live)
             _prune(self.folder)
         return self
@@ -70,7 +71,7 @@ class KeptOutput:
             writer.close()
         if self._live is not None:
             with contextlib.suppress(OSError):
-                os.unlink(self.path(f"{_LIVE}.{os.getpid()}"))
+                os.unlink(self.path(self._live_name))
             os.close(self._live)
             self._live = None
 

@@ -6,6 +6,7 @@ from loopstate.model.artifacts import Artifact
 from loopstate.model.inbox import Inbox
 from loopstate.model.ledger import Ledger
 from loopstate.model.operation import Operation, OperationState
+from loopstate.model.proposals import SettledProposals
 from loopstate.model.spend import ByLoop, Spend, charge
 from loopstate.store.records import COMMITS, FORMAT_KEY, LEDGER, LINES, RUNS, UNSETTLED, Records
 from loopstate.system.startup import TYPE_CHECKING
@@ -41,6 +42,9 @@ def _joined_record(key: str, current: Any, old: Any) -> object:
         return list(dict.fromkeys(current + old))
     if isinstance(current, Inbox):
         return Inbox(old.items | current.items)
+    if isinstance(current, SettledProposals):
+        by_id = {proposal.id: proposal for proposal in old.newest + current.newest}
+        return SettledProposals(list(by_id.values()), old.older | current.older)
     if key == UNSETTLED:
         return sorted({*current, *old})
     if isinstance(current, Artifact):
@@ -80,6 +84,7 @@ def joined(new: Ledger, old: Ledger, ended: set[str]) -> Ledger:
         scheduled=old.scheduled | new.scheduled,
         idle=old.idle | new.idle,
         holds=list({hold.scope: hold for hold in old.holds + new.holds}.values()),
+        proposals=list({each.id: each for each in old.proposals + new.proposals}.values()),
         totals=_larger_totals(old.totals, new.totals),
         line_count=old.line_count + new.line_count,
     )

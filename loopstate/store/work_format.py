@@ -71,5 +71,6 @@ SHAPES = [
         scratch=StoredField("scratch", ""),
         outcome=StoredField("outcome", None),
         left_at=StoredField("left_at", 0),
+        parked_at=StoredField("parked_at", ""),
     ),
 ]

@@ -1,4 +1,4 @@
-"""Whether a branch has another's work: by a merge, a squash or a rebase. It writes nothing.
+"""Whether a branch has another's work, by a merge, a squash or a rebase. It writes nothing.
 
 git's own patch ids are not used, because they ignore white space, and a match lets work be deleted.
 """
@@ -13,6 +13,17 @@ from loopstate.system.git import git, git_text, is_ancestor
 _DIFF = ("diff-tree", "--stdin", "-r", "--no-commit-id", "--no-renames", "--ignore-submodules=none")
 _AS_A_PATCH = ("--patch", "--unified=1", "--full-index")
 _MAX_COMMITS = 5000  # of the target since the fork; only the oldest are compared
+
+
+def may_change(top: str, fork: str, targets: list[str], paths: list[str]) -> bool:
+    """Say whether a target has touched any of these paths since a fork, in one call of git."""
+    span = ("--full-history", "-1", *targets, f"^{fork}", "--", *paths)
+    return bool(git_text(top, "--literal-pathspecs", "rev-list", *span))
+
+
+def patch_between(top: str, fork: str, work: str) -> bytes:
+    """Spell a change so that it is the same wherever in the history it is made."""
+    return b"".join(_patches(top, [f"{work} {fork}"]))
 
 
 def is_in_any(top: str, work: str, targets: list[str]) -> bool:
@@ -62,10 +73,10 @@ def _versions(top: str, commits: list[str]) -> dict[str, set[str]]:
     return versions
 
 
-def _patches(top: str, commits: list[str], path: str) -> list[bytes]:
-    """List each change to one file, without the line numbers and ids that depend on the rest."""
+def _patches(top: str, commits: list[str], *paths: str) -> list[bytes]:
+    """List each change to a file, without the line numbers and ids that depend on the rest."""
     request = "".join(f"{commit}\n" for commit in commits).encode()
-    text = git(top, "--literal-pathspecs", *_DIFF, *_AS_A_PATCH, "--", path, input=request).stdout
+    text = git(top, "--literal-pathspecs", *_DIFF, *_AS_A_PATCH, "--", *paths, input=request).stdout
     patches = []
     for patch in re.split(rb"(?m)^diff --git ", text)[1:]:
         if b"\n@@ " in patch:  # a binary file's patch has only its ids

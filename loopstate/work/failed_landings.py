@@ -6,13 +6,11 @@ from loopstate.model.clock import DAY
 from loopstate.model.errors import LoopstateError
 from loopstate.model.inbox import ItemKind, Notice
 from loopstate.model.operation import FailedLanding
-from loopstate.model.site import Site
 from loopstate.read.cache import digest
+from loopstate.repository import clone
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
-from loopstate.store.log_lines import new_id
 from loopstate.store.records import FAILED_LANDINGS
-from loopstate.system import files
 
 KIND = ItemKind.LANDING
 _ELSEWHERE_MEMORY = 90 * DAY  # the clone that has the branch may have been a passing runner
@@ -55,7 +53,7 @@ def close(transaction: Transaction, branch: str) -> None:
 def close_settled(repo: Repository, transaction: Transaction) -> None:
     """Close those whose branch was merged by hand, or deleted. Only the transaction changes."""
     for failure in _all(transaction):
-        is_ours = not transaction.shared or failure.clone == _known_clone_id(repo.site)
+        is_ours = not transaction.shared or failure.clone == clone.known_id(repo.site)
         try:
             is_settled = _is_settled(repo, failure, is_ours)
         except (LoopstateError, OSError):
@@ -63,16 +61,6 @@ def close_settled(repo: Repository, transaction: Transaction) -> None:
         is_out_of_reach = not is_ours and failure.at < transaction.now - _ELSEWHERE_MEMORY
         if is_settled or is_out_of_reach:
             close(transaction, failure.branch)
-
-
-def clone_id(site: Site) -> str:
-    """Return this clone's id, and make it if there is none.
-
-    It is random, since CI runners share their names and paths.
-    """
-    files.make_private_folder(site.state_dir)
-    files.splice(_clone_id_path(site), lambda old: old or new_id().encode())
-    return _known_clone_id(site) or ""
 
 
 def _is_settled(repo: Repository, failure: FailedLanding, is_ours: bool) -> bool:
@@ -107,12 +95,3 @@ def _name(failure: FailedLanding) -> str:
 
 def _text(failure: FailedLanding) -> str:
     return f"{failure.loop} could not land {failure.branch}: {failure.reason}."
-
-
-def _known_clone_id(site: Site) -> str | None:
-    stored = files.read_bytes(_clone_id_path(site))
-    return stored.decode() if stored else None
-
-
-def _clone_id_path(site: Site) -> str:
-    return f"{site.state_dir}/clone-id"

@@ -6,14 +6,16 @@ import shlex
 from functools import partial
 
 from loopstate.gate.caller import Caller
+from loopstate.guard.history import is_checked_out
 from loopstate.model.errors import Deferred, LoopstateError, Refused
 from loopstate.model.operation import FailedLanding
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.model.site import Site
+from loopstate.model.worktree import Worktree
 from loopstate.read.main_branch import main_tip
 from loopstate.read.site import own_git_dir
-from loopstate.repository import commit, views
+from loopstate.repository import clone, commit, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
 from loopstate.store.kept_output import KeptOutput, Part
@@ -21,6 +23,7 @@ from loopstate.system import merged, refs
 from loopstate.system.child import passing_to
 from loopstate.system.file_locks import Flock
 from loopstate.system.git import commit_of, git_text, is_ancestor
+from loopstate.system.signals import Alarm
 from loopstate.work import (
     branches,
     failed_landings,
@@ -34,7 +37,7 @@ from loopstate.work import (
     worktrees,
 )
 from loopstate.work.pushing import PushFailure
-from loopstate.work.trial_merge import Stopped, TrialMerge
+from loopstate.work.trial_merge import Oversight, Stopped, TrialMerge
 
 _WAIT_FOR_TURN = 3600
 
@@ -52,10 +55,19 @@ class _Job(Record):
     into: str
     push: bool
     lease: int  # under which the output is kept
+    oversight: Oversight
 
 
 class _RemoteIsAway(Stopped):
     """The error for a remote that is out of reach. It is not a refusal."""
+
+
+class NotLanded(Refused):
+    """The refusal of work that a person must put right."""
+
+    def __init__(self, message: str, stop: Stopped) -> None:
+        super().__init__(message)
+        self.stop = stop
 
 
 def is_only_a_branch(repo: Repository, name: str) -> bool:
@@ -67,7 +79,12 @@ def is_only_a_branch(repo: Repository, name: str) -> bool:
 
 
 def land(
-    repo: Repository, caller: Caller, branch: str | None, into: str | None, push: bool
+    repo: Repository,
+    caller: Caller,
+    branch: str | None,
+    into: str | None,
+    push: bool,
+    oversight: Oversight | None = None,
 ) -> Landed:
     """Merge a branch into its target, if the guard and the verify commands allow it.
 
@@ -76,7 +93,7 @@ def land(
     site = repo.site
     worktrees.home(site)  # refuses a folder outside git
     if branch in (None, "", "HEAD"):
-        branch = refs.checked_out_branch(own_git_dir(site.top or ""))
+        branch = _branch_here(site)
     branch = (branch or "HEAD").removeprefix("refs/heads/")
     main = main_tip(site, repo.policy)
     into = into or (main.name if main else "main")
@@ -86,17 +103,30 @@ def land(
         )
     repo.require_no_try("land its work")
     views.look(repo, caller.require_standing)
+    tree = worktrees.of_branch(site, branch)
+    if tree:
+        worktrees.rejoin(site, tree)
     if not caller.loop:
         landing_rules.require_person(repo, branch)
-        _warn_of_edits(repo, branch)
-    tree = worktrees.of_branch(site, branch)
+        _warn_of_edits(repo, branch, tree)
     if tree and caller.loop:  # the run is still under way, and its notes travel on their own
         run_notes.leave_out(repo, tree)
     source, name = _commit_and_name(repo.site, branch)
-    job = _Job(name, source, into, push, _lease_for_output(repo, caller, branch))
+    lease = _lease_for_output(repo, caller, branch)
+    job = _Job(name, source, into, push, lease, oversight or Oversight(passing_to(2), Alarm()))
     with KeptOutput(site.state_dir, job.lease) as kept:
         new_tip = _Landing(repo, caller, job, kept).run()
     return Landed(new_tip is not None, branch, into, new_tip)
+
+
+def _branch_here(site: Site) -> str | None:
+    """Name the caller's branch, which a proposal's worktree has let go of."""
+    for tree in worktrees.on_record(site):
+        if tree.path == site.top:
+            worktrees.rejoin(site, tree)
+            if commit_of(tree.path, "HEAD") == tree.parked_at:
+                return tree.branch
+    return refs.checked_out_branch(own_git_dir(site.top or ""))
 
 
 def _commit_and_name(site: Site, branch: str) -> tuple[str, str]:
@@ -126,12 +156,14 @@ def _lease_for_output(repo: Repository, caller: Caller, branch: str) -> int:
     return (tree and tree.lease) or 0
 
 
-def _warn_of_edits(repo: Repository, branch: str) -> None:
+def _warn_of_edits(repo: Repository, branch: str, tree: Worktree | None) -> None:
     """Warn of uncommitted changes in the branch's worktree.
 
     A repair that was never committed would fail again, for no reason that its author can see.
     """
     worktree = branches.worktree_of(repo.site, branch)
+    if not worktree and tree and is_checked_out(tree.path):
+        worktree = tree.path
     if worktree and worktree != repo.site.root_top and unsaved.is_edited(worktree):
         repo.warn(f"{worktree} has uncommitted changes, and only commits are landed")
 
@@ -148,7 +180,8 @@ class _Landing:
         self._lease = job.lease
         self._kept = kept
         self._writer = kept.writer(Part.VERIFY)
-        self._output = self._writer.tee(passing_to(2))
+        self._oversight = job.oversight
+        self._output = self._writer.tee(job.oversight.err)
 
     def run(self) -> str | None:
         turn = Flock(self._site.state_dir, "land.lock")
@@ -170,20 +203,18 @@ class _Landing:
         if is_ancestor(self._site.root, self._source, tip):
             return None
         self._guard(tip, self._source)
-        for worktree in {branches.worktree_of(self._site, self._branch), self._site.top}:
-            if worktree:
+        tree = worktrees.of_branch(self._site, self._branch)
+        holder = tree.path if tree else branches.worktree_of(self._site, self._branch)
+        for worktree in {holder, self._site.top}:
+            if worktree and is_checked_out(worktree):
                 submodules.keep_commits(self._site, worktree)
-        trial = TrialMerge(self._repo, self._loop(), self._into, tip, self._writer)
-        try:
-            trial.open()
+        with TrialMerge(self._repo, self._loop(), tip, self._writer, self._oversight) as trial:
             result = self._merge(trial, tip)
             if not result:
                 return None
             trial.verify()
             if self._push:
                 self._prepare_push(trial, tip, result)
-        finally:
-            trial.close()
         # Under the ledger's lock, no other loop can take over between this look and the move.
         with commit.write_lock(self._repo):
             self._guard(tip, result)
@@ -229,7 +260,7 @@ class _Landing:
         """
         top = self._site.root_top
         try:
-            result = trial.merge(self._branch, self._source)
+            result = trial.merge(self._branch, self._source, self._into)
         except Stopped:
             if merged.is_in(top, self._source, tip):
                 return None
@@ -296,7 +327,9 @@ class _Landing:
             lines[-1] += f" {stop.remedy}, and land again."
         message = "\n".join([*lines, self._where_output_is(stop)]).strip()
         commit.update(self._repo.fresh(), partial(self._note_failure, stop))
-        return LoopstateError(message) if isinstance(stop, _RemoteIsAway) else Refused(message)
+        return (
+            LoopstateError(message) if isinstance(stop, _RemoteIsAway) else NotLanded(message, stop)
+        )
 
     def _where_output_is(self, stop: Stopped) -> str:
         if stop.has_output:
@@ -316,7 +349,7 @@ class _Landing:
             reason=stop.reason,
             at=transaction.now,
             commit=self._source,
-            clone=failed_landings.clone_id(self._site),
+            clone=clone.own_id(self._site),
             awaits_push=self._push and merged.is_in(self._site.root_top, self._source, local),
         )
         step = f"{stop.remedy}, then run `{self._command()}`."

@@ -38,10 +38,17 @@ def git_with_hooks(
     return git(worktree, *options, *args, check=False, timeout=timeout, env=env)
 
 
-def run(site: Site, worktree: str, name: str, *args: str, timeout: float = HOUR) -> Completed:
+def run(
+    site: Site,
+    worktree: str,
+    name: str,
+    *args: str,
+    timeout: float = HOUR,
+    withheld: Iterable[str] = (),
+) -> Completed:
     """Run one of the project's hooks. It succeeds if there is no such hook."""
     command = ("hook", "run", "--ignore-missing", name, "--", *args)
-    return git_with_hooks(site, worktree, *command, timeout=timeout)
+    return git_with_hooks(site, worktree, *command, timeout=timeout, withheld=withheld)
 
 
 def _hooks_path(site: Site) -> tuple[str, ...]:

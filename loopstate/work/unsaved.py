@@ -57,10 +57,6 @@ class Holdings(Record):
         return None
 
 
-def holds_work(repo: Repository, tree: Worktree) -> bool:
-    return holdings_of(repo, tree, stop_at_first=True).unsaved is not None
-
-
 def holdings_of(repo: Repository, tree: Worktree, stop_at_first: bool = False) -> Holdings:
     """Find the work that only a worktree holds.
 

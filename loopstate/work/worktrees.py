@@ -10,18 +10,20 @@ import os
 import shutil
 import stat
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 
 from loopstate.decide.situation import Situation
-from loopstate.guard.history import is_checked_out
+from loopstate.guard.history import is_checked_out, made_in
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.names import WORKTREE_FILE_PREFIX
 from loopstate.model.site import Site
 from loopstate.model.worktree import NO_COMMIT, Worktree
-from loopstate.read.site import find_site
+from loopstate.read.site import find_site, own_git_dir
 from loopstate.repository.files import Repository
 from loopstate.store import codec
+from loopstate.system import refs
 from loopstate.system.file_locks import Flock
 from loopstate.system.files import make_folder, read_bytes, splice
 from loopstate.system.git import NO_HOOKS, commit_of, complaint, git
@@ -44,7 +46,7 @@ def make_home(site: Site) -> None:
     splice(str(home(site).parent / ".gitignore"), lambda _: b"*\n", site.state_dir)
 
 
-def add(repo: Repository, name: str, *args: str, commit: str) -> None:
+def add(repo: Repository, name: str, *args: str, commit: str, withheld: Iterable[str] = ()) -> None:
     """Make a worktree with its files, its submodules and the project's hooks."""
     from loopstate.work import project_hooks, submodules
 
@@ -60,7 +62,7 @@ def add(repo: Repository, name: str, *args: str, commit: str) -> None:
     for submodule, why in submodules.check_out(site, path).items():
         repo.warn(f"the submodule {submodule} is missing from the worktree: {why}")
     no_commit = "0" * len(commit)
-    hook = project_hooks.run(site, path, "post-checkout", no_commit, commit, "1")
+    hook = project_hooks.run(site, path, "post-checkout", no_commit, commit, "1", withheld=withheld)
     if hook.returncode:
         repo.warn(f"the post-checkout hook failed in the new worktree: {complaint(hook)}")
 
@@ -120,6 +122,28 @@ def create(repo: Repository, lease: Lease, base: str | None) -> Worktree:
         _delete(site, tree)
         raise
     return tree
+
+
+def park(site: Site, tree: Worktree) -> None:
+    """Let go of a worktree's branch, which git would else let nobody switch to or delete."""
+    if refs.checked_out_branch(own_git_dir(tree.path)) != tree.branch:
+        return
+    tip = commit_of(tree.path, "HEAD")
+    write_record(site, tree.but(parked_at=tip))
+    git(tree.path, *NO_HOOKS, "update-ref", "--no-deref", "-m", "loopstate", "HEAD", tip)
+
+
+def rejoin(site: Site, tree: Worktree) -> None:
+    """Give a parked worktree its branch back, with the commits that a person has made there."""
+    if not tree.parked_at or not is_checked_out(tree.path):
+        return
+    git_dir = own_git_dir(tree.path)
+    head = refs.head_of(git_dir, site.git_dir or "")
+    if head == tree.parked_at or refs.checked_out_branch(git_dir) or refs.operation_in(git_dir):
+        return
+    is_as_parked = commit_of(site.root, f"refs/heads/{tree.branch}") == tree.parked_at
+    if is_as_parked and head in made_in(tree.path):
+        git(tree.path, *NO_HOOKS, "switch", "-q", "-C", tree.branch, check=False)
 
 
 def cleaning_lock(site: Site) -> Flock:
