@@ -24,6 +24,7 @@ from loopstate.model.failures import Cause
 from loopstate.model.ledger import Hold, Mark, SchedulerMemory
 from loopstate.model.notes import Attempts, ListedAttempt, Notes
 from loopstate.model.places import Place
+from loopstate.model.proposals import Proposal
 from loopstate.model.runs import Report, Result
 from loopstate.model.spend import Spend
 from loopstate.model.terms import CiState, Driver, Level, Outcome, Reason, Verdict
@@ -136,6 +137,8 @@ def random_arguments(chance, now):
         "LogEntry": LogEntry(ended),
         "Survey": Survey([Candidate(each, "new", each, [each]) for each in some(chance, TARGETS)]),
         "dict[str, Mark]": {each: Mark(1, "old") for each in some(chance, TARGETS)},
+        "Candidate": Candidate("key"),
+        "Proposal": Proposal(1, asker.id, "Fix", NOW),
         "Outcome": Outcome.FAILED,
         "Reason": Reason.TIMEOUT,
         "list[Loop]": list(reversed(now.policy.loops.values())),

@@ -5,6 +5,7 @@ from harness import Repo, until
 
 from loopstate.model.operation import FailedLanding
 from loopstate.repository import commit, views
+from loopstate.repository.clone import own_id
 from loopstate.store.kept_output import KeptOutput, Part
 from loopstate.store.records import FAILED_LANDINGS
 from loopstate.work import failed_landings
@@ -52,7 +53,7 @@ def test_a_failed_verify_is_one_true_item_and_a_person_lands_the_repair(repo):
 
 def note_failure(repo, branch, **more):
     tip = repo.git("rev-parse", branch)
-    clone = failed_landings.clone_id(repo.open().site)
+    clone = own_id(repo.open().site)
     failure = FailedLanding("ci-sweeper", branch, "main", "it broke", repo.open().clock())
     failure = failure.but(commit=tip, clone=clone).but(**more)
     commit.update(repo.open(), lambda each: failed_landings.note(each, failure, "Mend it."))

@@ -107,14 +107,8 @@ def test_git_works_in_the_worktree_and_wipes_no_earlier_note(empty, bare_path, d
         program.write_text(f"#!/bin/sh -e\n{script}\n")
         program.chmod(0o755)
         repo("run", "fixer", "--manual", env=bare_path)
-    assert sorted(repo.read("STATE.md").split()) == [
-        "#",
-        "State",
-        "committed",
-        "first",
-        "old",
-        "second",
-    ]
+    notes = repo.read("STATE.md").partition("## Human Inbox")[0]
+    assert sorted(notes.split()) == ["#", "State", "committed", "first", "old", "second"]
 
 
 def test_a_run_lifts_no_pause_and_no_ban_through_its_notes(empty):
@@ -213,7 +207,7 @@ def test_a_copied_or_moved_repository_touches_only_its_own_worktrees(empty, tmp_
     assert new.json("worktrees")["worktrees"] == []
     if how == "copy":
         (listed,) = repo.json("worktrees")["worktrees"]
-        assert repo.git("-C", listed["path"], "status", "-sb") == "## loop/fixer-1"
+        assert repo.git("-C", listed["path"], "status", "-sb") == "## HEAD (no branch)"
 
 
 @pytest.mark.parametrize("by_a_person", [False, True])
