@@ -1,4 +1,7 @@
-"""Replay a quiet and a busy week through `tick`, and through plain cron. It is a simulation."""
+"""Replay a quiet and a busy week through `tick`, and through plain cron. It is a simulation.
+
+One part counts what an accepted fix costs, and the other how often an agent is started.
+"""
 
 import argparse
 import json
@@ -8,6 +11,7 @@ import time
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+import replay_fixes
 from replay_stage import PERIODS, WHEN, Stage, Start
 from replay_week import CI, WEEKS, Event, Week, seeded
 
@@ -15,6 +19,7 @@ from loopstate.model.clock import DAY, HOUR, MINUTE, span
 from loopstate.model.names import PATTERNS
 from loopstate.model.wording import amount
 
+STARTERS = ("cron", "tick")
 WARM_UP = 2 * HOUR  # with each loop's first look, which always finds work; it is not counted
 
 
@@ -127,11 +132,7 @@ def column(score: Score, cron: Score) -> dict[str, str]:
     }
 
 
-def table(scores: dict[str, dict[str, Score]]) -> str:
-    columns = {}
-    for name, by_starter in scores.items():
-        for starter, score in by_starter.items():
-            columns[f"{name.title()}, {starter}"] = column(score, by_starter["cron"])
+def table(columns: dict[str, dict[str, str]]) -> str:
     rows = [f"| | {' | '.join(columns)} |", "|---|" + "--:|" * len(columns)]
     for measure in next(iter(columns.values())):
         rows.append(f"| {measure} | {' | '.join(cells[measure] for cells in columns.values())} |")
@@ -141,22 +142,30 @@ def table(scores: dict[str, dict[str, Score]]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--week", choices=WEEKS, help="default: both")
+    parser.add_argument("--part", choices=("fixes", "starts"), help="default: both")
     parser.add_argument("--seed", type=int, default=int(time.time()) % 10_000)
     parser.add_argument("--days", type=int, choices=range(1, 8), default=7)
     parser.add_argument("--json", action="store_true")
     args = parser.parse_args()
-    scores: dict[str, dict[str, Score]] = {}
-    with tempfile.TemporaryDirectory() as folder:
-        for name in [args.week] if args.week else WEEKS:
-            week = seeded(args.seed, WEEKS[name], args.days)
-            scores[name] = {
-                starter: replay(week, Path(folder, name, starter), by_cron=starter == "cron")
-                for starter in ("cron", "tick")
-            }
-    if args.json:
-        print(json.dumps(scores, default=asdict))
-    else:
-        print(f"Seed {args.seed}, {args.days} days.\n\n{table(scores)}")
+    scores: dict[str, dict[str, object]] = {"fixes": {}, "starts": {}}
+    texts = [f"A simulation: seed {args.seed}, {args.days} days."]
+    for name in [args.week] if args.week else WEEKS:
+        with tempfile.TemporaryDirectory() as folder:
+            if args.part != "starts":
+                fixes = replay_fixes.scores(name, args.seed, args.days, Path(folder))
+                ours = fixes["loopstate"]
+                columns = {each: replay_fixes.column(fixes[each], ours) for each in fixes}
+                texts += [f"The fixes of a {name} week:", table(columns)]
+                scores["fixes"][name] = fixes
+            if args.part != "fixes":
+                week = seeded(args.seed, WEEKS[name], args.days)
+                starts = {
+                    each: replay(week, Path(folder, each), each == "cron") for each in STARTERS
+                }
+                columns = {each: column(starts[each], starts["cron"]) for each in starts}
+                texts += [f"The starts of a {name} week:", table(columns)]
+                scores["starts"][name] = starts
+    print(json.dumps(scores, default=asdict) if args.json else "\n\n".join(texts))
 
 
 if __name__ == "__main__":

@@ -25,6 +25,7 @@ test -s "$HOME/fault" || exit 0
 cat "$HOME/fault" >&2
 exit 1
 """
+_PATH = os.environ["PATH"]
 _GH = 'exec cat "$HOME/$1.json"'
 
 
@@ -51,7 +52,7 @@ class Stage:
         programs = self._home / "bin"
         programs.mkdir(parents=True)
         for name in ("git", "cat"):
-            (programs / name).symlink_to(os.path.realpath(shutil.which(name) or name))
+            (programs / name).symlink_to(os.path.realpath(shutil.which(name, path=_PATH) or name))
         for name, script in (("claude", _AGENT), ("gh", _GH)):
             (programs / name).write_text(f"#!/bin/sh\n{script}\n")
             (programs / name).chmod(0o755)
@@ -91,7 +92,7 @@ class Stage:
             self._commit("source.txt")
         conclusion = "failure" if self._week.is_red(now) else "success"
         pulls = [_pull(*each) for each in self._week.open_pulls(now).items()]
-        self._write("api.json", json.dumps(_actions(conclusion)))
+        self._write("api.json", json.dumps(actions_reply(conclusion)))
         self._write("pr.json", json.dumps(pulls))
         self._write("fault", self._fault(now))
 
@@ -105,7 +106,7 @@ class Stage:
         return self._new_starts(now)
 
     def cron(self, now: float) -> list[Start]:
-        for name, cadence in _CADENCES.items():
+        for name, cadence in CADENCES.items():
             if cadence and cadence.latest(now, UTC) == now:
                 environment = os.environ | {"LOOPSTATE_LOOP": name}
                 subprocess.run(["claude"], env=environment, stderr=subprocess.DEVNULL)
@@ -139,7 +140,7 @@ class Stage:
         return [Start(now, *line.split(" ")) for line in lines]
 
 
-def _actions(conclusion: str) -> dict[str, object]:
+def actions_reply(conclusion: str) -> dict[str, object]:
     """One reply serves for the list of workflows, and for the list of runs."""
     workflow = {"id": 1, "name": "CI", "path": "ci.yml", "state": "active"}
     run = {"id": 1, "workflow_id": 1, "event": "push", "status": "completed", "created_at": ""}
@@ -163,5 +164,5 @@ def _pull(target: str, updates: list[Update]) -> dict[str, object]:
     }
 
 
-_CADENCES = {name: read_schedule(PATTERNS[name].cadence).cadence for name in PRIORITY_STACK}
-PERIODS = {name: cadence.every for name, cadence in _CADENCES.items() if cadence}
+CADENCES = {name: read_schedule(PATTERNS[name].cadence).cadence for name in PRIORITY_STACK}
+PERIODS = {name: cadence.every for name, cadence in CADENCES.items() if cadence}

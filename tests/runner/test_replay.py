@@ -9,11 +9,25 @@ import pytest
 from harness import PROJECT
 
 
+def replay(part, week):
+    command = [sys.executable, PROJECT / "benchmarks/replay.py", "--days=1", "--seed=1", "--json"]
+    result = subprocess.run([*command, f"--part={part}", f"--week={week}"], capture_output=True)
+    assert result.returncode == 0, result.stderr
+    return json.loads(result.stdout)[part][week]
+
+
+@pytest.mark.slow
+def test_a_day_of_fixes():
+    scores = replay("fixes", "quiet")
+    ours = scores["loopstate"]
+    assert (ours["shown_twice"], ours["starts_for_awaited_work"]) == (0, 0)
+    assert ours["accepted"] >= scores["0.2.0"]["accepted"] > 0
+    assert scores["0.2.0"]["shown_twice"] > 0
+
+
 @pytest.mark.slow
 def test_a_day_of_the_replay():
-    command = [sys.executable, PROJECT / "benchmarks/replay.py", "--week=quiet", "--days=1"]
-    result = subprocess.run([*command, "--seed=1", "--json"], capture_output=True, check=True)
-    scores = json.loads(result.stdout)["quiet"]
+    scores = replay("starts", "quiet")
     cron, tick = scores["cron"], scores["tick"]
     assert cron["starts"] == 246 and cron["starts_in_known_limit"] > 0
     assert 0 < tick["starts"] < 30 and tick["turned_away"] > 0
