@@ -37,6 +37,8 @@ def main() -> None:
             fix = json.loads(line[2:])
             seen["rejected" if fix["reason"] else "proposed"].append(fix["title"].split()[0])
     choice = choose(seen["pieces"], seen["proposed"], seen["rejected"])
+    if os.environ["LOOPSTATE_MODE"] != "act":  # for want of budget
+        choice = None
     if choice:
         _commit(*choice)
     with (Path.home() / "starts").open("a") as starts:

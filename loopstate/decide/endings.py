@@ -228,7 +228,7 @@ def _joined(told: Result, seen: Result) -> Result:
         error_kind="" if told.error else decisive.error_kind,
         tokens=counted.tokens,
         token_source=counted.token_source,
-        cost=seen.cost,
+        cost=told.cost if seen.cost is None else seen.cost,
         extra=told.extra | seen.extra,
         summary=told.summary or seen.summary,
         failure=_weightier(told.failure, seen.failure),

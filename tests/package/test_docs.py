@@ -30,6 +30,9 @@ def test_each_pages_session(page, repo, monkeypatch):
     if page.name == "recipes.md":
         repo.settings("verify: test -e fix")
         repo.commit()
+    if page.name == "review.md":
+        repo.settings("verify: test -e timeout")
+        repo.commit()
 
     def shell(script):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}

@@ -5,14 +5,14 @@ import os
 import pty
 import shutil
 import signal
-from functools import partial
 
 import pytest
 from harness import collect, until
 
-from loopstate.model.proposals import Proposal, ProposalState
-from loopstate.repository import commit, proposal_book
-from loopstate.store.records import LEDGER, SETTLED
+from loopstate.model.clock import DAY, iso
+from loopstate.model.proposals import IGNORED, Proposal, ProposalState
+from loopstate.repository import commit, proposal_book, views
+from loopstate.store.records import SETTLED
 
 LOOPS = """---
 %s
@@ -465,7 +465,7 @@ def test_a_kill_at_any_step_loses_nothing(pair, tmp_path, step):
     for number in range(1, 400, 1 if os.environ.get("LOOPSTATE_LONG_TESTS") else 9):
         script = f"{fix_of(number)}; git rev-parse HEAD > {tmp_path}/tip; touch {armed}"
         run = ("run", "ci-sweeper", "--manual", "--worktree", "--", "sh", "-c", script)
-        repo.now = f"{2030 + number}-01-01T12:00:00Z"
+        repo.now = iso(2e8 + number * 32 * DAY)  # so that earlier ones are withdrawn
         env = killing_git(tmp_path, number)
         result = repo(*run, code=None, env=env if step == "run" else {})
         tip = (tmp_path / "tip").read_text().strip()
@@ -483,20 +483,66 @@ def test_a_kill_at_any_step_loses_nothing(pair, tmp_path, step):
     assert result.returncode == 0 and ids and number > 1
 
 
-def test_the_ledger_stays_bounded(project):
-    def settle_many(start, transaction):
-        for id in range(start, start + 600):
-            state = ProposalState.REJECTED if id == 1 else ProposalState.ACCEPTED
-            proposal = Proposal(id, "fixer", "Fix", transaction.now)
+def settle(repo, states, at="14:00"):
+    def change(transaction):
+        for state in states:
+            transaction.ledger.last_number += 1
+            number = transaction.ledger.last_number
+            proposal = Proposal(number, "fixer", "Fix", transaction.now, tokens=1000, cost=1)
             transaction.ledger.proposals.append(proposal)
-            proposal_book.settle(transaction, proposal, state)
-        return transaction.records
+            proposal_book.settle(transaction, proposal, ProposalState(state), IGNORED)
 
+    commit.update(repo.open(at), change)
+
+
+def test_the_audit_counts_every_run_against_the_accepted_fixes(project):
+    repo = project.repo
+    for script in (FIX, fix_of("b"), "true", fix_of("c")):
+        project.run(f"{script}; loopstate finish --tokens 10k --cost-usd 0.5")
+    repo("review", 1, "--accept")
+    repo("review", 2, "--reject", "No")
+    report = repo.json("audit")
+    expected = {"accepted": 1, "rejected": 1, "open": 1, "withdrawn": 0, "advice": None}
+    expected |= {"tokens_per_accepted": 40_000, "usd_per_accepted": 2}
+    assert report["proposals"] == report["loops"][0]["proposals"] == expected
+    assert "fixer 1 1 0 1 40k $2.00" in " ".join(repo("audit").stdout.split())
+    repo.now = "2026-06-12T14:00:00Z"
+    repo("review", 4, "--accept")
+    assert repo.json("audit")["proposals"]["tokens_per_accepted"] == 10_000
+
+
+def test_the_page_has_the_open_diffs_as_text(project):
+    project.run("echo '<script>' > b; git add b; git commit -qm '<i>Title'")
+    page = project.repo("audit", "--format=html").stdout
+    assert '<span class="added">+&lt;script&gt;</span>' in page and "<i>" not in page
+    assert 'title="1 open"' in page
+
+
+@pytest.mark.parametrize(
+    "accepted, rejected, ignored, advice",
+    [
+        (0, 9, 0, None),
+        (2, 4, 4, "Switch fixer off, or rewrite its prompt: 2 of its last 10 fixes were accepted."),
+        (3, 7, 0, None),
+        (18, 0, 0, None),
+        (19, 30, 0, "fixer has earned L3: 19 of its last 20 fixes were accepted."),
+    ],
+)
+def test_advice_needs_many_results(project, accepted, rejected, ignored, advice):
+    settle(
+        project.repo, ["rejected"] * rejected + ["withdrawn"] * ignored + ["accepted"] * accepted
+    )
+    assert project.repo.json("audit")["loops"][0]["proposals"]["advice"] == advice
+    assert ("Is it worth it?" in project.repo("audit").stdout) == bool(advice)
+
+
+def test_the_ledger_stays_bounded(project):
+    settle(project.repo, ["rejected"])
     sizes = []
-    for start in (1, 601, 1201, 1801):
-        records = commit.update(project.repo.open(), partial(settle_many, start))
-        sizes.append(len(records.text(SETTLED)))
-        assert len(records.text(LEDGER)) < 200
+    for _ in range(4):
+        settle(project.repo, ["accepted"] * 600)
+        sizes.append(views.look(project.repo.open(), lambda now: len(now.records.text(SETTLED))))
+        assert views.current(project.repo.open()).ledger.proposals == []
     assert sizes[3] < sizes[2] * 1.01 and project.state(1) == "rejected"
     counts = project.repo.json("audit", "--since=all")["proposals"]
-    assert (counts["accepted"], counts["rejected"]) == (2399, 1)
+    assert (counts["accepted"], counts["rejected"]) == (2400, 1)
