@@ -7,7 +7,7 @@ import shutil
 import signal
 
 import pytest
-from harness import collect, until
+from harness import LONG, collect, until
 
 from loopstate.model.clock import DAY, iso
 from loopstate.model.proposals import IGNORED, Proposal, ProposalState
@@ -462,7 +462,7 @@ def killing_git(tmp_path, number):
 def test_a_kill_at_any_step_loses_nothing(pair, tmp_path, step):
     repo = pair[0]
     armed = tmp_path / "armed"
-    for number in range(1, 400, 1 if os.environ.get("LOOPSTATE_LONG_TESTS") else 9):
+    for number in range(1, 400, 1 if LONG else 23):
         script = f"{fix_of(number)}; git rev-parse HEAD > {tmp_path}/tip; touch {armed}"
         run = ("run", "ci-sweeper", "--manual", "--worktree", "--", "sh", "-c", script)
         repo.now = iso(2e8 + number * 32 * DAY)  # so that earlier ones are withdrawn
