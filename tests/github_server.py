@@ -5,6 +5,12 @@ import re
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
+VIEWER = "our-token"
+
+
+class Refusal(Exception):
+    """A status, and a message."""
+
 
 class GitHubServer(ThreadingHTTPServer):
     def __init__(self, listener):
@@ -33,15 +39,10 @@ class GitHubServer(ThreadingHTTPServer):
             self.runs.append(run)
         return run
 
-    def add_pull(self, number, checks=(), reviews=(), head="a", is_fork=False):
-        rollup = {"contexts": {"nodes": list(checks), "pageInfo": {"hasNextPage": False}}}
-        pull = {"number": number, "headRefName": f"feat/{number}", "headRefOid": head}
-        pull |= {"isCrossRepository": is_fork, "reviewDecision": None}
-        pull["statusCheckRollup"] = {"nodes": [{"commit": {"statusCheckRollup": rollup}}]}
-        if not checks:
-            pull["statusCheckRollup"]["nodes"][0]["commit"]["statusCheckRollup"] = None
-        pull["reviews"] = {"nodes": [{"id": each, "state": "COMMENTED"} for each in reviews]}
+    def add_pull(self, number, checks=(), reviews=(), head="a", **more):
+        pull = pull_node(number, checks, reviews, head) | more
         self.pulls = [each for each in self.pulls if each["number"] != number] + [pull]
+        return pull
 
     def rest(self, path, query):
         if path == "/repos/us/app":
@@ -65,7 +66,13 @@ class GitHubServer(ThreadingHTTPServer):
             runs = [run for run in runs if value in (None, str(run[field]))]
         return _page("workflow_runs", runs, query)
 
-    def graphql(self, variables):
+    def graphql(self, query, variables):
+        if "ids" in variables:
+            nodes = [pull for pull in self.pulls if pull["id"] in variables["ids"]]
+            if len(nodes) >= 50:
+                raise Refusal(504, "We couldn't respond to your request in time")
+            return {"data": {"nodes": nodes}}
+        assert "statusCheckRollup" not in query
         if (variables["owner"], variables["repo"]) != ("us", "app"):
             return {"errors": [{"message": "Could not resolve to a Repository"}]}
         start = int(variables.get("endCursor") or 0)
@@ -75,11 +82,32 @@ class GitHubServer(ThreadingHTTPServer):
         return {"data": {"repository": {"pullRequests": pulls | {"pageInfo": page_info}}}}
 
 
-def check_run(name, conclusion, minute=0):
+def pull_node(number, checks=(), reviews=(), head="a"):
+    rollup = {"contexts": {"nodes": list(checks)}} if checks else None
+    return {
+        "id": f"PR_{number}",
+        "number": number,
+        "author": {"login": "ada"},
+        "isDraft": False,
+        "isCrossRepository": False,
+        "headRefName": f"feat/{number}",
+        "headRefOid": head,
+        "commits": {"nodes": [{"commit": {"statusCheckRollup": rollup}}]},
+        "reviews": {"nodes": list(reviews)},
+    }
+
+
+def review(id, by="ada", role="MEMBER", state="COMMENTED"):
+    """With no `by`, its author's account is deleted."""
+    author = {"author": by and {"login": by}, "authorAssociation": role}
+    return {"id": id, "state": state, "viewerDidAuthor": by == VIEWER} | author
+
+
+def check_run(name, conclusion, minute=0, workflow="Tests"):
     return {
         "__typename": "CheckRun",
         "name": name,
-        "checkSuite": {"workflowRun": {"workflow": {"name": "Tests"}}},
+        "checkSuite": {"workflowRun": {"workflow": {"name": workflow}}},
         "status": "COMPLETED" if conclusion else "QUEUED",
         "conclusion": conclusion,
         "startedAt": f"2026-06-09T12:{minute:02}:00Z" if conclusion else None,
@@ -101,17 +129,30 @@ def _page(name, items, query):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         url = urlsplit(self.path)
-        self._send(self.server.rest(url.path, dict(parse_qsl(url.query))))
+        self._send(self.server.rest, url.path, dict(parse_qsl(url.query)))
 
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self._send(self.server.graphql(request["variables"]))
+        request = json.loads(self._body())
+        self._send(self.server.graphql, request["query"], request["variables"])
 
-    def _send(self, reply):
+    def _body(self):
+        if self.headers["Content-Length"]:
+            return self.rfile.read(int(self.headers["Content-Length"]))
+        chunks = b""
+        while size := int(self.rfile.readline(), 16):
+            chunks += self.rfile.read(size + 2)[:size]
+        self.rfile.readline()
+        return chunks
+
+    def _send(self, answer, *arguments):
         self.server.requests.append(self.path)
-        status, body = 200, json.dumps(reply)
-        if reply is None:
-            status, body = 404, '{"message": "Not Found"}'
+        try:
+            reply = answer(*arguments)
+            if reply is None:
+                raise Refusal(404, "Not Found")
+            status, body = 200, json.dumps(reply)
+        except Refusal as refusal:
+            status, body = refusal.args[0], json.dumps({"message": refusal.args[1]})
         status, body = self.server.fault or (status, body)
         self.send_response(status)
         self.send_header("Content-Type", "application/json; charset=utf-8")

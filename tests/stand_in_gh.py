@@ -5,6 +5,8 @@ import os
 import shutil
 import sys
 
+from github_server import pull_node, review
+
 
 class StandInGh:
     def __init__(self, folder, monkeypatch):
@@ -34,14 +36,19 @@ class StandInGh:
         self.reply("api", {"total_count": 1, "workflows": [workflow], "workflow_runs": runs})
 
     def has_pulls(self, *pulls):
+        """The second reply has the state of them all, whichever are asked about."""
         self.reply("pr", list(pulls))
+        self.reply("api", {"data": {"nodes": list(pulls)}})
 
     def hosts_the_repository(self):
         self._monkeypatch.setenv("GH_REPO", "us/app")
 
     def reply(self, command, value):
         self.hosts_the_repository()
-        (self._folder / f"{command}.json").write_text(json.dumps(value))
+        path = self._folder / f"{command}.json"
+        if isinstance(value, dict) and path.exists():
+            value = json.loads(path.read_text()) | value
+        path.write_text(json.dumps(value))
 
     @property
     def calls(self):
@@ -50,14 +57,6 @@ class StandInGh:
 
 
 def pull(number, head="a", checks=("SUCCESS",), reviews=(), **more):
-    return {
-        "number": number,
-        "headRefName": f"feat/{number}",
-        "headRefOid": head,
-        "isCrossRepository": False,
-        "statusCheckRollup": [
-            {"name": f"job {index}", "conclusion": each} for index, each in enumerate(checks)
-        ],
-        "reviewDecision": "",
-        "reviews": [{"id": f"r{index}", "state": each} for index, each in enumerate(reviews)],
-    } | more
+    runs = [{"name": f"job {index}", "conclusion": each} for index, each in enumerate(checks)]
+    said = [review(f"r{index}", state=each) for index, each in enumerate(reviews)]
+    return pull_node(number, runs, said, head) | more

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from loopstate.github import pull_requests
@@ -99,7 +100,9 @@ class Host:
         return list(self._answer("links", pull_requests.links, policy))
 
     def open_pull_requests(self, policy: Policy) -> list[PullRequest]:
-        return list(self._answer("pull requests", pull_requests.open_pull_requests, policy))
+        ask = partial(pull_requests.open_pull_requests, policy=policy)
+        settings = repr((sorted(policy.loops), policy.trusted_authors))
+        return list(self._answer("pull requests", ask, policy, settings))
 
     def _answer(
         self, subject: str, ask: Callable[[Gh, Address], Any], policy: Policy, settings: str = ""

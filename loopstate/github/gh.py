@@ -16,6 +16,7 @@ from loopstate.system.debug import trace
 _UNWANTED = ("CLICOLOR_FORCE", "GH_FORCE_TTY", "GH_DEBUG", "DEBUG", "GH_REPO")
 _UNATTENDED = {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "NO_COLOR": "1"}
 _NEEDS_LOGIN = 4  # gh's exit code
+AT_ONCE = 4  # requests
 RATE_LIMITED = "GitHub's rate limit is reached"
 
 
@@ -42,8 +43,14 @@ class Gh:
     def time_left(self) -> float:
         return max(0.01, self._deadline - time.monotonic())
 
-    def json(self, *args: str) -> Any:
-        result = self._run(args)
+    def api(self, host: str, path: str, method: str = "GET", body: object = None) -> Any:
+        if body is None:
+            return self.json("api", "--hostname", host, path)
+        options = ("--hostname", host, "--method", method, "--input", "-")
+        return self.json("api", *options, path, stdin=json.dumps(body))
+
+    def json(self, *args: str, stdin: str = "") -> Any:
+        result = self._run(args, stdin)
         if result.returncode:
             raise NoAnswer(_cause(result), one_line(redact(result.stderr), 200))
         try:
@@ -55,14 +62,14 @@ class Gh:
         """Say whether gh is logged in to a host. This reads its settings, and asks no server."""
         return bool(self._run(("config", "get", "--host", host, "user")).stdout.strip())
 
-    def _run(self, args: tuple[str, ...]) -> subprocess.CompletedProcess[str]:
+    def _run(self, args: tuple[str, ...], stdin: str = "") -> subprocess.CompletedProcess[str]:
         trace("gh", *args)
         environment = {name: text for name, text in os.environ.items() if name not in _UNWANTED}
         try:
             return subprocess.run(
                 ["gh", *args],
                 cwd=self.folder,
-                stdin=subprocess.DEVNULL,
+                input=stdin,
                 capture_output=True,
                 encoding="utf-8",
                 errors="replace",

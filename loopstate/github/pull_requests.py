@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from loopstate.github.address import Address
-from loopstate.github.gh import Gh
-from loopstate.github.workflow_runs import FAILURES, Json
+from loopstate.github.gh import AT_ONCE, Gh
+from loopstate.github.workflow_runs import FAILURES, Json, is_our_workflow
 from loopstate.model.candidates import MAX_CANDIDATES, Candidate
 from loopstate.model.claims import Link
 from loopstate.model.ledger import Mark
@@ -15,9 +17,28 @@ from loopstate.model.record import Record
 from loopstate.model.terms import CiState, Watch
 from loopstate.read.cache import digest
 
+OUR_BRANCHES = "loop/"
+_ROLES = ("OWNER", "MEMBER", "COLLABORATOR")
 _MAX_LINKS = 500
+_MAX_WATCHED = 200
+_PAGE = 20  # GitHub gives up on the checks of about 50 pull requests at once
 _BRANCH_FIELDS = "number,headRefName,isCrossRepository"
-_STATE_FIELDS = "headRefOid,statusCheckRollup,reviewDecision,reviews"
+_STATE_QUERY = """
+query($ids: [ID!]!) {
+  nodes(ids: $ids) {
+    ... on PullRequest {
+      number headRefName isCrossRepository headRefOid
+      reviews(last: 100) { nodes { id state author { login } authorAssociation viewerDidAuthor } }
+      commits(last: 1) { nodes { commit { statusCheckRollup { contexts(last: 100) { nodes {
+        ... on StatusContext { context state }
+        ... on CheckRun {
+          name status conclusion startedAt checkSuite { workflowRun { workflow { name } } }
+        }
+      } } } } } }
+    }
+  }
+}
+"""
 _FAILED_CHECKS = (*FAILURES, "error", "cancelled", "action_required")
 _UNFINISHED_CHECKS = ("", "pending", "expected")
 
@@ -28,7 +49,7 @@ class PullRequest(Record):
     head: str
     checks: CiState
     failed_checks: list[str]
-    reviews: list[str]
+    review: str  # the newest that counts
 
 
 def links(gh: Gh, address: Address) -> list[Link]:
@@ -37,9 +58,45 @@ def links(gh: Gh, address: Address) -> list[Link]:
     return [Link(f"#{pull['number']}", _branch(pull)) for pull in pulls if _branch(pull)]
 
 
-def open_pull_requests(gh: Gh, address: Address) -> list[PullRequest]:
-    pulls = _listed(gh, address, MAX_CANDIDATES, f"{_BRANCH_FIELDS},{_STATE_FIELDS}")
-    return [_pull_request(pull) for pull in pulls]
+def open_pull_requests(gh: Gh, address: Address, policy: Policy) -> list[PullRequest]:
+    """List the pull requests that a loop may work on, with their checks and reviews."""
+    listed = _listed(gh, address, MAX_CANDIDATES, f"{_BRANCH_FIELDS},id,isDraft,author")
+    ids = [pull["id"] for pull in listed if _is_watched(pull, policy)][:_MAX_WATCHED]
+    pages = [ids[start : start + _PAGE] for start in range(0, len(ids), _PAGE)]
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        replies = list(pool.map(partial(_states, gh, address), pages))
+    return [_pull_request(pull, policy) for reply in replies for pull in reply]
+
+
+def _is_watched(pull: Json, policy: Policy) -> bool:
+    """Leave out drafts, strangers' forks, and the loops' own, which await a person."""
+    if pull["isDraft"]:
+        return False
+    if pull["isCrossRepository"]:
+        return _has_trusted_author(pull, policy)
+    return not _branch(pull).startswith(OUR_BRANCHES)
+
+
+def _has_trusted_author(thing: Json, policy: Policy) -> bool:
+    trusted = {name.removeprefix("@").casefold() for name in policy.trusted_authors}
+    return _inside(thing, "author", "login").casefold() in trusted
+
+
+def is_from_the_team(remark: Json, policy: Policy) -> bool:
+    """Say whether a review or a comment is by someone with a role, or a trusted author."""
+    return remark["authorAssociation"] in _ROLES or _has_trusted_author(remark, policy)
+
+
+def _inside(value: Any, *keys: str) -> Any:
+    """Follow keys down a reply, in which any level may be null. Then the answer is ""."""
+    for key in keys:
+        value = value.get(key) or {}
+    return value or ""
+
+
+def _states(gh: Gh, address: Address, ids: list[str]) -> Any:
+    request = {"query": _STATE_QUERY, "variables": {"ids": ids}}
+    return gh.api(address.host, "graphql", "POST", request)["data"]["nodes"]
 
 
 def _listed(gh: Gh, address: Address, limit: int, fields: str) -> Any:
@@ -53,14 +110,14 @@ def _branch(pull: Json) -> str:
     return str(pull.get("headRefName") or "")
 
 
-def _pull_request(pull: Json) -> PullRequest:
+def _pull_request(pull: Json, policy: Policy) -> PullRequest:
     """Read one pull request.
 
     Checks come to one verdict, or each of twenty that passes would be a change.
     """
     failed = []
     checks = CiState.UNKNOWN
-    for check in _newest_of_each(pull.get("statusCheckRollup") or []):
+    for check in _newest_checks(pull, policy):
         verdict = (check.get("conclusion") or check.get("state") or "").lower()
         if verdict in _FAILED_CHECKS:
             failed.append(_name(check))
@@ -68,27 +125,33 @@ def _pull_request(pull: Json) -> PullRequest:
             checks = CiState.PENDING
         elif checks == CiState.UNKNOWN:
             checks = CiState.GREEN
-    reviews = [str(pull.get("reviewDecision") or "")]
-    for review in pull.get("reviews") or []:
-        reviews.append(f"{review.get('id')} {review.get('state')} {review.get('submittedAt')}")
+    newest_review = ""
+    for review in pull["reviews"]["nodes"]:
+        if is_from_the_team(review, policy) and not review["viewerDidAuthor"]:
+            newest_review = f"{review['id']} {review['state']}"
     return PullRequest(
         number=int(pull["number"]),
         branch=_branch(pull),
         head=str(pull["headRefOid"]),
         checks=CiState.RED if failed else checks,
         failed_checks=sorted(failed),
-        reviews=sorted(reviews),
+        review=newest_review,
     )
 
 
-def _newest_of_each(checks: list[Json]) -> list[Json]:
-    """Keep the newest run of each check.
+def _newest_checks(pull: Json, policy: Policy) -> list[Json]:
+    """List the newest run of each check, but for the loops' own jobs.
 
     A commit keeps the checks of a run that a later one cancelled or replaced.
     """
+    checks: list[Json] = []
+    for head in pull["commits"]["nodes"]:
+        checks += _inside(head, "commit", "statusCheckRollup", "contexts", "nodes") or []
     newest = {}
     for check in sorted(checks, key=_order_of_start):
-        newest[check.get("workflowName"), _name(check)] = check
+        workflow = _inside(check, "checkSuite", "workflowRun", "workflow", "name")
+        if not is_our_workflow(workflow, policy):
+            newest[workflow, _name(check)] = check
     return list(newest.values())
 
 
@@ -112,7 +175,7 @@ def candidates(pulls: list[PullRequest], policy: Policy, marks: dict[str, Mark])
         target = f"#{pull.number}"
         key = f"{Watch.OPEN_PRS} {target}"
         mark = marks.get(key, Mark())
-        reviews = digest(repr(pull.reviews))[:8]
+        reviews = digest(pull.review)[:8]
         state = digest(repr((pull.head, pull.checks, pull.failed_checks)))[:8]
         is_own_push = pull.head in mark.own_commits and mark.fingerprint.endswith(reviews)
         if is_own_push and pull.checks == CiState.PENDING:

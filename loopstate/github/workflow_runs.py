@@ -13,7 +13,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from loopstate.github.address import Address
-from loopstate.github.gh import Gh
+from loopstate.github.gh import AT_ONCE, Gh
 from loopstate.model.policy import Policy
 from loopstate.model.record import Record
 from loopstate.model.terms import CiState
@@ -26,7 +26,6 @@ _VERDICTS = ("success", *FAILURES)
 _CI_EVENTS = ("push", "schedule", "workflow_dispatch", "workflow_run", "repository_dispatch")
 _FULL_PAGE = 100  # GitHub's most
 _FIRST_PAGE = 50  # a run is about 15 kB of JSON
-_AT_ONCE = 4  # requests
 _WORST_FIRST = (CiState.RED, CiState.PENDING, CiState.GREEN)
 
 Json = dict[str, Any]
@@ -72,7 +71,7 @@ class WorkflowRuns:
             heard = {run["workflow_id"] for run in newest if _may_give_verdict(run)}
             still_silent = [each for each in before.workflows if each not in heard]
         asked = [each for each in workflows if each not in still_silent]
-        with ThreadPoolExecutor(_AT_ONCE) as pool:
+        with ThreadPoolExecutor(AT_ONCE) as pool:
             runs = dict(zip(asked, pool.map(self._telling_runs, asked), strict=True))
         silent = [each for each in asked if not any(map(_may_give_verdict, runs[each]))]
         self._cache.save("silent workflows", key, _Silent(still_silent + silent, newest[0]["id"]))
@@ -139,24 +138,28 @@ class WorkflowRuns:
 
     def _get(self, path: str, **query: object) -> Any:
         url = f"repos/{self._address.name}{path}?{urlencode(query)}".removesuffix("?")
-        return self._gh.json("api", "--hostname", self._address.host, url)
+        return self._gh.api(self._address.host, url)
 
 
 def _is_ci(workflow: Json, policy: Policy) -> bool:
-    """Say whether a workflow is main's CI.
-
-    A disabled workflow's last failure could never be mended. A loop's own is not main's CI.
-    """
+    """Say whether a workflow is main's CI. A disabled one's last failure could never be mended."""
     if workflow["state"] != "active" or workflow["path"].startswith("dynamic/"):
         return False
-    name = policy.resolve(workflow["name"])
-    if name in policy.loops:
+    return counts_as_ci(workflow["name"], workflow["path"], policy)
+
+
+def counts_as_ci(name: str, path: str, policy: Policy) -> bool:
+    """Say whether a workflow is neither the loops' own nor in `github_ignore`."""
+    file_name = os.path.basename(path)
+    if is_our_workflow(name, policy) or policy.resolve(file_name).startswith("loopstate"):
         return False
-    file_name = os.path.basename(workflow["path"])
-    names = {name, policy.resolve(file_name), policy.resolve(os.path.splitext(file_name)[0])}
-    if any(each.startswith("loopstate") for each in names):
-        return False
-    return names.isdisjoint(map(policy.resolve, policy.github_ignore))
+    names = map(policy.resolve, (name, file_name, os.path.splitext(file_name)[0]))
+    return set(names).isdisjoint(map(policy.resolve, policy.github_ignore))
+
+
+def is_our_workflow(name: str, policy: Policy) -> bool:
+    id = policy.resolve(name)
+    return id in policy.loops or id.startswith("loopstate")
 
 
 def _is_verdict(state: CiState) -> bool:

@@ -255,7 +255,7 @@ def test_what_makes_a_pull_request_work(repo, gh, changed, expected):
 
 
 def test_a_pull_request_is_held_with_its_branch_unless_that_is_a_forks(repo, gh):
-    watching(repo, "open-prs")
+    repo.settings("trusted_authors: [ada]\nloops: {bot: {when: open-prs}}")
     gh.has_pulls(pull(9), pull(8, isCrossRepository=True), pull(7))
     repo.lease("ci-sweeper", "--target", "feat/7", "--target", "feat/8")
     assert turn(repo) == "#8"
@@ -279,9 +279,9 @@ def test_loops_that_are_due_together_share_one_answer(repo, gh):
     configure(repo, one=loop, two=loop)
     gh.has_pulls(pull(7))
     answers = repo.json("tick", now="14:00", env={"LOOPSTATE_NO_CACHE": "1"})["loops"]
-    assert [each["target"] for each in answers] == ["#7", "#7"] and gh.calls == ["pr"]
+    assert [each["target"] for each in answers] == ["#7", "#7"] and gh.calls == ["pr", "api"]
     assert [repo.verdict(name, now="14:10") for name in ("one", "two")] == ["skip no-work"] * 2
-    assert gh.calls == ["pr", "pr"]
+    assert gh.calls == ["pr", "api"] * 2
 
 
 def test_a_tick_with_nothing_due_leaves_github_alone(repo, gh):

@@ -1,7 +1,7 @@
 """Main's CI and the open pull requests, through the real `gh` and a server on loopback."""
 
 import pytest
-from github_server import check_run
+from github_server import VIEWER, check_run, review
 from harness import epoch
 from real_gh import HOST, RealGh
 
@@ -122,7 +122,7 @@ def test_the_users_remotes_and_variables_change_nothing(repo, hub):
     repo.git("remote", "add", "upstream", f"git@{HOST}:them/app.git")
     hub.add_runs("Tests", "failure")
     hub.add_pull(7)
-    hub.add_pull(8, is_fork=True)
+    hub.add_pull(8, isCrossRepository=True)
     env = {"CLICOLOR_FORCE": "1", "GH_FORCE_TTY": "80", "GH_REPO": "them/app", "GH_DEBUG": "api"}
     assert repo.verdict("dependency-sweeper", env=env) == "defer main-red"
     repo.lease("ci-sweeper", "--target", "feat/7", "--target", "feat/8", env=env)
@@ -182,29 +182,48 @@ def test_an_error_is_no_answer_and_a_rate_limit_is_left_alone(hub, ask, question
 
 
 def test_pull_requests_come_in_pages_and_with_their_newest_checks(hub, ask):
-    for number in range(1, 231):
+    for number in range(1, 131):
         hub.add_pull(number)
     status = {"__typename": "StatusContext", "context": "deploy", "state": "ERROR"}
     hub.add_pull(1, [check_run("unit", "SUCCESS", 2), check_run("unit", "CANCELLED", 1)])
     hub.add_pull(2, [check_run("unit", None), check_run("unit", "FAILURE", 1)])
     hub.add_pull(3, [check_run("unit", "FAILURE"), check_run("lint", "SKIPPED"), status])
+    hub.add_pull(4, [check_run("run", None, workflow="loopstate pr-babysitter")])
     pulls = {pull.number: pull for pull in ask("open_pull_requests")}
-    assert (len(pulls), len(hub.requests)) == (230, 3)
+    assert (len(pulls), len(hub.requests)) == (130, 2 + 7)
     assert [pulls[n].checks for n in (1, 2, 3, 4)] == ["green", "pending", "red", "unknown"]
     assert pulls[3].failed_checks == ["deploy", "unit"]
 
 
-def test_open_prs_wakes_a_loop_for_each_change_and_when_github_fails(repo, hub):
-    repo.settings("loops: {bot: {when: open-prs, command: [git, --version]}}")
+@pytest.fixture
+def turn(repo, hub):
+    bot = "{when: open-prs, command: [git, --version]}"
+    repo.settings(f"trusted_authors: ['@Grace']\nloops: {{bot: {bot}}}")
 
     def turn():
         answer = repo.json("run", "bot")
         return answer["target"] or answer["reason"]
 
-    hub.add_pull(7, [check_run("unit", "SUCCESS")])
-    assert [turn(), turn()] == ["#7", "no-work"]
-    hub.add_pull(7, [check_run("unit", "SUCCESS")], reviews=["first"])
+    return turn
+
+
+def test_drafts_strangers_forks_and_our_own_pull_requests_are_no_work(hub, turn):
+    hub.add_pull(1, isDraft=True)
+    hub.add_pull(2, isCrossRepository=True)
+    hub.add_pull(3, isCrossRepository=True, author=None)
+    hub.add_pull(4, headRefName="loop/records")
+    hub.add_pull(5, isCrossRepository=True, isDraft=True, author={"login": "grace"})
+    assert turn() == "no-work" and len(hub.requests) == 1
+    hub.add_pull(5, isCrossRepository=True, author={"login": "grace"})
+    hub.add_pull(1)
+    assert [turn(), turn(), turn()] == ["#1", "#5", "no-work"]
+
+
+def test_only_the_teams_reviews_are_news(hub, turn):
+    reviews = hub.add_pull(7, [check_run("unit", "SUCCESS")])["reviews"]["nodes"]
     assert turn() == "#7"
-    hub.fault = (500, '{"message": "A private detail"}')
-    assert "A private detail" in repo("run", "bot").stderr
-    assert "HTTP 500" in repo.read("STATE.md") and "private detail" not in repo.read("STATE.md")
+    reviews += [review("a", "eve", "CONTRIBUTOR"), review("b", None, "NONE"), review("c", VIEWER)]
+    assert turn() == "no-work"
+    for new in (review("d", role="COLLABORATOR"), review("e", "grace", "NONE")):
+        reviews.append(new)
+        assert [turn(), turn()] == ["#7", "no-work"]
