@@ -87,7 +87,7 @@ def pull_node(number, checks=(), reviews=(), head="a"):
     return {
         "id": f"PR_{number}",
         "number": number,
-        "author": {"login": "ada"},
+        "author": person("ada"),
         "isDraft": False,
         "isCrossRepository": False,
         "headRefName": f"feat/{number}",
@@ -97,9 +97,13 @@ def pull_node(number, checks=(), reviews=(), head="a"):
     }
 
 
+def person(login):
+    return {"id": f"U_{login}", "login": login}
+
+
 def review(id, by="ada", role="MEMBER", state="COMMENTED"):
     """With no `by`, its author's account is deleted."""
-    author = {"author": by and {"login": by}, "authorAssociation": role}
+    author = {"author": by and person(by), "authorAssociation": role}
     return {"id": id, "state": state, "viewerDidAuthor": by == VIEWER} | author
 
 

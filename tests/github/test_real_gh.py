@@ -1,7 +1,7 @@
 """Main's CI and the open pull requests, through the real `gh` and a server on loopback."""
 
 import pytest
-from github_server import VIEWER, check_run, review
+from github_server import VIEWER, check_run, person, review
 from harness import epoch
 from real_gh import HOST, RealGh
 
@@ -212,9 +212,9 @@ def test_drafts_strangers_forks_and_our_own_pull_requests_are_no_work(hub, turn)
     hub.add_pull(2, isCrossRepository=True)
     hub.add_pull(3, isCrossRepository=True, author=None)
     hub.add_pull(4, headRefName="loop/records")
-    hub.add_pull(5, isCrossRepository=True, isDraft=True, author={"login": "grace"})
+    hub.add_pull(5, isCrossRepository=True, isDraft=True, author=person("grace"))
     assert turn() == "no-work" and len(hub.requests) == 1
-    hub.add_pull(5, isCrossRepository=True, author={"login": "grace"})
+    hub.add_pull(5, isCrossRepository=True, author=person("grace"))
     hub.add_pull(1)
     assert [turn(), turn(), turn()] == ["#1", "#5", "no-work"]
 
