@@ -6,6 +6,7 @@ import shutil
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -15,9 +16,12 @@ from timing import LOOPSTATE, Job, Step, call, median_ms
 from loopstate.gate import locks
 from loopstate.model.claims import Claim
 from loopstate.model.clock import DAY, iso
+from loopstate.model.proposals import Proposal, ProposalState
 from loopstate.read.cache import digest
 from loopstate.read.site import find_site
+from loopstate.repository import commit, proposal_book
 from loopstate.repository.files import Repository
+from loopstate.repository.transaction import Transaction
 from loopstate.system.clock import Clock
 
 NPM_TOOLS = Path(__file__).parent.parent / ".tools/node_modules/.bin"
@@ -226,6 +230,14 @@ def at_scale(workshop: Workshop) -> Iterator[Comparison]:
     yield Comparison(granted_check("`check`, 1,000 locks", _with_locks(workshop)), plain, 2)
     job = granted_check("`check`, 1,000 written claims", _with_written_claims(workshop))
     yield Comparison(job, plain, 2)
+    job = granted_check("`check`, 1,000 settled proposals", _with_settled_proposals(workshop))
+    yield Comparison(job, plain, 1.1)
+    few, pile = _with_open_proposals(workshop, 3), _with_open_proposals(workshop, 100)
+    yield Comparison(granted_check("`check`, 3 open proposals", few), plain)
+    yield Comparison(ours("`review`, 100 open proposals", pile, "review"), ours("3", few, "review"))
+    job = ours("`review`, 100 open proposals, after a commit", pile, "review")
+    job.before = partial(git, pile, "commit", "-qm", "More", "--allow-empty")
+    yield Comparison(job, ours("3, with no commit", few, "review"))
     many = workshop.repository("many", loops=200)
     yield Comparison(granted_check("`check`, 200 loops", many), plain)
     tree = workshop.repository("tree", files=100_000)
@@ -258,6 +270,27 @@ def _with_locks(workshop: Workshop) -> Path:
     for number in range(1000):
         claim = Claim(targets=[f"b{number}"], paths=[f"src/m{number}/*.py"])
         locks.lock(repo, locks.LockRequest(f"o{number}", claim))
+    return root
+
+
+def _with_settled_proposals(workshop: Workshop) -> Path:
+    def settle(transaction: Transaction) -> None:
+        for number in range(1000):
+            proposal = Proposal(number, "ci-sweeper", f"Mend test {number}", transaction.now)
+            transaction.ledger.proposals.append(proposal)
+            proposal_book.settle(transaction, proposal, ProposalState.REJECTED, "Not this way")
+
+    root = workshop.repository("settled")
+    commit.update(Repository(find_site(str(root)), Clock()), settle)
+    return root
+
+
+def _with_open_proposals(workshop: Workshop, how_many: int) -> Path:
+    root = workshop.repository(f"open-{how_many}", front="max_open: none\n")
+    fix = 'touch "fix$LOOPSTATE_LEASE"; git add .; git -c user.name=b -c user.email=b commit -m Fix'
+    for _ in range(how_many):
+        run = ("run", "pr-babysitter", "--manual", "--worktree")
+        call(root, LOOPSTATE, *run, "--", "sh", "-c", fix)
     return root
 
 
