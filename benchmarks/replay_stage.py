@@ -92,7 +92,7 @@ class Stage:
             self._commit("source.txt")
         conclusion = "failure" if self._week.is_red(now) else "success"
         pulls = [_pull(*each) for each in self._week.open_pulls(now).items()]
-        self._write("api.json", json.dumps(actions_reply(conclusion)))
+        self._write("api.json", json.dumps(actions_reply(conclusion) | {"data": {"nodes": pulls}}))
         self._write("pr.json", json.dumps(pulls))
         self._write("fault", self._fault(now))
 
@@ -155,12 +155,19 @@ def _pull(target: str, updates: list[Update]) -> dict[str, object]:
             checks = [{"name": "build", "conclusion": "SUCCESS"}]
         elif update == Update.FAILED_CHECK:
             checks.append({"name": f"job {index}", "conclusion": "FAILURE"})
+    reviews = [
+        {"id": index, "state": "", "authorAssociation": "MEMBER", "viewerDidAuthor": False}
+        for index in range(updates.count(Update.REVIEW))
+    ]
     return {
+        "id": target,
         "number": int(target[1:]),
+        "isDraft": False,
+        "isCrossRepository": False,
         "headRefName": f"feature/{target[1:]}",
         "headRefOid": f"push {updates.count(Update.PUSH)}",
-        "statusCheckRollup": checks,
-        "reviews": [{"id": index} for index in range(updates.count(Update.REVIEW))],
+        "commits": {"nodes": [{"commit": {"statusCheckRollup": {"contexts": {"nodes": checks}}}}]},
+        "reviews": {"nodes": reviews},
     }
 
 

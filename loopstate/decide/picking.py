@@ -37,6 +37,11 @@ def choose(
         if not choice.refusal:
             return choice.but(passed_over=refused)
         refused.append(choice)
+    if survey.lacks_targets and not request.manual:
+        message = "; ".join(survey.troubles)
+        retry_at = situation.now + conflicts.RETRY
+        refusal = Refusal(Verdict.DEFER, Reason.NO_ANSWER, message, retry_at)
+        return Choice(request, refusal, passed_over=refused)
     # A red spell lasts until main is seen to be green, also while GitHub gives no answer.
     for_red_main = awaiting.answer_to(situation, loop, Candidate(Watch.MAIN_RED))
     if survey.troubles and for_red_main:

@@ -123,7 +123,8 @@ def choose(
         transaction.end_red_spell()
     if survey.troubles:
         troubles = "; ".join(survey.troubles)
-        text = f"{loop.id} runs at every slot, because its when gives no answer: {troubles}."
+        effect = "is deferred" if survey.lacks_targets else "runs at every slot"
+        text = f"{loop.id} {effect}, because its when gives no answer: {troubles}."
         step = "Mend that. This item closes at its next answer."
         transaction.tell(ItemKind.WHEN, loop.id, text, step, loop.id)
     elif not request.picks:

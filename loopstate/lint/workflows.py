@@ -31,6 +31,7 @@ class Workflow(Record):
     gate_line: int = 0  # where it first asks the gate
     scripts: list[str] = []  # which may ask the gate for it
     crons: list[Cron] = []
+    has_backstop: bool = False  # events start it, so its cron is meant to be slow
 
     def loops(self, policy: Policy) -> list[str]:
         """List the loops that it runs: by its call of the gate, LOOP.md's word, or its name."""
@@ -88,6 +89,8 @@ def _workflow(path: str, text: str) -> Workflow:
             workflow.crons += _crons(value, number)
         elif key == "loop" and workflow.gate_line:
             workflow.gated_loops.append(value)
+        elif key == "backstop" and workflow.gate_line:
+            workflow.has_backstop = True
         if re.search(_GATE, code):
             workflow.gate_line = workflow.gate_line or number
             workflow.gated_loops += re.findall(r"loopstate +(?:check|run) +[\"']?(\w[\w-]*)", code)

@@ -21,6 +21,7 @@ class Survey(Record):
     candidates: list[Candidate] = []
     quiet: list[str] = []  # for each condition, what it means that it has no work
     troubles: list[str] = []  # for each condition that gave no answer, why not
+    lacks_targets: bool = False  # one of those is open-prs, so a run would have nothing to work on
     is_partial: bool = False  # a command was left out, since this is a dry run
 
 

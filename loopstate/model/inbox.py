@@ -53,6 +53,7 @@ class ItemKind(Word):
     NOT_ALLOWED = "not-allowed"
     REVIEW = "review"
     LANDING = "landing"
+    DELIVERY = "delivery"  # a push or a pull request was refused
     WORKTREES = "worktrees"
     APPROVAL = "awaiting-approval"
     UNKNOWN_OPERATION = "unknown-operation"

@@ -94,6 +94,10 @@ TRAITS: dict[str, Traits] = {
         refused="waiting for the loop that it comes after",
         until="after the loop before it succeeds", is_ended_by_others=True, is_asked_again=True,
     ),
+    Reason.NO_ANSWER: Traits(
+        refused="no word from GitHub on its pull requests", until="once GitHub answers",
+        is_told=True, is_ended_by_others=True,
+    ),
     Reason.NO_WORK: Traits(refused="no work", is_nothing_to_do=True, is_told=True),
     Reason.DEADLOCK: Traits(),
     Reason.POLICY: Traits(is_about_the_path=True),

@@ -33,6 +33,7 @@ class Reason(Word):
     MAIN_RED = "main-red"
     COOLDOWN = "cooldown"
     DEPENDENCY = "dependency"
+    NO_ANSWER = "no-answer"
     NO_WORK = "no-work"
 
     # Why else `lock` or the guard refuses.

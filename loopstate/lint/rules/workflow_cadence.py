@@ -30,7 +30,7 @@ _TOLERANCE = 1.2
 def check(context: Context) -> Findings:
     for each in context.workflows:
         ids = each.loops(context.policy)
-        if not each.crons or len(ids) != 1:
+        if not each.crons or each.has_backstop or len(ids) != 1:
             continue
         loop = context.policy.loops[ids[0]]
         difference = None
