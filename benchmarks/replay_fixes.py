@@ -98,10 +98,12 @@ class Released(Cron):
             "loopstate": f'exec {sys.executable} -P -m loopstate "$@"',
             "gh": 'exec cat "$HOME/$1.json"',
             "npm": "exit 0",
+            "date": f'exec {shutil.which("date", path=_PATH)} -ud "$(cat "$HOME/now")" "$@"',
         }
         for name, script in scripts.items():
             (self._home / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
             (self._home / "bin" / name).chmod(0o755)
+        (self._home / "pr.json").write_text("[]")
         (self._home / ".gitconfig").write_text("[user]\nname = Replay\nemail = r@example.com\n")
 
     def _make_project(self) -> None:
@@ -120,7 +122,7 @@ class Released(Cron):
     def call(self, *argv: str) -> str:
         options = {"cwd": self._root, "env": self._env, "stdin": subprocess.DEVNULL}
         result = subprocess.run(argv, capture_output=True, text=True, **options)
-        if result.returncode:
+        if result.returncode or "as if it had no `when`" in result.stderr:
             raise SystemExit(f"{argv} exited {result.returncode}: {result.stdout}{result.stderr}")
         return result.stdout
 
@@ -137,6 +139,7 @@ class Released(Cron):
             json.dumps({each: self._seen(each) for each in LOOPS})
         )
         (self._home / "starts").write_text("")
+        (self._home / "now").write_text(iso(now))
         self.call("loopstate", "tick", f"--now={iso(now)}")
         for line in (self._home / "starts").read_text().splitlines():
             loop, patch = json.loads(line)

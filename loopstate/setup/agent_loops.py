@@ -46,7 +46,7 @@ class ProjectMeans(Record):
             return "no remote is on GitHub"
         if pattern == CI_SWEEPER and not self.has_workflows:
             return "there is no workflow in .github/workflows"
-        if pattern == "dependency-sweeper" and not self.toolchain.updating:
+        if pattern == "dependency-sweeper" and not self.toolchain.lock_files:
             return "no lock file of a known package manager pins a dependency"
         return ""
 
@@ -146,6 +146,8 @@ class AgentLoops:
         wanted = {"setup": toolchain.setup, "verify": toolchain.verify}
         if not self._policy.loops and not self._has_shared_dollar_cap:
             wanted["daily_usd"] = str(SHARED_DAILY_USD)
+        if not self._policy.loops and self.around.is_on_github and self.around.has_workflows:
+            wanted["github"] = "true"  # or loops would make fixes that a red main fails
         new = {key: text for key, text in wanted.items() if text and key not in self._policy.places}
         top = "".join(f"{key}: {as_text(text)}\n" for key, text in new.items())
         name = self._scaffold.repo.reader.spelled(POLICY_FILE)
