@@ -84,6 +84,15 @@ class CommandDenied(Reading):
     is_sure: bool = True  # or it failed in a way that only looks like that
 
 
+class QuotaSeen(Reading):
+    """How much of one of a subscription's windows is used."""
+
+    window: str = ""
+    used: float = 0  # percent
+    resets_at: float | None = None
+    is_overage: bool = False  # what goes beyond the window is being paid for
+
+
 class Fault(Record):
     failure: Failure
     why: str  # in our own words, since a provider's may quote a key

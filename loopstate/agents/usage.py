@@ -17,6 +17,7 @@ from loopstate.agents.readings import (
     CommandDenied,
     HiddenSpend,
     ModelCall,
+    QuotaSeen,
     Reading,
     SessionSeen,
     SessionTotal,
@@ -97,6 +98,7 @@ class Usage:
         self.counted = 0
         self.denials = Denials()
         self.idleness = Idleness()
+        self.quotas: dict[tuple[AgentName, str], QuotaSeen] = {}  # the newest, by window
         self._final_end: TurnEnd | None = None
         self._sessions_file = sessions_file
         self._since = time.time()
@@ -244,6 +246,9 @@ class Usage:
             return
         if isinstance(reading, Activity):
             self.idleness.take(reading)
+            return
+        if isinstance(reading, QuotaSeen):
+            self.quotas[agent, reading.window] = reading
             return
         if isinstance(reading, SessionSeen):
             self._current[agent] = reading.session
