@@ -9,6 +9,7 @@ from loopstate.model.ledger import Lease
 from loopstate.model.names import CONSTRAINTS_FILE, POLICY_FILE
 from loopstate.model.policy import Loop
 from loopstate.model.terms import Mode
+from loopstate.model.wording import plural
 from loopstate.repository.files import Repository
 
 _MOST_PATHS = 40
@@ -64,6 +65,13 @@ def _acting(repo: Repository, loop: Loop) -> list[str]:
     if denied:
         more = " and more" if len(denied) > _MOST_PATHS else ""
         rules.append(f"Never change {', '.join(denied[:_MOST_PATHS])}{more}.")
+    setter = policy.setter_of("may_edit", loop)
+    if "may_edit" in setter.places:
+        allowed = "".join(f", `{glob}`" for glob in setter.may_edit[:_MOST_PATHS])
+        rules.append(f"Change only these: your notes{allowed}.")
+    most_files = policy.setter_of("max_files", loop).max_files
+    if most_files is not None:
+        rules.append(f"Change at most {plural(most_files, 'file')}, besides your notes.")
     test = f"Test it with `{_spelled(policy.verify)}`." if policy.verify else "Test it if you can."
     rules += [
         f"Make the smallest change that does the job. {test} Never skip, delete or weaken a test "

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from loopstate import globs
 from loopstate.decide import budget, conflicts, leases, pauses
+from loopstate.decide.editable import Editable
 from loopstate.decide.situation import Situation
 from loopstate.globs.denylist import denies
 from loopstate.globs.overlap import GlobSet
@@ -71,7 +72,7 @@ def judge(
         for blocker in conflicts.blockers(situation, Claim(loop.id, change.branches)):
             found.append(_held(situation, blocker.claim, blocker.shared))
     found += _lifts_a_pause(situation, change.removed_pauses)
-    found += _too_many_files(situation.policy, change.paths, work)
+    found += _too_many_files(situation.policy, loop, change.paths, work)
     if change.moves_remote_main and loop.level == Level.L2:
         found += _needs_l3(situation.policy, loop, change.paths)
     if change.auto_merge:
@@ -88,6 +89,7 @@ class _PathRules:
         self._agent_settings = agent_settings
         self._situation = situation
         self._restriction = _restriction(situation, loop, lease)
+        self._editable = Editable(situation.policy, loop)
         own_notes = (loop.notes_file, STATE_FILE, LOG_FILE, ATTEMPTS_FILE)
         self._notes = {name.lower() for name in own_notes}
         self._linked = {path.lower() for path in situation.policy.linked_files}
@@ -124,6 +126,8 @@ class _PathRules:
         if self._restriction:
             message = f"{subject} is not its notes or the log, and {self._restriction.why}"
             return Violation(self._restriction.reason, message)
+        if self._editable.bars_path(path):
+            return Violation(Reason.OUTSIDE_PATHS, self._editable.complaint(subject))
         claim = self._claim_on(path)
         if claim:
             return _held(self._situation, claim, subject)
@@ -176,17 +180,19 @@ def _lifts_a_pause(situation: Situation, removed: list[RemovedPause]) -> list[Vi
     return found
 
 
-def _too_many_files(policy: Policy, paths: list[str], work: list[str]) -> list[Violation]:
+def _too_many_files(
+    policy: Policy, loop: Loop, paths: list[str], work: list[str]
+) -> list[Violation]:
     """List a violation if more files change than a limit allows.
 
     loop-gate makes no exception for a loop's notes, so the settings in its file make none.
     """
-    for setting, limit, counted in (
-        ("gate_max_files", policy.gate_max_files, paths),
-        ("max_files", policy.max_files, work),
+    setter = policy.setter_of("max_files", loop)
+    for limit, place, counted in (
+        (policy.gate_max_files, policy.places.get("gate_max_files"), paths),
+        (setter.max_files, setter.places.get("max_files"), work),
     ):
         if limit is not None and len(counted) > limit:
-            place = policy.places[setting]
             message = f"{len(counted)} files change, and the limit is {limit} ({place})"
             return [Violation(Reason.MAX_FILES, message)]
     return []

@@ -95,7 +95,8 @@ class Loop(Record):
     after: list[str] = []
     targets: list[str] = []
     paths: list[str] = []
-    may_edit: list[str] = []
+    may_edit: list[str] = []  # it binds if it has a place, even when it is empty
+    max_files: int | None = None
     max_open: int | None = None  # of its proposals; the policy's holds unless this is written
     deliver: Route | None = None
     places: dict[str, Place] = {}  # for each key above, and for "loop" itself
@@ -260,6 +261,10 @@ class Policy(Record):
         if only_reads and "worktree" not in loop.places:
             return loop.setup
         return loop.setup or self.setup
+
+    def setter_of(self, key: str, loop: Loop) -> Loop | Policy:
+        """Find whose value of a setting holds for a loop: its own if it has one, or else this."""
+        return loop if key in loop.places else self
 
     def route_for(self, loop: Loop) -> Route:
         return loop.deliver or self.deliver or Route.BRANCH

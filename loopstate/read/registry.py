@@ -151,9 +151,9 @@ CONCEPTS = [
         prose="Denylist: see docs/safety.md",
     ),
     Concept(
-        "max_files", Scope.TOP, settings.count, "10", merge=Merge.LOWEST, files=(FileKind.GATE,)
+        "max_files", Scope.BOTH, settings.cap, "10", merge=Merge.LOWEST, files=(FileKind.GATE,)
     ),
-    Concept("may_edit", Scope.BOTH, settings.paths, "[docs/**]"),
+    Concept("may_edit", Scope.BOTH, settings.editable, "[docs/**]"),
     Concept("auto_merge_allowlist", Scope.TOP, settings.globs, "[docs/**]", files=(FileKind.GATE,)),
     # How loopstate runs a loop. Prose never says any of this.
     Concept("command", Scope.LOOP, settings.command, "./sweep.sh"),

@@ -187,6 +187,12 @@ def paths(node: Node) -> list[str]:
     return target_syntax.asked("", [], texts(node), "").paths
 
 
+def editable(node: Node) -> list[str]:
+    if any(glob.startswith("!") for glob in texts(node)):
+        raise ValueError("it takes no `!`; put that path under `denylist`")
+    return paths(node)
+
+
 def conditions(node: Node) -> list[Condition]:
     return [_condition(item) for item in node.items]
 
