@@ -17,7 +17,7 @@ GROUPS = {
     "Policy": (
         "no-loop", "unclear-level", "missing-file", "priority-conflict", "unknown-loop",
         "dependency-cycle", "denylist-mismatch", "dead-pattern", "root-only-pattern",
-        "missing-denylist", "conflicting-values", "unknown-key", "bad-value",
+        "missing-denylist", "conflicting-values", "land-below-l3", "unknown-key", "bad-value",
     ),
     "Budget": (
         "no-cap", "unreadable-cap", "orphan-budget-row", "cap-above-aggregate", "cadence-over-cap",
