@@ -74,6 +74,7 @@ def may_claim(
         (None if is_try else _breaker(situation, loop, asked))
         or _report_only(asked, why_report_only)
         or _denylist(situation, asked)
+        or _outside_paths(situation, loop, asked)
         or _collision(situation, loop, asked, acts)
         or line.outranked(situation, asked)
         or red_main.refusal(situation, loop, acts)
@@ -145,6 +146,18 @@ def _denylist(situation: Situation, asked: Claim) -> Refusal | None:
         if rule:
             message = f"{glob} is on the denylist, as {rule.text} ({rule.place})"
             return Refusal(Verdict.SKIP, Reason.DENYLIST, message)
+    return None
+
+
+def _outside_paths(situation: Situation, loop: Loop, asked: Claim) -> Refusal | None:
+    if not asked.paths:
+        return None
+    from loopstate.decide.editable import Editable
+
+    editable = Editable(situation.policy, loop)
+    for glob in asked.paths:
+        if editable.bars_all_of(glob):
+            return Refusal(Verdict.SKIP, Reason.OUTSIDE_PATHS, editable.complaint(glob))
     return None
 
 
