@@ -8,6 +8,8 @@ from contextlib import suppress
 
 from harness import Repo, until
 
+PROTECT_MAIN = '[ "$1" != refs/heads/main ] || { echo "main is protected" >&2; exit 1; }'
+
 
 class Server:
     def __init__(self, source):

@@ -86,6 +86,8 @@ def _asked_about(
 
 
 def _has_work(candidate: Candidate, mark: Mark, acts: bool) -> bool:
+    if candidate.is_stale:
+        return False
     if not candidate.fingerprint or (acts and mark.only_reported):
         return True
     if candidate.is_echo and mark.was_echo:  # or a loop that always commits would never rest

@@ -1,1 +1,1 @@
-"""All that we ask of GitHub, through `gh`: main's CI, and the open pull requests."""
+"""All that we ask of GitHub, or write there, through `gh`."""

@@ -10,9 +10,9 @@ from typing import Any
 
 from loopstate.github import pull_requests
 from loopstate.github.address import Address, find_address
-from loopstate.github.gh import RATE_LIMITED, Gh, NoAnswer
+from loopstate.github.gh import RATE_LIMITED, Gh, NoAnswer, known_shape
 from loopstate.github.pull_requests import PullRequest
-from loopstate.github.workflow_runs import WorkflowRuns
+from loopstate.github.workflow_runs import Verdicts, WorkflowRuns
 from loopstate.model.claims import Link
 from loopstate.model.notes import Project
 from loopstate.model.policy import Policy
@@ -87,14 +87,18 @@ class Host:
         return self
 
     def main_ci(self, policy: Policy) -> CiState:
+        return self.verdicts(policy).state
+
+    def verdicts(self, policy: Policy) -> Verdicts:
         main = main_tip(self._site, policy)
         branch = main.name if main else policy.main_branch
 
-        def ask(gh: Gh, address: Address) -> CiState:
-            return WorkflowRuns(gh, address, branch, self._cache).state(policy)
+        def ask(gh: Gh, address: Address) -> Verdicts:
+            return WorkflowRuns(gh, address, branch, self._cache).verdicts(policy)
 
         settings = repr((branch, sorted(policy.loops), policy.github_ignore))
-        return CiState(self._answer("main's CI", ask, policy, settings))
+        found: Verdicts = self._answer("main's verdicts", ask, policy, settings)
+        return found
 
     def links(self, policy: Policy) -> list[Link]:
         return list(self._answer("links", pull_requests.links, policy))
@@ -136,9 +140,8 @@ class Host:
     def _new(self, ask: Callable[[Gh, Address], Any], policy: Policy) -> Any:
         self._address = self._address or find_address(self._gh, policy.remote)
         try:
-            return ask(self._gh, self._address)
-        except (KeyError, TypeError, ValueError, AttributeError):
-            raise NoAnswer("its reply has an unknown shape") from None
+            with known_shape():
+                return ask(self._gh, self._address)
         except NoAnswer as error:
             if str(error) == RATE_LIMITED:  # kept too, since GitHub bans those who go on asking
                 return None

@@ -7,6 +7,8 @@ import os
 import re
 import subprocess
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from loopstate.model.wording import one_line, redact
@@ -29,6 +31,17 @@ class NoAnswer(Exception):
     def __init__(self, why: str, said: str = "") -> None:
         super().__init__(why)
         self.said = said
+        status = re.search(r"HTTP (\d{3})\b", said)
+        self.status = int(status[1]) if status and why != RATE_LIMITED else 0
+
+
+@contextmanager
+def known_shape() -> Iterator[None]:
+    """Take a reply that cannot be read for no answer."""
+    try:
+        yield
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise NoAnswer("its reply has an unknown shape") from None
 
 
 class Gh:

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from loopstate.github.address import Address
-from loopstate.github.gh import AT_ONCE, Gh
+from loopstate.github.gh import AT_ONCE, Gh, known_shape
 from loopstate.github.workflow_runs import FAILURES, Json, is_our_workflow
 from loopstate.model.candidates import MAX_CANDIDATES, Candidate
 from loopstate.model.claims import Link
@@ -52,16 +52,17 @@ class PullRequest(Record):
     review: str  # the newest that counts
 
 
+@known_shape()
 def links(gh: Gh, address: Address) -> list[Link]:
     """List all open pull requests, since the one that matters may be the holder's."""
-    pulls = _listed(gh, address, _MAX_LINKS, _BRANCH_FIELDS)
+    pulls = listed(gh, address, _MAX_LINKS, _BRANCH_FIELDS)
     return [Link(f"#{pull['number']}", _branch(pull)) for pull in pulls if _branch(pull)]
 
 
 def open_pull_requests(gh: Gh, address: Address, policy: Policy) -> list[PullRequest]:
     """List the pull requests that a loop may work on, with their checks and reviews."""
-    listed = _listed(gh, address, MAX_CANDIDATES, f"{_BRANCH_FIELDS},id,isDraft,author")
-    ids = [pull["id"] for pull in listed if _is_watched(pull, policy)][:_MAX_WATCHED]
+    pulls = listed(gh, address, MAX_CANDIDATES, f"{_BRANCH_FIELDS},id,isDraft,author")
+    ids = [pull["id"] for pull in pulls if _is_watched(pull, policy)][:_MAX_WATCHED]
     pages = [ids[start : start + _PAGE] for start in range(0, len(ids), _PAGE)]
     with ThreadPoolExecutor(AT_ONCE) as pool:
         replies = list(pool.map(partial(_states, gh, address), pages))
@@ -99,9 +100,9 @@ def _states(gh: Gh, address: Address, ids: list[str]) -> Any:
     return gh.api(address.host, "graphql", "POST", request)["data"]["nodes"]
 
 
-def _listed(gh: Gh, address: Address, limit: int, fields: str) -> Any:
+def listed(gh: Gh, address: Address, limit: int, fields: str, *filters: str) -> Any:
     options = ("--repo", str(address), "--limit", str(limit), "--json", fields)
-    return gh.json("pr", "list", *options)[:limit]
+    return gh.json("pr", "list", *options, *filters)[:limit]
 
 
 def _branch(pull: Json) -> str:

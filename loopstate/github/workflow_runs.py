@@ -38,6 +38,11 @@ class _Silent(Record):
     newest_run: int = 0  # on the branch, when that was so
 
 
+class Verdicts(Record):
+    state: CiState = CiState.UNKNOWN
+    failed_on: list[str] = []  # the commit of each failure that was found
+
+
 class WorkflowRuns:
     def __init__(self, gh: Gh, address: Address, branch: str | None, cache: Cache) -> None:
         """Ask about a branch or, with none, the repository's default one."""
@@ -45,8 +50,12 @@ class WorkflowRuns:
         self._address = address
         self._cache = cache
         self._branch = branch or self._get("")["default_branch"]
+        self._failed_on: list[str] = []
 
-    def state(self, policy: Policy) -> CiState:
+    def verdicts(self, policy: Policy) -> Verdicts:
+        return Verdicts(self._state(policy), self._failed_on)
+
+    def _state(self, policy: Policy) -> CiState:
         workflows = [each["id"] for each in self._workflows() if _is_ci(each, policy)]
         if not workflows:
             return CiState.UNKNOWN
@@ -101,6 +110,7 @@ class WorkflowRuns:
                 continue
             conclusion = self._conclusion(run)
             if conclusion in FAILURES:
+                self._failed_on.append(run.get("head_sha") or "")
                 return CiState.RED
             if conclusion == "success":
                 return CiState.GREEN

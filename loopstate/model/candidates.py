@@ -15,6 +15,7 @@ class Candidate(Record):
     paths: list[str] = []
     commits: list[str] = []  # main's tips, if it stands for main
     is_echo: bool = False  # all that has changed is what its last run committed
+    is_stale: bool = False  # main is red only by verdicts from before the loop's last fix
 
 
 class Survey(Record):

@@ -11,6 +11,8 @@ REJECTION_HOLDS_FOR = 90 * DAY
 # The reasons that we give ourselves.
 DELETED = "its branch was deleted"
 IGNORED = "nobody reviewed it for 30 days"
+NO_COMMENT = "its pull request was closed without a comment"
+LOST = "its job ended before it was pushed"
 SELF_LANDED = "its loop landed it"
 
 
@@ -30,7 +32,7 @@ class Proposal(Record):
     into: str = ""  # the branch that it is meant for
     base: str = ""  # where it leaves that one
     commit: str = ""  # its tip, as the run left it
-    later_commit: str = ""  # its tip as last seen, if a person has committed to it
+    later_commit: str = ""  # its tip, if a person has committed to it; or as GitHub merged it
     clone: str = ""  # the id of the one that has the branch
     patch: str = ""  # a digest of the change, whatever its commits and line numbers
     paths: list[str] = []  # the first few that it changes
@@ -42,7 +44,10 @@ class Proposal(Record):
     verified: bool | None = None  # None if there is no `verify` command
     tokens: int | None = None
     cost: float | None = None
-    url: str = ""
+    to_push: bool = False
+    push_by: float = 0  # if a CI job has the only copy: when that job is surely gone
+    pushed_as: str = ""  # its branch on the remote
+    url: str = ""  # of its pull request
     state: ProposalState = ProposalState.OPEN
     settled_at: float = 0
     reason: str = ""
@@ -50,6 +55,10 @@ class Proposal(Record):
     @property
     def is_open(self) -> bool:
         return self.state == ProposalState.OPEN
+
+    @property
+    def is_for_the_remote(self) -> bool:
+        return self.to_push or bool(self.pushed_as)
 
     def bars_its_patch(self, now: float) -> bool:
         """Say whether the same change, made again, is to be dropped."""

@@ -11,6 +11,7 @@ from loopstate.model.clock import DAY
 from loopstate.model.inbox import ItemKind, Notice
 from loopstate.model.ledger import Mark
 from loopstate.model.proposals import DELETED, Proposal, ProposalState, SettledProposals
+from loopstate.model.terms import Watch
 from loopstate.model.wording import one_line, plural
 from loopstate.store.records import MARKS, SETTLED, SUMMARIES
 
@@ -49,6 +50,8 @@ def add(draft: TellingDraft, proposal: Proposal, entry: LogEntry) -> None:
     if not proposal.is_open:
         return
     draft.records.put(f"{SUMMARIES}{proposal.id}", entry.summary or None)
+    if proposal.to_push:  # a person is told once it is there
+        return
     failed_landing = draft.inbox.items.get(Notice(ItemKind.LANDING, proposal.branch, "").subject)
     if not (failed_landing and failed_landing.is_open):  # one problem makes one item
         announce(draft, proposal)
@@ -58,6 +61,8 @@ def announce(draft: TellingDraft, proposal: Proposal) -> None:
     size = plural(proposal.files, "file")
     text = f"{proposal.loop} proposes a fix to {size}: {proposal.title.rstrip('.')}."
     step = f"See `loopstate review {proposal.id}`, and accept or reject it."
+    if proposal.url:
+        step = f"Merge {proposal.url}, or close it with a comment that says why."
     draft.tell(ItemKind.REVIEW, str(proposal.id), text, step, proposal.loop)
 
 
@@ -67,8 +72,11 @@ def settle(draft: TellingDraft, proposal: Proposal, state: ProposalState, reason
     proposal.reason = one_line(reason)
     proposal.settled_at = draft.now
     draft.untell(ItemKind.REVIEW, str(proposal.id))
+    draft.untell(ItemKind.DELIVERY, str(proposal.id))
     if state == ProposalState.REJECTED:
         reopen_work(draft, proposal)
+    elif state == ProposalState.ACCEPTED:
+        _note_the_fix(draft, proposal)
     memory = draft.ledger.scheduled.get(proposal.loop)
     if memory:  # the scheduler may have been told to wait for this
         memory.retry_at = None
@@ -80,6 +88,15 @@ def reopen_work(draft: TellingDraft, proposal: Proposal) -> None:
     for key in proposal.work.keys() & marks.keys():
         marks[key] = Mark(turn=marks[key].turn)
     draft.records.put(MARKS + proposal.loop, marks or None)
+
+
+def _note_the_fix(draft: TellingDraft, proposal: Proposal) -> None:
+    """Let a loop that mends main know the commit by which it tells an old failure from a new."""
+    marks: dict[str, Mark] = draft.records.get(MARKS + proposal.loop) or {}
+    if Watch.MAIN_RED in marks:
+        fix = proposal.later_commit or proposal.commit
+        marks[Watch.MAIN_RED] = marks[Watch.MAIN_RED].but(own_commits=[fix])
+        draft.records.put(MARKS + proposal.loop, marks)
 
 
 def put_away(draft: TellingDraft) -> None:

@@ -46,9 +46,11 @@ def _follow_one(
         proposal.later_commit = "" if tip in (proposal.commit, proposal.base) else tip
     if merges.have(proposal):
         proposal_book.settle(transaction, proposal, ProposalState.ACCEPTED)
-    elif not proposal.is_open:
+    elif not proposal.is_open or proposal.url:  # only GitHub knows why that one is gone
         return
-    elif is_ours and not tip and not _is_on_another_branch(repo, proposal):
+    elif (
+        is_ours and not tip and not proposal.pushed_as and not _is_on_another_branch(repo, proposal)
+    ):
         proposal_book.settle(transaction, proposal, ProposalState.REJECTED, DELETED)
     elif proposal.made_at < transaction.now - IGNORED_AFTER and not is_touched(repo, proposal):
         proposal_book.settle(transaction, proposal, ProposalState.WITHDRAWN, IGNORED)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from loopstate.gate.admission import Decision
+from loopstate.model.proposals import Proposal
 from loopstate.model.record import Record
 
 
@@ -16,6 +17,7 @@ class Ending(Record):
     refused: bool  # the lease or the right to run was taken away
     is_estimate: bool = False  # its tokens are
     has_output: bool = False  # that `log --show` can show
+    proposal: Proposal | None = None  # that it has left open
 
     @property
     def exit_code(self) -> int:
@@ -32,15 +34,23 @@ class Ran(Decision):
     outcome: str = ""
     tokens: int | None = None
     exit_code: int | None = None
+    branch: str | None = None  # these three are of the proposal that it has left open
+    pushed: bool | None = None
+    url: str | None = None
     ending: Ending | None = None
     left: list[str] = []  # where a try's results are
 
     @classmethod
     def of(cls, decision: Decision, ending: Ending) -> Ran:
-        return Ran(
+        ran = Ran(
             **vars(decision),
             outcome=ending.outcome,
             tokens=ending.tokens,
             exit_code=ending.command_exit,
             ending=ending,
         )
+        if ending.proposal:
+            ran.branch = ending.proposal.pushed_as or ending.proposal.branch
+            ran.pushed = bool(ending.proposal.pushed_as)
+            ran.url = ending.proposal.url or None
+        return ran

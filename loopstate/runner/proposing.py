@@ -6,7 +6,8 @@ from functools import partial
 
 from loopstate.agents import variables
 from loopstate.gate.caller import Caller
-from loopstate.model.errors import Deferred, LoopstateError
+from loopstate.model.clock import MINUTE
+from loopstate.model.errors import Deferred, LoopstateError, Refused
 from loopstate.model.proposals import Proposal
 from loopstate.model.terms import Level, Mode, Reason, Route
 from loopstate.model.worktree import Worktree
@@ -17,11 +18,13 @@ from loopstate.runner.ending import Exit
 from loopstate.runner.execution import Job, RunCommands
 from loopstate.runner.lease_watch import Stop
 from loopstate.store.kept_output import Part
-from loopstate.system.git import has_remote, is_ancestor
-from loopstate.work import land, main_tips, proposed_change
+from loopstate.system import ci
+from loopstate.system.git import has_remote
+from loopstate.work import land, landing_rules, main_tips, proposed_change
 from loopstate.work.trial_merge import Interrupted, Oversight, Stopped, TrialMerge
 
 _LANDING_TRIES = 3  # main may move while `verify` runs
+_PUSH_WITHIN = 30 * MINUTE
 
 
 class Proposer:
@@ -48,7 +51,7 @@ class Proposer:
         try:
             exit = self._verified(exit, proposal)
             if not exit.stop and not lease.is_try:
-                self.proposal = self._delivered(proposal)
+                exit = self._routed(exit, self._delivered(proposal))
         except Interrupted as interruption:
             return exit.but(stop=self._commands.stop_for(interruption.ring))
         return exit
@@ -87,6 +90,29 @@ class Proposer:
         proposal.verified = True
         return exit
 
+    def _routed(self, exit: Exit, proposal: Proposal) -> Exit:
+        """Mark a proposal that is to be pushed, if the guard allows each of its commits."""
+        repo, loop = self._repo, self._job.loop
+        is_on_a_runner = ci.is_the_jobs_checkout(repo.site.root)
+        route = loop.deliver or repo.policy.deliver
+        proposal.to_push = proposal.is_open and (
+            route == Route.PR or (is_on_a_runner and route != Route.BRANCH)
+        )
+        if proposal.to_push and not has_remote(repo.site.root, repo.policy):
+            repo.warn(f"{proposal.branch} stays here, since there is no remote to push it to")
+            proposal.to_push = False
+        if proposal.to_push:
+            change = landing_rules.published_by(repo, proposal.branch, "", proposal.commit)
+            caller = Caller(proposal.loop, proposal.id)
+            try:
+                landing_rules.require_allowed(repo.fresh(), caller, proposal.branch, change)
+            except Refused as why:
+                return exit.but(stop=Stop(Reason.GUARD, f"the guard refuses its push: {why}"))
+            if is_on_a_runner:
+                proposal.push_by = repo.clock() + _PUSH_WITHIN
+        self.proposal = proposal
+        return exit
+
     def _delivered(self, proposal: Proposal) -> Proposal:
         loop = self._job.loop
         if self._repo.policy.route_for(loop) != Route.LAND:
@@ -104,9 +130,8 @@ class Proposer:
         """Land a proposal on the remote or, if the repository has none, here."""
         repo = self._repo
         push = has_remote(repo.site.root, repo.policy)
-        published = main_tips.known(repo, proposal.into).remote
-        if push and not is_ancestor(repo.site.root, proposal.base, published):
-            raise LoopstateError(f"it builds on commits of {proposal.into} that are not pushed")
+        if push:
+            main_tips.require_pushed(repo, proposal.into, proposal.base)
         caller = Caller(proposal.loop, proposal.id)
         for tries_left in reversed(range(_LANDING_TRIES)):
             try:

@@ -17,6 +17,7 @@ from loopstate.model.reasons import traits
 from loopstate.model.runs import Result
 from loopstate.model.terms import Outcome, Reason
 from loopstate.model.worktree import Worktree
+from loopstate.repository import clone
 from loopstate.repository.files import Repository
 from loopstate.runner import ending, handing, real_change
 from loopstate.runner.answers import Ending
@@ -30,9 +31,10 @@ from loopstate.runner.real_change import ChangeWatch
 from loopstate.store.kept_output import Part
 from loopstate.system.child import NotStarted
 from loopstate.system.signals import Alarm
-from loopstate.work import tidying, worktrees
+from loopstate.work import publishing, tidying, worktrees
 from loopstate.work.run_notes import RunNotes
 
+INSTALL_VARIABLE = "LOOPSTATE_INSTALL"  # a shell line that an idle CI job is spared
 _UNEXPLAINED = faults.of_error("")
 
 
@@ -119,10 +121,23 @@ class Supervisor:
             ended = ending.finish(self._repo, self._job.lease, exit, result)
             if self._evidence:
                 self._evidence.tell()
+            ended = self._published(ended, result)
             self._tidy(ended, result, keeps_tree)
         finally:
             self._commands.sign.release()  # so that others can end its lease, if that still stands
         return ended
+
+    def _published(self, ended: Ending, result: Result) -> Ending:
+        """Push the run's proposal if it is to be pushed, and say where it is."""
+        proposal = result.proposal
+        if not proposal or not proposal.is_open or ended.outcome == Outcome.FAILED:
+            return ended
+        if proposal.to_push:
+            published = publishing.catch_up(self._repo, proposal.loop)
+            proposal = next((each for each in published if each.id == proposal.id), proposal)
+        if proposal.to_push and not ended.message:
+            ended = ended.but(message=f"{proposal.branch} could not be pushed")
+        return ended.but(proposal=proposal)
 
     def _tidy(self, ended: Ending, result: Result, keeps_tree: bool) -> None:
         try:
@@ -192,9 +207,14 @@ class Supervisor:
         setup = self._repo.policy.setup_for(loop)
         try:
             self._commands.sign.acquire()
+            if os.environ.get(INSTALL_VARIABLE):
+                exit = self._commands.execute(os.environ[INSTALL_VARIABLE], is_setup=True)
+                if exit.stop:
+                    return exit.but(code=None)
             if loop.agent and not loop.command:
                 launch.require_program(loop.agent)
             if loop.worktree:
+                clone.fetch_history(self._repo)
                 self._tree = worktrees.create(self._repo, self._job.lease, self._job.base)
                 self._commands.tree = self._tree
                 self._commands.earlier_work = earlier_work.of_loop(self._repo, loop.id)

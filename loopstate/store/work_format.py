@@ -69,6 +69,7 @@ SHAPES = [
         loop=StoredField("loop", ""),
         lease=StoredField("lease", None),
         scratch=StoredField("scratch", ""),
+        into=StoredField("into", ""),
         outcome=StoredField("outcome", None),
         left_at=StoredField("left_at", 0),
         parked_at=StoredField("parked_at", ""),

@@ -21,6 +21,7 @@ from loopstate.system import git as door
 from loopstate.system.git import commit_of, file_at, git, git_text, is_ancestor
 from loopstate.work import branches, log_merge, main_tips, project_hooks, pushing
 
+RECORDS_BRANCH = "loop/records"
 # The second is for projects whose commit-msg hook wants Conventional Commits.
 _MESSAGES = ("Update the run log", "chore: update the run log")
 _HOOK_TIMEOUT = 60  # seconds
@@ -28,9 +29,10 @@ _TRIES = 8  # while main moves
 
 
 class LogCommit(Record):
-    tip: str  # of main, with the log in it
+    tip: str  # with the log in it
     is_new: bool
     archives: list[str] = []  # uncommitted files that it took along
+    waits_on: str = ""  # the branch that has it, if main has refused it
 
 
 class ToCommit(Record):
@@ -86,22 +88,48 @@ def commit_on_remote(repo: Repository, wanted: ToCommit) -> LogCommit:
     branch = _main(repo)
     why = ""
     tip = ""
+    is_protected = False
     for _ in range(_TRIES):
         tip_before, tip = tip, main_tips.fetch(repo, branch)
         if not tip:
             raise LoopstateError(f"the remote has no branch {branch}. Push it first.")
         if tip == tip_before:  # so it was not a moved main that made the push fail
+            if is_protected:
+                return _commit_aside(repo, tip, wanted)
             break
         made = _commit_onto(repo, tip, wanted)
         if made.is_new:
-            failure = pushing.prepare(repo, repo.site.root_top, made.tip, branch)
-            failure = failure or pushing.send(repo, made.tip, branch)
+            failure = pushing.push(repo, repo.site.root_top, made.tip, branch)
             if failure:
-                why = f"{failure.reason}: {door.complaint(failure.result)}"
+                why = str(failure)
+                is_protected = b"[remote rejected]" in failure.result.stderr
                 continue
         _catch_up(repo, branch, made, wanted)
         return made
     raise LoopstateError(f"cannot push the log to {branch}: {why}\nNo line is lost.")
+
+
+def _commit_aside(repo: Repository, main: str, wanted: ToCommit) -> LogCommit:
+    """Commit to the records' branch, for a person to merge.
+
+    Each commit is main with the newest records, so it merges cleanly however the last one did.
+    """
+    root, name = repo.site.root, repo.log.name
+    before = main_tips.fetch(repo, RECORDS_BRANCH)
+    log = (before and file_at(root, before, name)) or b""
+    # The ledger forgets old lines, so those that still wait on the branch are carried over.
+    waiting = [each for each in log_merge.entries(log) if ids_in(each.encode(errors="replace"))]
+    wanted = wanted.but(lines=list(dict.fromkeys(waiting + wanted.lines)))
+    tree, _ = _tree_onto(repo, main, wanted)
+    if before and tree == _tree_of(repo, before):
+        return LogCommit(before, is_new=False, waits_on=RECORDS_BRANCH)
+    tip = _new_commit(repo, [each for each in dict.fromkeys((before, main)) if each], tree)
+    failure = pushing.push(repo, repo.site.root_top, tip, RECORDS_BRANCH)
+    if failure:
+        raise LoopstateError(
+            f"cannot push the log to main, nor to {RECORDS_BRANCH}: {failure}\nNo line is lost."
+        )
+    return LogCommit(tip, is_new=True, waits_on=RECORDS_BRANCH)
 
 
 def _main(repo: Repository) -> str:
@@ -120,6 +148,18 @@ def is_for_git(repo: Repository, name: str) -> bool:
 
 
 def _commit_onto(repo: Repository, tip: str, wanted: ToCommit) -> LogCommit:
+    tree, archives = _tree_onto(repo, tip, wanted)
+    if tree == _tree_of(repo, tip):
+        return LogCommit(tip, is_new=False)
+    return LogCommit(_new_commit(repo, [tip], tree), is_new=True, archives=archives)
+
+
+def _tree_of(repo: Repository, commit: str) -> str:
+    return git_text(repo.site.root, "rev-parse", f"{commit}^{{tree}}")
+
+
+def _tree_onto(repo: Repository, tip: str, wanted: ToCommit) -> tuple[str, list[str]]:
+    """Write a commit's tree with the log and the notes in it, and list the archives it took."""
     contents = _notes_onto(repo, tip, wanted.notes)
     archives: list[str] = []
     if is_for_git(repo, repo.log.name):
@@ -128,10 +168,7 @@ def _commit_onto(repo: Repository, tip: str, wanted: ToCommit) -> LogCommit:
             contents[repo.log.name] = log
     for name in archives:
         contents[name] = files.read_bytes(repo.site.path(name)) or b""
-    tree = _tree_with(repo, tip, contents)
-    if tree == git_text(repo.site.root, "rev-parse", f"{tip}^{{tree}}"):
-        return LogCommit(tip, is_new=False)
-    return LogCommit(_new_commit(repo, tip, tree), is_new=True, archives=archives)
+    return _tree_with(repo, tip, contents), archives
 
 
 def _notes_onto(repo: Repository, tip: str, notes: dict[str, bytes]) -> dict[str, bytes]:
@@ -168,11 +205,12 @@ def _log_onto(repo: Repository, tip: str, lines: list[str]) -> tuple[bytes, list
     return without_doubles(log), archives
 
 
-def _new_commit(repo: Repository, parent: str, tree: str) -> str:
+def _new_commit(repo: Repository, parents: list[str], tree: str) -> str:
     root = repo.site.root
     signs = project_hooks.signs_commits(root)
     signing = "-S" if signs else "--no-gpg-sign"
-    make = (*door.identity(root), "commit-tree", "-p", parent, signing, tree)
+    lineage = [word for parent in parents for word in ("-p", parent)]
+    make = (*door.identity(root), "commit-tree", *lineage, signing, tree)
     timeout = project_hooks.SIGNING_TIMEOUT
     result = git(root, *make, input=_message(repo), check=not signs, timeout=timeout)
     if result.returncode:

@@ -36,12 +36,12 @@ class Tips(Record):
 
 def known(repo: Repository, branch: str) -> Tips:
     root = repo.site.root
-    return Tips(commit_of(root, f"refs/heads/{branch}"), commit_of(root, _copy(repo, branch)))
+    return Tips(commit_of(root, f"refs/heads/{branch}"), commit_of(root, copy_of(repo, branch)))
 
 
 def fetch(repo: Repository, branch: str, timeout: float = NETWORK_TIMEOUT) -> str:
     """Fetch a branch, and return the remote's tip, or "" if it has no such branch."""
-    root, remote, copy = repo.site.root, repo.policy.remote, _copy(repo, branch)
+    root, remote, copy = repo.site.root, repo.policy.remote, copy_of(repo, branch)
     arguments = (*NO_HOOKS, *_FETCH, "--", remote, f"+refs/heads/{branch}:{copy}")
     for _ in range(_FETCH_TRIES):
         result = git(root, *arguments, check=False, timeout=timeout)
@@ -62,6 +62,12 @@ def refresh(repo: Repository, branch: str) -> None:
         fetch(repo, branch, _PATIENCE)
     except LoopstateError as error:
         repo.warn(f"{error}\nThe newest {branch} that this clone has is used instead.")
+
+
+def require_pushed(repo: Repository, branch: str, commit: str) -> None:
+    """Refuse work whose push would also publish a person's own commits."""
+    if not is_ancestor(repo.site.root, commit, known(repo, branch).remote):
+        raise LoopstateError(f"it builds on commits of {branch} that are not pushed")
 
 
 def with_newest_main(repo: Repository) -> Repository:
@@ -93,7 +99,7 @@ def newest(repo: Repository) -> str:
     return remote
 
 
-def _copy(repo: Repository, branch: str) -> str:
+def copy_of(repo: Repository, branch: str) -> str:
     """Name the ref that a branch is fetched into.
 
     The remote's own ref is moved, so that the guard and agents know these commits as main's.

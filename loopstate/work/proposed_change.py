@@ -1,4 +1,4 @@
-"""What a run's branch would bring to main: as a proposal, and as a diff."""
+"""What a run's branch would bring to its target: as a proposal, and as a diff."""
 
 from __future__ import annotations
 
@@ -31,6 +31,8 @@ def of_run(repo: Repository, lease: Lease, tree: Worktree) -> Proposal | None:
     if not main or tip in ("", tree.base):
         return None
     tips = main_tips.known(repo, main.name).both
+    if tree.into:  # a branch of that name here may be another, or have a person's own commits
+        tips = [main_tips.known(repo, tree.into).remote or tree.base]
     has_landed = merged.is_in_any(top, tip, tips)
     if has_landed and not history.made_in(tree.path):  # it has only caught up with main
         return None
@@ -45,7 +47,7 @@ def of_run(repo: Repository, lease: Lease, tree: Worktree) -> Proposal | None:
         title=_title(top, tip, [base, tree.base]),
         made_at=lease.started,
         branch=tree.branch,
-        into=main.name,
+        into=tree.into or main.name,
         base=base,
         commit=tip,
         clone=clone.own_id(repo.site),

@@ -12,7 +12,7 @@ from loopstate.guard.history import is_checked_out
 from loopstate.model.clock import HOUR
 from loopstate.model.record import Record
 from loopstate.repository.files import Repository
-from loopstate.system.git import NETWORK_TIMEOUT, Completed, commit_of, git, git_text
+from loopstate.system.git import NETWORK_TIMEOUT, Completed, commit_of, complaint, git, git_text
 from loopstate.work import project_hooks, submodules
 from loopstate.work.submodules import MovedPin
 
@@ -24,6 +24,16 @@ _REFUSED = "the remote refused the push, or did not answer"
 class PushFailure(Record):
     reason: str  # in our words
     result: Completed
+
+    def __str__(self) -> str:
+        return f"{self.reason}: {complaint(self.result)}"
+
+
+def push(
+    repo: Repository, worktree: str, commit: str, branch: str, timeout: float = HOUR
+) -> PushFailure | None:
+    """Take both steps, for a caller that holds no lock."""
+    return prepare(repo, worktree, commit, branch, timeout) or send(repo, commit, branch)
 
 
 def prepare(

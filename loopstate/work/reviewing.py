@@ -9,9 +9,11 @@ from loopstate.model.errors import LoopstateError, Refused
 from loopstate.model.proposals import Proposal, ProposalState
 from loopstate.model.record import Record
 from loopstate.model.results import Instant, instant
+from loopstate.model.wording import markdown_text
 from loopstate.repository import commit, proposal_book, proposal_fates, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
+from loopstate.system.git import commit_of, is_ancestor
 
 _LONGEST_DIFF = 2**20  # bytes
 
@@ -79,6 +81,7 @@ class Reviewed(ListedProposal):
 
 def listing(repo: Repository) -> OpenProposals:
     repo.require_files()
+    _catch_up(repo)
     situation = views.current(repo)
     proposals = [ListedProposal.of(each) for each in situation.ledger.proposals if each.is_open]
     return OpenProposals(proposals, situation.now)
@@ -86,7 +89,7 @@ def listing(repo: Repository) -> OpenProposals:
 
 def show(repo: Repository, id: int) -> ShownProposal:
     repo.require_files()
-    _rejoin(repo, id)
+    _catch_up(repo, id)
 
     def look(transaction: Transaction) -> ShownProposal:
         return shown(repo, transaction, _find(transaction, id), _LONGEST_DIFF)
@@ -110,13 +113,14 @@ def accept(repo: Repository, id: int, push: bool) -> Reviewed:
     """Land a proposal. One that conflicts goes back to its loop, unless a person has joined in."""
     from loopstate.work import land
 
+    _catch_up(repo, id)
     proposal, is_here = views.look(repo, partial(_to_accept, repo, id, push))
-    if not is_here:
-        raise LoopstateError(f"{proposal.branch} is in the clone that ran {proposal.loop}")
+    source = _source_of(repo, proposal, is_here)
     try:
-        landed = land.land(repo, Caller(), proposal.branch, proposal.into, push)
+        landed = land.land(repo, Caller(), source, proposal.into, push)
     except land.NotLanded as failure:
-        if not failure.stop.is_conflict or proposal_fates.is_touched(repo, proposal):
+        has_moved = commit_of(repo.site.root, source) != proposal.commit
+        if not failure.stop.is_conflict or has_moved or proposal_fates.is_touched(repo, proposal):
             raise
         reason = failure.stop.reason
         kept = _end(repo, proposal, ProposalState.WITHDRAWN, reason).kept
@@ -127,6 +131,20 @@ def accept(repo: Repository, id: int, push: bool) -> Reviewed:
     return _end(repo, proposal, ProposalState.ACCEPTED).but(landed_as=landed.commit, kept=None)
 
 
+def _source_of(repo: Repository, proposal: Proposal, is_here: bool) -> str:
+    """Name the work to land: the proposal's branch here or, if that has more, on the remote."""
+    from loopstate.work import main_tips
+
+    root = repo.site.root
+    local = commit_of(root, f"refs/heads/{proposal.branch}") if is_here else ""
+    pushed = main_tips.known(repo, proposal.pushed_as).remote if proposal.pushed_as else ""
+    if pushed and not (local and is_ancestor(root, pushed, local)):
+        return main_tips.copy_of(repo, proposal.pushed_as).removeprefix("refs/remotes/")
+    if not is_here:
+        raise LoopstateError(f"{proposal.branch} is in the clone that ran {proposal.loop}")
+    return proposal.branch
+
+
 def _to_accept(
     repo: Repository, id: int, push: bool, transaction: Transaction
 ) -> tuple[Proposal, bool]:
@@ -134,6 +152,8 @@ def _to_accept(
     if push and proposal.state == ProposalState.ACCEPTED:
         raise LoopstateError(f"proposal {id} is accepted already; `git push` publishes it")
     _require_open(proposal)
+    if not push and not commit_of(repo.site.root, f"refs/heads/{proposal.into}"):
+        raise LoopstateError(f"it is for {proposal.into}, which is not here. Add --push.")
     return proposal, proposal_fates.is_here(repo, transaction, proposal)
 
 
@@ -142,7 +162,7 @@ def reject(repo: Repository, id: int, reason: str) -> Reviewed:
 
     if not reason.strip():
         raise LoopstateError("say why, in a few words. The loop's next runs are told the reason.")
-    _rejoin(repo, id)
+    _catch_up(repo, id)
     proposal = views.look(repo, lambda transaction: _find(transaction, id))
     _require_open(proposal)
     landing_rules.require_person(repo, proposal.branch)
@@ -151,7 +171,7 @@ def reject(repo: Repository, id: int, reason: str) -> Reviewed:
 
 def _end(repo: Repository, proposal: Proposal, state: ProposalState, reason: str = "") -> Reviewed:
     """Record a proposal's end before its branch is cleared away, so that a kill loses nothing."""
-    from loopstate.work import tidying
+    from loopstate.work import publishing, tidying
 
     def settle(transaction: Transaction) -> Proposal:
         current = _find(transaction, proposal.id)
@@ -164,14 +184,19 @@ def _end(repo: Repository, proposal: Proposal, state: ProposalState, reason: str
         return current
 
     ended = commit.update(repo.fresh(), settle)
+    if state != ProposalState.ACCEPTED:
+        publishing.close(repo, ended, f"{state.capitalize()}: {markdown_text(reason)}")
     return Reviewed(**vars(ListedProposal.of(ended)), kept=tidying.after_review(repo, ended))
 
 
-def _rejoin(repo: Repository, id: int) -> None:
-    """Put on a proposal's branch what a person has committed in its worktree."""
-    from loopstate.work import worktrees
+def _catch_up(repo: Repository, id: int | None = None) -> None:
+    """Learn what people have done on the remote and, with one proposal, in its worktree."""
+    from loopstate.work import main_tips, publishing, worktrees
 
-    for tree in worktrees.on_record(repo.site):
+    for proposal in publishing.catch_up(repo):
+        if proposal.id == id and proposal.pushed_as:
+            main_tips.refresh(repo, proposal.pushed_as)
+    for tree in worktrees.on_record(repo.site) if id else []:
         if tree.lease == id:
             worktrees.rejoin(repo.site, tree)
 

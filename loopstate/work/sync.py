@@ -15,7 +15,7 @@ from loopstate.store import kept_lines
 from loopstate.store.log_lines import ids_in, is_stand_in, line_id
 from loopstate.system.files import read_bytes, remove
 from loopstate.system.git import commit_of, file_at
-from loopstate.work import log_commit, operations
+from loopstate.work import log_commit, operations, publishing, records_pull
 
 _START_OF_A_LINE = '{"run_id":"'  # and then its time, so that lines sort by age
 
@@ -24,10 +24,16 @@ class Synced(Record):
     added: int  # lines, to the checkout's log
     commit: str | None = None  # the commit that this call made
     pushed: bool = False
+    branch: str | None = None  # that has the records, if main has refused them
+    url: str | None = None  # of that one's pull request
 
 
 def sync(repo: Repository, make_commit: bool = False, push: bool = False) -> Synced:
     repo.require_files()
+    if push:
+        publishing.catch_up(repo)
+    else:
+        publishing.send_waiting(repo)
 
     names = notes.names_for(repo, list(repo.policy.loops.values())) if make_commit else []
     newest: dict[str, bytes] = {}
@@ -55,6 +61,10 @@ def sync(repo: Repository, make_commit: bool = False, push: bool = False) -> Syn
         if made.is_new:
             synced = synced.but(commit=made.tip, pushed=push)
         if push:
+            synced.url = records_pull.keep_open(repo.fresh(), made.waits_on)
+        if made.waits_on:
+            synced.branch = made.waits_on
+        elif push:
             safe_commit = made.tip
     _forget(repo, kept, safe_commit or _published_commit(repo), old_ones=added is not None)
     return synced

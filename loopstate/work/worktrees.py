@@ -19,6 +19,7 @@ from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.names import WORKTREE_FILE_PREFIX
 from loopstate.model.site import Site
+from loopstate.model.terms import Mode, Watch
 from loopstate.model.worktree import NO_COMMIT, Worktree
 from loopstate.read.site import find_site, own_git_dir
 from loopstate.repository.files import Repository
@@ -96,7 +97,8 @@ def create(repo: Repository, lease: Lease, base: str | None) -> Worktree:
     site = repo.site
     name = f"{lease.holder}-{lease.number}"
     path = str(home(site) / name)
-    start = base or main_tips.newest(repo) or "HEAD"
+    into, head = ("", "") if base else _pull_request_of(repo, lease)
+    start = base or head or main_tips.newest(repo) or "HEAD"
     commit = commit_of(site.here, start)
     if not commit and not base:
         raise LoopstateError(NO_COMMIT)
@@ -113,6 +115,7 @@ def create(repo: Repository, lease: Lease, base: str | None) -> Worktree:
         base=commit,
         loop=lease.holder,
         lease=lease.number,
+        into=into,
         scratch=tempfile.mkdtemp(prefix=f"{name}-"),
     )
     write_record(site, tree)  # first, so that we know whose it is even after a crash
@@ -122,6 +125,34 @@ def create(repo: Repository, lease: Lease, base: str | None) -> Worktree:
         _delete(site, tree)
         raise
     return tree
+
+
+def _pull_request_of(repo: Repository, lease: Lease) -> tuple[str, str]:
+    """Fetch the branch of the pull request that an acting run is for, and give it with its head.
+
+    A fork's branch is not ours to add to, so that run starts from main like any other.
+    """
+    from loopstate.github import pull_requests
+    from loopstate.github.gh import NoAnswer
+    from loopstate.github.hub import Hub
+    from loopstate.work import main_tips
+
+    is_for_one = lease.mode == Mode.ACT and lease.target.startswith("#")
+    hub = Hub.find(repo.site.root, repo.policy) if is_for_one else None
+    try:
+        links = pull_requests.links(hub.gh, hub.address) if hub else []
+    except NoAnswer as error:
+        if any(key.startswith(Watch.OPEN_PRS) for key in lease.serves):
+            raise LoopstateError(f"gh gave no word on {lease.target} ({error})") from None
+        repo.warn(f"gh gave no word on {lease.target} ({error}), so the run starts from main")
+        links = []
+    for link in links:
+        if link.number == lease.target and link.branch.casefold() not in repo.policy.main_names:
+            head = main_tips.fetch(repo, link.branch)
+            if not head:
+                raise LoopstateError(f"the remote has no branch {link.branch}, for {lease.target}")
+            return link.branch, head
+    return "", ""
 
 
 def park(site: Site, tree: Worktree) -> None:

@@ -1,7 +1,8 @@
 """Bring loop-run-log.md up to date, and commit it if asked.
 
 It also sends waiting results and notifications. The commit goes to main,
-and holds only the log and the loops' notes.
+and holds only the log and the loops' notes. If main refuses it, it goes to
+the branch loop/records, which has one standing pull request.
 """
 
 from __future__ import annotations
@@ -36,7 +37,10 @@ def run(args: Args) -> int:
     finally:
         _notify(repo, keeps_checkout_clean=args.commit or ci.is_in_a_job())
     text = f"{plural(synced.added, 'line')} added to {repo.log.name}"
-    if synced.pushed:
+    if synced.branch:
+        text += f"\nmain refuses the push, so the records wait on the branch {synced.branch}"
+        text += f"\nmerge {synced.url or 'it'} when you like"
+    elif synced.pushed:
         text += f"\ncommitted and pushed as {(synced.commit or '')[:12]}"
     elif synced.commit:
         text += f"\ncommitted as {synced.commit[:12]}"

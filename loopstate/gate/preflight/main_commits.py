@@ -15,8 +15,10 @@ from loopstate.model.ledger import Mark
 from loopstate.model.names import ARCHIVE_FOLDER, STATE_FILE
 from loopstate.read.cache import digest
 from loopstate.read.main_branch import main_tip
+from loopstate.repository import clone
 from loopstate.repository.files import Repository
 from loopstate.store.ledger_ref import FETCH_OPTIONS, unattended_git
+from loopstate.system import merged
 from loopstate.system.git import commit_of, complaint, git, git_text, has_remote
 
 TIME_LIMIT = 30  # seconds, for each call to the remote
@@ -52,6 +54,20 @@ class Main:
             self._trouble = "main cannot be read, here or on the remote"
             raise CannotTell(self._trouble) from None
         return Candidate(key, fingerprint, commits=tips, is_echo=is_echo)
+
+    def has_untested_fix(self, commits: list[str], failed_on: list[str]) -> bool:
+        """Say whether main has a run's commits, and each failure of its CI is from before them."""
+        if not commits or not failed_on:
+            return False
+        top, fix = self._repo.site.root_top, commits[-1]
+        try:
+            clone.fetch_history(self._repo)
+            tips = self._tips
+            if not all(commit_of(top, each) for each in (fix, *failed_on)):
+                return False
+            return merged.is_in_any(top, fix, tips) and not merged.is_in_any(top, fix, failed_on)
+        except (CannotTell, LoopstateError, OSError):
+            return False  # so the failures count
 
     @cached_property
     def _tips(self) -> list[str]:
@@ -121,6 +137,7 @@ class Main:
         """Say whether only the last run's commits have changed those paths since it began."""
         if not mark.own_commits:
             return False
+        clone.fetch_history(self._repo)
         limit = f"--max-count={_MAX_COMPARED}"
         span = (*self._tips, "--not", *mark.commits, "--")
         new = git_text(self._root, "rev-list", "--no-merges", limit, *span, check=False).split()

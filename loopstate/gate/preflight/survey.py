@@ -7,9 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
 from loopstate.gate.preflight import main_commits, offers, own_command
-from loopstate.github import facts, pull_requests
+from loopstate.github import facts, hub, pull_requests
 from loopstate.github.address import NotOnGitHub
 from loopstate.github.gh import NoAnswer
+from loopstate.github.workflow_runs import Verdicts
 from loopstate.model.candidates import Candidate, CannotTell, Survey
 from loopstate.model.ledger import Mark
 from loopstate.model.policy import Condition, Loop
@@ -26,6 +27,7 @@ _QUIET = {
     Watch.CHANGED: "its paths on main have not changed",
     Watch.COMMAND: "its `when` command found nothing new",
 }
+_UNTESTED = "main has its last fix, which CI has not tested yet"
 
 
 class Surveyor:
@@ -72,22 +74,26 @@ class Surveyor:
                     offered += own_command.offers(self._repo, loop, condition.command)
             except CannotTell as why:
                 found.troubles.append(str(why))
+                found.lacks_targets |= condition.watch == Watch.OPEN_PRS
         try:
             found.candidates += own_command.candidates(offered, self._repo.site.root, marks)
         except CannotTell as why:
             found.troubles.append(str(why))
+        if any(candidate.is_stale for candidate in found.candidates):
+            found.quiet[found.quiet.index(_QUIET[Watch.MAIN_RED])] = _UNTESTED
+        effect = "has no target" if found.lacks_targets else "goes on as if it had no `when`"
         for trouble in found.troubles:
-            self._repo.warn(f"{loop.id} goes on as if it had no `when`: {trouble}")
+            self._repo.warn(f"{loop.id} {effect}: {trouble}")
         return found
 
     def _built_in(
         self, loop: Loop, condition: Condition, marks: dict[str, Mark]
     ) -> list[Candidate]:
         if condition.watch == Watch.MAIN_RED:
-            return [Candidate(Watch.MAIN_RED)] if self._main_ci(loop) == CiState.RED else []
+            return self._red_main(loop, marks.get(Watch.MAIN_RED, Mark()))
         if condition.watch != Watch.OPEN_PRS:
             return [self._main.candidate(condition.paths, marks)]
-        if self._github_is_off:
+        if hub.is_turned_off(self._repo.policy):
             raise CannotTell("open-prs needs GitHub, and LOOP.md has `github: false`")
         try:
             pulls = self._host.for_loop(loop.id).open_pull_requests(self._repo.policy)
@@ -95,26 +101,33 @@ class Surveyor:
             raise self._no_word("pull requests", error) from None
         return pull_requests.candidates(pulls, self._repo.policy, marks)
 
-    def _main_ci(self, loop: Loop) -> CiState:
+    def _red_main(self, loop: Loop, mark: Mark) -> list[Candidate]:
+        main_ci = self._main_ci(loop)
+        if main_ci.state != CiState.RED:
+            return []
+        is_stale = self._main.has_untested_fix(mark.own_commits, main_ci.failed_on)
+        return [Candidate(Watch.MAIN_RED, is_stale=is_stale)]
+
+    def _main_ci(self, loop: Loop) -> Verdicts:
         """Find the state of main's CI.
 
         GitHub is asked first: a loop that sleeps cannot keep its state file up to date.
         """
         project = self._repo.project
         state = project.but(live_main_ci=None).main_ci.state
-        live = CiState.UNKNOWN
+        live = Verdicts()
         try:
-            if not self._github_is_off:
-                live = self._host.for_loop(loop.id).main_ci(project.policy)
+            if not hub.is_turned_off(self._repo.policy):
+                live = self._host.for_loop(loop.id).verdicts(project.policy)
         except NoAnswer as error:
             if state != CiState.RED and self._relies_on_github(error):
                 raise self._no_word("main's CI", error) from None
-        self.main_is_red = live == CiState.RED
-        if facts.outranks_the_files(live, state):
+        self.main_is_red = live.state == CiState.RED
+        if facts.outranks_the_files(live.state, state):
             return live
         if state == CiState.UNKNOWN:
             raise CannotTell("neither gh nor a state file tells whether main's CI is red")
-        return state
+        return Verdicts(state)
 
     def _no_word(self, subject: str, error: NoAnswer) -> CannotTell:
         if error.said:
@@ -129,11 +142,6 @@ class Surveyor:
         if self._repo.policy.github or not isinstance(error, NotOnGitHub):
             return True
         return "github" in git_text(self._repo.site.root, "remote", "-v", check=False).lower()
-
-    @property
-    def _github_is_off(self) -> bool:
-        policy = self._repo.policy
-        return "github" in policy.places and not policy.github
 
     @cached_property
     def _main(self) -> main_commits.Main:
