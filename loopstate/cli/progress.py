@@ -31,6 +31,8 @@ def ending_text(ending: Ending) -> str:
         text += f": {ending.message}"
     if ending.message and ending.has_output:
         text += f"\n`loopstate log --show {ending.lease}` shows its output"
+    if ending.proposal and ending.proposal.url:
+        text += f"\nits pull request is {ending.proposal.url}"
     return text
 
 

@@ -29,6 +29,7 @@ class Request(Record):
     driver: Driver = Driver.CALLER
     checkout: str = ""  # where loopstate is to run the command, unless in a worktree of its own
     is_scheduled: bool = False  # nobody is there to choose the moment
+    backstop: float = 0  # if events start the caller: the longest that it stays away
     picks: list[str] = []  # candidates that the caller offers
     agent: str = ""  # that is to do the run, if the caller knows better than the loop's settings
     will_finish: bool = False  # the caller is sure to call `finish`, if it lives

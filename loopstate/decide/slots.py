@@ -20,14 +20,14 @@ def slot_for(situation: Situation, loop: Loop, request: Request) -> float | None
     return loop.cadence.latest(situation.now + loop.cadence.early, situation.tz)
 
 
-def last_served(situation: Situation, loop: Loop) -> float | None:
+def last_served(situation: Situation, loop: Loop, counts_idle: bool = True) -> float | None:
     """Find the latest slot that has had its run, or has found no work.
 
     An agent's own entry serves the slot that it is in. A run that the provider turned away serves
     none, so that an outage does not cost a daily loop its day.
     """
     times = []
-    if loop.id in situation.ledger.idle:
+    if counts_idle and loop.id in situation.ledger.idle:
         times.append(situation.ledger.idle[loop.id].slot)
     lease = situation.ledger.run_of(loop.id)
     if lease:
@@ -66,7 +66,8 @@ def not_due(situation: Situation, loop: Loop, request: Request) -> Refusal | Non
     if slot is None:
         message = f"its cadence never fires ({loop.place('cadence')})"
         return Refusal(Verdict.SKIP, Reason.NOT_DUE, message)
-    served = last_served(situation, loop)
+    # An event may have brought work since the slot had none, and no later call may come soon.
+    served = last_served(situation, loop, counts_idle=not request.backstop)
     if is_served(slot, served):
         message = f"its {situation.when(slot)} slot has had its run"
     elif is_forfeit(situation, loop, slot):

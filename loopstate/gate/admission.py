@@ -104,7 +104,11 @@ def _attempt(
     if dry_run:
         is_unsure = survey is not None and survey.is_partial and not choice.request.serves
         return Admission(_previewed(transaction, loop, choice, is_unsure))
-    return enact(transaction, loop, choice)
+    admission = enact(transaction, loop, choice)
+    if request.backstop:  # the slots until then are not missed
+        excused = transaction.ledger.excused_until
+        excused[loop.id] = max(excused.get(loop.id, 0), transaction.now + request.backstop)
+    return admission
 
 
 def choose(

@@ -77,9 +77,9 @@ class _Admitter:
                 self._survey(answer.marks_by_loop)
 
     def _fetch_main(self) -> None:
-        from loopstate.work import main_tips
+        from loopstate.work import publishing
 
-        self._go_on_with(main_tips.with_newest_main(self._repo))
+        self._go_on_with(publishing.with_news(self._repo))
         self._repo.require_sound_files()
         self._has_fetched = True
 

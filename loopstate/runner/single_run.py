@@ -24,7 +24,7 @@ from loopstate.runner.execution import Job
 from loopstate.runner.supervisor import Supervisor
 from loopstate.system.child import Sink, stdin_stays_silent
 from loopstate.system.signals import Alarm, on_signals
-from loopstate.work import main_tips
+from loopstate.work import publishing
 
 _INPUT_COMES_WITHIN = 10  # seconds
 
@@ -51,7 +51,7 @@ def run(
     """
     try:
         if not options.dry_run:
-            repo = main_tips.with_newest_main(repo)
+            repo = publishing.with_news(repo, request.claim.holder)
         if request.is_try:
             repo = trying.as_tried(repo)
             options = options.but(worktree=True, base=options.base or "HEAD")

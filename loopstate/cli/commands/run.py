@@ -33,6 +33,12 @@ def add_arguments(parser: Parser) -> None:
     )
     parser.flag("--worktree", help="give the run its own worktree, branch and temporary folder")
     parser.flag("--scheduled", help="for a timer: wait for the checkout to be at rest on main")
+    parser.add_argument(
+        "--backstop",
+        type=duration,
+        metavar="D",
+        help="for a job that events start, and a schedule only this often",
+    )
     parser.add_argument("--base", metavar="REF", help="where that branch starts (default: main)")
     parser.add_argument(
         "--timeout", type=duration, metavar="D", help="default: the loop's `timeout`, or 4h"
@@ -61,6 +67,7 @@ def _run(args: Args) -> int:
 
     repo = args.repository()
     request = request_of(args, repo, args.required_loop())
+    request.backstop = args.backstop or 0
     fd = output.fd_for_a_command(args)
     in_words = InWords(passing_to(fd))
     if args.is_try:
