@@ -179,7 +179,7 @@ CONCEPTS = [
     Concept("max_open", Scope.BOTH, settings.limit, "5"),
     Concept("deliver", Scope.BOTH, settings.delivery, "pr"),
     Concept("trusted_authors", Scope.TOP, settings.texts, "[octocat]"),
-    Concept("max_running", Scope.TOP, settings.threshold, "2"),
+    Concept("max_running", Scope.TOP, settings.runs_at_once, "2"),
     Concept("headroom", Scope.TOP, settings.percent, "30%"),
     Concept("notify", Scope.TOP, settings.command, "./page-me.sh"),
     Concept("heartbeat", Scope.TOP, settings.command, "./still-alive.sh"),

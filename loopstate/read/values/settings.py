@@ -126,6 +126,10 @@ def threshold(node: Node) -> int:
     return int(_matching(node, r"[1-9][0-9]?", "a number from 1 to 99"))
 
 
+def runs_at_once(node: Node) -> int:
+    return int(_matching(node, r"[1-9][0-9]{0,2}", "a number from 1 to 999"))
+
+
 def limit(node: Node) -> int | None:
     if _says_no_cap(node):
         return None
