@@ -91,6 +91,11 @@ class Repo:
         prose = re.sub(r"(?s)\A---\n.*?\n---\n", "", self.read("LOOP.md"))
         self.write("LOOP.md", f"---\n{yaml}\n---\n{prose}")
 
+    def use_real_clock(self):
+        """Lift the scenario's active hours too, so that a test passes at any time of day."""
+        self.now = None
+        self.commit({"LOOP.md": self.read("LOOP.md").replace("08:00-20:00", "00:00-24:00")})
+
     def log(self, *entries):
         self.append("loop-run-log.md", "".join("\n" + json.dumps(each) for each in entries) + "\n")
 

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-import signal
 import subprocess
 import sys
 
 from loopstate.cli import colours
 from loopstate.system.git import git_text
+from loopstate.system.signals import on_signals
 
 _AS_GIT_STARTS_THEM = {"LESS": "FRX", "LV": "-c"}  # keep colours, and quit if it all fits
 
@@ -20,10 +20,7 @@ def show(lines: list[str], folder: str) -> None:
         colours.say_styled(lines)
         return
     text = "\n".join([*lines, ""]).encode(sys.stdout.encoding, "replace")
-    before = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the pager's own key
-    try:
+    with on_signals(lambda _: None):  # Ctrl-C is the pager's own key
         result = subprocess.run(pager, shell=True, input=text, env=_AS_GIT_STARTS_THEM | os.environ)
-    finally:
-        signal.signal(signal.SIGINT, before)
     if result.returncode == 127:  # git names `less` even where that is not installed
         colours.say_styled(lines)

@@ -45,6 +45,7 @@ def test_a_block_of_python_keeps_its_lease_past_the_next_slot(repo):
 
 def test_a_block_of_python_renews_its_lease(repo, monkeypatch):
     monkeypatch.setattr(granting, "DEFAULT_LIFE", 4)
+    repo.use_real_clock()
     gate = Gate(repo.root)
     with gate.run("ci-sweeper", targets=["#1"]) as run:
         first = gate.status().claims[0].expires_at
@@ -54,7 +55,7 @@ def test_a_block_of_python_renews_its_lease(repo, monkeypatch):
 
 @pytest.mark.parametrize("targets, verdict", [([], "run ok"), (["#1"], "skip already-running")])
 def test_a_killed_block_holds_up_nothing_but_its_claims(repo, targets, verdict):
-    repo.now = None
+    repo.use_real_clock()
     block = f"with Gate().run('ci-sweeper', targets={targets}): os.kill(os.getpid(), 9)"
     script = f"import os\nfrom loopstate import Gate\n{block}"
     assert subprocess.run([sys.executable, "-c", script], cwd=repo.root).returncode == -9

@@ -156,7 +156,8 @@ def test_what_is_not_the_runs_own_fault_in_its_worktree(project):
         loopstate finish --outcome fixed
     """
     run(project, script, "--worktree")
-    assert project.entries()[-1]["outcome"] == "fixed" and not items(project)
+    assert project.entries()[-1]["outcome"] == "fixed"
+    assert items(project) == ["fixer proposes a fix to 1 file: Mine."]
 
 
 def test_a_report_may_keep_notes_and_merge_main(project):

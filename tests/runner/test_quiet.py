@@ -42,7 +42,7 @@ def run(repo, bare_path, tmp_path):
         (tmp_path / "bin/claude").write_text(f"#!/bin/sh\nPATH=/usr/bin:/bin\n{script}\n")
         (tmp_path / "bin/claude").chmod(0o755)
         repo.settings(f"loops: {{ci-sweeper: {{timeout: 60s, {settings}}}}}")
-        repo.commit()
+        repo.use_real_clock()
         variables = [f"{name}={value}" for name, value in bare_path.items()]
         argv = ["env", *variables, sys.executable, "-c", IMPATIENT, "run", "ci-sweeper", *command]
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)

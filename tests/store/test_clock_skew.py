@@ -25,7 +25,7 @@ def clock(tmp_path):
 def clones(server):
     both = server.clone("right"), server.clone("wrong")
     for clone in both:
-        clone.now = None
+        clone.use_real_clock()
     return both
 
 

@@ -24,5 +24,6 @@ def test_it_shows_no_secret(repo, tmp_path):
 
 def test_a_program_gets_the_lines_through_logging(repo, caplog, monkeypatch):
     monkeypatch.setenv("LOOPSTATE_DEBUG", "1")
+    repo.use_real_clock()
     Gate(repo.root).check("ci-sweeper", dry_run=True)
     assert ("loopstate", logging.DEBUG, "ci-sweeper: no row refuses") in caplog.record_tuples
