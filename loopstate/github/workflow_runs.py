@@ -23,7 +23,7 @@ FAILURES = ("failure", "timed_out", "startup_failure")
 _VERDICTS = ("success", *FAILURES)
 # Others are listed under main without testing it: Dependabot's jobs, bots that answer issues and
 # comments, and pull requests from any branch that is called main, such as a fork's.
-_CI_EVENTS = ("push", "schedule", "workflow_dispatch", "workflow_run", "repository_dispatch")
+CI_EVENTS = ("push", "schedule", "workflow_dispatch", "workflow_run", "repository_dispatch")
 _FULL_PAGE = 100  # GitHub's most
 _FIRST_PAGE = 50  # a run is about 15 kB of JSON
 _WORST_FIRST = (CiState.RED, CiState.PENDING, CiState.GREEN)
@@ -106,7 +106,7 @@ class WorkflowRuns:
         """
         state = CiState.UNKNOWN
         for run in sorted(runs, key=lambda run: (run["created_at"], run["id"]), reverse=True):
-            if run["event"] not in _CI_EVENTS:
+            if run["event"] not in CI_EVENTS:
                 continue
             conclusion = self._conclusion(run)
             if conclusion in FAILURES:
@@ -177,9 +177,9 @@ def _is_verdict(state: CiState) -> bool:
 
 
 def _has_verdict(run: Json) -> bool:
-    return run["event"] in _CI_EVENTS and run["conclusion"] in _VERDICTS
+    return run["event"] in CI_EVENTS and run["conclusion"] in _VERDICTS
 
 
 def _may_give_verdict(run: Json) -> bool:
     """Say whether a run gives a verdict: now, when it ends, or when somebody runs it again."""
-    return run["event"] in _CI_EVENTS and run["conclusion"] != "skipped"
+    return run["event"] in CI_EVENTS and run["conclusion"] != "skipped"

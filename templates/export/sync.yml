@@ -1,23 +1,32 @@
-{{ mark }}
+{% import "export/steps.yml" as steps %}
 name: loopstate sync
 on:
   schedule:
     - cron: "47 23 * * *"
   workflow_dispatch:
-permissions:
-  contents: write
-concurrency: loopstate-sync
+permissions: {}
 jobs:
   sync:
     runs-on: ubuntu-latest
+    concurrency: loopstate-sync
+    permissions:
+      contents: write # for the log and the notes
+      issues: write # for the audit
+      pull-requests: write # for the log, if main is protected
     steps:
-      - uses: actions/checkout@v5
-        with:
-          submodules: true
-      - uses: {{ action }}
+{{ steps.checkout(main, true) }}
+      - uses: {{ steps.ours(action) }}
         env:
-          LOOPSTATE_NOTIFY: {% raw %}${{ secrets.LOOPSTATE_NOTIFY }}{% endraw +%}
+{{ steps.variables(true) }}
         with:
           command: sync
           push: true
-          root: {{ root }}
+          root: {{ quoted(root) }}
+      - name: Show the audit
+        if: {{ steps.expression("!cancelled()") }}
+        uses: {{ steps.ours(action) }}
+        env:
+{{ steps.variables(false) }}
+        with:
+          command: audit
+          root: {{ quoted(root) }}

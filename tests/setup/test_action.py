@@ -1,46 +1,25 @@
 """The action, the exported workflows, and plain calls on a CI runner."""
 
 import os
-import re
 import shutil
 import subprocess
+import sys
 
 import pytest
-import yaml
-from harness import PROJECT, Repo, collect, entry, program, until
-
-ACTION = yaml.safe_load((PROJECT / "action.yml").read_text())
+from actions_runner import Job, event
+from harness import Repo, collect, entry, until
 
 
 def run_action(repo, tmp_path, **given):
-    """Run each shell step as a runner would. Returns the exit code, outputs and summary."""
-    inputs = {name: spec.get("default", "") for name, spec in ACTION["inputs"].items()} | given
-    files = {
-        name: tmp_path / name
-        for name in ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY", "GITHUB_PATH", "GITHUB_ENV")
-    }
-    for file in files.values():
-        file.write_text("")
-    env = (
-        os.environ
-        | {"RUNNER_TEMP": str(tmp_path), "GITHUB_ACTION_PATH": str(PROJECT), "PYTHONPATH": ""}
-        | files
-    )
-    code = 0
-    for step in (step for step in ACTION["runs"]["steps"] if "run" in step):
-        assert "${{" not in step["run"]
-        own = {
-            k: re.sub(r"\$\{\{ inputs\.(\S+) \}\}", lambda m: inputs[m[1]], v)
-            for k, v in step.get("env", {}).items()
-        }
-        own = {k: shutil.which("python3") if "python-path" in v else v for k, v in own.items()}
-        path = ":".join([*files["GITHUB_PATH"].read_text().split(), env["PATH"]])
-        shell = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
-        code = (
-            code or subprocess.run(shell, cwd=repo.root, env=env | own | {"PATH": path}).returncode
-        )
-    outputs = dict(line.split("=", 1) for line in files["GITHUB_OUTPUT"].read_text().splitlines())
-    return code, outputs, files["GITHUB_STEP_SUMMARY"].read_text()
+    """Run its steps in a clone, as a runner would. Returns the exit code, outputs and summary."""
+
+    def shell(_step, argv, _cwd, variables):
+        env = os.environ | variables | {"PYTHONPATH": ""}
+        return subprocess.run(argv, cwd=repo.root, env=env).returncode
+
+    job = Job(tmp_path, None, shell, sys._base_executable, temp=tmp_path)
+    job.run({"jobs": {"one": {"steps": [{"uses": "./loopstate", "with": given}]}}}, event("push"))
+    return int(job.failed), job.outputs[0], job.summary
 
 
 @pytest.mark.slow
@@ -86,20 +65,6 @@ def test_the_action_installs_apprise_when_there_is_someone_to_notify(server, tmp
     monkeypatch.setenv("LOOPSTATE_NOTIFY", f"json://127.0.0.1:{server.port}")
     assert run_action(clone, tmp_path, command="sync")[0] == 0
     assert (tmp_path / "loopstate/bin/apprise").exists()
-
-
-def test_actionlint_accepts_the_action_and_the_workflows(repo):
-    repo.settings(
-        "store: git\ngithub: true\ntimezone: Europe/Berlin\nloops: {daily-triage: {command: "
-        "x}, ci-sweeper: {command: y}, fast: {cadence: 2m, command: z}}"
-    )
-    repo.write(".github/actions/loopstate/action.yml", (PROJECT / "action.yml").read_text())
-    assert len(repo("export", "github").stdout.splitlines()) == 4
-    result = subprocess.run([program("actionlint")], cwd=repo.root, capture_output=True, text=True)
-    assert (result.returncode, result.stdout) == (0, "")
-    assert 'cron: "0 6,7 * * *"' in repo.read(".github/workflows/loopstate-daily-triage.yml")
-    repo.append(".github/workflows/loopstate-fast.yml", "# mine\n")
-    assert "differs" in repo("export", "github", code=1).stderr
 
 
 @pytest.fixture

@@ -8,6 +8,9 @@ from git_server import PROTECT_MAIN, Server
 from harness import Repo, collect
 from real_gh import RealGh
 
+from loopstate.github import audit_issue
+from loopstate.github.hub import Hub
+
 LOOPS = """---
 store: git
 verify: test ! -e broken
@@ -235,6 +238,16 @@ def test_a_failure_from_before_the_accepted_fix_is_no_work(team, accepted_by):
     team.hub.add_runs("Tests", "failure", sha=fixed)
     assert team.run(on=place(), now="17:00")["decision"] == "run"
     assert team.proposal(now="17:00")["state"] == "accepted"
+
+
+def test_the_audit_has_one_issue_which_sets_nothing_off(team):
+    hub = Hub.find(str(team.laptop.root), team.laptop.open().policy)
+    team.hub.labels.append("loopstate")
+    theirs = hub.send("POST", "issues", title="A bug", body="Ours", labels=["loopstate"])
+    urls = {audit_issue.show(hub, page) for page in ("Old", "@ada fixed #1" + "x" * 70_000)}
+    _, ours = team.hub.issues.values()
+    assert urls == {ours["html_url"]} != {theirs["html_url"]} and len(ours["body"]) < 65_536
+    assert "@\u200bada f\u200bixed #1" in ours["body"] and "Old" not in ours["body"]
 
 
 @pytest.mark.slow
