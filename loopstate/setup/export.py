@@ -62,11 +62,11 @@ def export(
 def _create(path: str, content: bytes) -> None:
     """Write a new file.
 
-    People edit what we export, such as to install an agent, so it is never overwritten.
+    People may edit what we export, so only a workflow that shows no edit is overwritten.
     """
 
     def unless_different(old: bytes | None) -> bytes:
-        if old is not None and old != content:
+        if old is not None and old != content and not github_actions.is_unedited(old):
             raise LoopstateError(f"{path} exists, and differs. Delete it to export it again.")
         return content
 

@@ -13,6 +13,7 @@ from loopstate.cli import output
 from loopstate.cli.arguments import Args
 from loopstate.cli.parser import Parser
 from loopstate.setup.export import Exported, ExportTarget, export
+from loopstate.setup.schedulers import github_actions
 
 EXAMPLE = "loopstate export cron\nloopstate export systemd --output ~/.config/systemd/user"
 
@@ -30,13 +31,17 @@ def add_arguments(parser: Parser) -> None:
 
 
 def run(args: Args) -> int:
-    result = export(args.repository(), ExportTarget(args.scheduler), args.output, args.action)
+    repo = args.repository()
+    result = export(repo, ExportTarget(args.scheduler), args.output, args.action)
     output.report(args, result, _text(result))
     timers = " ".join(name for name in result.files if name.endswith(".timer"))
     if timers and result.folder:
         output.note(
             f"next: systemctl --user daemon-reload && systemctl --user enable --now {timers}"
         )
+    if args.scheduler == ExportTarget.GITHUB:
+        for step in github_actions.next_steps(repo):
+            output.note(f"next: {step}")
     return 0
 
 
