@@ -168,6 +168,8 @@ class GitHubServer(ThreadingHTTPServer):
                 raise Refusal(504, "We couldn't respond to your request in time")
             return {"data": {"nodes": nodes}}
         assert "statusCheckRollup" not in query
+        if "pullRequests" not in query:
+            raise Refusal(404, "Not Found")
         if (variables["owner"], variables["repo"]) != ("us", "app"):
             return {"errors": [{"message": "Could not resolve to a Repository"}]}
         start = int(variables.get("endCursor") or 0)

@@ -62,11 +62,14 @@ def _call(argv: list[str]) -> tuple[int, str]:
 
 
 def _bundle(branch: str) -> str:
-    """Put a branch's new commits in a file, which the action's last step uploads."""
+    """Put a branch's new commits in a file, which the action's last step uploads.
+
+    git makes none if the remote has them all.
+    """
     name = f"{branch.replace('/', '-')}.bundle"
     path = os.path.join(os.environ["RUNNER_TEMP"], name)
-    git(_root(), "bundle", "create", "--quiet", path, branch, "--not", "--remotes")
-    return name
+    git(_root(), "bundle", "create", "--quiet", path, branch, "--not", "--remotes", check=False)
+    return name if os.path.exists(path) else ""
 
 
 def _show_audit(page: str) -> int:

@@ -17,6 +17,7 @@ class Ending(Record):
     refused: bool  # the lease or the right to run was taken away
     is_estimate: bool = False  # its tokens are
     has_output: bool = False  # that `log --show` can show
+    branch: str = ""  # on which it has left commits that the guard allows
     proposal: Proposal | None = None  # that it has left open
 
     @property
@@ -34,7 +35,7 @@ class Ran(Decision):
     outcome: str = ""
     tokens: int | None = None
     exit_code: int | None = None
-    branch: str | None = None  # these three are of the proposal that it has left open
+    branch: str | None = None  # these three are of the commits that it has left
     pushed: bool | None = None
     url: str | None = None
     ending: Ending | None = None
@@ -49,8 +50,9 @@ class Ran(Decision):
             exit_code=ending.command_exit,
             ending=ending,
         )
-        if ending.proposal:
-            ran.branch = ending.proposal.pushed_as or ending.proposal.branch
-            ran.pushed = bool(ending.proposal.pushed_as)
-            ran.url = ending.proposal.url or None
+        if ending.proposal and ending.proposal.pushed_as:
+            url = ending.proposal.url or None
+            return ran.but(branch=ending.proposal.pushed_as, pushed=True, url=url)
+        if ending.branch:
+            return ran.but(branch=ending.branch, pushed=False)
         return ran

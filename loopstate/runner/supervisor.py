@@ -30,6 +30,7 @@ from loopstate.runner.proposing import Proposer
 from loopstate.runner.real_change import ChangeWatch
 from loopstate.store.kept_output import Part
 from loopstate.system.child import NotStarted
+from loopstate.system.git import commit_of
 from loopstate.system.signals import Alarm
 from loopstate.work import publishing, tidying, worktrees
 from loopstate.work.run_notes import RunNotes
@@ -48,6 +49,7 @@ class Supervisor:
         self._notes: RunNotes | None = None
         self._changes: ChangeWatch | None = None
         self._evidence: Evidence | None = None  # of an agent that we have started
+        self._passed_the_guard = False
         self._proposer = Proposer(repo, job, self._commands)
 
     def run(self) -> Ending:
@@ -82,6 +84,7 @@ class Supervisor:
             exit = self._work()
             are_notes_safe = self._take_notes_back()
             violations = self._violations()
+            self._passed_the_guard = not violations
             self._usage.close()
             exit = self._as_the_agent_tells_it(exit)
             if self._evidence and self._changes and are_notes_safe and not violations:
@@ -123,9 +126,17 @@ class Supervisor:
                 self._evidence.tell()
             ended = self._published(ended, result)
             self._tidy(ended, result, keeps_tree)
+            if self._passed_the_guard and result.reason != Reason.GUARD:
+                ended.branch = self._branch_with_work()
         finally:
             self._commands.sign.release()  # so that others can end its lease, if that still stands
         return ended
+
+    def _branch_with_work(self) -> str:
+        tree = self._tree
+        if not tree or commit_of(self._repo.site.root, tree.branch) in ("", tree.base):
+            return ""
+        return tree.branch
 
     def _published(self, ended: Ending, result: Result) -> Ending:
         """Push the run's proposal if it is to be pushed, and say where it is."""

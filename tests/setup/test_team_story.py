@@ -102,7 +102,7 @@ def story(request, empty, tmp_path, runner_temp, monkeypatch):
     empty.git("init", "-q")
     empty.commit({".github/workflows/ci.yml": CI, "Makefile": "test:\n\ttest ! -e broken\n"})
     empty.commit({"broken": "1\n"})
-    empty("init", "ci-sweeper", "--agent", client.name, env={"GH_REPO": "us/app"})
+    empty("init", "ci-sweeper", "daily-triage", "--agent", client.name, env={"GH_REPO": "us/app"})
     empty.write("LOOP.md", empty.read("LOOP.md").replace("---\n", "---\nallow: [git mv]\n", 1))
     empty("export", "github")
     empty.commit()
@@ -149,6 +149,14 @@ def test_from_a_red_main_to_a_merged_fix(story):
     for page in (issue["body"], job.summary):
         print(page)
         assert "| ci-sweeper | 1 | 1 | 0 | 0 |" in page and "silent" not in page
+
+
+def test_the_triage_report_outlives_its_runner(story):
+    story.hub.add_runs("Tests", "success")
+    story.box.model.play(*story.box.client.rewrite("STATE.md", "# Loop State"))
+    assert not story.on_schedule("08:04", "-daily-triage").failed
+    story.on_schedule("23:47", "_sync")
+    assert "new" in story.remote.git("show", "loop/records:STATE.md").splitlines()
 
 
 def test_a_job_that_is_killed_between_the_push_and_the_pull_request(story):

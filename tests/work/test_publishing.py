@@ -16,7 +16,7 @@ store: git
 verify: test ! -e broken
 %s
 loops:
-  fixer: {level: L2, cadence: 15m, worktree: true, command: 'sh "$JOB"', %s}
+  fixer: {level: %s, cadence: 15m, worktree: true, command: 'sh "$JOB"', %s}
 ---
 """
 FIX = "echo fixed >> a.txt; git commit -qam 'Mend a'"
@@ -31,8 +31,8 @@ class Team:
         self._folder = folder
         self._jobs = 0
 
-    def set_up(self, top="deliver: pr", own=""):
-        self.laptop.commit({"LOOP.md": LOOPS % (top, own)})
+    def set_up(self, top="deliver: pr", own="", level="L2"):
+        self.laptop.commit({"LOOP.md": LOOPS % (top, level, own)})
         self.server.bare.git("fetch", "-q", self.laptop.root, "main:main")
         self.laptop.git("fetch", "-q")
 
@@ -204,10 +204,7 @@ def test_a_persons_unpushed_commits_are_not_published(team):
 @pytest.mark.slow
 @pytest.mark.parametrize("route", ["pr", "land"])
 def test_a_run_for_a_pull_request_starts_from_its_head(team, route):
-    team.set_up(top=f"deliver: {route}", own="when: open-prs")
-    team.laptop.write("LOOP.md", team.laptop.read("LOOP.md").replace("L2", "L3"))
-    team.laptop.commit()
-    team.server.bare.git("fetch", "-q", team.laptop.root, "main:main")
+    team.set_up(top=f"deliver: {route}", own="when: open-prs", level="L3")
     author = team.server.clone("author")
     author.commit({"feature.txt": "new\n"})
     author.git("push", "-q", "origin", "HEAD:feat/7")
@@ -269,3 +266,47 @@ def test_a_protected_main_gets_its_records_by_one_standing_pull_request(team):
     run_and_sync("17:00")
     team.hub.squash(102)
     assert team.on_remote("main:loop-run-log.md").count('{"run_id":"2') == 4
+
+
+def test_a_key_in_a_runs_words_does_not_reach_github(team):
+    key = "ghp_" + "a1B2" * 9
+    row = json.dumps({"type": "item.completed", "item": {"type": "agent_message", "text": key}})
+    team.run(f"echo 2 >> a.txt; git commit -qam 'Use {key}'; echo '{row}'")
+    assert "a1B2a1B2" not in json.dumps(team.hub.opened[0])
+
+
+@pytest.mark.slow
+def test_a_landing_that_main_refuses_becomes_a_pull_request_on_a_runner(team):
+    team.set_up(top="deliver: land", level="L3")
+    assert team.run(on=team.runner(), code=0)["url"]
+    assert list(team.items()) == ["review"]
+
+
+@pytest.mark.slow
+def test_the_scheduler_publishes_and_learns_of_a_close(team):
+    team.set_up(top="deliver: pr\nmax_open: 1")
+    (team.laptop / "../job").write_text(FIX)
+    for now in ("14:00", "14:15", "14:30"):
+        team.laptop("tick", now=now)
+    assert len(team.hub.opened) == 1
+    team.hub.close(101)
+    (team.laptop / "../job").write_text(FIX.replace("fixed", "better"))
+    team.laptop("tick", now="14:45")
+    assert len(team.hub.opened) == 2
+    assert team.laptop.git("branch", "--list", "loop/fixer-1") == ""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("script", "branch"),
+    [
+        (f"{FIX}; git remote set-url origin /nowhere", "loop/fixer-1"),
+        (f"echo > broken; git add broken; {FIX}", "loop/fixer-1"),
+        (f"echo > .env; git add .env; {FIX} --no-verify", None),
+    ],
+    ids=["no remote", "verify", "guard"],
+)
+def test_a_failed_run_names_its_branch_unless_the_guard_refuses_that(team, script, branch):
+    team.set_up(top="denylist: [.env]")
+    ran = team.run(script, on=team.runner(), env={"LOOPSTATE_GIT_TIMEOUT": "0.5"}, code=1)
+    assert ran["branch"] == branch and not ran["pushed"] and not team.hub.opened
