@@ -28,7 +28,7 @@ loops:
   red: {cadence: 15m, when: main-red, agent: claude-code, prompt: Mend, pass_env: [NPM_TOKEN]}
   pulls: {cadence: 10m at :02, when: open-prs, agent: codex, prompt: Help}
   docs: {cadence: 1h, when: {changed: ["docs/**/*.md"]}, command: x}
-  merges: {cadence: 1h, when: [new-commits, {command: y}], command: x}
+  merges: {cadence: 1h, when: [new-commits, {command: y}], command: gemini -p Look}
   evening: {cadence: "1d 22:09", when: new-commits, agent: opencode, prompt: Tell, level: L1}
   fast: {cadence: 2m, command: z}
 ---
@@ -112,7 +112,14 @@ def test_a_job_gets_only_what_its_loop_needs(project):
     assert "LOOPSTATE_TOKEN" not in json.dumps([evening, fast])
     assert "NPM_TOKEN" in red["steps"][2]["env"] and "OPENAI" not in json.dumps(red)
     assert red["steps"][2]["with"]["install"].endswith("@2.1.358 && pipx install uv")
-    for secret in ("ANTHROPIC_API_KEY or", "NPM_TOKEN", "OPENAI_API_KEY", "LOOPSTATE_TOKEN"):
+    assert "gemini-cli@" in project.read(".github/workflows/loopstate-merges.yml")
+    for secret in (
+        "GEMINI_API_KEY",
+        "ANTHROPIC_API_KEY or",
+        "NPM_TOKEN",
+        "OPENAI_API_KEY",
+        "LOOPSTATE_TOKEN",
+    ):
         assert f"secret {secret}" in project.said
 
 

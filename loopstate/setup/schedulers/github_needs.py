@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from loopstate.agents.adapter import adapter_for
+from loopstate.model.failures import agent_in
 from loopstate.model.policy import Loop, Policy
 from loopstate.model.terms import AgentName, Watch
 
@@ -31,10 +32,17 @@ _LOGINS = {  # any one of an agent's will do
 }
 
 
+def _agent_of(loop: Loop) -> AgentName | None:
+    """Find its `agent`, or the client that its `command` names."""
+    name = loop.agent or agent_in(loop.command or [])
+    return AgentName(name) if name else None
+
+
 def install_line(loop: Loop, policy: Policy) -> str:
     steps = []
-    if loop.agent:
-        steps.append(f"npm install --global {PACKAGES[loop.agent]}")
+    agent = _agent_of(loop)
+    if agent:
+        steps.append(f"npm install --global {PACKAGES[agent]}")
     if loop.worktree:
         words = re.findall(r"[\w./-]+", str(policy.setup_for(loop)))
         steps += [line for tool, line in _TOOLS.items() if tool in words]
@@ -43,10 +51,11 @@ def install_line(loop: Loop, policy: Policy) -> str:
 
 def logins(loop: Loop, policy: Policy) -> list[str]:
     """List the secrets by which its agent can reach the model. It needs one of them."""
-    if not loop.agent:
+    agent = _agent_of(loop)
+    if not agent:
         return []
-    by_model = adapter_for(loop.agent).own_secrets(loop.model or policy.model or "")
-    return _LOGINS.get(loop.agent) or _as_secrets(by_model)
+    by_model = adapter_for(agent).own_secrets(loop.model or policy.model or "")
+    return _LOGINS.get(agent) or _as_secrets(by_model)
 
 
 def passed(loop: Loop, policy: Policy) -> list[str]:
@@ -62,7 +71,7 @@ def _as_secrets(names: list[str]) -> list[str]:
 def variables(loop: Loop, policy: Policy) -> dict[str, str]:
     """Map each of the job's secret variables to the repository's secret that fills it."""
     found = {name: name for name in logins(loop, policy) + passed(loop, policy)}
-    if loop.agent == AgentName.CODEX:
+    if _agent_of(loop) == AgentName.CODEX:
         found.setdefault("CODEX_API_KEY", "OPENAI_API_KEY")  # the one that `codex exec` reads
     return found
 
@@ -74,7 +83,7 @@ def proposes(loop: Loop) -> bool:
 def permissions(loop: Loop, policy: Policy) -> dict[str, str]:
     """Choose what its token may do, besides writing the ledger."""
     watches = {condition.watch for condition in loop.when}
-    may_ask_anything = bool(loop.agent) or Watch.COMMAND in watches
+    may_ask_anything = bool(_agent_of(loop)) or Watch.COMMAND in watches
     reads = set()
     if may_ask_anything:
         reads.add("issues")
