@@ -15,11 +15,7 @@ gh issue list --limit 1 --search sort:updated-desc --json updatedAt
   when: open-prs
 {% elif id == "dependency-sweeper" %}
   when:
-{% if around.toolchain.lock_files %}
-    - changed: [{{ around.toolchain.lock_files | join(", ") }}]
-{% else %}
     - new-commits
-{% endif %}
     - command: date +advisories%t%F  # once a day, since an advisory comes with no commit
 {% elif id == "daily-triage" and around.is_on_github %}
   when:

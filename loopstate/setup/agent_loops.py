@@ -46,7 +46,7 @@ class ProjectMeans(Record):
             return "no remote is on GitHub"
         if pattern == CI_SWEEPER and not self.has_workflows:
             return "there is no workflow in .github/workflows"
-        if pattern == "dependency-sweeper" and not self.toolchain.lock_files:
+        if pattern == "dependency-sweeper" and not self.toolchain.updating:
             return "no lock file of a known package manager pins a dependency"
         return ""
 

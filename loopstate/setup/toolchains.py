@@ -20,8 +20,7 @@ class Toolchain(Record):
     setup: str = ""
     verify: str = ""
     checks: list[str] = []  # what else CI is likely to run
-    lock_files: list[str] = []  # that pin the dependencies' versions
-    updating: list[str] = []  # find and make an update of those
+    updating: list[str] = []  # find and make an update; empty if no file pins the versions
     leaves: list[str] = []  # what its commands make in a worktree, as .gitignore spells it
 
     @property
@@ -63,7 +62,6 @@ def _node(folder: Path) -> Toolchain | None:
     for name, lock_file, install, updating in _NODE_MANAGERS:
         if (folder / lock_file).is_file():
             toolchain = toolchain.but(name=name, setup=f"{name} {install}")
-            toolchain.lock_files = ["yarn.lock" if name == "yarn" else lock_file]
             toolchain.updating = [f"{name} {command}" for command in updating]
             break
     name = toolchain.name
@@ -84,7 +82,7 @@ def _python(folder: Path) -> Toolchain | None:
         setup = "uv sync --locked" + "".join(f" --extra {extra}" for extra in extras)
         groups = _for_tests(_table(project, "dependency-groups"))
         setup += "".join(f" --group {group}" for group in groups if group != "dev")
-        toolchain = Toolchain("uv", setup, lock_files=["uv.lock"], updating=["uv tree", "uv lock"])
+        toolchain = Toolchain("uv", setup, updating=["uv tree", "uv lock"])
         start = "uv run"
         if runner == "pytest" and 'name = "pytest"' not in _text(folder / "uv.lock"):
             start += " --with pytest"
@@ -93,8 +91,7 @@ def _python(folder: Path) -> Toolchain | None:
         # Poetry's usual place for an environment would keep one for every run.
         setup = "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install"
         setup += "".join(f" --extras {extra}" for extra in extras)
-        toolchain = Toolchain("Poetry", setup, lock_files=["poetry.lock"])
-        toolchain.updating = ["poetry show", "poetry update"]
+        toolchain = Toolchain("Poetry", setup, updating=["poetry show", "poetry update"])
         python = "poetry run python"
     else:
         toolchain = _pip(folder, project, extras, runner)
@@ -120,7 +117,6 @@ def _pip(folder: Path, project: dict[str, Any], extras: list[str], runner: str) 
         toolchain.setup += f" && {pip} install {' '.join(wanted)}"
     pinned = [name for name in lists if "==" in _text(folder / name)]
     if pinned:
-        toolchain.lock_files = pinned
         toolchain.updating = [f"{pip} list", f"{pip} index versions"]
         toolchain.updating += [f"{pip} install -r {name}" for name in pinned]
     return toolchain
@@ -150,7 +146,6 @@ def _cargo(folder: Path) -> Toolchain | None:
     checks = ["cargo build", "cargo check", "cargo clippy", "cargo fmt"]
     toolchain = Toolchain("Cargo", verify="cargo test", checks=checks, leaves=["target/"])
     if (folder / "Cargo.lock").is_file():
-        toolchain.lock_files = ["Cargo.lock"]
         return toolchain.but(setup="cargo fetch", updating=["cargo tree", "cargo update"])
     return toolchain.but(setup="cargo fetch", leaves=["target/", "Cargo.lock"])
 
@@ -161,7 +156,6 @@ def _go(folder: Path) -> Toolchain | None:
     toolchain = Toolchain("Go", "go mod download", "go test ./...")
     toolchain.checks = ["go test", "go build", "go vet"]
     if (folder / "go.sum").is_file():
-        toolchain.lock_files = ["go.sum"]
         toolchain.updating = ["go list", "go get", "go mod tidy"]
     return toolchain
 

@@ -118,12 +118,10 @@ def test_with_no_github_only_loops_that_can_work_are_written(project, agent):
     assert project.json("inbox")["items"] == []
 
 
-def test_dependency_sweeper_sleeps_through_other_commits_and_a_red_main(project, gh):
+def test_dependency_sweeper_sleeps_through_a_red_main(project, gh):
     gh.main_is("failure")
     project.write(".github/workflows/ci.yml", "on: push\n")
     project("init", "dependency-sweeper", "--agent", "codex")
-    loop = project.open().policy.loops["dependency-sweeper"]
-    assert [condition.paths for condition in loop.when] == [["package-lock.json"], []]
     project.commit()
     assert project.check("dependency-sweeper")["reason"] == "main-red"
 

@@ -12,7 +12,7 @@ def test_twenty_parallel_worktrees(repo):
     scripts = (
         "echo x > $TMPDIR/t",
         "echo x > new",
-        "echo x > new; git add new; git commit -qm x",
+        "echo $LOOPSTATE_LOOP > new; git add new; git commit -qm x",
         "touch new; exit 1",
     )
     results = race(
