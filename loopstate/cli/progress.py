@@ -33,6 +33,8 @@ def ending_text(ending: Ending) -> str:
         text += f"\n`loopstate log --show {ending.lease}` shows its output"
     if ending.proposal and ending.proposal.url:
         text += f"\nits pull request is {ending.proposal.url}"
+    elif ending.proposal:
+        text += f"\n`loopstate review {ending.lease}` shows its fix"
     return text
 
 

@@ -114,6 +114,11 @@ def test_what_is_no_proposal(project, script):
     assert project.open() == [] and "review" not in project.items()
 
 
+def test_the_run_says_where_its_fix_is(project):
+    project.job.write_text(FIX)
+    assert "`loopstate review 1` shows its fix" in project.repo("run", "fixer").stderr
+
+
 def test_a_try_is_tested_and_proposes_nothing(project):
     assert project.run(fix_of("broken"), "--try")["reason"] == "verify"
     assert project.run(FIX, "--try")["outcome"] == "success" and project.open() == []
