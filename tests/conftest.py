@@ -6,12 +6,14 @@ import sys
 import pytest
 from git_server import Server
 from harness import FIXTURES, LONG, PROJECT, Repo
+from laptop import Laptop
 from notify_server import notify_server
 from stand_in_gh import StandInGh
 
 
 def pytest_addoption(parser):
     parser.addoption("--notify", action="store_true", help="give every test a way to notify")
+    parser.addoption("--as-macos", action="store_true", help="take Linux's own means away")
 
 
 def pytest_configure(config):
@@ -27,7 +29,7 @@ def pytest_configure(config):
 
 
 @pytest.fixture(autouse=True)
-def _isolated(tmp_path, monkeypatch, request, _notify_url):
+def _isolated(tmp_path, monkeypatch, request, _notify_url, _no_desktop):
     for name in list(os.environ):
         if name.startswith(
             (
@@ -60,10 +62,25 @@ def _isolated(tmp_path, monkeypatch, request, _notify_url):
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME"):
         monkeypatch.setenv(name, str(tmp_path / "no-agent"))  # where transcripts are looked for
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setenv("PATH", f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    folders = (os.path.dirname(sys.executable), _no_desktop, os.environ["PATH"])
+    monkeypatch.setenv("PATH", ":".join(map(str, folders)))
     monkeypatch.setenv("PYTHONPATH", str(PROJECT))
+    if request.config.getoption("as_macos"):
+        request.getfixturevalue("as_macos")
     if _notify_url and not request.node.get_closest_marker("without_notify"):
         monkeypatch.setenv("LOOPSTATE_NOTIFY", _notify_url)
+
+
+@pytest.fixture(scope="session")
+def _no_desktop(tmp_path_factory):
+    """A folder for PATH, so that no test reaches this machine's services or its screen."""
+    folder = tmp_path_factory.mktemp("no-desktop")
+    for name in ("systemctl", "launchctl", "loginctl", "notify-send", "osascript"):
+        (folder / name).write_text("#!/bin/sh\nexit 1\n")
+        (folder / name).chmod(0o755)
+    return folder
 
 
 @pytest.fixture(scope="session")
@@ -74,6 +91,17 @@ def _notify_url(pytestconfig):
         return
     with notify_server() as server:
         yield server.url
+
+
+@pytest.fixture
+def as_macos(monkeypatch):
+    """The loopstate processes that the test starts do without Linux's own means."""
+    monkeypatch.setenv("PYTHONPATH", f"{PROJECT}:{PROJECT / 'tests/as_macos'}")
+
+
+@pytest.fixture
+def laptop(tmp_path, monkeypatch):
+    return Laptop(tmp_path, monkeypatch)
 
 
 @pytest.fixture

@@ -21,6 +21,7 @@ class Args(SimpleNamespace):
     lease: int | None = None
     command: list[str]  # what follows `--`
     is_in_a_hooked_run = False
+    other_warnings: list[str]  # under --all
 
     @property
     def wants_json(self) -> bool:
@@ -74,7 +75,7 @@ class Args(SimpleNamespace):
         Caller(self.calling_loop()).require_person(action)
 
     def warnings(self) -> list[str]:
-        return self.repo.warnings if self.repo else []
+        return self.repo.warnings if self.repo else getattr(self, "other_warnings", [])
 
     def named_loop(self) -> str | None:
         if self.loop is not None and not self.loop.strip():

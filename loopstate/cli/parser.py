@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 # Each command's module has a docstring, an EXAMPLE, `add_arguments` and `run`.
 _GROUPS = {
-    "set up": ("init", "explain", "lint"),
+    "set up": ("init", "service", "explain", "lint"),
     "look after your loops": (
         "status", "review", "inbox", "audit", "log", "pause", "resume", "cancel",
     ),
@@ -28,7 +28,7 @@ _GROUPS = {
     "for loops that change code": (
         "guard", "lock", "unlock", "locks", "land", "worktrees", "once", "artifact",
     ),
-    "other commands": ("rules", "hook", "mcp", "completion"),
+    "other commands": ("rules", "hook", "mcp", "completion", "uninstall"),
 }  # fmt: skip
 COMMANDS = [name for names in _GROUPS.values() for name in names]
 _COMMON_FLAGS_WITH_VALUES = ("--root", "--now", "--format")
@@ -37,6 +37,13 @@ _COMMON_FLAGS_WITH_VALUES = ("--root", "--now", "--format")
 class _Formatter(argparse.RawDescriptionHelpFormatter):
     def __init__(self, prog: str) -> None:
         super().__init__(prog, max_help_position=28, width=startup.HELP_WIDTH)
+
+
+class _Once(argparse.Action):
+    def __call__(self, parser: Any, args: Any, value: Any, flag: str | None = None) -> None:
+        if getattr(args, self.dest, None) not in (None, value):
+            parser.error(f"give {flag} once; --all covers the listed repositories")
+        setattr(args, self.dest, value)
 
 
 class Parser(argparse.ArgumentParser):
@@ -83,6 +90,9 @@ class Parser(argparse.ArgumentParser):
 
     def flag(self, *names: str, help: str) -> None:
         self.add_argument(*names, action="store_true", help=help)
+
+    def all(self) -> None:
+        self.flag("--all", help="for every repository that `service add` has listed")
 
     def ttl(self, default: str) -> None:
         self.add_argument(
@@ -180,7 +190,7 @@ def _configure(parser: Parser, command: Any) -> Parser:
     parser.epilog = "example:\n  " + command.EXAMPLE.replace("\n", "\n  ")
     command.add_arguments(parser)
     formats = ("text", "json", *getattr(command, "FORMATS", ()))
-    parser.add_argument("--root", metavar="DIR", help="the folder of the loop files")
+    parser.add_argument("--root", action=_Once, metavar="DIR", help="the folder of the loop files")
     parser.add_argument("--format", choices=formats, default="text", help="default: text")
     parser.add_argument(
         "--json", dest="format", action="store_const", const="json", help="--format json"

@@ -41,8 +41,10 @@ def ending_text(ending: Ending) -> str:
 class Lines:
     """One line for each event. If standard output is for JSON, these go to standard error."""
 
-    def __init__(self, repo: Repository, wants_json: bool) -> None:
+    def __init__(self, repo: Repository, wants_json: bool, name: str = "") -> None:
+        """`name` tells the repository's lines from those of others."""
         self._repo = repo
+        self._prefix = f"{name}: " if name else ""
         self._file = sys.stderr if wants_json else sys.stdout
         self._lock = threading.Lock()
         self._unfinished_lines: dict[str, bytes] = {}  # of each loop's output
@@ -54,13 +56,18 @@ class Lines:
             output.say(text, file or self._file)
 
     def _event(self, word: str, text: str, file: TextIO | None = None) -> None:
-        self.write(f"{iso(self._repo.clock())} {word.upper():<5} " + text.replace("\n", "; "), file)
+        start = f"{iso(self._repo.clock())} {word.upper():<5} {self._prefix}"
+        self.write(start + text.replace("\n", "; "), file)
 
     def decided(self, decision: Decision) -> None:
         self._event(decision.decision, f"{decision.loop}: {decision.message}")
 
     def awaits_turn(self, loop: str, occupant: str) -> None:
         self._event("wait", f"{loop}: {occupant} is at work in this checkout, and they take turns")
+
+    def awaits_room(self, loop: str, on_the_machine: bool) -> None:
+        where = "machine.yaml" if on_the_machine else "LOOP.md"
+        self._event("wait", f"{loop}: as many runs are going as `max_running` in {where} allows")
 
     def awaits_slot(self, first: FirstSlot) -> None:
         why = "it is new" if first.reason == Newness.NEW else "its cadence was edited"
@@ -92,7 +99,8 @@ class Lines:
                 lines.append(rest)
                 rest = b""
             self._unfinished_lines[loop] = rest
-        shown = [f"[{loop}] {line.decode(errors='replace').rstrip()}" for line in lines]
+        label = f"[{self._prefix}{loop}]"
+        shown = [f"{label} {line.decode(errors='replace').rstrip()}" for line in lines]
         if shown:
             self.write("\n".join(shown))
 

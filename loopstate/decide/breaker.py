@@ -18,6 +18,7 @@ from loopstate.model.terms import Outcome, Reason
 FIRST_WAIT = HOUR  # before a trial
 LONGEST_WAIT = DAY
 _CLOCK_SLACK = MINUTE
+_NOT_FOUND = r"command exited with 127\b"
 # A path in a temporary folder, up to the name of a file in it; or a temporary name elsewhere.
 _TEMPORARY = (
     r"/(?:tmp|_?temp|var/folders)/[^\s'\":,;)]{1,400}?"
@@ -127,6 +128,23 @@ def of_failures(situation: Situation, loop: str) -> Trip | None:
                 trip.lease = last.lease
             return trip
     return None
+
+
+def not_starting(situation: Situation) -> list[Run]:
+    """List the last runs of the scheduled loops whose program could not be started.
+
+    No later try mends that, so a person is told before the breaker opens.
+    """
+    found = []
+    for loop in situation.policy.loops.values():
+        runs = situation.history.served(loop.id, situation.now)
+        if not runs or not loop.can_be_started or not loop.falls_due:
+            continue
+        last = runs[-1]
+        is_missing = last.reason == Reason.NOT_STARTED or re.search(_NOT_FOUND, last.error)
+        if is_missing and last.end > _last_resumed(situation, loop.id):
+            found.append(last)
+    return found
 
 
 def _why_open(failures: list[Run], policy: Policy) -> str | None:

@@ -31,6 +31,13 @@ class Allowance(Record):
     usd: float | None = None
     usd_per_token: float = 0  # for tokens that come with no price
 
+    def within(self, other: Allowance) -> Allowance:
+        """Give the lesser of each figure."""
+        tokens = [each for each in (self.tokens, other.tokens) if each is not None]
+        usd = [each for each in (self.usd, other.usd) if each is not None]
+        rate = self.usd_per_token or other.usd_per_token
+        return Allowance(min(tokens, default=None), min(usd, default=None), rate)
+
     def why_passed(self, tokens: int, price: Price) -> str | None:
         """Say which cap a run has passed. `price` is slow, so only a cap in dollars asks it."""
         if self.tokens is not None and tokens > self.tokens:
@@ -59,8 +66,8 @@ class Overrun(Record):
 
 
 def caps_on(situation: Situation, loop: Loop) -> list[Cap]:
-    """List the caps that bind a loop: its own, and then those that all share."""
-    return loop.caps + situation.shared_caps
+    """List the caps that bind a loop: its own, those that all share, and the machine's."""
+    return loop.caps + situation.shared_caps + situation.machine.settings.caps
 
 
 def used(situation: Situation, cap: Cap, without: Lease | None = None) -> float:
@@ -68,14 +75,18 @@ def used(situation: Situation, cap: Cap, without: Lease | None = None) -> float:
     if cap.period == Period.RUN:
         return 0
     total = logged(situation, cap)
+    if cap.is_the_machines:
+        total += situation.elsewhere.reserved.get(cap.unit, 0)
     for lease in situation.ledger.runs:
         if cap.loop in (None, lease.holder) and not (without and lease.id == without.id):
-            total += _reserved_by(situation, lease, cap.unit)
+            total += reserved_by(situation, lease, cap.unit)
     return round(total, 6)
 
 
 def logged(situation: Situation, cap: Cap) -> float:
     """Add up, in a cap's unit, the ended runs of its period."""
+    if cap.is_the_machines:
+        return situation.elsewhere.logged.get(cap.key_at(situation.now, situation.machine.tz), 0)
     if cap.unit != Unit.USD:
         return in_unit(situation, cap.unit, _spend(situation, cap, cap.loop or ALL))
     loops = [cap.loop] if cap.loop else sorted(situation.history.spenders)
@@ -98,7 +109,7 @@ def in_unit(situation: Situation, unit: Unit, spend: Spend, loop: str = ALL) -> 
     return spend.usd + (spend.tokens - spend.priced) * _rate(situation, loop)
 
 
-def _reserved_by(situation: Situation, lease: Lease, unit: Unit) -> float:
+def reserved_by(situation: Situation, lease: Lease, unit: Unit) -> float:
     spend = Spend(lease.reserved, runs=0 if lease.is_try else 1)
     reserved = in_unit(situation, unit, spend, lease.holder)
     return max(reserved, lease.spent_usd) if unit == Unit.USD else reserved
@@ -153,7 +164,7 @@ def _refusal(situation: Situation, loop: Loop, cap: Cap, request: Request) -> Re
     state = _state_of(situation, cap, spent)
     if spent < cap.limit:
         state += f"; {cap.unit.figure(asked)} more will not fit"
-    ends = cap.period.bounds(situation.now, situation.tz)[1]
+    ends = cap.period.bounds(situation.now, situation.zone_of(cap))[1]
     lines = [state, f"by {describe(cap)}", f"a new {cap.period} starts at {situation.when(ends)}"]
     refusal = Refusal(Verdict.SKIP, Reason.BUDGET, "\n".join(lines), retry_at=ends)
     if cap.loop and loop.cadence:
@@ -166,7 +177,10 @@ def _refusal(situation: Situation, loop: Loop, cap: Cap, request: Request) -> Re
 
 
 def _state_of(situation: Situation, cap: Cap, spent: float) -> str:
-    state = f"{cap.unit.figure(spent)} of {cap.unit.spelled(cap.limit)} are spent or reserved"
+    verb = "is" if cap.limit == 1 and cap.unit != Unit.USD else "are"
+    state = f"{cap.unit.figure(spent)} of {cap.unit.spelled(cap.limit)} {verb} spent or reserved"
+    if cap.is_the_machines:
+        return state
     spend = _spend(situation, cap, cap.loop or ALL)
     guessed = {Unit.RUNS: 0, Unit.TOKENS: spend.guessed, Unit.USD: round(spent - spend.usd, 6)}
     if guessed[cap.unit] > 0:
@@ -178,6 +192,8 @@ def describe(cap: Cap) -> str:
     """Name a cap, and where it is set."""
     if cap.loop:
         return f"its cap of {cap} ({cap.place})"
+    if cap.is_the_machines:
+        return f"the {cap} that all listed repositories share ({cap.place})"
     source = "the sum of the caps" if cap.is_a_sum else cap.place
     return f"the {cap} that all loops share ({source})"
 
@@ -238,13 +254,15 @@ def allowance(
     """Work out what is left for one run, whose own reservation does not count against it.
 
     `at_start` is for a run that began on an earlier day. It answers for the periods that are over.
+    The machine keeps no figures for those.
     """
     left: dict[Unit, float] = {}
     for cap in caps_on(situation, loop):
         if cap.unit == Unit.RUNS:
             continue
         judged = situation
-        if at_start and at_start.now < cap.period.bounds(situation.now, situation.tz)[0]:
+        began = cap.period.bounds(situation.now, situation.tz)[0]
+        if at_start and at_start.now < began and not cap.is_the_machines:
             judged = at_start
         left[cap.unit] = min(left.get(cap.unit, cap.limit), _left(judged, cap, lease))
     allowed = Allowance()

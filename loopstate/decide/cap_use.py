@@ -19,7 +19,7 @@ class CapUse(Record):
 
     @classmethod
     def of(cls, situation: Situation, cap: Cap) -> CapUse:
-        ends = Instant(cap.period.bounds(situation.now, situation.tz)[1])
+        ends = Instant(cap.period.bounds(situation.now, situation.zone_of(cap))[1])
         return CapUse(cap.loop, cap.unit, cap.period, cap.limit, budget.used(situation, cap), ends)
 
     def __str__(self) -> str:
@@ -37,6 +37,11 @@ class CapUse(Record):
 def of_all_caps(situation: Situation) -> list[CapUse]:
     """List each cap that has a period of the calendar, with how much of it is used."""
     caps = situation.policy.all_caps
+    return [CapUse.of(situation, cap) for cap in caps if cap.period != Period.RUN]
+
+
+def of_the_machine(situation: Situation) -> list[CapUse]:
+    caps = situation.machine.settings.caps
     return [CapUse.of(situation, cap) for cap in caps if cap.period != Period.RUN]
 
 

@@ -16,6 +16,9 @@ def paused_scopes(situation: Situation) -> set[str]:
 
 def refusal(situation: Situation, loop: Loop) -> Refusal | None:
     scopes = paused_scopes(situation)
+    if situation.machine.pause:
+        message = f"{of_the_machine(situation)}\n`loopstate resume --all` ends that"
+        return Refusal(Verdict.SKIP, Reason.PAUSED, message, _free_at(situation, loop))
     if EVERY_LOOP in scopes:
         message = _explained(situation, EVERY_LOOP, "the kill switch is on")
         message += "\n`loopstate resume` turns it off"
@@ -35,6 +38,17 @@ def refusal(situation: Situation, loop: Loop) -> Refusal | None:
     return None
 
 
+def of_the_machine(situation: Situation) -> str:
+    """Put the pause of `pause --all` into words, if it is in force."""
+    pause = situation.machine.pause
+    if not pause:
+        return ""
+    text = "all listed repositories are paused"
+    if pause.until:
+        text += f" until {situation.when(pause.until)}"
+    return f"{text} ({pause.reason})" if pause.reason else text
+
+
 def end_of(situation: Situation, scope: str) -> float | None:
     """Find when a pause ends by itself. A line that somebody typed has no end."""
     pause = situation.ledger.pause_of(scope)
@@ -45,6 +59,8 @@ def end_of(situation: Situation, scope: str) -> float | None:
 
 def _free_at(situation: Situation, loop: Loop) -> float | None:
     ends = [end_of(situation, scope) for scope in paused_scopes(situation) & {EVERY_LOOP, loop.id}]
+    if situation.machine.pause:
+        ends.append(situation.machine.pause.until)
     if None in ends or not loop.enabled:
         return None
     return max(end or 0 for end in ends)

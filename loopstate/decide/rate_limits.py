@@ -7,6 +7,7 @@ from loopstate.model.clock import DAY, HOUR, MINUTE
 from loopstate.model.failures import Cause
 from loopstate.model.inbox import ItemKind, Notice
 from loopstate.model.ledger import Hold
+from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.policy import Loop
 from loopstate.model.runs import UNFINISHED, Run
 from loopstate.model.terms import Outcome, Reason, Verdict
@@ -17,7 +18,7 @@ _LATEST_RESET = 32 * DAY  # some allowances are monthly
 _WORTH_TELLING = 6 * HOUR  # longer than the usual five-hour limit
 
 
-def _agent_of(situation: Situation, loop: str) -> str:
+def agent_of(situation: Situation, loop: str) -> str:
     """Name the loop's agent, by its settings or else by its recent runs.
 
     It is "" if nothing tells.
@@ -31,11 +32,12 @@ def _agent_of(situation: Situation, loop: str) -> str:
 
 def holds_on(situation: Situation, loop: Loop, agent: str = "") -> list[Hold]:
     """List the holds that bind the loop now. `agent` is one that the caller is to start."""
-    in_force = [hold for hold in situation.ledger.holds if situation.now < hold.until]
-    if not in_force:
-        return []
-    agent = agent or _agent_of(situation, loop.id)
-    return [hold for hold in in_force if _binds(hold, loop.id, agent)]
+    agent = agent or agent_of(situation, loop.id)
+    holds = list(situation.ledger.holds)
+    if agent:  # `resume` cannot end another repository's hold, so it sets that aside
+        resumed = max(situation.ledger.resumed_at.get(each, 0) for each in (loop.id, EVERY_LOOP))
+        holds += [hold for hold in situation.elsewhere.holds if hold.since > resumed]
+    return [hold for hold in holds if situation.now < hold.until and _binds(hold, loop.id, agent)]
 
 
 def _binds(hold: Hold, loop: str, agent: str) -> bool:
@@ -71,7 +73,7 @@ def holds_after(situation: Situation, run: Run) -> list[Hold]:
     holds = situation.ledger.holds
     if run.kind in UNFINISHED or not (holds or run.kind == Outcome.RATE_LIMITED):
         return holds
-    agent = run.agent or _agent_of(situation, run.loop)
+    agent = run.agent or agent_of(situation, run.loop)
     if run.kind != Outcome.RATE_LIMITED:
         # A run that was already under way says nothing about the provider now.
         return [hold for hold in holds if not _binds(hold, run.loop, agent) or run.at < hold.since]

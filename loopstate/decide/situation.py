@@ -9,8 +9,10 @@ from functools import cached_property
 from loopstate.model import clock
 from loopstate.model.caps import Cap
 from loopstate.model.claims import Claim, Links, named_together
+from loopstate.model.errors import LoopstateError
 from loopstate.model.history import History
 from loopstate.model.ledger import Ledger, Mark, Wait
+from loopstate.model.machine import Machine, MachineSettings, Quota, Share
 from loopstate.model.notes import Project
 from loopstate.model.proposals import Proposal
 from loopstate.model.reasons import traits
@@ -98,6 +100,10 @@ class LogEntry(Record):
     proposal: Proposal | None = None
 
 
+def _no_quotas(agent: str) -> list[Quota]:
+    return []
+
+
 class Situation:
     def __init__(self, project: Project, ledger: Ledger, history: History, now: float) -> None:
         self.project = project
@@ -111,6 +117,22 @@ class Situation:
         self.past_runs: list[Run] = []  # the ledger's own memory of runs
         self.new_entries: list[LogEntry] = []
         self.own_repositories: Callable[[], list[str]] = list  # asked only if a target names one
+        self.machine = Machine(MachineSettings())
+        # These are asked only if a decision depends on them:
+        self.read_elsewhere: Callable[[], Share] = Share
+        self.read_quotas: Callable[[str], list[Quota]] = _no_quotas
+
+    @cached_property
+    def elsewhere(self) -> Share:
+        """What the other listed repositories take. Its `logged` has this one's ended runs too."""
+        return self.read_elsewhere()
+
+    def require_sound_machine(self) -> None:
+        if self.machine.settings.complaint:
+            raise LoopstateError(self.machine.settings.complaint)
+
+    def zone_of(self, cap: Cap) -> tzinfo:
+        return self.machine.tz if cap.is_the_machines else self.tz
 
     @cached_property
     def tz(self) -> tzinfo:

@@ -7,6 +7,7 @@ from loopstate.decide import (
     budget,
     conflicts,
     dependencies,
+    headroom,
     line,
     pauses,
     rate_limits,
@@ -36,6 +37,7 @@ def _for_the_loop(situation: Situation, loop: Loop, request: Request) -> Refusal
         or _already_running(situation, loop)
         or budget.over_budget(situation, loop, request)
         or rate_limits.refusal(situation, loop, request.agent)
+        or headroom.refusal(situation, loop, request)
         or _awaiting_review(situation, loop, request)
         or _checkout(situation, loop, request)
     )

@@ -83,7 +83,10 @@ def _ask(repo: Repository, request: Request, dry_run: bool) -> Admission:
     survey = None
     while True:
         attempt = partial(_attempt, repo.policy.loop(loop.id), request, survey, dry_run)
-        answer = views.look(repo, attempt) if dry_run else commit.update(repo, attempt)
+        if dry_run:
+            answer = views.look(repo, attempt)
+        else:
+            answer = commit.update(repo, attempt, may_grant=True)
         if isinstance(answer, Admission):
             return answer
         from loopstate.gate.preflight.survey import Surveyor
@@ -97,6 +100,7 @@ def _attempt(
     loop: Loop, request: Request, survey: Survey | None, dry_run: bool, transaction: Transaction
 ) -> Admission | _Unasked:
     transaction.require_readable_log()
+    transaction.require_sound_machine()
     transaction.spares_checkout = request.driver == Driver.RUN
     choice = choose(transaction, loop, request, survey)
     if not choice:

@@ -7,9 +7,11 @@ import shutil
 from functools import partial
 
 from loopstate.decide import breaker, pauses, rate_limits
+from loopstate.machine import switch
 from loopstate.model.clock import iso
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import HeldPause
+from loopstate.model.machine import MachinePause
 from loopstate.model.names import STATE_FILE
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.places import Edit
@@ -25,6 +27,7 @@ from loopstate.store import state_file
 from loopstate.store.log_lines import new_id
 from loopstate.store.new_pauses import NewPauses
 from loopstate.store.records import Unreachable
+from loopstate.system.clock import Clock
 from loopstate.system.files import splice
 
 
@@ -95,6 +98,26 @@ def pause(
     return paused
 
 
+def pause_the_machine(clock: Clock, reason: str, length: float | None) -> Paused:
+    if clock.is_ahead:
+        clock.stop_pretending()
+    until = Instant(clock() + length) if length else None
+    switch.turn_on(MachinePause(one_line(reason, 200), until))
+    return Paused(None, until=until)
+
+
+def resume_the_machine(repo: Repository) -> Resumed:
+    """Tell a repository that the machine's pause is lifted. Its own pauses stay."""
+
+    def excuse(transaction: Transaction) -> None:
+        transaction.spares_checkout = True
+        transaction.ledger.excused_until[EVERY_LOOP] = transaction.now  # or its loops seem silent
+
+    repo.require_files()
+    commit.update(repo, excuse)
+    return _resumed(repo, EVERY_LOOP, {"the pause of all repositories"})
+
+
 def _scope(repo: Repository, name: str | None) -> str:
     repo.require_files()
     if name is None:
@@ -130,6 +153,10 @@ def resume(repo: Repository, name: str | None) -> Resumed:
     scope = _scope(repo, name)
     lifted: set[str] = set()  # outside the transaction, because a retry finds the files changed
     commit.update(repo, partial(_lift, repo, scope, lifted))
+    return _resumed(repo, scope, lifted)
+
+
+def _resumed(repo: Repository, scope: str, lifted: set[str]) -> Resumed:
     situation = views.current(repo.fresh())
     reasons = {}
     for loop in situation.policy.by_priority():
@@ -159,8 +186,8 @@ def _lift(repo: Repository, scope: str, lifted: set[str], transaction: Transacti
         transaction.lift_pause(each)
         lifted.add("the kill switch" if each == EVERY_LOOP else f"the pause of {each}")
     if not only_the_switch:
-        lifted.update(_close_breakers(transaction, scope))
         lifted.update(_end_holds(transaction, scope))
+        lifted.update(_close_breakers(transaction, scope))
 
 
 def _end_holds(transaction: Transaction, scope: str) -> list[str]:
@@ -169,7 +196,7 @@ def _end_holds(transaction: Transaction, scope: str) -> list[str]:
     A person may have bought more of an allowance, or know that an outage is over.
     """
     before = transaction.ledger.holds
-    ended = before
+    ended = before + transaction.elsewhere.holds
     if scope != EVERY_LOOP:
         loop = transaction.policy.loops.get(scope)
         ended = rate_limits.holds_on(transaction, loop) if loop else []

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import time
 
+from loopstate.model.clock import MINUTE
 from loopstate.model.inbox import Inbox, LastReview
 from loopstate.store import codec
 from loopstate.system import files
@@ -13,6 +16,8 @@ if TYPE_CHECKING:
     from typing import TypeVar
 
     Kept = TypeVar("Kept", Inbox, LastReview)
+
+_TO_CATCH_UP = 30 * MINUTE  # after waking, for whatever starts the loops
 
 
 class LocalInbox:
@@ -24,6 +29,7 @@ class LocalInbox:
     def __init__(self, state_dir: str) -> None:
         self._items_path = f"{state_dir}/inbox.json"
         self._review_path = f"{state_dir}/review.json"
+        self._awake_path = f"{state_dir}/awake"
         self._state_dir = state_dir
         self._full_disk_mark = f"{state_dir}/told-of-full-disk"
 
@@ -53,11 +59,32 @@ class LocalInbox:
         if os.path.exists(self._full_disk_mark) and not files.is_full(self._state_dir):
             self.unmark_full_disk()
 
+    def has_just_woken(self) -> bool:
+        """Say whether the machine has slept or restarted, and is not known to be long awake."""
+        try:
+            offset, woke_at = map(float, (files.read_bytes(self._awake_path) or b"").split())
+        except (OSError, ValueError):
+            return False
+        return abs(_sleep_offset() - offset) > MINUTE or 0 <= time.time() - woke_at < _TO_CATCH_UP
+
+    def note_waking(self) -> None:
+        noted = (files.read_bytes(self._awake_path) or b"").split()
+        with contextlib.suppress(ValueError):
+            if noted and abs(_sleep_offset() - float(noted[0])) <= MINUTE:
+                return
+        woke_at = time.time() if noted else 0
+        files.overwrite(self._awake_path, b"%d %d" % (_sleep_offset(), woke_at))
+
     def last_review(self) -> LastReview:
         return _read(self._review_path, LastReview)
 
     def save_review(self, review: LastReview) -> None:
         files.replace(self._review_path, codec.dumps(review).encode())
+
+
+def _sleep_offset() -> float:
+    """Give a figure that stays the same until the machine sleeps: one clock stops, and one not."""
+    return time.time() - time.monotonic()
 
 
 def _read(path: str, kind: type[Kept]) -> Kept:

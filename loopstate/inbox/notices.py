@@ -20,7 +20,15 @@ def of_breakers(situation: Situation, checkout: str) -> list[Notice]:
     for trip in trips:
         if trip.trial_at or trip.loop not in failing:
             by_key.setdefault(trip.shared_cause or trip.target or trip.key, []).append(trip)
-    return [_of_trips(situation, key, same, checkout) for key, same in by_key.items()]
+    found = [_of_trips(situation, key, same, checkout) for key, same in by_key.items()]
+    for run in breaker.not_starting(situation):
+        if run.loop not in failing:  # it has the key of the breaker that it would become
+            text = f"{run.loop} cannot start: {run.error.rstrip('.')}."
+            step = "Mend that. If a PATH is out of date, run `service add` or `export` again."
+            found.append(
+                Notice(ItemKind.BREAKER, f"{run.loop} keeps failing", text, step, run.loop)
+            )
+    return found
 
 
 def _of_trips(situation: Situation, key: str, trips: list[Trip], checkout: str) -> Notice:
@@ -72,7 +80,20 @@ def of_damage(situation: Situation, checkout: str) -> list[Notice]:
             seen_in=checkout,
         )
         by_path.setdefault(problem.place.path, notice)
-    return list(by_path.values())
+    return [*by_path.values(), *_of_the_machines_damage(situation, checkout)]
+
+
+def _of_the_machines_damage(situation: Situation, checkout: str) -> list[Notice]:
+    settings = situation.machine.settings
+    if not settings.damage:
+        return []
+    text, place = (
+        f"No listed repository's loops can run: {settings.complaint}.",
+        settings.damage.place,
+    )
+    return [
+        Notice(ItemKind.DAMAGE, place.path, text, "Mend the file.", place=place, seen_in=checkout)
+    ]
 
 
 def _what_stops_loops(situation: Situation) -> list[tuple[Problem, str]]:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 
+from loopstate.machine import settings
 from loopstate.model.clock import MINUTE, iso
 from loopstate.model.inbox import Inbox, LastReview
 from loopstate.model.names import NOTIFY_VARIABLE, descendant_mark
@@ -15,6 +16,7 @@ from loopstate.repository.transaction import Transaction
 from loopstate.system import ci
 
 SENDER_VARIABLE = "LOOPSTATE_SENDING"  # set in the sender, and so in the `notify` command
+DESKTOP_VARIABLE = "LOOPSTATE_DESKTOP"  # `daemon --all` sets it, if the desktop can notify
 _REVIEW_EVERY = 5 * MINUTE  # where no scheduler does it
 _COURTESY = 5  # seconds
 _UNTIL_KILLED = 45
@@ -37,7 +39,14 @@ def _is_readable(repo: Repository) -> bool:
 
 
 def is_set_up(repo: Repository) -> bool:
-    return bool(os.environ.get(NOTIFY_VARIABLE, "").strip() or command_of(repo))
+    is_set_here = os.environ.get(NOTIFY_VARIABLE, "").strip() or command_of(repo)
+    return bool(is_set_here or machines_command(repo) or os.environ.get(DESKTOP_VARIABLE))
+
+
+def machines_command(repo: Repository) -> str | list[str] | None:
+    """Return machine.yaml's `notify` line, if the repository is listed there."""
+    machine = settings.load()
+    return machine.notify if machine.notify and settings.listed_as(repo.site, machine) else None
 
 
 def after_write(repo: Repository, transaction: Transaction) -> None:
@@ -53,6 +62,7 @@ def after_write(repo: Repository, transaction: Transaction) -> None:
     if transaction.is_reviewed:
         try:
             local.save(Inbox())  # the ledger opens again
+            local.note_waking()
             if not is_recent or last.notify != notify:
                 local.save_review(LastReview(transaction.now, notify))
         except OSError as error:  # the decision stands

@@ -51,7 +51,7 @@ def _tell_of_damage(transaction: Transaction) -> None:
 
 
 def _tell_of_silence(repo: Repository, transaction: Transaction) -> None:
-    if transaction.history.damage:
+    if transaction.history.damage or LocalInbox(repo.site.state_dir).has_just_woken():
         return
     found = []
     for loop in transaction.policy.by_priority():

@@ -11,6 +11,7 @@ from typing import Protocol, TypeVar
 from loopstate.inbox import notifier, review
 from loopstate.inbox.listing import ListedItem
 from loopstate.inbox.local import LocalInbox
+from loopstate.machine import folders, settings
 from loopstate.model.clock import MINUTE
 from loopstate.model.inbox import Inbox, Item, ItemKind, Notice
 from loopstate.model.names import NOTIFY_VARIABLE
@@ -19,7 +20,7 @@ from loopstate.model.results import as_json
 from loopstate.repository import commit, main_files
 from loopstate.repository.files import Repository
 from loopstate.store.records import INBOX, Records
-from loopstate.system import environment, files
+from loopstate.system import desktop, environment, files, side_command
 
 Value = TypeVar("Value")
 _LONGEST_WAIT = 15 * MINUTE  # between tries
@@ -55,9 +56,18 @@ def send(repo: Repository, shows_whole_inbox: bool = False) -> Sent:
 
 def send_unrecorded(repo: Repository, notice: Notice) -> str:
     """Notify a person when no inbox can be kept. Returns why that failed, if every channel did."""
-    item = Inbox().tell(notice, repo.clock())
+    return _send_by(channels_of(repo), notice, repo.clock())
+
+
+def send_about_the_machine(root: str, notice: Notice, now: float) -> str:
+    """Do the same for a listed repository that does not open."""
+    return _send_by(_channels(os.path.basename(root), [], settings.load().notify), notice, now)
+
+
+def _send_by(channels: list[Channel], notice: Notice, now: float) -> str:
+    item = Inbox().tell(notice, now)
     assert item
-    failures = [channel.send(ListedItem.of(item)) for channel in channels_of(repo)]
+    failures = [channel.send(ListedItem.of(item)) for channel in channels]
     return failures[0] if failures and all(failures) else ""
 
 
@@ -92,7 +102,7 @@ class _Sender:
             if not item:
                 return result
             tried.add(item.id)
-            sent_by, trouble = self._send(item)
+            sent_by, trouble = self._send_once_for_the_machine(item)
             is_down = bool(trouble) and not sent_by
             self._update(partial(self._record, item.id, sent_by, trouble, is_down))
             if not trouble:
@@ -113,6 +123,17 @@ class _Sender:
                 item.delivery.next_try = now + MINUTE + TIME_LIMIT * len(self._channels)
                 return item
         return None
+
+    def _send_once_for_the_machine(self, item: Item) -> tuple[list[str], str]:
+        """Send an item. Damage to machine.yaml opens one in each repository, and is sent once."""
+        if not item.place or item.place.path != folders.settings_file():
+            return self._send(item)
+        if not settings.mark_damage_told():
+            return [], ""
+        sent_by, trouble = self._send(item)
+        if trouble:
+            settings.unmark_damage_told()
+        return sent_by, trouble
 
     def _send(self, item: Item) -> tuple[list[str], str]:
         """Send an item by each channel that lacks it.
@@ -173,36 +194,60 @@ def _put_others_off(inbox: Inbox, now: float, until: float) -> None:
 
 
 def channels_of(repo: Repository) -> list[Channel]:
-    found: list[Channel] = []
-    line = notifier.command_of(repo)
+    name = os.path.basename(repo.site.root)
+    line, machines_line = notifier.command_of(repo), notifier.machines_command(repo)
+    own: list[Channel] = []
     if line:
-        found.append(_Command(line, repo))
+        own.append(_Command("notify", name, partial(main_files.failure_of, repo, line, TIME_LIMIT)))
+    return _channels(name, own, None if machines_line == line else machines_line)
+
+
+def _channels(
+    repository: str, own: list[Channel], machines_line: str | list[str] | None
+) -> list[Channel]:
+    """Add the machine's channels to a repository's own. The desktop is for want of any other."""
+    found = list(own)
+    if machines_line:
+        folder = os.path.dirname(folders.settings_file())
+        run = partial(side_command.failure_of, machines_line, folder, TIME_LIMIT)
+        found.append(_Command("machine's notify", repository, run))
     urls = os.environ.get(NOTIFY_VARIABLE, "").strip()
     if urls:
-        found += _apprise_channels(urls, repo)
+        found += _apprise_channels(urls, repository)
+    if not found and os.environ.get(notifier.DESKTOP_VARIABLE):
+        found.append(_Desktop(repository))
     return found
 
 
-def _name_of(repo: Repository) -> str:
-    return os.path.basename(repo.site.root)
+def _title(repository: str, item: ListedItem) -> str:
+    return f"loopstate in {repository}: {item.kind} ({item.id})"
 
 
 class _Command:
-    name = "notify"
-
-    def __init__(self, line: str | list[str], repo: Repository) -> None:
-        self._line = line
-        self._repo = repo
+    def __init__(self, name: str, repository: str, failure_of: Callable[[bytes], str]) -> None:
+        self.name = name
+        self._repository = repository
+        self._failure_of = failure_of
 
     def send(self, item: ListedItem) -> str:
-        fields = as_json(item) | {"repository": _name_of(self._repo)}
+        fields = as_json(item) | {"repository": self._repository}
         del fields["notified"], fields["notify_trouble"]
-        data = f"{json.dumps(fields)}\n".encode()
-        failure = main_files.failure_of(self._repo, self._line, TIME_LIMIT, data)
-        return failure and f"the notify command {failure}"
+        failure = self._failure_of(f"{json.dumps(fields)}\n".encode())
+        return failure and f"the {self.name} command {failure}"
 
 
-def _apprise_channels(urls: str, repo: Repository) -> list[Channel]:
+class _Desktop:
+    name = "desktop"
+
+    def __init__(self, repository: str) -> None:
+        self._repository = repository
+
+    def send(self, item: ListedItem) -> str:
+        title = _title(self._repository, item)
+        return desktop.failure_to_notify(title, f"{item.text}\n{item.step}", TIME_LIMIT)
+
+
+def _apprise_channels(urls: str, repository: str) -> list[Channel]:
     """Make a channel for each URL, so that a retry does not repeat what another has delivered."""
     try:
         from apprise.utils.parse import parse_urls
@@ -213,7 +258,7 @@ def _apprise_channels(urls: str, repo: Repository) -> list[Channel]:
     listed = parse_urls(urls)  # type: ignore[no-untyped-call]
     found: list[Channel] = []
     for number, url in enumerate(listed or [urls], 1):
-        found.append(_Url(f"URL {number}", url, _name_of(repo)))
+        found.append(_Url(f"URL {number}", url, repository))
     return found
 
 
@@ -232,7 +277,7 @@ class _Url:
         # A chat service would take `@everyone` or `<!channel>` in an agent's text for a mention.
         body = f"{item.text}\n{item.step}".replace("@", "@\u200b").replace("<!", "<\u200b!")
         is_sent = service.notify(
-            title=f"loopstate in {self._repository}: {item.kind} ({item.id})",
+            title=_title(self._repository, item),
             body=body,
             notify_type=apprise.NotifyType.WARNING,
             body_format=apprise.NotifyFormat.TEXT,

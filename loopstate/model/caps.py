@@ -1,4 +1,4 @@
-"""A cap: how much of one unit a loop, or all loops together, may use in one period."""
+"""A cap: how much of one unit a loop, all loops or the machine may use in one period."""
 
 from __future__ import annotations
 
@@ -85,6 +85,11 @@ class Cap(Record):
     limit: float
     place: Place | None
     is_a_sum: bool = False  # nobody stated it: it is the sum of the loops' daily tokens
+    is_the_machines: bool = False  # the listed repositories share it
+
+    def key_at(self, at: float, tz: tzinfo) -> str:
+        """Name the cap's unit, and its period around a time."""
+        return f"{self.unit} {self.period} {self.period.bounds(at, tz)[0]:.0f}"
 
     def __str__(self) -> str:
         each = "an hour" if self.period == Period.HOUR else f"a {self.period}"

@@ -21,7 +21,10 @@ from loopstate.system.file_locks import Flock
 from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from loopstate.machine.ledger import SharedRow
     from loopstate.store.records import Value
+
+    _Row = SharedRow | None
 
 
 def write_lock(repo: Repository) -> Flock:
@@ -30,27 +33,30 @@ def write_lock(repo: Repository) -> Flock:
 
 
 def update(
-    repo: Repository, change: Callable[[Transaction], Value], finishing: int | None = None
+    repo: Repository,
+    change: Callable[[Transaction], Value],
+    finishing: int | None = None,
+    may_grant: bool = False,
 ) -> Value:
     """Apply a change to the ledger, and then bring the files into line with it.
 
     `change` may be called again, if another machine wrote first. `finishing` is the lease whose
-    `finish` this is.
+    `finish` this is. Only a change that says `may_grant` may start a run.
     """
     repo.leave_the_future()
     with write_lock(repo), NpmLocks(repo.site.root) as npm_locks:
         store = repo.choose_store().open()
         witness = Witness(repo.site)
 
-        def attempt(records: Records) -> tuple[Value, Transaction, Mending | None]:
+        def attempt(records: Records) -> tuple[Value, Transaction, Mending | None, _Row]:
             transaction = views.begin(repo, store, records, witness, finishing, writing=True)
-            result = change(transaction)
+            result, row = _apply(repo, transaction, change, may_grant)
             mending = log_keeper.plan(repo, transaction)
             transaction.carried_notes = transaction.notes_to_deliver()
             transaction.save()
-            return result, transaction, mending
+            return result, transaction, mending, row
 
-        result, transaction, mending = store.update(attempt)
+        result, transaction, mending, row = store.update(attempt)
         try:
             witness.save(store.name, transaction.ledger, transaction.records.text(LEDGER))
             _clear_what_was_delivered(repo, transaction)
@@ -62,9 +68,35 @@ def update(
         except (OSError, LoopstateError):
             store.update(transaction.withdraw_grants)
             raise
+        if row:
+            from loopstate.repository import shares
+
+            shares.publish(repo, transaction.machine, row)
         _show_in_state_file(repo, transaction)
         notifier.after_write(repo, transaction)
         return result
+
+
+def _apply(
+    repo: Repository,
+    transaction: Transaction,
+    change: Callable[[Transaction], Value],
+    may_grant: bool,
+) -> tuple[Value, _Row]:
+    """Make a change, and give a listed repository's share of the machine after it."""
+    if not transaction.machine.listed_as:
+        return change(transaction), None
+    from loopstate.machine import ledger as machine_ledger
+    from loopstate.repository import shares
+
+    if not may_grant:
+        return change(transaction), shares.own(repo, transaction)
+    with machine_ledger.lock():
+        transaction.machine.is_locked = True
+        try:
+            return change(transaction), shares.own(repo, transaction)
+        finally:
+            transaction.machine.is_locked = False
 
 
 def _show_in_state_file(repo: Repository, transaction: Transaction) -> None:

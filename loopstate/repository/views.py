@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Callable
+from functools import cache, partial
 
+from loopstate.machine import quota, settings
 from loopstate.model.clock import iso
 from loopstate.model.errors import LoopstateError
 from loopstate.model.history import History
 from loopstate.model.inbox import ItemKind
 from loopstate.model.ledger import Lease
+from loopstate.model.machine import Share
 from loopstate.model.names import NPM_LOCKS, descendant_mark
 from loopstate.model.terms import Driver, Reason
 from loopstate.repository import checkout, held_pauses
@@ -24,6 +28,8 @@ from loopstate.system.startup import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from loopstate.store.records import Store, Value
+
+_TIME_TO_RENEW = 10  # seconds
 
 
 def look(repo: Repository, at: Callable[[Transaction], Value]) -> Value:
@@ -77,6 +83,7 @@ def pauses_only(repo: Repository) -> Transaction:
 def _with_known_pauses(repo: Repository, transaction: Transaction) -> Transaction:
     # New pauses are read before the witness, because a write moves them there in the meantime.
     new_pauses = held_pauses.undelivered(repo)
+    transaction.machine = settings.machine_of(repo.site, transaction.now)
     remembered = Witness(repo.site).ledger()
     transaction.ledger.pauses = remembered.pauses
     transaction.ledger.lifted_pauses = remembered.lifted_pauses
@@ -101,6 +108,7 @@ def begin(
     transaction.own_repositories = repo.reader.own_repositories
     transaction.shared = store.shared
     transaction.is_on_main = checkout.is_on_main(repo)
+    _add_the_machine(repo, transaction)
     _recover_from_loss(repo, transaction, store.name, witness)
     held_pauses.bring_up_to_date(repo, transaction, held_pauses.undelivered(repo))
     if writing and transaction.involves_the_inbox:
@@ -117,6 +125,19 @@ def begin(
 
         proposal_fates.follow(repo, transaction)
     return transaction
+
+
+def _add_the_machine(repo: Repository, transaction: Transaction) -> None:
+    transaction.read_quotas = cache(partial(quota.of_agent, repo.site.state_dir, transaction.now))
+    transaction.machine = settings.machine_of(repo.site, transaction.now)
+    if transaction.machine.listed_as:
+        transaction.read_elsewhere = partial(_elsewhere, repo, transaction)
+
+
+def _elsewhere(repo: Repository, transaction: Transaction) -> Share:
+    from loopstate.repository import shares
+
+    return shares.elsewhere(repo, transaction, look)
 
 
 def _add_npm_claims(repo: Repository, transaction: Transaction) -> None:
@@ -163,7 +184,10 @@ def _restore(transaction: Transaction, witness: Witness) -> None:
 
 
 def _recover_from_deaths(repo: Repository, transaction: Transaction, writing: bool) -> None:
-    """Drop the waits of dead processes, and end the runs whose supervisor is dead."""
+    """Drop the waits of dead processes, and end the runs whose supervisor is dead.
+
+    A run that was asleep with its machine keeps its lease, for its supervisor to renew.
+    """
     for wait in list(transaction.ledger.waits):
         sign = sign_of_life(repo.site.state_dir, wait.token)
         if wait.token and sign.abandoned():
@@ -171,15 +195,19 @@ def _recover_from_deaths(repo: Repository, transaction: Transaction, writing: bo
             transaction.dead_signs.append(sign)
     for lease in transaction.ledger.runs:
         sign = sign_of_life(repo.site.state_dir, lease.id)
-        if sign.abandoned() and _is_over(lease, writing):
+        if sign.abandoned() and _is_over(lease, sign.keepers_note(), writing):
             from loopstate.decide import endings
 
             stop = min(transaction.now, lease.expires or transaction.now)
             transaction.end(lease, endings.result_unasked(lease, Reason.KILLED), stop)
             transaction.dead_signs.append(sign)
+        elif not lease.live(transaction.now) and not sign.abandoned():
+            _, deadline, is_running = sign.keepers_note()
+            if is_running and deadline < time.time():  # awake, its keeper would have ended it
+                transaction.hold(lease.but(expires=transaction.now + _TIME_TO_RENEW))
 
 
-def _is_over(lease: Lease, may_kill: bool) -> bool:
+def _is_over(lease: Lease, keepers_note: tuple[int, float, bool], may_kill: bool) -> bool:
     """Say whether a run may be ended, now that the holder of its sign of life is dead.
 
     The keeper ends a run's processes before it lets go of the sign, unless it is killed too.
@@ -189,6 +217,8 @@ def _is_over(lease: Lease, may_kill: bool) -> bool:
     from loopstate.system import processes
 
     mark = descendant_mark(lease.id)
+    session, deadline, _ = keepers_note
+    sessions = processes.left_by(session, deadline) if session else set()
     if may_kill:
-        return processes.kill_marked(mark)
-    return not processes.marked(mark)
+        return processes.kill_marked(mark, sessions)
+    return not processes.marked(mark, sessions)

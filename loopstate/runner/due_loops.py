@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from loopstate.decide import scheduling, table
+from loopstate.decide import room, scheduling, table
 from loopstate.decide.scheduling import FirstSlot
 from loopstate.decide.situation import Refusal
 from loopstate.gate import admission
@@ -14,7 +14,7 @@ from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.model.terms import Reason, Verdict
-from loopstate.repository import checkout, commit
+from loopstate.repository import checkout, commit, running
 from loopstate.repository.checkout import checkout_id
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
@@ -26,7 +26,10 @@ class Pass(Record):
     repo: Repository  # as the decisions saw it
     admissions: list[Admission] = []  # the grants, and the refusals that are news
     awaiting_turn: dict[str, str] = {}  # each loop that could run, and who is in its checkout
-    awaiting_room: list[str] = []  # each loop that could run, once another run has ended
+    awaiting_room: list[str] = []  # each loop that could run, or is yet to be asked its `when`
+    decided: list[str] = []  # the other loops that were due
+    has_room: bool = True  # `max_running` allows a further run
+    is_machine_full: bool = False
     first_slots: list[FirstSlot] = []
     newly_seen: list[str] = []  # the loops that are new, or edited, since the last pass
 
@@ -39,21 +42,21 @@ class _Questions(Record):
     marks_by_loop: dict[str, dict[str, Mark]] = {}  # of the loops whose pre-flight is due
 
 
-def admit(repo: Repository, loops: list[Loop], restores_files: bool, room: int) -> Pass:
-    """Grant at most `room` runs.
+def admit(repo: Repository, loops: list[Loop], restores_files: bool, at_most: int) -> Pass:
+    """Grant as many runs as `max_running` allows, and `at_most` so many.
 
     With no loop due, it takes one transaction, and asks neither GitHub nor any pre-flight.
     """
     repo.require_present_time()
     repo.require_writable_log()
-    return _Admitter(repo, loops, restores_files, room).run()
+    return _Admitter(repo, loops, restores_files, at_most).run()
 
 
 class _Admitter:
     def __init__(
-        self, repo: Repository, loops: list[Loop], restores_files: bool, room: int
+        self, repo: Repository, loops: list[Loop], restores_files: bool, at_most: int
     ) -> None:
-        self._room = room
+        self._at_most = at_most
         self._restores_files = restores_files
         self._repo = repo
         self._loops = loops
@@ -64,7 +67,7 @@ class _Admitter:
 
     def run(self) -> Pass:
         while True:
-            answer = commit.update(self._repo, self._attempt)
+            answer = commit.update(self._repo, self._attempt, may_grant=True)
             if isinstance(answer, Pass):
                 return answer
             if answer.main:
@@ -102,6 +105,7 @@ class _Admitter:
 
     def _attempt(self, transaction: Transaction) -> Pass | _Questions:
         transaction.spares_checkout = True
+        transaction.require_sound_machine()
         due = [loop for loop in self._loops if scheduling.is_due(transaction, loop)]
         if due:
             transaction.require_readable_log()
@@ -112,6 +116,7 @@ class _Admitter:
             if self._needs_github:
                 return _Questions(github=True)
         unasked = [loop.id for loop in due if self._lacks_its_survey(transaction, loop)]
+        unasked = unasked[: self._room(transaction)] if unasked and not self._surveys else []
         if unasked:
             return _Questions(marks_by_loop={name: transaction.marks(name) for name in unasked})
         result = Pass(transaction, self._repo)
@@ -120,9 +125,24 @@ class _Admitter:
             _see(transaction, loop, result)
         for loop in due:
             self._decide(transaction, loop, result)
+        if result.awaiting_room:
+            own, machines = self._rooms(transaction)
+            result.is_machine_full = machines <= 0 and bool(transaction.machine.listed_as)
+            result.has_room = min(own, machines) > 0
         review.look_around(self._repo, transaction)
         transaction.restores_files = self._restores_files and not transaction.ledger.runs
         return result
+
+    def _rooms(self, transaction: Transaction) -> tuple[int, int]:
+        """Count the further runs that the repository has room for, and that the machine has."""
+        count = len(running.here(self._repo, transaction))
+        own = room.in_the_repository(transaction, count)
+        machines = room.on_the_machine(transaction, count)
+        return own, own if machines is None else machines
+
+    def _room(self, transaction: Transaction) -> int:
+        left = self._at_most - len(transaction.granted_ids)
+        return max(0, min(left, *self._rooms(transaction))) if left > 0 else 0
 
     def _is_at_stake(self, transaction: Transaction, loop: Loop) -> bool:
         """Tell whether the loop may start, or is refused for the first time in its slot.
@@ -133,7 +153,7 @@ class _Admitter:
         refusal = table.decide(transaction, loop, request)
         if refusal and not table.awaits_preflight(transaction, loop, request):
             return scheduling.is_news(transaction, loop, refusal)
-        return not scheduling.occupant(transaction, loop, request)
+        return not scheduling.occupant(transaction, loop, request) and self._room(transaction) > 0
 
     def _lacks_its_survey(self, transaction: Transaction, loop: Loop) -> bool:
         """Say whether a loop's pre-flight is to be asked now.
@@ -151,17 +171,19 @@ class _Admitter:
         choice = admission.choose(transaction, loop, request, survey)
         occupant = scheduling.occupant(transaction, loop, request)
         if choice and choice.refusal:
+            result.decided.append(loop.id)
             if transaction.note_refusal(loop, choice.refusal, after_preflight=bool(survey)):
                 result.admissions.append(admission.enact(transaction, loop, choice))
         elif occupant:
             result.awaiting_turn[loop.id] = occupant
             message = "other loops are always at work in its checkout"
             transaction.note_waiting(loop, Refusal(Verdict.DEFER, Reason.PRIORITY, message))
-        elif len(transaction.granted_ids) >= self._room:
+        elif not choice or result.awaiting_room or not self._room(transaction):
             result.awaiting_room.append(loop.id)
             message = "the scheduler always has as many runs going as it can"
             transaction.note_waiting(loop, Refusal(Verdict.DEFER, Reason.PRIORITY, message))
-        elif choice:
+        else:
+            result.decided.append(loop.id)
             result.admissions.append(admission.enact(transaction, loop, choice))
 
 

@@ -6,7 +6,7 @@ import heapq
 import math
 
 from loopstate.decide import budget
-from loopstate.decide.situation import Refusal, Situation
+from loopstate.decide.situation import LogEntry, Refusal, Situation
 from loopstate.model import clock
 from loopstate.model.caps import Period
 from loopstate.model.ledger import Lease
@@ -14,6 +14,7 @@ from loopstate.model.policy import Loop
 from loopstate.model.reasons import traits
 from loopstate.model.record import decode, encode
 from loopstate.model.runs import Result
+from loopstate.model.spend import Spend
 from loopstate.model.terms import Reason, TokenSource
 from loopstate.repository.draft import Draft
 
@@ -24,6 +25,7 @@ class Future(Draft):
         self.ledger = decode(encode(present.ledger))
         self.history = decode(encode(present.history))
         self.new_entries = list(present.new_entries)
+        self.elsewhere = present.elsewhere.but(logged=dict(present.elsewhere.logged))
         self._present = present.now
         # Settling looks at every lease, so it is done only when a real one can have run out.
         self._lapses: list[float] = []
@@ -44,6 +46,14 @@ class Future(Draft):
         if self._lapses and self._lapses[-1] <= to:
             self._lapses = [at for at in self._lapses if at > to]
             self.settle()
+
+    def log(self, entry: LogEntry) -> None:
+        super().log(entry)
+        run, logged = entry.run, self.elsewhere.logged
+        for cap in self.machine.settings.caps if run.started else ():
+            key = cap.key_at(run.at, self.machine.tz)
+            spent = budget.in_unit(self, cap.unit, Spend.of(run), run.loop)
+            logged[key] = logged.get(key, 0) + spent
 
     def end_well(self, lease: Lease) -> None:
         """End a run now, as a success that spent what it had reserved."""
@@ -79,6 +89,7 @@ class Future(Draft):
         """Begin a day with nothing spent. Old attempts go, so that a long plan stays fast."""
         start, end = Period.DAY.bounds(self.now, self.tz)
         self.history = self.history.on_a_later_day(start, end)
+        self.elsewhere.reserved = {}
         too_old = start - clock.DAY - self.policy.branch_cooldown
         for attempts in self.history.attempts.values():
             for key, attempt in list(attempts.items()):

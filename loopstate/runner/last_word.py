@@ -24,6 +24,21 @@ class LastWord:
     def close(self) -> None:
         os.close(self._root)
 
+    def is_deleted(self) -> bool:
+        """Say whether the root is gone for good, and not merely moved."""
+        return not os.path.isdir(self._repo.site.root) and self._where_it_is() is None
+
+    def _where_it_is(self) -> str | None:
+        try:
+            os.getcwd()
+        except OSError:  # Apprise does not load in a folder that has been deleted
+            os.chdir(os.sep)
+        try:
+            with contextlib.chdir(self._root):
+                return os.getcwd()
+        except OSError:
+            return None
+
     def all_is_well(self, repo: Repository) -> None:
         self._repo = repo
         self._told.discard("moved")
@@ -35,13 +50,11 @@ class LastWord:
         """
         trouble = f"{self._repo.site.root} has been moved or deleted"
         repo = self._repo
-        try:
-            os.getcwd()
-        except OSError:  # Apprise does not load in a folder that has been deleted
-            os.chdir(os.sep)
-        with contextlib.suppress(LoopstateError, OSError), contextlib.chdir(self._root):
-            repo = Repository(find_site(os.getcwd()), repo.clock)  # `notify` may be a script there
-        self._tell("moved", trouble, "Move it back, or start the daemon where it is now.", repo)
+        moved_to = self._where_it_is()
+        if moved_to:
+            with contextlib.suppress(LoopstateError, OSError):
+                repo = Repository(find_site(moved_to), repo.clock)  # `notify` may be a script there
+        self._tell("moved", trouble, "Move it back, or schedule it where it is now.", repo)
         return trouble
 
     def of_broken_package(self) -> str:
@@ -52,11 +65,9 @@ class LastWord:
         return trouble
 
     def of_crash(self, error: Exception) -> str:
-        path = keep_traceback(self._repo, error)
-        trouble = f"loopstate itself failed, with {type(error).__name__}"
-        step = f"Restart the daemon, and report the fault. Its traceback is in {path}."
-        self._tell(trouble, trouble, step, self._repo)
-        return f"{trouble} (the traceback is in {path})"
+        trouble = crash_in_words(self._repo, error)
+        self._tell(trouble, trouble, "Restart the daemon, and report the fault.", self._repo)
+        return trouble
 
     def _tell(self, key: str, trouble: str, step: str, repo: Repository) -> None:
         """Notify a person of a trouble, once.
@@ -67,6 +78,11 @@ class LastWord:
         with contextlib.suppress(Exception):  # whatever is broken may break this too
             if key not in self._told and not sending.send_unrecorded(repo, notice):
                 self._told.add(key)
+
+
+def crash_in_words(repo: Repository, error: Exception) -> str:
+    path = keep_traceback(repo, error)
+    return f"loopstate itself failed, with {type(error).__name__} (the traceback is in {path})"
 
 
 def keep_traceback(repo: Repository, error: Exception) -> str:

@@ -232,7 +232,7 @@ class Simulation:
             today = budget.used(future, Cap(owner, Unit.TOKENS, Period.DAY, 0, None))
             self.peaks[name] = max(self.peaks.get(name, 0), int(today))
         for cap in budget.caps_on(future, loop):
-            if cap.period == Period.RUN:
+            if cap.period == Period.RUN or cap.is_the_machines:
                 continue
             key = (cap.loop, cap.unit, cap.period)
             if key not in self.caps:

@@ -9,7 +9,7 @@ from loopstate.model.errors import LoopstateError
 from loopstate.model.record import Record
 from loopstate.model.word import Word
 from loopstate.repository.files import Repository
-from loopstate.setup.schedulers import cron, github_actions, systemd
+from loopstate.setup.schedulers import cron, entries, github_actions, systemd
 from loopstate.system.files import splice
 
 
@@ -53,6 +53,9 @@ def export(
         repo.warn(
             f"this shell's LOOPSTATE_NOTIFY is a secret, so it is left out: {_TO_NOTIFY[scheduler]}"
         )
+    if scheduler != ExportTarget.GITHUB:
+        for warning in entries.what_may_vanish():
+            repo.warn(warning)
     if folder:
         for name, text in files.items():
             _create(os.path.join(folder, name), text.encode())

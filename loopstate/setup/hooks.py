@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shlex
+import shutil
 import sys
 
 import yaml
@@ -16,7 +17,7 @@ from loopstate.model.terms import AgentName
 from loopstate.setup.scaffold import Fate, Scaffold
 from loopstate.system import files
 
-_LEFTHOOK_RC = f"""
+LEFTHOOK_RC = f"""
 # Starts loopstate's guard, in a clone where `loopstate init` has installed it.
 rc: '{hook_scripts.GUARD_PATH}'
 """
@@ -25,6 +26,7 @@ rc: '{hook_scripts.GUARD_PATH}'
 def add_agent_hooks(scaffold: Scaffold, agent: AgentName) -> None:
     site = scaffold.repo.site
     name = os.path.relpath(hook_path(agent, site.top, site.root), site.root)
+    before = files.read_bytes(site.path(name))
     try:
         scaffold.change(name, adapter_for(agent).with_hooks)
     except (ValueError, RecursionError) as error:
@@ -32,7 +34,18 @@ def add_agent_hooks(scaffold: Scaffold, agent: AgentName) -> None:
         raise LoopstateError(
             f"{place}: cannot add to these settings ({error}). Repair them first."
         ) from None
+    if before is not None and before != files.read_bytes(site.path(name)):
+        files.make_private_folder(site.state_dir)
+        copy = settings_before(site, agent)
+        files.replace(copy, b"")
+        shutil.copymode(site.path(name), copy)  # settings may hold a key
+        files.overwrite(copy, before)
     _leave_program(site)
+
+
+def settings_before(site: Site, agent: AgentName) -> str:
+    """Name the copy of an agent's settings as they were, which `uninstall` gives back."""
+    return f"{site.state_dir}/{agent}-settings-before"
 
 
 def _leave_program(site: Site) -> None:
@@ -85,7 +98,7 @@ def _tell_lefthook(scaffold: Scaffold, top: str) -> None:
     if hook_scripts.GUARD_FILE.encode() in content:
         scaffold.fates[name] = Fate.KEPT
     elif path.endswith((".yml", ".yaml")) and _can_take_rc(content):
-        scaffold.write(name, "", addition=_LEFTHOOK_RC)
+        scaffold.write(name, "", addition=LEFTHOOK_RC)
     else:
         scaffold.repo.warn(
             "`lefthook install` takes the guard out of git's hooks until the next run starts. To "
@@ -97,7 +110,7 @@ def _can_take_rc(content: bytes) -> bool:
     """Say whether our lines would add that setting, and change no other."""
     try:
         before = yaml.safe_load(content) or {}
-        after = yaml.safe_load(content + b"\n" + _LEFTHOOK_RC.encode())
+        after = yaml.safe_load(content + b"\n" + LEFTHOOK_RC.encode())
     except yaml.YAMLError:
         return False
     return isinstance(before, dict) and isinstance(after, dict) and len(after) == len(before) + 1

@@ -15,7 +15,7 @@ from loopstate.repository.files import Repository
 from loopstate.status.loop_status import Hindrance, LoopStatus
 
 _SCHEDULERS_LATENESS = 10 * MINUTE
-_START_A_SCHEDULER = "start `loopstate daemon`, or see `loopstate export`"
+_START_A_SCHEDULER = "run `loopstate service add`, or start `loopstate daemon`"
 
 
 class Starters:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from loopstate.decide import breaker, budget, cap_use, pauses, rate_limits
+from loopstate.decide import breaker, budget, cap_use, headroom, pauses, rate_limits
 from loopstate.decide.cap_use import CapUse
 from loopstate.decide.situation import Situation
 from loopstate.inbox import listing
@@ -17,7 +17,9 @@ from loopstate.repository import checkout, views
 from loopstate.repository.checkout import checkout_id
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
+from loopstate.status import quota_use
 from loopstate.status.loop_status import LoopStatus, loop_statuses, set_last_run, stopped_by_damage
+from loopstate.status.quota_use import QuotaUse
 from loopstate.status.starters import Starters
 from loopstate.work.summary import WorkSummary, summarise
 
@@ -49,7 +51,7 @@ class Status(Record):
     now: Instant
     timezone: str
     store: StoreKind
-    paused: bool  # by the kill switch
+    paused: bool  # by the kill switch, or by `pause --all`
     main_ci: CiState
     denylist: list[str]
     priority: list[str]
@@ -57,6 +59,9 @@ class Status(Record):
     tokens_today: int
     tokens_reserved: int
     caps: list[CapUse]
+    machine_caps: list[CapUse]
+    headroom: int  # percent
+    quota: list[QuotaUse]
     loops: list[LoopStatus]
     claims: list[ShownClaim]
     waiting: list[ShownClaim]
@@ -83,7 +88,7 @@ def _status(repo: Repository, transaction: Transaction) -> Status:
         now=Instant(transaction.now),
         timezone=policy.timezone,
         store=StoreKind.GIT if transaction.shared else StoreKind.LOCAL,
-        paused=EVERY_LOOP in pauses.paused_scopes(transaction),
+        paused=EVERY_LOOP in pauses.paused_scopes(transaction) or bool(transaction.machine.pause),
         main_ci=transaction.project.main_ci.state,
         denylist=list(dict.fromkeys(rule.text for rule in policy.denylist)),
         priority=policy.priority,
@@ -91,6 +96,9 @@ def _status(repo: Repository, transaction: Transaction) -> Status:
         tokens_today=transaction.history.tokens_today(),
         tokens_reserved=budget.reserved(transaction),
         caps=cap_use.of_all_caps(transaction),
+        machine_caps=cap_use.of_the_machine(transaction),
+        headroom=headroom.share_left(transaction),
+        quota=quota_use.of_agents(transaction),
         loops=_loops(repo, transaction),
         claims=[ShownClaim.of(claim) for claim in transaction.claims],
         waiting=[ShownClaim.of(wait) for wait in transaction.waits],
@@ -132,6 +140,7 @@ def _gates_complaint(repo: Repository, transaction: Transaction) -> str | None:
         repo.require_sound_files()
         repo.require_writable_log()
         transaction.require_readable_log()
+        transaction.require_sound_machine()
     except LoopstateError as error:
         return str(error)
     if transaction.ledger_error:
@@ -151,7 +160,8 @@ def _rate_limits(situation: Situation) -> list[RateLimit]:
 
 def _damage(situation: Situation) -> list[ShownDamage]:
     damage = []
-    for problem in (*situation.project.problems, situation.history.damage):
+    others = (situation.history.damage, situation.machine.settings.damage)
+    for problem in (*situation.project.problems, *others):
         if problem and problem.blocks:
             damage.append(ShownDamage(problem.place.path, problem.place.line, problem.message))
     return damage

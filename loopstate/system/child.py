@@ -21,6 +21,8 @@ from loopstate.system.signals import Alarm
 Sink = Callable[[bytes], object]
 EXITED = "exited"
 _PIPE_HOLDS = 1 << 20  # bytes, at most
+_ADOPTS = sys.platform == "linux"  # elsewhere, a command's processes are known by their sessions
+_FOLLOW_EVERY = 0.5  # seconds
 
 
 class Command(Record):
@@ -75,6 +77,7 @@ class Child:
         self._exit_code = -signal.SIGKILL.value
         self._gone = threading.Event()
         self._start_keeper(command, hold)
+        self._sessions = set() if _ADOPTS else {self._keeper.pid}
         self.allow(life)
         self._require_started(command)
         self._pumps = [
@@ -103,7 +106,8 @@ class Child:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 bufsize=0,
-                process_group=0,
+                process_group=0 if _ADOPTS else None,
+                start_new_session=not _ADOPTS,
             )
         except (OSError, ValueError) as error:
             self._close_pipes()
@@ -126,19 +130,30 @@ class Child:
         raise NotStarted(why)
 
     def _await_exit(self, alarm: Alarm) -> None:
+        if not _ADOPTS:
+            self._follow_sessions()
         report = self._reports.readline().split()
         self._keeper.wait()
         if report:
             self._exit_code = int(report[1])
-        if not report or sys.platform != "linux":  # it was killed, or could not adopt them all
+        if not report or not _ADOPTS:  # it was killed, or could not adopt them all
             self._kill_what_is_left()
         self._gone.set()
         alarm.ring(EXITED)
 
+    def _follow_sessions(self) -> None:
+        """Until the keeper ends, note the sessions that the command's processes make."""
+        from loopstate.system import processes
+
+        while self._keeper.returncode is None:
+            self._sessions = processes.sessions_from(self._sessions)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._keeper.wait(_FOLLOW_EVERY)
+
     def _kill_what_is_left(self) -> None:
         from loopstate.system import processes
 
-        processes.kill_marked(self._mark)
+        processes.kill_marked(self._mark, self._sessions)
 
     def allow(self, seconds: float) -> None:
         """Let the command go on for this long, from now."""

@@ -100,8 +100,16 @@ class _Sign(Flock):
         os.replace(unnamed.path, self.path)
         return True
 
+    def keepers_note(self) -> tuple[int, float, bool]:
+        """Read a run's session, its deadline, and whether its command is still there."""
+        try:
+            session, deadline, state = (files.read_bytes(self.path) or b"").split()
+            return int(session), float(deadline), state == b"running"
+        except ValueError:
+            return 0, 0, False
 
-def sign_of_life(state_dir: str, token: str) -> Flock:
+
+def sign_of_life(state_dir: str, token: str) -> _Sign:
     """Return the lock that a process holds while it waits or works.
 
     By it, others see if the process dies.

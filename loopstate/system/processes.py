@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Collection, Iterator
 
 import psutil
 
@@ -25,15 +26,60 @@ def _those(is_wanted: Callable[[psutil.Process], bool]) -> Iterator[psutil.Proce
                 yield process
 
 
-def marked(mark: str) -> list[psutil.Process]:
-    """List the live processes, other than this one, with this variable in their environment."""
-    return list(_those(lambda process: process.pid != os.getpid() and mark in process.environ()))
+def marked(mark: str, sessions: Collection[int] = ()) -> list[psutil.Process]:
+    """List the live processes, other than this one, that have this variable or session.
+
+    Apple's own programs hide their environment.
+    """
+
+    def is_marked(process: psutil.Process) -> bool:
+        if sessions and _session_of(process.pid) in sessions:
+            return process.status() != psutil.STATUS_ZOMBIE
+        return mark in process.environ()
+
+    return list(_those(lambda process: process.pid != os.getpid() and is_marked(process)))
 
 
-def kill_marked(mark: str) -> bool:
-    """Kill the processes that have this variable, and return whether they are all gone."""
+def sessions_from(sessions: Collection[int]) -> set[int]:
+    """Give those of these sessions that still have a process, and those that such have begun."""
+    session_of, parent_of = {}, {}
+    for process in _those(lambda _: True):
+        with contextlib.suppress(*GONE_OR_NOT_OURS):
+            session_of[process.pid] = _session_of(process.pid)
+            parent_of[process.pid] = process.ppid()
+    found = set(sessions).intersection(session_of.values())
+    while True:
+        begun = {session_of[pid] for pid in parent_of if session_of.get(parent_of[pid]) in found}
+        if begun <= found:
+            return found
+        found |= begun
+
+
+def left_by(leader: int, deadline: float) -> set[int]:
+    """Give a dead keeper's session, unless its number has gone to another since."""
+    if sys.platform == "linux" or _is_alive(leader):
+        return set()
+    members = _those(lambda each: _session_of(each.pid) == leader and each.create_time() < deadline)
+    return sessions_from({leader}) if any(members) else set()
+
+
+def _is_alive(pid: int) -> bool:
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except GONE_OR_NOT_OURS:
+        return False
+
+
+def _session_of(pid: int) -> int:
+    if sys.platform == "win32":
+        return -1
+    return os.getsid(pid)
+
+
+def kill_marked(mark: str, sessions: Collection[int] = ()) -> bool:
+    """Kill those processes, and return whether they are all gone."""
     for _ in tries(patience=5, pause=0.01):
-        processes = marked(mark)
+        processes = marked(mark, sessions)
         if not processes:
             return True
         for process in processes:

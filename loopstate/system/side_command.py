@@ -9,13 +9,20 @@ import subprocess
 import sys
 
 
-def failure_of(line: str | list[str], cwd: str, seconds: float, input: bytes = b"") -> str:
+def failure_of(
+    line: str | list[str],
+    cwd: str,
+    seconds: float,
+    input: bytes = b"",
+    env: dict[str, str] | None = None,
+) -> str:
     """Run it, and say how it failed, if it did. Its own words may be secret, and are left out."""
     try:
         process = subprocess.Popen(
             line,
             shell=isinstance(line, str),
             cwd=cwd,
+            env=env,
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             start_new_session=True,

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 HELP_WIDTH = 80
 ON_WINDOWS = sys.platform == "win32"  # only this package asks `sys.platform` itself
+ON_MACOS = sys.platform == "darwin"
 
 
 def begin() -> None:

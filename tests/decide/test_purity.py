@@ -22,6 +22,7 @@ from loopstate.model.clock import HOUR
 from loopstate.model.errors import LeaseLost
 from loopstate.model.failures import Cause
 from loopstate.model.ledger import Hold, Mark, SchedulerMemory
+from loopstate.model.machine import Quota
 from loopstate.model.notes import Attempts, ListedAttempt, Notes
 from loopstate.model.places import Place
 from loopstate.model.proposals import Proposal
@@ -147,6 +148,7 @@ def random_arguments(chance, now):
         "list[str]": some(chance, TARGETS),
         "dict[str, Spend]": {asker.id: Spend(2000, 1)},
         "Cap": CAP,
+        "Quota": Quota("codex", "weekly", 90, NOW + HOUR, NOW),
         "list[CapUse]": [CapUse.of(now, CAP)],
         "Unit": chance.choice(list(Unit)),
         "Period": Period.DAY,
@@ -179,7 +181,7 @@ def test_no_function_changes_its_arguments():
         now = random_situation(chance)
         # The situation keeps these once it has worked them out.
         assert now.links and now.tz
-        _ = now.shared_caps, now.ledger_runs_of(""), now.history.tokens_today()
+        _ = now.elsewhere, now.shared_caps, now.ledger_runs_of(""), now.history.tokens_today()
         arguments = random_arguments(chance, now)
         before = pickle.dumps(arguments)
         for function in functions:

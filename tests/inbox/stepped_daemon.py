@@ -9,12 +9,12 @@ from pathlib import Path
 
 from loopstate.cli.main import script
 from loopstate.inbox import notifier
-from loopstate.runner import heartbeat, scheduler
+from loopstate.runner import heartbeat, passes, scheduler
 from loopstate.system import detached
 from loopstate.system.clock import Clock
 
 FOLDER = Path(sys.argv[1])
-real_pass = scheduler.Scheduler._pass
+real_pass = passes.Passes.make
 
 
 def now(_=None):
@@ -22,11 +22,11 @@ def now(_=None):
 
 
 def reported_pass(self, *args, **options):
-    began, was_idle = now(), not self._running
+    began, was_idle = now(), not self.running
     try:
         return real_pass(self, *args, **options)
     finally:
-        if was_idle and not self._running:
+        if was_idle and not self.running:
             heartbeat.await_end()
             detached.await_all(notifier._UNTIL_KILLED)
             (FOLDER / "settling").write_text(str(began))
@@ -34,7 +34,7 @@ def reported_pass(self, *args, **options):
 
 
 Clock.__call__ = now
-scheduler.Scheduler._pass = reported_pass
+passes.Passes.make = reported_pass
 scheduler.POLL = 0.02
 sys.argv[1:] = ["daemon", "--now", "2026-01-01T00:00:00Z"]
 script()

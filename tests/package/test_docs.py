@@ -61,7 +61,7 @@ def test_the_overview_has_each_command_once_with_the_everyday_ones_first(empty):
     text = empty("--help").stdout
     listed = re.findall(r"(?m)^  ([a-z]+) +[A-Z]", text)
     modules = [path.stem for path in (PROJECT / "loopstate/cli/commands").glob("[a-z]*.py")]
-    assert sorted(listed) == sorted(modules) and listed[:4] == ["init", "explain", "lint", "status"]
+    assert sorted(listed) == sorted(modules) and listed[:3] == ["init", "service", "explain"]
     assert max(map(len, text.splitlines())) <= 80
 
 

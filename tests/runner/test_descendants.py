@@ -12,6 +12,13 @@ from loopstate import Gate
 # It leaves the group and the session, loses its parent and its environment, and ignores SIGTERM.
 STRAY = "(env -i setsid sh -c 'trap \"\" TERM; echo $$ > ../pid; while :; do sleep 1; done' &)"
 
+# Without Linux's means, a stray must keep either its session or, for a second, its parent.
+STRAYS_ON_A_MAC = {
+    "background": "sh -c 'trap \"\" TERM; echo $$ > ../pid; while :; do sleep 1; done' &",
+    "group": "bash -c 'set -m; sh -c \"echo \\$\\$ > ../pid; exec sleep 300\" &'",
+    "session": "(setsid sh -c 'sleep 1.2; sh -c \"echo \\$\\$ > ../pid; exec sleep 300\" &'; :)",
+}
+
 
 def start(repo, script, *flags):
     run = repo.start("run", "ci-sweeper", "--target", "x", *flags, "--", "sh", "-c", script)
@@ -27,9 +34,10 @@ def is_held(repo):
     "ending",
     ["pause", *(pytest.param(each, marks=pytest.mark.slow) for each in ("exit", "cancel", "kill"))],
 )
-def test_a_stray_is_gone_before_the_claim_is_free(repo, ending):
+def test_a_stray_is_gone_before_the_claim_is_free(repo, ending, pytestconfig):
+    leave = STRAYS_ON_A_MAC["group"] if pytestconfig.getoption("as_macos") else STRAY
     run, stray = start(
-        repo, f"{STRAY}; timeout 30m sh -c 'until [ -e ../go ]; do sleep 0.05; done'"
+        repo, f"{leave}; timeout 30m sh -c 'until [ -e ../go ]; do sleep 0.05; done'"
     )
     if ending == "exit":
         repo.write("../go", "")
@@ -41,6 +49,14 @@ def test_a_stray_is_gone_before_the_claim_is_free(repo, ending):
     assert not alive(stray)
     collect(run)
     assert ending in ("exit", "kill") or collect(ender).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "kind", [pytest.param("background", marks=pytest.mark.slow), "group", "session"]
+)
+def test_on_a_mac_a_shell_that_is_left_behind_is_stopped(repo, as_macos, kind):
+    run, stray = start(repo, f"{STRAYS_ON_A_MAC[kind]}\nuntil [ -s ../pid ]; do sleep 0.05; done")
+    assert collect(run).returncode == 0 and not alive(stray)
 
 
 def test_finish_inside_the_run_frees_nothing_yet(repo):

@@ -15,7 +15,7 @@ from loopstate.decide.situation import Request
 from loopstate.gate import admission
 from loopstate.model.claims import Claim
 from loopstate.model.terms import Driver
-from loopstate.runner import due_loops, execution, scheduler, supervisor
+from loopstate.runner import due_loops, execution, passes, scheduler, supervisor
 from loopstate.runner.execution import Job
 from loopstate.runner.scheduler import Scheduler
 from loopstate.runner.supervisor import Supervisor
@@ -117,7 +117,7 @@ def test_the_daemons_look_at_the_ledger_drops_no_lock_of_a_runs_thread(repo):
     files, path = repo.open(), repo / ".git/loopstate/ledger.sqlite3"
     writer = sqlite3.connect(path, isolation_level=None)
     writer.execute("BEGIN IMMEDIATE")
-    Scheduler(files, Lines(files, False))._stamps()
+    Scheduler(files, Lines(files, False))._own._stamps()
     code = "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=0).execute('BEGIN IMMEDIATE')"
     rival = subprocess.run([sys.executable, "-c", code, path], capture_output=True, text=True)
     writer.close()
@@ -129,8 +129,8 @@ def test_a_file_that_never_rests_does_not_stop_the_daemon(repo, monkeypatch):
         repo.append("pr-babysitter-state.md", "more\n")
         return stamp(path)
 
-    stamp = scheduler._stamp
+    stamp = passes._stamp
     configure(repo, ci_sweeper={})
-    monkeypatch.setattr(scheduler, "_stamp", after_another_line)
-    monkeypatch.setattr(scheduler, "LONGEST_UNREST", 0.1)
+    monkeypatch.setattr(passes, "_stamp", after_another_line)
+    monkeypatch.setattr(passes, "LONGEST_UNREST", 0.1)
     serve_until_it_has_run(repo)

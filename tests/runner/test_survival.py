@@ -124,12 +124,19 @@ def test_a_move_is_told_once_and_the_daemon_goes_on_when_it_is_undone(empty, tol
     assert texts(told) == [f"The daemon starts no loop: {empty.root} has been moved or deleted."]
 
 
-def test_a_repository_that_is_deleted_is_told_of(empty, told, tmp_path):
+def test_a_repository_that_is_deleted_is_told_of_and_its_daemon_exits(empty, told, tmp_path):
     loops = json.dumps({"job": {"cadence": "1d", "command": "true"}})
     empty.write("LOOP.md", f"---\nnotify: cat >> {told}\nloops: {loops}\n---\n")
-    with daemon_in(empty, tmp_path / "output"):
+    empty.now = None
+    daemon = empty.start("daemon")
+    try:
+        until((empty / ".loopstate/review.json").exists)
         shutil.rmtree(empty.root)
-        assert "moved or deleted" in until(lambda: texts(told))[0]
+        result = collect(daemon)
+    finally:
+        daemon.kill()
+    assert result.returncode == 1 and "is deleted, so the daemon has ended" in result.stderr
+    assert ["moved or deleted" in text for text in texts(told)] == [True]
 
 
 @pytest.fixture
@@ -187,7 +194,7 @@ main(["run", "job"])
 def many(repo, count, command, limits):
     loop = {"cadence": "1h", "level": "L1", "command": command}
     loops = json.dumps({f"job-{number}": loop for number in range(count)}, indent=1)
-    repo.write("LOOP.md", f"---\nloops: {loops}\n---\n")
+    repo.write("LOOP.md", f"---\nmax_running: {count}\nloops: {loops}\n---\n")
     tick = repo.start(
         "tick", now="14:00", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, limits)
     )

@@ -15,6 +15,7 @@ from loopstate.agents.readings import (
     Fault,
     HiddenSpend,
     ModelCall,
+    QuotaSeen,
     Reading,
     SessionSeen,
     SessionTotal,
@@ -138,6 +139,7 @@ def read_output(row: Row) -> Iterator[Reading]:
     elif kind == "stream_event" and not row.get("parent_tool_use_id"):
         yield from _streamed(mapping(row.get("event")))
     elif kind == "rate_limit_event":
+        yield from _quota(mapping(row.get("rate_limit_info")))
         yield from _limit(mapping(row.get("rate_limit_info")))
     elif kind == "result" and not {"stats", "exitCode"} & row.keys():  # two other agents' results
         yield from _denials(row)
@@ -186,6 +188,26 @@ def _streamed(event: Row) -> Iterator[Reading]:
             yield call.but(opens_stream=True)
     elif event.get("type") == "message_delta":
         yield ModelCall(tokens=_tokens(mapping(event.get("usage"))), closes_stream=True)
+
+
+def _quota(info: Row) -> Iterator[QuotaSeen]:
+    """Read what an event says of a subscription's windows. Any part of that may be absent."""
+    windows = {key: mapping(each) for key, each in mapping(info.get("unifiedWindows")).items()}
+    own = text(info.get("rateLimitType")) or "usage"
+    windows[own] = info | windows.get(own, {})
+    for key, window in windows.items():
+        share = window.get("utilization")
+        is_overage = window.get("isUsingOverage") is True
+        if is_overage:
+            share = 1
+        if isinstance(share, int | float) and 0 <= share <= 10:
+            name = key.replace("five_hour", "5-hour").replace("seven_day", "weekly")
+            yield QuotaSeen(
+                window=name.replace("_", " "),
+                used=round(100 * share, 3),
+                resets_at=count(window.get("resetsAt")) or None,
+                is_overage=is_overage,
+            )
 
 
 def _limit(info: Row) -> Iterator[Reading]:

@@ -37,10 +37,13 @@ def add_arguments(parser: Parser) -> None:
         help="exit 1 on: error, warning (any finding), inbox (any item), or kinds of finding "
         "with commas between",
     )
+    parser.all()
 
 
 def run(args: Args) -> int:
     fatal = _fatal_kinds(args.fail_on)
+    if args.all:
+        return _of_all(args, fatal)
     repo = args.repository()
     repo.require_files()
     since = _start_of_period(args.since, repo)
@@ -52,11 +55,30 @@ def run(args: Args) -> int:
         colours.say_styled(_lines(report))
     else:
         _write_page(report, args.format)
-    if any(finding.rule in fatal for finding in report.findings):
-        return 1
+    return 1 if _fails(report, fatal) else 0
+
+
+def _fails(report: AuditReport, fatal: set[FindingKind]) -> bool:
     if FindingKind.INBOX in fatal and report.inbox:  # whatever the items' own kinds
+        return True
+    return any(finding.rule in fatal for finding in report.findings)
+
+
+def _of_all(args: Args, fatal: set[FindingKind]) -> int:
+    from loopstate.cli import everywhere
+
+    if args.format in FORMATS:
+        raise LoopstateError("--all gives text or JSON. A page is about one repository.")
+
+    def audit_of(repo: Repository) -> AuditReport:
+        repo.require_files()
+        return audit(repo, _start_of_period(args.since, repo), wants_timeline=False)
+
+    answers = everywhere.in_each(args, audit_of)
+    code = everywhere.report(args, answers, _lines)
+    if fatal and any(isinstance(each, str) or _fails(each, fatal) for each in answers.values()):
         return 1
-    return 0
+    return code
 
 
 def _fatal_kinds(fail_on: str) -> set[FindingKind]:

@@ -21,10 +21,12 @@ EXAMPLE = "loopstate daemon"
 
 
 def add_arguments(parser: Parser) -> None:
-    pass
+    parser.all()
 
 
 def run(args: Args) -> int:
+    if args.all:
+        return _of_all(args)
     repo = args.repository()
     repo.require_files()
     repo.require_present_time()
@@ -48,4 +50,17 @@ def run(args: Args) -> int:
         package.start_anew()
     if args.wants_json:
         output.emit(served)
+    return 0
+
+
+def _of_all(args: Args) -> int:
+    from loopstate.cli import everywhere, machine_progress
+    from loopstate.machine import settings
+    from loopstate.system.clock import Clock
+
+    everywhere.listed(args)
+    clock = Clock(args.now)
+    served = machine_progress.serve(clock, machine_progress.MachineLines(clock, args.wants_json))
+    if args.wants_json:
+        everywhere.emit(dict.fromkeys(settings.load().repositories, served))
     return 0

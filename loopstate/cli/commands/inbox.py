@@ -22,9 +22,12 @@ def add_arguments(parser: Parser) -> None:
     )  # fmt: skip
     parser.add_argument("words", nargs="*", metavar="TEXT|ID", help="for add and done")
     parser.loop("--loop")
+    parser.all()
 
 
 def run(args: Args) -> int:
+    if args.all:
+        return _list_all(args)
     if args.action == "add":
         return _add(args)
     if args.action == "done":
@@ -48,6 +51,19 @@ def _list(args: Args) -> int:
         lines += ["", "To be notified of new items, set `notify` in LOOP.md, or LOOPSTATE_NOTIFY."]
     output.report(args, result, "\n".join(lines))
     return 0
+
+
+def _list_all(args: Args) -> int:
+    from loopstate.cli import everywhere
+    from loopstate.cli.inbox_text import item_lines
+    from loopstate.inbox.listing import listing
+
+    if args.action != "list" or args.words:
+        raise LoopstateError(f"--all only lists. Run `inbox {args.action}` in one repository.")
+    answers = everywhere.in_each(args, listing)
+    return everywhere.report(
+        args, answers, lambda each: item_lines(each.items, each.now), "Nothing needs a person."
+    )
 
 
 def _add(args: Args) -> int:

@@ -25,11 +25,14 @@ def add_arguments(parser: Parser) -> None:
     ends.add_argument("--accept", action="store_true", help="land it")
     ends.add_argument("--reject", metavar="REASON", help="drop it, and tell its loop why")
     parser.flag("--push", help="with --accept, land on the remote's branch, not the local one")
+    parser.all()
 
 
 def run(args: Args) -> int:
     if args.push and not args.accept:
         raise LoopstateError("--push goes with --accept")
+    if args.all:
+        return _list_all(args)
     if args.accept or args.reject is not None:
         return _settle(args)
     if args.id is None:
@@ -40,6 +43,19 @@ def run(args: Args) -> int:
             colours.say_styled(proposal_text.table(result))
         return 0
     return _show(args)
+
+
+def _list_all(args: Args) -> int:
+    from loopstate.cli import everywhere
+
+    if args.id is not None or args.accept or args.reject is not None:
+        raise LoopstateError("--all only lists. Review a proposal in its own repository.")
+    return everywhere.report(
+        args,
+        everywhere.in_each(args, reviewing.listing),
+        lambda each: proposal_text.table(each) if each.proposals else [],
+        "No proposal awaits review.",
+    )
 
 
 def _show(args: Args) -> int:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import tzinfo
 
-from loopstate.cli import colours, columns, output
+from loopstate.cli import colours, columns, machine_text, output
 from loopstate.cli.arguments import Args
 from loopstate.cli.inbox_text import inbox_section
 from loopstate.cli.parser import Parser
@@ -24,7 +24,7 @@ from loopstate.system.startup import TYPE_CHECKING
 if TYPE_CHECKING:
     from rich.table import Table
 
-EXAMPLE = "loopstate status\nloopstate status --json"
+EXAMPLE = "loopstate status\nloopstate status --all\nloopstate status --json"
 _LABEL_WIDTH = 7
 _INDENT = " " * (2 + _LABEL_WIDTH)
 
@@ -39,10 +39,12 @@ _WENT_BADLY = (Outcome.FAILED, Outcome.RATE_LIMITED, *UNFINISHED)
 
 
 def add_arguments(parser: Parser) -> None:
-    pass
+    parser.all()
 
 
 def run(args: Args) -> int:
+    if args.all:
+        return _of_all(args)
     result = status(args.repository())
     if args.wants_json:
         output.emit(result)
@@ -51,9 +53,22 @@ def run(args: Args) -> int:
     return 0
 
 
+def _of_all(args: Args) -> int:
+    from loopstate.cli import everywhere, status_overview
+
+    answers = everywhere.in_each(args, status)
+    if args.wants_json:
+        everywhere.emit(answers)
+    else:
+        colours.say_styled(status_overview.lines(answers))
+    return everywhere.exit_code()
+
+
 def _lines(result: Status) -> list[str]:
     lines = columns.wrapped(_headline(result), style=colours.BOLD)
-    if result.paused:
+    if result.situation.machine.pause:
+        lines += columns.wrapped(machine_text.pause(result.situation), style=colours.RED)
+    if EVERY_LOOP in pauses.paused_scopes(result.situation):
         lines += columns.wrapped(_kill_switch(result.situation), style=colours.RED)
     lines += inbox_section(result.inbox, result.now)
     explained: dict[str, str] = {}
@@ -127,7 +142,8 @@ def _sections(result: Status) -> dict[str, list[str]]:
         things = situation.links.describe_all(claim.things)
         claims.append(f"{claim.holder}: {things}, {whereabouts(situation, claim)}")
     return {
-        "Caps": cap_use.sentences(result.caps),
+        "Caps": cap_use.sentences(result.caps) + machine_text.caps(result),
+        "Quota": [each.in_words(situation) for each in result.quota],
         "Claims": claims,
         "Waiting in line": [f"{wait.holder}: {', '.join(wait.things)}" for wait in situation.waits],
     }

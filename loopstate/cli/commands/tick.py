@@ -18,10 +18,12 @@ EXAMPLE = "loopstate tick"
 
 
 def add_arguments(parser: Parser) -> None:
-    pass
+    parser.all()
 
 
 def run(args: Args) -> int:
+    if args.all:
+        return _of_all(args)
     repo = args.repository()
     scheduler = Scheduler(repo, Lines(repo, args.wants_json))
     with on_signals(scheduler.stop):
@@ -34,3 +36,20 @@ def run(args: Args) -> int:
             "so there is nothing to start"
         )
     return 1 if ticked.failed else 0
+
+
+def _of_all(args: Args) -> int:
+    from loopstate.cli import everywhere
+    from loopstate.cli.machine_progress import MachineLines
+    from loopstate.runner.machine_scheduler import MachineScheduler
+    from loopstate.system.clock import Clock
+
+    everywhere.listed(args)
+    clock = Clock(args.now)
+    scheduler = MachineScheduler(clock, MachineLines(clock, args.wants_json))
+    with on_signals(scheduler.stop):
+        answers = scheduler.tick()
+    if args.wants_json:
+        everywhere.emit(answers)
+    failed = any(isinstance(each, str) or each.failed for each in answers.values())
+    return everywhere.exit_code() or int(failed)

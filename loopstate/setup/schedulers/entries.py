@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 
 from loopstate.model.errors import LoopstateError
@@ -11,6 +12,10 @@ from loopstate.read.cache import digest
 from loopstate.repository.files import Repository
 
 MARK = "# Written by `loopstate export`."
+_FLEETING = (
+    r"multishells/|/\d+_\d{10,}(?:/|$)|^/run/user/"  # fnm, or a process's id and a time
+    r"|/xfs-\w+|/uv/(?:archive|environments)-v|/(?:\.cache|Caches)/pipx/"  # yarn, uvx, pipx
+)
 
 
 def require_exportable(repo: Repository) -> None:
@@ -43,12 +48,39 @@ def own_command() -> list[str]:
 
 
 def path_setting() -> str:
-    """Give today's PATH, so that the loops' commands are found.
+    return f"PATH={lasting_path(os.get_exec_path())}"
 
-    It has no repeats or missing folders.
+
+def lasting_path(folders: list[str]) -> str:
+    """Join folders into a PATH that outlasts this shell, with no repeats or missing ones.
+
+    A version manager gives each shell a link of its own, which is followed to where it leads.
     """
-    folders = [folder for folder in os.get_exec_path() if os.path.isdir(folder)]
-    return "PATH=" + ":".join(dict.fromkeys(folders))
+    lasting = [os.path.realpath(each) if is_fleeting(each) else each for each in folders]
+    present = [each for each in lasting if os.path.isabs(each) and os.path.isdir(each)]
+    return ":".join(dict.fromkeys(present))
+
+
+def is_fleeting(path: str) -> bool:
+    """Say whether a path is one shell's or one login's own, or lies in an installer's cache."""
+    runtime = os.environ.get("XDG_RUNTIME_DIR")
+    return bool(re.search(_FLEETING, path) or (runtime and path.startswith(f"{runtime}/")))
+
+
+def what_may_vanish() -> list[str]:
+    """Say what an entry would rest on that will not last."""
+    found = []
+    if is_fleeting(sys.executable):
+        found.append(
+            f"this loopstate is in {sys.prefix}, which will not last. "
+            "Install it for good, as with `pipx install` or `uv tool install`."
+        )
+    for folder in filter(is_fleeting, lasting_path(os.get_exec_path()).split(":")):
+        found.append(
+            f"{folder} is on PATH, and will not last. "
+            "If a loop needs a program from there, put its lasting folder on PATH first."
+        )
+    return found
 
 
 def file_name(loop: Loop) -> str:

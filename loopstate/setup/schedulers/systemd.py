@@ -20,12 +20,12 @@ def files(repo: Repository) -> dict[str, str]:
     root = repo.site.root
     project = re.sub(r"[^\w-]", "-", os.path.basename(root), flags=re.ASCII)[:40]
     prefix = f"loopstate-{project}-{digest(root)[:6]}"  # two clones can have one folder name
-    path = _quoted(entries.path_setting())
+    path = quoted(entries.path_setting())
     units = {}
     for loop in entries.scheduled_loops(repo):
         name = f"{prefix}-{entries.file_name(loop)}"
         values = {"mark": entries.MARK, "loop": loop.id, "path": path}
-        start = _command_line(
+        start = command_line(
             [*entries.own_command(), "run", "--scheduled", "--root", root, loop.id]
         )
         calendar = _calendar(repo, loop)
@@ -51,11 +51,11 @@ def _calendar(repo: Repository, loop: Loop) -> list[str]:
     return values
 
 
-def _command_line(words: list[str]) -> str:
+def command_line(words: list[str]) -> str:
     """Quote a command for a unit. In a command, and only there, systemd also expands $NAME."""
-    return " ".join(_quoted(word).replace("$", "$$") for word in words)
+    return " ".join(quoted(word).replace("$", "$$") for word in words)
 
 
-def _quoted(word: str) -> str:
+def quoted(word: str) -> str:
     escaped = word.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%")
     return f'"{escaped}"'

@@ -1,0 +1,1 @@
+"""The one user service, which schedules all listed repositories."""
