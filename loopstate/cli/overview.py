@@ -5,18 +5,22 @@ from __future__ import annotations
 from loopstate.cli import findings, output
 from loopstate.cli.arguments import Args
 from loopstate.lint import linter
+from loopstate.lint.bounds import bounds
+from loopstate.model.results import as_json
 from loopstate.status.overview import Overview, overview
 
 
 def show(args: Args) -> int:
     repo = args.repository()
     result = overview(repo)
+    binding = bounds(repo)
     if args.wants_json:
-        output.emit(result)
+        output.emit(as_json(result) | {"bounds": as_json(binding)})
     else:
         findings.show(result.found, linter.source_lines(repo))
         _show_decisions(result)
         _show_wiring(result)
+        output.say("\n".join(["", *binding.lines()]))
     if result.stopped or findings.fails(result.found, strict=False):
         return 1
     return 0

@@ -11,7 +11,7 @@ from loopstate.model.places import Place
 from loopstate.model.policy import Flag, Loop, Marker, Policy
 from loopstate.model.record import Record, encode
 from loopstate.model.results import as_json
-from loopstate.model.statements import Statement
+from loopstate.model.statements import UNENFORCED, Statement
 from loopstate.read.registry import BY_KEY
 from loopstate.read.values import spelling
 from loopstate.repository.files import Repository
@@ -29,16 +29,19 @@ class ShownDoubt(Record):
     path: str
     line: int
     message: str
+    front_matter: str | None = None  # that would state what the line seems to say
 
 
 class Explanation(Record):
     facts: list[Fact]
     doubts: list[ShownDoubt]
+    unenforced: list[Place]  # rules that are left to the agent
 
     def of_file(self, path: str) -> Explanation:
         return Explanation(
             [fact for fact in self.facts if fact.path == path],
             [doubt for doubt in self.doubts if doubt.path == path],
+            [place for place in self.unenforced if place.path == path],
         )
 
 
@@ -60,12 +63,12 @@ def explain(repo: Repository) -> Explanation:
     doubts = {}
     for doubt in project.doubts:  # one line may leave several loops in doubt
         place = doubt.place
-        doubts[str(place), doubt.message] = ShownDoubt(place.path, place.line, doubt.message)
-    for problem in project.damage:
-        repo.warn(f"{problem.place}: {problem.message}")
+        shown = ShownDoubt(place.path, place.line, doubt.message, doubt.front_matter or None)
+        doubts[str(place), doubt.message] = shown
     return Explanation(
         sorted(facts.values(), key=lambda fact: (fact.path, fact.line)),
         sorted(doubts.values(), key=lambda doubt: (doubt.path, doubt.line)),
+        [each.place for each in repo.reader.statements() if each.key == UNENFORCED],
     )
 
 

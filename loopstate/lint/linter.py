@@ -19,6 +19,7 @@ from loopstate.repository.files import Repository
 from loopstate.store.state_file import apply_edits
 from loopstate.system.files import read_bytes, splice
 
+_NEVER_FOLDED = ("unreadable-cap", "unclear-path")  # each has its own front matter to show
 _IGNORE = r"(?:<!--|#) *loopstate: *ignore\b([\w, -]*?) *(?:-->|$)"
 
 
@@ -52,7 +53,7 @@ def _folded(found: list[Finding]) -> list[Finding]:
     repeats: dict[tuple[str, bool], int] = {}
     for finding in found:
         kind = (finding.rule, finding.timely)
-        if finding.severity == Severity.ERROR or finding.fix:
+        if finding.severity == Severity.ERROR or finding.fix or finding.rule in _NEVER_FOLDED:
             kept.append(finding)
         elif kind in firsts:
             firsts[kind].related.append(Related(finding.place, finding.message))

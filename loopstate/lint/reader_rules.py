@@ -16,9 +16,9 @@ READER_RULES = [
     Rule(
         "bad-yaml",
         Severity.ERROR,
-        "Front matter or gate.yaml is not valid YAML.",
-        "Its limits and claims are unknown, so the gate stops. Duplicate keys and aliases count "
-        "as invalid.",
+        "Front matter, gate.yaml or a fence of loops is not valid YAML.",
+        "Its limits and claims are unknown. Between two lines of `---`, or in gate.yaml, that "
+        "stops the gate. Duplicate keys and aliases count as invalid.",
         before={"LOOP.md": "---\ndenylist: [**/secrets/**]\n---\n"},
         after={"LOOP.md": '---\ndenylist: ["**/secrets/**"]\n---\n'},
     ),
@@ -109,6 +109,15 @@ READER_RULES = [
         after={"LOOP.md": "- CI Sweeper: /loop 15m\n  - Level: L2\n"},
     ),
     Rule(
+        "unclear-path",
+        Severity.WARNING,
+        "A path stands beside a word that restricts, and no rule was read from it.",
+        "The guard lets loops change whatever the line may have been meant to protect. State the "
+        "rule in front matter, or end the line with `<!-- loopstate: skip -->`.",
+        before={"LOOP.md": "`infra/` belongs to the platform team.\n"},
+        after={"LOOP.md": "---\ndenylist: [infra/]\n---\n`infra/` belongs to the platform team.\n"},
+    ),
+    Rule(
         "unclear-pause",
         Severity.ERROR,
         "A line may pause a loop or switch it off, and the reader cannot tell.",
@@ -147,10 +156,9 @@ READER_RULES = [
     Rule(
         "unreadable-cap",
         Severity.WARNING,
-        "A cap is given in words or in another currency, or for a period that its unit cannot "
-        "have.",
-        "The gate counts runs for an hour or a day, and tokens and dollars for a run, a day, a "
-        "week or a month. So this cap limits nothing.",
+        "A figure of tokens, dollars, runs, files or time was not read as a limit.",
+        "It limits nothing, unless it can only be a cap; then it binds meanwhile. State it in "
+        "front matter, or end the line with `<!-- loopstate: skip -->`.",
         before=budget("CI Sweeper | 96 | one million"),
         after=budget("CI Sweeper | 96 | 1M"),
     ),

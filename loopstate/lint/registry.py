@@ -17,7 +17,8 @@ GROUPS = {
     "Policy": (
         "no-loop", "unclear-level", "missing-file", "priority-conflict", "unknown-loop",
         "dependency-cycle", "denylist-mismatch", "dead-pattern", "root-only-pattern",
-        "missing-denylist", "conflicting-values", "land-below-l3", "unknown-key", "bad-value",
+        "missing-denylist", "unclear-path", "conflicting-values", "land-below-l3",
+        "unknown-key", "bad-value",
     ),
     "Budget": (
         "no-cap", "unreadable-cap", "orphan-budget-row", "cap-above-aggregate", "cadence-over-cap",
@@ -30,7 +31,7 @@ GROUPS = {
     "Files": (
         "conflict-marker", "bad-yaml", "unreadable-file", "unclosed-block", "broken-table",
         "placeholder", "broken-log-entry", "prose-log", "future-log-entry", "unlogged-run",
-        "log-rewritten",
+        "log-rewritten", "misplaced-log",
     ),
 }  # fmt: skip
 NAMES = [name for names in GROUPS.values() for name in names]

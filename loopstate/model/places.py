@@ -35,3 +35,4 @@ class Doubt(Problem):
 
     key: str = ""  # the setting or note that it is about
     loop: str | None = None
+    front_matter: str = ""  # that would state what the line seems to say

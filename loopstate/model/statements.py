@@ -13,6 +13,8 @@ from loopstate.system.startup import TYPE_CHECKING
 if TYPE_CHECKING:
     from typing import Any
 
+UNENFORCED = "unenforced"  # the key of a rule that is left to the agent
+
 
 class Rank(IntEnum):
     """The weight of a statement.

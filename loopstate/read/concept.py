@@ -34,6 +34,7 @@ class Merge(Word):
     FIRST = "first"
     LOWEST = "lowest"
     SLOWEST = "slowest"
+    UNION = "union"  # of their lists
     ALL = "all"  # whatever their rank
 
 
@@ -111,6 +112,9 @@ class Concept:
         rivals = [statement for statement in statements if statement.rank == best]
         if self.merge == Merge.SLOWEST:
             return max(rivals, key=lambda statement: statement.value.period)
+        if self.merge == Merge.UNION:
+            items = [item for statement in rivals for item in statement.value]
+            return rivals[0].but(value=list(dict.fromkeys(items)))
         limits = [statement for statement in rivals if statement.value is not None]
         if self.merge == Merge.LOWEST and limits:
             return min(limits, key=lambda statement: statement.value)

@@ -11,6 +11,7 @@ from loopstate.read.subjects import Subjects
 from loopstate.read.syntax.document import Document
 from loopstate.read.syntax.fields import Field, fields_of
 from loopstate.read.syntax.lines import Kind, Line
+from loopstate.read.syntax.pieces import TextPiece, pieces_of
 
 PAUSE_CUES = ("pause", "pause key", "kill switch")  # groups of the lexicon
 
@@ -32,7 +33,10 @@ class Page:
         self.subjects = Subjects({})
         self.owner = ""  # the loop that writes it
         self.scope: str | None = EVERY_LOOP  # whom `paused: true` stops; None if it is nobody's
-        self.own_lines: set[int] = set()  # the numbers of the inbox items that loopstate wrote
+        # The numbers of the inbox items that loopstate wrote, or of a policy's lines marked `skip`.
+        self.passed_over: set[int] = set()
+        if kind in (FileKind.LOOPS, FileKind.RULES, FileKind.DENYLIST):
+            self.passed_over = document.marked_to_skip()
 
     def know(self, surroundings: Surroundings) -> None:
         self.surroundings = surroundings
@@ -40,17 +44,17 @@ class Page:
 
     @cached_property
     def all_lines(self) -> list[Line]:
-        """The lines, without our own inbox items.
+        """The lines, without those passed over.
 
-        Those quote errors and claims, which must not be read back as new ones.
+        Our own inbox items quote errors and claims, which must not be read back as new ones.
         """
         lines = self.document.front_lines + self.document.lines
-        return [line for line in lines if line.number not in self.own_lines]
+        return [line for line in lines if line.number not in self.passed_over]
 
     @cached_property
     def all_fields(self) -> list[Field]:
         fields = fields_of(self.document)
-        return [field for field in fields if field.line.number not in self.own_lines]
+        return [field for field in fields if field.line.number not in self.passed_over]
 
     @cached_property
     def lines(self) -> list[Line]:
@@ -60,7 +64,13 @@ class Page:
     def fields(self) -> list[Field]:
         return [field for field in self.all_fields if self.is_live(field.line)]
 
+    @cached_property
+    def pieces(self) -> list[TextPiece]:
+        return pieces_of(self.lines, self.document.tables)
+
     def is_live(self, line: Line) -> bool:
+        if line.number in self.passed_over:
+            return False
         if self.kind == FileKind.STATE:
             return not (line.is_example or line.is_resolved)
         if line.kind == Kind.YAML:  # LOOP.md's and gate.yaml's are read exactly, and not as prose

@@ -41,10 +41,12 @@ if TYPE_CHECKING:
         caps,
         deny_links,
         denylists,
+        editable_paths,
         hours,
         level_remarks,
         loop_fields,
         priority,
+        run_limits,
         switches,
     )
     from loopstate.read.values import settings, spelling
@@ -56,10 +58,12 @@ else:
     caps = _LazyModule("policy.caps")
     deny_links = _LazyModule("policy.deny_links")
     denylists = _LazyModule("policy.denylists")
+    editable_paths = _LazyModule("policy.editable_paths")
     hours = _LazyModule("policy.hours")
     level_remarks = _LazyModule("policy.level_remarks")
     loop_fields = _LazyModule("policy.loop_fields")
     priority = _LazyModule("policy.priority")
+    run_limits = _LazyModule("policy.run_limits")
     switches = _LazyModule("policy.switches")
     settings = _LazyModule("values.settings")
     spelling = _LazyModule("values.spelling")
@@ -81,7 +85,6 @@ def _cap(key: str) -> Concept:
         files=_POLICY,
         find=partial(caps.find, key),
         prose=f"- Max {unit}/{period}: {_CAP_EXAMPLES[unit]}",
-        doubt_rule="unreadable-cap",
     )
 
 
@@ -132,6 +135,10 @@ CONCEPTS = [
         files=_POLICY, in_field=hours.own_hours, find=hours.named_hours,
         prose="- Active hours: Mon-Fri 08:00-20:00", doubt_rule="unreadable-cadence",
     ),
+    Concept(
+        "timeout", Scope.LOOP, settings.duration, "30m", spell=spelling.duration,
+        merge=Merge.LOWEST, files=_POLICY, find=run_limits.timeouts, prose="- Timeout: 30m",
+    ),
     # The budget.
     *map(_cap, CAP_KEYS),
     # Order, and what a loop may change.
@@ -151,9 +158,13 @@ CONCEPTS = [
         prose="Denylist: see docs/safety.md",
     ),
     Concept(
-        "max_files", Scope.BOTH, settings.cap, "10", merge=Merge.LOWEST, files=(FileKind.GATE,)
+        "max_files", Scope.BOTH, settings.cap, "10", merge=Merge.LOWEST,
+        files=(*_POLICY, FileKind.GATE), find=run_limits.files, prose="- Max files per run: 10",
     ),
-    Concept("may_edit", Scope.BOTH, settings.editable, "[docs/**]"),
+    Concept(
+        "may_edit", Scope.BOTH, settings.editable, "[docs/**]", merge=Merge.UNION,
+        files=_POLICY, find=editable_paths.editable, prose="- Only edit `docs/**`",
+    ),
     Concept("auto_merge_allowlist", Scope.TOP, settings.globs, "[docs/**]", files=(FileKind.GATE,)),
     # How loopstate runs a loop. Prose never says any of this.
     Concept("command", Scope.LOOP, settings.command, "./sweep.sh"),
@@ -162,7 +173,6 @@ CONCEPTS = [
     Concept("model", Scope.BOTH, settings.model, "sonnet"),
     Concept("allow", Scope.BOTH, settings.command_starts, "[npm test]"),
     Concept("pass_env", Scope.BOTH, settings.variable_names, "[NPM_TOKEN]"),
-    Concept("timeout", Scope.LOOP, settings.duration, "30m", spell=spelling.duration),
     Concept("hang_timeout", Scope.LOOP, settings.duration, "45m", spell=spelling.duration),
     Concept("worktree", Scope.LOOP, settings.flag, "true"),
     Concept("setup", Scope.BOTH, settings.command, "npm ci"),

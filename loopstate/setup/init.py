@@ -11,8 +11,9 @@ from loopstate.agents import launch
 from loopstate.agents.adapter import adapter_for
 from loopstate.globs import split_commas
 from loopstate.inbox import notifier
+from loopstate.lint.bounds import Bounds, bounds
 from loopstate.model.errors import LoopstateError
-from loopstate.model.names import PATTERNS, PRIORITY_STACK, loop_id
+from loopstate.model.names import PATTERNS, PRIORITY_STACK, is_policy_file, loop_id
 from loopstate.model.policy import Loop
 from loopstate.model.record import Record
 from loopstate.model.terms import AgentName, Level
@@ -48,6 +49,7 @@ class Initialised(Record):
     left_out: dict[str, str] = {}  # the usual loops that cannot work here, each with the reason
     to_do: list[str] = []  # what a person must see to first
     notes: list[str] = []  # what a person may want to know
+    bounds: Bounds | None = None  # if there were loop files already
     next: str = "loopstate check"  # the command to try now
 
 
@@ -55,6 +57,7 @@ def init(repo: Repository, wishes: Wishes) -> Initialised:
     repo.project.require_sound()
     if wishes.own:
         wishes.own.require_room(repo)
+    had_files = any(map(is_policy_file, repo.reader.paths))
     scaffold = Scaffold(repo)
     result = Initialised(repo.site.root, scaffold.fates)
     # The hooks can be refused, so they come before any loop file is written.
@@ -71,6 +74,8 @@ def init(repo: Repository, wishes: Wishes) -> Initialised:
         loop_files.add_agents_section(scaffold)
     if set(scaffold.fates.values()) != {Fate.KEPT}:
         result.to_do += _off_main(repo)
+    if had_files:
+        result.bounds = bounds(repo.fresh())
     if wishes.root:
         result.next += f" --root {shlex.quote(wishes.root)}"
     return result

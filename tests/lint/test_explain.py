@@ -63,11 +63,12 @@ def test_what_cannot_be_explained_is_refused_by_name(repo):
     repo("explain", "--pin", code=1)
 
 
-def test_pinning_settles_every_doubt_of_the_policy(empty):
+def test_pinning_settles_every_doubt_about_a_value(empty):
     empty.write("LOOP.md", UNSURE)
     facts, doubts = reading(empty)
     assert len(doubts) == 5 and pin(empty).count("# Check") == 5
-    assert reading(empty) == (facts, [])
+    pinned, (doubt,) = reading(empty)  # which gave no value to pin
+    assert (pinned, doubt.front_matter) == (facts, "daily_usd: 2.0")
 
 
 def test_a_pin_keeps_the_settings_and_outlives_the_prose(empty):
@@ -90,7 +91,8 @@ def test_pinning_changes_no_fact(empty, case):
         empty.write(name, text)
     facts, _ = reading(empty)
     pin(empty)
-    assert reading(empty) == (facts, [])
+    pinned, doubts = reading(empty)
+    assert pinned == facts and all(doubt.front_matter for doubt in doubts)
 
 
 @pytest.mark.parametrize("entry", ["!docs/**", "!!docs/secret/a"])

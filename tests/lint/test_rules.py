@@ -44,6 +44,8 @@ PLACES = {
     "missing-denylist": "LOOP.md:1",
     "conflicting-values": "LOOP.md:5",
     "land-below-l3": "LOOP.md:3",
+    "unclear-path": "LOOP.md:1",
+    "misplaced-log": "LOOP.md:1",
     "unknown-key": "LOOP.md:2",
     "bad-value": "LOOP.md:2",
     "no-cap": "LOOP.md:1",

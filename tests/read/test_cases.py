@@ -55,6 +55,8 @@ class Answers:
                 }
             case "denied":
                 return [path for path in wanted if "denylist" in self.violations(path)]
+            case "refused":
+                return [path for path in wanted if self.violations(path)]
             case "allowed":
                 return [path for path in wanted if not self.violations(path)]
             case "denylist" | "main_ci" | "daily_tokens":

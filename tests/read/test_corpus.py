@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shutil
+import statistics
 import subprocess
 
 import pytest
@@ -68,11 +69,17 @@ def test_the_gate_works_on_a_copy(folder, empty):
 
 
 @each_repository
-def test_pinning_gives_the_same_facts_and_no_doubt(folder, empty):
+def test_pinning_gives_the_same_facts_and_leaves_only_doubts_with_advice(folder, empty):
     copy(folder, empty)
     facts, _ = reading(empty)
     pin(empty)
-    assert reading(empty) == (facts, [])
+    pinned, doubts = reading(empty)
+    assert pinned == facts and all(doubt.front_matter for doubt in doubts)
+
+
+def test_the_median_repository_has_few_doubts():
+    counts = [len(reading(Repo(folder))[1]) for folder in CORPUS]
+    assert statistics.median(counts or [0]) <= 2
 
 
 @pytest.mark.parametrize("pattern", PATTERNS)

@@ -1,7 +1,7 @@
 """Show what was read from the loop files, line by line.
 
 A `=` marks a fact that loopstate goes by. A `?` marks a doubt: a line that it
-cannot read with confidence.
+cannot read with confidence. A `·` marks a rule that is left to the agent.
 """
 
 from __future__ import annotations
@@ -24,6 +24,7 @@ from loopstate.system.files import path_from
 
 EXAMPLE = "loopstate explain\nloopstate explain LOOP.md\nloopstate explain --pin"
 _SOURCE_WIDTH = 110
+_DOUBT_WIDTH = 2000  # its front matter must come whole
 
 
 def add_arguments(parser: Parser) -> None:
@@ -41,6 +42,8 @@ def run(args: Args) -> int:
     if args.pin:
         return _pin(args, repo)
     explanation = explain(repo)
+    for problem in repo.project.damage:
+        repo.warn(f"{problem.place}: {problem.message}")
     path = None
     if file:
         path = path_from(repo.site.root, file)
@@ -82,8 +85,11 @@ def _annotated(repo: Repository, explanation: Explanation, whole_file: str | Non
         note = styled(f"= {one_line(_in_words(fact))}", GREEN)
         notes.setdefault(fact.path, {}).setdefault(fact.line, []).append(note)
     for doubt in explanation.doubts:
-        note = styled(f"? {one_line(doubt.message)}", YELLOW)
+        note = styled(f"? {one_line(doubt.message, _DOUBT_WIDTH)}", YELLOW)
         notes.setdefault(doubt.path, {}).setdefault(doubt.line, []).append(note)
+    for place in explanation.unenforced:
+        note = styled("· left to the agent", DIM)
+        notes.setdefault(place.path, {}).setdefault(place.line, []).append(note)
     if whole_file:
         count = len((repo.reader.working.read(whole_file) or b"").splitlines())
         for number in range(1, count + 1):
@@ -120,4 +126,5 @@ def _in_words(fact: Fact) -> str:
 
 def _summary(explanation: Explanation) -> str:
     facts, doubts = len(explanation.facts), len(explanation.doubts)
-    return f"{plural(facts, 'fact')}, {plural(doubts, 'doubt')}."
+    left = f", {len(explanation.unenforced):,} left to the agent" if explanation.unenforced else ""
+    return f"{plural(facts, 'fact')}, {plural(doubts, 'doubt')}{left}."

@@ -90,6 +90,7 @@ def run(args: Args) -> int:
     lines += [f"Left out: {loop}, since {why}." for loop, why in result.left_out.items()]
     lines += [f"To do: {step}" for step in result.to_do]
     lines += [f"Note: {note}" for note in result.notes]
+    lines += result.bounds.lines() if result.bounds else []
     lines.append(f"Next: {result.next}")
     output.report(args, result, "\n".join(lines))
     return 0

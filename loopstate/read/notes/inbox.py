@@ -22,7 +22,8 @@ def items(page: Page) -> Iterator[Statement]:
     for line in page.lines:
         if not line.is_item or line.parent or line.checked:
             continue
-        is_empty = is_nothing(plain(line.text)) or line.words.is_a("nothing")
+        said = plain(line.value or line.text)  # "Cause: none" is a form with nothing in it
+        is_empty = is_nothing(plain(line.text)) or line.lexicon.words(said).is_a("nothing")
         if any(_is_the_inbox(heading) for heading in line.headings) and not is_empty:
             text = _unescaped(line.text)
             item = InboxItem(text, page.document.place(line), note_key(text))

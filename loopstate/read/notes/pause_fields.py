@@ -196,7 +196,8 @@ def _of_flag(page: PausePage, field: Field, loop: str, may_doubt: bool) -> State
 def _only_says_there_is_one(page: PausePage, field: Field) -> bool:
     """Tell whether a field only says that a switch exists, like a policy's `Kill switch: yes`."""
     is_worded = " " in plain(field.name) and field.label.has("kill switch")
-    return page.is_policy and is_worded and field.words.starts_with("available", "stopped")
+    is_there = field.label.has("available") or field.words.starts_with("available", "stopped")
+    return page.is_policy and is_worded and is_there
 
 
 def _is_an_explanation(page: PausePage, field: Field) -> bool:

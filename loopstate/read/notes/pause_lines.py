@@ -107,150 +107,73 @@ def _heads_paused_loops(title: Line | None) -> bool:
 
 
 def of_sentence(page: PausePage, line: Line) -> list[Statement]:
-    if page.scope is None or line.is_wrapped or line.parent or line.is_code:
+    """Doubt a sentence that says no more than that loops are paused, and until when.
+
+    In "Weeder is paused until Monday (flaky)", "is paused" is the verdict, "until Monday" the
+    reason, and "flaky" a later part.
+    """
+    if page.scope is None or line.is_wrapped or line.parent or line.is_code or line.ends_with_colon:
         return []
     if not line.words.has("stopped", "pause", "do not run", "kill switch"):
         return []
-    is_keyed_by_a_loop = page.is_policy and page.subjects.named(line.pair[0]) is not None
-    if line.key and not (line.key.is_a("notice") or is_keyed_by_a_loop):
+    is_a_notice = line.key.is_a("notice")  # "Note: all loops are paused"
+    if line.key and not (is_a_notice or (page.is_policy and page.subjects.named(line.pair[0]))):
         return []
-    loops = _Sentence(page, line, page.scope).whom_it_stops()
+    words = line.lexicon.words(line.value) if is_a_notice else line.words
+    head, *later = words.split(PART_MARKS)
+    if later and page.subjects.take_names(head)[1].without("loop", "key status").all == ():
+        head = words[: len(head) + len(later.pop(0))]  # "Weeder (paused)"
+    start = head.first("reason")
+    reason = head[start.first if start else len(head) :]
+    named, verdict = page.subjects.take_names(head[: len(head) - len(reason)])
+    names_all = any(part.has("loop") and part.made_of("all", "loop") for part in later)
+    names_whom = bool(named) or verdict.has("loop", "all") or names_all
+    is_stopped = verdict.ends_with("stopped") and verdict.made_of(
+        "stopped", "copula", "key status", *_SUBJECT
+    )
+    if is_stopped and not verdict.has("past"):
+        is_plain = names_whom and not page.is_policy
+        is_meant = is_plain or (
+            (names_whom or _needs_no_subject(line, verdict)) and _is_now(page, line, reason, later)
+        )
+    else:
+        is_meant = _orders_a_stop(page, line, verdict, named) and _is_now(page, line, reason, later)
+    section = page.subjects.of(line.headings[0]) if line.headings else None
+    is_noted = (
+        line.headings and line.headings[0].label.is_a("notice") and (named or is_for_all(verdict))
+    )
+    if not (is_meant and (page.is_general(line) or section or is_noted)):
+        return []
+    loops = named or [EVERY_LOOP if is_for_all(verdict) else section or page.scope]
     return [page.ask_for_a_flag(line, loop) for loop in loops]
 
 
-class _Sentence:
-    """A sentence that may announce a pause.
+def _orders_a_stop(page: PausePage, line: Line, verdict: Words, named: list[str]) -> bool:
+    """Tell whether it is like "Pause all loops", "Do not run Weeder" or "The kill switch is on"."""
+    if page.is_policy or line.is_heading:
+        return page.is_policy and bool(named) and verdict.is_a("do not run")
+    if verdict.has("kill switch") and not verdict.has("all"):
+        is_plain = verdict.made_of("kill switch", "true", "copula", "filler")
+        return is_plain and verdict.ends_with("true") and not verdict.has("past")
+    has_subject = named or verdict.has("loop", "all") or plain(line.text).isupper()
+    is_plain = verdict.made_of("please", "pause", "do not run", "any", *_SUBJECT)
+    is_a_task = line.is_item and not line.checked
+    return bool(has_subject) and is_plain and verdict.has("pause", "do not run") and not is_a_task
 
-    In "Weeder is paused until Monday (flaky)", Weeder is named and "is paused" is the rest. "Until
-    Monday" is the reason, and "flaky" is a later part.
-    """
 
-    def __init__(self, page: PausePage, line: Line, scope: str) -> None:
-        self._page = page
-        self._line = line
-        self._scope = scope
-        words = line.words
-        if line.key.is_a("notice"):  # "Note: all loops are paused"
-            words = line.lexicon.words(line.value)
-        head, *self._later = words.split(PART_MARKS)
-        if self._is_only_a_subject(head) and self._later:  # as in "Weeder (paused)"
-            remark = self._later.pop(0)
-            head = words[: len(head) + len(remark)]
-        self._reason = head[:0]
-        reason = head.first("reason")
-        if reason:
-            head, self._reason = head[: reason.first], head[reason.first :]
-        self._named, self._rest = page.subjects.take_names(head)
+def _is_now(page: PausePage, line: Line, reason: Words, later: list[Words]) -> bool:
+    """Tell whether it holds now. In a policy, "…until main is green" is a rule."""
+    has_a_condition = any(part.has("condition", "instruction") for part in later)
+    if has_a_condition or page.is_conditional(line) or not lasts_until_further_notice(reason):
+        return False
+    follows_a_cause = line.previous is not None and not line.previous.words.is_a("notice")
+    waits = page.subjects.take_name(reason)[0] or reason.has("resume", "approval", "main", "ci")
+    is_a_rule = follows_a_cause or waits or line.under("pause", "switch", "rules", "condition")
+    return not (page.is_policy and is_a_rule)
 
-    def _is_only_a_subject(self, words: Words) -> bool:
-        named, rest = self._page.subjects.take_names(words)
-        if self._line.is_title:
-            rest = rest.without("loop", "key status")
-        return not rest and (bool(named) or self._line.is_title)
 
-    def whom_it_stops(self) -> list[str]:
-        if not self._is_where_it_counts():
-            return []
-        if self._page.is_policy:
-            bars_a_loop = bool(self._named) and self._rest.is_a("do not run") and not self._reason
-            is_a_pause = (self._says_stopped() or bars_a_loop) and self._is_about_the_present()
-        else:
-            is_a_pause = self._says_stopped() or self._orders_a_stop() or self._throws_the_switch()
-        if not is_a_pause:
-            return []
-        if self._named:
-            return self._named
-        if is_for_all(self._rest):
-            return [EVERY_LOOP]
-        return [self._page.subjects.of(self._line) or self._scope]
-
-    def _is_where_it_counts(self) -> bool:
-        page, line = self._page, self._line
-        if page.is_conditional(line):
-            return False
-        follows_a_cause = line.previous is not None and not line.previous.words.is_a("notice")
-        is_about_pausing = line.under("pause", "switch", "rules", "condition")
-        if page.is_policy and (follows_a_cause or is_about_pausing):
-            return False  # there it says what a pause does
-        if page.is_general(line) or page.subjects.of(line.headings[0]):
-            return True
-        names_whom = bool(self._named) or is_for_all(self._rest)
-        return names_whom and line.headings[0].label.is_a("notice")
-
-    def _says_stopped(self) -> bool:
-        """Tell whether it says that its subject is stopped: `All loops are paused until Monday.`"""
-        rest = self._rest
-        if self._line.is_title:
-            rest = rest.without("key status")
-        if not rest.ends_with("stopped") or rest.has("past"):
-            return False
-        if not rest.made_of("stopped", "copula", *_SUBJECT):
-            return False
-        names_all_afterwards = any(
-            part.made_of("all", "loop") and part.has("loop") for part in self._later
-        )
-        has_subject = bool(self._named) or rest.has("loop", "all") or names_all_afterwards
-        return has_subject or self._needs_no_subject()
-
-    def _needs_no_subject(self) -> bool:
-        """Tell whether it is a pause even with no subject.
-
-        A lone "Paused" is about the loop, unless it is an entry of a list or heads one.
-        """
-        line = self._line
-        if line.is_heading:
-            return line.is_title
-        if line.ends_with_colon or (line.children and not self._reason):
-            return False
-        is_shouted = plain(line.text).isupper()
-        if is_shouted and line.kind == Kind.TEXT and not self._page.is_policy:
-            return True
-        if line.is_item and not (is_shouted or line.checked or line.key):
-            return False
-        if not (self._rest.has("pause key") and self._is_about_the_present()):
-            return False  # "Stopped after three attempts" is about a run
-        section = line.headings[:1]
-        if not section or section[0].label.is_a("key status"):
-            return True
-        return self._page.subjects.of(section[0]) is not None
-
-    def _is_about_the_present(self) -> bool:
-        """Tell whether it is about the present.
-
-        In a policy, "loops are paused by a label" and "…, if CI is red" are rules.
-        """
-        has_a_condition = any(part.has("condition", "instruction") for part in self._later)
-        if has_a_condition or (self._page.is_policy and self._waits_for_an_event()):
-            return False
-        return lasts_until_further_notice(self._reason)
-
-    def _waits_for_an_event(self) -> bool:
-        """Tell whether it lasts until an event.
-
-        For example: `until a human resumes it`, `until main is green`, `until Weeder has finished`.
-        """
-        other_loops, rest = self._page.subjects.take_names(self._reason)
-        return bool(other_loops) or rest.has("resume", "approval", "main", "ci")
-
-    def _orders_a_stop(self) -> bool:
-        """Tell whether it orders a stop: `Pause all loops`, `Do not run Weeder until Monday`.
-
-        In a list, it is a task to do.
-        """
-        line, rest = self._line, self._rest.without("please")
-        if line.is_heading or line.ends_with_colon or (line.is_item and not line.checked):
-            return False
-        if not (rest.has("pause", "do not run") and self._is_about_the_present()):
-            return False
-        if rest.has("kill switch") and not rest.has("all"):
-            return False
-        has_subject = bool(self._named) or rest.has("loop", "all") or plain(line.text).isupper()
-        return has_subject and rest.made_of("pause", "do not run", "any", *_SUBJECT)
-
-    def _throws_the_switch(self) -> bool:
-        """Tell whether it throws the switch: `The kill switch is on.`"""
-        rest = self._rest
-        if not rest.has("kill switch") or not rest.ends_with("true") or rest.has("past"):
-            return False
-        is_plain = rest.made_of("kill switch", "true", "copula", "filler")
-        return is_plain and not self._line.is_heading and self._is_about_the_present()
+def _needs_no_subject(line: Line, verdict: Words) -> bool:
+    """Tell whether a lone "Paused" is about the loop, and is no entry of a list or title of one."""
+    if line.is_heading or (line.is_item and not (line.checked or plain(line.text).isupper())):
+        return line.is_title
+    return plain(line.text).isupper() or verdict.has("pause key")

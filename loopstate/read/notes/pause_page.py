@@ -10,9 +10,11 @@ from loopstate.model.policy import Pause
 from loopstate.model.statements import Statement
 from loopstate.read.notes.pause_keys import IN_A_KEY, is_switch_key
 from loopstate.read.page import FileKind, Page
+from loopstate.read.syntax.fields import Field
 from loopstate.read.syntax.lines import Kind, Line
 
 KEY = "paused"
+_MOST_WAYS = 20
 _GENERAL_SECTIONS = (
     "key status", "switch", "pause", "loop", "urgent", "key phase", "key level", "title",
 )  # fmt: skip
@@ -67,6 +69,13 @@ class PausePage:
             return None
         return self.scope
 
+    def whom_a_key_stops(self, field: Field) -> str | None:
+        """Find whom a key would stop if it were a switch. Nobody, if it is a task's or a part's."""
+        named, _ = self.subjects.take_name(field.label)
+        if field.line.kind == Kind.YAML or self.is_policy:
+            return named or self.subject(field) or self.scope
+        return named or self.scope_of(field.line)
+
     def may_hold_a_flag(self, line: Line) -> bool:
         if line.checked is False or line.text.startswith(("#", "~~")):
             return False
@@ -91,6 +100,10 @@ class PausePage:
             return True
         if line.headings and line.headings[0].label.starts_with("event"):
             return True  # "On budget exceed" heads what is to be done then
+        title = line.lead or line.heading
+        ways = (title.children or title.section) if title and title.label.has("ways") else []
+        if line.is_item and not all(each.value for each in ways[:_MOST_WAYS] if each.is_item):
+            return True  # one of several ways to pause
         for above in (line.lead, line.parent, self._line_above.get(line)):
             if above and above.ends_with_colon and not above.label.made_of(*IN_A_KEY, "filler"):
                 return True

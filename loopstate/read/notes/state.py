@@ -29,7 +29,7 @@ def read_state(
         from loopstate.read.notes import inbox
 
         shown_items = inbox.shown_items(path, data)
-    page.own_lines = {item.place.line for item in shown_items}
+    page.passed_over = {item.place.line for item in shown_items}
     page.owner = _stated_owner(page) or owner
     notes = Notes(path, page.owner, shown_items=shown_items)
     if scope is None and not page.document.mentions("acting on", *PAUSE_CUES):

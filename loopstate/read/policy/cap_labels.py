@@ -6,7 +6,6 @@ import re
 
 from loopstate.model.caps import CAP_KEYS, Unit
 from loopstate.model.statements import Statement
-from loopstate.read.lexicon.words import Words
 from loopstate.read.page import Page
 from loopstate.read.syntax.lines import Line
 from loopstate.read.values.figures import with_per
@@ -31,9 +30,11 @@ _LONGEST_LABEL = 120  # characters, of one that stands above a line
 
 _KNOWN = (
     TOKENS, RUNS, MONEY, *PERIODS, "cap", "cap detail", "shared", "each", "all", "loop",
-    "filler", "reports only", "assisted", "unattended", "key level",
+    "filler", "reports only", "assisted", "unattended", "key level", "tally",
 )  # fmt: skip
-_IN_A_SENTENCE = ("more than", "negator", "proviso", "pause", "conjunction", "copula")
+_IN_A_SENTENCE = (
+    "more than", "negator", "conjunction", "copula", "may", "require", "execute", "times", "spend",
+)  # fmt: skip
 _SCALES = {"k": 10**3, "thousand": 10**3, "m": 10**6, "million": 10**6}
 
 
@@ -45,6 +46,7 @@ class WrittenCap:
         self.per = per
         self.statement = statement
         self.may_be_shared = may_be_shared  # a sentence's, that may mean all loops together
+        self.has_other_words = False  # in its label, as `Max weekend tokens/day` has
 
     @property
     def key(self) -> str | None:
@@ -66,15 +68,19 @@ class Measure:
         self.words = words
         self.level = next(iter(levels_named(words)), None)
         label = without_levels(label)
-        self.per = _period(label, words)
+        periods = [per for per in PERIODS if label.has(per)]
+        periods = periods or [per for per in (PER_RUN, PER_DAY) if words.has(per)]
+        self.per = OTHER_PERIOD if len(periods) > 1 else "".join(periods)
         counted = words.without(PER_RUN)
         self.unit = next((unit for unit in (TOKENS, MONEY, RUNS) if counted.has(unit)), "")
         if "$" in text:
             self.unit = MONEY
         self.says_dollars = "$" in text or words.has("dollars")
         self.is_cap = words.has("cap")
-        self.is_estimate = words.has("estimate") or (words.has("observed") and not self.is_cap)
-        self.is_something_else = label.without(*RARER_PERIODS).has("per other", "threshold")
+        hedges = words.without("tally") if words.without("costs").has("cap") else words
+        self.is_estimate = hedges.has("estimate") or (words.has("observed") and not self.is_cap)
+        rest = label.without(*RARER_PERIODS)
+        self.is_something_else = rest.has("per other", "threshold", "warning")
         self.is_shared = words.has("shared")
         self.is_for_each = words.has("each")
         other_words = label.without(*_KNOWN)
@@ -102,25 +108,6 @@ class Measure:
         if self.per in RARER_PERIODS and is_a_name:
             return ""
         return self.per
-
-
-def _period(label: Words, with_remarks: Words) -> str:
-    """Find the period that a label names. It is unclear in `per day/week` and `Weekly report`."""
-    rarer = label.first(*RARER_PERIODS)
-    if rarer is None:
-        return next((per for per in PERIODS if with_remarks.has(per)), "")
-    rest = label[rarer.stop :]
-    is_an_adjective = rarer.stop - rarer.first == 1
-    names_a_job = is_an_adjective and _starts_strangely(rest)
-    if names_a_job or label[: rarer.first].has(*PERIODS) or rest.has(*PERIODS):
-        return OTHER_PERIOD
-    return next(per for per in RARER_PERIODS if label.has(per))
-
-
-def _starts_strangely(words: Words) -> bool:
-    if not words or words.gap_before(0).rstrip().endswith((":", "$")) or words.all[0][0].isdigit():
-        return False
-    return not words.starts_with(*_KNOWN, *_IN_A_SENTENCE)
 
 
 class Measures:

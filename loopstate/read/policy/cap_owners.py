@@ -15,8 +15,6 @@ from loopstate.read.syntax.lines import Line
 from loopstate.read.values.levels import levels_named, starts_with_level
 from loopstate.read.values.loop_names import clean_name
 
-_MOST_SETTINGS = 20  # of one loop, in a fence
-
 
 def blank_cap(page: Page, field: Field, label: Measure, above: list[Measure]) -> Statement | None:
     """Make a statement with no value yet, that says whom the field's caps are for.
@@ -42,7 +40,7 @@ def blank_cap(page: Page, field: Field, label: Measure, above: list[Measure]) ->
     loop = loop or label.loop
     if not loop and label.is_shared and not label.is_for_each:
         return shared
-    loop = loop or _key_above_in_fence(page, field.line) or page.subject(field)
+    loop = loop or page.subject(field)
     loop = loop or next((each.loop for each in above if each.loop), None)
     if loop:
         return page.says("", None, field.line, loop).but(level=own_level)
@@ -53,20 +51,6 @@ def blank_cap(page: Page, field: Field, label: Measure, above: list[Measure]) ->
     if label.is_for_each or field.words.ends_with("each"):
         for_each_loop.rank = Rank.HINT
     return for_each_loop
-
-
-def _key_above_in_fence(page: Page, line: Line) -> str | None:
-    """Find the loop of a line that is set in under `weeder:` in a fence of YAML."""
-    if not line.is_code or line.flush:
-        return None
-    above = line.previous
-    for _ in range(_MOST_SETTINGS):
-        if above is None:
-            break
-        if above.ends_with_colon:
-            return page.subjects.named(above.pair[0])
-        above = above.previous
-    return None
 
 
 def is_a_total(name: str, line: Line) -> bool:

@@ -9,11 +9,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from loopstate.model.names import BUDGET_FILE
-from loopstate.model.places import Doubt
 from loopstate.model.statements import Rank, Statement
 from loopstate.read.page import Page
-from loopstate.read.policy.cap_figures import FigureReader
+from loopstate.read.policy.cap_figures import caps_in_value
 from loopstate.read.policy.cap_labels import (
+    MONEY,
+    PER_DAY,
     PERIODS,
     RARER_PERIODS,
     RUNS,
@@ -30,18 +31,12 @@ from loopstate.read.policy.cap_owners import (
     with_each_loop_named,
 )
 from loopstate.read.policy.cap_sentences import caps_in_sentences
-from loopstate.read.syntax.cells import cells
 from loopstate.read.syntax.fields import Field, Form
-from loopstate.read.syntax.inline import plain
-from loopstate.read.syntax.lines import Line
 from loopstate.read.syntax.tables import Table
 from loopstate.read.values.loop_names import clean_name
 
+_FENCE_SAMPLE = 20  # lines; caps that stand under the names of loops are not read there
 _LONGEST_VALUE = 4  # words, under a heading
-_ADVICE = (
-    "runs are capped for an hour or a day, and tokens and dollars for a run, a day, a week or a "
-    "month; write one such as `Max tokens/week: 5M`"
-)
 
 
 def find(key: str, page: Page) -> Iterator[Statement]:
@@ -80,34 +75,32 @@ def _caps(page: Page) -> list[WrittenCap]:
     caps = []
     for cap in labelled + _in_sentences(page, measures, labelled):
         line = lines[cap.statement.place.line]
-        if cap.key is None:
-            _doubt_its_period(page, measures, cap, line)
-        elif cap.unit == RUNS and cap.statement.loop is None:
+        if cap.unit == RUNS and cap.statement.loop is None:
             caps += shared_runs(page, measures, cap, line)
         else:
             caps.append(cap)
     return caps
 
 
-def _doubt_its_period(page: Page, measures: Measures, cap: WrittenCap, line: Line) -> None:
-    """Report a cap that no setting can hold, such as one on tokens an hour."""
-    context = [measures.of(line.text), *measures.above(line)]
-    if line.in_table:  # its header is on another line
-        context += [measures.of(each.name) for each in page.fields if each.line is line]
-    is_meant_to_limit = any(each.is_cap or each.words.has("more than") for each in context)
-    if cap.per in RARER_PERIODS and is_meant_to_limit:
-        message = f"{plain(line.text)[:80]!r} has a cap that limits nothing: {_ADVICE}"
-        doubt = Doubt("unreadable-cap", cap.statement.place, message)
-        if doubt not in page.document.problems:
-            page.document.problems.append(doubt)
-
-
 def _in_fields(page: Page, measures: Measures) -> list[WrittenCap]:
-    caps = []
+    """Read the labelled caps.
+
+    A fence is as often a sample, so it counts only in a budget that has no caps outside fences.
+    """
+    outside, fenced = [], []
     for field in page.fields:
-        if not field.role and not _is_only_quoted(page, field.line):
-            caps += caps_in_field(page, measures, field)
-    return caps
+        line = field.line
+        if not (field.role or line.is_code):
+            outside += caps_in_field(page, measures, field)
+        elif line.is_code and (_is_the_budget(page) or line.under("costs", "cap")):
+            is_nested = any(
+                page.subjects.named(each.pair[0]) for each in line.fence[:_FENCE_SAMPLE]
+            )
+            fenced += [] if is_nested else caps_in_field(page, measures, field)
+    caps = outside or fenced
+    # Other words may narrow a cap, so it does not count beside a plain one.
+    plain = {cap.key for cap in caps if not cap.has_other_words}
+    return [cap for cap in caps if not (cap.has_other_words and cap.key in plain)]
 
 
 def _in_sentences(page: Page, measures: Measures, labelled: list[WrittenCap]) -> list[WrittenCap]:
@@ -127,14 +120,6 @@ def _in_sentences(page: Page, measures: Measures, labelled: list[WrittenCap]) ->
     return caps
 
 
-def _is_only_quoted(page: Page, line: Line) -> bool:
-    """Tell whether a line is only quoted.
-
-    A fence holds caps only in the budget file, or under a heading about them.
-    """
-    return line.is_code and not (_is_the_budget(page) or line.under("costs", "cap"))
-
-
 def _is_the_budget(page: Page) -> bool:
     return page.document.path.lower() == BUDGET_FILE
 
@@ -149,10 +134,18 @@ def caps_in_field(page: Page, measures: Measures, field: Field) -> list[WrittenC
     blank = blank_cap(page, field, label, above)
     if blank is None:
         return []
-    per = period_of(label, above) or _period_of_row(measures, field)
-    per = per or _period_of_section(page, above)
-    caps = FigureReader(page, measures, field, label, blank, above).caps(per)
-    return with_each_loop_named(page, field, caps)
+    caps = caps_in_value(page, measures, field, label, blank, period_of(label, above))
+    # `Tokens/month` and `Tokens/run` are forecasts, unless something calls them caps.
+    is_called_a_cap = any(each.is_cap and not each.words.is_a("costs") for each in above[:1])
+    is_among_costs = any(each.words.has("costs") and not each.is_cap for each in above[:1])
+    if not (label.is_cap or is_called_a_cap or (label.is_only_a_subject and not is_among_costs)):
+        caps = [cap for cap in caps if cap.per == PER_DAY and cap.unit != MONEY]
+    if label.has_other_words:  # `Max failed runs/day` and `Weekly report budget` are no such caps
+        caps = [cap for cap in caps if cap.unit != RUNS and cap.per not in RARER_PERIODS]
+    caps = with_each_loop_named(page, field, caps)
+    for cap in caps:
+        cap.has_other_words = label.has_other_words
+    return caps
 
 
 def _label(measures: Measures, field: Field) -> Measure | None:
@@ -161,12 +154,7 @@ def _label(measures: Measures, field: Field) -> Measure | None:
     It is None for a row's second cell that its column's header describes: that is read as a cell.
     """
     label = measures.of(field.name)
-    if field.table is None:
-        return _with_unit_above(measures, field, label)
-    if field.form == Form.CELL:
-        if label.loop and label.is_only_a_subject:  # the table is on its side
-            first_cell = field.line.text.strip("|｜ ").partition("|")[0]
-            return measures.of(f"{field.name} {first_cell}")
+    if field.table is None or field.form == Form.CELL:
         return label
     header = field.table.header[1]
     if label.is_only_a_period:
@@ -177,18 +165,9 @@ def _label(measures: Measures, field: Field) -> Measure | None:
     return label
 
 
-def _with_unit_above(measures: Measures, field: Field, label: Measure) -> Measure:
-    """Complete a label that is only a period, as `Monthly: 2M` is under "Token limits"."""
-    if not label.is_only_a_period or "~" in field.value:
-        return label
-    for above in measures.above(field.line)[:1]:
-        if above.unit and above.is_cap and not (above.per or above.has_other_words):
-            return measures.of(f"{above.words} {label.words}")
-    return label
-
-
 def _may_be_a_cap(field: Field, label: Measure) -> bool:
-    if label.is_estimate or label.is_something_else:
+    is_a_forecast = label.is_only_a_subject and field.words.has("estimate")
+    if label.is_estimate or label.is_something_else or is_a_forecast:
         return False
     if field.form == Form.OVER and (field.line.key or len(field.words) > _LONGEST_VALUE):
         return False  # a paragraph, or a field of its own
@@ -201,26 +180,3 @@ def _labels_above(measures: Measures, field: Field) -> list[Measure]:
     if field.form == Form.ROW and field.table:
         above.insert(0, measures.of(" ".join(field.table.header.cells[:2])))
     return above
-
-
-def _period_of_row(measures: Measures, field: Field) -> str:
-    """Read a row's period from a column of its own, as in `| Weeder | 100k tokens | day |`."""
-    if field.form != Form.CELL or field.table is None:
-        return ""
-    row = cells(field.line.text)
-    column = field.table.column("key period")
-    if column is None or column >= len(row):
-        return ""
-    return measures.of(f"per {row[column]}").per
-
-
-def _period_of_section(page: Page, above: list[Measure]) -> str:
-    """Find the period that a section's title gives.
-
-    In the budget file, what stands under a plain "Per day" is a cap.
-    """
-    if not above or page.document.path.lower() != BUDGET_FILE:
-        return ""
-    if above[0].has_other_words or above[0].is_estimate:
-        return ""
-    return above[0].period_below

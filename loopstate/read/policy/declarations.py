@@ -150,7 +150,7 @@ def is_name(text: str, line: Line) -> bool:
         return False
     if not label or levels.starts_with_level(label) or label.is_a("shared", "name"):
         return False
-    if label.made_of("loop", "live", "job", "filler", "name", "hypothetical"):
+    if label.made_of("loop", "live", "job", "filler", "name", "hypothetical", "example"):
         return False
     is_a_stage = label.starts_with("stage", "key phase") and label.all[-1].isdigit()
     is_a_key = is_key(label, *_KEYS) or label.is_a("key cadence alone")

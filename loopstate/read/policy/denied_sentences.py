@@ -1,134 +1,105 @@
-"""Which of a passage's paths it denies.
-
-A sentence may name its paths and then forbid them. Otherwise each clause is read in turn.
-"""
+"""Which of a passage's paths it denies. The patterns are in `shorthand`'s letters."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
-from loopstate.read.lexicon.words import Words
-from loopstate.read.policy.denied_clauses import BETWEEN, Clause, Denial
-from loopstate.read.policy.prohibitions import prohibitions
+from loopstate.read.policy.shorthand import FORBIDS, Shorthand, sentences
 from loopstate.read.values.path_lists import Mention, Passage
 
-_SENTENCE_END = r"[.!?][*_)]* |。"
-_CLAUSE_END = r"[;；]| [—–-]{1,2} |[—→]|->"
-_LONGEST_PREAMBLE = 6  # words before the paths that a sentence starts with
-_LONGEST_VERDICT = 24  # words after them
+# "`a/` is off limits", "changes to `a/` need approval", "`a/`: never edit", "leave `a/` alone"
+_SUBJECT = r"(?:w:)?(?:w{0,2}p|[El])?[ti(]?(?P<paths>P[P,&pf)]*+)"
+_VERDICT = rf"[:;]?c?R?E?[Ddxa]|R+w?V|M?Oc?EV|(?:[^PN]{{0,6}}[:;])?R?{FORBIDS}[,&pf]*(?:$|[CL;,(])"
+# A list of denied paths ends at "see…", "but…", "and update…", "push to…" or "secrets to…".
+_END_OF_LIST = r"[AXOS]|;(?!P)|(?<=[Pq,])&[EH]|T[ti]?P|(?<!E)[wu]tP"
+# Brackets that list no paths: "(generated from `b/`)", "(`*.rst` is listed elsewhere)".
+_REMARK = r"(?<=P)\((?![P,&]*(?:\)|$))[^()]*|\([^()]*[cAXMNOS][^()]*"
+# An item that has a verb of its own: "never delete the notes in `a.md`", "`b/` may be edited".
+_IS_NO_ENTRY = rf"[^P]*{FORBIDS}|[^NAXCI(]*M(?:c?[EH:]|$)"
 
 
-def denied_in(passage: Passage, is_listed: bool) -> list[Denial]:
-    """List the paths that a passage denies.
+def denied_in(passage: Passage, is_listed: bool) -> Iterator[Mention]:
+    """Yield the paths that a passage denies.
 
     `is_listed` says that the passage is an entry of a denylist, and needs no verb.
     """
-    found: list[Denial] = []
-    for sentence in _split(passage.words, _SENTENCE_END):
-        found += _denied_by_what_follows(passage, sentence)
-        was_denying = False
-        for words in _split(sentence, _CLAUSE_END):
-            continues_a_list = was_denying and _is_next_in_a_list(passage, words)
-            clause = Clause(passage, words, is_listed=(is_listed and not found) or continues_a_list)
-            found += clause.denials()
-            was_denying = clause.is_denying
-    return found
+    if passage.words.has("directly") and passage.words.has("pull request"):
+        return  # it says how they may change
+    for sentence in sentences(passage):
+        letters = _blank(_REMARK, sentence.text)
+        letters = _blank(r"[,:;(&][^,:;(&N]*S(?![Pq])", letters)  # ", edit `b` instead"
+        found = list(_in_sentence(sentence, letters, is_listed))
+        is_listed = is_listed and not found
+        yield from found
 
 
-def _is_next_in_a_list(passage: Passage, clause: Words) -> bool:
-    """Tell whether a clause goes on with a list, as the second is in "never edit `a/`; `b/`"."""
-    start = clause.tokens[0].start
-    gap = passage.words.text[max(0, start - 6) : start]
-    return (";" in gap or "；" in gap) and passage.mention(clause.all[0]) is not None
+def _blank(pattern: str, letters: str) -> str:
+    return re.sub(pattern, lambda match: "_" * len(match[0]), letters)
 
 
-def _split(words: Words, separator: str) -> list[Words]:
-    """Split some words at a separator, but not within brackets."""
-    parts = []
-    start = depth = 0
-    for index in range(len(words)):
-        gap = ""
-        if index:
-            gap = words.gap_before(index)
-        depth = max(0, depth - gap.count(")") - gap.count("）"))
-        is_abbreviation = words.all[max(0, index - 2) : index] in (("e", "g"), ("i", "e"))
-        if index and not depth and not is_abbreviation and re.search(separator, gap):
-            parts.append(words[start:index])
-            start = index
-        depth += gap.count("(") + gap.count("（")
-    return [part for part in (*parts, words[start:]) if part]
+def _in_sentence(sentence: Shorthand, letters: str, is_listed: bool) -> Iterator[Mention]:
+    subject = re.match(rf"{_SUBJECT}(?:{_VERDICT})", letters)
+    if subject and not _is_conditional(letters, 0):
+        yield from sentence.paths(*subject.span("paths"))
+        return
+    if is_listed:
+        for clause in re.finditer(r"(?:[^;]|;(?=P))+", letters):
+            found = list(_in_list(sentence, letters, clause.start(), is_entry=True))
+            if found and not re.match(_IS_NO_ENTRY, clause[0]):
+                yield from found
+                break
+    for verb in re.finditer(rf"{FORBIDS}(?!c[^M])|D[pc:(]*(?=P)", letters):
+        if _is_conditional(letters, verb.start()):
+            continue
+        if re.search("[EKD]", verb[0]):
+            yield from _in_list(sentence, letters, verb.end())
+        else:  # "never commit `.env`", but not "never commit a key in `docs/`"
+            direct = re.compile(r"[Pufpti,&]*(?:[wq]f)?").match(letters, verb.end())
+            yield from _in_list(sentence, letters[: direct.end() if direct else 0], verb.end())
 
 
-def _denied_by_what_follows(passage: Passage, sentence: Words) -> list[Denial]:
-    """Find the paths that the words after them deny: `studio.toml` → never edit.
-
-    Changes to `infra/` need approval.
-    """
-    mentions, rest = _leading_paths(passage, sentence)
-    if not mentions:
-        return []
-    is_left_alone = sentence.starts_with("leave") and rest.starts_with("alone")
-    if not is_left_alone and not _forbids_its_subject(passage, rest[:_LONGEST_VERDICT]):
-        return []
-    return [Denial(path, mention) for mention in mentions for path in mention.paths]
+def _is_conditional(letters: str, at: int) -> bool:
+    """Tell whether a clause holds only sometimes ("if…", "during…"), or only for L1 loops."""
+    before, after = letters[:at].rpartition(";")[2], re.split("[;C]", letters[at:])[0]
+    return "I" in before + after or "1" in before[-8:]
 
 
-def _leading_paths(passage: Passage, sentence: Words) -> tuple[list[Mention], Words]:
-    """Return the paths that a sentence starts with, and the words after them.
-
-    A preamble may come first.
-    """
-    mentions: list[Mention] = []
-    index = 0
-    while index < len(sentence) and (mentions or index <= _LONGEST_PREAMBLE):
-        mention = passage.mention(sentence.all[index])
-        length = sentence.length_at(index, *BETWEEN)
-        if mention:
-            mentions.append(mention)
-            length = 1
-        elif not length and not mentions:
-            length = _length_of_preamble(sentence, index)
-        if not length:
-            break
-        index += length
-    return mentions, sentence[index:]
-
-
-def _length_of_preamble(sentence: Words, index: int) -> int:
-    """Count the words of a preamble.
-
-    That is "changes", a label such as "Note:", or the "generated" of "generated files".
-    """
-    verb = sentence.length_at(index, "edit", "leave")
-    if verb:
-        return verb
-    is_a_label = ":" in sentence.gap_before(index + 1)
-    ahead = sentence[index : index + 4]
-    describes_paths = ahead.has("path") and not ahead.has("negator", "aside")
-    if is_a_label or describes_paths:
-        return 1
-    return 0
+def _in_list(
+    sentence: Shorthand, letters: str, start: int, is_entry: bool = False
+) -> Iterator[Mention]:
+    """Yield the paths of a list. What follows an "unless" in one of its items is no part of it."""
+    end = re.compile(_END_OF_LIST).search(letters, start)
+    letters = _blank(r"[CI][^,]*", letters[: end.start() if end else len(letters)])
+    for item in re.compile(r"P[fp]?iP|[Pqu]|wf").finditer(letters, start):
+        mention = sentence.mention(item.start())
+        before = letters[start : item.start()].rstrip("ti")[-1:]
+        after = letters[item.end() : item.end() + 1]
+        is_alone = before in ",&:(;" and after in ",&:(;)_pf"
+        if item[0].endswith("iP"):
+            yield from _inside(mention, sentence.mention(item.end() - 1))
+        elif item[0] == "P":
+            if is_alone or not _may_be_mere_words(mention, sentence):
+                yield mention
+        elif (is_alone or after == "f") and _may_be_a_folder(mention, sentence, is_entry):
+            yield mention
 
 
-def _forbids_its_subject(passage: Passage, rest: Words) -> bool:
-    """Tell whether the words after some paths forbid them.
+def _inside(name: Mention, folder: Mention) -> list[Mention]:
+    """Join "any `hidden/` folder under `tenants/`" into one path."""
+    if "/" in name.text.rstrip("/*") or not folder.text.rstrip("*").endswith("/"):
+        return [name, folder]
+    return [Mention(f"{folder.text.rstrip('*')}**/{name.text}", name.line, is_quoted=True)]
 
-    They may say "are off limits", "need approval" or "never edit".
-    """
-    head = rest.split(",;(—")[0]
-    verdict = head.without("require", "edit")
-    if verdict.starts_with("denied", "denylist", "leave alone"):
-        return True
-    if verdict.is_a("not allowed"):
-        return True
-    if head[:3].has("require") and head[:7].has("approval") and not head.has("negator"):
-        return True
-    if "only" in head.all[:4] and head.has("edit") and head.ends_with("approval"):
-        return True  # "may only be changed by a human"
-    for prohibition in prohibitions(rest):
-        after = rest[prohibition.span.stop - 1 :].split(",;(—")[0][1:].without(*BETWEEN)
-        has_no_object = not after or after.starts_with("proviso", "reason", "loop")
-        is_about_them = not any(passage.mention(w) for w in rest.all[: prohibition.span.first])
-        if has_no_object and is_about_them:
-            return True
-    return False
+
+def _may_be_mere_words(mention: Mention, sentence: Shorthand) -> bool:
+    """Tell whether a path may be mere words, as in "auth/payment code"."""
+    if mention.is_quoted or not re.fullmatch(r"[a-z-]+(?:/[a-z-]+)+", mention.text):
+        return False
+    return not sentence.words.lexicon.words(mention.text).starts_with("usual root")
+
+
+def _may_be_a_folder(mention: Mention, sentence: Shorthand, is_entry: bool) -> bool:
+    word = mention.text.lower() if is_entry and mention.is_quoted else mention.text  # `VERSION`
+    is_no_name = sentence.words.lexicon.words(word).is_a("which") or word in ("main", "master")
+    return re.fullmatch(r"[a-z_][a-z0-9_-]*", word) is not None and not is_no_name

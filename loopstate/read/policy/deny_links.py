@@ -7,12 +7,10 @@ import re
 from collections.abc import Iterator
 
 from loopstate.model.statements import Rank, Statement
-from loopstate.model.terms import Level
 from loopstate.read.lexicon.words import Words
 from loopstate.read.page import FileKind, Page
-from loopstate.read.policy.prohibitions import permits, prohibitions
+from loopstate.read.policy.shorthand import FORBIDS, shorthand_of
 from loopstate.read.syntax.lines import Line
-from loopstate.read.values.levels import levels_named, without_levels
 from loopstate.read.values.path_lists import Mention, Passage
 
 _ENDINGS = (".md", ".yml", ".yaml", ".json", ".txt", ".list", "ignore")
@@ -106,15 +104,15 @@ class Lists:
         if not (line.is_heading or is_short or line.ends_with_colon or line.text.endswith(",")):
             return None
         is_about_paths = words.has("path") or not words.has("not paths")
-        is_permitted = permits(words) and not words.has("negator", "proviso")
+        permits = words.without("may").has("permit") or re.search("M(?:c?E|$)", shorthand_of(words))
+        is_permitted = permits and not words.has("negator", "proviso")
         if is_permitted or (line.ends_with_colon and words.ends_with("aside")):
             return False
         if self._names_a_denylist(line, words):
             return is_about_paths
         if self._page.kind == FileKind.STATE:
             return None
-        found = prohibitions(words)
-        if found and not _is_for_reporters(words[: found[0].span.first]):
+        if re.match(f"[^1I]*{FORBIDS}[^I]*$", shorthand_of(words)):
             is_a_condition = words.has("proviso") and not words.has("path", "approval", "manner")
             return is_about_paths and not is_a_condition
         needs_approval = words.has("approval") and words.has("require")
@@ -138,8 +136,3 @@ def _last_wrapped(line: Line) -> Line:
     if line.is_item:
         return line.wrapped_lines[-1]
     return line
-
-
-def _is_for_reporters(before: Words) -> bool:
-    named = levels_named(before)
-    return bool(named) and max(named) <= Level.L1 and len(without_levels(before)) <= LONGEST_TITLE

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections.abc import Iterator
 
 from loopstate import globs
-from loopstate.model.names import ATTEMPTS_FILE, LOG_FILE, is_state_file
 from loopstate.model.statements import Statement
 from loopstate.model.terms import Level
 from loopstate.read.lexicon.words import Words
 from loopstate.read.page import FileKind, Page
 from loopstate.read.policy.denied_sentences import denied_in
 from loopstate.read.policy.deny_links import LONGEST_TITLE, Lists, linked_files
-from loopstate.read.policy.prohibitions import prohibitions
+from loopstate.read.policy.shorthand import FORBIDS, shorthand_of
 from loopstate.read.syntax.lines import Line
 from loopstate.read.syntax.tables import Row, Table
 from loopstate.read.values.levels import levels_named
-from loopstate.read.values.path_lists import Passage, is_path
+from loopstate.read.values.path_lists import Passage, is_a_loops_file, is_path
 
 _DEPENDENCY_SWEEPER = "dependency-sweeper"
 _FENCED_NAME = r"[a-z_][\w-]*|[A-Z][A-Z_-]+"
@@ -29,15 +27,8 @@ def entries(page: Page) -> Iterator[Statement]:
         return  # its list is a setting
     reader = _Reader(page)
     for path, line in reader.denials():
-        if not _is_a_loops_own_file(path) and not reader.is_a_package(path):
+        if not is_a_loops_file(path) and not reader.is_a_package(path):
             yield page.says("denylist", path, line)
-
-
-def _is_a_loops_own_file(path: str) -> bool:
-    is_plain = globs.WILDCARDS.isdisjoint(path)
-    name = posixpath.basename(path).lower()
-    is_state = is_state_file(path) and (name != "state.md" or "/" not in path.removeprefix("./"))
-    return is_plain and (is_state or name in (LOG_FILE, ATTEMPTS_FILE))
 
 
 class _Reader:
@@ -75,7 +66,7 @@ class _Reader:
 
         In a denylist, what follows "for example:" is denied like the rest.
         """
-        if line.number in self._page.own_lines:
+        if line.number in self._page.passed_over:
             return False
         if self._page.is_live(line):
             return True
@@ -135,10 +126,11 @@ class _Reader:
             return
         passage = Passage(texts, lines[0].lexicon)
         seen = linked_files(passage, lines[0].words.has("denylist"), is_listed)
-        for denial in denied_in(passage, is_listed):
-            if denial.path not in seen:
-                seen.add(denial.path)
-                yield denial.path, lines[denial.line]
+        for mention in denied_in(passage, is_listed):
+            for path in mention.paths or [mention.text]:
+                if path not in seen:
+                    seen.add(path)
+                    yield path, lines[mention.line]
 
     def _in_row(self, table: Table, row: Row) -> Iterator[tuple[str, Line]]:
         line = row.line
@@ -198,9 +190,9 @@ def _is_denylist_key(key: Words, may_be_bare: bool) -> bool:
         return key.without("denylist", "path", "filler").size <= LONGEST_TITLE + 1
     if key.has("denied") and key.made_of("denied", "path", "filler", "manner"):
         return may_be_bare or key.has("path")
-    found = prohibitions(key)
-    is_only_that = bool(found) and found[0].span.first <= 2 and found[0].span.stop == len(key)
-    return may_be_bare and is_only_that and not levels_named(key)
+    if not (may_be_bare and key.has("forbid", "leave alone")) or levels_named(key):
+        return False
+    return re.fullmatch(f"[^I]{{0,2}}{FORBIDS}", shorthand_of(key)) is not None
 
 
 def _without_list_brackets(value: str) -> str:
@@ -240,23 +232,14 @@ def _starts_with_path(line: Line) -> bool:
 
 
 def _is_a_barred_action(item: Line) -> bool:
-    """Tell whether an item is a barred action.
-
-    For example: `Changes `api.md``, under "Human approval is required before a loop:" or "Never".
-    """
-    if not item.words[:3].without("any").starts_with("edit"):
+    """Tell whether an item such as "Edit `a/`" stands under "Never", or "Needs approval"."""
+    title = item.lead or item.parent or item.heading
+    if title is None or not item.words[:3].without("any").starts_with("edit"):
         return False
-    lead = item.lead or item.parent
-    if lead and lead.ends_with_colon:
-        return lead.sentence.has("approval", "forbid")
-    if lead or item.heading is None or not item.is_item:
-        return False
-    title = item.heading.label
-    if title.has("approval"):
-        is_asked_for = title.has("require") or (len(title) > 1 and title.is_a("approval"))
-        return is_asked_for and not title.has("negator")
-    is_a_ban = title.is_a("forbid") or title.has("do", "loop", "require")
-    return title.starts_with("denied") or (is_a_ban and title.without("do").ends_with("forbid"))
+    return (
+        re.fullmatch(r"(?:w*L)?R?NL?|d.*|[^N]*(?:R[^N]*V|V[^N]*R)[^N]*", shorthand_of(title.label))
+        is not None
+    )
 
 
 def _fenced_entries(text: str) -> Iterator[str]:

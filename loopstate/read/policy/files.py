@@ -26,6 +26,7 @@ from loopstate.read.policy.front_matter import front_matter, gate_file
 from loopstate.read.policy.loops import declare_loops
 from loopstate.read.policy.merge import merge
 from loopstate.read.registry import BY_KEY, CONCEPTS
+from loopstate.read.second_pass.unread import watch
 from loopstate.read.syntax.document import Document
 
 _GATE_KEYS = rb"(?im)^\W{0,3}(?:deny_?list|max_?files|auto_?merge_?allow_?list)\b"
@@ -55,11 +56,11 @@ def read_policy(files: dict[str, bytes], fetch: Fetch) -> tuple[Policy, list[Sta
             statement.loop = _resolved(policy, statement.loop or "")
     links = [statement for statement in said if statement.key == "denylist_link"]
     said += linked_entries(policy, links, fetch)
-    said = merge(policy, said)
-    policy.switches = _switches(policy, pages, said, names)
+    merged = merge(policy, said)
+    policy.switches = _switches(policy, pages, merged, names)
     for page in pages:
         policy.problems += page.document.problems
-    return policy, said
+    return policy, merged + watch(policy, pages, said)
 
 
 def _page(path: str, data: bytes) -> list[Page]:

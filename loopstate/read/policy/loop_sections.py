@@ -34,7 +34,7 @@ def from_headings(lines: list[Line], fields: list[Field], budgeted: set[str]) ->
     candidates = []
     for heading in lines:
         if heading.is_heading and not heading.is_title:
-            declaration = Declaration(_with_its_level_last(heading), heading)
+            declaration = Declaration(heading.text, heading)
             declaration.fields = list(fields_by_heading.get(heading, []))
             candidates.append(declaration)
     found = [each for each in candidates if _is_plainly_a_loop(each)]
@@ -48,20 +48,6 @@ def from_headings(lines: list[Line], fields: list[Field], budgeted: set[str]) ->
     for each in found:
         each.imply_from_remark(_remark(each))
     return found
-
-
-def _with_its_level_last(heading: Line) -> str:
-    """Move a heading's level to its end.
-
-    `L1: Triage loop` is a loop, where `L1: Report` is a level.
-    """
-    match = re.match(r"\W*(L[0-3])\W+(\w.*)", heading.text)
-    if match is None:
-        return heading.text
-    rest = Declaration(match[2], heading)
-    if rest.is_standard or heading.lexicon.label(rest.name)[1:].ends_with("loop"):
-        return f"{match[2]} ({match[1]})"
-    return heading.text
 
 
 def _remark(declaration: Declaration) -> str:
@@ -139,12 +125,7 @@ def _is_borne_out(declaration: Declaration, has_sibling: bool, budgeted: set[str
     if not has_sibling:
         return False
     gives_a_cadence = any(field.is_exactly("key cadence") for field in declaration.fields)
-    if declaration.has_level or (gives_a_cadence and not heading.label.has("topic", "rules")):
-        return True
-    holds_a_table = any(line.in_table for line in heading.section)
-    is_short = heading.lexicon.label(declaration.name).size <= _LONGEST_NAME
-    is_topic = heading.label.has("topic", "rules", "loop")
-    return is_listed and is_short and not holds_a_table and not is_topic
+    return declaration.has_level or (gives_a_cadence and not heading.label.has("topic", "rules"))
 
 
 def from_slash_loop(line: Line) -> Declaration | None:

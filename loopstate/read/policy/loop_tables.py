@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 
 from loopstate.model.names import PATTERNS, loop_id
-from loopstate.read.policy.declarations import Declaration, is_loop_list, is_name, names_a_level
+from loopstate.read.policy.declarations import Declaration, is_loop_list, names_a_level
 from loopstate.read.syntax.fields import Field, Form, is_key
 from loopstate.read.syntax.inline import remarks
 from loopstate.read.syntax.lines import Line
@@ -88,21 +88,6 @@ class LoopTable:
             declaration.imply("key notes", " ".join(remarks(written)))
             found.append(declaration)
         _tell_apart(found)
-        return found
-
-    def columns_as_loops(self) -> list[Declaration]:
-        """Read each column as a loop, if the table is on its side and has a row of cadences."""
-        header, rows = self._table.header, self._table.rows[:_ROWS_SAMPLED]
-        columns = range(1, min(len(header.cells), _ROWS_SAMPLED))
-        cadences = [row for row in rows if self._line.lexicon.label(row[0]).is_a("key cadence")]
-        timed = [i for row in cadences[:1] for i in columns if is_timed(row[i], self._line.lexicon)]
-        if len(timed) < 2 or not all(is_name(header[i], self._line) for i in columns):
-            return []
-        found = []
-        for column in columns:
-            declaration = Declaration(header[column], self._line)
-            declaration.fields = [Field(row[0], row[column], row.line, Form.ROW) for row in rows]
-            found.append(declaration)
         return found
 
     def _roles(self) -> dict[int, str]:

@@ -81,6 +81,10 @@ class _Forms:
             if table.plainly_declares or (table.declares_unless_aside and not is_aside):
                 found += table.declarations(self._fields_by_line)
         headings = from_headings(self._lines, self._fields, self._budgeted)
+        in_tables = {loop_id(each.name): each.name for each in found}
+        for each in headings:  # a section of details may name its loop only in a field
+            named = [loop_id(field.value) for field in each.fields if field.is_exactly("loop")]
+            each.name = next((in_tables[id] for id in named if id in in_tables), each.name)
         # A loop's own section may list its steps in bold, and those are no loops.
         sections = {declaration.line for declaration in headings}
         for declaration in self._items.declared(self._budgeted):
@@ -94,8 +98,6 @@ class _Forms:
         for table in self._tables.values():
             if table.may_declare:
                 found += table.declarations(self._fields_by_line)
-            else:
-                found += table.columns_as_loops()
         return found
 
     def _fences(self) -> list[Declaration]:
@@ -158,8 +160,10 @@ def _in_fence(document: Document, fence: list[Line]) -> Iterator[Declaration]:
     text = dedent("\n".join(document.raw_lines[first - 1 : last]))
     try:
         root = yaml_tree.load(text, first)
-    except yaml_tree.BadYaml:
-        return  # a fence may hold anything
+    except yaml_tree.BadYaml as error:
+        if any(line.key.is_a("loops") and not line.value for line in fence):  # others hold anything
+            document.report("bad-yaml", error.line, f"no loop is read from this fence: {error}")
+        return
     lists = [node for key, node in root.mapping.items() if document.lexicon.label(key).is_a("loop")]
     if not lists or lists[0].text:
         lists = [root]
@@ -196,19 +200,15 @@ def sole_loop(
 ) -> Declaration | None:
     own = [field for field in fields if field.form != Form.CELL and not field.line.is_code]
     naming = next((field for field in own if _names_the_loop(field)), None)
-    declaration = _from_bold_line(lines)
-    if naming:
-        declaration = _from_field(naming)
-    is_named = declaration is not None
-    declaration = declaration or _from_title(page, lines, budgeted)
+    named = _from_field(naming) if naming else _from_bold_line(lines)
+    declaration = named or _from_title(page, lines, budgeted)
     if declaration is None:
         return None
     declaration.fields += _first_of_each(own, declaration.line)
-    if declaration.has_cadence or declaration.has_level:
-        return declaration
     is_known = declaration.is_standard or loop_id(declaration.name) in budgeted
-    is_plainly_named = naming is None or naming.label.has("loop")
-    if is_named and (is_known or is_plainly_named):
+    # "Loop name" and "Active loop" are plain, but "Loop" alone is as often a glossary's entry.
+    is_marked = naming and naming.label.has("loop") and len(naming.label) > 1
+    if declaration.has_cadence or declaration.has_level or (named and is_known) or is_marked:
         return declaration
     return None
 

@@ -15,6 +15,9 @@ from loopstate.read.policy.deny_rules import deny_rule
 from loopstate.read.policy.hours import NAMED_WINDOW
 from loopstate.read.registry import BY_KEY, CONCEPTS
 
+# A loop's own value of these replaces the top's, so its prose must not outrank front matter.
+_REPLACED = ("may_edit", "max_files")
+
 
 def merge(policy: Policy, said: list[Statement]) -> list[Statement]:
     """Set the policy's values, and return the statements with those in force marked."""
@@ -47,8 +50,7 @@ def _settle(policy: Policy, concept: Concept, statements: list[Statement]) -> No
             record = loops.get(id)
         if record is None or (id is None and concept.scope == Scope.LOOP):
             continue
-        first = concept.prevailing(rivals)
-        winner = _readable(concept, first, rivals)
+        winner = concept.prevailing(rivals)
         winner.in_force = True
         record.places[concept.key] = winner.place
         if isinstance(winner.value, Schedule):
@@ -57,18 +59,8 @@ def _settle(policy: Policy, concept: Concept, statements: list[Statement]) -> No
         else:
             setattr(record, concept.key, winner.value)
         is_known = id is None or id in policy.loops or not policy.loops
-        if first.doubt and is_known:
-            policy.problems.append(concept.doubt(first))
-
-
-def _readable(concept: Concept, first: Statement, rivals: list[Statement]) -> Statement:
-    """Choose the statement that holds.
-
-    A limit that cannot be read must not lift one of a lower rank that can.
-    """
-    if not first.doubt or first.value is not None or concept.merge != Merge.LOWEST:
-        return first
-    return concept.prevailing([each for each in rivals if each.value is not None] or [first])
+        if winner.doubt and is_known:
+            policy.problems.append(concept.doubt(winner))
 
 
 def _apply_hours(policy: Policy, by_key: dict[str, list[Statement]]) -> None:
@@ -157,11 +149,11 @@ def for_each_loop(concept: Concept, statements: list[Statement], policy: Policy)
     known = policy.loops | policy.undeclared
     loops = list(policy.loops.values() or policy.undeclared.values())
     general = [each for each in statements if each.loop == EVERY_LOOP]
+    if concept.key in _REPLACED and any(each.exact and not each.loop for each in statements):
+        statements = [each for each in statements if each.exact or not each.loop]
     found = _at_their_levels([each for each in statements if each.loop != EVERY_LOOP], known)
     unlevelled = [each for each in general if each.level is None]
     if unlevelled and _is_the_aggregate(concept, concept.prevailing(unlevelled), found, policy):
-        if concept.prevailing(unlevelled).value is None:  # it overrules no cap that can be read
-            unlevelled = [each for each in unlevelled if each.rank != Rank.HINT]
         found += [each.but(loop=None) for each in unlevelled]
         general = [each for each in general if each not in unlevelled]
     for statement in general[:50]:
@@ -209,11 +201,9 @@ def _is_the_aggregate(
     if concept.key in CAP_KEYS and CAP_KEYS[concept.key][0] == Unit.RUNS:
         return False  # a count of runs follows from one loop's schedule
     aggregates = [each.value for each in others if each.loop is None]
-    if aggregates:  # unless it only repeats that one, or has no figure
-        return general.value is None or general.value in aggregates
+    if aggregates:  # unless it only repeats that one
+        return general.value in aggregates
     own = {each.loop: each.value for each in others if each.loop in policy.loops}
-    if general.value is None:
-        return len(own) < len(policy.loops)
     if any(value is not None and value > general.value for value in own.values()):
         return False
     return len(own) < len(policy.loops) or general.value not in own.values()

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from loopstate.model import format_1
+from loopstate.model.names import is_policy_file
 from loopstate.model.places import Place, Problem
 from loopstate.read.lexicon.tokens import words_in
 from loopstate.read.lexicon.words import lexicon_for
@@ -21,7 +22,9 @@ MAX_BYTES = 1 << 20
 MAX_LINES = 50_000
 _PLACEHOLDER = r"\bYOUR_[A-Z_]+\b|<(?:your|insert)[ _-][\w -]+>|\bCHANGE_?ME\b"
 _PLACEHOLDER_CUES = ("YOUR_", "<your", "<insert", "CHANGEME", "CHANGE_ME")
-_STARTS_WITH_KEY = r"-+[ \t]*\n(?:\s*#.*\n(?!\n))*+\s*[\"']?[\w-]+[\"']? *:"
+_STARTS_WITH_KEY = r"-+[ \t]*\n(?:\s*#.*\n(?!\n))*+\s*(?:\{\s*)?[\"']?[\w-]+[\"']? *:"
+_OTHER_FRONT_MATTER = r"\{\s*\"|(?:\+\+\+|;;;|---(?:json|toml))\s"
+_SKIP = r"(?i)<!-- *loopstate: *skip\b.*-->"
 _DECISIVE = ("pause", "acting on", "denylist", "denied", "key cadence", "key level", "tokens", "ci")
 
 
@@ -82,6 +85,21 @@ class Document:
             if any(map(self._vocabulary.issuperset, self.lexicon.group(name).meanings)):
                 return True
         return False
+
+    def marked_to_skip(self) -> set[int]:
+        """List the lines that `<!-- loopstate: skip -->` stands on, with all that is under them."""
+        if "loopstate:" not in self.text:
+            return set()
+        marked = set()
+        for line in self.lines:
+            if re.search(_SKIP, re.sub("`[^`]*`", "", self.raw_lines[line.number - 1])):
+                marked.add(line)
+        numbers: set[int] = set()
+        for line in self.lines:
+            above = [line.lead, *line.parents, line.heading, *line.headings]
+            if not marked.isdisjoint([*above, *line.wrapped_lines]):
+                numbers.update(each.number for each in line.wrapped_lines)
+        return numbers
 
     def place(self, line: Line) -> Place:
         return Place(self.path, line.number)
@@ -171,6 +189,11 @@ class Document:
         A leading `---` may also be a rule above ordinary prose.
         """
         start = self.text.lstrip()
+        if re.match(_OTHER_FRONT_MATTER, start) and is_policy_file(self.path):
+            message = (
+                "only YAML or JSON between two lines of --- is read as front matter; write that"
+            )
+            self.report("bad-yaml", 1, message)
         if not start.startswith("---"):
             return self.text
         from frontmatter.default_handlers import YAMLHandler

@@ -10,6 +10,7 @@ from loopstate.model.word import Word
 from loopstate.read.lexicon.words import Lexicon, Words
 
 _PAIR = r"((?:[^:：=|(]|\([^()]*\)|(?<=\d):(?=\d\d)){1,80}+)[:：=](?!//)(?:(?:\*\*|__|`)(?= |$))?"
+_NAME_AND_LEVEL = r"[\w.]+(?: [\w-]+){1,3} \W{1,2}L[0-3]\b"  # as in "Example refresher (L1)"
 _LONGEST_LABEL = 400  # characters; each line below a heading asks about its label
 _LONGEST_KEY = 3  # words; after a longer one, a colon is only punctuation
 
@@ -149,7 +150,10 @@ class Line:
     @cached_property
     def opens_example(self) -> bool:
         if self.is_heading:
-            return _is_example_title(self.label) and not re.search(r"[/#]", self.text)
+            is_a_loops = re.match(_NAME_AND_LEVEL, self.text) and not self.label.has("loop")
+            return _is_example_title(self.label) and not (
+                is_a_loops or re.search("[/#]", self.text)
+            )
         if self.kind == Kind.YAML or not self.ends_with_colon:
             return False
         return _is_example_title(self.label) or self.sentence.has("example")
@@ -162,6 +166,12 @@ class Line:
             if above and (above.opens_example or above.is_example):
                 return True
         return False
+
+    @property
+    def is_in_a_dated_entry(self) -> bool:
+        """Whether it is under `2026-06-01: tuning`, but not `Budget (as of 2026-06-01)`."""
+        dated = [each for each in self.headings if re.search(r"\d{4}-\d\d", each.text)]
+        return any(not each.label.is_a("costs") for each in dated)
 
     @cached_property
     def is_resolved(self) -> bool:

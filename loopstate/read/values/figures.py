@@ -6,7 +6,7 @@ import re
 
 from loopstate.read.lexicon.words import Lexicon, Words
 from loopstate.read.syntax.inline import not_struck_out, plain
-from loopstate.read.values.quantities import NUMBER, scale_of, scaled
+from loopstate.read.values.quantities import NUMBER, duration, scale_of, scaled
 
 _CURRENCIES = ("$", "€", "£", "¥")
 _LONGEST = 600
@@ -19,6 +19,8 @@ class Figure:
         self.after = after  # the words up to the next figure, where a slash reads "per"
         self.is_scaled = is_scaled
         self.amount: float | None = None  # the same figure, which as money may have a fraction
+        self.written = ""  # with its scale, and in lower case
+        self.seconds: float | None = None  # if it is a duration, as `30m` and `2 hours` are
 
     @property
     def unit(self) -> Words:
@@ -43,6 +45,15 @@ class Figure:
         return self.after.text.lstrip().startswith("%")
 
     @property
+    def is_in_a_date(self) -> bool:
+        is_a_year = re.fullmatch(r"20\d\d", self.written) and self.after.text in ("-", " per ")
+        return bool(is_a_year or re.match(r"0\d", self.written))
+
+    @property
+    def starts_a_range(self) -> bool:
+        return self.after.text.strip(" $") in ("-", "–", "~", "to")
+
+    @property
     def is_rough(self) -> bool:
         return self.before.rstrip(" " + "".join(_CURRENCIES)).endswith(("~", "≈"))
 
@@ -54,6 +65,7 @@ def figures_in(raw: str, lexicon: Lexicon) -> list[Figure]:
     """
     current = not_struck_out(raw[:_LONGEST])  # of `~~200k~~ 100k`
     text = plain(current).lower()
+    has_millions = re.search(r"\d ?M\b", current)  # which are no minutes
     matches = list(re.finditer(rf"(?<![a-z\d#_])(?<!\d[.,:]){NUMBER}", text))
     found = []
     for index, match in enumerate(matches):
@@ -70,7 +82,11 @@ def figures_in(raw: str, lexicon: Lexicon) -> list[Figure]:
             value = scaled(match, scale)
         after = lexicon.words(with_per(rest[length:]))
         figure = Figure(value, text[start : match.start()], after, scale != 1)
+        figure.written = match[0] + rest[:length]
         figure.amount = value
+        span = re.match(r"[ -]?([^\W\d]+)", rest)
+        if span and lexicon.words(span[1]).is_a("span") and not (has_millions and span[1] == "m"):
+            figure.seconds = duration(match[0] + span[1])
         if scale and _is_decimal(match[0]):
             figure.amount = float(match[0]) * scale
         found.append(figure)
@@ -82,17 +98,18 @@ def _is_decimal(number: str) -> bool:
 
 
 def in_digits(text: str, lexicon: Lexicon) -> str:
-    """Write `four runs` as `4 runs`, and `twice` as `2 times`. Any other text stays as it is."""
+    """Write `four runs` as `4 runs`, `two million` as `2 million`, and `twice` as `2 times`."""
     words = lexicon.words(text)
-    if any(character.isdigit() for character in text) or not words.has("cap"):
-        return text
     meanings = lexicon.family("time").meanings
-    for index, token in enumerate(words.tokens):
+    for index, token in reversed(list(enumerate(words.tokens))):
         meaning = meanings.get((token.word,), "").replace(" x", " times")
-        is_counted = words.length_at(index + 1, "runs", "times") > 0 or meaning.endswith("times")
+        if not re.fullmatch(r"\d+(?: times)?", meaning) or not token.word.isascii():
+            continue
+        is_counted = words.length_at(index + 1, "runs", "times", "files", "span", "money")
+        is_scaled = words.all[index + 1 : index + 2] in lexicon.family("scale").meanings
         is_last_of_a_number = index > 0 and meanings.get(words.all[index - 1 : index], "").isdigit()
-        if meaning[:1].isdigit() and is_counted and not is_last_of_a_number:
-            return text[: token.start] + meaning + text[token.end :]
+        if (is_counted or is_scaled or meaning.endswith("times")) and not is_last_of_a_number:
+            text = text[: token.start] + meaning + text[token.end :]
     return text
 
 

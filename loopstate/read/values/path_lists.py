@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 
 from loopstate import globs
+from loopstate.model.errors import LoopstateError
+from loopstate.model.names import ATTEMPTS_FILE, LOG_FILE, is_state_file
 from loopstate.read.lexicon.words import Lexicon, Words
 from loopstate.read.values.targets import unbold
 
@@ -112,6 +115,29 @@ def _is_only_prose(word: str) -> bool:
         return True
     is_words_with_slashes = re.fullmatch(r"[A-Za-z-]+(?:/[A-Za-z-]+)+", word) is not None
     return is_words_with_slashes and not word.islower()
+
+
+def is_a_loops_file(path: str) -> bool:
+    """Tell whether a path is a state file or the log, which no rule about paths applies to."""
+    is_plain = globs.WILDCARDS.isdisjoint(path)
+    name = posixpath.basename(path).lower()
+    is_state = is_state_file(path) and (name != "state.md" or "/" not in path.removeprefix("./"))
+    return is_plain and (is_state or name in (LOG_FILE, ATTEMPTS_FILE))
+
+
+def as_claim(path: str) -> str:
+    """Spell a path of prose as a glob from the root, or as "" if it is none.
+
+    To a person, `*.md` means such files in any folder.
+    """
+    glob = globs.normalise(path)
+    try:
+        globs.expand_braces(f"**/{glob}")
+    except LoopstateError:
+        return ""
+    if glob.startswith(("!", "..")):
+        return ""
+    return f"**/{glob}" if glob.startswith("*") and "/" not in path else glob
 
 
 def is_path(text: str) -> bool:

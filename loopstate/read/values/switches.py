@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from loopstate.model.word import Word
 from loopstate.read.lexicon.words import Words
 from loopstate.read.values.levels import without_levels
@@ -46,9 +48,12 @@ def status_in(value: Words) -> OnOrOff:
     if _starts_off(without_levels(first)):
         return OnOrOff.OFF
     is_on = without_levels(first).without("filler").starts_with("on")
-    for part in others:
+    is_a_description = False  # in which "backlog" and "proposed" are only words
+    for before, part in pairwise([first, *others]):
+        is_a_description = is_a_description or _describes(without_levels(before))
         is_about_another_level = len(without_levels(part)) < len(part)
-        if not is_about_another_level and _is_only_off(part):
+        may_count = not is_a_description or part.has("stopped", "switched off", "negator")
+        if may_count and not is_about_another_level and _is_only_off(part):
             return OnOrOff.OFF
     if is_on:
         return OnOrOff.ON
@@ -61,6 +66,12 @@ def status_in(value: Words) -> OnOrOff:
     if value.has("on") or value.lexicon.has_sign("sign on", value.text):
         return OnOrOff.ON
     return OnOrOff.UNSAID
+
+
+def _describes(part: Words) -> bool:
+    rest = part.without("on", "off", "event", *_NEUTRAL)
+    times = part.lexicon.family("time").longest
+    return any(word.isalpha() and word not in times for word in rest.all)
 
 
 def says_only_off(value: Words) -> bool:

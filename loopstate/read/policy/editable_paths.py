@@ -1,0 +1,74 @@
+"""The only paths that may be edited, in prose. The patterns are in `shorthand`'s letters."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from loopstate.model.statements import Statement
+from loopstate.read.page import Page
+from loopstate.read.policy.shorthand import sentences, shorthand_of
+from loopstate.read.syntax.lines import Line
+from loopstate.read.syntax.pieces import TextPiece
+from loopstate.read.values.path_lists import Passage, as_claim, is_a_loops_file
+
+_PATHS = r"[pfti:]*P[P,&pfi]*"
+_SENTENCE = (
+    rf"L?[MRc]*(?:O[Mt]*E|EO){_PATHS}"  # "only edit `a/`"
+    rf"|L?[MRc]*E{_PATHS}O"  # "edit `a/` only"
+    rf"|O{_PATHS}Mc?E"  # "only `a/` may be changed"
+    rf"|L?[MR]?N(?:[EH][,&]*)*E[tp]*X{_PATHS}"  # "never edit anything outside `a/`"
+)
+_TITLE = r"L?O?(?:M[tE]*[pf]|[pf]L?c?MO?t?E?|M?O?t?EO?[pf]?(?<!^E)(?<!^E[pf])):?O?"
+
+
+def editable(page: Page) -> Iterator[Statement]:
+    """Yield each path. Those of one loop, or of none, together make its `may_edit`."""
+    for piece in page.pieces:
+        line = piece.line
+        if line.is_code or line.is_heading or not re.search(r"[/.*]\S|/", piece.text):
+            continue
+        if piece.is_narrowed or any("l1" in each.words.all for each in piece.above[:1]):
+            continue
+        loop = page.subjects.of(line) or page.subjects.take_name(line.words)[0]
+        paths = _listed(piece, loop) or _in_sentences(page, piece)
+        work = [path for path in paths if not is_a_loops_file(path)]
+        for path in filter(None, map(as_claim, work)):
+            yield page.says("may_edit", [path], line, loop)
+
+
+def _listed(piece: TextPiece, loop: str | None) -> list[str]:
+    """List the paths that stand under, or after, a label such as "Allowed paths"."""
+    line = piece.line
+    if piece.column:  # under such a header, a row that names no loop may be a role's
+        labels, texts = [piece.column if loop else "", *piece.row[:1]], piece.texts
+    elif _is_a_title(line.pair[0], line) and line.value:
+        labels, texts = [line.pair[0]], [line.value, *piece.texts[1:]]
+    else:
+        labels, texts = [each.text for each in piece.above[:1] if line.is_item], piece.texts
+    if not any(_is_a_title(label, line) for label in labels):
+        return []
+    first = sentences(Passage(texts, line.lexicon))[0]
+    entry = re.match(r"(?:w{1,3}[:;])?[pfi]*P[P,&]*(?=$|[(;:])", first.text)
+    if entry is None or re.search("[Ndx]", first.text):
+        return []
+    return [path for mention in first.paths(*entry.span()) for path in mention.paths]
+
+
+def _is_a_title(label: str, line: Line) -> bool:
+    words = line.lexicon.label(label)
+    return words.has("permit", "only") and re.fullmatch(_TITLE, shorthand_of(words)) is not None
+
+
+def _in_sentences(page: Page, piece: TextPiece) -> list[str]:
+    if piece.row or not piece.line.lexicon.words(piece.text).has("only", "outside"):
+        return []
+    passage = Passage(piece.texts, piece.line.lexicon)
+    loop, rest = page.subjects.take_name(passage.words)
+    if loop and rest.all[:1] != passage.words.all[:1]:  # and not "Only Weeder may edit"
+        passage.words = rest
+    found = []
+    for sentence in sentences(passage):
+        if re.fullmatch(rf":?(?:{_SENTENCE})", sentence.text):
+            found += [path for each in sentence.paths(0, len(sentence.text)) for path in each.paths]
+    return found

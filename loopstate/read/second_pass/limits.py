@@ -1,0 +1,120 @@
+"""Figures of tokens, dollars, runs, files or time that gave no fact."""
+
+from __future__ import annotations
+
+import re
+from math import ceil
+
+from loopstate.model.caps import CAP_KEYS, Unit
+from loopstate.model.places import Doubt, Place
+from loopstate.model.policy import Loop, Policy
+from loopstate.model.statements import Statement
+from loopstate.read.page import Page
+from loopstate.read.second_pass.advice import doubt
+from loopstate.read.second_pass.figure_shape import FILES, TIME, FigureShape
+from loopstate.read.syntax.pieces import TextPiece
+from loopstate.read.values import spelling
+from loopstate.read.values.figures import figures_in, in_digits
+
+_UNIT_OF = {key: str(unit) for key, (unit, _) in CAP_KEYS.items()} | {FILES: FILES, TIME: TIME}
+_DAILY = {"runs": "max_runs_per_day", "tokens": "daily_tokens", "usd": "daily_usd"}
+_DAYS = {"per hour": 1 / 24, "per week": 7, "per month": 30, "year": 365}
+_NO_SETTING = ": it has no period or currency that a setting can hold"
+
+
+class UnreadLimits:
+    def __init__(self, policy: Policy, said: list[Statement]) -> None:
+        self._policy = policy
+        self._stated = [each for each in said if each.key in _UNIT_OF]
+        self._exact = {(each.key, each.loop): each.value for each in self._stated if each.exact}
+        self._advised: set[str] = set()
+
+    def doubts(self, page: Page, piece: TextPiece, facts: list[Statement]) -> list[Doubt]:
+        lexicon = piece.line.lexicon
+        found = []
+        for sentence in re.split(r"[;；。]|\. ", piece.text):
+            figures = figures_in(in_digits(sentence, lexicon), lexicon)
+            for index, figure in enumerate(figures):
+                shape = FigureShape(page, piece, figures, index)
+                if shape.may_limit() and not _was_read(shape, facts) and not self._repeats(shape):
+                    lines = [each for each in piece.lines if figure.written in each.text.lower()]
+                    found += self._report(shape, page.document.place([*lines, piece.line][0]))
+        return found
+
+    def _repeats(self, shape: FigureShape) -> bool:
+        """Tell whether a figure only repeats, adds up or warns of the limits that were read."""
+        if shape.is_a_warning and any(_UNIT_OF[each.key] == shape.unit for each in self._stated):
+            return True
+        same = [each for each in self._stated if _is_of_its_kind(shape, each)]
+        owners = {each.loop for each in same if each.value == shape.value}
+        if shape.loops:
+            return owners.issuperset(self._policy.resolve(each) for each in shape.loops)
+        if shape.says("shared"):
+            return None in owners or shape.value == sum(each.value or 0 for each in same)
+        return bool(owners)
+
+    def _report(self, shape: FigureShape, place: Place) -> list[Doubt]:
+        key = shape.key or _DAILY[shape.unit]
+        setters = self._setters(shape, key)
+        ids = [each.id if isinstance(each, Loop) else None for each in setters]
+        value = shape.value or 0
+        if not shape.key:
+            days = next((days for period, days in _DAYS.items() if shape.says(period)), 1)
+            value = round(value / days, 2) if shape.unit == Unit.USD else ceil(value / days)
+        stated = [self._exact[key, id] for id in ids if (key, id) in self._exact]
+        if len(stated) == len(ids) and (shape.key or set(stated) == {value}):
+            return []
+        effect = "nothing enforces it" + ("" if shape.key else _NO_SETTING)
+        if shape.is_certain() and self._enforce(shape, setters, place):
+            effect = "it binds meanwhile"
+        spelled = spelling.duration(value) if shape.unit == TIME else value
+        what = f"the figure {shape.figure.written} may be a limit, and {effect}"
+        found = doubt("unreadable-cap", place, what, key, spelled, [id for id in ids if id])
+        if found.front_matter in self._advised:
+            return []
+        self._advised.add(found.front_matter)
+        return [found]
+
+    def _setters(self, shape: FigureShape, key: str) -> list[Loop | Policy]:
+        """List whose setting it would be: the loops' that it names, each loop's, or the top's."""
+        known = self._policy.loops | self._policy.undeclared
+        loops = list(self._policy.loops.values())
+        if shape.loops:
+            return [known[id] for id in shape.loops]
+        is_a_loops = shape.unit == Unit.RUNS or shape.says("each") or len(loops) == 1
+        is_for_each = is_a_loops and not shape.says("shared") and key != FILES
+        if loops and (is_for_each or not hasattr(self._policy, key)):
+            return [each for each in loops if key not in each.places] or list(loops)
+        return [self._policy]
+
+    def _enforce(self, shape: FigureShape, setters: list[Loop | Policy], place: Place) -> bool:
+        """Set the cap where there is none. A guess never overrules a cap that was read."""
+        key, value = shape.key, shape.value or 0
+        free = [each for each in setters if each.places.get(key, place) == place]
+        own_caps = [getattr(each, key) or 0 for each in self._policy.loops.values()]
+        is_below_a_loops = any(isinstance(each, Policy) for each in free) and any(own_caps)
+        if not free or not hasattr(free[0], key) or (is_below_a_loops and max(own_caps) > value):
+            return False
+        for setter in free:
+            setattr(setter, key, min(value, getattr(setter, key) or value))
+            setter.places[key] = place
+        return True
+
+
+def _is_of_its_kind(shape: FigureShape, statement: Statement) -> bool:
+    if shape.key or shape.names_a_period:
+        return statement.key == shape.key
+    return _UNIT_OF.get(statement.key) == shape.unit
+
+
+def _was_read(shape: FigureShape, facts: list[Statement]) -> bool:
+    values = [shape.value]
+    if shape.value and not shape.figure.is_scaled:  # its label may give the scale
+        values += [shape.value * 10**3, shape.value * 10**6]
+    for fact in facts:
+        if fact.key == "cadence" and shape.unit == Unit.RUNS and not shape.is_bounded:
+            return True
+        is_another_cap = shape.key and shape.names_a_period and fact.key != shape.key
+        if _UNIT_OF.get(fact.key) == shape.unit and fact.value in values and not is_another_cap:
+            return True
+    return False
