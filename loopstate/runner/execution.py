@@ -172,9 +172,10 @@ class RunCommands:
         return None
 
     def _out_of_lease(self) -> Stop | None:
+        self.watch.await_word_after_sleep(self._margin)
         if self._life > 0:
             return None
-        return Stop(Reason.LEASE_LOST, self.watch.trouble or "its lease ran out")
+        return self._stop or Stop(Reason.LEASE_LOST, self.watch.trouble or "its lease ran out")
 
     def _over_cap(self) -> Stop | None:
         why = self.watch.allowance.why_passed(self.usage.counted, lambda: self.usage.cost)

@@ -114,7 +114,7 @@ def _write_for_agent(
     if wishes.own:
         result.next = f"loopstate run {wishes.own.id} --try"
     elif any(loop.can_be_started for loop in repo.policy.loops.values()):
-        result.next = "loopstate daemon"
+        result.next = "loopstate service add"
 
 
 def _still_to_do(repo: Repository, agent: AgentName) -> list[str]:
@@ -162,11 +162,11 @@ def _notes(repo: Repository, agent: AgentName) -> list[str]:
     if others:
         notes.append(
             f"the hooks gate {', '.join(others)} when you give {agent} the prompt that `loopstate "
-            "check` names. `loopstate daemon` starts only loops that have an `agent` and a "
+            "check` names. `loopstate service` starts only loops that have an `agent` and a "
             "`prompt` in LOOP.md's front matter."
         )
     if not notifier.is_set_up(repo):
-        notes.append("to be notified, set `notify` in LOOP.md, or LOOPSTATE_NOTIFY.")
+        notes.append("the service notifies your desktop. For another way, set `notify` in LOOP.md.")
     return notes
 
 

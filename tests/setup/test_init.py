@@ -79,7 +79,7 @@ def test_an_earlier_releases_hooks_are_replaced(repo):
 def test_an_agents_loops_are_consistent_and_say_what_is_missing(empty, bare_path):
     empty.git("init", "-q")
     result = empty.json("init", *PATTERNS, "--agent", "claude-code", env=bare_path)
-    assert result["next"] == "loopstate daemon"
+    assert result["next"] == "loopstate service add"
     assert "not on the PATH" in result["to_do"][0] and "first commit" in result["to_do"][1]
     assert empty.json("lint", "--strict", code=0)["findings"] == []
     for loop in empty.open().policy.loops.values():
