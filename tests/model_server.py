@@ -23,7 +23,7 @@ class Step:
     hangs: bool = False
     namespace: str | None = None
     error: tuple[str, str] | None = None  # its kind and message, in place of the status's own
-    headers: dict = field(default_factory=dict)  # of an error
+    headers: dict = field(default_factory=dict)
     cached_for_an_hour: int = 0  # tokens, of those that it writes to the cache
 
 
@@ -110,6 +110,8 @@ class Handler(BaseHTTPRequestHandler):
             return self.send_json(step.status, {"type": "error", "error": error}, step.headers)
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
+        for name, content in step.headers.items():
+            self.send_header(name, content)
         self.end_headers()
         for event in speak(step, id, request):
             name = f"event: {event['type']}\n" if "type" in event else ""

@@ -31,7 +31,10 @@ timezone: {timezone}
 def read(path: str, data: bytes, last: MachineSettings) -> MachineSettings:
     """Read the settings. A damaged file gives the last ones, and stops all that either lists."""
     try:
-        return _settings(path, _tree(data))
+        tree = _tree(data)
+        if last.repositories and _LIST not in _by_key(tree):  # it may have been cut short
+            raise BadYaml(1, f"its list is gone; put it back, or write `{_LIST}: []`")
+        return _settings(path, tree)
     except BadYaml as error:
         damage = Problem("bad-value", Place(path, error.line), str(error), blocks=True)
     named = _folders_named_in(os.fsdecode(data[:_LONGEST]))

@@ -7,13 +7,13 @@ import time
 from collections.abc import Callable
 from functools import cache, partial
 
-from loopstate.machine import quota, settings
+from loopstate.machine import settings
 from loopstate.model.clock import iso
 from loopstate.model.errors import LoopstateError
 from loopstate.model.history import History
 from loopstate.model.inbox import ItemKind
 from loopstate.model.ledger import Lease
-from loopstate.model.machine import Share
+from loopstate.model.machine import Quota, Share
 from loopstate.model.names import NPM_LOCKS, descendant_mark
 from loopstate.model.terms import Driver, Reason
 from loopstate.repository import checkout, held_pauses
@@ -128,10 +128,16 @@ def begin(
 
 
 def _add_the_machine(repo: Repository, transaction: Transaction) -> None:
-    transaction.read_quotas = cache(partial(quota.of_agent, repo.site.state_dir, transaction.now))
+    transaction.read_quotas = cache(partial(_quotas, repo, transaction.now))
     transaction.machine = settings.machine_of(repo.site, transaction.now)
     if transaction.machine.listed_as:
         transaction.read_elsewhere = partial(_elsewhere, repo, transaction)
+
+
+def _quotas(repo: Repository, now: float, agent: str) -> list[Quota]:
+    from loopstate.machine import quota
+
+    return quota.of_agent(repo.site.state_dir, now, agent)
 
 
 def _elsewhere(repo: Repository, transaction: Transaction) -> Share:

@@ -230,3 +230,19 @@ def test_the_one_hour_cache_costs_what_the_client_says(box, hooked):
     assert line["cost_usd"] == pytest.approx(own_price)
     assert line["tokens_estimate"] == INPUT + 50
     assert line["usage"] == {"input": 700, "output": 50, "cache_creation": 300, "cache_read": 400}
+
+
+@clients("claude-code", "codex")
+def test_a_week_that_is_nearly_used_up_defers_the_next_run(box, project):
+    reset = str(int(time.time()) + 2 * 86400)
+    claude = {"status": "allowed_warning", "reset": reset, "representative-claim": "seven_day"}
+    claude |= {"7d-utilization": "0.96", "7d-reset": reset, "7d-surpassed-threshold": "0.75"}
+    codex = {"used-percent": "96.0", "window-minutes": "10080", "reset-at": reset}
+    headers = {f"anthropic-ratelimit-unified-{key}": value for key, value in claude.items()}
+    headers |= {f"x-codex-primary-{key}": value for key, value in codex.items()}
+    box.model.play(Step(headers=headers))
+    box.env.pop("ANTHROPIC_API_KEY", None)
+    line_of_run(box, project, *box.client.ask("Go"), CLAUDE_CODE_OAUTH_TOKEN="dummy")
+    status = json.loads(box.run("loopstate", "status", "--json", cwd=project.root).stdout)
+    (quota,) = status["quota"]
+    assert (quota["window"], quota["used"], quota["defers"]) == ("weekly", 96, True)

@@ -12,6 +12,7 @@ from harness import program, until
 
 from loopstate.cli import machine_progress
 from loopstate.machine import settings_file
+from loopstate.model.machine import MachineSettings
 from loopstate.system.clock import Clock
 
 CLAUDE = {"agent": "claude-code", "prompt": "Look.", "worktree": False}
@@ -25,13 +26,13 @@ def analyze():
 
 @pytest.fixture
 def alive(laptop):
-    """Hold the service's sign of life, so that `add` does not wait for a stand-in to start it."""
+    """Stand in for the service: hold its sign of life, and give a way to take repositories on."""
     from loopstate.setup.service import lifecycle
 
     laptop.state.mkdir(parents=True, exist_ok=True)
     sign = lifecycle.sign_of_life()
     sign.acquire()
-    yield
+    yield lambda *repos: [repo("tick") for repo in repos]
     sign.release()
 
 
@@ -40,12 +41,13 @@ def test_the_first_add_installs_one_service_and_the_last_remove_takes_it_away(
 ):
     one = laptop.repo("one", listed=False, top="pass_env: [NPM_TOKEN]", **CLAUDE)
     two = laptop.repo("two", listed=False)
+    alive(one, two)
     laptop.claude_tells()
     (laptop.folder / 'a %d "$b"').mkdir()
     env = {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": "gateway", "NPM_TOKEN": "it's #1"}
     env |= {"DEPLOY_KEY": "unrelated", "PATH": f'{laptop.bin}:{laptop.folder}/a %d "$b"'}
     state = one.json("service", "add", env=env, code=0)
-    assert state["to_do"] == []
+    assert (state["to_do"], state["secrets"]) == ([], ["ANTHROPIC_API_KEY", "NPM_TOKEN"])
     unit, variables = Path(state["unit"]), Path(state["variables"])
     verified = subprocess.run([analyze, "verify", unit], capture_output=True, text=True)
     assert (verified.returncode, verified.stderr) == (0, "")
@@ -78,6 +80,7 @@ def test_a_service_that_cannot_be_started_says_what_to_do(laptop):
 
 def test_an_agent_that_needs_the_shell_is_found_out(laptop, alive):
     repo = laptop.repo("one", **CLAUDE)
+    alive(repo)
     assert "`claude --version` is not on its PATH" in repo("service", "add").stdout
     laptop.program("claude", '#!/bin/sh\n[ "$FROM_THE_PROFILE" ]')
     state = repo.json("service", "add", env={"FROM_THE_PROFILE": "1"})
@@ -90,6 +93,7 @@ def test_an_agent_that_needs_the_shell_is_found_out(laptop, alive):
 
 def test_a_shells_own_folder_on_the_path_gives_way_to_a_lasting_one(laptop, alive):
     repo = laptop.repo("one")
+    alive(repo)
     shells = laptop.folder / "fnm_multishells"
     (shells / "77_1780000000001").mkdir(parents=True)
     (shells / "76_1780000000000").symlink_to(laptop.bin)
@@ -163,7 +167,7 @@ def test_listing_keeps_the_rest_of_the_file_as_it_was(tmp_path, text):
     path = tmp_path / "machine.yaml"
     path.write_bytes(text.encode())
     settings_file.add(str(path), "/b: #c", "UTC")
-    read = settings_file.read("", path.read_bytes(), None)
+    read = settings_file.read("", path.read_bytes(), MachineSettings())
     assert read.repositories == ["/a", "/b: #c"] and read.caps[0].limit == 5
     settings_file.remove(str(path), "/b: #c")
     assert path.read_bytes() == text.encode()

@@ -164,6 +164,8 @@ def test_damage_that_hides_the_list_lifts_no_cap_and_is_sent_once(laptop):
     one("finish", "job", "--lease", lease)
     assert len(until(laptop.ran)) == 1
     assert collect(laptop.anywhere.start("status", "--all")).stdout.count("No listed") == 1
+    laptop.settings_file.write_text("")
+    assert "its list is gone" in two("check", "job", code=1).stderr
     laptop.settings()
     assert two.verdict("job") == "run ok" and not two.json("inbox")["items"]
 

@@ -60,7 +60,9 @@ def _lines(state: ServiceState) -> list[str]:
     files = {"Settings": state.settings}
     if state.installed or state.running:
         headline = f"The service is {'running' if state.running else 'not running'}."
-        files |= {"Log": state.log, "Variables": state.variables, "Unit": state.unit}
+        files |= {"Log": state.log, "Unit": state.unit, "Variables": state.variables}
+    if state.secrets:
+        files["Secrets"] = ", ".join(state.secrets)
     lines = [headline, *(f"  {name:<10} {path}" for name, path in files.items())]
     for number, root in enumerate(state.repositories):
         lines.append(f"  {'' if number else 'Listed':<10} {root}")

@@ -19,13 +19,14 @@ from loopstate.read.site import find_site
 from loopstate.repository.files import Repository
 from loopstate.setup.schedulers import entries
 from loopstate.setup.service import units, variables
+from loopstate.store.witness import Witness
 from loopstate.system import desktop, files, side_command
 from loopstate.system.clock import Clock
 from loopstate.system.file_locks import Flock
 from loopstate.system.polling import tries
 
 _TIME_TO_ANSWER = 30  # seconds, for `--version`
-_TIME_TO_START = 3
+_TIME_TO_START = 4
 _FROM_THE_LOGIN = ("HOME", "USER", "LOGNAME", "TMPDIR")  # which systemd and launchd give it too
 _ADD_AGAIN = "and run `loopstate service add` again"
 
@@ -39,6 +40,7 @@ class ServiceState(Record):
     variables: str  # the file
     settings: str
     repositories: list[str]
+    secrets: list[str]  # the names of those in the file
     to_do: list[str] = []
 
 
@@ -66,6 +68,7 @@ def _state(to_do: list[str]) -> ServiceState:
         variables=variables.path(),
         settings=folders.settings_file(),
         repositories=settings.load().repositories,
+        secrets=variables.secret_names(),
         to_do=to_do,
     )
 
@@ -100,11 +103,19 @@ def add(repo: Repository, starts: bool) -> ServiceState:
     to_do = entries.what_may_vanish() + _obstacles([repo.policy], environment)
     if not any(loop.can_be_started and loop.falls_due for loop in repo.policy.loops.values()):
         to_do.append("no loop here has a cadence and an agent. Run `loopstate init --agent NAME`.")
-    if not any(_is_running() for _ in tries(_TIME_TO_START, pause=0.05)):
+    for _ in tries(_TIME_TO_START, pause=0.1):  # so that `status` then has the next runs
+        if _is_running() and _is_taken_on(repo):
+            break
+    if not _is_running():
         to_do.append(
             "it has shown no sign of life yet. See `loopstate service status` in a minute."
         )
     return _state(to_do)
+
+
+def _is_taken_on(repo: Repository) -> bool:
+    due = {loop.id for loop in repo.policy.loops.values() if loop.can_be_started and loop.falls_due}
+    return due <= Witness(repo.site).ledger().scheduled.keys()
 
 
 def _unit_variables(path: str) -> dict[str, str]:

@@ -81,6 +81,13 @@ def read() -> dict[str, str]:
     return variables
 
 
+def secret_names() -> list[str]:
+    try:
+        return [name for name in read() if is_secret_name(name)]
+    except LoopstateError:
+        return []
+
+
 def write(variables: dict[str, str]) -> None:
     lines = [f"{name}={shlex.quote(value)}\n" for name, value in sorted(variables.items())]
     descriptor, temporary = tempfile.mkstemp(dir=folders.made_state())  # for the user alone
