@@ -6,6 +6,7 @@ import os
 
 from loopstate.decide import silence
 from loopstate.inbox import notices, notifier, sightings
+from loopstate.inbox.doubts import tell_of_doubts
 from loopstate.inbox.local import LocalInbox
 from loopstate.model.clock import MINUTE
 from loopstate.model.errors import LoopstateError
@@ -22,7 +23,7 @@ _REMOTE_MAY_RETURN = 30 * MINUTE  # an outage that is over by then needs nobody
 MANY_WORKTREES = 100
 
 
-def look_around(repo: Repository, transaction: Transaction) -> None:
+def look_around(repo: Repository, transaction: Transaction, is_scheduler: bool = False) -> None:
     """Open and close the inbox's items by looking for each kind of cause.
 
     It changes only the transaction, so a report may call it too.
@@ -33,6 +34,7 @@ def look_around(repo: Repository, transaction: Transaction) -> None:
         transaction.tell_of_breakers()
         transaction.tell_of_collisions()
         transaction.tell_of_holds()
+        tell_of_doubts(transaction, may_open=is_scheduler)
         _tell_of_silence(repo, transaction)
         transaction.tell_of_stalls()
         _close_those_of_removed_loops(transaction)

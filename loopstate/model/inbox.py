@@ -47,6 +47,7 @@ class ItemKind(Word):
     WHEN = "when"
     COLLISION = "collision"
     DAMAGE = "damage"
+    DOUBT = "doubt"  # about a cap or a path
     LEDGER = "ledger"
     DAEMON = "daemon"  # it is only sent, and is in no inbox
     GUARD = "guard"

@@ -129,7 +129,7 @@ class _Admitter:
             own, machines = self._rooms(transaction)
             result.is_machine_full = machines <= 0 and bool(transaction.machine.listed_as)
             result.has_room = min(own, machines) > 0
-        review.look_around(self._repo, transaction)
+        review.look_around(self._repo, transaction, is_scheduler=True)
         transaction.restores_files = self._restores_files and not transaction.ledger.runs
         return result
 
