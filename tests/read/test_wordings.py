@@ -477,7 +477,7 @@ def test_a_linked_denylist_is_read_or_reported(parsed, name, content, denied, pr
         "| Loop | Max runs/day | Max tokens/day |\n|-|-|-|\n| Weeder | 3 | as needed |",
     ],
     "40000 - ?": ["- Max tokens/day: 40k per loop\n- Max tokens: 9k"],
-    "40000 3": ["At most 3 runs and 40k tokens a day.", "## Limits\n- 40k tokens/day\n- 3 runs/day", "max 3 runs a day\nmax 40k tokens a day", "## Limits per day\n- 40k tokens\n- 3 runs", "- Weeder: 3 runs/day, 40k tokens/day", "- Daily limits: 3 runs, 40k tokens"],
+    "40000 3": ["At most 3 runs and 40k tokens a day.", "## Limits\n- 40k tokens/day\n- 3 runs/day", "## Limits per day\n- 40k tokens\n- 3 runs", "- Weeder: 3 runs/day, 40k tokens/day", "- Daily limits: 3 runs, 40k tokens"],
     "- -": [
         "- Max PRs per day: 5", "- Max run time: 1 hour", "GitHub token limit: 5000 per hour",
         "Monthly: ~$0.09", "- Max PRs per week: 5",

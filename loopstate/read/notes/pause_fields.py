@@ -21,8 +21,11 @@ _MOST_DETAILS = 10  # of a switch, that are looked at
 def of_field(page: PausePage, field: Field) -> list[Statement]:
     if field.role or keys.is_quoted(field) or _heads_a_table_of_loops(field):
         return []
+    if _hints_at_a_pause(page, field) and not _listed_loops(page, field):
+        loop = page.subject(field) or (field.form == Form.PAIR and page.scope_of(field.line))
+        return [page.ask_for_a_flag(field.line, loop)] if loop else []
     if not field.words:
-        return _of_sign(page, field)
+        return []
     if field.form == Form.OVER and (field.line.key or field.label_line.is_title):
         return []
     may_list_loops = keys.is_switch_key(field.label) or field.label.is_a("stopped")
@@ -44,20 +47,25 @@ def _heads_a_table_of_loops(field: Field) -> bool:
     return field.form == Form.ROW and field.table is None and field.label.is_a("loop")
 
 
-def _of_sign(page: PausePage, field: Field) -> list[Statement]:
-    """Read a pause that a sign gives: `Paused: ✅` and `Status: ⏸`."""
-    lexicon = field.line.lexicon
-    is_checked = field.label.is_a("stopped") and lexicon.has_sign("sign green", field.value)
-    is_a_status = field.is_exactly("key status") and not page.is_policy
-    is_stopped = is_a_status and lexicon.has_sign("sign stopped", field.value)
-    if field.loop or not (is_checked or is_stopped):
-        return []
-    loop = page.subject(field)
-    if loop is None and field.form == Form.PAIR:
-        loop = page.scope_of(field.line)
-    if loop is None:
-        return []
-    return [page.ask_for_a_flag(field.line, loop)]
+def _hints_at_a_pause(page: PausePage, field: Field) -> bool:
+    """Tell whether a field is like `Paused: ✅`, `Paused: a freeze` or `Paused until: May`."""
+    label, value, line = field.label, field.words, field.line
+    if not value:
+        is_checked = label.is_a("stopped") and line.lexicon.has_sign("sign green", field.value)
+        is_a_status = field.is_exactly("key status") and not page.is_policy
+        is_stopped = is_a_status and line.lexicon.has_sign("sign stopped", field.value)
+        return not field.loop and (is_checked or is_stopped)
+    if page.is_policy or field.form == Form.CELL or value.has("nothing"):
+        return False
+    if label.starts_with("pause key") and label[1:].is_a("since"):
+        return not page.has_a_switch
+    is_a_reason = len(value) > 1 and truth(value) is None and not value.all[0].isdigit()
+    return (
+        label.is_a("pause key")
+        and label.is_a("stopped")
+        and is_a_reason
+        and not (line.headings or line.parent)
+    )
 
 
 def _listed_loops(page: PausePage, field: Field) -> list[Statement]:
@@ -84,8 +92,6 @@ def _of_one_value(page: PausePage, field: Field) -> Statement | None:
         return _of_flag(page, field, named, may_doubt=field.form == Form.PAIR)
     if keys.is_switch_key(label) or (str(label), "") in page.own_flags:
         return _of_switch(page, field)
-    if label.starts_with("pause key") and label[1:].is_a("since"):
-        return _of_detail(page, field)
     owner = line.parent or line.lead or line.heading
     is_its_value = label.made_of("key enabled", "key status", "switch", "filler")
     if owner and is_its_value and keys.is_switch_key(owner.key or owner.label):
@@ -118,34 +124,7 @@ def _of_switch(page: PausePage, field: Field) -> Statement | None:
     is_machine_key = " " not in plain(field.name) and (len(label) > 1 or label.is_a("stopped"))
     is_a_switch = keys.is_for_all(label) or page.is_general(field.line) or bool(page.subject(field))
     may_doubt = (is_machine_key or label.has("all")) and is_a_switch and field.form == Form.PAIR
-    if may_doubt and _gives_a_reason(page, field):
-        return page.ask_for_a_flag(field.line, loop)
     return _of_flag(page, field, loop, may_doubt)
-
-
-def _gives_a_reason(page: PausePage, field: Field) -> bool:
-    """Tell whether a pause's value is its reason.
-
-    For example: `Paused: release freeze`, at the top of a state file.
-    """
-    line, value = field.line, field.words
-    if page.is_policy or line.headings or line.parent or not field.label.is_a("stopped"):
-        return False
-    is_a_count = value.all[0].isdigit()
-    return len(value) > 1 and truth(value) is None and not (is_a_count or value.has("nothing"))
-
-
-def _of_detail(page: PausePage, field: Field) -> Statement | None:
-    """Read a pause from one of its details.
-
-    For example: `Paused until: Monday`, with no `paused` of its own beside it.
-    """
-    if page.is_policy or page.has_a_switch or field.words.starts_with("nothing"):
-        return None
-    loop = page.subject(field) or page.scope_of(field.line)
-    if loop is None:
-        return None
-    return page.ask_for_a_flag(field.line, loop)
 
 
 def _whom(page: PausePage, field: Field, label: Words) -> str | None:

@@ -21,8 +21,8 @@ _SUBJECT = ("loop", "all", "filler", "conjunction")  # what may stand beside the
 
 
 def of_line(page: PausePage, line: Line) -> list[Statement]:
-    if line.kind == Kind.YAML:
-        return _of_yaml_list(page, line)
+    if line.kind == Kind.YAML:  # `paused: [weeder]`
+        return [each for item in line.children for each in _of_listed_loop(page, item, line)]
     if line.in_table:
         return []
     match = None
@@ -32,7 +32,8 @@ def of_line(page: PausePage, line: Line) -> list[Statement]:
         loop = _stopped_by(page, line.lexicon.words(match[1]))
         if loop:
             return _of_flag_word(page, line, loop, word=match[1], rest=match[2])
-    return _of_listed_loop(page, line) or of_sentence(page, line)
+    listed = _of_listed_loop(page, line, line.parent, line.lead, line.heading)
+    return listed or of_sentence(page, line)
 
 
 def _stopped_by(page: PausePage, word: Words) -> str | None:
@@ -76,34 +77,14 @@ def _may_be_thrown(line: Line, rest: str, remark: Words) -> bool:
     return rest[0] in "—–-(" and not remark.has("condition")
 
 
-def _of_listed_loop(page: PausePage, line: Line) -> list[Statement]:
+def _of_listed_loop(page: PausePage, item: Line, *titles: Line | None) -> list[Statement]:
     """Read the pause of a loop whose name stands under "Paused loops"."""
-    if page.scope is None or not line.is_item or page.is_conditional(line):
+    labels = [title.label for title in titles if title and title.label.has("stopped")]
+    is_listed = item.is_item and any(each.made_of("stopped", "loop", "filler") for each in labels)
+    loop = page.subjects.named(item.pair[0] or item.text) if is_listed else None
+    if loop is None or page.scope is None or page.is_conditional(item):
         return []
-    if not any(_heads_paused_loops(title) for title in (line.parent, line.lead, line.heading)):
-        return []
-    loop = page.subjects.named(line.pair[0] or line.text)
-    if loop is None:
-        return []
-    return [page.ask_for_a_flag(line, loop)]
-
-
-def _of_yaml_list(page: PausePage, line: Line) -> list[Statement]:
-    """Read the pauses in a list of YAML: `paused: [weeder]`."""
-    if page.scope is None or not _heads_paused_loops(line):
-        return []
-    found = []
-    for item in line.children:
-        loop = page.subjects.named(item.text)
-        if loop:
-            found.append(page.ask_for_a_flag(item, loop))
-    return found
-
-
-def _heads_paused_loops(title: Line | None) -> bool:
-    if title is None or not title.label.has("stopped"):
-        return False
-    return title.label.made_of("stopped", "loop", "filler")
+    return [page.ask_for_a_flag(item, loop)]
 
 
 def of_sentence(page: PausePage, line: Line) -> list[Statement]:

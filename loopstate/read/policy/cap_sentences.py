@@ -28,20 +28,7 @@ _PLAIN = 2  # words at most, in a plain clause, that say nothing about a cap
 _BETWEEN_CAPS = r"、|[,，](?!\d)| \((?=\$?\d)| (?:and|or|und|y|et|e) "
 
 
-def caps_in_sentences(page: Page, measures: Measures, lines: list[Line]) -> list[WrittenCap]:
-    """Read the caps in some lines of prose.
-
-    `lines` may be one wrapped sentence, or may each be one with no full stop.
-    """
-    caps = []
-    for line in lines:
-        caps += _in_text(page, measures, line, line.text)
-    if caps or len(lines) < 2:
-        return caps
-    return _in_text(page, measures, lines[0], " ".join(line.text for line in lines))
-
-
-def _in_text(page: Page, measures: Measures, line: Line, text: str) -> list[WrittenCap]:
+def caps_in_sentences(page: Page, measures: Measures, line: Line, text: str) -> list[WrittenCap]:
     is_about_spending = "$" in text or line.lexicon.words(text).has("cap", TOKENS, RUNS, MONEY)
     if not is_about_spending or line.is_in_a_dated_entry:
         return []

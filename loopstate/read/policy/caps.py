@@ -35,7 +35,7 @@ from loopstate.read.syntax.fields import Field, Form
 from loopstate.read.syntax.tables import Table
 from loopstate.read.values.loop_names import clean_name
 
-_FENCE_SAMPLE = 20  # lines; caps that stand under the names of loops are not read there
+_SAMPLE = 20  # lines of a fence; if they name loops, its caps are nested, and are not read
 _LONGEST_VALUE = 4  # words, under a heading
 
 
@@ -93,9 +93,7 @@ def _in_fields(page: Page, measures: Measures) -> list[WrittenCap]:
         if not (field.role or line.is_code):
             outside += caps_in_field(page, measures, field)
         elif line.is_code and (_is_the_budget(page) or line.under("costs", "cap")):
-            is_nested = any(
-                page.subjects.named(each.pair[0]) for each in line.fence[:_FENCE_SAMPLE]
-            )
+            is_nested = any(page.subjects.named(each.pair[0]) for each in line.fence[:_SAMPLE])
             fenced += [] if is_nested else caps_in_field(page, measures, field)
     caps = outside or fenced
     # Other words may narrow a cap, so it does not count beside a plain one.
@@ -106,11 +104,11 @@ def _in_fields(page: Page, measures: Measures) -> list[WrittenCap]:
 def _in_sentences(page: Page, measures: Measures, labelled: list[WrittenCap]) -> list[WrittenCap]:
     already_read = {cap.statement.place.line for cap in labelled}
     caps = []
-    for line in page.lines:
-        is_prose = not (line.in_table or line.is_code or line.is_heading or line.is_wrapped)
-        if is_prose:
-            unread = [each for each in line.wrapped_lines if each.number not in already_read]
-            caps += caps_in_sentences(page, measures, unread)
+    for piece in page.pieces:
+        line = piece.line
+        is_read = any(each.number in already_read for each in piece.lines)
+        if not (is_read or line.in_table or line.is_code or line.is_heading):
+            caps += caps_in_sentences(page, measures, line, piece.text)
     # Where the budget has no label for it, its sentence is no remark but the cap itself.
     kinds_with_a_label = {(cap.unit, cap.per) for cap in labelled}
     for cap in caps:

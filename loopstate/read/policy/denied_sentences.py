@@ -8,11 +8,12 @@ from collections.abc import Iterator
 from loopstate.read.policy.shorthand import FORBIDS, Shorthand, sentences
 from loopstate.read.values.path_lists import Mention, Passage
 
+_CUES = ("forbid", "denied", "denylist", "approval", "leave alone", "alone")
 # "`a/` is off limits", "changes to `a/` need approval", "`a/`: never edit", "leave `a/` alone"
 _SUBJECT = r"(?:w:)?(?:w{0,2}p|[El])?[ti(]?(?P<paths>P[P,&pf)]*+)"
 _VERDICT = rf"[:;]?c?R?E?[Ddxa]|R+w?V|M?Oc?EV|(?:[^PN]{{0,6}}[:;])?R?{FORBIDS}[,&pf]*(?:$|[CL;,(])"
 # A list of denied paths ends at "see…", "but…", "and update…", "push to…" or "secrets to…".
-_END_OF_LIST = r"[AXOS]|;(?!P)|(?<=[Pq,])&[EH]|T[ti]?P|(?<!E)[wu]tP"
+_END_OF_LIST = rf"{FORBIDS}|[AXOS]|;(?!P)|(?<=[Pq,])&[EH]|T[ti]?P|(?<!E)[wu]tP"
 # Brackets that list no paths: "(generated from `b/`)", "(`*.rst` is listed elsewhere)".
 _REMARK = r"(?<=P)\((?![P,&]*(?:\)|$))[^()]*|\([^()]*[cAXMNOS][^()]*"
 # An item that has a verb of its own: "never delete the notes in `a.md`", "`b/` may be edited".
@@ -24,6 +25,8 @@ def denied_in(passage: Passage, is_listed: bool) -> Iterator[Mention]:
 
     `is_listed` says that the passage is an entry of a denylist, and needs no verb.
     """
+    if not (is_listed or passage.words.has(*_CUES)):
+        return
     if passage.words.has("directly") and passage.words.has("pull request"):
         return  # it says how they may change
     for sentence in sentences(passage):

@@ -32,7 +32,8 @@ def editable(page: Page) -> Iterator[Statement]:
             continue
         loop = page.subjects.of(line) or page.subjects.take_name(line.words)[0]
         paths = _listed(piece, loop) or _in_sentences(page, piece)
-        work = [path for path in paths if not is_a_loops_file(path)]
+        # "Only under `.worktrees/`" says where a loop works, and not what it changes there.
+        work = [path for path in paths if not (is_a_loops_file(path) or "trees" in path)]
         for path in filter(None, map(as_claim, work)):
             yield page.says("may_edit", [path], line, loop)
 

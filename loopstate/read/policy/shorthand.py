@@ -24,7 +24,7 @@ _MARKS = {",": "[,，、·]| / ", ")": "[)）]", ":": "[:：]", ";": "[;；—�
 _SENTENCE_END = r"[.!?][*_)]* |。"
 
 # "Never edit", "do not remove or overwrite", "never push to main or edit", "keep out of"
-FORBIDS = r"(?:K|N(?:[EHN,&ct]|[wT](?=[,&]))*[EH]|N[wTtq,]{1,12}&E)"
+FORBIDS = r"(?:K|NwE|N(?:[EHN,&ct]|[wT](?=[,&]))*[EH]|N[wTtq,]{1,12}&E)"
 
 
 class Shorthand:

@@ -29,15 +29,15 @@ class FigureShape:
         self._page = page
         self._piece = piece
         self._earlier = figures[:index]
-        self._lead = figure.before  # without the words that belong to the figure before it
-        if index:
-            self._lead = re.sub(r"^.*?(?:[,(，（]| and | or |$)", "", figure.before)
+        # The words before a comma or an "and" belong to the figure before it.
+        lead = re.sub(r"^.*?(?:[,(，（]| and | or )", "", figure.before) if index else figure.before
         beside = [cell for cell in piece.row[1:] if self._words(cell).is_a("period")]
         key = "" if piece.row else piece.line.pair[0]
-        texts = [self._lead, figures[0].before, key, piece.column, *piece.row[:1], *beside]
+        texts = [lead, figures[0].before, key, piece.column, *piece.row[:1], *beside]
         self._texts = [str(figure.unit[:8]), *texts]
         self._labels = [self._words(text) for text in self._texts]  # nearest first
-        self._above = [self._words(line.text) for line in piece.above[:2]]
+        title = [piece.line.heading] if piece.line.heading else []
+        self._above = [self._words(line.text) for line in piece.above[:2] or title]
         self.unit = self._unit()
         self.value = {TIME: figure.seconds, Unit.USD: figure.amount}.get(self.unit, figure.value)
 
@@ -53,8 +53,12 @@ class FigureShape:
         return self.says(*_LIMITS) or self.figure.before.rstrip("$ =").endswith(("<", ">", "≤"))
 
     @property
-    def is_a_warning(self) -> bool:
-        return self._labels[1].has("warning") or self._words(self._piece.column).has("warning")
+    def is_soft(self) -> bool:
+        """Whether it is a warning's figure or a count by estimate, which a real cap outweighs."""
+        lead, column = self._labels[1], self._words(self._piece.column)
+        titles = [] if self.says("cap") or self._is_under_caps else self._above[:1]
+        is_a_tally = self.says("tally") and not (self.says("cap") or self._is_under_caps)
+        return is_a_tally or any(each.has("warning") for each in (lead, column, *titles))
 
     @property
     def names_a_period(self) -> bool:
@@ -76,7 +80,7 @@ class FigureShape:
         for text in self._texts:
             named, _ = subjects.take_names(line.lexicon.words(text))
             if named:
-                return named
+                return list(dict.fromkeys(named))
         return [each for each in [subjects.of(line)] if each]
 
     def _unit(self) -> str:
@@ -87,13 +91,14 @@ class FigureShape:
             return Unit.USD
         if figure.seconds and not self.says("tokens"):
             return TIME if self.says("timeout", "run time", "execute") else ""
-        if after.starts_with("times") and self.says("execute"):
+        if after.starts_with("times") and (self.loops or self.says("execute", "loop")):
             return Unit.RUNS
         counts_something_else = after and not (after.starts_with(*_PLAIN_WORDS) or figure.is_scaled)
+        noun = after[:3] if after.text.isascii() else after[:6]
         if counts_something_else:
-            return _unit_in(after[:3])
+            return _unit_in(noun)
         above = [] if self._strange_words else self._above[:1]
-        unit = next(filter(None, map(_unit_in, [after[:3], *self._labels[1:], *above])), "")
+        unit = next(filter(None, map(_unit_in, [noun, *self._labels[1:], *above])), "")
         if unit and not (unit == Unit.USD and figure.is_scaled):
             return unit
         is_an_amount = self.is_bounded or self.says(*_ANY_PERIOD) or self._is_under_caps
@@ -116,6 +121,7 @@ class FigureShape:
             return ""
         periods = {period for group, period in _PERIODS.items() if words.has(group)}
         periods |= {period for period in Period if period in words.all and period != Period.RUN}
+        periods = periods or ({Period.RUN} if "run" in words.all else set())
         fitting = [
             key for key, (unit, per) in CAP_KEYS.items() if (unit, {per}) == (self.unit, periods)
         ]
@@ -146,12 +152,15 @@ class FigureShape:
         if is_capped_after or any(words.has("cap") for words in self._labels[1:]):
             return False
         column = self._words(self._piece.column)
-        is_beside_estimates = any(self._words(cell).has("estimate") for cell in self._piece.header)
+        beside = ("estimate", "cap") if column.has("per run") else ("estimate",)
+        is_beside_estimates = any(self._words(cell).has(*beside) for cell in self._piece.header)
         if column.has("estimate") or (is_beside_estimates and not column.has("per day")):
-            return True
+            return column.has("estimate") or not self._is_under_caps
         titles = ("estimate", "price", "costs", "observed") if self._piece.row else ("estimate",)
         is_rough = any(each.is_rough for each in (*self._earlier, self.figure))
-        is_hedged = is_rough or self.says("estimate", "price")
+        is_hedged = is_rough or any(
+            each.without("tally").has("estimate", "price") for each in self._labels
+        )
         is_titled = any(each.has(*titles) and not each.has("cap") for each in self._above[:1])
         return (is_hedged or is_titled) and not self._is_under_caps
 
@@ -171,6 +180,7 @@ class FigureShape:
             or is_hedged
             or figure.is_rough
             or line.is_code
+            or line.is_example
         ):
             return False
         is_a_condition = self.says("proviso") and not line.words.has("pause")

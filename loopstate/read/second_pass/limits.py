@@ -25,8 +25,13 @@ _NO_SETTING = ": it has no period or currency that a setting can hold"
 class UnreadLimits:
     def __init__(self, policy: Policy, said: list[Statement]) -> None:
         self._policy = policy
-        self._stated = [each for each in said if each.key in _UNIT_OF]
-        self._exact = {(each.key, each.loop): each.value for each in self._stated if each.exact}
+        stated = [each for each in said if each.key in _UNIT_OF]
+        # For each setting, and for each unit: its values, and whom each was stated for.
+        self._owners: dict[str, dict[float, list[str | None]]] = {}
+        for each in stated:
+            for kind in {each.key, _UNIT_OF[each.key]}:
+                self._owners.setdefault(kind, {}).setdefault(each.value or 0, []).append(each.loop)
+        self._exact = {(each.key, each.loop): each.value for each in stated if each.exact}
         self._advised: set[str] = set()
 
     def doubts(self, page: Page, piece: TextPiece, facts: list[Statement]) -> list[Doubt]:
@@ -43,14 +48,18 @@ class UnreadLimits:
 
     def _repeats(self, shape: FigureShape) -> bool:
         """Tell whether a figure only repeats, adds up or warns of the limits that were read."""
-        if shape.is_a_warning and any(_UNIT_OF[each.key] == shape.unit for each in self._stated):
+        if shape.is_soft and shape.unit in self._owners:
             return True
-        same = [each for each in self._stated if _is_of_its_kind(shape, each)]
-        owners = {each.loop for each in same if each.value == shape.value}
+        values = self._owners.get(
+            shape.key if shape.names_a_period else shape.key or shape.unit, {}
+        )
+        owners = values.get(shape.value or -1, [])
         if shape.loops:
-            return owners.issuperset(self._policy.resolve(each) for each in shape.loops)
+            return set(shape.loops) <= set(owners)
         if shape.says("shared"):
-            return None in owners or shape.value == sum(each.value or 0 for each in same)
+            return None in owners or shape.value == sum(
+                value * len(values[value]) for value in values
+            )
         return bool(owners)
 
     def _report(self, shape: FigureShape, place: Place) -> list[Doubt]:
@@ -69,7 +78,8 @@ class UnreadLimits:
             effect = "it binds meanwhile"
         spelled = spelling.duration(value) if shape.unit == TIME else value
         what = f"the figure {shape.figure.written} may be a limit, and {effect}"
-        found = doubt("unreadable-cap", place, what, key, spelled, [id for id in ids if id])
+        loops = [id for id in ids if id] or ([] if hasattr(self._policy, key) else ["NAME"])
+        found = doubt("unreadable-cap", place, what, key, spelled, loops)
         if found.front_matter in self._advised:
             return []
         self._advised.add(found.front_matter)
@@ -77,10 +87,9 @@ class UnreadLimits:
 
     def _setters(self, shape: FigureShape, key: str) -> list[Loop | Policy]:
         """List whose setting it would be: the loops' that it names, each loop's, or the top's."""
-        known = self._policy.loops | self._policy.undeclared
         loops = list(self._policy.loops.values())
         if shape.loops:
-            return [known[id] for id in shape.loops]
+            return [self._policy.loops.get(id) or self._policy.undeclared[id] for id in shape.loops]
         is_a_loops = shape.unit == Unit.RUNS or shape.says("each") or len(loops) == 1
         is_for_each = is_a_loops and not shape.says("shared") and key != FILES
         if loops and (is_for_each or not hasattr(self._policy, key)):
@@ -99,12 +108,6 @@ class UnreadLimits:
             setattr(setter, key, min(value, getattr(setter, key) or value))
             setter.places[key] = place
         return True
-
-
-def _is_of_its_kind(shape: FigureShape, statement: Statement) -> bool:
-    if shape.key or shape.names_a_period:
-        return statement.key == shape.key
-    return _UNIT_OF.get(statement.key) == shape.unit
 
 
 def _was_read(shape: FigureShape, facts: list[Statement]) -> bool:

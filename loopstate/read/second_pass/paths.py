@@ -26,10 +26,11 @@ _NO_PATH = r"/[\w:-]+(?: .*)?|[\d.]+\w?|[A-Z]+/"  # a command, a version, or "CI
 def path_doubts(
     policy: Policy, page: Page, piece: TextPiece, facts: list[Statement]
 ) -> list[Doubt]:
-    if not re.search(r"/|\.\w|`", piece.text):
-        return []
     passage = Passage([text.replace('"', " ") for text in piece.texts], piece.line.lexicon)
+    if not any(map(passage.mention, passage.words.all)):
+        return []
     title = None if any(fact.key in ("denylist", "may_edit") for fact in facts) else _title(piece)
+    acts = not all(loop.only_reports for loop in policy.loops.values())
     found: dict[str, dict[str, Mention]] = {}
     for clause in passage.words.split(".;。"):
         for index, word in enumerate(clause.all):
@@ -37,6 +38,8 @@ def path_doubts(
             key = mention and _setting_for(passage, clause, index, title)
             if mention and key:
                 paths = _unread(policy, mention, facts)
+                if key == "denylist" or piece.row or facts or not clause.has("edit") or not acts:
+                    paths = [path for path in paths if not is_a_loops_file(path)]
                 found.setdefault(key, {}).update(dict.fromkeys(paths, mention))
     named = page.subjects.of(piece.line) or page.subjects.take_name(piece.line.words)[0]
     loop = policy.loops.get(named or "")
@@ -68,31 +71,39 @@ def _setting_for(passage: Passage, clause: Words, index: int, title: Words | Non
     is_about_contents = lead.ends_with("into", "within") and lead.has("secret")
     if lead.without("filler").ends_with("pointer") or (is_about_contents and not lead.has("edit")):
         return ""
-    beside = Words(clause.lexicon, clause.text, before + after).without("reports only")
+    beside = Words(clause.lexicon, clause.text, before + after)
     words = title if len(lead) <= _ENTRY or lead.has("edit") else None
     if _restricts(beside):
         words = beside
     if words is None or ("l1" in words.all and not {"l2", "l3"} & set(words.all)):
         return ""  # at L1, a loop changes nothing anyway
-    permits = words.has("only", "permit") and not words.has(*_BARS, "forbid", "approval", "ask")
-    if not (permits or words.has("outside", "confined")):
+    permits = words.has("only", "permit", "confined") and not words.has(
+        *_BARS, "forbid", "approval", "ask"
+    )
+    if not (permits or words.has("outside")):
         return "denylist"
     return "" if clause.has("merge") else "may_edit"
 
 
 def _restricts(words: Words) -> bool:
+    if words.has(*_BARS, "confined") or (words.has("approval") and words.has("require")):
+        return True
+    words = words.without("reports only")
     has_verb = words.has("edit", "alter") or (
         words.has("only") and words.without("may").has("permit")
     )
-    return words.has(*_BARS, "confined") or (has_verb and words.without("may").has(*_WITH_A_VERB))
+    return has_verb and words.without("may").has(*_WITH_A_VERB)
 
 
 def _title(piece: TextPiece) -> Words | None:
     """Find a title, a header or a row's name that restricts what stands under it."""
     line = piece.line
     texts = [piece.column, *(cell for cell in piece.row if len(cell) < 30)]
-    if line.is_item or line.is_code or line.in_table or line.text.startswith("`"):
-        texts += [each.text for each in piece.above[:1]]
+    is_an_entry = line.is_item or line.is_code or line.in_table or line.text.startswith("`")
+    texts += [each.text for each in piece.above[:1] if is_an_entry or each.label.is_a("confined")]
+    texts += re.findall(
+        r"\. ([\w' -]{,30} (?:it|them)\b[\w ]{,12})\.?$", piece.text
+    )  # "Never edit it"
     for text in [line.pair[0][:30], *texts]:
         words = line.lexicon.words(text[:200])
         if (_restricts(words) or words.has("gates")) and not words.has("merge", "look"):
@@ -113,7 +124,7 @@ def _unread(policy: Policy, mention: Mention, facts: list[Statement]) -> list[st
     found = []
     for path in mention.paths:
         glob = as_claim(path)
-        is_read = path in read or [glob] in read or is_a_loops_file(path) or is_policy_file(path)
+        is_read = path in read or [glob] in read or is_policy_file(path)
         if glob and not is_read and not denies_all(policy.denylist, glob):
             found.append(path)
     return found

@@ -15,7 +15,7 @@ from loopstate.read.second_pass.advice import doubt
 from loopstate.read.second_pass.limits import UnreadLimits
 from loopstate.read.second_pass.paths import path_doubts
 from loopstate.read.syntax.lines import Kind
-from loopstate.read.syntax.pieces import TextPiece
+from loopstate.read.syntax.pieces import TextPiece, pieces_of
 
 _HOURS = r"(\d\d?(?::\d\d| ?[ap]m)) ?(?:[-–—~]|to|and|until) ?(\d\d?(?::\d\d| ?[ap]m))"
 
@@ -51,7 +51,16 @@ def _pieces(page: Page) -> list[TextPiece]:
         for key in page.document.front_lines:
             lines = [key, *(each for each in key.children if each.is_item)]
             found.append(TextPiece(lines, [each.text for each in lines]))
-    return found + [piece for piece in page.pieces if piece.line.kind != Kind.YAML]
+    # "Usage" and "Template" are taken to hold examples, and may not.
+    unsure = [
+        each for each in page.all_lines if each.is_example and not each.is_code and each.headings
+    ]
+    unsure = [each for each in unsure if each.headings[0].label.is_a("example title")]
+    return (
+        found
+        + pieces_of(unsure, page.document.tables)
+        + [piece for piece in page.pieces if piece.line.kind != Kind.YAML]
+    )
 
 
 def _quiet_hours(policy: Policy, page: Page, piece: TextPiece) -> list[Doubt]:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from loopstate.read.syntax.lines import Line
 from loopstate.read.syntax.tables import Table
 
+_WIDEST = 20  # columns that a cell is compared with
+
 
 class TextPiece:
     def __init__(self, lines: list[Line], texts: list[str]) -> None:
@@ -42,7 +44,7 @@ def pieces_of(lines: list[Line], tables: list[Table]) -> list[TextPiece]:
             for index, cell in enumerate(row.cells if row.line in present else []):
                 piece = TextPiece([row.line], [cell])
                 piece.column = table.header[index] if row is not table.header else ""
-                piece.header = table.header.cells
-                piece.row = row.cells[:index] + row.cells[index + 1 :]
+                piece.header = table.header.cells[:_WIDEST]
+                piece.row = (row.cells[:index] + row.cells[index + 1 :])[:_WIDEST]
                 found.append(piece)
     return sorted(found, key=lambda piece: piece.line.number)

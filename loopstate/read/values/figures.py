@@ -99,11 +99,12 @@ def _is_decimal(number: str) -> bool:
 
 def in_digits(text: str, lexicon: Lexicon) -> str:
     """Write `four runs` as `4 runs`, `two million` as `2 million`, and `twice` as `2 times`."""
+    text = re.sub(r"(?i)\b(half )?a (?=million)", lambda half: "0.5 " if half[1] else "1 ", text)
     words = lexicon.words(text)
     meanings = lexicon.family("time").meanings
     for index, token in reversed(list(enumerate(words.tokens))):
         meaning = meanings.get((token.word,), "").replace(" x", " times")
-        if not re.fullmatch(r"\d+(?: times)?", meaning) or not token.word.isascii():
+        if not (meaning.removesuffix(" times").isdigit() and token.word.isascii()):
             continue
         is_counted = words.length_at(index + 1, "runs", "times", "files", "span", "money")
         is_scaled = words.all[index + 1 : index + 2] in lexicon.family("scale").meanings
