@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from loopstate.model.cadence import Window
 from loopstate.model.clock import iso
 from loopstate.model.notes import Notes, Project
-from loopstate.model.places import Place
+from loopstate.model.places import Doubt, Place
 from loopstate.model.policy import Flag, Loop, Marker, Policy
 from loopstate.model.record import Record, encode
 from loopstate.model.results import as_json
 from loopstate.model.statements import UNENFORCED, Statement
-from loopstate.read.registry import BY_KEY
+from loopstate.read.registry import BY_KEY, LOOP_SETTINGS, SETTINGS
+from loopstate.read.second_pass.advice import setting
 from loopstate.read.values import spelling
 from loopstate.repository.files import Repository
 
@@ -63,13 +64,23 @@ def explain(repo: Repository) -> Explanation:
     doubts = {}
     for doubt in project.doubts:  # one line may leave several loops in doubt
         place = doubt.place
-        shown = ShownDoubt(place.path, place.line, doubt.message, doubt.front_matter or None)
+        shown = ShownDoubt(place.path, place.line, doubt.message, _advice(project.policy, doubt))
         doubts[str(place), doubt.message] = shown
     return Explanation(
         sorted(facts.values(), key=lambda fact: (fact.path, fact.line)),
         sorted(doubts.values(), key=lambda doubt: (doubt.path, doubt.line)),
         [each.place for each in repo.reader.statements() if each.key == UNENFORCED],
     )
+
+
+def _advice(policy: Policy, doubt: Doubt) -> str | None:
+    """Give the front matter that would settle a doubt, if any can, with the value in force."""
+    loop = policy.loops.get(doubt.loop or "")
+    record = loop or policy
+    if doubt.front_matter or doubt.key not in (LOOP_SETTINGS if loop else SETTINGS):
+        return doubt.front_matter or None
+    value = spelled(record, doubt.key)
+    return setting(doubt.key, "always" if value is None else value, [loop.id] if loop else [])
 
 
 def spelled(record: Policy | Loop, key: str) -> object:

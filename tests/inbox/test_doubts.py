@@ -31,4 +31,4 @@ def test_settling_it_closes_the_item(unsure):
     unsure("tick")
     unsure.write("LOOP.md", LOOP.replace("loops:", "denylist: [infra/]\nloops:"))
     (item,) = items(unsure)
-    assert "loop-constraints.md:1: the figure 2m may be a limit" in item["text"]
+    assert "loop-constraints.md:1: the figure 2M may be a limit" in item["text"]

@@ -92,7 +92,7 @@ def test_pinning_changes_no_fact(empty, case):
     facts, _ = reading(empty)
     pin(empty)
     pinned, doubts = reading(empty)
-    assert pinned == facts and all(doubt.front_matter for doubt in doubts)
+    assert pinned == facts and all("If it is a rule" in doubt.message for doubt in doubts)
 
 
 @pytest.mark.parametrize("entry", ["!docs/**", "!!docs/secret/a"])

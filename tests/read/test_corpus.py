@@ -8,6 +8,7 @@ import statistics
 import subprocess
 
 import pytest
+import yaml
 from harness import CORPUS, PROJECT, Repo, program
 from pinned import pin, reading
 
@@ -74,7 +75,21 @@ def test_pinning_gives_the_same_facts_and_leaves_only_doubts_with_advice(folder,
     facts, _ = reading(empty)
     pin(empty)
     pinned, doubts = reading(empty)
-    assert pinned == facts and all(doubt.front_matter for doubt in doubts)
+    assert pinned == facts and all("If it is a rule" in doubt.message for doubt in doubts)
+
+
+@each_repository
+def test_the_front_matter_that_explain_gives_settles_every_doubt(folder, empty):
+    copy(folder, empty)
+    settings = {}
+    for doubt in reading(empty)[1]:
+        stated = yaml.safe_load(doubt.front_matter)
+        for loop, own in stated.pop("loops", {}).items():
+            settings.setdefault("loops", {}).setdefault(loop, {}).update(own)
+        settings |= stated
+    if settings:
+        empty.settings(yaml.safe_dump(settings))
+    assert reading(empty)[1] == []
 
 
 def test_the_median_repository_has_few_doubts():

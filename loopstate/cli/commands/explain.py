@@ -24,7 +24,7 @@ from loopstate.system.files import path_from
 
 EXAMPLE = "loopstate explain\nloopstate explain LOOP.md\nloopstate explain --pin"
 _SOURCE_WIDTH = 110
-_DOUBT_WIDTH = 2000  # its front matter must come whole
+_DOUBT_WIDTH = 2000  # the line and its front matter must come whole
 
 
 def add_arguments(parser: Parser) -> None:
@@ -85,7 +85,10 @@ def _annotated(repo: Repository, explanation: Explanation, whole_file: str | Non
         note = styled(f"= {one_line(_in_words(fact))}", GREEN)
         notes.setdefault(fact.path, {}).setdefault(fact.line, []).append(note)
     for doubt in explanation.doubts:
-        note = styled(f"? {one_line(doubt.message, _DOUBT_WIDTH)}", YELLOW)
+        message = doubt.message
+        if doubt.front_matter and doubt.front_matter not in message:
+            message += f". In LOOP.md's front matter, as in `{doubt.front_matter}`"
+        note = styled(f"? {one_line(message, _DOUBT_WIDTH)}", YELLOW)
         notes.setdefault(doubt.path, {}).setdefault(doubt.line, []).append(note)
     for place in explanation.unenforced:
         note = styled("· left to the agent", DIM)
@@ -94,6 +97,7 @@ def _annotated(repo: Repository, explanation: Explanation, whole_file: str | Non
         count = len((repo.reader.working.read(whole_file) or b"").splitlines())
         for number in range(1, count + 1):
             notes.setdefault(whole_file, {}).setdefault(number, [])
+    in_doubt = {(doubt.path, doubt.line) for doubt in explanation.doubts}
     source = linter.source_lines(repo)
     lines: list[str] = []
     for path, by_line in notes.items():
@@ -103,7 +107,8 @@ def _annotated(repo: Repository, explanation: Explanation, whole_file: str | Non
         for number in sorted(by_line):
             text = source(Place(path, number))
             indent = " " * min(20, len(text) - len(text.lstrip()))
-            lines.append(styled(f"{number:>5} | ", DIM) + indent + one_line(text, _SOURCE_WIDTH))
+            width = _DOUBT_WIDTH if (path, number) in in_doubt else _SOURCE_WIDTH
+            lines.append(styled(f"{number:>5} | ", DIM) + indent + one_line(text, width))
             lines += [f"      {note}" for note in by_line[number]]
     return lines
 

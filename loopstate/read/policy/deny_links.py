@@ -84,12 +84,8 @@ class Lists:
     def holds(self, line: Line) -> bool:
         if line.is_heading:
             return False
-        above = [line.lead, *line.parents, *(parent.lead for parent in line.parents[-1:])]
         # A title such as "Safety and denylist" says nothing about the sections below it.
-        above += line.headings or [line.heading]
-        for each in above:
-            if each is None:
-                continue
+        for each in line.above + ([line.heading] if line.heading and not line.headings else []):
             if each not in self._opened:
                 self._opened[each] = self._opens(each)
             if self._opened[each] is not None:
@@ -98,7 +94,7 @@ class Lists:
 
     def _opens(self, line: Line) -> bool | None:
         """Tell whether what stands under a line is denied. None if the line does not say."""
-        line = _last_wrapped(line)
+        line = line.wrapped_lines[-1] if line.is_item else line
         words = line.sentence
         is_short = line.label.size < LONGEST_TITLE
         if not (line.is_heading or is_short or line.ends_with_colon or line.text.endswith(",")):
@@ -130,9 +126,3 @@ class Lists:
             others = line.label.without("denylist", "denied", "path", "filler", "conjunction")
             return others.size <= LONGEST_TITLE
         return self._page.kind != FileKind.STATE and line.label.is_a("denied")
-
-
-def _last_wrapped(line: Line) -> Line:
-    if line.is_item:
-        return line.wrapped_lines[-1]
-    return line

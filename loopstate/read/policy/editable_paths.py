@@ -28,7 +28,7 @@ def editable(page: Page) -> Iterator[Statement]:
         line = piece.line
         if line.is_code or line.is_heading or not re.search(r"[/.*]\S|/", piece.text):
             continue
-        if piece.is_narrowed or any("l1" in each.words.all for each in piece.above[:1]):
+        if piece.is_narrowed or any("l1" in each.words.all for each in piece.line.above[:1]):
             continue
         loop = page.subjects.of(line) or page.subjects.take_name(line.words)[0]
         paths = _listed(piece, loop) or _in_sentences(page, piece)
@@ -46,7 +46,7 @@ def _listed(piece: TextPiece, loop: str | None) -> list[str]:
     elif _is_a_title(line.pair[0], line) and line.value:
         labels, texts = [line.pair[0]], [line.value, *piece.texts[1:]]
     else:
-        labels, texts = [each.text for each in piece.above[:1] if line.is_item], piece.texts
+        labels, texts = [each.text for each in piece.line.above[:1] if line.is_item], piece.texts
     if not any(_is_a_title(label, line) for label in labels):
         return []
     first = sentences(Passage(texts, line.lexicon))[0]

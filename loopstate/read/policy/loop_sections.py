@@ -273,10 +273,6 @@ def _introduces_loops(lead: Line) -> bool:
     return lead.ends_with_colon and lead.words.ends_with("loops") and not is_a_rule
 
 
-def _names_a_level(field: Field) -> bool:
-    return starts_with_level(field.words)
-
-
 def _is_timetable(heading: Line | None) -> bool:
     if heading is None or not heading.label.has("key cadence", "loop"):
         return False
@@ -289,8 +285,8 @@ def _is_a_listed_loop(declaration: Declaration, is_listed: bool, budgeted: set[s
     own_fields = [field for field in declaration.fields if not field.role]
     has_keyed_cadence = any(loop_fields.is_cadence(field) for field in own_fields)
     if is_listed and not _is_a_key(item):
-        is_levelled = declaration.has_level or any(map(_names_a_level, declaration.fields))
-        return is_known or declaration.has_cadence or is_levelled
+        is_levelled = any(starts_with_level(field.words) for field in declaration.fields)
+        return is_known or declaration.has_cadence or declaration.has_level or is_levelled
     if has_keyed_cadence and (is_known or declaration.has_level):
         return True
     return _is_timetable(item.heading) and is_known and declaration.has_cadence

@@ -43,7 +43,7 @@ def _limits(page: Page, key: str, *cues: str) -> Iterator[tuple[Statement, Figur
             label = f"{label} {piece.row[0]}"
         if not lexicon.words(f"{label} {piece.text}").has(*cues) or line.is_code:
             continue
-        titles = [each.label for each in piece.above[:1] if not loop]
+        titles = [each.label for each in piece.line.above[:1] if not loop]
         is_general = all(each.has("cap", "rules", "title", "scope", *cues) for each in titles)
         for clause in re.split(r"[;；。]|\. |, (?=time)", in_digits(piece.text, lexicon)):
             text = re.sub(r"\d[\w.]*", "", with_per(f"{label} {clause}"))

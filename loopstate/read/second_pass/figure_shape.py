@@ -37,7 +37,7 @@ class FigureShape:
         self._texts = [str(figure.unit[:8]), *texts]
         self._labels = [self._words(text) for text in self._texts]  # nearest first
         title = [piece.line.heading] if piece.line.heading else []
-        self._above = [self._words(line.text) for line in piece.above[:2] or title]
+        self._above = [self._words(line.text) for line in piece.line.above[:2] or title]
         self.unit = self._unit()
         self.value = {TIME: figure.seconds, Unit.USD: figure.amount}.get(self.unit, figure.value)
 

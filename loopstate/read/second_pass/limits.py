@@ -77,7 +77,7 @@ class UnreadLimits:
         if shape.is_certain() and self._enforce(shape, setters, place):
             effect = "it binds meanwhile"
         spelled = spelling.duration(value) if shape.unit == TIME else value
-        what = f"the figure {shape.figure.written} may be a limit, and {effect}"
+        what = f"the figure {re.sub('m$', 'M', shape.figure.written)} may be a limit, and {effect}"
         loops = [id for id in ids if id] or ([] if hasattr(self._policy, key) else ["NAME"])
         found = doubt("unreadable-cap", place, what, key, spelled, loops)
         if found.front_matter in self._advised:

@@ -100,7 +100,9 @@ def _title(piece: TextPiece) -> Words | None:
     line = piece.line
     texts = [piece.column, *(cell for cell in piece.row if len(cell) < 30)]
     is_an_entry = line.is_item or line.is_code or line.in_table or line.text.startswith("`")
-    texts += [each.text for each in piece.above[:1] if is_an_entry or each.label.is_a("confined")]
+    texts += [
+        each.text for each in piece.line.above[:1] if is_an_entry or each.label.is_a("confined")
+    ]
     texts += re.findall(
         r"\. ([\w' -]{,30} (?:it|them)\b[\w ]{,12})\.?$", piece.text
     )  # "Never edit it"

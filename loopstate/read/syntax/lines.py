@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import takewhile
 
 from loopstate.model.word import Word
 from loopstate.read.lexicon.words import Lexicon, Words
@@ -100,6 +101,12 @@ class Line:
             return []
         return [self.parent, *self.parent.parents]
 
+    @property
+    def above(self) -> list[Line]:
+        """Its introduction, its list items and its headings, nearest first."""
+        leads = [self.lead, *self.parents, *(parent.lead for parent in self.parents[-1:])]
+        return [each for each in (*leads, *self.headings) if each and each is not self]
+
     def under(self, *groups: str) -> bool:
         return any(heading.label.has(*groups) for heading in self.headings)
 
@@ -129,12 +136,7 @@ class Line:
     @property
     def wrapped_lines(self) -> list[Line]:
         """Itself, and the lines that its sentence was wrapped onto."""
-        lines = [self]
-        for line in self.continuation:
-            if not line.is_wrapped:
-                break
-            lines.append(line)
-        return lines
+        return [self, *takewhile(lambda line: line.is_wrapped, self.continuation)]
 
     @cached_property
     def sentence(self) -> Words:

@@ -19,16 +19,9 @@ class TextPiece:
         self.row: list[str] = []  # of a cell: the other cells beside it
 
     @property
-    def above(self) -> list[Line]:
-        """Its list item, its introduction and its headings, nearest first."""
-        line = self.line
-        leads = [line.lead, *line.parents, *(parent.lead for parent in line.parents[-1:])]
-        return [each for each in (*leads, *line.headings) if each and each is not line]
-
-    @property
     def is_narrowed(self) -> bool:
         """Whether a line above says that it is only for a role, an occasion or a merge."""
-        return any(each.label.has("role", "occasion", "merge") for each in self.above)
+        return any(each.label.has("role", "occasion", "merge") for each in self.line.above)
 
 
 def pieces_of(lines: list[Line], tables: list[Table]) -> list[TextPiece]:
