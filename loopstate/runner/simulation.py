@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from loopstate.decide import budget, scheduling, table
+from loopstate.decide import budget, room, scheduling, table
 from loopstate.decide.situation import Request, Situation
 from loopstate.model import clock
 from loopstate.model.caps import Cap, Period, Unit
@@ -124,6 +124,7 @@ class Simulation:
         self._run_ends = Agenda()
         self._blocked_by: dict[str, set[int]] = {}  # the loops that wait for each holder
         self._awaiting_turn = Agenda()  # all at time 0, so in order of rank
+        self._awaiting_room = Agenda()  # the same
         self.forecasts = {loop.id: forecast(future, loop) for loop in self._loops}
         self.events: list[PlannedEvent] = []
         self.peaks: dict[str, int] = {}  # the most tokens in any one day, by loop and for ALL_LOOPS
@@ -158,6 +159,7 @@ class Simulation:
             self._future.end_well(lease)
             self._wake_those_behind(loop)
             self._offer_the_checkout()
+            self._offer_room()
 
     def _wake_those_behind(self, loop: Loop) -> None:
         for rank in self._blocked_by.pop(loop.id, ()):
@@ -171,10 +173,22 @@ class Simulation:
         if self._awaiting_turn and not scheduling.loop_in(self._future, _CHECKOUT):
             self._asks.put(self._awaiting_turn.pop(), self._future.now)
 
+    def _offer_room(self) -> None:
+        if self._awaiting_room and self._has_room():
+            self._asks.put(self._awaiting_room.pop(), self._future.now)
+
+    def _has_room(self) -> bool:
+        """Say whether the repository's own `max_running` allows another run."""
+        loops = self._future.policy.loops
+        holders = [loops.get(lease.holder) for lease in self._future.ledger.runs]
+        running = sum(1 for loop in holders if loop and loop.can_be_started)
+        return room.in_the_repository(self._future, running) > 0
+
     def _serve(self, rank: int) -> None:
         future = self._future
         loop = self._loops[rank]
         self._awaiting_turn.drop(rank)
+        self._awaiting_room.drop(rank)
         times = [self._end]
         if loop.cadence:
             times.append(loop.cadence.following(future.now, future.tz) or self._end)
@@ -187,6 +201,7 @@ class Simulation:
                 times.append(changes_at)
         self._asks.put(rank, scheduling.awaited_retry(future, loop) or min(times))
         self._offer_the_checkout()
+        self._offer_room()
 
     def _ask(self, rank: int) -> float | None:
         """Ask the gate about a loop, and start it if it may run.
@@ -208,6 +223,9 @@ class Simulation:
         if occupant:
             self._awaiting_turn.put(rank, 0)
             return future.next_expiry([occupant])
+        if loop.can_be_started and not self._has_room():
+            self._awaiting_room.put(rank, 0)
+            return future.next_expiry(list(future.policy.loops))
         self._start(rank, request)
         return None
 

@@ -30,6 +30,33 @@ def test_four_runs_go_at_once_by_default_and_the_others_wait_by_priority(laptop)
     assert sum("`max_running` in LOOP.md" in line for line in lines) == 5
 
 
+@pytest.mark.slow
+def test_with_a_shared_ledger_only_this_machines_runs_count(repo, server, tmp_path):
+    going = tmp_path / "going"
+    going.mkdir()
+    command = f"touch {going}/$$; sleep 1; ls {going} | wc -l >> {tmp_path}/ran; rm {going}/$$"
+    loop = {"cadence": "1h", "level": "L1", "command": command}
+    loops = json.dumps(dict.fromkeys("abc", loop))
+    one, two = server.clone("one"), server.clone("two")
+    one.settings(f"store: git\nmax_running: 1\nloops: {loops}")
+    wait = f"touch ../began; until [ -e {tmp_path}/ran ]; do sleep 0.1; done"
+    elsewhere = two.start("run", "ci-sweeper", "--", "sh", "-c", wait, now="14:00")
+    try:
+        until((two / "../began").exists)
+        one("tick", now="14:00")
+        assert (tmp_path / "ran").read_text().split() == ["1", "1", "1"]
+    finally:
+        (tmp_path / "ran").touch()
+        collect(elsewhere)
+
+
+def test_the_plan_shows_those_turns(laptop):
+    repo = laptop.repo("one", loops="abc", top="max_running: 2", listed=False)
+    events = repo.json("plan", "--for", "50m", now="14:00")["events"]
+    assert [each["loop"] for each in events] == ["a", "b", "c"]
+    assert events[0]["at"] == events[1]["at"] < events[2]["at"]
+
+
 def test_the_machines_max_running_binds_schedulers_that_know_nothing_of_each_other(laptop):
     command = counting(laptop)
     repos = [laptop.repo(name, loops="ab", command=command) for name in ("one", "two", "three")]
