@@ -135,6 +135,7 @@ def test_paths(text, wanted):
         "garden-loop-pause: false", "pause_on_red: true", "auto_merge_disabled: true", "can_pause: true",
         "## Task 4\nrollout_paused: true", "Tests stopped: yes", "stopped_runs: 1", "agents_enabled: true",
         "To stop, set:\n- garden-loop-pause: true", "dark_mode_enabled: false", "deploy_freeze: yes",
+        "hard_stop: true", "network_disabled: true", "sub_agents_enabled: false", "parallel_runs_enabled: false",
     ],
 })  # fmt: skip
 def test_switches(parsed, text, wanted):

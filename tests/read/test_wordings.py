@@ -549,6 +549,8 @@ def test_forms_of_a_loop(parsed, text, wanted):
 @pytest.mark.parametrize(
     "text",
     [
+        "## Example config (L2)\n- Cadence: 1h",
+        "## Glossary\n- **Loop**: a recurring task\n- **Cadence**: how often it runs\n- **Level**: L1 to L3",
         "## Roles\n### Verifier\n- Level: L2\n- Checks each change",
         "## Levels\n### L1 (report)\n- Cadence: daily\n### L2 (assisted)\n- Cadence: hourly",
         "## Levels\n| Level | Cadence | Meaning |\n|-|-|-|\n| L1 | daily | reports |",

@@ -17,11 +17,19 @@ def may_stop(field: Field) -> bool:
         return False
     if not 1 < key.size <= _LONGEST_KEY or value.size > 2:
         return False
-    # `pause_on_red` and `can_pause` are settings, and `auto_merge_disabled` stops something else.
-    is_in_words = " " in plain(field.name)
-    if key.has("setting", "condition", "feature") or (is_in_words and not key.has("worker")):
+    # `pause_on_red` is a setting, and `auto_merge_disabled` stops something else.
+    is_for_loops = key.has("worker", "all")
+    if key.has("setting", "condition", "feature", "role") or (
+        " " in plain(field.name) and not is_for_loops
+    ):
         return False
-    if key.has("pause", "stopped") or (key.has("hold") and key.has("worker", "all")):
+    if key.has("pause key") or (is_for_loops and key.has("pause", "hold")):
         is_a_count = value.all[0].isdigit() and "=" not in field.line.text
         return truth(value) is True and not is_a_count
-    return key.has("worker") and key.has("key enabled", "execute") and value.is_a("switched off")
+    is_plain = key.has("loop") or key.made_of("worker", "all", "key enabled", "execute")
+    return (
+        is_for_loops
+        and is_plain
+        and key.has("key enabled", "execute")
+        and value.is_a("switched off")
+    )

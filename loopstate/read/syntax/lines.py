@@ -11,7 +11,7 @@ from loopstate.model.word import Word
 from loopstate.read.lexicon.words import Lexicon, Words
 
 _PAIR = r"((?:[^:：=|(]|\([^()]*\)|(?<=\d):(?=\d\d)){1,80}+)[:：=](?!//)(?:(?:\*\*|__|`)(?= |$))?"
-_NAME_AND_LEVEL = r"[\w.]+(?: [\w-]+){1,3} \W{1,2}L[0-3]\b"  # as in "Example refresher (L1)"
+_FIRST_LINES = 8  # of a section, in which its own fields stand
 _LONGEST_LABEL = 400  # characters; each line below a heading asks about its label
 _LONGEST_KEY = 3  # words; after a longer one, a colon is only punctuation
 
@@ -152,10 +152,13 @@ class Line:
     @cached_property
     def opens_example(self) -> bool:
         if self.is_heading:
-            is_a_loops = re.match(_NAME_AND_LEVEL, self.text) and not self.label.has("loop")
-            return _is_example_title(self.label) and not (
-                is_a_loops or re.search("[/#]", self.text)
-            )
+            # "Example refresher", with a cadence of its own, is a loop.
+            name = self.label.without("example")
+            is_a_name = name and ":" not in self.text and not name.has("title", "example subject")
+            keys = [line.key for line in self.section[:_FIRST_LINES] if not line.is_code]
+            is_a_loop = is_a_name and any(key.is_a("key cadence") for key in keys)
+            is_marked = _is_example_title(self.label) and not re.search("[/#]", self.text)
+            return is_marked and not (is_a_loop and self.label.has("example"))
         if self.kind == Kind.YAML or not self.ends_with_colon:
             return False
         return _is_example_title(self.label) or self.sentence.has("example")
