@@ -9,6 +9,7 @@ from pathlib import Path
 import comparisons
 import features
 import figures
+import machine
 from repositories import Workshop
 
 TABLES = {"peers": comparisons.against_peers, "scale": comparisons.at_scale}
@@ -18,7 +19,7 @@ FIGURES = {
     "latency": figures.latency,
     "daemon": figures.daemon,
 }
-PARTS = [*TABLES, "features", *FIGURES]
+PARTS = [*TABLES, "features", "machine", *FIGURES]
 
 
 def main() -> None:
@@ -32,12 +33,15 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         workshop = Workshop(Path(folder).resolve(), args.seed)
         os.environ.pop("NODE_EXTRA_CA_CERTS", None)  # it slows Node's start
-        os.environ["XDG_CACHE_HOME"] = str(workshop.folder / "cache")
+        for kind in ("cache", "config", "state"):
+            os.environ[f"XDG_{kind.upper()}_HOME"] = str(workshop.folder / kind)
         for part in args.parts or PARTS:
             if part in TABLES:
                 comparisons.print_table(TABLES[part](workshop), args.rounds, args.only)
             elif part == "features":
                 features.print_table(workshop, args.rounds, args.only)
+            elif part == "machine":
+                machine.print_figures(workshop, args.rounds)
             else:
                 FIGURES[part](workshop)
 
