@@ -78,6 +78,7 @@ class Released(Cron):
         self._home = home
         self._root = home / "repo"
         self._commits = 0
+        self._tested = ""  # the commit of CI's newest verdict
         (home / "bin").mkdir(parents=True)
         self._env = {"PATH": str(home / "bin"), "HOME": str(home), "GH_REPO": "us/app"}
         self._env["PYTHONPATH"] = str(self._source())
@@ -133,8 +134,10 @@ class Released(Cron):
         self.call("git", "commit", "-qm", "Change the source")
 
     def tick(self, now: float) -> None:
+        if self.work.pieces[CI] or not self.work.is_red(now):  # or CI is still testing the fix
+            self._tested = self.call("git", "rev-parse", "main").strip()
         conclusion = "failure" if self.work.is_red(now) else "success"
-        (self._home / "api.json").write_text(json.dumps(actions_reply(conclusion)))
+        (self._home / "api.json").write_text(json.dumps(actions_reply(conclusion, self._tested)))
         (self._home / "seen.json").write_text(
             json.dumps({each: self._seen(each) for each in LOOPS})
         )

@@ -140,11 +140,11 @@ class Stage:
         return [Start(now, *line.split(" ")) for line in lines]
 
 
-def actions_reply(conclusion: str) -> dict[str, object]:
+def actions_reply(conclusion: str, commit: str = "") -> dict[str, object]:
     """One reply serves for the list of workflows, and for the list of runs."""
     workflow = {"id": 1, "name": "CI", "path": "ci.yml", "state": "active"}
     run = {"id": 1, "workflow_id": 1, "event": "push", "status": "completed", "created_at": ""}
-    runs = [run | {"conclusion": conclusion}]
+    runs = [run | {"conclusion": conclusion, "head_sha": commit}]
     return {"total_count": 1, "workflows": [workflow], "workflow_runs": runs}
 
 
