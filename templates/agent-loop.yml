@@ -1,6 +1,6 @@
 {% macro newest_issue(exit_without_gh) %}
 gh issue list --limit 1 --search sort:updated-desc --json updatedAt
---jq '"issues\t\(.[0].updatedAt)"' || exit {{ exit_without_gh }}
+--jq '"\t\(.[0].updatedAt)"' || exit {{ exit_without_gh }}
 {%- endmacro %}
 {{ id }}:
   agent: {{ agent }}
@@ -16,7 +16,7 @@ gh issue list --limit 1 --search sort:updated-desc --json updatedAt
 {% elif id == "dependency-sweeper" %}
   when:
     - new-commits
-    - command: date +advisories%t%F  # once a day, since an advisory comes with no commit
+    - command: date +%t%F  # once a day, since an advisory comes with no commit
 {% elif id == "daily-triage" and around.is_on_github %}
   when:
     - new-commits

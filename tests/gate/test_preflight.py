@@ -56,6 +56,16 @@ def test_only_a_real_request_that_could_run_starts_the_command(repo):
     assert repo.verdict("bot") == "skip paused" and not (repo / "../asked").exists()
 
 
+def test_one_run_serves_new_commits_and_a_fingerprint_with_no_target(repo):
+    watching(repo, ["new-commits", {"command": "cat ../offers"}])
+    for day in ("monday", "tuesday"):
+        repo.write("../offers", f"\t{day}\n")
+        repo.commit({"a.py": day})
+        assert turns(repo, 2) == ["run", "no-work"]
+    repo.write("../offers", "\twednesday\n")
+    assert turns(repo, 2) == ["run", "no-work"]
+
+
 def test_the_command_is_mains(repo):
     watching(repo, {"command": "exit 1"})
     repo.commit()

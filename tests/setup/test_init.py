@@ -130,7 +130,7 @@ def test_work_that_comes_with_no_commit_wakes_its_loop(empty, gh):
 
     def verdicts(day, answer):
         gh.program("gh", answer)
-        gh.program("date", f"printf 'advisories\\t{day}\\n'")
+        gh.program("date", f"printf '\\t{day}\\n'")
         found = []
         for loop in ("dependency-sweeper", "daily-triage"):
             decision = empty.check(loop, now=f"2026-06-{next(days):02}T12:00:00Z")
@@ -146,8 +146,7 @@ def test_work_that_comes_with_no_commit_wakes_its_loop(empty, gh):
         return found
 
     days = iter(range(1, 30))
-    for _ in ("the first commit", "the first fingerprints"):
-        verdicts("monday", "printf 'issues\\tmonday\\n'")
-    assert verdicts("monday", "printf 'issues\\tmonday\\n'") == ["no-work", "no-work"]
+    assert verdicts("monday", "printf '\\tmonday\\n'") == ["ok", "ok"]  # with the first commit
+    assert verdicts("monday", "printf '\\tmonday\\n'") == ["no-work", "no-work"]
     assert verdicts("monday", "exit 4") == ["no-work", "no-work"]
-    assert verdicts("tuesday", "printf 'issues\\ttuesday\\n'") == ["ok", "ok"]
+    assert verdicts("tuesday", "printf '\\ttuesday\\n'") == ["ok", "ok"]

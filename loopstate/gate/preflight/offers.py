@@ -15,7 +15,8 @@ MAX_TARGET = 255  # characters
 def candidates(lines: list[str], root: str, marks: dict[str, Mark]) -> list[Candidate]:
     """Turn offered lines into candidates.
 
-    A target that stands on several lines has all of their fingerprints.
+    A target that stands on several lines has all of their fingerprints. A fingerprint with no
+    target is about the loop as a whole.
     """
     if len(lines) > MAX_CANDIDATES:
         raise LoopstateError(f"there are over {MAX_CANDIDATES:,} candidates; offer fewer")
@@ -23,7 +24,8 @@ def candidates(lines: list[str], root: str, marks: dict[str, Mark]) -> list[Cand
     fingerprints: dict[str, set[str]] = {}
     for line in lines:
         name, _, fingerprint = line.partition("\t")
-        candidate = _named(name, root)
+        is_for_the_loop = not name and bool(fingerprint.strip())
+        candidate = Candidate("offered") if is_for_the_loop else _named(name, root)
         by_key.setdefault(candidate.key, candidate)
         fingerprints.setdefault(candidate.key, set()).add(fingerprint.strip())
     for key, candidate in by_key.items():
