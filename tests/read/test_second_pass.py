@@ -40,6 +40,7 @@ def doubts(policy):
     "2M tokens a month, ?": ["## Limits\n- Month: 2M tokens", "# Limits\n- Month: 2M tokens"],
     "$12.00 a day, ?": ["Stop if daily spend exceeds $12.", "## Money limits\n- Spend threshold: $12/day"],
     "?": [
+        "We can afford about half a million tokens each day.", "Daily spend should stay below ~$5.",
         "We can afford 2M tokens.", "The daily limit was 40k tokens.", "## Per day\n- Tokens: 40k",
         "- Max failed runs/day: 2", "- Cost: $20/month", "Finance gave us 300 dollars for the quarter.",
         "- Soft cap: 50k tokens/day", "## Limits\n- Sub-agent tokens per day: 50k", "- Max tokens per day/week: 1M / 5M",
@@ -109,6 +110,7 @@ def test_a_form_that_the_manual_does_not_list_is_a_doubt(text):
         "Only edit `docs/` when the build is green.", "- Allowed: `docs/`", "Write scope: `docs/**`",
         "Only write to `STATE.md`.", "Never edit outside `.worktrees/`.", "Anything outside `docs/` is read-only.",
         "## Verifier\n- Only edit `reports/`", "The loop makes its changes in `docs/` and nowhere else.",
+        "Changes are restricted to `src/ui/` and `tests/`.", "Keep all changes within `site/`.", "Nothing but `docs/` may change.",
     ],
     "": [
         "Never commit without running `scripts/test.sh`.", "Never store API keys in `notes/`.", "See `docs/guide.md`.",
@@ -123,6 +125,14 @@ def test_paths(text, wanted):
     policy = policy_of(text, TWO, "loop-constraints.md")
     assert [doubt.key for doubt in policy.problems] == wanted.split()
     assert not policy.may_edit and (not wanted or not policy.denylist)
+
+
+@pytest.mark.parametrize(
+    "text", ["Never leave `app/`.", "Only the release manager touches `app/`."]
+)
+def test_a_doubt_about_a_path_offers_both_readings(text):
+    (doubt,) = policy_of(text, TWO, "loop-constraints.md").problems
+    assert "`denylist" in doubt.message and "`may_edit" in doubt.message
 
 
 @grouped({

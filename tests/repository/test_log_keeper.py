@@ -179,7 +179,7 @@ def test_a_line_that_is_committed_but_not_pushed_outlasts_a_reset(clones):
 
 def test_a_refused_push_loses_nothing(clones):
     one, _, remote = clones
-    remote.write("hooks/update", '#!/bin/sh\n[ "$1" != refs/heads/main ]\n')
+    remote.write("hooks/update", '#!/bin/sh\ncase "$1" in refs/heads/*) exit 1;; esac\n')
     (remote / "hooks/update").chmod(0o755)
     one.cycle("ci-sweeper")
     assert "cannot push the log" in one("sync", "--commit", "--push", code=1).stderr

@@ -162,7 +162,9 @@ class FigureShape:
             each.without("tally").has("estimate", "price") for each in self._labels
         )
         is_titled = any(each.has(*titles) and not each.has("cap") for each in self._above[:1])
-        return (is_hedged or is_titled) and not self._is_under_caps
+        return (is_hedged or is_titled) and not (
+            self._is_under_caps or self._labels[1].has("bound")
+        )
 
     @property
     def _is_for_a_part(self) -> bool:

@@ -21,6 +21,8 @@ _WITH_A_VERB = ("forbid", "approval", "ask", "only", "permit")  # too common to 
 _BEFORE, _AFTER = 12, 8  # how many other words count as beside a path
 _ENTRY = 5  # words at most before the path that a list's entry is about
 _NO_PATH = r"/[\w:-]+(?: .*)?|[\d.]+\w?|[A-Z]+/"  # a command, a version, or "CI/…"
+# With no grammar, "never leave `a/`" looks like "never enter `a/`".
+_OPPOSITE = {"denylist": "may_edit", "may_edit": "denylist"}
 
 
 def path_doubts(
@@ -54,6 +56,7 @@ def path_doubts(
         if paths:
             path, first = next(iter(mentions.items()))
             what = f"this may {effect} {path}, and nothing enforces that"
+            what += f" (if it means the opposite, the setting is `{_OPPOSITE[key]}`)"
             place = page.document.place(
                 piece.lines[0 if piece.line.kind == Kind.YAML else first.line]
             )
@@ -77,9 +80,8 @@ def _setting_for(passage: Passage, clause: Words, index: int, title: Words | Non
         words = beside
     if words is None or ("l1" in words.all and not {"l2", "l3"} & set(words.all)):
         return ""  # at L1, a loop changes nothing anyway
-    permits = words.has("only", "permit", "confined") and not words.has(
-        *_BARS, "forbid", "approval", "ask"
-    )
+    is_barred = words.without("confined").has(*_BARS, "forbid", "approval", "ask")
+    permits = words.has("only", "permit", "confined") and not is_barred
     if not (permits or words.has("outside")):
         return "denylist"
     return "" if clause.has("merge") else "may_edit"
