@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from loopstate.model.statements import Rank, Statement
 from loopstate.read.lexicon.words import Words
 from loopstate.read.page import FileKind, Page
-from loopstate.read.policy.shorthand import FORBIDS, shorthand_of
+from loopstate.read.policy.shorthand import FORBIDS, form, shorthand_of
 from loopstate.read.syntax.lines import Line
 from loopstate.read.values.path_lists import Mention, Passage
 
@@ -100,7 +100,8 @@ class Lists:
         if not (line.is_heading or is_short or line.ends_with_colon or line.text.endswith(",")):
             return None
         is_about_paths = words.has("path") or not words.has("not paths")
-        permits = words.without("may").has("permit") or re.search("M(?:c?E|$)", shorthand_of(words))
+        may_edit = form("permit (?: copula? edit | $ )").search(shorthand_of(words))
+        permits = words.without("may").has("permit") or may_edit
         is_permitted = permits and not words.has("negator", "proviso")
         if is_permitted or (line.ends_with_colon and words.ends_with("aside")):
             return False
@@ -108,7 +109,7 @@ class Lists:
             return is_about_paths
         if self._page.kind == FileKind.STATE:
             return None
-        if re.match(f"[^1I]*{FORBIDS}[^I]*$", shorthand_of(words)):
+        if form(f"[^L1 occasion]* {FORBIDS} [^occasion]*").fullmatch(shorthand_of(words)):
             is_a_condition = words.has("proviso") and not words.has("path", "approval", "manner")
             return is_about_paths and not is_a_condition
         needs_approval = words.has("approval") and words.has("require")

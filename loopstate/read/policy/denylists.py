@@ -12,7 +12,7 @@ from loopstate.read.lexicon.words import Words
 from loopstate.read.page import FileKind, Page
 from loopstate.read.policy.denied_sentences import denied_in
 from loopstate.read.policy.deny_links import LONGEST_TITLE, Lists, linked_files
-from loopstate.read.policy.shorthand import FORBIDS, shorthand_of
+from loopstate.read.policy.shorthand import FORBIDS, form, shorthand_of
 from loopstate.read.syntax.lines import Line
 from loopstate.read.syntax.tables import Row, Table
 from loopstate.read.values.levels import levels_named
@@ -20,6 +20,10 @@ from loopstate.read.values.path_lists import Passage, is_a_loops_file, is_path
 
 _DEPENDENCY_SWEEPER = "dependency-sweeper"
 _FENCED_NAME = r"[a-z_][\w-]*|[A-Z][A-Z_-]+"
+# "The loop must not", "Forbidden", "Needs approval"
+_BARRING_TITLE = """(?: OTHER* loop )? require? forbid loop?
+    | denied .*
+    | [^forbid]* (?: require [^forbid]* approval | approval [^forbid]* require ) [^forbid]*"""
 
 
 def entries(page: Page) -> Iterator[Statement]:
@@ -192,7 +196,7 @@ def _is_denylist_key(key: Words, may_be_bare: bool) -> bool:
         return may_be_bare or key.has("path")
     if not (may_be_bare and key.has("forbid", "leave alone")) or levels_named(key):
         return False
-    return re.fullmatch(f"[^I]{{0,2}}{FORBIDS}", shorthand_of(key)) is not None
+    return form(f"[^occasion]{{0,2}} {FORBIDS}").fullmatch(shorthand_of(key)) is not None
 
 
 def _without_list_brackets(value: str) -> str:
@@ -236,10 +240,7 @@ def _is_a_barred_action(item: Line) -> bool:
     title = item.lead or item.parent or item.heading
     if title is None or not item.words[:3].without("any").starts_with("edit"):
         return False
-    return (
-        re.fullmatch(r"(?:w*L)?R?NL?|d.*|[^N]*(?:R[^N]*V|V[^N]*R)[^N]*", shorthand_of(title.label))
-        is not None
-    )
+    return form(_BARRING_TITLE).fullmatch(shorthand_of(title.label)) is not None
 
 
 def _fenced_entries(text: str) -> Iterator[str]:

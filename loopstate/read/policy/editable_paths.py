@@ -1,4 +1,4 @@
-"""The only paths that may be edited, in prose. The patterns are in `shorthand`'s letters."""
+"""The only paths that may be edited, in prose."""
 
 from __future__ import annotations
 
@@ -7,19 +7,24 @@ from collections.abc import Iterator
 
 from loopstate.model.statements import Statement
 from loopstate.read.page import Page
-from loopstate.read.policy.shorthand import sentences, shorthand_of
+from loopstate.read.policy.shorthand import form, sentences, shorthand_of
 from loopstate.read.syntax.lines import Line
 from loopstate.read.syntax.pieces import TextPiece
 from loopstate.read.values.path_lists import Passage, as_claim, is_a_loops_file
 
-_PATHS = r"[pfti:]*P[P,&pfi]*"
-_SENTENCE = (
-    rf"L?[MRc]*(?:O[Mt]*E|EO){_PATHS}"  # "only edit `a/`"
-    rf"|L?[MRc]*E{_PATHS}O"  # "edit `a/` only"
-    rf"|O{_PATHS}Mc?E"  # "only `a/` may be changed"
-    rf"|L?[MR]?N(?:[EH][,&]*)*E[tp]*X{_PATHS}"  # "never edit anything outside `a/`"
-)
-_TITLE = r"L?O?(?:M[tE]*[pf]|[pf]L?c?MO?t?E?|M?O?t?EO?[pf]?(?<!^E)(?<!^E[pf])):?O?"
+_PATHS = "[path folder into within :]* PATH [PATH , conjunction path folder within]*"
+# "Only edit `a/`", "edit `a/` only", "only `a/` may be changed", "never edit anything outside `a/`"
+_SENTENCE = f"""loop? [permit require copula]* (?: only [permit into]* edit | edit only ) {_PATHS}
+    | loop? [permit require copula]* edit {_PATHS} only
+    | only {_PATHS} permit copula? edit
+    | loop? [permit require]? forbid (?: [edit handle] [, conjunction]* )*
+        edit [into path]* outside {_PATHS}"""
+# "Allowed paths", "paths that loops may edit", "may only edit"
+_TITLE = """loop? only? (?: permit [into edit]* [path folder]
+    | [path folder] loop? copula? permit only? into? edit?
+    | permit? only? into? edit only? [path folder]? (?<!^edit) (?<!^edit [path folder]) )
+    :? only?"""
+_ENTRY = "(?: OTHER{1,3} [:;] )? [path folder within]* PATH [PATH , conjunction]* (?= $ | [(;:] )"
 
 
 def editable(page: Page) -> Iterator[Statement]:
@@ -50,15 +55,15 @@ def _listed(piece: TextPiece, loop: str | None) -> list[str]:
     if not any(_is_a_title(label, line) for label in labels):
         return []
     first = sentences(Passage(texts, line.lexicon))[0]
-    entry = re.match(r"(?:w{1,3}[:;])?[pfi]*P[P,&]*(?=$|[(;:])", first.text)
-    if entry is None or re.search("[Ndx]", first.text):
+    entry = form(_ENTRY).match(first.text)
+    if entry is None or form("[forbid denied not_allowed]").search(first.text):
         return []
     return [path for mention in first.paths(*entry.span()) for path in mention.paths]
 
 
 def _is_a_title(label: str, line: Line) -> bool:
     words = line.lexicon.label(label)
-    return words.has("permit", "only") and re.fullmatch(_TITLE, shorthand_of(words)) is not None
+    return words.has("permit", "only") and form(_TITLE).fullmatch(shorthand_of(words)) is not None
 
 
 def _in_sentences(page: Page, piece: TextPiece) -> list[str]:
@@ -70,6 +75,6 @@ def _in_sentences(page: Page, piece: TextPiece) -> list[str]:
         passage.words = rest
     found = []
     for sentence in sentences(passage):
-        if re.fullmatch(rf":?(?:{_SENTENCE})", sentence.text):
+        if form(f":? (?: {_SENTENCE} )").fullmatch(sentence.text):
             found += [path for each in sentence.paths(0, len(sentence.text)) for path in each.paths]
     return found

@@ -1,17 +1,18 @@
-"""A sentence about paths, with one letter for each word, so that its forms are short patterns.
+"""Match the forms of a sentence about paths.
 
-"Never hand-edit `a/` or `b/` without approval" is `NEP&PCV`. Small words get no letter.
+A form is a regular expression over kinds of word, such as `forbid edit [PATH , conjunction]+`. To
+match it, both it and the sentence are spelled with one letter for each word.
 """
 
 from __future__ import annotations
 
 import re
+from functools import cache
 
 from loopstate.read.lexicon.words import Words
 from loopstate.read.values.path_lists import Mention, Passage
 
-# Besides these, P is a path, q another word in backticks, 1 is L0 or L1, and w any other word.
-# The marks , : ; ( ) stand for themselves, and a dash is a ;. Of two groups, the earlier wins.
+# The lexicon's groups. Of two that fit a word, the earlier wins. Small words get no letter.
 _LETTERS = {
     "leave alone": "K", "denylist": "D", "not allowed": "x", "forbid": "N", "denied": "d",
     "edit": "E", "handle": "H", "approval": "V", "unless": "C", "require": "R", "occasion": "I",
@@ -20,11 +21,27 @@ _LETTERS = {
     "usual folder": "u", "leave": "l", "alone": "a", "loop": "L", "filler": "", "manner": "",
     "do": "", "you": "L",
 }  # fmt: skip
+# QUOTED is in backticks and no path, L1 is L0 or L1, and OTHER is any other word.
+PATH, QUOTED, L1, OTHER = "P", "q", "1", "w"
+_BY_NAME = {"PATH": PATH, "QUOTED": QUOTED, "L1": L1, "OTHER": OTHER}
+_BY_NAME |= {group.replace(" ", "_"): letter for group, letter in _LETTERS.items()}
+# These marks stand for themselves, and a dash is a semicolon.
 _MARKS = {",": "[,，、·]| / ", ")": "[)）]", ":": "[:：]", ";": "[;；—→]| [–-]+ |->", "(": "[(（]"}
 _SENTENCE_END = r"[.!?][*_)]* |。"
 
-# "Never edit", "do not remove or overwrite", "never push to main or edit", "keep out of"
-FORBIDS = r"(?:K|NwE|N(?:[EHN,&ct]|[wT](?=[,&]))*[EH]|N[wTtq,]{1,12}&E)"
+# "Keep out of", "never hand-edit", "do not remove or overwrite", "never push to main or edit"
+FORBIDS = """(?: leave_alone
+    | forbid OTHER edit
+    | forbid (?: [edit handle forbid , conjunction copula into]
+               | [OTHER not_paths] (?=[, conjunction]) )* [edit handle]
+    | forbid [OTHER not_paths into QUOTED ,]{1,12} conjunction edit )"""
+
+
+@cache
+def form(pattern: str) -> re.Pattern[str]:
+    """Compile a form, to be matched against a sentence's letters."""
+    in_letters = re.sub(r"[A-Za-z]\w*", lambda name: _BY_NAME[name[0]], pattern)
+    return re.compile("".join(in_letters.split()))
 
 
 class Shorthand:
@@ -47,14 +64,14 @@ class Shorthand:
         word = self.words.all[index]
         mention = self._passage.mention(word)
         if mention:
-            return "P" if mention.paths else "q", 1
+            return PATH if mention.paths else QUOTED, 1
         if word in ("l0", "l1"):
-            return "1", 1
+            return L1, 1
         length = self.words.length_at(index, *_LETTERS)
         for group, letter in _LETTERS.items():
             if length and self.words.length_at(index, group) == length:
                 return letter, length
-        return "w", 1
+        return OTHER, 1
 
     def mention(self, position: int) -> Mention:
         """Return the word that a letter stands for, as it is written."""
@@ -63,7 +80,7 @@ class Shorthand:
         return self._passage.mention(token.word) or Mention(written, 0, is_quoted=False)
 
     def paths(self, start: int, stop: int) -> list[Mention]:
-        return [self.mention(at) for at in range(start, stop) if self.text[at] == "P"]
+        return [self.mention(at) for at in range(start, stop) if self.text[at] == PATH]
 
 
 def sentences(passage: Passage) -> list[Shorthand]:

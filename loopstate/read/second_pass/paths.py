@@ -81,8 +81,8 @@ def _setting_for(passage: Passage, clause: Words, index: int, title: Words | Non
     if words is None or ("l1" in words.all and not {"l2", "l3"} & set(words.all)):
         return ""  # at L1, a loop changes nothing anyway
     # "Restricted" bars, and "restricted to" confines. "Scope" confines, and "out of scope" bars.
-    others = words.without("confined")
-    is_barred = words.has("guarded") or others.has(*_BARS, "forbid", "approval", "ask")
+    rest = words.without("confined")
+    is_barred = words.has("guarded") or rest.has(*_BARS, "forbid", "approval", "ask")
     permits = words.has("only", "permit", "confined") and not is_barred
     if not (permits or words.has("outside")):
         return "denylist"
