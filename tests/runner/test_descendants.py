@@ -108,6 +108,7 @@ def test_cancel_from_another_machine_waits_for_the_command_unless_forced(server)
 
 
 def test_a_command_that_cannot_start_is_not_quoted(repo):
+    repo.use_real_clock()  # as `Gate` does, whose sender would find older leases expired
     result = repo("run", "ci-sweeper", "--", "API_KEY=hunter2 agent hunter2", code=1)
     with (
         pytest.raises(subprocess.CalledProcessError),
