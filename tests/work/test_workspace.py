@@ -31,7 +31,8 @@ def test_twenty_parallel_worktrees(repo):
     }
     assert len(left) == 15 and {(each["state"], each["unsaved"]) for each in left} == kinds
     assert all(os.path.exists(f"{each['path']}/new") for each in left)
-    assert repo.git("status", "--porcelain") == "M loop-run-log.md"
+    assert repo.git("status", "--porcelain") == "M STATE.md\n M loop-run-log.md"
+    assert repo.read("STATE.md").count("proposes a fix") == 5
     repo("worktrees", "--clean", "--force")
     assert (
         repo.git("branch", "--list", "loop/*"),
