@@ -41,8 +41,7 @@ def of_all_caps(situation: Situation) -> list[CapUse]:
 
 
 def of_the_machine(situation: Situation) -> list[CapUse]:
-    caps = situation.machine.settings.caps
-    return [CapUse.of(situation, cap) for cap in caps if cap.period != Period.RUN]
+    return [CapUse.of(situation, cap) for cap in situation.machine.settings.summed_caps]
 
 
 def sentences(uses: list[CapUse]) -> list[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import UTC, tzinfo
 
-from loopstate.model.caps import Cap
+from loopstate.model.caps import Cap, Period
 from loopstate.model.ledger import Hold
 from loopstate.model.places import Problem
 from loopstate.model.record import Record
@@ -20,6 +20,11 @@ class MachineSettings(Record):
     headroom: int | None = None  # percent
     notify: str | list[str] | None = None
     damage: Problem | None = None
+
+    @property
+    def summed_caps(self) -> list[Cap]:
+        """The caps that runs add up to, which is all but those on one run."""
+        return [cap for cap in self.caps if cap.period != Period.RUN]
 
     @property
     def complaint(self) -> str | None:

@@ -8,7 +8,7 @@ from loopstate.decide import budget
 from loopstate.machine import ledger as machine_ledger
 from loopstate.machine import quota
 from loopstate.machine.ledger import SharedRow
-from loopstate.model.caps import CAP_KEYS, Cap, Period, Unit
+from loopstate.model.caps import CAP_KEYS, Unit
 from loopstate.model.clock import MINUTE
 from loopstate.model.errors import LoopstateError
 from loopstate.model.machine import Machine, Share
@@ -34,7 +34,7 @@ def elsewhere(repo: Repository, transaction: Transaction, look: Look) -> Share:
     `look` opens a repository whose published share is out of date.
     """
     machine, now = transaction.machine, transaction.now
-    keys = [cap.key_at(now, machine.tz) for cap in _caps(machine)]
+    keys = [cap.key_at(now, machine.tz) for cap in machine.settings.summed_caps]
     total = Share(_logged(repo, transaction, machine))
     others = [root for root in machine.settings.repositories if root != machine.listed_as]
 
@@ -87,7 +87,7 @@ def _worked_out(
             pass
         row = _row(repo, _by_the_witness(repo), machine)
     except (LoopstateError, OSError):
-        keys = [cap.key_at(asker.clock(), machine.tz) for cap in _caps(machine)]
+        keys = [cap.key_at(asker.clock(), machine.tz) for cap in machine.settings.summed_caps]
         known.logged = {key: known.logged.get(key, 0) for key in keys}
         return SharedRow(known, "", {root: files.changed_at(root)}, asker.clock() + MINUTE)
     for key, figure in row.share.logged.items():  # the log may lack runs that the ledger has
@@ -125,17 +125,13 @@ def _row(repo: Repository, transaction: Transaction, machine: Machine) -> Shared
     return SharedRow(share, repo.site.state_dir, until=until)
 
 
-def _caps(machine: Machine) -> list[Cap]:
-    return [cap for cap in machine.settings.caps if cap.period != Period.RUN]
-
-
 def _logged(repo: Repository, transaction: Transaction, machine: Machine) -> dict[str, float]:
     """Add up a repository's ended runs for each of the machine's caps, as for a cap of its own."""
-    if not _caps(machine):
+    if not machine.settings.summed_caps:
         return {}
     counted = _by_the_machines_calendar(repo, transaction, machine)
     logged = {}
-    for cap in _caps(machine):
+    for cap in machine.settings.summed_caps:
         key = cap.key_at(transaction.now, machine.tz)
         logged[key] = budget.logged(counted, cap.but(is_the_machines=False))
     return logged
@@ -146,7 +142,7 @@ def _by_the_machines_calendar(
 ) -> Transaction:
     """Open the same runs again, if the repository has another time zone or looks less far back."""
     now, zone = transaction.now, machine.settings.timezone
-    limits = {(cap.unit, cap.period): cap.limit for cap in _caps(machine)}
+    limits = {(cap.unit, cap.period): cap.limit for cap in machine.settings.summed_caps}
     stated = {key: limits[kind] for key, kind in CAP_KEYS.items() if kind in limits}
     policy = repo.policy.but(timezone=zone, **stated)
     reaches = transaction.history.counts_since or transaction.history.day_start

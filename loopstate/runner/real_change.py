@@ -56,7 +56,7 @@ class ChangeWatch:
         self._submodules = submodule_changes.CommitWatch(top)
         self._since = time.time() - _FILE_TIME_LAG
         loose = loose_files(top)
-        watched = self._protected_ignored(loose.ignored)
+        watched = self._protected(loose.ignored, are_ignored=True)
         watched += loose.uncommitted if is_own else self._protected(loose.uncommitted)
         self._before = {path: fingerprint(f"{top}/{path}") for path in watched}
 
@@ -76,7 +76,7 @@ class ChangeWatch:
 
     def _in_shared_checkout(self) -> list[Violation]:
         loose = loose_files(self._top)
-        paths = self._changed([*self._before, *self._protected_ignored(loose.ignored)])
+        paths = self._changed([*self._before, *self._protected(loose.ignored, are_ignored=True)])
         edited = self._changed(self._protected(loose.uncommitted))
         if edited:  # a merge that is under way may only carry them
             own = set(git_changes.of_uncommitted(self._here(), staged=False).paths)
@@ -101,8 +101,8 @@ class ChangeWatch:
         _add(change, loose, names)
         change.branches = disk_changes.current_branch(here.site)
         found = self._refused_throughout(change)
-        ignored = self._protected_ignored([*self._before, *loose_files(self._top).ignored])
-        ignored = self._changed(ignored)
+        ignored = [*self._before, *loose_files(self._top).ignored]
+        ignored = self._changed(self._protected(ignored, are_ignored=True))
         others = set(map(self._name, [*ignored, *self._submodules.touched()]))
         if unlanded != commits:  # a push may have gone round `land` and the hooks
             others.update(self._committed(commits).paths)
@@ -134,15 +134,13 @@ class ChangeWatch:
         found = self._judge(self._at_start, Change(theirs))
         return [each for each in found if traits(each.reason).is_about_the_path]
 
-    def _protected(self, paths: list[str]) -> list[str]:
-        """List the denied paths, the policy files and the paths outside `may_edit` among these."""
-        names = {each.path for each in self._about_the_paths(list(map(self._name, paths)))}
-        return [path for path in paths if self._name(path) in names]
+    def _protected(self, paths: list[str], are_ignored: bool = False) -> list[str]:
+        """List the denied paths, the policy files and the paths outside `may_edit` among these.
 
-    def _protected_ignored(self, paths: list[str]) -> list[str]:
-        """Do the same for ignored files, which tools write anywhere, whatever `may_edit` says."""
+        Tools write ignored files anywhere, so `may_edit` does not bind those.
+        """
         found = self._about_the_paths(list(map(self._name, paths)))
-        if self._site.top:  # outside git, nothing tells a tool's files from the work
+        if are_ignored and self._site.top:  # outside git, nothing tells those from the work
             found = [each for each in found if each.reason != Reason.OUTSIDE_PATHS]
         names = {each.path for each in found}
         return [path for path in paths if self._name(path) in names]
