@@ -36,6 +36,7 @@ def test_any_write_sends_each_item_once_as_json(repo):
     assert len(told(repo)) == 1
 
 
+@pytest.mark.without_notify
 def test_racing_machines_send_once(server):
     clones = [server.clone(name) for name in ("one", "two", "three")]
     clones[0]("inbox", "add", "Rotate the key")
