@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import time
-from functools import partial
-
 from loopstate.agents import hooked_run
 from loopstate.agents.adapter import adapter_for
 from loopstate.agents.hooked_run import HookedRun, ended
@@ -23,7 +20,6 @@ def why_stop(repo: Repository, hooked: HookedRun) -> str | None:
     It brings the run's count up to date, and gives it its result if it must stop.
     """
     if not hooked.result:
-        time.sleep(adapter_for(hooked.transcripts.agent).TRANSCRIPT_LAG)
         hooked.transcripts.catch_up()
         hooked.result = views.look(repo, lambda transaction: _stop(repo, transaction, hooked))
     if not hooked.result:
@@ -41,8 +37,8 @@ def _stop(repo: Repository, transaction: Transaction, hooked: HookedRun) -> Resu
     if pause:
         return ended(Outcome.CANCELLED, Reason.PAUSED, pause.headline)
     allowance = allowances.of_run(repo, transaction, loop, lease)
-    price = partial(hooked.usd_at_most, allowance.usd or 0)
-    passed = allowance.why_passed(hooked.transcripts.bill.counted, price)
+    bill = hooked.transcripts.bill
+    passed = allowance.why_passed(bill.counted, bill.usd)
     if passed:
         return ended(Outcome.FAILED, Reason.BUDGET, passed)
     return None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
+from loopstate.agents.prices import list_price
 from loopstate.agents.readings import CACHED_FOR_AN_HOUR, ModelCall, TokenClass
 from loopstate.model.record import Record
 
@@ -105,24 +106,5 @@ def _price(model: str, use: ModelUse) -> float | None:
         return use.micro_usd / _MICRO
     if not model or not use.tokens:
         return None
-    return _list_price(model, use.tokens, use.calls)
 
-
-def _list_price(model: str, tokens: dict[str, int], calls: int) -> float | None:
-    """Price the mean request, as long ones cost more. None for a model that the table lacks."""
-    from genai_prices import Usage, calc_price  # the table takes 0.15 s to load
-
-    mean = {kind: tokens.get(kind, 0) // calls for kind in TokenClass}
-    cached = mean[TokenClass.CACHE_CREATION] + mean[TokenClass.CACHE_READ]
-    for_an_hour = tokens.get(CACHED_FOR_AN_HOUR, 0) // calls
-    usage = Usage(
-        input_tokens=mean[TokenClass.INPUT] + cached,
-        cache_write_tokens=mean[TokenClass.CACHE_CREATION],
-        cache_write_1h_tokens=min(for_an_hour, mean[TokenClass.CACHE_CREATION]),
-        cache_read_tokens=mean[TokenClass.CACHE_READ],
-        output_tokens=mean[TokenClass.OUTPUT],
-    )
-    try:
-        return float(calc_price(usage, model).total_price) * calls
-    except (LookupError, ValueError):
-        return None
+    return list_price(model, use.tokens, use.calls)
