@@ -6,7 +6,6 @@ repositories must stop if the file is damaged.
 
 from __future__ import annotations
 
-import contextlib
 import os
 
 from loopstate.machine import folders
@@ -34,6 +33,8 @@ def load() -> MachineSettings:
     last_key, last = _last_reading()
     if key == last_key:
         return last
+    import contextlib
+
     from loopstate.machine import settings_file
 
     settings = settings_file.read(path, data, last)

@@ -84,7 +84,10 @@ def _checksum(key: str, body: bytes) -> bytes:
 @cache
 def _build() -> str:
     """Identify this copy of the code. An edit or a reinstall changes no version number."""
-    folders = [os.path.dirname(os.path.dirname(__file__))]
+    package = os.path.dirname(os.path.dirname(__file__))
+    if os.path.basename(os.path.dirname(package)) == "site-packages":  # it changes only as a whole
+        return f"{__version__} {package} {os.stat(__file__).st_ctime_ns} "
+    folders = [package]
     edits = []
     for folder in folders:
         for entry in os.scandir(folder):

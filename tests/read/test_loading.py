@@ -58,3 +58,14 @@ def test_an_edit_of_a_parser_outdates_the_cache(repo, tmp_path):
     with (tmp_path / "checkout/loopstate/read/notes/state.py").open("a") as parser:
         parser.write("\nraise SystemExit(7)\n")
     repo("check", "ci-sweeper", "--dry-run", code=7, env=edited)
+
+
+def test_a_reinstall_outdates_the_cache(repo, tmp_path):
+    package = tmp_path / "site-packages/loopstate"
+    shutil.copytree(PROJECT / "loopstate", package)
+    installed = {"PYTHONPATH": str(package.parent)}
+    assert repo.verdict("ci-sweeper", "--dry-run", env=installed) == "run ok"
+    shutil.rmtree(package)
+    shutil.copytree(PROJECT / "loopstate", package)
+    (package / "read/notes/state.py").write_text("raise SystemExit(7)\n")
+    repo("check", "ci-sweeper", "--dry-run", code=7, env=installed)
