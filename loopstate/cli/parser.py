@@ -18,19 +18,18 @@ if TYPE_CHECKING:
     from typing import Any, NoReturn
 
 # Each command's module has a docstring, an EXAMPLE, `add_arguments` and `run`.
-_GROUPS = {
-    "set up": ("init", "service", "explain", "lint"),
-    "look after your loops": (
-        "status", "review", "inbox", "audit", "log", "pause", "resume", "cancel",
-    ),
-    "gate a run from a script or a workflow": ("run", "check", "renew", "finish", "sync"),
-    "start loops on a schedule": ("export", "tick", "daemon", "plan"),
-    "for loops that change code": (
-        "guard", "lock", "unlock", "locks", "land", "worktrees", "once", "artifact",
-    ),
-    "other commands": ("rules", "hook", "mcp", "completion", "uninstall"),
-}  # fmt: skip
-COMMANDS = [name for names in _GROUPS.values() for name in names]
+_EVERYDAY = {
+    "set up": ("init", "service", "explain", "lint", "check"),
+    "see what your loops did": ("review", "status", "inbox", "audit", "log"),
+    "stop and start": ("pause", "resume"),
+}
+_OTHERS = {
+    "runs": ("run", "cancel", "renew", "finish", "sync"),
+    "schedules": ("export", "tick", "daemon", "plan"),
+    "changes": ("guard", "lock", "unlock", "locks", "land", "worktrees", "once", "artifact"),
+    "the rest": ("rules", "hook", "mcp", "completion", "uninstall"),
+}
+COMMANDS = [name for names in (_EVERYDAY | _OTHERS).values() for name in names]
 _COMMON_FLAGS_WITH_VALUES = ("--root", "--now", "--format")
 
 
@@ -151,17 +150,20 @@ def _overview() -> Parser:
 
     argparse would list the commands under one heading, so they are part of the description.
     """
-    lines = ["Decide from their Markdown files whether AI-agent loops run, skip or defer."]
-    width = max(map(len, COMMANDS))
-    for heading, names in _GROUPS.items():
+    lines = ["Run AI-agent loops by the rules in LOOP.md, and review the fixes that they make."]
+    for heading, names in _EVERYDAY.items():
         lines += ["", f"{heading}:"]
-        lines += [f"  {name:{width}} {_summary(name)}" for name in names]
+        lines += [f"  {name:10} {_summary(name)}" for name in names]
+    lines += ["", "other commands, each with its own --help:"]
+    for heading, names in _OTHERS.items():
+        lines.append(f"  {heading:10} {', '.join(names)}")
     parser = Parser(
         prog="loopstate",
         usage="%(prog)s COMMAND [--help] ...",
         description="\n".join(lines),
         epilog="exit codes: 0 run or clean, 1 error, 2 skip or refused, 3 defer\n\n"
-        "example:\n  loopstate init --agent claude-code\n  loopstate status",
+        "example:\n  loopstate init --agent claude-code\n  loopstate service add\n"
+        "  loopstate review",
     )
     parser.add_argument("--version", action="version", version=f"loopstate {__version__}")
     return parser

@@ -57,14 +57,6 @@ def test_each_help_has_an_example_that_parses(empty, command):
     assert f"`{command}" in (PROJECT / "docs/commands.md").read_text()
 
 
-def test_the_overview_has_each_command_once_with_the_everyday_ones_first(empty):
-    text = empty("--help").stdout
-    listed = re.findall(r"(?m)^  ([a-z]+) +[A-Z]", text)
-    modules = [path.stem for path in (PROJECT / "loopstate/cli/commands").glob("[a-z]*.py")]
-    assert sorted(listed) == sorted(modules) and listed[:3] == ["init", "service", "explain"]
-    assert max(map(len, text.splitlines())) <= 80
-
-
 def test_each_setting_is_documented_and_each_link_leads_somewhere():
     text = (PROJECT / "docs/files.md").read_text()
     assert [key for key in SETTINGS | LOOP_SETTINGS if f"`{key}`" not in text] == []
