@@ -6,6 +6,7 @@ The ledger, the shared caps and all that stops a loop stay main's, so that a try
 from __future__ import annotations
 
 from loopstate.model.notes import Project
+from loopstate.model.policy import Loop
 from loopstate.read.project import read_policy_alone
 from loopstate.read.sources import Source
 
@@ -22,11 +23,16 @@ def take_settings(project: Project, working: Source) -> None:
         on_main = policy.loops.get(id)
         if not on_main:
             policy.priority.append(id)
-        elif not on_main.enabled:
-            places = loop.places | {"enabled": on_main.place("enabled")}
-            loop = loop.but(enabled=False, places=places)
-        policy.loops[id] = loop
+        policy.loops[id] = _with_what_stays(loop, on_main) if on_main else loop
     policy.aliases = tried.aliases | policy.aliases
     known = {rule.text for rule in policy.denylist}
     added = [rule for rule in tried.denylist if not rule.negated and rule.text not in known]
     policy.denylist = policy.denylist + added
+
+
+def _with_what_stays(loop: Loop, on_main: Loop) -> Loop:
+    if "state_file" not in on_main.places:  # it was found by its name, and is no setting
+        loop = loop.but(state_file=loop.state_file or on_main.state_file)
+    if not on_main.enabled:
+        loop = loop.but(enabled=False, places=loop.places | {"enabled": on_main.place("enabled")})
+    return loop

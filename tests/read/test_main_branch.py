@@ -15,6 +15,14 @@ def on_a_lax_branch(repo, name="pull-request"):
     repo.commit({"LOOP.md": LAX, "loop-budget.md": "# None\n"})
 
 
+def test_a_state_file_that_is_found_by_its_name_is_no_difference_from_main(repo):
+    repo.commit({"LOOP.md": LAX})
+    assert "differ" not in repo("run", "ci-sweeper", "--manual", "--", "true").stderr
+    repo.git("checkout", "-qb", "topic")
+    repo.commit({"LOOP.md": f"{LAX}  - State: `ops/sweep-state.md`\n"})
+    assert "settings in this" in repo("run", "ci-sweeper", "--manual", "--", "true").stderr
+
+
 def test_a_branchs_command_and_denylist_do_not_count(repo):
     configure(repo, ci_sweeper={"worktree": False})
     repo.commit()
