@@ -229,6 +229,25 @@ def test_files_and_time(text, wanted):
     assert wanted == "- -" or not policy.problems
 
 
+@grouped({
+    "timeout: 15m": [
+        "Each run gets 15 minutes, tops.", "Each run has 15 minutes (max).", "A run has 15 minutes — no more.", "Weeder gets 15 minutes.",
+        "No run longer than 15 minutes.", "Stop after 15 minutes.", "Spend 15 minutes at most.",
+    ],
+    "timeout: 30m": ["Each run gets half an hour."],
+    "timeout: 1h": ["Each run gets an hour, tops."],
+    "max_files: 5": ["A fix touches 5 files, tops.", "Each fix gets 5 files."],
+    "max_runs_per_day: 4": ["Weeder gets 4 runs, tops."],
+    "": [
+        "A run takes 10 minutes, most of it in the tests.", "It runs every 15 minutes, at most.", "It runs at most once an hour.",
+        "Wait 5 minutes, at most, for CI.", "Give the reviewer 48 hours.", "The run took 10 minutes, over the weekend.",
+    ],
+})  # fmt: skip
+def test_an_allowance_in_passing_is_a_doubt(text, wanted):
+    advice = "".join(doubt.front_matter for doubt in policy_of(text).problems)
+    assert advice.removeprefix("loops: {weeder: {").rstrip("}") == wanted
+
+
 def test_a_loops_prose_does_not_outrank_the_tops_front_matter():
     front = "---\nmax_files: 2\nmay_edit: [docs/]\n---\n"
     policy = policy_of("## Weeder\n- Max files: 9\n- Allowed paths: `src/`", front + ONE)

@@ -483,14 +483,14 @@ def test_a_linked_denylist_is_read_or_reported(parsed, name, content, denied, pr
         "Monthly: ~$0.09", "- Max PRs per week: 5",
         "- Average tokens/day: 23k", "- Tokens today: 9k",
         "## Estimates\n- Tokens/day: 23k", "If spend hits 80% of the daily cap, report only.",
-        "Budget resets daily at 00:00 UTC.", "- Max tokens/day: see LOOP.md", "- Daily cap: 30 minutes",
+        "Budget resets daily at 00:00 UTC.", "- Max tokens/day: see LOOP.md",
         "- Max sub-agent spawns per run: 2", "- Daily L1 cap: 40k tokens",
         "## Daily usage\n| Date | Tokens |\n|-|-|\n| 2026-06-01 | 9k |\n| 2026-06-02 | 8k |",
         "- Daily budget alert: 80%", "We expect about 40k tokens a day, well under the cap.",
         "- Max lines changed per day: 2000",
     ],
     "- - ?": [
-        "Budget: 500k tokens", "- Daily cap: €2", "- Max tokens: 40k",
+        "Budget: 500k tokens", "- Daily cap: €2", "- Max tokens: 40k", "- Daily cap: 30 minutes",
     ],
 })  # fmt: skip
 def test_caps(parsed, text, wanted):

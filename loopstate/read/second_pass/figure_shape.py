@@ -19,6 +19,7 @@ _LIMITS = ("cap", "more than", "bound")
 _PLAIN_WORDS = (
     *_UNITS, *_ANY_PERIOD, *_LIMITS, "cap detail", "tally", "filler", "shared", "each", "loop",
     "forbid", "pause", "proviso", "execute", "times", "may", "require", "conjunction", "spend",
+    "span", "allot",
 )  # fmt: skip
 _FEWEST_TOKENS = 1000
 
@@ -50,7 +51,9 @@ class FigureShape:
 
     @property
     def is_bounded(self) -> bool:
-        return self.says(*_LIMITS) or self.figure.before.rstrip("$ =").endswith(("<", ">", "≤"))
+        is_signed = self.figure.before.rstrip("$ =").endswith(("<", ">", "≤"))
+        remarks = self.figure.after.split(",()—–-")[1:]  # "15 minutes, tops"
+        return self.says(*_LIMITS) or is_signed or any(each.is_a(*_LIMITS) for each in remarks)
 
     @property
     def is_soft(self) -> bool:
@@ -90,7 +93,9 @@ class FigureShape:
         if figure.is_money or "$" in self._piece.column:
             return Unit.USD
         if figure.seconds and not self.says("tokens"):
-            return TIME if self.says("timeout", "run time", "execute") else ""
+            # With no other words, as in "Spend 15 minutes at most", it can only be a run's.
+            is_a_runs = self.says("timeout", "run time", "execute") or not self._strange_words
+            return TIME if is_a_runs and not figure.before.endswith("every ") else ""
         if after.starts_with("times") and (self.loops or self.says("execute", "loop")):
             return Unit.RUNS
         counts_something_else = after and not (after.starts_with(*_PLAIN_WORDS) or figure.is_scaled)
@@ -138,11 +143,11 @@ class FigureShape:
         if self._piece.line.is_in_a_dated_entry:
             return False
         if self.unit in (FILES, TIME):
-            is_meant = self.is_bounded or self.says("timeout", "only") or self._is_under_caps
+            is_meant = self.is_bounded or self.says("timeout", "only", "allot") or self._is_under_caps
             return is_meant and not self.says("look")
         if self.unit == Unit.RUNS:
             has_period = any(each.has(*_ANY_PERIOD) for each in self._labels + self._above[:1])
-            if self.says("attempts", "per run") or not (has_period or self.says("cap")):
+            if self.says("attempts", "per run") or not (has_period or self.says("cap", "allot")):
                 return False
         is_few = self.unit == Unit.TOKENS and (figure.value or _FEWEST_TOKENS) < _FEWEST_TOKENS
         return not (is_few or self._is_a_forecast())

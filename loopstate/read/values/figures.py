@@ -111,6 +111,8 @@ def in_digits(text: str, lexicon: Lexicon) -> str:
         is_last_of_a_number = index > 0 and meanings.get(words.all[index - 1 : index], "").isdigit()
         if (is_counted or is_scaled or meaning.endswith("times")) and not is_last_of_a_number:
             text = text[: token.start] + meaning + text[token.end :]
+    if "an hour" in text and not re.search(r"\d|[Oo]nce|quarter", text):  # or it is a period
+        return text.replace("half an hour", "30 minutes").replace("an hour", "1 hour")
     return text
 
 
