@@ -6,6 +6,7 @@ They are no part of its fix, so they are taken out again if the run has committe
 from __future__ import annotations
 
 import os
+import re
 import tempfile
 import time
 from functools import partial
@@ -21,12 +22,14 @@ from loopstate.read.sources import READ_AT_MOST
 from loopstate.repository import commit, notes
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
-from loopstate.system import files
+from loopstate.system import files, trees
 from loopstate.system.git import NO_HOOKS, commit_of, file_at, git, git_text, identity
 from loopstate.work import project_hooks, worktrees
 
 _MAX_SIZE = 1 << 20  # bytes; a larger state file would stop the gate
 _GIT = (*NO_HOOKS, "--literal-pathspecs")
+_UNSTAGE = (*_GIT, "reset", "-q", "--no-refresh", "--")  # a refresh looks at every file
+_NOT_PLAIN = re.compile(r"[^A-Za-z0-9._-]+")  # in a pattern of git's attributes
 
 
 class _Lent(Record):
@@ -56,34 +59,41 @@ class RunNotes:
             return {name: notes.take_in(repo, transaction, name) for name in self._names}
 
         repo = self._repo.fresh()
-        for name, data in commit.update(repo, newest).items():
+        lent = commit.update(repo, newest)
+        for name, data in lent.items():
             path = f"{self._folder}/{name}"
             if data or os.path.exists(path):
                 files.make_folder(os.path.dirname(path))
                 files.overwrite(path, data)
-            self._hide(name)
-            self._lent[name] = _Lent(data, self._entry(name))
+        self._hide(self._tracked(self._names))
+        self._lent = {name: _Lent(data, self._entry(name)) for name, data in lent.items()}
         self._moves_before = self._moves()
 
-    def _hide(self, name: str) -> None:
-        """Have git take a tracked file for the committed one, so that the run starts clean.
+    def _hide(self, names: list[str]) -> None:
+        """Have git take tracked files for the committed ones, so that the run starts clean.
 
-        `git add` records its size and time through a filter that gives the committed content. An
-        agent's edits stay unseen too. A script's do not, since it may expect to commit them.
+        `git add` records their sizes and times through a filter that gives the committed content.
+        An agent's edits stay unseen too. A script's do not, since it may expect to commit them.
         """
-        if not self._entry(name):
+        if not names:
             return
         a_moment_ago = time.time() - 2  # git compares the content of a file as new as the index
-        os.utime(f"{self._folder}/{name}", (a_moment_ago, a_moment_ago))
         with tempfile.NamedTemporaryFile("w") as attributes:
-            attributes.write("* filter=committed\n")
-            attributes.flush()
+            for name in names:
+                os.utime(f"{self._folder}/{name}", (a_moment_ago, a_moment_ago))
+                # With `*`, git would start the filter for each file that it has just checked out.
+                pattern = _NOT_PLAIN.sub("*", os.path.basename(name))
+                print(pattern, "filter=committed", file=attributes, flush=True)
             settings = ["-c", f"core.attributesFile={attributes.name}"]
             settings += ["-c", "filter.committed.clean=git cat-file blob HEAD:%f"]
-            git(self._folder, *settings, *_GIT, "add", "--", name)
-        git(self._folder, *_GIT, "reset", "-q", "--", name)  # in case the project has a filter too
+            git(self._folder, *settings, *_GIT, "add", "--", *names)
+        git(self._folder, *_UNSTAGE, *names)  # in case the project has a filter too
         if self._is_an_agents:
-            git(self._folder, *_GIT, "update-index", "--assume-unchanged", "--", name)
+            git(self._folder, *_GIT, "update-index", "--assume-unchanged", "--", *names)
+
+    def _tracked(self, names: list[str]) -> list[str]:
+        listed = trees.fields(git(self._folder, *_GIT, "ls-files", "-z", "--", *names).stdout)
+        return [name for name in names if name in listed]
 
     def _entry(self, name: str) -> str:
         return git_text(self._folder, *_GIT, "ls-files", "--stage", "--debug", "--", name)
@@ -143,15 +153,15 @@ class RunNotes:
         return file_at(self._folder, start, name) or b""
 
     def _restore(self, names: list[str]) -> None:
+        names = [name for name in names if self._is_plain(name)]
+        if not names:
+            return
+        git(self._folder, *_UNSTAGE, *names, check=False)
         for name in names:
-            if not self._is_plain(name):
-                continue
-            git(self._folder, *_GIT, "reset", "-q", "--", name, check=False)
-            if self._entry(name):
-                git(self._folder, *_GIT, "update-index", "--no-assume-unchanged", "--", name)
-                git(self._folder, *_GIT, "checkout-index", "--force", "--index", "--", name)
-            else:
-                files.remove(f"{self._folder}/{name}")
+            files.remove(f"{self._folder}/{name}")
+        tracked = self._tracked(names)
+        git(self._folder, *_GIT, "update-index", "--no-assume-unchanged", "--", *tracked)
+        git(self._folder, *_GIT, "checkout-index", "--force", "--index", "--", *tracked)
 
 
 def tried_notes(site: Site, loop: str) -> str:
@@ -175,7 +185,7 @@ def leave_out(repo: Repository, tree: Worktree) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         in_own_index = partial(git, folder, *_GIT, env={"GIT_INDEX_FILE": f"{scratch}/index"})
         in_own_index("read-tree", tip)
-        in_own_index("reset", "-q", fork, "--", *names)
+        in_own_index("reset", "-q", "--no-refresh", fork, "--", *names)
         files_left = in_own_index("write-tree").stdout.decode().strip()
     new_tip = fork
     if files_left != git_text(folder, "rev-parse", f"{fork}^{{tree}}"):
@@ -185,4 +195,4 @@ def leave_out(repo: Repository, tree: Worktree) -> None:
         made = git(folder, *make, input=message, timeout=project_hooks.SIGNING_TIMEOUT)
         new_tip = made.stdout.decode().strip()
     git(folder, *NO_HOOKS, "update-ref", "-m", "loopstate", ref, new_tip, tip)
-    git(folder, *_GIT, "reset", "-q", "--", *names)
+    git(folder, *_UNSTAGE, *names)

@@ -176,7 +176,6 @@ def follow(worktree: str, old: str, new: str) -> None:
     """Move the submodules that stood at their old pins, after their checkout has moved.
 
     Left behind, they would show as edits, and the next `git commit -a` would undo the new pins.
-    Left behind, they would show as edits, and the next `git commit -a` would undo the new pins.
     """
     if not os.path.exists(f"{worktree}/.gitmodules"):
         return

@@ -65,8 +65,8 @@ def _remove_own(repo: Repository, tree: Worktree, drop: bool) -> None:
         return
     if is_proposed:
         worktrees.park(repo.site, tree)
-    else:
-        _remove(repo, tree, unwanted=tip if drop else "")
+    else:  # nobody has had the time to add a file since, so none is looked for
+        _remove(repo, tree.but(left_at=0), unwanted=tip if drop else "")
 
 
 def _why_awaited(tree: Worktree, situation: Transaction) -> tuple[bool, bool]:

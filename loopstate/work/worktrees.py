@@ -29,6 +29,8 @@ from loopstate.system.file_locks import Flock
 from loopstate.system.files import make_folder, read_bytes, splice
 from loopstate.system.git import NO_HOOKS, commit_of, complaint, git
 
+_ON_EVERY_CORE = ("-c", "checkout.workers=0")
+
 
 def home(site: Site) -> Path:
     """Name the folder of the runs' worktrees.
@@ -58,7 +60,7 @@ def add(repo: Repository, name: str, *args: str, commit: str, withheld: Iterable
     settings = (*NO_HOOKS, "-c", "core.logAllRefUpdates=true")
     with _git_lock(site):  # downloads and hooks may be slow, so they come after it
         git(site.root, *settings, "worktree", "add", "-q", "--no-checkout", *args, path, commit)
-    git(path, *NO_HOOKS, "reset", "-q", "--hard", "--no-recurse-submodules")
+    git(path, *NO_HOOKS, *_ON_EVERY_CORE, "reset", "-q", "--hard", "--no-recurse-submodules")
     project_hooks.copy_into(site, path)
     for submodule, why in submodules.check_out(site, path).items():
         repo.warn(f"the submodule {submodule} is missing from the worktree: {why}")

@@ -56,6 +56,17 @@ def test_a_run_that_only_takes_notes_leaves_no_worktree(empty, how):
     )
 
 
+def test_lending_notes_starts_no_program_for_the_other_files(empty, tmp_path):
+    """git filters every file that is as new as the index, as all are in a new worktree."""
+    repo = set_loops(empty, fixer=apart("git status --short") | {"state_file": "ops/öl-state.md"})
+    repo.commit(
+        {"ops/öl-state.md": "old\n"} | {f"src/{number}.md": "text" for number in range(200)}
+    )
+    repo.write("ops/öl-state.md", "newer\n")
+    assert repo("run", "fixer", env={"GIT_TRACE": str(tmp_path / "trace")}).stdout == ""
+    assert "HEAD:src/" not in (tmp_path / "trace").read_text()
+
+
 def test_two_loops_and_a_person_lose_nothing_of_each_others(empty, tmp_path):
     def waits(name):
         return apart(
