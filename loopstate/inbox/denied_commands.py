@@ -40,6 +40,10 @@ def review(transaction: Transaction, loop: Loop, allowed: list[str]) -> None:
         transaction.add_notice(notice)
 
 
+def allow_line(loop: Loop, starts: list[str]) -> str:
+    return f"allow: {json.dumps([*loop.allow, *starts], ensure_ascii=False)}"
+
+
 def _notice(loop: Loop, starts: list[str], run: Run) -> Notice:
     key = " ".join([loop.id, *starts])
     if not starts:
@@ -51,7 +55,7 @@ def _notice(loop: Loop, starts: list[str], run: Run) -> Notice:
         )
         return Notice(ItemKind.NOT_ALLOWED, key, text, step, loop.id)
     text = f"{loop.id}'s agent was denied {', '.join(f'`{start}`' for start in starts)}."
-    line = f"allow: {json.dumps([*loop.allow, *starts], ensure_ascii=False)}"
+    line = allow_line(loop, starts)
     where = "in place of its `allow`" if loop.allow else "under it"
     step = f"If {loop.id} may run that, write `{line}` {where} in LOOP.md's front matter, on main."
     return Notice(ItemKind.NOT_ALLOWED, key, text, step, loop.id)

@@ -6,7 +6,6 @@ import os
 
 from loopstate.decide import silence
 from loopstate.inbox import notices, notifier, sightings
-from loopstate.inbox.doubts import tell_of_doubts
 from loopstate.inbox.local import LocalInbox
 from loopstate.model.clock import MINUTE
 from loopstate.model.errors import LoopstateError
@@ -21,6 +20,8 @@ from loopstate.system import files
 
 _REMOTE_MAY_RETURN = 30 * MINUTE  # an outage that is over by then needs nobody
 MANY_WORKTREES = 100
+_DOUBTS_TOLD = ("unreadable-cap", "unclear-path")
+_MOST_DOUBTS = 10  # `explain` shows the others
 
 
 def look_around(repo: Repository, transaction: Transaction, is_scheduler: bool = False) -> None:
@@ -34,7 +35,7 @@ def look_around(repo: Repository, transaction: Transaction, is_scheduler: bool =
         transaction.tell_of_breakers()
         transaction.tell_of_collisions()
         transaction.tell_of_holds()
-        tell_of_doubts(transaction, may_open=is_scheduler)
+        _tell_of_doubts(transaction, may_open=is_scheduler)
         _tell_of_silence(repo, transaction)
         transaction.tell_of_stalls()
         _close_those_of_removed_loops(transaction)
@@ -50,6 +51,25 @@ def _tell_of_damage(transaction: Transaction) -> None:
     for item in were_stopped:
         if not item.is_open:  # the slots that it cost are accounted for
             transaction.ledger.excused_until[item.loop or EVERY_LOOP] = transaction.now
+
+
+def _tell_of_doubts(transaction: Transaction, may_open: bool) -> None:
+    """Close the items of settled doubts. Only a scheduler opens any, since nobody watches it."""
+    found = []
+    for doubt in transaction.project.doubts:
+        if doubt.rule not in _DOUBTS_TOLD or doubt.rule in transaction.policy.lint_disable:
+            continue
+        notice = Notice(
+            ItemKind.DOUBT,
+            key=f"{doubt.place.path} {doubt.front_matter}",  # which lasts if the line moves
+            text=f"{doubt.place}: {doubt.message.partition('. If ')[0]}.",
+            step="`loopstate explain` says how to settle it.",
+            place=doubt.place,
+            seen_in=transaction.files_seen_in,
+        )
+        if may_open or notice.subject in transaction.inbox.items:
+            found.append(notice)
+    transaction.tell_all(ItemKind.DOUBT, found[:_MOST_DOUBTS])
 
 
 def _tell_of_silence(repo: Repository, transaction: Transaction) -> None:
@@ -70,9 +90,7 @@ def _last_heard(repo: Repository, transaction: Transaction, loop: Loop) -> float
     if heard:
         return heard
     run = repo.log.last_run(loop.id, transaction.now)
-    if run:
-        return run.at
-    return 0
+    return run.at if run else 0
 
 
 def _close_those_of_removed_loops(transaction: Transaction) -> None:

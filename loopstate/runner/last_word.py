@@ -6,7 +6,7 @@ import contextlib
 import os
 import traceback
 
-from loopstate.inbox import sending
+from loopstate.inbox import channels
 from loopstate.model.errors import LoopstateError
 from loopstate.model.inbox import ItemKind, Notice
 from loopstate.model.wording import redact
@@ -76,7 +76,7 @@ class LastWord:
         """
         notice = Notice(ItemKind.DAEMON, key, f"The daemon starts no loop: {trouble}.", step)
         with contextlib.suppress(Exception):  # whatever is broken may break this too
-            if key not in self._told and not sending.send_unrecorded(repo, notice):
+            if key not in self._told and not channels.send_unrecorded(repo, notice):
                 self._told.add(key)
 
 

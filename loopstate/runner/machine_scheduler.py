@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable
 from typing import Protocol
 
-from loopstate.inbox import sending
+from loopstate.inbox import channels
 from loopstate.machine import folders, settings
 from loopstate.model.errors import LoopstateError
 from loopstate.model.inbox import ItemKind, Notice
@@ -96,7 +96,7 @@ class MachineScheduler(Rounds):
             notice = Notice(ItemKind.DAEMON, root, f"No loop of {root} can run: {why}", step)
             with contextlib.suppress(LoopstateError, OSError):
                 if self._is_a_daemon:  # a tick would tell it each minute
-                    sending.send_about_the_machine(root, notice, self._clock())
+                    channels.send_about_the_machine(root, notice, self._clock())
         self._unopened[root] = why
 
     def _is_busy(self, one: Passes) -> bool:

@@ -140,8 +140,7 @@ def _stagger(policy: Policy, start: float) -> list[Stagger]:
 def shifted(loop: Loop, minutes: int) -> str | None:
     """Reword the loop's cadence to start that much later or, if it is negative, earlier.
 
-    Return None if the new words would be read as anything else. None if the new words would be read
-    as anything else.
+    Return None if the new words would be read as anything else.
     """
     assert loop.cadence
     text = _reworded(loop, minutes)

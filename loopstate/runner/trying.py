@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import os
 import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
+from loopstate.inbox import denied_commands
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.policy import Loop
@@ -58,8 +58,7 @@ def _denials(repo: Repository, lease: Lease) -> list[str]:
     run = views.look_anyway(repo.fresh(), lambda now: now.ended_run(lease.holder, lease.number))
     if not run or not run.denied:
         return []
-    starts = [*repo.policy.loop(lease.holder).allow, *run.denied]
-    line = f"allow: {json.dumps(starts, ensure_ascii=False)}"
+    line = denied_commands.allow_line(repo.policy.loop(lease.holder), run.denied)
     return [f"It was denied a command. To let it run that, write `{line}` under {lease.holder}."]
 
 

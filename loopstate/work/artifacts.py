@@ -76,7 +76,7 @@ class ArtifactListing(Record):
     artifacts: list[ListedVersion]
 
 
-def load_all(transaction: Transaction) -> list[Artifact]:
+def _load_all(transaction: Transaction) -> list[Artifact]:
     return transaction.records.get_all(ARTIFACTS)
 
 
@@ -194,7 +194,7 @@ def _conflict_notice(name: str, heads: list[Version]) -> Notice:
 
 
 def tell_of_conflicts(transaction: Transaction) -> None:
-    in_conflict = [artifact for artifact in load_all(transaction) if len(artifact.heads) > 1]
+    in_conflict = [artifact for artifact in _load_all(transaction) if len(artifact.heads) > 1]
     notices = [_conflict_notice(artifact.name, artifact.heads) for artifact in in_conflict]
     transaction.tell_all(ItemKind.ARTIFACT, notices)
 
@@ -214,7 +214,7 @@ def get(repo: Repository, reference: str, caller: Caller) -> FetchedVersion:
         fetched = FetchedVersion.of(
             name,
             version,
-            stale=full_name in stale_versions(load_all(transaction)),
+            stale=full_name in stale_versions(_load_all(transaction)),
             base64=transaction.records.get(BLOBS + version.sha256) or "",
         )
         if hashlib.sha256(fetched.content).hexdigest() != version.sha256:
@@ -240,7 +240,7 @@ def _as_seen_by(transaction: Transaction, reference: str, run: Lease | None) -> 
 
 def listing(repo: Repository, name: str | None) -> ArtifactListing:
     """List every version of the named artifact or, with no name, the newest versions of each."""
-    artifacts = views.look(repo, load_all)
+    artifacts = views.look(repo, _load_all)
     stale = stale_versions(artifacts)
     listed = []
     for artifact in artifacts:

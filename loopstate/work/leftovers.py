@@ -7,7 +7,6 @@ import os
 from loopstate.decide.situation import Situation
 from loopstate.model.record import Record
 from loopstate.model.worktree import Worktree
-from loopstate.read.main_branch import main_tip
 from loopstate.repository import views
 from loopstate.repository.files import Repository
 from loopstate.system.git import commit_of
@@ -54,10 +53,8 @@ def _review_all(repo: Repository, names: list[str], clean: bool, force: bool) ->
     situation = views.current(repo)  # afterwards, so that it has the lease of each tree found
     if names:
         trees = [tree for tree in trees if os.path.basename(tree.path) in names]
-    if clean and trees:
-        main = main_tip(repo.site, repo.policy)
-        if main:  # a pull request may have been merged there
-            main_tips.refresh(repo, main.name)
+    if clean and trees:  # a pull request may have been merged on the remote
+        repo = main_tips.with_newest_main(repo)
     return Leftovers([_review(repo, situation, tree, clean, force) for tree in trees])
 
 

@@ -24,7 +24,7 @@ class WorkSummary(Record):
 
 def summarise(repo: Repository, transaction: Transaction) -> WorkSummary:
     operations = _operations(repo, transaction)
-    artifacts = _artifacts(transaction)
+    artifacts: list[Artifact] = transaction.records.get_all(ARTIFACTS)
     return WorkSummary(
         unknown_operations=_keys_in_state(operations, OperationState.UNKNOWN),
         awaiting_approval=_keys_in_state(operations, OperationState.AWAITING),
@@ -35,21 +35,12 @@ def summarise(repo: Repository, transaction: Transaction) -> WorkSummary:
     )
 
 
-# Most ledgers hold neither operations nor artifacts, and their modules are slow to import.
 def _operations(repo: Repository, transaction: Transaction) -> list[Operation]:
-    if not transaction.records.names(OPERATIONS):
+    if not transaction.records.names(OPERATIONS):  # as in most ledgers; their module loads slowly
         return []
     from loopstate.work import operations
 
     return operations.load_all(repo, transaction)
-
-
-def _artifacts(transaction: Transaction) -> list[Artifact]:
-    if not transaction.records.names(ARTIFACTS):
-        return []
-    from loopstate.work import artifacts
-
-    return artifacts.load_all(transaction)
 
 
 def _keys_in_state(operations: list[Operation], state: OperationState) -> list[str]:

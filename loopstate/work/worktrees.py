@@ -28,6 +28,7 @@ from loopstate.system import refs
 from loopstate.system.file_locks import Flock
 from loopstate.system.files import make_folder, read_bytes, splice
 from loopstate.system.git import NO_HOOKS, commit_of, complaint, git
+from loopstate.work import main_tips, project_hooks, submodules
 
 _ON_EVERY_CORE = ("-c", "checkout.workers=0")
 
@@ -51,8 +52,6 @@ def make_home(site: Site) -> None:
 
 def add(repo: Repository, name: str, *args: str, commit: str, withheld: Iterable[str] = ()) -> None:
     """Make a worktree with its files, its submodules and the project's hooks."""
-    from loopstate.work import project_hooks, submodules
-
     site = repo.site
     make_home(site)
     path = str(home(site) / name)
@@ -94,8 +93,6 @@ def _git_lock(site: Site) -> Flock:
 
 
 def create(repo: Repository, lease: Lease, base: str | None) -> Worktree:
-    from loopstate.work import main_tips
-
     site = repo.site
     name = f"{lease.holder}-{lease.number}"
     path = str(home(site) / name)
@@ -137,7 +134,6 @@ def _pull_request_of(repo: Repository, lease: Lease) -> tuple[str, str]:
     from loopstate.github import pull_requests
     from loopstate.github.gh import NoAnswer
     from loopstate.github.hub import Hub
-    from loopstate.work import main_tips
 
     is_for_one = lease.mode == Mode.ACT and lease.target.startswith("#")
     hub = Hub.find(repo.site.root, repo.policy) if is_for_one else None
@@ -184,8 +180,6 @@ def cleaning_lock(site: Site) -> Flock:
 
 
 def remove(site: Site, tree: Worktree) -> None:
-    from loopstate.work import submodules
-
     if is_checked_out(tree.path):
         submodules.keep_commits(site, tree.path)
     _delete(site, tree)
