@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import re
-import shlex
 
 from loopstate.decide.change_rules import Change
 from loopstate.guard import disk_changes, git_changes
+from loopstate.model import shell
 from loopstate.model.errors import Refused
 from loopstate.repository.files import Repository
 from loopstate.system.git import git_text
 
 _COMMIT_OR_PUSH = r"\bgit(?: +-\S+(?: +[^-\s]\S*)?){0,8} +(?:commit|push)\b"
-_OPERATORS = set("();<>|&\n")
+_OPERATORS = shell.OPERATORS + "<>"
 # With only these, a commit is made of the index. Each is given with the count of its values.
 _INDEX_OPTIONS = {"-m": 1, "--message": 1, "-F": 1, "-q": 0, "-s": 0, "--amend": 0, "--no-edit": 0}
 # None of these adds a commit to a push, as `--all` and `--tags` do.
@@ -30,15 +30,15 @@ def may_commit_or_push(line: str) -> bool:
 
     It is read as written, which covers `sh -c 'git push'`, and as the shell splits it.
     """
-    words = ["_".join(word.split()) for word in _words(line)]
-    as_split = " ".join(word for word in words if word)
-    return any(re.search(_COMMIT_OR_PUSH, text) for text in (line, as_split))
+    texts = [line]
+    for words in shell.split(line, _OPERATORS)[0]:
+        texts.append(" ".join("_".join(word.split()) for word in words if word.strip()))
+    return any(re.search(_COMMIT_OR_PUSH, text) for text in texts)
 
 
 def change_of(repo: Repository, line: str) -> Change:
-    words = _words(line)
-    is_alone = not any(word and set(word) <= _OPERATORS for word in words)
-    if not is_alone or words[:2] not in (["git", "commit"], ["git", "push"]):
+    words = shell.only_command(line, _OPERATORS)
+    if words[:2] not in (["git", "commit"], ["git", "push"]):
         raise Refused("run `git commit` or `git push` as a command of its own, to have it judged")
     branches = disk_changes.current_branch(repo.site)
     if words[1] == "push":
@@ -47,17 +47,6 @@ def change_of(repo: Repository, line: str) -> Change:
     change = git_changes.of_uncommitted(repo, staged=_is_of_the_index(words[2:]))
     change.branches = branches
     return change
-
-
-def _words(line: str) -> list[str]:
-    lexer = shlex.shlex(line.strip(), posix=True, punctuation_chars="".join(_OPERATORS))
-    lexer.whitespace = " \t"
-    lexer.whitespace_split = True
-    lexer.commenters = ""
-    try:
-        return list(lexer)
-    except ValueError:
-        return []
 
 
 def _is_of_the_index(arguments: list[str]) -> bool:

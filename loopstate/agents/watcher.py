@@ -48,9 +48,8 @@ class Watcher:
     def watch(self) -> None:
         while time.time() < self._active_at + _GIVES_UP_AFTER:
             time.sleep(_LOOK_EVERY)
-            if (
-                not self._hooked_run()
-            ):  # asked first, because taking the lock would make its file again
+            # Asked first, because taking the lock would make its file again.
+            if not self._hooked_run():
                 return
             with contextlib.suppress(LoopstateError, OSError), self._memory.lock():
                 self._look()

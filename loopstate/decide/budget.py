@@ -261,9 +261,9 @@ def allowance(
         if cap.unit == Unit.RUNS:
             continue
         judged = situation
-        began = cap.period.bounds(situation.now, situation.tz)[0]
-        if at_start and at_start.now < began and not cap.is_the_machines:
-            judged = at_start
+        if at_start and not cap.is_the_machines:
+            began = cap.period.bounds(situation.now, situation.tz)[0]
+            judged = at_start if at_start.now < began else situation
         left[cap.unit] = min(left.get(cap.unit, cap.limit), _left(judged, cap, lease))
     allowed = Allowance()
     if Unit.TOKENS in left:

@@ -17,8 +17,9 @@ from loopstate.decide import (
 from loopstate.decide.situation import Refusal, Request, Situation
 from loopstate.globs.denylist import denies_all
 from loopstate.model.claims import Claim
+from loopstate.model.ledger import Lease
 from loopstate.model.policy import Loop
-from loopstate.model.terms import Reason, Verdict
+from loopstate.model.terms import Mode, Reason, Verdict
 
 
 def decide(situation: Situation, loop: Loop, request: Request) -> Refusal | None:
@@ -46,7 +47,7 @@ def _for_the_loop(situation: Situation, loop: Loop, request: Request) -> Refusal
 def for_the_claim(situation: Situation, loop: Loop, request: Request) -> Refusal | None:
     """Apply the rows from the breaker down."""
     why_report_only = budget.why_report_only(situation, loop)
-    refusal = may_claim(situation, loop, request.claim, why_report_only, request.is_try)
+    refusal = _may_claim(situation, loop, request.claim, why_report_only, request.is_try)
     return refusal or _dependency(situation, loop, request)
 
 
@@ -64,7 +65,17 @@ def awaits_preflight(situation: Situation, loop: Loop, request: Request) -> bool
     )
 
 
-def may_claim(
+def in_mid_run(situation: Situation, run: Lease, asked: Claim) -> Refusal | None:
+    """Judge a claim that a live run adds. The run keeps the mode that it started in."""
+    loop = situation.policy.loop(run.holder)
+    why_report_only = None
+    if run.mode == Mode.REPORT_ONLY:
+        why_report_only = budget.why_report_only(situation, loop) or "it started that way"
+    paused = pauses.refusal(situation, loop)
+    return paused or _may_claim(situation, loop, asked, why_report_only, run.is_try)
+
+
+def _may_claim(
     situation: Situation, loop: Loop, asked: Claim, why_report_only: str | None, is_try: bool
 ) -> Refusal | None:
     """Apply the rows that also bind a claim made in mid-run.

@@ -13,7 +13,7 @@ from loopstate.model.ledger import Lease
 from loopstate.model.names import NPM_LOCKS
 from loopstate.model.record import Record
 from loopstate.model.results import Message, ShownClaim
-from loopstate.model.terms import ClaimKind, Mode, Reason
+from loopstate.model.terms import ClaimKind, Reason
 from loopstate.repository import commit
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
@@ -133,14 +133,9 @@ def _attempt(request: LockRequest, token: str, transaction: Transaction) -> Leas
 
 
 def _mid_run_refusal(transaction: Transaction, run: Lease, asked: Claim) -> Refusal | None:
-    from loopstate.decide import budget, pauses, table
+    from loopstate.decide import table
 
-    loop = transaction.policy.loop(run.holder)
-    why_report_only = None
-    if run.mode == Mode.REPORT_ONLY:
-        why_report_only = budget.why_report_only(transaction, loop) or "it started that way"
-    refusal = pauses.refusal(transaction, loop)
-    refusal = refusal or table.may_claim(transaction, loop, asked, why_report_only, run.is_try)
+    refusal = table.in_mid_run(transaction, run, asked)
     if refusal and refusal.trip:
         transaction.tell_of_breakers()
     return refusal

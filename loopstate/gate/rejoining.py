@@ -10,7 +10,7 @@ from loopstate.model.claims import Claim
 from loopstate.model.clock import iso_or_none
 from loopstate.model.results import Message
 from loopstate.model.runs import Result
-from loopstate.model.terms import Driver, Mode, Outcome, Reason, Verdict
+from loopstate.model.terms import Driver, Outcome, Reason, Verdict
 from loopstate.repository import commit, views
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
@@ -27,9 +27,8 @@ def check(repo: Repository, asked: Claim, number: int, dry_run: bool = False) ->
     granted.expires_at = iso_or_none(lease.expires)
     granted.target = lease.target or None
     refusal = pauses.refusal(situation, loop)
-    if asked.things and not refusal:
-        why_report_only = "it started that way" if lease.mode == Mode.REPORT_ONLY else None
-        refusal = table.may_claim(situation, loop, asked, why_report_only, lease.is_try)
+    if asked.things:
+        refusal = table.in_mid_run(situation, lease, asked)
     if refusal:
         why = Message(refusal.message)
         return Decision(loop.id, refusal.verdict, refusal.reason, why, lease.mode)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-import shlex
 from itertools import dropwhile, takewhile
 
+from loopstate.model import shell
 from loopstate.model.policy import Loop, Policy
 
 _TO_LOOK = (
@@ -21,7 +21,6 @@ _TO_ACT = (
 )
 # No client's rules give any of these signs a meaning, and nor does a shell.
 _PLAIN_WORD = r"[\w@%+=:./-]+"
-_SEPARATORS = ";&|()\n"
 _AWAITS_CODE = r"(\S*/)?((ba|da|z)?sh|env|eval|node)( -\S+)*|.* -c"
 _SUGGESTED_WORDS = 3
 
@@ -73,18 +72,6 @@ def _plain_start(words: list[str]) -> str:
 
 def _commands_in(line: str) -> list[list[str]]:
     """Split a shell line into the words of its commands, as far as a here-document."""
-    line = re.sub(r"\\\n|(?<!\S)\d?>&\d", " ", line.partition("<<")[0])
-    lexer = shlex.shlex(line, posix=True, punctuation_chars=_SEPARATORS)
-    lexer.whitespace = " \t\r"
-    lexer.whitespace_split = True
-    lexer.commenters = ""
-    commands: list[list[str]] = [[]]
-    try:
-        for word in lexer:
-            if word and not word.strip(_SEPARATORS):
-                commands.append([])
-            else:
-                commands[-1].append(word)
-    except ValueError:  # a quote is not closed, and the words before it are enough
-        pass
+    line = re.sub(r"\r|\\\n|(?<!\S)\d?>&\d", " ", line.partition("<<")[0])
+    commands, _ = shell.split(line)  # the words before an open quote are enough
     return [words for words in commands if words]

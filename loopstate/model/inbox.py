@@ -7,7 +7,6 @@ import unicodedata
 
 from xxhash import xxh3_64_hexdigest
 
-from loopstate.model import format_1
 from loopstate.model.clock import DAY, HOUR
 from loopstate.model.places import Place
 from loopstate.model.record import Record
@@ -278,6 +277,8 @@ def mark_in(line: bytes) -> ItemMark | None:
     match = re.search(_MARK, line)
     if match:
         return ItemMark(match[1].decode(), match[2].decode(), line[: match.start()])
+    from loopstate.model import format_1
+
     old = format_1.inbox_mark(line)
     if not old:
         return None

@@ -161,7 +161,6 @@ class LedgerRef:
         """Fetch from the push URL from now on, and return whether that is another address.
 
         With `pushurl` or `pushInsteadOf`, fetches may go to a mirror that lags or lacks the ref.
-        Returns whether that gives another address to read from.
         """
         if self._push_url:
             return False

@@ -192,7 +192,6 @@ def _path(key: str) -> str:
     """Name the file of a record.
 
     `once/a/b` is the file `once%2F/7/21/a%2Fb`: a folder to a kind, and no name git refuses. git
-    stores a changed folder's whole list anew, so a checksum spreads the records over many. git
     stores a changed folder's whole list anew, so a checksum spreads the records over many.
     """
     kind, slash, name = key.partition("/")

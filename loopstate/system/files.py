@@ -69,8 +69,7 @@ def user_id() -> int:
 def changed_at(path: str) -> int:
     """Return a file's ctime in nanoseconds, which no program can set, or 0 if it is absent.
 
-    On Windows that is the time of its creation, so the mtime must do. On Windows that is the time
-    of its creation, so the mtime must do.
+    On Windows that is the time of its creation, so the mtime must do.
     """
     try:
         status = os.stat(path)

@@ -1,7 +1,8 @@
 """Serve the gate and the guard to an agent, as an MCP server.
 
 It speaks on standard input and output. Its tools are check, claim, guard,
-finish, status and inbox_add. It needs the `mcp` extra.
+finish, status, inbox_add, artifact_put and artifact_get. It needs the `mcp`
+extra.
 """
 
 from __future__ import annotations
