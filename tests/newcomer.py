@@ -1,8 +1,9 @@
-"""Someone with one loop, who follows the manual's own text in a new HOME.
+"""Someone with a small npm project, who follows the manual's own text in a new HOME.
 
 Their PATH has no real agent, and nothing that could change this machine's crontab or systemd.
 """
 
+import json
 import os
 import re
 import shutil
@@ -13,21 +14,34 @@ from pathlib import Path
 from harness import FIXTURES, PROJECT, Repo, when
 
 SYSTEM_PROGRAMS = ("git", "sh", "bash", "env", "cat", "grep", "head", "mkdir", "sed")
-SYSTEM_PROGRAMS += ("basename", "dirname", "uname")  # for `git submodule`
+SYSTEM_PROGRAMS += ("date",)  # for the standard loops' `when`
 AGENT = f"{sys.executable} {PROJECT}/tests/stand_in_agent.py"
 STAND_INS = {
     "loopstate": f'exec {sys.executable} -m loopstate "$@"',
     "claude": f'exec {AGENT} claude "$@"',
-    "codex": f'exec {AGENT} codex "$@"',
+    "npm": "",
+    "notify-send": "",
     "mail": "cat >> ~/mail",
     "crontab": 'if [ "$1" = - ]; then cat > ~/crontab; fi',
     "systemctl": 'echo "$@" >> ~/systemctl',
-    "loginctl": "",
 }
+PROJECT_FILES = {
+    "package.json": '{"scripts": {"test": "node --test"}}\n',
+    "package-lock.json": "{}\n",
+    ".gitignore": "node_modules/\n",
+    "cart.js": "export function total() {}\nexport function oldTotal() {}\n",
+}
+RESULT = {"type": "result", "subtype": "success", "session_id": "s", "total_cost_usd": 0.21}
+RESULT |= {"result": "Nothing has called oldTotal since the last merge."}
+RESULT |= {"usage": {"output_tokens": 31_000}}
+FIXER = f"""[ "$LOOPSTATE_WORKTREE" ] || exec {AGENT} claude "$@"
+sed -i /oldTotal/d cart.js && git commit -qam "Remove the unused oldTotal function"
+echo '{json.dumps(RESULT)}'"""
 
 
 def section(page, heading):
-    return re.search(rf"(?ms)^## {heading}\n(.*?)(?=^## \w[^\n]*\n\n|\Z)", page.read_text())[1]
+    """Give the text from that heading to the next, of any level."""
+    return re.search(rf"(?ms)^##+ {heading}\n(.*?)(?=^##+ |\Z)", page.read_text())[1]
 
 
 def blocks(text, language):
@@ -35,12 +49,13 @@ def blocks(text, language):
 
 
 def assert_session(session, shell):
-    """`shell` runs a script, and returns all that it printed."""
+    """`shell` runs a script, and returns all that it printed. A "…" stands for any text."""
     steps = re.findall(r"(?m)^\$ (.*)\n((?:(?!\$ ).*\n)*)", session)
-    script = "".join(f"{command}\necho @@\n" for command, _ in steps)
-    printed = shell(script).split("@@\n")[:-1]
+    script = "".join(f"{command}\necho @@@@\n" for command, _ in steps)
+    printed = shell(script).split("@@@@\n")[:-1]
     for (command, shown), output in zip(steps, printed, strict=True):
-        assert output == shown, f"{command} printed:\n{output}"
+        pattern = ".*".join(map(re.escape, re.split("(?m)^…\n|…", shown)))
+        assert re.fullmatch(pattern, output, re.DOTALL), f"{command} printed:\n{output}"
 
 
 def _write_program(path, line):
@@ -49,7 +64,7 @@ def _write_program(path, line):
 
 
 class Newcomer:
-    def __init__(self, home):
+    def __init__(self, home, has_a_loop=True):
         self.home = Path(home)
         self.placeholders = {}
         for folder in ("system", ".local/bin"):
@@ -58,10 +73,19 @@ class Newcomer:
             (self.home / "system" / name).symlink_to(shutil.which(name))
         for name, line in STAND_INS.items():
             _write_program(self.home / ".local/bin" / name, line)
-        self.repo = Repo(shutil.copytree(FIXTURES / "one-loop", self.home / "project"))
-        _write_program(self.repo / "triage.sh", "claude -p 'See what is new'")
+        self.repo = Repo(self.home / "project")
+        for name, text in PROJECT_FILES.items():
+            self.repo.write(name, text)
+        _write_program(self.repo / "cleanup.sh", "claude -p 'Tidy up'")
+        if has_a_loop:
+            _write_program(self.repo / "triage.sh", "claude -p 'See what is new'")
+            shutil.copytree(FIXTURES / "one-loop", self.repo.root, dirs_exist_ok=True)
         self.repo.git("init", "-q")
         self.repo.commit()
+
+    def get_an_agent_that_fixes(self):
+        """In a worktree it commits a fix. Elsewhere it asks a question, as the usual one does."""
+        _write_program(self.home / ".local/bin/claude", FIXER)
 
     def bare_environment(self, now):
         """What cron, systemd or a runner would give."""
@@ -106,13 +130,16 @@ class Newcomer:
             elif language == "text":  # typed into Claude Code
                 self.run(["claude", block.strip()], self.environment())
             elif language == "markdown":
-                assert block == self.repo.read("LOOP.md")
+                self.repo.commit({"LOOP.md": block})
             elif language == "crontab":
                 (self.home / "crontab").write_text(self.filled_in(block))
-            elif block.startswith("---"):
-                self.repo.write("LOOP.md", block + self.repo.read("LOOP.md"))
-            else:  # its first line is a comment with its path
-                self.repo.write(block.split()[1], block)
+            else:
+                self.add_settings(block.replace("---\n", ""))
+
+    def add_settings(self, lines):
+        policy = self.repo.read("LOOP.md")
+        rest = policy.removeprefix("---\n") if policy.startswith("---") else f"---\n{policy}"
+        self.repo.write("LOOP.md", f"---\n{lines}{rest}")
 
     def let_cron_fire(self, now):
         environment = self.bare_environment(now)

@@ -5,14 +5,14 @@ import sys
 
 import newcomer
 import pytest
-from harness import PROJECT
+from harness import PROJECT, Repo
 
 from loopstate.cli.parser import COMMANDS, parse
 from loopstate.read.registry import LOOP_SETTINGS, SETTINGS
 
 PAGES = [PROJECT / name for name in ("README.md", "CHANGELOG.md", "CONTRIBUTING.md")]
 PAGES += sorted((PROJECT / "docs").glob("*.md"))
-WALK_THROUGHS = ("README.md", "running.md")  # test_running.py follows these
+WALK_THROUGHS = ("laptop.md", "team.md", "existing-loops.md", "review.md")  # see test_running.py
 
 
 def blocks(page, language):
@@ -27,12 +27,8 @@ def blocks(page, language):
 def test_each_pages_session(page, repo, monkeypatch):
     monkeypatch.setenv("LOOPSTATE_NOW", "2026-06-09T14:02Z")
     monkeypatch.setenv("TZ", "UTC")
-    if page.name == "recipes.md":
-        repo.settings("verify: test -e fix")
-        repo.commit()
-    if page.name == "review.md":
-        repo.settings("verify: test -e timeout")
-        repo.commit()
+    if page.name == "budgets.md":
+        repo.settings(blocks(page, "yaml")[0])
 
     def shell(script):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
@@ -42,10 +38,10 @@ def test_each_pages_session(page, repo, monkeypatch):
 
 
 def test_the_python_and_settings_examples(repo):
-    (code,) = blocks(PROJECT / "docs/integrations.md", "python")
+    (code,) = blocks(PROJECT / "docs/interfaces.md", "python")
     subprocess.run([sys.executable, "-c", code], cwd=repo.root, check=True)
     assert repo.entries()[0]["tokens_estimate"] == 42_000
-    repo.write("LOOP.md", blocks(PROJECT / "docs/files.md", "yaml")[0])
+    repo.write("LOOP.md", blocks(PROJECT / "docs/settings.md", "yaml")[0])
     assert repo.open().project.problems == [] and repo.json("status")["daily_tokens"] == 2_500_000
 
 
@@ -58,16 +54,29 @@ def test_each_help_has_an_example_that_parses(empty, command):
 
 
 def test_each_setting_is_documented_and_each_link_leads_somewhere():
-    text = (PROJECT / "docs/files.md").read_text()
+    text = "".join((PROJECT / "docs" / name).read_text() for name in ("settings.md", "budgets.md"))
     assert [key for key in SETTINGS | LOOP_SETTINGS if f"`{key}`" not in text] == []
     for page in PAGES:
-        for path, anchor in re.findall(
-            r"\]\(([\w./-]+)(?:#([\w-]+))?\)", re.sub(r"(?m)^    .*", "", page.read_text())
-        ):
-            assert (page.parent / path).exists()
-            assert not anchor or f"# {anchor.replace('-', ' ')}\n" in (
-                page.parent / path
-            ).read_text().lower().replace("-", " ")
+        for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), (page.name, path)
+            assert not anchor or anchor in anchors(target), (page.name, path, anchor)
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text().lower())
+    return [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+
+
+@pytest.mark.slow
+def test_the_readmes_first_line_in_a_fresh_clone(tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH")
+    first, second = blocks(PROJECT / "README.md", "sh")[0].splitlines()
+    clone = Repo(tmp_path / "clone")
+    subprocess.run(["git", "clone", "-q", PROJECT, clone.root], check=True)
+    printed = subprocess.check_output(first, shell=True, cwd=clone.root, text=True)
+    assert printed.startswith("No findings.") and second == "./test"
+    assert not clone.git("status", "--short") and not (clone / ".git/loopstate").exists()
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""Each walk-through, from the page's own text, up to a logged run and a notified person."""
+"""Each walk-through, from the page's own text, up to an accepted fix or a notified person."""
 
 import os
 import re
@@ -8,12 +8,13 @@ import sys
 
 import pytest
 import yaml
-from harness import PROJECT, Repo, program, until
+from actions_runner import load
+from harness import PROJECT, program, until
 from newcomer import Newcomer, blocks, section
 from notify_server import notify_server
 from stand_in_agent import TOKENS
 
-PAGE = PROJECT / "docs/running.md"
+DOCS = PROJECT / "docs"
 QUESTION = "Choose a licence"
 NEXT_SLOT = "2026-06-10T00:00:05Z"
 
@@ -21,6 +22,13 @@ NEXT_SLOT = "2026-06-10T00:00:05Z"
 @pytest.fixture
 def user(tmp_path):
     return Newcomer(tmp_path / "home")
+
+
+@pytest.fixture
+def beginner(tmp_path):
+    beginner = Newcomer(tmp_path / "home", has_a_loop=False)
+    beginner.get_an_agent_that_fixes()
+    return beginner
 
 
 @pytest.fixture
@@ -45,55 +53,94 @@ def assert_one_run_told(user, chat):
     assert QUESTION in message_in(chat)
 
 
-def test_the_readme(user):
-    for heading in ("Five minutes with one loop", "Several loops"):
-        user.follow(section(PROJECT / "README.md", heading))
-    assert runs_in(user.repo)[0] == ("report-only", TOKENS)
+def name_the_agent(user):
+    user.add_settings("loops: {daily-triage: {agent: claude-code, prompt: See what is new}}\n")
+    user.repo.commit()
 
 
-@pytest.mark.parametrize("heading", ["Claude Code", "Codex"])
-def test_under_an_agents_hooks(user, heading):
-    user.follow(section(PAGE, heading))
+def add_a_remote(user):
+    user.repo.git("clone", "-q", "--bare", ".", "../remote.git")
+    user.repo.git("remote", "add", "origin", user.home / "remote.git")
+    user.repo.git("push", "-qu", "origin", "main")
+
+
+def run_a_job(user, steps, notify=""):
+    """Run our action's steps in a new clone. tests/setup/test_action.py covers its installation."""
+    user.repo.git("clone", "-q", "--depth=1", f"file://{user.home}/remote.git", "../runner")
+    runner = user.environment() | {"GITHUB_ACTIONS": "true", "LOOPSTATE_STORE": "git"}
+    runner |= dict.fromkeys(("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY"), os.devnull)
+    for step in steps:
+        if step.get("uses") == "OWNER/REPO@COMMIT":
+            variables = {f"INPUT_{name.upper()}": value for name, value in step["with"].items()}
+            variables["INPUT_MANUAL"] = "true"  # as after "Run workflow"
+            if "LOOPSTATE_NOTIFY" in step.get("env", {}):
+                variables["LOOPSTATE_NOTIFY"] = notify
+            argv = [sys.executable, "-m", "loopstate.cli.action"]
+            user.run(argv, runner | variables, cwd=user.home / "runner")
+
+
+def test_the_start_on_a_laptop(beginner):
+    beginner.follow((DOCS / "laptop.md").read_text())
+    assert "oldTotal" not in beginner.repo.read("cart.js")
+
+
+def test_the_start_with_a_team(beginner):
+    add_a_remote(beginner)
+    set_up, _, accept = (DOCS / "team.md").read_text().partition("## 3.")
+    beginner.follow(set_up)
+    workflow = load(beginner.repo / ".github/workflows/loopstate-post-merge-cleanup.yml")
+    run_a_job(beginner, workflow["jobs"]["run"]["steps"])
+    beginner.follow(accept)
+    assert "oldTotal" not in beginner.repo.git("-C", "../remote.git", "show", "main:cart.js")
+
+
+@pytest.mark.parametrize("heading", ["In an agent's session", "In a script or a crontab"])
+def test_the_start_with_a_loop_that_already_runs(beginner, heading):
+    page = DOCS / "existing-loops.md"
+    beginner.follow(page.read_text().partition("## 2.")[0])
+    gating, _, with_check = section(page, heading).partition("To start the agent yourself")
+    beginner.follow(gating)
+    assert runs_in(beginner.repo) == [("success", TOKENS)]
+    beginner.follow(section(page, "3. Accept a fix"))
+    assert "oldTotal" not in beginner.repo.read("cart.js")
+    for script in blocks(with_check, "sh"):
+        beginner.shell(script, now=NEXT_SLOT)
+        assert runs_in(beginner.repo)[2:] == [("success", TOKENS)]
+
+
+def test_rejecting_a_fix(beginner):
+    beginner.shell("loopstate init --agent claude-code && git add -A && git commit -m Loops")
+    beginner.shell("loopstate run post-merge-cleanup")
+    beginner.follow((DOCS / "review.md").read_text().partition("\n## ")[0])
+    assert "oldTotal" in beginner.repo.read("cart.js")
+
+
+def test_being_notified_by_a_command(user):
+    user.follow(section(DOCS / "being-told.md", "Get notifications"))
     mail = user.home / "mail"
-    until(lambda: mail.exists() and QUESTION in mail.read_text(), seconds=10)
+    until(lambda: mail.exists() and "hello" in mail.read_text(), seconds=10)
 
 
-def test_a_script_and_its_cron_line(user, chat):
-    text = section(PAGE, "Your own script")
-    with_run, _, with_check = text.partition("To start the agent yourself")
-    user.follow(with_run)
-    user.let_cron_fire("2026-06-10T08:00Z")
-    assert QUESTION in message_in(chat)
-    user.shell(*blocks(with_check, "sh"), now="2026-06-11T08:00Z")
-    assert runs_in(user.repo) == [("report-only", TOKENS)] * 3
+def test_a_loop_that_has_stopped_is_noticed(user, chat):
+    user.shell("loopstate run daily-triage -- sh -c :")
+    user.follow(section(DOCS / "being-told.md", "Notice a loop that has stopped"))
+    user.let_cron_fire("2026-06-10T13:30Z")  # it ran at 14:02 the day before, so it is not late
+    assert not chat.got
+    user.let_cron_fire("2026-06-11T13:30Z")
+    assert "daily-triage" in message_in(chat)
 
 
 def test_tick_from_cron(user, chat):
-    user.follow(section(PAGE, "Name the agent") + section(PAGE, "Tick from cron"))
+    name_the_agent(user)
+    user.follow(section(DOCS / "commands.md", "cron"))
     user.let_cron_fire("14:03")
     user.let_cron_fire(NEXT_SLOT)
     assert_one_run_told(user, chat)
 
 
-def test_the_daemon(user, chat):
-    user.follow(section(PAGE, "Name the agent"))
-    user.shell("loopstate tick")  # a loop that is new to the scheduler would wait for a day
-    (script,) = blocks(section(PAGE, "The daemon"), "sh")
-    daemon = subprocess.Popen(
-        ["bash", "-c", user.filled_in(script).replace("\nloopstate", "\nexec loopstate")],
-        cwd=user.repo.root,
-        env=user.environment(NEXT_SLOT),
-    )
-    try:
-        until(lambda: runs_in(user.repo))
-        assert_one_run_told(user, chat)
-    finally:
-        daemon.terminate()
-    assert daemon.wait() == 0
-
-
 def test_systemd_timers(user, chat):
-    user.follow(section(PAGE, "Name the agent") + section(PAGE, "systemd timers"))
+    name_the_agent(user)
+    user.follow(section(DOCS / "commands.md", "systemd"))
     enabled = (user.home / "systemctl").read_text().split()[-1]
     timer = f"{user.home}/.config/systemd/user/{enabled}"
     # At this level, systemd prints the unit as it has read it, with any drop-in file.
@@ -111,36 +158,11 @@ def test_systemd_timers(user, chat):
     assert_one_run_told(user, chat)
 
 
-def test_a_github_workflow(user, chat):
-    action = Repo(user.home / "loopstate")
-    action.write("action.yml", (PROJECT / "action.yml").read_text())
-    action.git("init", "-q")
-    action.commit()
-    user.placeholders["LOOPSTATE_URL"] = str(action.root)
-    user.repo.git("config", "--global", "protocol.file.allow", "always")
-    user.repo.git("clone", "-q", "--bare", ".", "../remote.git")
-    user.repo.git("remote", "add", "origin", user.home / "remote.git")
-    user.repo.git("push", "-qu", "origin", "main")
-    user.follow(section(PAGE, "A GitHub workflow"))
-    subprocess.run([program("actionlint")], cwd=user.repo.root, check=True)
-
-    user.repo.git("clone", "-q", "--depth=1", f"file://{user.home}/remote.git", "../runner")
-    (job,) = yaml.safe_load(user.repo.read(".github/workflows/triage.yml"))["jobs"].values()
-    runner = user.environment() | {"GITHUB_ACTIONS": "true", "LOOPSTATE_STORE": "git"}
-    runner |= dict.fromkeys(("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY"), os.devnull)
-    for step in job["steps"][1:]:  # tests/setup/test_action.py covers the action's installation
-        variables = {f"INPUT_{name.upper()}": str(value) for name, value in step["with"].items()}
-        variables |= dict.fromkeys(step.get("env", {}), chat.url)
-        argv = [sys.executable, "-m", "loopstate.cli.action"]
-        user.run(argv, runner | variables, cwd=user.home / "runner")
+def test_the_action_in_a_workflow_of_ones_own(user, chat):
+    user.add_settings("store: git\n")
+    user.repo.commit()
+    add_a_remote(user)
+    (steps,) = blocks(section(DOCS / "interfaces.md", "The GitHub action"), "yaml")
+    run_a_job(user, yaml.load(steps, yaml.BaseLoader), notify=chat.url)
     user.repo.git("pull", "-q")
     assert_one_run_told(user, chat)
-
-
-def test_a_loop_that_has_stopped_is_noticed(user, chat):
-    user.shell("loopstate run daily-triage -- sh -c :")
-    user.follow(section(PAGE, "Notice a loop that has stopped"))
-    user.let_cron_fire("2026-06-10T13:30Z")  # it ran at 14:02 the day before, so it is not late
-    assert not chat.got
-    user.let_cron_fire("2026-06-11T13:30Z")
-    assert "daily-triage" in message_in(chat)

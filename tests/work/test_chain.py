@@ -23,7 +23,7 @@ esac
 def test_the_manuals_chain(tmp_path):
     person = newcomer.Newcomer(tmp_path / "home")
     (person.home / ".local/bin/claude").write_text(AGENT)
-    page = (PROJECT / "docs/own-loops.md").read_text()
+    page = (PROJECT / "docs/writing-a-loop.md").read_text()
     for language, block in re.findall(r"(?ms)^```(\w+)\n(.*?)^```", page):
         if language == "sh":
             person.shell(f"set -e\n{block}")
