@@ -30,10 +30,10 @@ def may_commit_or_push(line: str) -> bool:
 
     It is read as written, which covers `sh -c 'git push'`, and as the shell splits it.
     """
-    texts = [line]
-    for words in shell.split(line, _OPERATORS)[0]:
-        texts.append(" ".join("_".join(word.split()) for word in words if word.strip()))
-    return any(re.search(_COMMIT_OR_PUSH, text) for text in texts)
+    commands, _ = shell.split(line, _OPERATORS)
+    words = ["_".join(word.split()) for command in commands for word in command]
+    as_split = " ".join(word for word in words if word)
+    return any(re.search(_COMMIT_OR_PUSH, text) for text in (line, as_split))
 
 
 def change_of(repo: Repository, line: str) -> Change:
