@@ -9,6 +9,7 @@ from pathlib import Path
 import comparisons
 import features
 import figures
+import large_tree
 import machine
 from repositories import Workshop
 
@@ -19,7 +20,7 @@ FIGURES = {
     "latency": figures.latency,
     "daemon": figures.daemon,
 }
-PARTS = [*TABLES, "features", "machine", *FIGURES]
+PARTS = [*TABLES, "features", "large-tree", "machine", *FIGURES]
 
 
 def main() -> None:
@@ -40,6 +41,8 @@ def main() -> None:
                 comparisons.print_table(TABLES[part](workshop), args.rounds, args.only)
             elif part == "features":
                 features.print_table(workshop, args.rounds, args.only)
+            elif part == "large-tree":
+                large_tree.print_table(workshop, args.rounds)
             elif part == "machine":
                 machine.print_figures(workshop, args.rounds)
             else:

@@ -38,6 +38,8 @@ def request(client, session):
 
 
 def main(client, prompt):
+    if prompt == "--version":
+        return
     session = str(uuid.uuid4())
     transcript = Path.home() / f"{session}.jsonl"
     event = {"session_id": session, "cwd": os.getcwd(), "transcript_path": str(transcript)}

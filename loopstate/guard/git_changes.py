@@ -221,6 +221,8 @@ def between(repo: Repository, commit: str, paths: list[str], new: NewContent) ->
 
     `paths` are those that change after the commit, and `new` gives their new content.
     """
+    if not paths:
+        return []
     before = CommittedFiles(repo.site, commit, role="history")
     changed = set(paths)
     touched = [line for line in read_project(before, before).pauses if line.place.path in changed]
