@@ -85,7 +85,7 @@ def test_a_paused_loop_asks_no_model_and_a_person_goes_on(box, project):
     assert "this is a run of" not in json.dumps(box.model.requests)
 
 
-@clients(quick=["claude-code", "codex"])
+@clients(quick=["claude-code"])
 def test_a_hooked_run_is_guarded_and_counted_with_its_subagent(box, project):
     client = box.client
     project.write("sub/private.txt", "secret\n")
@@ -145,7 +145,8 @@ def test_claudes_hooks_alone_serve_copilot_too(box, project):
     assert (project / "private.txt").exists()
 
 
-@clients(quick=["claude-code"])
+@pytest.mark.slow
+@clients()
 def test_a_hooked_run_that_ends_in_an_api_error(box, project):
     box.model.play(box.client.shell("true"), Step(status=401))
     ask(box, project, LOOPS_PROMPT)
@@ -154,7 +155,8 @@ def test_a_hooked_run_that_ends_in_an_api_error(box, project):
     assert_counted(line, box, titles(box))
 
 
-@clients(quick=["codex"])
+@pytest.mark.slow
+@clients()
 def test_a_hooked_run_that_ends_by_a_signal(box, project):
     box.model.play(box.client.shell("sleep 0.5"), Step(hangs=True))
     process = box.start(*box.client.ask(LOOPS_PROMPT), cwd=project.root)
@@ -166,7 +168,8 @@ def test_a_hooked_run_that_ends_by_a_signal(box, project):
     assert line["tokens_estimate"] == INPUT + 50
 
 
-@clients("claude-code", "gemini", quick=["claude-code"])
+@pytest.mark.slow
+@clients("claude-code", "gemini")
 def test_a_hooked_run_that_runs_out_of_turns(box, project):
     box.model.play(*[box.client.shell(f"echo {number}") for number in range(5)])
     settings = json.loads(project.read(".gemini/settings.json"))
@@ -183,7 +186,8 @@ def test_a_hooked_run_that_runs_out_of_turns(box, project):
     assert line["tokens_estimate"] == box.model.tokens and box.model.steps
 
 
-@clients("claude-code", "codex", "copilot", "gemini", quick=["claude-code"])
+@pytest.mark.slow
+@clients("claude-code", "codex", "copilot", "gemini")
 def test_a_turn_that_another_hook_continues_is_still_the_loops(box, project):
     client = box.client
     name, event = {
@@ -201,7 +205,8 @@ def test_a_turn_that_another_hook_continues_is_still_the_loops(box, project):
     assert_counted(only_line(project), box)
 
 
-@clients(quick=["claude-code"])
+@pytest.mark.slow
+@clients()
 def test_a_hooked_run_is_stopped_at_its_cap(box, project):
     project.write("LOOP.md", LOOPS % ", max_tokens_per_run: 10k")
     box.model.play(*[box.client.shell(f"sleep 0.5; echo {n}", output=5_000) for n in range(8)])
@@ -211,7 +216,8 @@ def test_a_hooked_run_is_stopped_at_its_cap(box, project):
     assert 10_000 < line["tokens_estimate"] <= box.model.tokens < 20_000  # one more may be open
 
 
-@clients(quick=["codex"])
+@pytest.mark.slow
+@clients()
 def test_run_stops_an_agent_at_its_cap(box, project):
     settings = (
         f", agent: {box.client.name}, prompt: Go, max_tokens_per_run: 50k, allow: [sleep, echo]"
@@ -225,7 +231,8 @@ def test_run_stops_an_agent_at_its_cap(box, project):
     assert 50_000 < line["tokens_estimate"] <= box.model.tokens < 130_000
 
 
-@clients(quick=["codex"])
+@pytest.mark.slow
+@clients()
 def test_run_counts_a_subagent_and_a_turn_that_fails(box, project):
     client = box.client
     project.write("LOOP.md", LOOPS % f", agent: {client.name}, prompt: Fix it")
@@ -240,6 +247,7 @@ def test_run_counts_a_subagent_and_a_turn_that_fails(box, project):
     assert_counted(line, box)
 
 
+@pytest.mark.slow
 @clients("claude-code", "codex")
 def test_a_resumed_session_is_charged_only_its_new_turn(box, project):
     box.model.play(Step(output=10_000))
@@ -253,7 +261,7 @@ def test_a_resumed_session_is_charged_only_its_new_turn(box, project):
     assert_counted(only_line(project), box)
 
 
-@clients(quick=["claude-code", "codex"])
+@clients(quick=["codex"])
 def test_two_commands_lead_to_a_fix_in_a_worktree(box, empty):
     client = box.client
     empty.git("init", "-q")

@@ -8,6 +8,7 @@ from harness import LONG, LOOPS, entry, race
 from loopstate import Gate, LeaseLost, LoopstateError
 
 
+@pytest.mark.slow
 def test_sixteen_racers_from_worktrees_and_subfolders(repo):
     names = [f"racer-{n}" for n in range(16)]
     repo.settings(f"branch_cooldown: 0\nloops: {json.dumps({name: {} for name in names})}")
@@ -160,6 +161,7 @@ def test_the_api_always_finishes(repo):
         gate.check("nobody")
 
 
+@pytest.mark.slow
 def test_a_day_of_runs_that_log_themselves_counts_each_once(repo):
     for n in range(30):
         at = f"{8 + n // 4:02}:{n % 4 * 15:02}"

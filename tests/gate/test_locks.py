@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 
+import pytest
 from harness import LONG, collect, program, race, until
 
 LOCKS = ".loop-worktrees/locks"
@@ -90,6 +91,7 @@ def test_a_cycle_is_named(repo):
     assert collect(waiter).returncode == 0
 
 
+@pytest.mark.slow
 def test_racing_the_npm_tool(repo):
     repo.now, theirs = None, program("loop-worktree")
     repo.write(".gitignore", ".loop-worktrees/\n")
@@ -120,6 +122,7 @@ def test_what_a_killed_npm_writer_leaves_is_cleared(repo):
     assert os.listdir(repo / LOCKS) == ["npm.json"]
 
 
+@pytest.mark.slow
 def test_files_that_vanish_cause_no_error(repo):
     (repo / LOCKS).mkdir(parents=True)
     calls = (

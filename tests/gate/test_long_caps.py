@@ -192,6 +192,7 @@ def test_runs_that_only_the_shared_ledger_has(empty):
     assert used(two, "2026-07-01T00:00:00Z") == 0
 
 
+@pytest.mark.slow
 def test_an_hours_runs_that_only_the_shared_ledger_has(empty):
     one, two = sharing(empty, {"max_runs_per_hour": 14})
     spend(one, ["12:59", *(f"13:{minute:02}" for minute in range(14))], 10)

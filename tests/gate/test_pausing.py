@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from harness import Repo, collect, until
+from harness import SLOW_ON_GIT, Repo, collect, rest_slow, until
 
 ASK = ("ci-sweeper", "--manual", "--dry-run")
 LOOP = {"LOOPSTATE_LOOP": "pr-babysitter"}
@@ -11,8 +11,9 @@ TYPED = "# State\n\nloop-pause-all: true\n"
 LEDGER = ".git/loopstate/ledger.sqlite3"
 
 
+@SLOW_ON_GIT
 @pytest.mark.parametrize("typed", [False, True])
-@pytest.mark.parametrize("undo", [("stash",), ("reset", "--hard"), ("checkout", ".")])
+@pytest.mark.parametrize("undo", rest_slow([["stash"], ["reset", "--hard"], ["checkout", "."]]))
 def test_a_line_that_vanishes_ends_nothing(pair, typed, undo):
     one, two = pair
     if typed:

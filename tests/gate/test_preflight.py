@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import Repo, alive, collect, entry, until
+from harness import SLOW_ON_GIT, Repo, alive, collect, entry, rest_slow, until
 from scheduled_loops import MARK, configure, ran
 from stand_in_gh import pull
 
@@ -79,6 +79,7 @@ def test_a_pause_that_is_typed_during_the_preflight_holds(repo):
     assert turn(repo) == "paused"
 
 
+@SLOW_ON_GIT
 def test_fingerprints_are_shared_and_a_failed_run_leaves_its_work(pair, tmp_path):
     one, two = pair
     offers = tmp_path / "offers"
@@ -111,14 +112,17 @@ def test_output_is_data(repo):
 
 @pytest.mark.parametrize(
     ("command", "why"),
-    [
-        ("echo hush >&2; exit 7", "exited with 7"),
-        (["no-such-program"], "did not start"),
-        ("echo $$ >> ../pids; exec sleep 300", "no answer within 0.3s"),
-        ("yes", "over 1 MiB"),
-        ("seq 1001", "over 1,000 candidates"),
-        (r"printf 'hush\033[2J'", "neither TARGET"),
-    ],
+    rest_slow(
+        [
+            ("echo hush >&2; exit 7", "exited with 7"),
+            (["no-such-program"], "did not start"),
+            ("echo $$ >> ../pids; exec sleep 300", "no answer within 0.3s"),
+            ("yes", "over 1 MiB"),
+            ("seq 1001", "over 1,000 candidates"),
+            (r"printf 'hush\033[2J'", "neither TARGET"),
+        ],
+        quick=2,
+    ),
 )
 def test_a_broken_preflight_lets_the_loop_run_and_is_told_once(repo, command, why):
     watching(repo, {"command": command}, timeout="0.3s" if "sleep" in command else "1m")

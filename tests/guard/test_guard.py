@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from harness import rest_slow
 
 
 @pytest.fixture
@@ -34,7 +35,7 @@ CHANGES = {
 }
 
 
-@pytest.mark.parametrize("change", CHANGES)
+@pytest.mark.parametrize("change", rest_slow(CHANGES, quick=2))
 def test_real_changes_in_each_mode(tree, change):
     CHANGES[change](tree)
     assert (reasons(tree, cwd=tree / "src"), reasons(tree, "--staged")) == (["denylist"], [])

@@ -124,6 +124,7 @@ def pre_commit_config(entry, stage):
     return {".pre-commit-config.yaml": f"repos:\n- repo: local\n  hooks: [{{{hook}}}]\n"}
 
 
+@pytest.mark.slow
 def test_pre_commit_before_and_after(project):
     project.commit(pre_commit_config("sh -c 'echo commit >>$RAN'", "pre-commit"))
     run(project, *PRE_COMMIT)

@@ -68,6 +68,7 @@ def some_path(chance, names=NAMES):
     return "/".join(chance.choices(names, k=chance.choice([1, 2, 2, 3, 5])))
 
 
+@pytest.mark.slow
 def test_globs_mean_what_they_mean_to_loop_gate():
     chance = random.Random(1)
     cases = []

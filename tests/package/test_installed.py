@@ -25,7 +25,8 @@ def run(*argv, cwd=None):
     return result.stdout
 
 
-@pytest.mark.parametrize("kind", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["wheel", "git"])
 def test_init_then_check(source, empty, tmp_path, kind):
     origin = f"git+file://{source.root}"
     if kind == "wheel":

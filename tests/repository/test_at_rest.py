@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from harness import until
+from harness import rest_slow, until
 from persons_work import diverge, set_loops, ticked
 
 COMMITS_ALL = "echo x >> fix.txt && git add -A && git commit -qm fix"
@@ -33,7 +33,7 @@ def state(repo):
     return repo.git("status", "--porcelain"), repo.git("rev-parse", "HEAD", "main"), kept
 
 
-@pytest.mark.parametrize("operation", OPERATIONS)
+@pytest.mark.parametrize("operation", rest_slow(OPERATIONS, quick=2))
 def test_nothing_touches_an_operation(empty, operation):
     repo = set_loops(
         empty, fixer={"command": COMMITS_ALL}, waived={"command": COMMITS_ALL, "worktree": False}
@@ -85,13 +85,16 @@ LOOPS = {
 
 @pytest.mark.parametrize(
     ("doing", "deferred"),
-    [
-        ("git switch -qc feature", ["fixer", "reporter"]),
-        ("git switch -q --detach", ["fixer", "reporter"]),
-        ("echo x >> a.txt", ["fixer"]),
-        ("echo x >> a.txt && git add a.txt", ["fixer"]),
-        ("echo x >> new.txt && echo x >> STATE.md && echo x >> LOOP.md", []),
-    ],
+    rest_slow(
+        [
+            ("git switch -qc feature", ["fixer", "reporter"]),
+            ("git switch -q --detach", ["fixer", "reporter"]),
+            ("echo x >> a.txt", ["fixer"]),
+            ("echo x >> a.txt && git add a.txt", ["fixer"]),
+            ("echo x >> new.txt && echo x >> STATE.md && echo x >> LOOP.md", []),
+        ],
+        quick=3,
+    ),
 )
 def test_who_waits_for_a_branch_or_an_edit(empty, doing, deferred):
     repo = set_loops(empty, **LOOPS)
@@ -132,6 +135,7 @@ def test_lines_wait_for_main_however_long_that_takes(empty):
     assert [entry["run_id"][:10] for entry in repo.entries()] == [day[:10] for day in days]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("store", ["local", "git"])
 def test_an_ignored_log_is_always_appended_to(empty, store):
     empty.git("init", "-q", "--bare", "../ledger.git")

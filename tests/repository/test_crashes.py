@@ -10,7 +10,7 @@ import tempfile
 from contextlib import closing
 
 import pytest
-from harness import FIXTURES, LONG, Repo, collect, entry
+from harness import FIXTURES, LONG, Repo, collect, entry, rest_slow
 
 from loopstate.repository import views
 from loopstate.store import log_file
@@ -34,6 +34,7 @@ sys.exit(main(sys.argv[2:]))
 """
 
 
+@pytest.mark.slow
 def test_kills_at_random_moments(repo):
     repo.write(".gitignore", ".loop-worktrees/\n")
     repo.settings(
@@ -82,6 +83,7 @@ def test_kills_at_random_moments(repo):
     )
 
 
+@pytest.mark.slow
 def test_a_killed_archive_is_finished_by_the_next(repo):
     repo.log(*(entry(f"2026-0{month}-01T00:00:00Z") for month in (1, 1, 2)), entry("09:00"))
     for calls in range(0, 200, 1 if LONG else 2):
@@ -109,7 +111,7 @@ def test_a_full_disk(repo, room):
     assert len(repo.entries()) == (room == 30_000)
 
 
-@pytest.mark.parametrize("what", [".", ".git", "loop-run-log.md"])
+@pytest.mark.parametrize("what", rest_slow([".", ".git", "loop-run-log.md"]))
 def test_read_only(what):
     # Root may write anywhere, so the command drops to another user. That user may not be able to
     # read Python's own files, so all that a grant needs is loaded first.

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import Repo, entry
+from harness import Repo, entry, rest_slow
 
 LOG = "loop-run-log.md"
 
@@ -132,7 +132,7 @@ def test_sync_commits_an_archiving_whole(repo):
     assert "daily-triage" in repo.git("show", "main:loop-run-archive/2026-01.md")
 
 
-@pytest.fixture(params=["local", "git"])
+@pytest.fixture(params=rest_slow(["local", "git"]))
 def clones(request, repo):
     repo.settings(f"store: {request.param}")
     repo.commit()

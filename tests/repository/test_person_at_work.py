@@ -79,6 +79,7 @@ def leave_main(repo, command):
     pytest.fail(f"git {command} never worked")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_each_git_command_ends_as_it_does_with_no_loopstate(empty, tmp_path, seed):
     chance = random.Random(seed)

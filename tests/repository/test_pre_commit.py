@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from harness import collect, until
+from harness import collect, rest_slow, until
 
 LINT = "{id: lint, name: lint, entry: loopstate lint, language: system, pass_filenames: false}"
 SLOW = (
@@ -13,7 +13,7 @@ SLOW = (
 )
 
 
-@pytest.mark.parametrize("hooks", [f"{LINT}, {SLOW}", SLOW])
+@pytest.mark.parametrize("hooks", rest_slow([f"{LINT}, {SLOW}", SLOW]))
 def test_a_pause_holds_and_no_line_is_lost_and_the_commit_passes(
     repo, hooks, tmp_path, monkeypatch
 ):

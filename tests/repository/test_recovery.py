@@ -78,6 +78,7 @@ def test_a_timeout_that_is_no_number_of_seconds(server, value):
     assert "LOOPSTATE_GIT_TIMEOUT" in result.stderr
 
 
+@pytest.mark.slow
 def test_once_finishes_while_the_remote_is_away(server):
     one, two = server.clone("one"), server.clone("two")
     script = "touch ../up; until [ -e ../go ]; do sleep 0.05; done; echo whole"

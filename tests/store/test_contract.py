@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from harness import collect, until
+from harness import SLOW_ON_GIT, collect, until
 
 from loopstate import Gate
 from loopstate.repository import views
@@ -60,6 +60,7 @@ def test_waits(pair):
     assert collect(waiter).returncode == 0
 
 
+@SLOW_ON_GIT
 def test_pause_cancel_and_the_breaker(pair):
     one, two = pair
     one("pause")
@@ -75,6 +76,7 @@ def test_pause_cancel_and_the_breaker(pair):
     assert two.verdict("pr-babysitter", "--manual") == "run ok"
 
 
+@SLOW_ON_GIT
 def test_a_busy_days_spend_outlasts_the_ledgers_memory_of_runs(pair):
     one, two = pair
     gate = Gate(one.root, now=datetime(2026, 6, 9, 14, 2, tzinfo=UTC))

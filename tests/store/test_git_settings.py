@@ -31,6 +31,7 @@ def published(server, settings):
     return other
 
 
+@pytest.mark.slow
 def test_no_setting_changes_the_ledger_or_lets_a_tag_be_touched(server):
     server.bare.git("config", "receive.fsckObjects", "true")
     other = published(server, WATCHER)

@@ -3,6 +3,8 @@
 import os
 import time
 
+import pytest
+
 from loopstate.store import remote
 from loopstate.store.records import OPERATIONS
 
@@ -45,6 +47,7 @@ def test_a_large_ledger_starts_its_history_again_less_often(server, monkeypatch)
     assert len(store.read(lambda records: records.names(OPERATIONS))) == 1004
 
 
+@pytest.mark.slow
 def test_old_histories_are_pruned_in_every_clone_and_a_persons_objects_are_not(server, monkeypatch):
     monkeypatch.setattr(remote, "MAX_HISTORY", 4)
     clones = [server.clone(name) for name in ("writer", "reader")]

@@ -60,6 +60,7 @@ def test_one_fetch_one_push_and_nothing_of_the_users(server, tmp_path):
     assert (clone / ".git/index").read_bytes() == index and clone.git("status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 def test_lines_outlive_their_runner_and_sync_once(server):
     runner, keeper = server.clone("runner"), server.clone("keeper")
     runner("run", "ci-sweeper", "--", "true")

@@ -5,7 +5,7 @@ import json
 import sqlite3
 
 import pytest
-from harness import until
+from harness import SLOW_ON_GIT, until
 
 from loopstate.model.secrets import REMOVED, is_secret_name, scrubbed, scrubbed_json
 from loopstate.model.wording import one_line
@@ -26,6 +26,7 @@ def ledger_text(repo):
     return repo.git("log", "-p", "--glob=refs/loopstate-seen")
 
 
+@SLOW_ON_GIT
 def test_no_key_is_stored_or_sent(pair):
     repo = pair[0]
     store = "store: git\n" if "store: git" in repo.read("LOOP.md") else ""

@@ -6,7 +6,7 @@ import subprocess
 import tarfile
 
 import pytest
-from harness import PROJECT
+from harness import PROJECT, rest_slow
 
 RELEASES = {"0.1.0": "8814dd8", "0.2.0": "2235d4a"}
 
@@ -30,7 +30,7 @@ def old(release, tmp_path_factory):
     return {"PYTHONPATH": str(folder)}
 
 
-@pytest.mark.parametrize("store", ["local", "git"])
+@pytest.mark.parametrize("store", rest_slow(["local", "git"]))
 @pytest.mark.without_notify
 def test_it_opens_whole_and_then_refuses_the_old_client(repo, release, old, store, request):
     if store == "git":

@@ -24,6 +24,7 @@ sys.exit(main(sys.argv[1:]))
 """
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can be two users")
 @pytest.mark.parametrize("root_mode", [0o2775, pytest.param(0o755, marks=pytest.mark.slow)])
 def test_a_second_user_can_do_all_that_the_first_can(root_mode):
