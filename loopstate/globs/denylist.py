@@ -64,6 +64,16 @@ def fold(text: str) -> str:
     return normalize("NFC", text).casefold()
 
 
+def for_minimatch(glob: str) -> str:
+    """Spell a glob so that minimatch can match it.
+
+    To minimatch, a glob that starts with `/` or `./`, or ends with `/`, matches no file.
+    """
+    if glob.endswith("/"):
+        glob += "**"
+    return globs.normalise(glob)
+
+
 def denies(rules: list[DenyRule], path: str) -> DenyRule | None:
     """Find the rule that denies a real path."""
     path = globs.normalise(path)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from difflib import unified_diff
 from functools import cache, partial
 
 from loopstate.decide.situation import Situation
@@ -105,6 +104,8 @@ def fix(repo: Repository, found: list[Finding]) -> None:
 
 
 def diff(repo: Repository, found: list[Finding]) -> str:
+    from difflib import unified_diff
+
     lines: list[str] = []
     for path, edits in _edits_by_file(found).items():
         before = read_bytes(repo.site.path(path))

@@ -7,13 +7,12 @@ tools. A pattern that is still dead protects nothing, which is an error.
 import re
 
 from loopstate.globs import normalise
-from loopstate.globs.denylist import DenyRule
+from loopstate.globs.denylist import DenyRule, for_minimatch
 from loopstate.lint.context import Context
 from loopstate.lint.findings import Finding, Findings, found_by_reader
 from loopstate.model.names import GATE_FILE
 from loopstate.model.places import Edit
 from loopstate.model.terms import Severity
-from loopstate.read.policy.deny_rules import for_minimatch
 
 SEVERITY = Severity.WARNING
 BEFORE = {"LOOP.md": "Denylist: `./secrets/**`\n"}

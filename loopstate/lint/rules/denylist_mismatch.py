@@ -4,12 +4,11 @@ loopstate denies what any file names, but loop-gate reads only gate.yaml, and le
 """
 
 from loopstate.globs import bracket_readings
-from loopstate.globs.denylist import DenyGlob, DenyRule, denies_all
+from loopstate.globs.denylist import DenyGlob, DenyRule, denies_all, for_minimatch
 from loopstate.lint.context import Context
 from loopstate.lint.findings import Finding, Findings, Related
 from loopstate.model.names import GATE_FILE
 from loopstate.model.terms import Severity
-from loopstate.read.policy.deny_rules import for_minimatch
 
 SEVERITY = Severity.WARNING
 _LOOP = {"LOOP.md": "Denylist: `.env`, `payments/`\n"}

@@ -23,6 +23,8 @@ def check(context: Context) -> Findings:
     text = (reader.working.read(name) or b"").decode(errors="replace")
     told: set[str] = set()
     for number, line in enumerate(text.splitlines(), 1):
+        if f"/{LOG_FILE}" not in line:
+            continue
         words = re.findall(r"[\w./-]+", line)
         for path in {word.removeprefix("./").rstrip(".") for word in words} - told:
             folder, _, file = path.rpartition("/")

@@ -13,7 +13,6 @@ from loopstate.model.clock import DAY, iso
 from loopstate.model.names import LOG_FILE
 from loopstate.model.places import Place
 from loopstate.model.terms import Severity
-from loopstate.read.syntax.document import Document
 
 SEVERITY = Severity.WARNING
 TIMELY = True
@@ -57,6 +56,10 @@ def first_prose_entry(context: Context) -> int | None:
 def _first_of_any_layout(data: bytes) -> int | None:
     """Find the first line with a date, a run's number or its tokens, outside the examples."""
     start = b"\n".join(data.splitlines()[:_MOST_LINES])
+    if not re.search(rb"\d", start):  # as in a new log, which is not worth loading the parser
+        return None
+    from loopstate.read.syntax.document import Document
+
     for line in Document(LOG_FILE, start).lines:
         is_json = line.fence and line.fence[0].text.startswith("{")  # which shows the format
         if line.is_example or line.is_title or is_json:

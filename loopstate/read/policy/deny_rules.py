@@ -60,16 +60,6 @@ def _read_for_loop_gate(rule: DenyRule, problems: list[Problem]) -> None:
         rule.forms.append(_glob_form(text))
 
 
-def for_minimatch(glob: str) -> str:
-    """Spell a glob so that minimatch can match it.
-
-    To minimatch, a glob that starts with `/` or `./`, or ends with `/`, matches no file.
-    """
-    if glob.endswith("/"):
-        glob += "**"
-    return globs.normalise(glob)
-
-
 def warn_if_erratic(glob: str, place: Place, reading: str, problems: list[Problem]) -> None:
     from loopstate.globs.minimatch.paths import erratic_name
 

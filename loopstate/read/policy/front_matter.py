@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from loopstate.globs.denylist import for_minimatch
 from loopstate.model.errors import LoopstateError
 from loopstate.model.notes import EVERY_LOOP
 from loopstate.model.places import Place
@@ -13,7 +14,7 @@ from loopstate.read.concept import Concept
 from loopstate.read.lexicon.words import Words
 from loopstate.read.notes.pause_keys import is_switch_key
 from loopstate.read.page import FileKind
-from loopstate.read.policy.deny_rules import for_minimatch, warn_if_erratic
+from loopstate.read.policy.deny_rules import warn_if_erratic
 from loopstate.read.registry import LOOP_SETTINGS, SETTINGS
 from loopstate.read.syntax.document import Document
 from loopstate.read.values.unclear import Unclear

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import re
+from io import BytesIO
 from itertools import compress, count
 
 from loopstate.model.names import LOG_FILE
@@ -38,6 +39,12 @@ def nesting(text: str) -> int:
     """Count how many more objects a line of JSON opens than it closes."""
     bare = re.sub(r'"(?:[^"\\]|\\.)*+"?', "", text)
     return bare.count("{") - bare.count("}")
+
+
+def _with_plain_ends(block: bytes) -> bytes:
+    if b"\r" not in block:
+        return block
+    return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 class Scanner:
@@ -104,13 +111,13 @@ class Scanner:
         return bool(re.search("(?i)examples|samples", self.position.heading))
 
     def skim(
-        self, block: bytes, outline_of: Callable[[list[str]], Outline | None]
+        self, block: bytes, outline_of: Callable[[list[bytes]], Outline | None]
     ) -> Outline | None:
         """Pass over a block, if `outline_of` finds that each of its lines is one entry."""
         if not self._is_among_runs():
             return None
-        lines = self._lines_of(block)
-        outline = outline_of(list(filter(None, lines)))
+        lines = BytesIO(_with_plain_ends(block)).readlines()  # three times as fast as `split`
+        outline = outline_of([line for line in lines if line != b"\n"])
         if outline:
             self.position.offset += len(block)
             self.position.line += len(lines)
@@ -124,15 +131,13 @@ class Scanner:
         )
 
     def _lines_of(self, block: bytes) -> list[str]:
-        text = block.decode("utf-8-sig", errors="replace")
+        text = _with_plain_ends(block).decode("utf-8-sig", errors="replace")
         if "\0" in text:
             number = self.position.line + text.count("\n", 0, text.index("\0")) + 1
             message = "this is not UTF-8 text; save it as UTF-8"
             place = Place(self.path, number)
             self._problems.append(Problem("unreadable-file", place, message, blocks=True))
             text = "\n" * text.count("\n")
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
         if "\x1b" in text:  # colours, in text pasted from a terminal
             text = re.sub(r"\x1b\[[\d;]*m", "", text)
         if not text:

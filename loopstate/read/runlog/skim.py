@@ -47,25 +47,34 @@ class Skimmer:
         self._index = index
         self._letters: dict[tuple[object, ...], str] = {}
 
-    def outline(self, lines: list[str]) -> Outline | None:
+    def outline(self, lines: list[bytes]) -> Outline | None:
         """Outline a block's lines. None unless each line is a sound entry."""
         if not lines or max(map(len, lines)) > _LONGEST_LINE:
             return None
         try:
-            entries = list(map(_decode, lines))
-            oldest, latest = self._span([entry.run_id for entry in entries])
-            letters = self._letters_of(entries, lines)
-        except (msgspec.DecodeError, RecursionError, NotARun):
+            return self._outline(lines)
+        except (msgspec.DecodeError, RecursionError, ValueError):
             return None
-        return Outline(
-            oldest=oldest,
-            newest=latest + max([entry.duration_s or 0 for entry in entries]),
-            letters=letters,
-            may_have_targets=any(
-                entry.acting_on or entry.target or entry.branch or entry.pr for entry in entries
-            ),
-            is_plain=True,
-        )
+
+    def _outline(self, lines: list[bytes]) -> Outline:
+        stamps, letters = [], []
+        longest, may_have_targets = 0.0, False
+        for line in lines:
+            entry = _decode(line)
+            stamps.append(entry.run_id)
+            sort = entry.pattern, entry.outcome, type(entry.id), type(entry.lease), type(entry.reason)
+            letters.append(self._letters.get(sort) or self._learn(sort, line))
+            if entry.duration_s and entry.duration_s > longest:
+                longest = entry.duration_s
+            if entry.acting_on or entry.target or entry.branch or entry.pr:
+                may_have_targets = True
+        oldest, latest = self._span(stamps)
+        return Outline(oldest, latest + longest, "".join(letters), may_have_targets, is_plain=True)
+
+    def _learn(self, sort: tuple[object, ...], line: bytes) -> str:
+        run = self._reader.run(json.loads(line), line=0, may_be_example=True)
+        self._letters[sort] = self._index.letter_of(run)
+        return self._letters[sort]
 
     def _span(self, stamps: list[str]) -> tuple[float, float]:
         times = []
@@ -76,20 +85,6 @@ class Skimmer:
             times.append(at)
         return min(times), max(times)
 
-    def _letters_of(self, entries: list[_Entry], lines: list[str]) -> str:
-        sorts = [
-            (entry.pattern, entry.outcome, type(entry.id), type(entry.lease), type(entry.reason))
-            for entry in entries
-        ]
-        try:
-            return "".join(map(self._letters.__getitem__, sorts))
-        except KeyError:
-            for sort, line in zip(sorts, lines, strict=True):
-                if sort not in self._letters:
-                    run = self._reader.run(json.loads(line), line=0, may_be_example=True)
-                    self._letters[sort] = self._index.letter_of(run)
-            return self._letters_of(entries, lines)
-
 
 def _first_and_last(stamps: list[str]) -> list[str]:
     """Pick the stamps that may be the first or the last.
@@ -98,11 +93,12 @@ def _first_and_last(stamps: list[str]) -> list[str]:
     """
     try:
         times = list(map(datetime.fromisoformat, stamps))
-        first, last = min(times), max(times)
+        in_order = sorted(times)
     except (ValueError, TypeError):  # times with and without an offset cannot be compared
         return stamps
+    first, last = in_order[0], in_order[-1]
     if first.tzinfo:
-        return [stamps[times.index(first)], stamps[times.index(last)]]
+        return [first.isoformat(), last.isoformat()]
     return [
         stamp
         for stamp, time in zip(stamps, times, strict=True)

@@ -37,9 +37,9 @@ def path_doubts(
     for clause in passage.words.split(".;。"):
         for index, word in enumerate(clause.all):
             mention = passage.mention(word)
-            key = mention and _setting_for(passage, clause, index, title)
+            paths = _unread(policy, mention, facts) if mention else []
+            key = paths and _setting_for(passage, clause, index, title)
             if mention and key:
-                paths = _unread(policy, mention, facts)
                 if key == "denylist" or piece.row or facts or not clause.has("edit") or not acts:
                     paths = [path for path in paths if not is_a_loops_file(path)]
                 found.setdefault(key, {}).update(dict.fromkeys(paths, mention))

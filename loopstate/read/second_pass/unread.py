@@ -65,9 +65,8 @@ def _pieces(page: Page) -> list[TextPiece]:
 
 def _quiet_hours(policy: Policy, page: Page, piece: TextPiece) -> list[Doubt]:
     """Report hours in which loops seem to be meant to rest, unless hours are in force anyway."""
-    hours = re.search(_HOURS, piece.text)
-    loops = policy.loops.values()
-    if not hours or not piece.line.words.has("quiet") or any(each.active_hours for each in loops):
+    hours = piece.line.words.has("quiet") and re.search(_HOURS, piece.text)
+    if not hours or any(each.active_hours for each in policy.loops.values()):
         return []
     what, place = "these hours hold no loop back", page.document.place(piece.line)
     return [doubt("unreadable-cadence", place, what, "active_hours", f"{hours[2]}-{hours[1]}", [])]
