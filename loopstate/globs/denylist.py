@@ -74,6 +74,12 @@ def for_minimatch(glob: str) -> str:
     return globs.normalise(glob)
 
 
+def added_denials(known: list[DenyRule], others: list[DenyRule]) -> list[DenyRule]:
+    """List what the other rules deny besides. Their exceptions do not count."""
+    texts = {rule.text for rule in known}
+    return [rule for rule in others if not rule.negated and rule.text not in texts]
+
+
 def denies(rules: list[DenyRule], path: str) -> DenyRule | None:
     """Find the rule that denies a real path."""
     path = globs.normalise(path)

@@ -63,18 +63,13 @@ def read_workflows(repo: Repository) -> list[Workflow]:
     files = {}
     for name in names:
         if name.endswith((".yml", ".yaml")):
-            files[f"{folder}/{name}"] = read_aside(repo, f"{folder}/{name}")
+            files[f"{folder}/{name}"] = repo.reader.working.read(f"{folder}/{name}") or b""
     key = repr([(path, digest(data)) for path, data in files.items()])
     workflows: list[Workflow] | None = repo.reader.cache.load("workflows", key)
     if workflows is None:
         workflows = [_workflow(path, data.decode(errors="replace")) for path, data in files.items()]
         repo.reader.cache.save("workflows", key, workflows)
     return workflows
-
-
-def read_aside(repo: Repository, path: str) -> bytes:
-    """Read a file that is not one of ours, or give nothing if that fails."""
-    return repo.reader.working.read(path) or b""
 
 
 def _workflow(path: str, text: str) -> Workflow:

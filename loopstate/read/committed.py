@@ -8,7 +8,7 @@ from loopstate.model.names import LOG_FILE
 from loopstate.model.record import Record
 from loopstate.model.site import Site
 from loopstate.read.cache import Cache
-from loopstate.read.discover import is_live_folder, loop_files_among
+from loopstate.read.discover import LOOP_FILE_ENDINGS, is_live_folder, loop_files_among
 from loopstate.read.sources import READ_AT_MOST, Source
 
 _ANY_BYTE = "latin-1"  # so that the cache, which is JSON, can hold any file
@@ -39,6 +39,8 @@ class CommittedFiles(Source):
         listing = git_text(self._site.root, "ls-tree", "-r", "-z", "--name-only", self.commit)
         by_folder: dict[str, list[str]] = {}
         for path in listing.split("\0"):
+            if not path.lower().endswith(LOOP_FILE_ENDINGS):  # which spares most of a large tree
+                continue
             folder, name = posixpath.split(path)
             by_folder.setdefault(folder, []).append(name)
         paths = []

@@ -16,30 +16,13 @@ from loopstate.model.site import Site
 from loopstate.read.cache import Cache, digest
 from loopstate.system import claims_file_rule, files
 
-NOT_LIVE = frozenset(
-    [
-        "template",
-        "templates",
-        "archive",
-        "archives",
-        "archived",
-        "example",
-        "examples",
-        "starter",
-        "starters",
-        "fixtures",
-        "testdata",
-        "node_modules",
-        "vendor",
-        "third_party",
-        "site-packages",
-        "venv",
-        "git",
-        "loop-worktrees",
-        "pycache",
-    ]
-)
+NOT_LIVE = {
+    "template", "templates", "archive", "archives", "archived", "example", "examples", "starter",
+    "starters", "fixtures", "testdata", "node_modules", "vendor", "third_party", "site-packages",
+    "venv", "git", "loop-worktrees", "pycache",
+}  # fmt: skip
 _AT_ROOT = {LOG_FILE, *(name.lower() for name in POLICY_FILES)}
+LOOP_FILE_ENDINGS = ("state.md", *_AT_ROOT)
 _SETTLED_NS = 2 * 10**9  # a newer ctime could still hide a second change within one clock tick
 _UNSETTLED = -1
 

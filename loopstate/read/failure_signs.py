@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
+from loopstate.read.syntax.inline import without_colours
 from loopstate.system import signals
 
 _LINES_READ = 30
 _LONGEST_LINE = 400  # characters that are read from each end of a line
-_COLOURS = r"\x1b\[[\d;]*[A-Za-z]"
 _SHELL_ADDS = 128  # to the number of the signal that ended its command
 
 NOT_FOUND = "a command was not found"
@@ -102,7 +102,7 @@ def _last_lines(tail: bytes) -> list[str]:
     JSON rows are left out: there an agent quotes errors that it got past.
     """
     lines: list[str] = []
-    for line in re.sub(_COLOURS, "", tail.decode(errors="replace")).lower().splitlines():
+    for line in without_colours(tail.decode(errors="replace")).lower().splitlines():
         line = line.strip()
         if len(line) > 2 * _LONGEST_LINE:
             line = f"{line[:_LONGEST_LINE]} {line[-_LONGEST_LINE:]}"

@@ -11,10 +11,10 @@ from datetime import timedelta, tzinfo
 
 from loopstate.model import clock
 from loopstate.model.failures import Cause, Failure
-from loopstate.read.values.instants import instant
+from loopstate.read.syntax.inline import without_colours
+from loopstate.read.values.instants import MONTHS, instant
 
 _TAIL = 2000  # characters
-_COLOURS = r"\x1b\[[\d;]*m"
 _OF_A_TEST = (
     r"assert|\bexpected\b|\btest_\w|\btests?\b|\.(?:test|spec)\b|^\W*(?:not ok|fail\b)|[✗✕]"
     r"|\bmock|\bretrying\b"
@@ -65,9 +65,8 @@ _SIGNS = {  # the first that fits decides
     ),
 }
 _RESET = r"(?:resets?|try again|retry)(?: at| on| in| after)?:? "
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _TIME_OF_DAY = (
-    rf"(?:(?P<month>{'|'.join(_MONTHS)})\w* (?P<day>\d\d?)(?:st|nd|rd|th)?,?(?: \d{{4}},?)?"
+    rf"(?:(?P<month>{'|'.join(MONTHS)})\w* (?P<day>\d\d?)(?:st|nd|rd|th)?,?(?: \d{{4}},?)?"
     r"(?: at)? )?(?P<hour>\d\d?)(?=:\d\d| ?[ap]m)(?::(?P<minute>[0-5]\d))? ?(?P<half>[ap]m)?"
     r"(?: \(?(?P<zone>utc|\w+(?:/[\w+-]+)+))?"
 )
@@ -96,7 +95,7 @@ def failure_of_command(error: str, output: str, now: float) -> Failure:
 
 def _last_error(text: str) -> str:
     """Return the last line that starts a message, with its indented lines and brackets."""
-    text = re.sub(_COLOURS, "", text[-_TAIL:])
+    text = without_colours(text[-_TAIL:])
     lines = re.sub(_CODEXS_FOOTER, "", text).rstrip().splitlines()
     start = 0
     for index, line in enumerate(lines):
@@ -140,7 +139,7 @@ def _next_time(time: re.Match[str], now: float) -> float | None:
         day = today + timedelta(days)
         at = clock.wall(day, seconds, zone).timestamp()
         if time["month"]:
-            if (_MONTHS[day.month - 1], day.day) == (time["month"].lower(), int(time["day"])):
+            if (MONTHS[day.month - 1], day.day) == (time["month"].lower(), int(time["day"])):
                 return at
         elif at > now - clock.HOUR:  # a reset that has only just passed is not tomorrow's
             return at

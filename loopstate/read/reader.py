@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from functools import cache, partial
 
-from loopstate.globs.denylist import DenyRule
+from loopstate.globs.denylist import added_denials
 from loopstate.model.names import LOG_FILE, is_policy_file
 from loopstate.model.notes import Project
 from loopstate.model.policy import Pause, Policy
@@ -127,7 +127,8 @@ class Reader:
         main = self.ruling.source
         on_main = read_project(main, main)
         self.pauses_on_main = on_main.pauses
-        project.policy.denylist = on_main.policy.denylist + _added_denials(project, on_main)
+        added = added_denials(on_main.policy.denylist, project.policy.denylist)
+        project.policy.denylist = on_main.policy.denylist + added
         project.problems += [problem for problem in main.problems if problem.blocks]
         own_doubts = Stops.of(project).doubts  # those that are new come back as stops
         project.problems = [each for each in project.problems if each not in own_doubts]
@@ -153,12 +154,6 @@ def _own_repositories(root: str) -> list[str]:
     from loopstate.read.remotes import own_repositories  # few calls need it, and it starts git
 
     return own_repositories(root)
-
-
-def _added_denials(project: Project, on_main: Project) -> list[DenyRule]:
-    """List what the checkout's state files deny besides. Their exceptions do not count."""
-    known = {rule.text for rule in on_main.policy.denylist}
-    return [rule for rule in project.policy.denylist if not rule.negated and rule.text not in known]
 
 
 def _differing_policy_files(working: Source, main: Source, policy: Policy) -> list[str]:

@@ -5,6 +5,7 @@ The ledger, the shared caps and all that stops a loop stay main's, so that a try
 
 from __future__ import annotations
 
+from loopstate.globs.denylist import added_denials
 from loopstate.model.notes import Project
 from loopstate.model.policy import Loop
 from loopstate.read.project import read_policy_alone
@@ -25,9 +26,7 @@ def take_settings(project: Project, working: Source) -> None:
             policy.priority.append(id)
         policy.loops[id] = _with_what_stays(loop, on_main) if on_main else loop
     policy.aliases = tried.aliases | policy.aliases
-    known = {rule.text for rule in policy.denylist}
-    added = [rule for rule in tried.denylist if not rule.negated and rule.text not in known]
-    policy.denylist = policy.denylist + added
+    policy.denylist = policy.denylist + added_denials(policy.denylist, tried.denylist)
 
 
 def _with_what_stays(loop: Loop, on_main: Loop) -> Loop:

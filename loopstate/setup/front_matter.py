@@ -8,6 +8,7 @@ import re
 from loopstate.model.errors import LoopstateError
 from loopstate.model.names import POLICY_FILE
 from loopstate.model.text_lines import split_lines
+from loopstate.read.syntax.document import Document
 
 
 def as_text(value: str) -> str:
@@ -23,10 +24,21 @@ def as_list(values: list[str]) -> str:
 
 def with_settings(data: bytes | None, top: str, loops: str) -> bytes:
     """Add lines at the top level, and lines under `loops`."""
-    bom, lines, ending = split_lines(data or b"")
-    fences = [number for number, line in enumerate(lines) if line.rstrip() == b"---"]
-    has_settings = len(lines) > 1 and re.match(rb"#.*|[\w-]+:|---|\s*$", lines[1])
-    if len(fences) < 2 or fences[0] != 0 or not has_settings:
+    before = Document(POLICY_FILE, data or b"").front
+    changed = _with_lines(data or b"", top, loops, has_settings=bool(before))
+    after = Document(POLICY_FILE, changed).front
+    if not after.keys() >= before.keys():
+        raise LoopstateError(
+            f"{POLICY_FILE}: cannot add to front matter that has its keys or its loops in braces. "
+            f"Put this under `loops`:\n{loops}"
+        )
+    return changed
+
+
+def _with_lines(data: bytes, top: str, loops: str, has_settings: bool) -> bytes:
+    bom, lines, ending = split_lines(data)
+    fences = [number for number, line in enumerate(lines) if re.fullmatch(rb"-{3,}\s*", line)]
+    if len(fences) < 2 or not has_settings:
         lines[:0] = [b"---" + ending] * 2
         fences = [0, 1]
     end = fences[1]
@@ -36,11 +48,6 @@ def with_settings(data: bytes | None, top: str, loops: str) -> bytes:
         keys = [end]
         end += 1
     key = keys[0]
-    if lines[key].partition(b":")[2].partition(b"#")[0].strip():
-        raise LoopstateError(
-            f"{POLICY_FILE}:{key + 1}: cannot add to a `loops` that is on one line. "
-            f"Put this under it:\n{loops}"
-        )
     indent = _indent_under(lines[key + 1 : end])
     after_loops = _end_of_block(lines, key, end)
     lines[after_loops:after_loops] = [

@@ -54,7 +54,8 @@ def _loops_to_set_up(policy: Policy, asked: list[str]) -> list[Loop]:
     """List the standard patterns that are asked for or in use."""
     wanted = {*asked, *policy.loops}
     known = policy.loops | policy.undeclared
-    return [known[pattern] for pattern in PATTERNS if pattern in wanted]
+    # One that is not known is an alias of a loop that is there already.
+    return [known[pattern] for pattern in PATTERNS if pattern in wanted and pattern in known]
 
 
 def add_agents_section(scaffold: Scaffold) -> None:

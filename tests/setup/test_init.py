@@ -37,6 +37,12 @@ def test_it_adds_without_overwriting(repo):
     assert repo.read(".gitattributes") == "*.png binary\nloop-run-log.md merge=union\n"
 
 
+def test_a_pattern_that_is_an_alias_is_there_already(empty):
+    empty.write("LOOP.md", "---\nloops:\n  sweeper: {aliases: [ci-sweeper]}\n---\n")
+    empty("init", "ci-sweeper")
+    assert list(empty.open().policy.loops) == ["sweeper"]
+
+
 def test_a_damaged_file_stops_it_before_it_installs_anything(repo):
     repo.write("STATE.md", "<<<<<<< ours\n")
     assert "STATE.md:1" in repo("init", "--agent", "codex", code=1).stderr

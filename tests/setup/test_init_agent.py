@@ -190,6 +190,22 @@ def test_a_loop_of_ones_own_joins_the_users_front_matter(repo):
 
 
 @pytest.mark.parametrize(
+    "front, code",
+    [
+        ("\n----\ndaily_tokens: 5k\n----\n", 0),
+        ('---\n{"daily_tokens": "5k"}\n---\n', 1),
+        ("---\ndaily_tokens: 5k\nloops: {a: {}}\n---\n", 1),
+    ],
+)
+def test_the_users_settings_stay_in_force_or_it_refuses(project, front, code):
+    project.write("LOOP.md", front)
+    said = project("init", "x", "--agent", "codex", "--prompt", "hi", code=code).stderr
+    policy = project.open().policy
+    assert (policy.daily_tokens, "x" in policy.loops) == (5000, not code)
+    assert ("Put this under `loops`:\nx:" in said) == bool(code)
+
+
+@pytest.mark.parametrize(
     "args, complaint",
     [
         ("x --prompt hi", "needs --agent"),

@@ -28,8 +28,8 @@ def check(context: Context) -> Findings:
             yield from _unless_there(context, loop, "state_file", "state file", loop.state_file)
         for path in _files_in(loop.command_text or ""):
             yield from _unless_there(context, loop, "command_text", "prompt or script", path)
-        if loop.prompt and re.fullmatch(r"[\w./-]+\.(?:md|txt)", loop.prompt):
-            yield from _unless_there(context, loop, "prompt", "prompt", loop.prompt)
+        if loop.prompt_file:
+            yield from _unless_there(context, loop, "prompt", "prompt", loop.prompt_file)
         if loop.skill and not _has_skill(context, loop.skill):
             message = f"{loop.id}'s skill {loop.skill} is not in this repository"
             yield Finding(loop.place("skill"), message)

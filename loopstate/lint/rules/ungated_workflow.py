@@ -6,7 +6,7 @@ It runs whatever the kill switch, the caps and the other loops' claims say.
 from loopstate.lint.context import Context
 from loopstate.lint.examples import workflow
 from loopstate.lint.findings import Finding, Findings
-from loopstate.lint.workflows import Workflow, read_aside, up_to_top
+from loopstate.lint.workflows import Workflow, up_to_top
 from loopstate.model.terms import Severity
 
 SEVERITY = Severity.WARNING
@@ -30,4 +30,5 @@ def check(context: Context) -> Findings:
 
 def _asks_through_a_script(context: Context, asking: Workflow) -> bool:
     top = up_to_top(context.repo)
-    return any(b"loopstate" in read_aside(context.repo, top + path) for path in asking.scripts[:20])
+    read = context.repo.reader.working.read
+    return any(b"loopstate" in (read(top + path) or b"") for path in asking.scripts[:20])

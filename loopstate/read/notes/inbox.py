@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from loopstate.model import inbox
-from loopstate.model.inbox import note_key
+from loopstate.model.inbox import mark_in, note_key
 from loopstate.model.notes import InboxItem, ShownItem
 from loopstate.model.places import Place
 from loopstate.model.statements import Statement
@@ -34,7 +33,7 @@ def shown_items(path: str, data: bytes) -> list[ShownItem]:
     """List our own lines, wherever they stand."""
     found = []
     for number, line in enumerate(data.splitlines(), 1):
-        mark = inbox.mark_in(line)
+        mark = mark_in(line)
         parts = mark and re.match(_OUR_LINE, mark.words.decode(errors="replace"))
         if mark and parts:
             is_checked = bool((parts["box"] or "").strip())

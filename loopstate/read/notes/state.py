@@ -6,8 +6,7 @@ from loopstate.model.notes import Notes, Surroundings
 from loopstate.model.places import Problem
 from loopstate.model.statements import Statement
 from loopstate.model.terms import CiState
-from loopstate.read.page import PAUSE_CUES as PAUSE_CUES
-from loopstate.read.page import FileKind, Page
+from loopstate.read.page import PAUSE_CUES, FileKind, Page
 from loopstate.read.registry import BY_KEY, CONCEPTS
 from loopstate.read.syntax.document import Document
 

@@ -55,9 +55,9 @@ class Declaration:
         slugs = [span for span in spans if re.fullmatch(r"[a-z]+(?:[-_][a-z0-9]+)+", span)]
         return slugs + [plain(field.value) for field in self._ids]
 
-    def imply(self, role: str, value: str, line: Line | None = None) -> None:
+    def imply(self, role: str, value: str) -> None:
         if value.strip():
-            self.fields.append(Field.implied(role, value.strip(), line or self.line))
+            self.fields.append(Field.implied(role, value.strip(), self.line))
 
     def imply_from_remark(self, remark: str) -> None:
         """Add the fields that a remark implies.

@@ -101,7 +101,11 @@ class _Forms:
         return found
 
     def _fences(self) -> list[Declaration]:
-        return list(from_fences(self._page.document, self._lines))
+        found: list[Declaration] = []
+        for line in self._lines:
+            if line.fence and line is line.fence[0] and any(map(_is_about_loops, line.fence)):
+                found += _in_fence(self._page.document, line.fence)
+        return found
 
     def _sole(self) -> list[Declaration]:
         declaration = sole_loop(self._page, self._lines, self._fields, self._budgeted)
@@ -139,12 +143,6 @@ def _has_a_name(declaration: Declaration) -> bool:
     words = declaration.line.lexicon.words(declaration.name)
     is_a_sum = words.is_a("shared", "all") or words.made_of("shared", "all", "loop")
     return bool(words) and not (is_nothing(declaration.name) or words.is_a("nothing") or is_a_sum)
-
-
-def from_fences(document: Document, lines: list[Line]) -> Iterator[Declaration]:
-    for line in lines:
-        if line.fence and line is line.fence[0] and any(_is_about_loops(n) for n in line.fence):
-            yield from _in_fence(document, line.fence)
 
 
 def _is_about_loops(line: Line) -> bool:

@@ -49,13 +49,10 @@ def _chain(page: Page, line: Line, is_introduced: bool) -> list[str]:
     is_keyed = _is_about_priority(line.key)
     if not (is_keyed or is_introduced):
         return []
-    text = line.text
+    texts = [line.text]
     if is_keyed:
-        text = line.value
-    wrapped = []
-    if is_keyed:
-        wrapped = [each.text for each in line.wrapped_lines[1:]]
-    parts = re.split(ARROW, without_remarks(plain(" ".join([text, *wrapped]))))
+        texts = [line.value, *(each.text for each in line.wrapped_lines[1:])]
+    parts = re.split(ARROW, without_remarks(plain(" ".join(texts))))
     if is_keyed and len(parts) == 1:
         parts = re.split("[,，、]", parts[0])
     if len(parts) == 1:

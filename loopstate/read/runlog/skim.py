@@ -62,7 +62,13 @@ class Skimmer:
         for line in lines:
             entry = _decode(line)
             stamps.append(entry.run_id)
-            sort = entry.pattern, entry.outcome, type(entry.id), type(entry.lease), type(entry.reason)
+            sort = (
+                entry.pattern,
+                entry.outcome,
+                type(entry.id),
+                type(entry.lease),
+                type(entry.reason),
+            )
             letters.append(self._letters.get(sort) or self._learn(sort, line))
             if entry.duration_s and entry.duration_s > longest:
                 longest = entry.duration_s

@@ -143,9 +143,8 @@ class FigureShape:
         if self._piece.line.is_in_a_dated_entry:
             return False
         if self.unit in (FILES, TIME):
-            is_meant = (
-                self.is_bounded or self.says("timeout", "only", "allot") or self._is_under_caps
-            )
+            is_given = self.says("timeout", "only", "allot")
+            is_meant = self.is_bounded or is_given or self._is_under_caps
             return is_meant and not self.says("look")
         if self.unit == Unit.RUNS:
             has_period = any(each.has(*_ANY_PERIOD) for each in self._labels + self._above[:1])

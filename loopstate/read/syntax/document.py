@@ -12,6 +12,7 @@ from loopstate.model.places import Place, Problem
 from loopstate.read.lexicon.tokens import words_in
 from loopstate.read.lexicon.words import lexicon_for
 from loopstate.read.syntax import tables
+from loopstate.read.syntax.inline import without_colours
 from loopstate.read.syntax.lines import Kind, Line
 from loopstate.system.startup import TYPE_CHECKING
 
@@ -122,9 +123,7 @@ class Document:
             message = "this is not UTF-8 text; save it as UTF-8"
             self.report("unreadable-file", line, message, blocks=True)
             return ""
-        if "\x1b" in text:  # colours, in text pasted from a terminal
-            text = re.sub(r"\x1b\[[\d;]*m", "", text)
-        return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
+        return without_colours(text).replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
 
     def _parse_markdown(self, body: str) -> None:
         from loopstate.read.syntax import markdown
@@ -220,9 +219,8 @@ class Document:
 
     def _load_yaml(self, text: str, first_line: int, must_be_yaml: bool = True) -> bool:
         from loopstate.read.syntax import yaml_tree
-        from loopstate.read.syntax.yaml_tree import quote_hashes
 
-        text, problems = quote_hashes(text, self.path, first_line)
+        text, problems = yaml_tree.quote_hashes(text, self.path, first_line)
         try:
             root = yaml_tree.load(text, first_line)
             if not isinstance(root.value, dict):

@@ -24,6 +24,13 @@ def not_struck_out(text: str) -> str:
     return re.sub(r"~~[^~]*~~", "", text).strip()
 
 
+def without_colours(text: str) -> str:
+    """Strip a terminal's codes from its output, or from text that was pasted from it."""
+    if "\x1b" not in text:
+        return text
+    return re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", text)
+
+
 def without_links(text: str) -> str:
     if "](" not in text:
         return text

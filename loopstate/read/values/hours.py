@@ -12,10 +12,9 @@ from loopstate.model.cadence import Window
 from loopstate.model.clock import DAY, HOUR, MINUTE
 from loopstate.read.lexicon.words import Lexicon, lexicon_for
 from loopstate.read.syntax.inline import plain
-from loopstate.read.values.time_words import translate
+from loopstate.read.values.time_words import DAY_NAMES, translate
 from loopstate.read.values.zones import zone_in
 
-DAY_NAMES = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 RANGE_WORDS = ("-", "–", "—", "~", "to")
 UNITS = ("s", "m", "h", "d", "w", "mo")
 _NOON = 12 * HOUR

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from loopstate.model import clock
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _DATES = (
     r"(?<!\d)(?P<y>\d{4}) ?[-/.年] ?(?P<m>\d\d?) ?[-/.月] ?(?P<d>\d\d?)(?!\d)日?",
     r"(?<!\d)(?P<y>20\d\d)(?P<m>[01]\d)(?P<d>[0-3]\d)(?!\d)",
@@ -58,7 +58,7 @@ def _parsed(text: str) -> datetime:
 
 def _day(date: re.Match[str]) -> datetime:
     day = int(date["d"])
-    month = int(date["m"]) if date["m"].isdigit() else _MONTHS.index(date["m"]) + 1
+    month = int(date["m"]) if date["m"].isdigit() else MONTHS.index(date["m"]) + 1
     may_be_american = date.groupdict().get("either") in ("/", "-")
     if may_be_american and day != month and day <= 12:
         if month <= 12:

@@ -15,14 +15,14 @@ from loopstate.read.values import hours
 from loopstate.read.values.cron import find_cron, read_cron, shortest_gap
 from loopstate.read.values.periods import MONTH, QUARTER, take_period
 from loopstate.read.values.quantities import MAX_DURATION
-from loopstate.read.values.time_words import translate
+from loopstate.read.values.time_words import DAY_NAMES, translate
 from loopstate.read.values.unclear import Unclear
 from loopstate.read.values.zones import AMBIGUOUS, zone_in
 
 ADVICE = "write it like `15m`, `1d 08:00`, `weekdays 09:00`, five-field cron, or `manual`"
 _LONGEST = 600
 _LIST_WORDS = (",", "/", "and", "&", "+", "、", "at", "or")
-_DAY_WORDS = (*hours.DAY_NAMES, *hours.RANGE_WORDS, *_LIST_WORDS, "small", "every", "period")
+_DAY_WORDS = (*DAY_NAMES, *hours.RANGE_WORDS, *_LIST_WORDS, "small", "every", "period")
 
 
 def read_schedule(raw: str, lexicon: Lexicon | None = None, is_trigger: bool = False) -> Schedule:
@@ -160,7 +160,7 @@ class _Prose:
         if period % DAY:
             return _within_a_day(cadence, times, offset)
         cadence = cadence.but(times=times or [offset], timed=bool(times))
-        clause = re.sub(rf"\bs (?={'|'.join(hours.DAY_NAMES)})", "2 nth ", clause)
+        clause = re.sub(rf"\bs (?={'|'.join(DAY_NAMES)})", "2 nth ", clause)
         if period in (MONTH, QUARTER) and re.search(r"\b(?:mo|monthly|quarterly)\b", clause):
             return _by_month(cadence, clause)
         if (
@@ -239,7 +239,7 @@ def _before_restatement(words: list[str]) -> list[str]:
         zone_words = [word for word in between if word not in _DAY_WORDS]
         after_later = words[later.stop : later.stop + len(zone_words)]
         if zone_words != after_later:
-            tail = [word for word in between if word not in hours.DAY_NAMES]
+            tail = [word for word in between if word not in DAY_NAMES]
             return words[: earlier.stop] + tail
     return words
 

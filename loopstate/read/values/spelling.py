@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from loopstate.model.cadence import Cadence, Window
 from loopstate.model.clock import DAY, HOUR, MINUTE
 from loopstate.model.policy import Condition
-from loopstate.read.values.hours import DAY_NAMES
 from loopstate.read.values.schedule import read_schedule
+from loopstate.read.values.time_words import DAY_NAMES
 
 MANUAL = "manual"
 

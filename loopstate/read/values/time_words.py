@@ -14,7 +14,7 @@ from loopstate.read.lexicon.words import Group, Lexicon
 _PIECE = r"(?<!\d)[a-z]+\d\w*(?![:.]\d)|#\d+|\d+(?:[.:]\d+)*|[^\W\d_]+(?:[-'’_][^\W\d_]+)*|\S"
 _TENS = {str(tens) for tens in range(10, 100, 10)}
 _ONES = {str(ones) for ones in range(1, 10)}
-_WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+DAY_NAMES = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 OTHER_WORD = "word"  # stands for one that only looks like a word about time
 
 
@@ -48,7 +48,7 @@ def _pieces(text: str, family: Group) -> tuple[str, ...]:
         words = tuple(token.word for token in tokenise(piece))
         if "-" not in piece and "_" not in piece:
             pieces += words
-        elif all(word in _WEEKDAYS or family.meanings.get((word,)) in _WEEKDAYS for word in words):
+        elif all(word in DAY_NAMES or family.meanings.get((word,)) in DAY_NAMES for word in words):
             pieces += " - ".join(words).split()
         elif (
             words in family.meanings

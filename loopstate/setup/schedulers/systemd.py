@@ -8,12 +8,11 @@ import re
 from loopstate.model import clock
 from loopstate.model.policy import Loop
 from loopstate.read.cache import digest
+from loopstate.read.values.time_words import DAY_NAMES
 from loopstate.repository.files import Repository
 from loopstate.setup.scaffold import render
 from loopstate.setup.schedulers import entries
 from loopstate.setup.schedulers.timetable import field, timetable
-
-_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
 def files(repo: Repository) -> dict[str, str]:
@@ -44,7 +43,7 @@ def _calendar(repo: Repository, loop: Loop) -> list[str]:
         zone = "UTC"  # in local time, systemd would fire in only one of a repeated hour's two
     values = []
     for row in timetable(loop, repo.policy, clock.zone(zone), repo.clock()):
-        weekdays = ",".join(_WEEKDAYS[day] for day in row.weekdays)
+        weekdays = ",".join(DAY_NAMES[day].title() for day in row.weekdays)
         hours = field(row.hours, out_of=24, digits=2)
         minutes = field(row.minutes, out_of=60, digits=2)
         values.append(f"{weekdays} *-*-* {hours}:{minutes}:00 {zone}".lstrip())
