@@ -4,6 +4,7 @@ import pytest
 from github_server import VIEWER, check_run, person, review
 from harness import epoch
 from real_gh import HOST, RealGh
+from variants import slow_but
 
 from loopstate.github import facts
 from loopstate.github.address import NotOnGitHub, find_address
@@ -77,8 +78,13 @@ def test_a_rerun_keeps_its_place_and_its_last_verdict(hub, ask):
     "noise",
     [
         {"name": "loopstate ci-sweeper", "conclusion": "success", "event": "schedule"},
-        {"name": "Tests", "conclusion": "cancelled", "event": "push"},
-        {"name": "Tests", "conclusion": "success", "event": "pull_request"},
+        *slow_but(
+            [],
+            [
+                {"name": "Tests", "conclusion": "cancelled", "event": "push"},
+                {"name": "Tests", "conclusion": "success", "event": "pull_request"},
+            ],
+        ),
     ],
 )
 def test_no_number_of_other_runs_hides_a_red_main(hub, ask, noise):

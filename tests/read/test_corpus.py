@@ -11,10 +11,14 @@ import pytest
 import yaml
 from harness import CORPUS, PROJECT, Repo, program
 from pinned import pin, reading
+from variants import slow_but
 
 from loopstate.model.names import PATTERNS
 
-each_repository = pytest.mark.parametrize("folder", CORPUS, ids=lambda path: path.name)
+QUICK = [folder for folder in CORPUS if folder.name in ("hanamask", "manifest")]
+each_repository = pytest.mark.parametrize(
+    "folder", slow_but(QUICK, CORPUS), ids=lambda path: path.name
+)
 # Model-labelled, by reading the files: what the corpus's own labels leave out.
 SWITCHED_OFF = {"hanamask": {"dev-loop"}, "manifest": {"minimal-fix-codex-review"}}
 CONFLICTED = {"manifest"}
@@ -92,12 +96,13 @@ def test_the_front_matter_that_explain_gives_settles_every_doubt(folder, empty):
     assert reading(empty)[1] == []
 
 
+@pytest.mark.slow
 def test_the_median_repository_has_few_doubts():
     counts = [len(reading(Repo(folder))[1]) for folder in CORPUS]
     assert statistics.median(counts or [0]) <= 2
 
 
-@pytest.mark.parametrize("pattern", PATTERNS)
+@pytest.mark.parametrize("pattern", slow_but(["ci-sweeper"], PATTERNS))
 def test_npm_starters(empty, pattern):
     subprocess.run(
         [program("loop-init"), ".", "--pattern", pattern],

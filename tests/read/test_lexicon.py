@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from harness import PROJECT
+from variants import slow_but
 
 from loopstate.read.lexicon import language_files
 from loopstate.read.lexicon.words import as_phrase, lexicon_for, lexicon_of
@@ -64,7 +65,7 @@ def test_every_word_is_understood(code):
     assert [pair for pair in phrases_of(code) if not is_understood(lexicon, *pair)] == []
 
 
-@pytest.mark.parametrize("code", LANGUAGES)
+@pytest.mark.parametrize("code", slow_but(["ja"], LANGUAGES))
 def test_the_keys_and_switches_work_in_a_file(code, parsed, monkeypatch):
     monkeypatch.setenv("LOOPSTATE_NO_CACHE", "1")
     monkeypatch.setattr(language_files, "used_in", lambda _: tuple(dict.fromkeys(("en", code))))

@@ -5,6 +5,7 @@ import random
 
 import pytest
 from harness import LONG, entry, epoch
+from variants import slow_but
 
 from loopstate.model.clock import DAY, HOUR, iso
 from loopstate.model.history import History
@@ -117,7 +118,9 @@ def answers(repo, now, folds_first=False):
     )
 
 
-@pytest.mark.parametrize("zone", ["UTC", "Europe/Berlin", "Pacific/Kiritimati"])
+@pytest.mark.parametrize(
+    "zone", slow_but(["Europe/Berlin"], ["UTC", "Europe/Berlin", "Pacific/Kiritimati"])
+)
 def test_neither_the_cache_nor_skimming_changes_an_answer(repo, monkeypatch, zone):
     repo.write("LOOP.md", f"---\ntimezone: {zone}\n---\n" + (repo / "LOOP.md").read_text())
     monkeypatch.setattr(cursor, "BLOCK", 900)

@@ -1,9 +1,11 @@
 import random
+from datetime import UTC
 
 import pytest
 import yaml
 from harness import FIXTURES, LONG
 from markdown_it import MarkdownIt
+from variants import slow_but
 
 from loopstate.lint import linter
 from loopstate.lint.explanation import explain
@@ -132,7 +134,8 @@ def mutated(rng, text):
     return text
 
 
-def test_fuzzed_files_give_findings_and_never_raise(repo, monkeypatch):
+@pytest.mark.parametrize("rounds", slow_but([25], [25, 5000 if LONG else 150]))
+def test_fuzzed_files_give_findings_and_never_raise(repo, monkeypatch, rounds):
     monkeypatch.setenv("LOOPSTATE_NO_CACHE", "1")
     rng, rules, others = random.Random(6), set(), {}
     originals = {path.name: path.read_text() for path in (FIXTURES / "five-loops").iterdir()}
@@ -144,7 +147,7 @@ def test_fuzzed_files_give_findings_and_never_raise(repo, monkeypatch):
     for name in ("LOOP.md", "loop-budget.md", "STATE.md", "loop-constraints.md", "gate.yaml"):
         others[name] = [case["files"][name] for case in cases if case["files"].get(name)]
     (repo / ".git").rename(repo.root.parent / "git")
-    for _ in range(5000 if LONG else 150):
+    for _ in range(rounds):
         for name in sorted(originals | others):
             texts = [originals.get(name, ""), rng.choice(others.get(name, [""]))]
             repo.write(name, mutated(rng, rng.choice(texts)))
@@ -154,11 +157,10 @@ def test_fuzzed_files_give_findings_and_never_raise(repo, monkeypatch):
     assert {"bad-yaml", "unreadable-cadence", "broken-table"} <= rules
 
 
-def test_fuzzed_cadences_are_read_or_refused():
-    from datetime import UTC
-
+@pytest.mark.parametrize("rounds", slow_but([600], [600, 30000 if LONG else 3000]))
+def test_fuzzed_cadences_are_read_or_refused(rounds):
     rng, read = random.Random(7), 0
-    for _ in range(30000 if LONG else 3000):
+    for _ in range(rounds):
         text = mutated(
             rng, rng.choice(("*/5 1-3 * * mon", "1d 08:00 weekdays", "every 2 hours", ""))
         )
@@ -169,4 +171,4 @@ def test_fuzzed_cadences_are_read_or_refused():
         if cadence and (slot := cadence.following(1.78e9, UTC)):
             assert slot > 1.78e9
             read += 1
-    assert read > 100
+    assert read > rounds / 30

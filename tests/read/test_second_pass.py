@@ -4,6 +4,7 @@ import runpy
 from pathlib import Path
 
 import pytest
+from pinned import reading
 
 from loopstate.read.policy import caps
 from loopstate.read.policy.files import read_policy
@@ -161,6 +162,7 @@ def wordings_of(test):
     return [text for text, _ in test.pytestmark[0].args[1]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", ["_in_fields", "_in_sentences"])
 def test_without_a_rule_for_caps_the_lines_that_it_read_are_reported(monkeypatch, rule):
     tests = [WORDINGS[f"test_{name}"] for name in ("caps", "caps_in_dollars", "whom_a_cap_binds")]
@@ -267,9 +269,9 @@ def test_a_loops_prose_does_not_outrank_the_tops_front_matter():
 def test_the_front_matter_that_a_doubt_gives_settles_it(empty, text):
     empty.write("LOOP.md", TWO)
     empty.write("loop-budget.md", text)
-    (doubt,) = empty.json("explain")["doubts"]
-    empty.settings(doubt["front_matter"])
-    assert empty.json("explain")["doubts"] == []
+    (doubt,) = reading(empty)[1]
+    empty.settings(doubt.front_matter)
+    assert reading(empty)[1] == []
 
 
 @pytest.mark.parametrize(

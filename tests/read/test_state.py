@@ -1,5 +1,6 @@
 import pytest
 
+from loopstate.cli.main import main
 from loopstate.model.claims import Link
 
 LOOP = "- CI Sweeper: /loop 15m\n- PR Babysitter: /loop 10m\n"
@@ -31,7 +32,7 @@ PAUSES = [
 @pytest.mark.parametrize("text", PAUSES)
 def test_the_kill_switch_is_on_until_resume(parsed, empty, text):
     assert [pause.loop for pause in parsed(loop=LOOP, state=text + "\n").pauses] == ["*"]
-    empty("resume")
+    assert main(["resume", "--root", str(empty.root)]) == 0
     assert parsed().pauses == []
     parsed().require_sound()
 

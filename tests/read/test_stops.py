@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 from persons_work import set_loops, ticked, with_remote
+from variants import slow_but
 
 LOOP = {"command": "true", "worktree": True}
 STOPS = {
@@ -14,6 +15,7 @@ STOPS = {
         "LOOP.md", repo.read("LOOP.md").replace('"level"', '"enabled": false, "level"')
     ),
 }
+each_stop = pytest.mark.parametrize("stop", slow_but(["kill switch"], STOPS))
 
 
 def verdict(repo):
@@ -32,7 +34,7 @@ def test_a_stop_binds_from_a_linked_worktree(empty, stop):
     assert verdict(repo) == "skip paused"
 
 
-@pytest.mark.parametrize("stop", STOPS)
+@each_stop
 def test_a_stop_binds_on_the_branch_that_proposes_it(empty, stop):
     repo = set_loops(empty, fixer=LOOP)
     STOPS[stop](repo)
@@ -42,7 +44,7 @@ def test_a_stop_binds_on_the_branch_that_proposes_it(empty, stop):
     assert verdict(repo) == "skip paused"
 
 
-@pytest.mark.parametrize("stop", STOPS)
+@each_stop
 def test_a_stop_that_main_has_lifted_binds_from_nowhere(empty, stop):
     repo = set_loops(empty, fixer=LOOP)
     STOPS[stop](repo)
@@ -55,7 +57,7 @@ def test_a_stop_that_main_has_lifted_binds_from_nowhere(empty, stop):
     assert verdict(repo) == "run ok"
 
 
-@pytest.mark.parametrize("stop", STOPS)
+@each_stop
 def test_a_branch_lifts_no_stop_of_mains(empty, stop):
     repo = set_loops(empty, fixer=LOOP)
     STOPS[stop](repo)
@@ -65,7 +67,7 @@ def test_a_branch_lifts_no_stop_of_mains(empty, stop):
     assert verdict(repo) == "skip paused"
 
 
-@pytest.mark.parametrize("stop", STOPS)
+@each_stop
 def test_a_pushed_stop_binds_a_clone_that_has_not_pulled_until_it_is_lifted(empty, stop):
     repo = set_loops(empty, fixer=LOOP)
     other = with_remote(repo)

@@ -12,6 +12,11 @@ TWO = "# Garden\n\n| Loop | Cadence | Level |\n|---|---|---|\n| Weeder | 1d | L2
 ONE = "# Garden\n\n| Loop | Cadence | Level |\n|---|---|---|\n| Weeder | 1d | L2 |\n\n"
 
 
+@pytest.fixture(autouse=True)
+def _no_cache(monkeypatch):
+    monkeypatch.setenv("LOOPSTATE_NO_CACHE", "1")  # which each text would only fill
+
+
 def each(wanted_by_text):
     return pytest.mark.parametrize(("text", "wanted"), wanted_by_text.items())
 

@@ -96,6 +96,7 @@ def test_plain_calls_on_a_runner_share_a_ledger_or_say_that_they_do_not(server, 
     assert "a ledger of its own" in three(*lock, "three").stderr
 
 
+@pytest.mark.slow
 def test_a_runner_waits_for_the_remote_with_its_result(server, runner):
     job = runner("job")
     lease = job.lease("ci-sweeper")

@@ -1,11 +1,14 @@
 import json
 
 import pytest
+from variants import slow_but
 
 from loopstate.model.names import PATTERNS, PRIORITY_STACK
 
 
-@pytest.mark.parametrize("patterns", [[], list(PATTERNS), *([id] for id in PATTERNS)], ids=" ".join)
+@pytest.mark.parametrize(
+    "patterns", [[], list(PATTERNS), *slow_but([], ([id] for id in PATTERNS))], ids=" ".join
+)
 def test_any_set_is_consistent(empty, patterns):
     assert empty("init", *patterns, env={"TZ": "Asia/Kolkata"}).stdout.endswith(
         "Next: loopstate check\n"

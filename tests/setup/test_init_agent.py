@@ -7,7 +7,9 @@ import subprocess
 
 import pytest
 from harness import program
+from variants import slow_but
 
+from loopstate.cli.main import main
 from loopstate.model import allow
 from loopstate.setup import toolchains
 
@@ -39,53 +41,64 @@ def agent(tmp_path, bare_path):
     return bare_path
 
 
-@pytest.mark.parametrize(
-    "files, setup, verify",
-    [
-        (NPM, "npm ci", "npm test"),
-        ({"package.json": PACKAGE}, "npm install --no-package-lock", "npm test"),
-        (NPM | {"pnpm-lock.yaml": ""}, "pnpm install --frozen-lockfile", "pnpm test"),
-        (NPM | {"yarn.lock": ""}, "yarn install --frozen-lockfile", "yarn test"),
-        (NPM | {"yarn.lock": "", ".yarnrc.yml": ""}, "yarn install --immutable", "yarn test"),
-        (NPM | {"bun.lock": ""}, "bun install --frozen-lockfile", "bun run test"),
-        (NPM | {"package.json": "[", "Makefile": "check: all\n"}, "npm ci", "make check"),
-        (NPM | {"package.json": '{"scripts": {"test": "echo no test specified"}}'}, "npm ci", ""),
-        (NPM | {"requirements.txt": "mkdocs"}, "npm ci", "npm test"),
-        (PYTHON, f"{VENV} -e '.[test]' pytest", ".venv/bin/python -m pytest"),
-        (
-            {"requirements.txt": "django==5.0", "manage.py": ""},
-            f"{VENV} -r requirements.txt",
-            ".venv/bin/python -m manage test",
-        ),
-        (
-            PYTHON | {"uv.lock": 'name = "pytest"'},
-            "uv sync --locked --extra test",
-            "uv run python -m pytest",
-        ),
-        (
-            PYTHON | {"poetry.lock": ""},
-            "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --extras test",
-            "poetry run python -m pytest",
-        ),
-        (RUST, "cargo fetch", "cargo test"),
-        ({"go.mod": "", "go.sum": ""}, "go mod download", "go test ./..."),
-        ({"Makefile": "test:\n\ttrue\n"}, "", "make test"),
-        ({"Makefile": "test := 1\n"}, "", ""),
-    ],
-)
+TOOLCHAINS = [
+    (NPM, "npm ci", "npm test"),
+    ({"package.json": PACKAGE}, "npm install --no-package-lock", "npm test"),
+    (NPM | {"pnpm-lock.yaml": ""}, "pnpm install --frozen-lockfile", "pnpm test"),
+    (NPM | {"yarn.lock": ""}, "yarn install --frozen-lockfile", "yarn test"),
+    (NPM | {"yarn.lock": "", ".yarnrc.yml": ""}, "yarn install --immutable", "yarn test"),
+    (NPM | {"bun.lock": ""}, "bun install --frozen-lockfile", "bun run test"),
+    (NPM | {"package.json": "[", "Makefile": "check: all\n"}, "npm ci", "make check"),
+    (NPM | {"package.json": '{"scripts": {"test": "echo no test specified"}}'}, "npm ci", ""),
+    (NPM | {"requirements.txt": "mkdocs"}, "npm ci", "npm test"),
+    (PYTHON, f"{VENV} -e '.[test]' pytest", ".venv/bin/python -m pytest"),
+    (
+        {"requirements.txt": "django==5.0", "manage.py": ""},
+        f"{VENV} -r requirements.txt",
+        ".venv/bin/python -m manage test",
+    ),
+    (
+        PYTHON | {"uv.lock": 'name = "pytest"'},
+        "uv sync --locked --extra test",
+        "uv run python -m pytest",
+    ),
+    (
+        PYTHON | {"poetry.lock": ""},
+        "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install --extras test",
+        "poetry run python -m pytest",
+    ),
+    (RUST, "cargo fetch", "cargo test"),
+    ({"go.mod": "", "go.sum": ""}, "go mod download", "go test ./..."),
+    ({"Makefile": "test:\n\ttrue\n"}, "", "make test"),
+    ({"Makefile": "test := 1\n"}, "", ""),
+]
+
+
+@pytest.mark.parametrize("files, setup, verify", TOOLCHAINS)
 def test_the_commands_of_each_toolchain(empty, files, setup, verify):
     for name, text in files.items():
         empty.write(name, text)
     found = toolchains.find(empty.root)
     assert (found.setup, found.verify) == (setup, verify)
     assert all(map(allow.is_plain, found.checks + found.updating))
+
+
+@pytest.mark.parametrize(
+    "toolchain", slow_but([row for row in TOOLCHAINS if row[0] == PYTHON], TOOLCHAINS)
+)
+def test_init_writes_those_commands(empty, toolchain):
+    files, setup, verify = toolchain
+    for name, text in files.items():
+        empty.write(name, text)
     empty.git("init", "-q")
     empty("init", "--agent", "codex")
     policy = empty.open().policy
     assert (policy.setup or "", policy.verify or "") == (setup, verify)
 
 
-@pytest.mark.parametrize("name, files", [("npm", NPM), ("cargo", RUST)])
+@pytest.mark.parametrize(
+    "name, files", [("npm", NPM), pytest.param("cargo", RUST, marks=pytest.mark.slow)]
+)
 def test_the_chosen_commands_pass_and_leave_a_new_worktree_clean(empty, name, files):
     if name == "cargo" and not shutil.which(name):
         pytest.skip("cargo is not installed")
@@ -220,6 +233,7 @@ def test_the_users_settings_stay_in_force_or_it_refuses(project, front, code):
         ("CI_Sweeper --agent codex --prompt hi", "is a loop already"),
     ],
 )
-def test_a_bad_loop_writes_nothing(repo, args, complaint):
-    assert complaint in repo("init", *args.split(), code=1).stderr
+def test_a_bad_loop_writes_nothing(repo, capsys, args, complaint):
+    assert main(["init", *args.split(), "--root", str(repo.root)]) == 1
+    assert complaint in capsys.readouterr().err
     assert repo.git("status", "--porcelain") == ""

@@ -11,6 +11,7 @@ from itertools import pairwise
 import pytest
 from croniter import croniter
 from harness import LONG, epoch, program
+from variants import slow_but
 
 from loopstate.model.clock import DAY, MINUTE, iso
 from loopstate.setup.schedulers import github_actions, systemd
@@ -37,10 +38,10 @@ def some_cadence(rng):
     return rng.choice([f"{minutes} {hours} {days}", interval])
 
 
-def scenario(repo, zone, seed):
+def scenario(repo, zone, seed, how_many):
     rng = random.Random(f"{zone} {seed}")
-    loops = {}
-    for number, cadence in enumerate(AWKWARD + [some_cadence(rng) for _ in range(8)]):
+    loops, cadences = {}, AWKWARD + [some_cadence(rng) for _ in range(8)]
+    for number, cadence in enumerate(cadences[:how_many]):
         loops[f"job{number}"] = {"cadence": cadence, "command": "true"}
         if number >= len(AWKWARD) or cadence == "61m":
             hours = rng.choice([None, "09:00-17:00", "22:10-02:40", "08:00-12:00 Asia/Tokyo"])
@@ -98,8 +99,9 @@ def systemd_times(calendar, start, end):
 
 @pytest.mark.parametrize("seed", range(8 if LONG else 1))
 @pytest.mark.parametrize("zone", ZONES if LONG else ["Europe/Berlin"])
-def test_every_slot_is_served(repo, zone, seed):
-    opened, loops = scenario(repo, zone, seed)
+@pytest.mark.parametrize("how_many", slow_but([6], [6, 15]))
+def test_every_slot_is_served(repo, zone, seed, how_many):
+    opened, loops = scenario(repo, zone, seed, how_many)
     workflows = github_actions.files(opened, "us/loopstate@v1")
     units = systemd.files(opened)
     for loop in loops:

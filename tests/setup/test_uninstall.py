@@ -4,6 +4,7 @@ import json
 import os
 
 import pytest
+from variants import slow_but
 
 from loopstate.model.terms import AgentName
 
@@ -46,7 +47,9 @@ def with_lefthook(repo):
     repo.write("lefthook.yml", "pre-commit:\r\n  commands: {}\r\n")
 
 
-@pytest.mark.parametrize("prepare", [with_own_hooks, with_husky, with_lefthook])
+@pytest.mark.parametrize(
+    "prepare", slow_but([with_own_hooks], [with_own_hooks, with_husky, with_lefthook])
+)
 def test_all_is_as_it_was(repo, prepare):
     prepare(repo)
     before = hooks_and_settings(repo)
