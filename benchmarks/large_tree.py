@@ -1,6 +1,7 @@
 """A whole run in a worktree, beside git's own making and removing of one."""
 
 import json
+import os
 import random
 import shutil
 import subprocess
@@ -40,12 +41,13 @@ def print_table(workshop: Workshop, rounds: int, sizes: tuple[int, ...] = SIZES)
 def _play(watch: Stopwatch, root: Path) -> None:
     """An idle run removes its worktree. A proposal keeps its own until it is reviewed."""
     run = ("run", "ci-sweeper", "--manual", "--worktree", "--")
-    with watch.timing(_ADD):
-        git(root, "worktree", "add", "-q", "--detach", f"{root}-worktree", "main")
-    with watch.timing(_REMOVE):
-        git(root, "worktree", "remove", f"{root}-worktree")
+    for row, verb in ((_ADD, ("add", "--detach")), (_REMOVE, ("remove",))):
+        os.sync()  # so that no step waits for the disk to take an earlier one's files
+        with watch.timing(row):
+            git(root, "worktree", *verb, f"{root}-worktree")
     for row, script in ((_IDLE, "true"), (_PROPOSING, _COMMITS_A_CHANGE)):
         git(root, "commit", "-q", "--allow-empty", "-m", "Main moves between runs")
+        os.sync()
         watch.command(row, root, *run, "sh", "-c", script)
     (proposal,) = json.loads(call(root, LOOPSTATE, "review", "--json"))["proposals"]
     call(root, LOOPSTATE, "review", str(proposal["id"]), "--reject", "It was only timed")

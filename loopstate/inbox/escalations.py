@@ -7,14 +7,15 @@ import os
 from loopstate.inbox import state_files
 from loopstate.model.errors import LoopstateError
 from loopstate.model.inbox import MAX_TEXT, Item, ItemKind, Notice, note_key
+from loopstate.model.names import is_state_file
 from loopstate.model.wording import one_line
-from loopstate.read.cache import Cache
 from loopstate.read.project import read_project
-from loopstate.read.sources import WorkingFiles
-from loopstate.repository import commit
+from loopstate.read.sources import READ_AT_MOST, ChangedFiles
+from loopstate.repository import commit, notes
 from loopstate.repository.checkout import checkout_id
 from loopstate.repository.files import Repository
 from loopstate.repository.transaction import Transaction
+from loopstate.system.files import read_bytes
 
 
 def add(repo: Repository, text: str, loop: str | None) -> Item:
@@ -46,17 +47,24 @@ def collect(repo: Repository, worktree: str, loop: str) -> None:
     folder = repo.site.folder_in(worktree)
     if repo.site.tried or folder == repo.site.root or not os.path.isdir(folder):
         return
-    site = repo.site.but(root=folder, here=folder, top=worktree, as_written=True)
     try:
-        files = WorkingFiles(site, Cache(repo.site.root))
-        notices = state_files.written_notices(
-            read_project(files, repo.reader.ruling.source).notes, ""
-        )
+        project = read_project(_files_in(repo, folder), repo.reader.ruling.source)
+        notices = state_files.written_notices(project.notes, "")
         theirs = [each.but(loop=loop, place=None, seen_in=checkout_id(folder)) for each in notices]
         if theirs:
             commit.update(repo, lambda transaction: _tell_new(transaction, theirs))
     except (LoopstateError, OSError) as error:
         repo.warn(f"the Human Inbox of {worktree} was not read: {error}")
+
+
+def _files_in(repo: Repository, folder: str) -> ChangedFiles:
+    """Read a worktree's state files. To search all its folders for new ones would be slow."""
+    ruling = repo.reader.ruling.source
+    known = [*repo.reader.paths, *ruling.paths, *os.listdir(folder)]
+    known += notes.names_for(repo, list(repo.policy.loops.values()))
+    paths = [path for path in dict.fromkeys(known) if is_state_file(path)]
+    contents = {path: read_bytes(f"{folder}/{path}", READ_AT_MOST) for path in paths}
+    return ChangedFiles(ruling, contents, folder)
 
 
 def _tell_new(transaction: Transaction, notices: list[Notice]) -> None:

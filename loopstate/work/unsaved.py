@@ -135,7 +135,9 @@ def _unmerged(repo: Repository, tree: Worktree, tips: list[str], git_dir: str | 
     top = repo.site.root_top
     if git_dir:  # the run may have left its branch
         tips = [*tips, commit_in(git_dir, "HEAD"), *_set_aside(git_dir)]
-    tips = [tip for tip in dict.fromkeys(tips) if tip]
+    tips = [tip for tip in dict.fromkeys(tips) if tip not in ("", tree.base)]
+    if not tips:
+        return []
     mains = [commit_of(top, ref) for ref in trunks(top, repo.policy.main_names)]
     for name in repo.policy.main_names:
         mains += main_tips.known(repo, name).both
