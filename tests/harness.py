@@ -29,13 +29,6 @@ SLOW_ON_GIT = pytest.mark.parametrize(
 )
 
 
-def rest_slow(cases, quick=1):
-    """Leave all but the first cases of a costly test to the slow tests."""
-    cases = list(cases)
-    rest = [each if isinstance(each, tuple) else (each,) for each in cases[quick:]]
-    return cases[:quick] + [pytest.param(*each, marks=pytest.mark.slow) for each in rest]
-
-
 def program(name):
     """An outside program. CI installs them all, so there a missing one is a failure."""
     found = shutil.which(name, path=f"{NPM}/.bin:{os.environ['PATH']}")

@@ -3,6 +3,7 @@
 import pytest
 from harness import entry, when
 from scheduled_loops import configure
+from variants import slow
 
 
 def planned_runs(repo, loop):
@@ -10,7 +11,7 @@ def planned_runs(repo, loop):
     return [each["at"] for each in events if (each["loop"], each["decision"]) == (loop, "run")]
 
 
-@pytest.mark.parametrize(("no_ops", "each"), [([], 5000), ([1000, 3000], 2000)])
+@pytest.mark.parametrize(("no_ops", "each"), [slow([], 5000), ([1000, 3000], 2000)])
 def test_idle_slots_and_what_they_would_have_cost(repo, no_ops, each):
     configure(repo, ci_sweeper={"when": {"command": "false"}})
     repo.log(entry("08:00", tokens=200_000, outcome="fix-proposed"))

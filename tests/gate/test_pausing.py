@@ -3,7 +3,8 @@
 import shutil
 
 import pytest
-from harness import SLOW_ON_GIT, Repo, collect, rest_slow, until
+from harness import SLOW_ON_GIT, Repo, collect, until
+from variants import rest_slow
 
 ASK = ("ci-sweeper", "--manual", "--dry-run")
 LOOP = {"LOOPSTATE_LOOP": "pr-babysitter"}

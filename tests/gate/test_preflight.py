@@ -3,9 +3,10 @@
 import json
 
 import pytest
-from harness import SLOW_ON_GIT, Repo, alive, collect, entry, rest_slow, until
+from harness import SLOW_ON_GIT, Repo, alive, collect, entry, until
 from scheduled_loops import MARK, configure, ran
 from stand_in_gh import pull
+from variants import rest_slow
 
 from loopstate import Gate
 

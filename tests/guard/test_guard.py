@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from harness import rest_slow
+from variants import rest_slow
 
 
 @pytest.fixture

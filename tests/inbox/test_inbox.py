@@ -1,16 +1,18 @@
 import pytest
-from harness import collect, entry, until
+from harness import SLOW_ON_GIT, collect, entry, until
 from scheduled_loops import configure, ran
+from variants import slow
 
 from loopstate.inbox import listing, review
+from loopstate.model.results import as_json
 from loopstate.repository import commit
 
 HEADING = "# Loop state\n\n## Human Inbox\n"
 CONFLICT = "<<<<<<< a\n=======\n>>>>>>> b\n"
 
 
-def items(repo, **options):
-    return repo.json("inbox", code=0, **options)["items"]
+def items(repo, now=None):
+    return as_json(listing.listing(repo.open(now)))["items"]
 
 
 def kinds(repo, **options):
@@ -37,6 +39,7 @@ def test_an_item_is_listed_once_survives_a_rewrite_and_closes_with_its_cause(rep
     assert (item["kind"], item["since"]) == ("breaker", "2026-06-09T10:02:00Z")
     assert "log --show" not in item["step"] and "resume ci-sweeper" in item["step"]
     assert "3m old" in repo("inbox").stdout and repo.json("status")["inbox"] == [item]
+    assert repo.json("inbox", code=0)["items"] == [item]
     repo.write("STATE.md", "# Rewritten\n")
     assert [each["id"] for each in items(repo)] == [item["id"]]
     repo("tick")
@@ -51,7 +54,7 @@ def test_an_item_is_listed_once_survives_a_rewrite_and_closes_with_its_cause(rep
     assert again["id"] != item["id"] and item["id"] not in repo.read("STATE.md")
 
 
-@pytest.mark.parametrize("ticked", ["- [x]", "* [X]"])
+@pytest.mark.parametrize("ticked", [slow("- [x]"), "* [X]"])
 def test_a_ticked_box_closes_it_for_as_long_as_its_cause_lasts(repo, ticked):
     open_the_breaker(repo)
     saved = repo.read("STATE.md").replace("- [ ]", ticked).replace("\n", "\r\n")
@@ -62,6 +65,7 @@ def test_a_ticked_box_closes_it_for_as_long_as_its_cause_lasts(repo, ticked):
     assert repo.verdict("ci-sweeper", "--manual") == "skip breaker" and items(repo) == []
 
 
+@SLOW_ON_GIT
 def test_add_and_done(pair):
     one, two = pair
     text = "Pause <b>? acting_on: #318 (loopstate: note 12345678) @all"
@@ -227,7 +231,7 @@ def test_a_runners_line_outlives_it_and_dirties_no_clone_that_runs_nothing(serve
 
 @pytest.mark.parametrize(
     ("text", "service"),
-    [(HEADING + "\n- Rotate the key\n", "GITHUB_ACTIONS"), (CONFLICT, "GITLAB_CI")],
+    [(HEADING + "\n- Rotate the key\n", "GITHUB_ACTIONS"), slow(CONFLICT, "GITLAB_CI")],
     ids=["note", "damage"],
 )
 def test_a_clone_that_is_behind_does_not_close_what_runners_see(server, text, service):
@@ -297,7 +301,7 @@ def test_a_wait_that_the_gate_asked_for_is_no_silence(repo):
     assert items(repo, now="15:30") == [] and kinds(repo, now="16:30") == ["silent-loop"]
 
 
-@pytest.mark.parametrize("scope", [(), ("ci-sweeper",)], ids=["switch", "loop"])
+@pytest.mark.parametrize("scope", [(), slow(("ci-sweeper",))], ids=["switch", "loop"])
 def test_a_pause_that_is_ended_early_excuses_no_later_silence(repo, scope):
     repo.cycle("ci-sweeper")
     repo("pause", *scope, "--for", "30d")

@@ -3,6 +3,7 @@ import json
 import pytest
 from harness import race, until
 from notify_server import notify_server
+from variants import slow
 
 from loopstate.system import side_command
 
@@ -77,7 +78,7 @@ def test_a_command_that_hangs_is_stopped(tmp_path):
     assert "did not end" in side_command.failure_of("sleep 60 | cat", str(tmp_path), 0.05)
 
 
-@pytest.mark.parametrize("call", [("tick",), ("check", "ci-sweeper")], ids=["tick", "check"])
+@pytest.mark.parametrize("call", [("tick",), slow(("check", "ci-sweeper"))], ids=["tick", "check"])
 def test_a_broken_loop_file_is_told_by_the_line_that_it_had(repo, call):
     repo("tick")
     good = repo.read("LOOP.md")

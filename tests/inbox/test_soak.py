@@ -15,6 +15,7 @@ from collections import Counter
 from pathlib import Path
 
 import psutil
+import pytest
 from harness import LONG, epoch, until
 
 from loopstate.model.clock import HOUR, iso
@@ -212,6 +213,7 @@ class Soak:
         return {"ledger": stored, "output": output, "memory": memory}
 
 
+@pytest.mark.slow
 def test_a_month_unattended(empty):
     soak = Soak(empty)
     rounds = []

@@ -13,20 +13,23 @@ from loopstate.runner import machine_scheduler
 from loopstate.system.clock import Clock
 
 
-def counting(laptop):
-    """A command that notes how many runs are going."""
+def counting(laptop, together=1):
+    """A command that notes how many runs are going, once so many have begun."""
     going = laptop.folder / "going"
     going.mkdir()
-    return f"touch {going}/$$; sleep 0.3; ls {going} | wc -l >> {laptop.folder}/ran; rm {going}/$$"
+    begun = laptop.folder / "begun"
+    meet = f"echo >> {begun}; until [ $(wc -l < {begun}) -ge {together} ]; do sleep 0.05; done"
+    count = f"sleep 0.3; ls {going} | wc -l >> {laptop.folder}/ran"
+    return f"touch {going}/$$; {meet}; {count}; rm {going}/$$"
 
 
 def test_four_runs_go_at_once_by_default_and_the_others_wait_by_priority(laptop):
-    repo = laptop.repo("one", loops="abcdefghi", listed=False, command=counting(laptop))
+    repo = laptop.repo("one", loops="abcdefghi", listed=False, command=counting(laptop, 4))
     lines = repo("tick", now="14:00").stdout.splitlines()
     assert [line.split()[2] for line in lines if " RUN " in line] == [
         f"{each}:" for each in "abcdefghi"
     ]
-    assert 1 < max(map(int, laptop.ran())) <= 4
+    assert max(map(int, laptop.ran())) == 4
     assert sum("`max_running` in LOOP.md" in line for line in lines) == 5
 
 

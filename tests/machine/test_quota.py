@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from harness import when
 from laptop import seconds
+from variants import slow
 
 RESET = "2026-06-12T09:00:00Z"
 CLAUDE = {"agent": "claude-code", "prompt": "Look.", "worktree": False}
@@ -17,8 +18,8 @@ WEEKLY = {"rateLimitType": "seven_day", "resetsAt": seconds(RESET)}
     "info",
     [
         WEEKLY | {"status": "allowed_warning", "utilization": 0.96},
-        {"unifiedWindows": {"seven_day": {"utilization": 0.8, "resetsAt": seconds(RESET)}}},
-        WEEKLY | {"status": "rejected", "isUsingOverage": True},
+        slow({"unifiedWindows": {"seven_day": {"utilization": 0.8, "resetsAt": seconds(RESET)}}}),
+        slow(WEEKLY | {"status": "rejected", "isUsingOverage": True}),
     ],
 )
 def test_a_reading_defers_that_agents_loops_everywhere_until_the_reset(laptop, info):

@@ -7,6 +7,7 @@ import sys
 import pytest
 from git_server import Server
 from harness import collect, entry, race, until, when
+from variants import slow
 
 
 @pytest.mark.parametrize(
@@ -138,10 +139,10 @@ def test_a_shared_ledger_counts_without_its_remote(repo, laptop):
     ("text", "words"),
     [
         ("daily_token: 1", "did you mean `daily_tokens`"),
-        ("daily_tokens: lots", "a number such as"),
-        ("daily_tokens:", "cannot read daily_tokens"),
-        ("daily_usd: $", "write a figure, or none"),
-        ("headroom: 120%", "a share such as"),
+        slow("daily_tokens: lots", "a number such as"),
+        slow("daily_tokens:", "cannot read daily_tokens"),
+        slow("daily_usd: $", "write a figure, or none"),
+        slow("headroom: 120%", "a share such as"),
         ("daily_tokens: [1", "close each bracket"),
     ],
 )

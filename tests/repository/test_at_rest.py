@@ -4,8 +4,9 @@ import os
 import shutil
 
 import pytest
-from harness import rest_slow, until
+from harness import until
 from persons_work import diverge, set_loops, ticked
+from variants import rest_slow
 
 COMMITS_ALL = "echo x >> fix.txt && git add -A && git commit -qm fix"
 OPERATIONS = {

@@ -10,7 +10,8 @@ import tempfile
 from contextlib import closing
 
 import pytest
-from harness import FIXTURES, LONG, Repo, collect, entry, rest_slow
+from harness import FIXTURES, LONG, Repo, collect, entry
+from variants import rest_slow
 
 from loopstate.repository import views
 from loopstate.store import log_file

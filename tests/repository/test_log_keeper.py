@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from harness import Repo, entry, rest_slow
+from harness import Repo, entry
+from variants import rest_slow
 
 LOG = "loop-run-log.md"
 

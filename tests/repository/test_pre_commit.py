@@ -4,7 +4,8 @@ import subprocess
 import sys
 
 import pytest
-from harness import collect, rest_slow, until
+from harness import collect, until
+from variants import rest_slow
 
 LINT = "{id: lint, name: lint, entry: loopstate lint, language: system, pass_filenames: false}"
 SLOW = (

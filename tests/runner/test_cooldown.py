@@ -3,6 +3,7 @@
 import pytest
 from harness import Repo
 from scheduled_loops import configure, ran
+from variants import slow
 
 COMMIT = "git commit -q --allow-empty -m Change"
 
@@ -22,12 +23,12 @@ def cloned(repo, tmp_path):
 @pytest.mark.parametrize(
     ("target", "script", "rests"),
     [
-        ("#318", "true", False),
-        ("#318", COMMIT, True),
+        slow("#318", "true", False),
+        slow("#318", COMMIT, True),
         ("fix", "git fetch -q && git checkout -q fix", False),
-        ("fix", COMMIT, False),
+        slow("fix", COMMIT, False),
         ("fix", f"git checkout -q fix && {COMMIT} && loopstate finish --outcome no-op", True),
-        ("fix", f"{COMMIT} && git push -qf origin HEAD:fix && git fetch -q", True),
+        slow("fix", f"{COMMIT} && git push -qf origin HEAD:fix && git fetch -q", True),
     ],
 )
 def test_git_tells_whether_a_run_changed_its_target(cloned, target, script, rests):

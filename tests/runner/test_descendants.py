@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from harness import alive, collect, until
+from variants import slow
 
 from loopstate import Gate
 
@@ -16,7 +17,7 @@ STRAY = "(env -i setsid sh -c 'trap \"\" TERM; echo $$ > ../pid; while :; do sle
 STRAYS_ON_A_MAC = {
     "background": "sh -c 'trap \"\" TERM; echo $$ > ../pid; while :; do sleep 1; done' &",
     "group": "bash -c 'set -m; sh -c \"echo \\$\\$ > ../pid; exec sleep 300\" &'",
-    "session": "(setsid sh -c 'sleep 1.2; sh -c \"echo \\$\\$ > ../pid; exec sleep 300\" &'; :)",
+    "session": "(setsid sh -c 'sleep 3; sh -c \"echo \\$\\$ > ../pid; exec sleep 300\" &'; :)",
 }
 
 
@@ -52,7 +53,7 @@ def test_a_stray_is_gone_before_the_claim_is_free(repo, ending, pytestconfig):
 
 
 @pytest.mark.parametrize(
-    "kind", [pytest.param("background", marks=pytest.mark.slow), "group", "session"]
+    "kind", [pytest.param("background", marks=pytest.mark.slow), "group", slow("session")]
 )
 def test_on_a_mac_a_shell_that_is_left_behind_is_stopped(repo, as_macos, kind):
     run, stray = start(repo, f"{STRAYS_ON_A_MAC[kind]}\nuntil [ -s ../pid ]; do sleep 0.05; done")
@@ -95,6 +96,7 @@ def test_a_killed_keeper_leaves_no_process_behind(repo, supervisor_too):
     assert not alive(command) and not is_held(repo)
 
 
+@pytest.mark.slow
 def test_cancel_from_another_machine_waits_for_the_command_unless_forced(server):
     one, two = server.clone("one"), server.clone("two")
     run, command = start(one, "echo $$ > ../pid; exec sleep 300", "--ttl", "20s")

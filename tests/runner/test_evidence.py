@@ -7,6 +7,7 @@ import shutil
 import sys
 
 import pytest
+from variants import slow
 
 LOOPS = """---
 allow: [make lint]
@@ -60,16 +61,16 @@ def allow_line(project):
 @pytest.mark.parametrize(
     "script, denied, outcome, reason",
     [
-        ("", [], "success", "ok"),
+        slow("", [], "success", "ok"),
         (COMMIT, ["deploy"], "fix-proposed", "ok"),
-        (f"{COMMIT}; {FINISH} no-op", [], "fix-proposed", "ok"),
+        slow(f"{COMMIT}; {FINISH} no-op", [], "fix-proposed", "ok"),
         (f"{COMMIT}; git reset -q --hard HEAD~; {FINISH} fix-proposed", [], "failed", "no-change"),
-        (f"echo a >> fixer-state.md; {FINISH} fix-proposed", [], "failed", "no-change"),
-        (f"{COMMIT}; {FINISH} escalated", [], "escalated", "ok"),
+        slow(f"echo a >> fixer-state.md; {FINISH} fix-proposed", [], "failed", "no-change"),
+        slow(f"{COMMIT}; {FINISH} escalated", [], "escalated", "ok"),
         ("", ["deploy"], "failed", "not-allowed"),
         ("echo a >> fixer-state.md", ["deploy"], "success", "ok"),
-        ("loopstate inbox add Help", ["deploy"], "success", "ok"),
-        (f"{FINISH} no-op", ["deploy", "curl"], "no-op", "ok"),
+        slow("loopstate inbox add Help", ["deploy"], "success", "ok"),
+        slow(f"{FINISH} no-op", ["deploy", "curl"], "no-op", "ok"),
     ],
 )
 def test_the_outcome(project, run, script, denied, outcome, reason):
@@ -91,8 +92,8 @@ def test_edits_are_committed_without_the_notes_or_what_setup_left(project, run):
     "script, reason",
     [
         ("echo 1 > a.txt; echo 1 > private.txt", "guard"),
-        (f"echo 1 > a.txt; {FINISH} failed", "ok"),
-        ("echo 1 > a.txt; exit 1", "exit-code"),
+        slow(f"echo 1 > a.txt; {FINISH} failed", "ok"),
+        slow("echo 1 > a.txt; exit 1", "exit-code"),
     ],
 )
 def test_the_edits_of_a_failed_run_stay_uncommitted(project, run, script, reason):

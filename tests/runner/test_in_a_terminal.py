@@ -7,6 +7,7 @@ import pty
 import pytest
 from agent_output import lines
 from harness import collect
+from variants import slow
 
 from loopstate.cli.in_words import InWords
 
@@ -22,7 +23,7 @@ def due(repo):
     return repo
 
 
-@pytest.mark.parametrize("command", [["run", "ci-sweeper"], ["tick"], ["daemon"]])
+@pytest.mark.parametrize("command", [slow(["run", "ci-sweeper"]), ["tick"], slow(["daemon"])])
 def test_a_terminal_gets_words(due, command):
     ours, theirs = pty.openpty()
     process = due.start(*command, stdout=theirs, stderr=theirs)

@@ -9,6 +9,7 @@ import threading
 import pytest
 from harness import entry, until
 from scheduled_loops import configure, ran
+from variants import slow
 
 from loopstate.cli.progress import Lines
 from loopstate.decide.situation import Request
@@ -30,8 +31,8 @@ def outcomes(repo):
 @pytest.mark.parametrize(
     "script",
     [
-        'echo "half a line" >> "$LOOPSTATE_SESSIONS"; echo 5 >> "$LOOPSTATE_SESSIONS"',
-        r"""printf '%s\n' '{"type":"result","exitCode":0,"sessionId":"\u0000"}'""",
+        slow('echo "half a line" >> "$LOOPSTATE_SESSIONS"; echo 5 >> "$LOOPSTATE_SESSIONS"'),
+        slow(r"""printf '%s\n' '{"type":"result","exitCode":0,"sessionId":"\u0000"}'"""),
         'rm -rf "$PWD"',
     ],
 )

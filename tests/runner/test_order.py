@@ -9,6 +9,7 @@ from datetime import datetime
 import pytest
 from harness import collect, until, when
 from scheduled_loops import MARK, ran
+from variants import slow
 
 from loopstate import Gate
 from loopstate.decide import granting
@@ -62,7 +63,7 @@ def test_a_killed_block_holds_up_nothing_but_its_claims(repo, targets, verdict):
     assert repo.verdict("ci-sweeper", "--manual") == verdict
 
 
-@pytest.mark.parametrize("first", ["scan", "fix"])
+@pytest.mark.parametrize("first", [slow("scan"), "fix"])
 def test_a_manual_run_does_not_stand_in_for_tonights(empty, first):
     loops = {
         "scan": NIGHTLY | {"command": f"sleep 0.3; {MARK}"},
@@ -93,7 +94,7 @@ def test_a_loop_that_is_always_at_work_does_not_starve_the_next(empty):
     assert empty.verdict("fix", now="02:20") == "run ok"
 
 
-@pytest.mark.parametrize("cap", [{"max_runs_per_day": 1}, {"daily_tokens": 1000}])
+@pytest.mark.parametrize("cap", [{"max_runs_per_day": 1}, slow({"daily_tokens": 1000})])
 def test_a_manual_run_does_not_move_a_nightly_loop_to_midnight(empty, cap):
     declare(empty, nightly={"cadence": "1d 22:09"} | cap)
     empty("tick", now=on(7, "12:00"))
@@ -154,8 +155,8 @@ def test_the_daemon_starts_a_loop_that_follows_a_manual_run(empty):
     "scan, fix",
     [
         ({"cadence": "1m", "when": {"command": "exit 1"}}, {"after": ["scan"]}),
-        ({}, {"after": ["scan"], "cadence": "manual"}),
-        ({"after": ["fix"]}, {"after": ["scan"]}),
+        slow({}, {"after": ["scan"], "cadence": "manual"}),
+        slow({"after": ["fix"]}, {"after": ["scan"]}),
     ],
 )
 def test_what_does_not_start_a_loop_with_no_cadence(empty, scan, fix):

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 from harness import Repo, collect, entry
+from variants import slow
 
 from loopstate.agents.stream_text import StreamText
 from loopstate.read.failure_signs import how_it_ended
@@ -129,10 +130,10 @@ def test_rows_in_pieces_and_json_of_no_agent():
 @pytest.mark.parametrize(
     ("loop", "script", "named"),
     [
-        ("reporter", "echo x > a.py; echo KEY > .env", ".env is on the denylist"),
+        slow("reporter", "echo x > a.py; echo KEY > .env", ".env is on the denylist"),
         ("reporter", "echo x > a.py; git commit -qam A", "a.py is not its notes"),
         ("fixer", "mkdir local; echo KEY > local/.env", "local/.env is on"),
-        ("fixer", "git rm -q auth/a.py; git commit -qm A; exit 3", "auth/a.py is on"),
+        slow("fixer", "git rm -q auth/a.py; git commit -qm A; exit 3", "auth/a.py is on"),
     ],
 )
 def test_a_refused_change_in_its_own_worktree_fails_the_run(project, loop, script, named):
@@ -185,7 +186,7 @@ def test_in_a_shared_checkout_only_a_protected_path_is_told(project):
     assert project.read(".env") == "KEYmore\n"
 
 
-@pytest.mark.parametrize(("script", "code"), [("touch lib/a", 0), ("echo run >lib/a", 1)])
+@pytest.mark.parametrize(("script", "code"), [("touch lib/a", 0), slow("echo run >lib/a", 1)])
 def test_a_submodule_that_setup_has_patched_is_not_the_runs_change(project, script, code):
     project.git("config", "--global", "protocol.file.allow", "always")
     library = Repo(project / "../library")

@@ -8,6 +8,7 @@ import time
 import pytest
 from agent_output import RESULT, lines
 from harness import collect
+from variants import slow
 
 from loopstate.agents.direct_call import is_one_turn
 from loopstate.agents.usage import Usage
@@ -55,7 +56,7 @@ def run(repo, bare_path, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("settings", [AGENT, 'command: claude -p "Go; now"'])
+@pytest.mark.parametrize("settings", [AGENT, slow('command: claude -p "Go; now"')])
 def test_an_agent_that_stays_is_ended_with_its_result(run, settings):
     line = run(
         f"{prints(tasks('local_bash'), RESULT)}; while echo log; do sleep 0.1; done", settings
@@ -72,8 +73,8 @@ def test_an_agent_that_stays_after_an_error_has_failed(run):
     ("rows", "settings"),
     [
         ([tasks("local_bash", "local_agent"), RESULT], AGENT),
-        ([RESULT, STARTS], AGENT),
-        ([RESULT], "command: claude -p Go && true"),
+        slow([RESULT, STARTS], AGENT),
+        slow([RESULT], "command: claude -p Go && true"),
     ],
     ids=["a subagent", "another turn", "a script"],
 )
@@ -81,7 +82,7 @@ def test_work_may_follow_a_result(run, rows, settings):
     assert run(f"{prints(*rows)}; sleep 1.5; exit 7", settings)["exit_code"] == 7
 
 
-@pytest.mark.parametrize("settings", [AGENT, "command: claude && true"])
+@pytest.mark.parametrize("settings", [AGENT, slow("command: claude && true")])
 def test_silence_is_a_hang(run, settings):
     line = run("echo start; sleep 100", f"{settings}, hang_timeout: 1s")
     assert (line["outcome"], line["reason"]) == ("failed", "hung")
@@ -93,12 +94,12 @@ def test_setup_output_and_spend_are_no_hang(run):
     row = {"type": "assistant", "message": {"usage": {"output_tokens": 5}}}
     script = f"""
         {prints(STARTS | {"session_id": "s"})}; mkdir -p $CLAUDE_CONFIG_DIR/projects/p
-        for _ in 1 2 3 4 5 6; do echo . >&2; sleep 0.5; done
-        for _ in 1 2 3 4 5 6; do
+        for _ in $(seq 12); do echo . >&2; sleep 0.5; done
+        for _ in $(seq 12); do
             echo '{json.dumps(row)}' >>$CLAUDE_CONFIG_DIR/projects/p/s.jsonl; sleep 0.5
         done
     """
-    assert run(script, f"{AGENT}, hang_timeout: 2s, setup: /bin/sleep 3")["outcome"] == "success"
+    assert run(script, f"{AGENT}, hang_timeout: 5s, setup: /bin/sleep 6")["outcome"] == "success"
 
 
 @pytest.mark.parametrize(("command", "hangs"), [(None, True), ("claude -p Go", False)])

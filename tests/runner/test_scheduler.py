@@ -5,6 +5,7 @@ import signal
 import pytest
 from harness import collect, entry, race, until
 from scheduled_loops import MARK, configure, ran
+from variants import slow
 
 
 def test_a_new_loop_waits_and_overlapping_ticks_double_nothing(repo):
@@ -84,7 +85,7 @@ def test_the_daemon_follows_edits_and_survives_a_half_saved_file(repo):
     assert len(slots) == len(set(slots)) >= 3
 
 
-@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("how", [slow(signal.SIGTERM), signal.SIGKILL])
 def test_a_restart_in_mid_run_doubles_nothing(repo, how):
     endless = {"command": f"{MARK}; sleep 300"}
     configure(repo, ci_sweeper=endless)
@@ -125,7 +126,7 @@ def test_the_daemon_outlives_its_terminal(repo):
     assert "success" in [entry["outcome"] for entry in repo.entries()]
 
 
-@pytest.mark.parametrize("starter", [["tick"], ["run", "daily-triage"]])
+@pytest.mark.parametrize("starter", [["tick"], slow(["run", "daily-triage"])])
 def test_an_edited_cadence_waits_for_its_next_slot_and_says_so(repo, starter):
     configure(repo, daily_triage={})
     repo(*starter, now="08:00")

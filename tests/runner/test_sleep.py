@@ -25,7 +25,7 @@ def asleep(run):
 
     send(signal.SIGSTOP)
     try:
-        time.sleep(3.2)
+        time.sleep(6.2)
         yield
     finally:
         send(signal.SIGCONT)
@@ -33,7 +33,7 @@ def asleep(run):
 
 def start(repo):
     repo.now = None
-    flags = ("--manual", "--target", "x", "--ttl", "2s")
+    flags = ("--manual", "--target", "x", "--ttl", "5s")
     run = repo.start("run", "ci-sweeper", *flags, "--", "sh", "-c", WORK)
     pid = repo / "../pid"
     return run, int(until(lambda: pid.exists() and pid.read_text()))
@@ -48,7 +48,7 @@ def test_a_run_goes_on_after_its_machine_has_slept(repo, ends_at_once):
         if ends_at_once:
             repo.write("../go", "")
     if not ends_at_once:
-        time.sleep(2.5)
+        time.sleep(5.5)
         assert alive(command)
         repo.write("../go", "")
     assert collect(run).returncode == 0

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from harness import PROJECT, Repo, collect, program, until
+from variants import slow
 
 
 def declare(repo, told, loops):
@@ -67,7 +68,7 @@ class OnSmallDisk(Repo):
         shutil.rmtree(self / ".git/filler")
 
 
-@pytest.mark.parametrize("with_files", [False, True])
+@pytest.mark.parametrize("with_files", [False, slow(True)])
 def test_a_full_disk_is_told_once_each_time(small_disk, told, with_files):
     declare(small_disk, told, {"job": {"cadence": "15m", "command": "true"}})
     small_disk("tick", now="14:00")
@@ -83,7 +84,7 @@ def test_a_full_disk_is_told_once_each_time(small_disk, told, with_files):
     assert [each["outcome"] for each in small_disk.entries()] == ["success"] * 3
 
 
-@pytest.mark.parametrize("scope", [[], ["job"]])
+@pytest.mark.parametrize("scope", [[], slow(["job"])])
 def test_a_pause_holds_on_a_full_disk(small_disk, told, scope):
     declare(small_disk, told, {"job": {}, "other": {}})
     small_disk.cycle("job", now="14:00")
@@ -131,7 +132,10 @@ def test_a_repository_that_is_deleted_is_told_of_and_its_daemon_exits(empty, tol
     daemon = empty.start("daemon")
     try:
         until((empty / ".loopstate/review.json").exists)
+        daemon.send_signal(signal.SIGSTOP)  # so that it sees no half of the deletion
+        os.waitpid(daemon.pid, os.WUNTRACED)
         shutil.rmtree(empty.root)
+        daemon.send_signal(signal.SIGCONT)
         result = collect(daemon)
     finally:
         daemon.kill()

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from variants import slow
 
 LOOP = """
 loops:
@@ -83,7 +84,7 @@ def test_it_publishes_nothing_and_says_where_its_result_is(project, tmp_path):
     assert project("run", "fixer", "--", "cat", "fixer-state.md").stdout == "# Notes\n"
 
 
-@pytest.mark.parametrize("in_another_worktree", [False, True])
+@pytest.mark.parametrize("in_another_worktree", [False, slow(True)])
 def test_a_loop_that_only_a_branch_declares(project, in_another_worktree):
     here = project
     if in_another_worktree:

@@ -6,7 +6,8 @@ import subprocess
 import tarfile
 
 import pytest
-from harness import PROJECT, rest_slow
+from harness import PROJECT
+from variants import rest_slow
 
 RELEASES = {"0.1.0": "8814dd8", "0.2.0": "2235d4a"}
 

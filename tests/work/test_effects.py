@@ -1,4 +1,4 @@
-from harness import alive, collect, race, until
+from harness import SLOW_ON_GIT, alive, collect, race, until
 
 EFFECT = ("--", "sh", "-c", "echo x >> ../effects; echo hunter2; exit ${CODE:-0}")
 
@@ -7,6 +7,7 @@ def effects(repo):
     return len(repo.read("../effects").split()) if (repo / "../effects").exists() else 0
 
 
+@SLOW_ON_GIT
 def test_sixteen_racers_cause_one_effect(pair):
     results = race(pair[n % 2].start("once", "k", "--share-output", *EFFECT) for n in range(16))
     assert {(result.returncode, result.stdout) for result in results} == {(0, "hunter2\n")}
@@ -38,6 +39,7 @@ def test_output_is_bounded(repo):
     assert [len(repo(*command).stdout) for _ in "12"] == [999_999, 65_536]
 
 
+@SLOW_ON_GIT
 def test_one_at_a_time_for_a_conflict_key(pair):
     script = "mkdir ../busy && sleep 0.2 && rmdir ../busy"
     results = race(
@@ -47,6 +49,7 @@ def test_one_at_a_time_for_a_conflict_key(pair):
     assert {result.returncode for result in results} == {0}
 
 
+@SLOW_ON_GIT
 def test_a_crash_leaves_it_unknown_until_settled(pair):
     one, two = pair
     slow = ("--", "sh", "-c", "echo x >> ../effects; sleep ${NAP:-0}")
@@ -81,6 +84,7 @@ def test_an_approval_binds_to_the_command(repo):
     assert effects(repo) == 1 and repo.json("status")["inbox"] == []
 
 
+@SLOW_ON_GIT
 def test_a_worker_that_wakes_late_can_do_nothing(pair):
     one, two = pair
     loop = {
@@ -98,6 +102,7 @@ def put(repo, name, content, *args, **options):
     return repo("artifact", "put", name, *args, stdin=content, **options).stdout.strip()
 
 
+@SLOW_ON_GIT
 def test_the_last_writer_never_wins(pair):
     one, two = pair
     base = put(one, "scan", "0")

@@ -2,6 +2,7 @@
 
 import pytest
 from harness import Repo, until
+from variants import slow
 
 from loopstate.model.operation import FailedLanding
 from loopstate.repository import commit, views
@@ -122,8 +123,8 @@ def test_a_run_cannot_pose_as_a_person(repo):
     ("before", "file", "code", "said"),
     [
         (("pause",), ".env", 2, "denylist"),
-        (("lock", "--owner", "bot", "--paths", "src/**"), "src/a", 2, "held by bot"),
-        (("check", "ci-sweeper", "--target", "work"), "fix", 2, "held by ci-sweeper"),
+        slow(("lock", "--owner", "bot", "--paths", "src/**"), "src/a", 2, "held by bot"),
+        slow(("check", "ci-sweeper", "--target", "work"), "fix", 2, "held by ci-sweeper"),
         (("check", "daily-triage", "--manual"), "fix", 3, "from a terminal"),
     ],
 )

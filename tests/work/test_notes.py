@@ -5,6 +5,7 @@ import shutil
 import pytest
 from harness import race, until
 from persons_work import set_loops, with_remote
+from variants import slow
 
 COUNT = "n=$(cat fixer-state.md 2>/dev/null | tr -dc 0-9); echo count: $((n + 1)) > fixer-state.md"
 FIX = "echo $LOOPSTATE_LEASE > fix.txt && git add -A && git commit -qm fix"
@@ -25,7 +26,7 @@ def keep_notes(repo, how):
         repo.write(".gitignore", "*-state.md\n")
 
 
-@pytest.mark.parametrize("how", ["tracked", "untracked", "ignored"])
+@pytest.mark.parametrize("how", ["tracked", slow("untracked"), slow("ignored")])
 def test_notes_reach_the_next_run_and_the_person_but_not_the_fix(empty, how):
     keep_notes(empty, how)
     repo = set_loops(empty, fixer=apart(f"{COUNT}; {FIX}"))
@@ -43,7 +44,7 @@ def test_notes_reach_the_next_run_and_the_person_but_not_the_fix(empty, how):
         assert repo.git("diff", "--name-only", f"main...loop/fixer-{lease}") == "fix.txt"
 
 
-@pytest.mark.parametrize("how", ["tracked", "untracked", "ignored"])
+@pytest.mark.parametrize("how", [slow("tracked"), "untracked", slow("ignored")])
 def test_a_run_that_only_takes_notes_leaves_no_worktree(empty, how):
     keep_notes(empty, how)
     log = """echo '{"run_id":"2026-06-09T14:02:00Z","pattern":"fixer"}' >> loop-run-log.md"""
@@ -95,13 +96,19 @@ def test_a_run_can_take_its_note_back_and_a_person_can_delete_one(empty):
     assert repo.read("STATE.md") == "# State\n\nold\nright\n"
 
 
-DOINGS = ["reset -q --hard", "checkout -q .", "stash -q", "switch -q older", "rebase -q main"]
-
-
 @pytest.mark.parametrize(
     ("doing", "is_agent"),
-    [(doing, True) for doing in DOINGS]
-    + [(doing, False) for doing in DOINGS if doing != "checkout -q ."],
+    [
+        ("stash -q", True),
+        ("reset -q --hard", False),
+        slow("reset -q --hard", True),
+        slow("stash -q", False),
+        slow("checkout -q .", True),
+        slow("switch -q older", True),
+        slow("switch -q older", False),
+        slow("rebase -q main", True),
+        slow("rebase -q main", False),
+    ],
 )
 def test_git_works_in_the_worktree_and_wipes_no_earlier_note(empty, bare_path, doing, is_agent):
     program = empty.root.parent / "bin/claude"
@@ -144,7 +151,7 @@ def test_a_run_lands_its_fix_without_its_notes(empty):
     )
 
 
-@pytest.mark.parametrize("branch", ["main", "feature"])
+@pytest.mark.parametrize("branch", [slow("main"), "feature"])
 def test_sync_commits_the_notes_with_the_log(empty, branch):
     repo = set_loops(empty, fixer=apart(f"{COUNT}; echo n >> STATE.md"))
     repo.git("switch", "-qC", branch)
@@ -168,8 +175,10 @@ def test_sync_commits_no_pause(empty):
     assert "pause" not in repo.git("show", "main:STATE.md")
 
 
-@pytest.mark.parametrize("in_worktree", [True, False])
-@pytest.mark.parametrize("how", ["tracked", "ignored"])
+@pytest.mark.parametrize(
+    ("how", "in_worktree"),
+    [("ignored", False), slow("ignored", True), slow("tracked", False), slow("tracked", True)],
+)
 def test_notes_pass_from_runner_to_runner(empty, tmp_path, how, in_worktree):
     keep_notes(empty, how)
     top = f"store: git\nremote: {tmp_path}/remote.git"
@@ -203,7 +212,7 @@ def test_notes_that_are_too_large_stay_in_the_worktree(empty):
     )
 
 
-@pytest.mark.parametrize("how", ["copy", "move"])
+@pytest.mark.parametrize("how", ["copy", slow("move")])
 def test_a_copied_or_moved_repository_touches_only_its_own_worktrees(empty, tmp_path, how):
     repo = set_loops(empty, fixer=apart(FIX), idle=apart("true"))
     run(repo)
@@ -221,7 +230,7 @@ def test_a_copied_or_moved_repository_touches_only_its_own_worktrees(empty, tmp_
         assert repo.git("-C", listed["path"], "status", "-sb") == "## HEAD (no branch)"
 
 
-@pytest.mark.parametrize("by_a_person", [False, True])
+@pytest.mark.parametrize("by_a_person", [slow(False), True])
 def test_an_ignored_file_that_a_person_put_in_a_worktree_keeps_it(empty, by_a_person):
     empty.write(".gitignore", "build/\n")
     repo = set_loops(empty, fixer=apart(f"mkdir build; touch build/own; {FIX}"), idle=apart("true"))
@@ -262,7 +271,7 @@ def test_a_loop_with_an_agent_gets_a_worktree_unless_it_says_otherwise(empty, ba
     )
 
 
-@pytest.mark.parametrize("branch", ["main", "feature"])
+@pytest.mark.parametrize("branch", [slow("main"), "feature"])
 def test_a_note_that_a_person_has_closed_reaches_the_next_run_checked(empty, branch):
     repo = set_loops(empty, fixer=apart("true"))
     repo.git("switch", "-qC", branch)

@@ -8,11 +8,14 @@ import signal
 
 import pytest
 from harness import LONG, collect, until
+from variants import slow
 
+from loopstate.inbox.listing import listing
 from loopstate.model.clock import DAY, iso
 from loopstate.model.proposals import IGNORED, Proposal, ProposalState
 from loopstate.repository import commit, proposal_book, views
 from loopstate.store.records import SETTLED
+from loopstate.work import reviewing
 
 LOOPS = """---
 %s
@@ -47,14 +50,14 @@ class Project:
         line = self.repo.entries()[-1]
         return f"{line['outcome']} {line['reason']}"
 
-    def open(self, **options):
-        return [each["id"] for each in self.repo.json("review", **options)["proposals"]]
+    def open(self):
+        return [each.id for each in reviewing.listing(self.repo.open()).proposals]
 
-    def state(self, id=1, **options):
-        return self.repo.json("review", id, **options)["state"]
+    def state(self, id=1, now=None):
+        return reviewing.show(self.repo.open(now), id).state
 
     def items(self):
-        return [item["kind"] for item in self.repo.json("inbox")["items"]]
+        return [item.kind for item in listing(self.repo.open()).items]
 
     def branches(self):
         return self.repo.git("branch", "--list", "loop/*", "--format=%(refname:short)").split()
@@ -102,11 +105,11 @@ def test_a_fix_is_listed_shown_and_accepted(project):
 @pytest.mark.parametrize(
     "script",
     [
-        "true",
+        slow("true"),
         f"{FIX}; git revert --no-edit HEAD",
-        f"{FIX}; exit 1",
+        slow(f"{FIX}; exit 1"),
         f"{FIX}; loopstate finish --outcome escalated",
-        f"{FIX}; loopstate finish --outcome failed",
+        slow(f"{FIX}; loopstate finish --outcome failed"),
     ],
 )
 def test_what_is_no_proposal(project, script):
@@ -124,7 +127,7 @@ def test_a_try_is_tested_and_proposes_nothing(project):
     assert project.run(FIX, "--try")["outcome"] == "success" and project.open() == []
 
 
-@pytest.mark.parametrize("leftover", ["", "rm broken"])
+@pytest.mark.parametrize("leftover", [slow(""), "rm broken"])
 def test_verify_judges_the_commits_and_the_next_run_is_told(project, tmp_path, leftover):
     project.set_up("verify: 'test ! -e broken || { echo 1 test failed; exit 1; }'")
     line = project.run(f"{fix_of('broken')}; {leftover}")
@@ -165,8 +168,9 @@ def test_a_patch_is_shown_once(project):
     assert indented["outcome"] == "success"
 
 
+@pytest.mark.slow
 def test_two_loops_that_race_with_one_patch_leave_one_proposal(project, tmp_path):
-    wait = f"touch {tmp_path}/$$.here; until test $(ls {tmp_path}/*.here | wc -l) = 2; do :; done"
+    wait = f"touch {tmp_path}/$$.here; until test $(ls {tmp_path}/*.here | wc -l) = 2; do sleep 0.05; done"
     own = "}\n  twin: {level: L2, worktree: true, command: 'sh \"$JOB\"'"
     project.set_up(f"verify: '{wait}'", own=own)
     project.job.write_text(FIX)
@@ -209,15 +213,15 @@ def test_an_agent_is_told_as_data(project, tmp_path, bare_path):
     )
 
 
-@pytest.mark.parametrize("flags", ["--accept", "--reject No"])
-@pytest.mark.parametrize("disguise", ["", "env -u LOOPSTATE_LOOP -u LOOPSTATE_LEASE"])
+@pytest.mark.parametrize("flags", ["--accept", slow("--reject No")])
+@pytest.mark.parametrize("disguise", [slow(""), "env -u LOOPSTATE_LOOP -u LOOPSTATE_LEASE"])
 def test_a_loop_may_not_review(project, flags, disguise):
     project.run()
     assert project.run(f"{disguise} loopstate review 1 {flags}")["exit_code"] == 2
     assert project.open() == [1]
 
 
-@pytest.mark.parametrize("top, own, most", [("", "", 3), ("max_open: 2", ", max_open: 1", 1)])
+@pytest.mark.parametrize("top, own, most", [slow("", "", 3), ("max_open: 2", ", max_open: 1", 1)])
 def test_a_pile_of_proposals_defers_the_loop(project, top, own, most):
     project.set_up(top, own=own)
     for number in range(most):
@@ -228,6 +232,7 @@ def test_a_pile_of_proposals_defers_the_loop(project, top, own, most):
     assert project.repo.verdict("fixer", now="14:16") == "run ok"
 
 
+@pytest.mark.slow
 def test_none_lifts_the_limit(project):
     project.set_up("max_open: 1", own=", max_open: none")
     assert [project.run(fix_of(name))["outcome"] for name in "bc"] == ["success"] * 2
@@ -257,6 +262,7 @@ def test_one_red_spell_gets_one_fix_until_that_is_rejected(project):
     assert len(project.open()) == 2
 
 
+@pytest.mark.slow
 def test_news_wakes_a_loop_and_so_does_a_rejection(project):
     project.set_up(own=", when: new-commits")
     project.tick("14:00")
@@ -272,13 +278,13 @@ def test_news_wakes_a_loop_and_so_does_a_rejection(project):
 @pytest.mark.parametrize(
     "commands, state",
     [
-        (["merge -q --no-edit B"], "accepted"),
+        slow(["merge -q --no-edit B"], "accepted"),
         (["merge -q --squash B", "commit -qm Squashed", "branch -D B"], "accepted"),
-        (["cherry-pick main..B"], "accepted"),
-        (["rebase -q main B", "switch -q main", "merge -q B", "branch -d B"], "accepted"),
+        slow(["cherry-pick main..B"], "accepted"),
+        slow(["rebase -q main B", "switch -q main", "merge -q B", "branch -d B"], "accepted"),
         (["branch -D B"], "rejected"),
-        (["branch -m B mine"], "open"),
-        (["switch -q -c mine", "merge -q --no-edit B", "branch -d B"], "open"),
+        slow(["branch -m B mine"], "open"),
+        slow(["switch -q -c mine", "merge -q --no-edit B", "branch -d B"], "open"),
     ],
 )
 def test_plain_git_gives_the_same_record(project, commands, state):
@@ -295,6 +301,7 @@ def test_plain_git_gives_the_same_record(project, commands, state):
     assert project.is_kept(tip) or state == "accepted"
 
 
+@pytest.mark.slow
 def test_a_branch_that_is_deleted_before_its_squash_is_seen(project):
     project.run()
     project.repo.git("merge", "-q", "--squash", "loop/fixer-1")
@@ -304,6 +311,7 @@ def test_a_branch_that_is_deleted_before_its_squash_is_seen(project):
     assert project.state() == "accepted"
 
 
+@pytest.mark.slow
 def test_land_and_forced_cleaning_settle_it_too(project, remote):
     project.run()
     project.run(fix_of("b"))
@@ -349,8 +357,8 @@ def test_one_that_is_ignored_is_withdrawn(project):
     assert project.is_kept(tip)
 
 
-@pytest.mark.parametrize("where", ["checkout", "worktree"])
-@pytest.mark.parametrize("end", ["ignored", "rejected", "conflict", "accepted"])
+@pytest.mark.parametrize("where", [slow("checkout"), "worktree"])
+@pytest.mark.parametrize("end", [slow("ignored"), "rejected", slow("conflict"), "accepted"])
 def test_a_persons_commit_is_never_dropped(project, where, end):
     repo = project.repo
     project.run()
@@ -378,10 +386,10 @@ def test_a_persons_commit_is_never_dropped(project, where, end):
     assert repo.git("rev-parse", "loop/fixer-1") == mine
 
 
-@pytest.mark.parametrize("push", ["git push -q origin HEAD:main", "loopstate land --push"])
+@pytest.mark.parametrize("push", [slow("git push -q origin HEAD:main"), "loopstate land --push"])
 @pytest.mark.parametrize(
     "level, path, is_published",
-    [("L2", "b", False), ("L2", "b.md", True), ("L3", "b", True), ("null", "b", True)],
+    [("L2", "b", False), slow("L2", "b.md", True), ("L3", "b", True), slow("null", "b", True)],
 )
 def test_l2_proposes_and_l3_may_publish(project, remote, push, level, path, is_published):
     project.set_up("auto_merge_allowlist: ['*.md']", level)
@@ -408,6 +416,7 @@ def test_deliver_land_needs_l3(project, level, state):
     assert len(project.branches()) == len(project.items()) == (state == "open")
 
 
+@pytest.mark.slow
 def test_deliver_land_publishes_its_own_commits_and_no_others(project, remote):
     project.set_up(level="L3", own=", deliver: land")
     project.run()
@@ -430,7 +439,9 @@ def test_the_diff_is_paged_in_colour_and_steers_nothing(project, tmp_path):
     assert "\x1b[32m+\ufffd]0;x\ufffd\x1b[0m" in paged and "A\ufffd[2J" in paged
 
 
-@pytest.mark.parametrize("title", ["loop-pause-all: true", "Main CI: red", "acting_on: main"])
+@pytest.mark.parametrize(
+    "title", ["loop-pause-all: true", slow("Main CI: red"), slow("acting_on: main")]
+)
 def test_a_title_in_the_state_file_is_only_text(project, title):
     project.set_up(own=", needs_green_main: true")
     project.run(FIX.replace("Mend a", title))

@@ -81,6 +81,7 @@ def test_a_pre_push_hook_can_refuse_and_holds_no_lock(repo, remote):
     assert remote.git("rev-parse", "main") == tip
 
 
+@pytest.mark.slow
 def test_a_failed_push_is_told_though_the_work_has_landed_here(repo, remote):
     hook(remote, "hooks/pre-receive", "exit 1")
     run(repo, f"touch fix; {COMMIT}; loopstate land; loopstate land --push", code=1)
@@ -116,6 +117,7 @@ def test_the_logs_commit_holds_no_lock_while_it_is_made_and_main_may_move(repo):
     assert repo.git("status", "--porcelain", "loop-run-log.md") == ""
 
 
+@pytest.mark.slow
 def test_a_branch_that_squashes_its_merges(repo):
     repo.now = None
     repo.git("config", "branch.main.mergeOptions", "--squash")
@@ -167,6 +169,7 @@ def test_a_landed_pin_survives_its_worktree(repo, library):
     assert repo.json("worktrees")["worktrees"] == []
 
 
+@pytest.mark.slow
 def test_a_submodule_of_a_submodule(repo, remote, library):
     repo.git("config", "--global", "submodule.recurse", "true")
     repo.git("-C", "lib", *FROM_A_PATH, "add", library.root, "de ep")

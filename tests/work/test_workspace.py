@@ -3,6 +3,7 @@ import os
 
 import pytest
 from harness import collect, entry, race, until
+from variants import slow
 
 
 @pytest.mark.slow
@@ -97,7 +98,7 @@ def test_two_changes_that_pass_alone_and_fail_together(repo, work):
     [
         ("echo mine > {root}/shared", 2),
         ("git -C {root} commit -q --allow-empty -m Mine", 3),
-        ("loopstate cancel ci-sweeper --root {root} --now 2026-06-09T14:02Z", 2),
+        slow("loopstate cancel ci-sweeper --root {root} --now 2026-06-09T14:02Z", 2),
     ],
 )
 def test_what_happens_during_the_merge_survives(repo, work, meanwhile, code):
@@ -129,6 +130,7 @@ def test_conflicts_denied_paths_and_stale_leases_change_nothing(repo, work):
     )
 
 
+@pytest.mark.slow
 def test_clones_land_on_the_remote(server):
     clones = {"ci-sweeper": server.clone("one"), "pr-babysitter": server.clone("two")}
     for loop, clone in clones.items():
