@@ -112,6 +112,7 @@ class Stage:
     def reset(self) -> None:
         shutil.rmtree(self.root)
         shutil.copytree(self._copy, self.root)
+        time.sleep(0.1)  # a decision waits that long for a git that has just written its index
 
 
 def _repository(workshop: Workshop, **shape: Any) -> Path:
