@@ -6,7 +6,7 @@ import subprocess
 
 import psutil
 import pytest
-from harness import LONG
+from harness import LONG, until
 
 from loopstate.system import processes
 
@@ -23,10 +23,12 @@ ENDINGS = [
 def two_commits(repo):
     """Two git processes that wait for a commit's message, the one with the lower id first."""
     command = ["git", "commit", "--allow-empty", "--file=-"]
-    marked = os.environ | {f"MARK_{os.getpid()}": "1"}
-    started = [
-        subprocess.Popen(command, cwd=repo.root, env=marked, stdin=subprocess.PIPE) for _ in "ab"
-    ]
+    started = []
+    for name in "ab":
+        index = repo / f".git/index-{name}"  # on one index, the second would fail to lock it
+        env = os.environ | {f"MARK_{os.getpid()}": "1", "GIT_INDEX_FILE": str(index)}
+        started.append(subprocess.Popen(command, cwd=repo.root, env=env, stdin=subprocess.PIPE))
+    until(lambda: all(psutil.Process(process.pid).environ() for process in started))
     yield sorted(process.pid for process in started)
     for process in started:
         process.kill()
