@@ -181,6 +181,7 @@ def test_markup_stays_text(marked):
     )
 
 
+@pytest.mark.slow
 def test_the_page_in_chromium(marked):
     marked.write("audit.html", marked("audit", "--format", "html").stdout)
     with sync_playwright() as playwright:

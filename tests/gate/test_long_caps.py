@@ -182,6 +182,7 @@ def test_a_run_that_only_its_agent_logged_counts_in_every_clone(empty):
     assert verdict(two) == "skip budget"
 
 
+@pytest.mark.slow
 def test_runs_that_only_the_shared_ledger_has(empty):
     """It keeps twelve one by one, and the others as totals."""
     one, two = sharing(empty, {"monthly_usd": 8})

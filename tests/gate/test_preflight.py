@@ -334,6 +334,7 @@ def test_commits_in_a_reporting_loops_checkout_are_never_its_own(repo):
     assert [repo.json("run", "bot")["reason"] for _ in range(3)] == ["ok"] * 3
 
 
+@pytest.mark.slow
 def test_what_a_run_lands_from_its_worktree_is_its_own(repo):
     watching(repo, "new-commits", worktree=True, command=f"{COMMIT} && loopstate land")
     repo.commit()
@@ -341,6 +342,7 @@ def test_what_a_run_lands_from_its_worktree_is_its_own(repo):
     assert answers == ["ok", "ok", "no-work"]
 
 
+@pytest.mark.slow
 def test_the_daemon_asks_once_a_slot_and_wakes_for_work(repo):
     repo.now = None
     configure(repo, fast={"cadence": "1s", "when": {"command": f"{ASKED}; test -e ../work"}})

@@ -246,6 +246,7 @@ def test_a_clone_that_is_behind_does_not_close_what_runners_see(server, text, se
     assert len(seen[0]) == 1 and seen == [seen[0], seen[0], []]
 
 
+@pytest.mark.slow
 def test_a_broken_file_is_told_once_whichever_clones_have_pulled(server):
     def damage(clone):
         assert review.review(clone.open())

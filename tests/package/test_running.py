@@ -84,6 +84,7 @@ def test_the_start_on_a_laptop(beginner):
     assert "oldTotal" not in beginner.repo.read("cart.js")
 
 
+@pytest.mark.slow
 def test_the_start_with_a_team(beginner):
     add_a_remote(beginner)
     set_up, _, accept = (DOCS / "team.md").read_text().partition("## 3.")
@@ -95,6 +96,7 @@ def test_the_start_with_a_team(beginner):
 
 
 @pytest.mark.parametrize("heading", ["In an agent's session", "In a script or a crontab"])
+@pytest.mark.slow
 def test_the_start_with_a_loop_that_already_runs(beginner, heading):
     page = DOCS / "existing-loops.md"
     beginner.follow(page.read_text().partition("## 2.")[0])

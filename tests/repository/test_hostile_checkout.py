@@ -132,6 +132,7 @@ def test_between_calls(pair, seed):
 
 @SLOW_ON_GIT
 @pytest.mark.parametrize("seed", range(12 if LONG else 1))
+@pytest.mark.slow
 def test_during_calls(pair, seed):
     """A call may meet half a checkout and fail. It must never grant what the rules forbid."""
     places, vandal = prepare(pair, seed)

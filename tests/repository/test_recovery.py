@@ -96,6 +96,7 @@ def test_once_finishes_while_the_remote_is_away(server):
     assert two.json("once", "k", "--show")["state"] == "done"
 
 
+@pytest.mark.slow
 def test_a_time_in_the_future_harms_nothing(repo):
     future = "2090-01-01T12:00:00Z"
     repo.now = None

@@ -31,6 +31,7 @@ def attempt(project, script, **options):
     return project("run", "fixer", "--try", "--", "sh", "-c", script, **options)
 
 
+@pytest.mark.slow
 def test_failed_tries_leave_the_loop_as_it_was(project):
     for _ in range(4):
         attempt(project, "loopstate finish --tokens 1k --error broken", code=1)

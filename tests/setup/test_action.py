@@ -121,6 +121,7 @@ def test_a_runner_that_gives_up_says_how_to_record_its_result(server, runner):
     assert laptop.json("audit")["tokens"] == 777
 
 
+@pytest.mark.slow
 def test_the_last_step_hands_over_all_that_a_runner_learned(server, runner):
     job = runner("job")
     job.lease("ci-sweeper")

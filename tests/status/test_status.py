@@ -95,6 +95,7 @@ def assert_the_gate_agrees(repo, loop, now):
             assert not dry_run(repo, loop.id, sooner), (loop, iso(sooner))
 
 
+@pytest.mark.slow
 def test_it_agrees_with_the_gate_now_and_at_the_time_that_it_names(tmp_path):
     reasons = set()
     for seed in range(600 if LONG else 30):

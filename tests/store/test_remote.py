@@ -140,6 +140,7 @@ def test_a_lost_reply_is_settled_by_reading_back(server):
 
 
 @pytest.mark.parametrize("hook", ["pre-receive", "post-receive"])
+@pytest.mark.slow
 def test_the_server_dies_in_mid_push(server, hook):
     one, two = server.clone("one"), server.clone("two")
 
@@ -190,6 +191,7 @@ def test_thirty_seconds_of_skew(server):
 
 
 @pytest.mark.without_notify
+@pytest.mark.slow
 def test_an_agents_own_entry_is_shared_even_after_its_lease_lapsed(server):
     one, two = server.clone("one"), server.clone("two")
     one.lease("ci-sweeper")

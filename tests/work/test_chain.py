@@ -4,6 +4,7 @@ import json
 import re
 
 import newcomer
+import pytest
 from harness import PROJECT, SLOW_ON_GIT
 
 # It does what its briefing says, with the commands as they are spelled there.
@@ -20,6 +21,7 @@ esac
 """
 
 
+@pytest.mark.slow
 def test_the_manuals_chain(tmp_path):
     person = newcomer.Newcomer(tmp_path / "home")
     (person.home / ".local/bin/claude").write_text(AGENT)

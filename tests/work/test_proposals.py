@@ -244,6 +244,7 @@ def test_a_named_target_waits_for_its_proposal(project):
     assert project.run(fix_of("b"), "--target", "#8")["reason"] == "ok"
 
 
+@pytest.mark.slow
 def test_one_red_spell_gets_one_fix_until_that_is_rejected(project):
     project.set_up(own=", when: main-red")
     repo = project.repo
@@ -449,6 +450,7 @@ def test_a_title_in_the_state_file_is_only_text(project, title):
     assert project.repo.verdict("fixer", "--manual", "--target=main") == "run ok"
 
 
+@pytest.mark.slow
 def test_another_clone_sees_it_and_may_reject_it(server):
     one, two = server.clone("one"), server.clone("two")
     one("run", "ci-sweeper", "--manual", "--worktree", "--", "sh", "-c", fix_of("b"))
@@ -511,6 +513,7 @@ def settle(repo, states, at="14:00"):
     commit.update(repo.open(at), change)
 
 
+@pytest.mark.slow
 def test_the_audit_counts_every_run_against_the_accepted_fixes(project):
     repo = project.repo
     for script in (FIX, fix_of("b"), "true", fix_of("c")):

@@ -103,6 +103,7 @@ def test_the_closing_comment_is_the_reason_and_a_strangers_is_not(team):
     assert not team.items()
 
 
+@pytest.mark.slow
 def test_rejecting_closes_the_pull_request_and_a_plan_may_lack_drafts(team):
     team.hub.has_drafts = False
     team.run()
@@ -180,6 +181,7 @@ def test_a_job_that_dies_before_its_push_gives_its_work_back(team):
     assert team.proposal(now="15:00")["state"] == "withdrawn" and len(team.hub.opened) == 1
 
 
+@pytest.mark.slow
 def test_a_pull_request_that_the_run_opened_is_the_proposals(team):
     fields = "-f head=mine -f base=main -f title=Mine -F draft=false"
     ran = team.run(f"{FIX}; git push -q origin HEAD:mine; gh api repos/us/app/pulls {fields}")

@@ -91,6 +91,7 @@ def test_a_failed_push_is_told_though_the_work_has_landed_here(repo, remote):
     assert remote.git("ls-tree", "main", "fix")
 
 
+@pytest.mark.slow
 def test_merges_and_log_commits_are_signed_and_pass_commit_msg(repo, remote):
     key = repo / "../key"
     subprocess.run([program("ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", key], check=True)
@@ -128,6 +129,7 @@ def test_a_branch_that_squashes_its_merges(repo):
     assert repo.json("worktrees")["worktrees"] == []
 
 
+@pytest.mark.slow
 def test_a_worktree_starts_from_the_newest_main(repo, remote):
     colleague = clone(remote, "colleague")
     colleague.append("LOOP.md", "\nA person's edit, which a loop only carries.\n")
@@ -160,6 +162,7 @@ def library(repo, remote):
 BUMP = f"echo 2 > lib/version; git -C lib commit -qam Two; {COMMIT}"
 
 
+@pytest.mark.slow
 def test_a_landed_pin_survives_its_worktree(repo, library):
     run(repo, f"{BUMP}; loopstate land")
     assert repo.json("worktrees")["worktrees"] == []
@@ -180,6 +183,7 @@ def test_a_submodule_of_a_submodule(repo, remote, library):
     assert repo.read("lib/de ep/version") == "3\n" and repo.json("worktrees")["worktrees"] == []
 
 
+@pytest.mark.slow
 def test_no_pin_is_pushed_that_nobody_can_fetch(repo, remote, library):
     tip = remote.git("rev-parse", "main")
     assert "submodule lib is not on" in run(repo, f"{BUMP}; loopstate land --push", code=1).stderr
