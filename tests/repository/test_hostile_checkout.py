@@ -130,7 +130,6 @@ def test_between_calls(pair, seed):
     assert len({line["id"] for line in lines}) == len(lines) == len(model.leases) + model.refusals
 
 
-@SLOW_ON_GIT
 @pytest.mark.parametrize("seed", range(12 if LONG else 1))
 @pytest.mark.slow
 def test_during_calls(pair, seed):
