@@ -22,7 +22,7 @@ from loopstate.model.terms import AgentName, Mode
 from loopstate.model.worktree import NO_COMMIT, Worktree
 from loopstate.read.site import own_git_dir
 from loopstate.repository.files import Repository
-from loopstate.system.files import read_bytes, splice
+from loopstate.system.files import make_folder, read_bytes, splice
 from loopstate.system.git import commit_of, git, git_text
 
 LONGEST_PROMPT = 100_000  # bytes: Linux takes no argument of over 128 KiB
@@ -114,8 +114,9 @@ def _add_hooks(site: Site, agent: AgentName, tree: Worktree) -> None:
 
 def _write_unseen(tree: Worktree, path: str, content: bytes) -> None:
     """Write a file that git does not take for the run's work."""
-    splice(path, lambda _: content)
     folder, name = os.path.split(path)
+    make_folder(folder, inside=tree.path)
+    splice(path, lambda _: content)
     hidden = path
     if not git_text(tree.path, "ls-files", "--", path):
         hidden = f"{folder}/.gitignore"

@@ -43,12 +43,14 @@ class HookFile(Record):
 
 def install(site: Site) -> list[HookFile]:
     with Flock(site.state_dir, "hooks.lock"):
+        files.make_folder(f"{site.git_dir}/{hook_scripts.FOLDER}", inside=site.git_dir)
         _write(f"{site.git_dir}/{hook_scripts.GUARD_FILE}", hook_scripts.GUARD)
         projects = _projects_folder(site)
         if projects:
             return _install_in_front(site, projects)
         files.remove(f"{site.git_dir}/{_setting_file(site)}")  # git skips a missing include
         folder = f"{site.git_dir}/hooks"
+        files.make_folder(folder, inside=site.git_dir)
         return [_add_to(folder, hook, hook_scripts.alone(hook)) for hook in hook_scripts.COMMANDS]
 
 
@@ -149,7 +151,7 @@ def _set_aside(path: str, hook: str) -> str:
     names = (f"hooks.kept-{number}" for number in itertools.count(1))
     name = next(name for name in names if not os.path.lexists(f"{folder}/../{name}/{hook}"))
     kept = f"{os.path.dirname(folder)}/{name}"
-    files.make_folder(kept)
+    files.make_folder(kept, inside=os.path.dirname(folder))
     for neighbour in os.listdir(folder):
         is_needed = neighbour not in hook_scripts.COMMANDS and not neighbour.endswith(".sample")
         if is_needed and not os.path.lexists(f"{kept}/{neighbour}"):

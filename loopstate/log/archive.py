@@ -21,7 +21,7 @@ from loopstate.model.terms import Outcome
 from loopstate.read.runlog.scanner import MAX_ENTRY_LINES, nesting
 from loopstate.repository import checkout, commit, views
 from loopstate.repository.files import Repository
-from loopstate.system.files import require_writable, temporary_for
+from loopstate.system.files import make_folder, require_writable, temporary_for
 from loopstate.system.polling import tries
 
 _STRAGGLERS = 0.25  # seconds for which a writer that has the old file open may still write to it
@@ -163,7 +163,7 @@ class _NewFile:
     """A temporary file that will take the place of `path`."""
 
     def __init__(self, path: str, repo: Repository, open_files: ExitStack) -> None:
-        os.makedirs(os.path.dirname(path), exist_ok=True)
+        make_folder(os.path.dirname(path), inside=repo.site.root)
         self.path = path
         self.file = open_files.enter_context(_open(temporary_for(path, repo.site.state_dir), "w"))
 

@@ -118,6 +118,7 @@ def _root_of(path: str) -> str:
 def add(path: str, root: str, timezone: str) -> None:
     """List a repository. A new file gets this time zone."""
     new_file = _NEW_FILE.format(timezone=timezone).encode()
+    files.make_folder(os.path.dirname(path), inside=None)
     files.splice(path, lambda data: _relisted(data or new_file, add=root))
 
 

@@ -73,5 +73,5 @@ def _link(repo: Repository, untracked: list[str]) -> None:
         name = path.rstrip("/")
         link = f"{repo.site.main_copy}/{name}"
         if name and not os.path.lexists(link) and files.real_path(link) == link:
-            files.make_folder(os.path.dirname(link))
+            files.make_folder(os.path.dirname(link), inside=repo.site.main_copy)
             os.symlink(f"{repo.site.root_top}/{name}", link)

@@ -7,6 +7,7 @@ side's later edits can be merged into the other.
 
 from __future__ import annotations
 
+import os
 from functools import partial
 
 from loopstate.model.ledger import CarriedNotes
@@ -90,7 +91,10 @@ def deliver(repo: Repository, transaction: Transaction) -> Repository:
             copy = _copy_of(repo, name, transaction.shared)
             common = _common_version(repo, transaction, name, copy, carried)
             change = partial(_merged, common, carried.data)
-            files.splice(repo.site.path(name), change, repo.site.state_dir)
+            path = repo.site.path(name)
+            if carried.data:
+                files.make_folder(os.path.dirname(path), inside=repo.site.root)
+            files.splice(path, change, repo.site.state_dir)
             files.replace(_common_path(repo, transaction, name), carried.data)
             has_changed = True
     return repo.fresh() if has_changed else repo

@@ -71,7 +71,7 @@ def _with_cause(result: Result, exit: Exit, now: float) -> Result:
     return result
 
 
-def finish_unstarted(repo: Repository, lease: Lease, error: Exception) -> Ending:
+def finish_unsupervised(repo: Repository, lease: Lease, error: Exception) -> Ending:
     exit = after_our_fault(error, code=None)
     return finish(repo, lease, exit, result_of(exit, Usage(), lease, {}))
 

@@ -213,11 +213,14 @@ class Passes:
         try:
             self._supervise(decision, lease)
         except Exception as error:  # as when this user may have no more threads
-            from loopstate.runner import ending, last_word
-
-            last_word.keep_traceback(self.repo, error)
             self.running.pop(lease.number, None)
-            self._note_end(decision, ending.finish_unstarted(self.repo, lease, error))
+            self._note_end(decision, self._give_up(lease, error))
+
+    def _give_up(self, lease: Lease, error: Exception) -> Ending:
+        from loopstate.runner import ending, last_word
+
+        last_word.keep_traceback(self.repo, error)
+        return ending.finish_unsupervised(self.repo, lease, error)
 
     def _supervise(self, decision: Decision, lease: Lease) -> None:
         from loopstate.runner.execution import Job
@@ -229,9 +232,15 @@ class Passes:
         alarm = self.running[lease.number] = Alarm()
         supervisor = Supervisor(self.repo, job, alarm)
 
+        def run() -> Ending:
+            try:
+                return supervisor.run()
+            except Exception as error:  # or it would end this thread with a bare traceback
+                return self._give_up(lease, error)
+
         def work() -> None:
             try:
-                self._note_end(decision, supervisor.run())
+                self._note_end(decision, run())
             finally:
                 self.ends += 1
                 del self.running[lease.number]

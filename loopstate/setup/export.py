@@ -10,7 +10,7 @@ from loopstate.model.record import Record
 from loopstate.model.word import Word
 from loopstate.repository.files import Repository
 from loopstate.setup.schedulers import cron, entries, github_actions, systemd
-from loopstate.system.files import splice
+from loopstate.system.files import make_folder, splice
 
 
 class ExportTarget(Word):
@@ -73,4 +73,5 @@ def _create(path: str, content: bytes) -> None:
             raise LoopstateError(f"{path} exists, and differs. Delete it to export it again.")
         return content
 
+    make_folder(os.path.dirname(path), inside=None)
     splice(path, unless_different)

@@ -58,6 +58,7 @@ def _leave_program(site: Site) -> None:
     path = f"{site.program_folder}/loopstate"
     script = f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m loopstate "$@"\n'
     files.make_private_folder(os.path.dirname(site.program_folder))
+    files.make_folder(site.program_folder, inside=site.git_dir)
     files.splice(path, lambda _: os.fsencode(script))
     os.chmod(path, 0o755)
 

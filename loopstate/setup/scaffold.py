@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -11,7 +12,7 @@ import jinja2
 from loopstate.model.text_lines import split_lines
 from loopstate.model.word import Word
 from loopstate.repository.files import Repository
-from loopstate.system.files import read_bytes, splice
+from loopstate.system.files import make_folder, read_bytes, splice
 
 
 class Fate(Word):
@@ -44,11 +45,13 @@ class Scaffold:
     def exclude_in_this_clone(self, patterns: str) -> None:
         """Have git ignore these lines' paths in all of the clone's worktrees."""
         path = f"{self.repo.site.git_dir}/info/exclude"
+        make_folder(os.path.dirname(path), inside=self.repo.site.git_dir)
         splice(path, lambda data: _appended(data, patterns) if data else patterns.encode())
 
     def change(self, name: str, change: Callable[[bytes | None], bytes | None]) -> Fate:
         path = self.repo.site.path(name)
         before = read_bytes(path)
+        make_folder(os.path.dirname(path), inside=self.repo.site.root)
         splice(path, change)
         if before is None or self.fates.get(name) == Fate.CREATED:
             self.fates[name] = Fate.CREATED

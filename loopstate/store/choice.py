@@ -92,6 +92,7 @@ class StoreChoice:
 
     def _remember(self) -> None:
         wanted = [self._wanted.remote, self._wanted.ref] if self._wanted else []
+        files.make_private_folder(self._site.state_dir)
         files.splice(self._path, lambda _: codec.dumps(wanted).encode())
         self._used = self._wanted
 

@@ -16,6 +16,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from loopstate.model.errors import LoopstateError
 from loopstate.model.record import Record
 from loopstate.model.word import Word
 from loopstate.system import files
@@ -59,7 +60,7 @@ class KeptOutput:
         self._live_name = f"{_LIVE}.{os.getpid()}-{id(self)}"  # a landing may write beside its run
 
     def __enter__(self) -> KeptOutput:
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(LoopstateError, OSError):
             self._make_folder()
             self._live = self.open_to_append(self._live_name)
             await_lock(self._live)

@@ -19,6 +19,7 @@ class NewPauses:
         text = codec.dumps(pause)
         try:
             files.make_private_folder(self._state_dir)
+            files.make_folder(self._folder, inside=self._state_dir)
             files.splice(f"{self._folder}/{pause.id}", lambda _: text.encode())
         except OSError:  # on a full disk, the name of an empty file must say it all
             files.create_empty(self._empty_file(pause))

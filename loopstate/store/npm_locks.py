@@ -11,7 +11,7 @@ from loopstate.model.clock import iso
 from loopstate.model.errors import LoopstateError
 from loopstate.model.ledger import Lease
 from loopstate.model.names import NPM_LOCKS
-from loopstate.system.files import read_bytes, remove
+from loopstate.system.files import make_folder, read_bytes, remove
 from loopstate.system.polling import tries
 
 _OUR_MUTEX = b"loopstate\n"
@@ -26,6 +26,7 @@ class NpmLocks:
     """
 
     def __init__(self, root: str) -> None:
+        self._root = root
         self._in_use = _is_in_use(root)
         self._folder = f"{root}/{NPM_LOCKS}"
         self._mutex = f"{self._folder}/.mutex"
@@ -41,7 +42,7 @@ class NpmLocks:
             remove(self._mutex)
 
     def _take_mutex(self) -> None:
-        os.makedirs(self._folder, exist_ok=True)
+        make_folder(self._folder, inside=self._root)
         self._write_temporary(_OUR_MUTEX)
         for _ in tries(patience=10 * _STALE_AFTER, pause=0.002):
             try:

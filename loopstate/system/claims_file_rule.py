@@ -18,6 +18,7 @@ def add(site: Site) -> None:
             rules += b"\n"
         return (rules or b"") + _RULE
 
+    files.make_folder(f"{site.git_dir}/info", inside=site.git_dir)
     files.splice(f"{site.git_dir}/info/exclude", with_rule)
 
 

@@ -122,19 +122,32 @@ def is_another_users(path: str) -> bool:
     return not os.access(path, os.W_OK) and bool(os.stat(path).st_mode & stat.S_IWUSR)
 
 
-def make_folder(path: str) -> None:
-    if path and not os.path.isdir(path):
-        make_folder(os.path.dirname(path))
-        os.makedirs(path, exist_ok=True)
-        share_with_group(path)
+def make_folder(path: str, inside: str | None) -> None:
+    """Make a folder and those above it, but never `inside` itself.
+
+    A repository may be moved at any moment, and we must not make it anew at its old place.
+    """
+    if not path or os.path.isdir(path):
+        return
+    if path == inside:
+        raise _gone(path)
+    make_folder(os.path.dirname(path), inside)
+    try:
+        os.mkdir(path)
+    except FileExistsError:
+        if not os.path.isdir(path):
+            raise
+    share_with_group(path)
+
+
+def _gone(folder: str) -> LoopstateError:
+    return LoopstateError(f"{folder} has been moved or deleted")
 
 
 def make_private_folder(path: str) -> None:
     """Make a folder for loopstate's own state, which git ignores wherever it lies."""
     if not os.path.exists(f"{path}/.gitignore"):
-        if not os.path.isdir(os.path.dirname(path)):  # we must not make a moved repository anew
-            raise LoopstateError(f"{os.path.dirname(path)} has been moved or deleted")
-        make_folder(path)
+        make_folder(path, inside=os.path.dirname(path))
         with open(f"{path}/.gitignore", "wb") as file:
             file.write(b"*\n")
 
@@ -177,7 +190,10 @@ def overwrite(path: str, data: bytes) -> None:
 def splice(
     path: str, change: Callable[[bytes | None], bytes | None], scratch: str | None = None
 ) -> None:
-    """Replace a file's content atomically, if it is still as we read it. None is an absent file."""
+    """Replace a file's content atomically, if it is still as we read it.
+
+    None is an absent file. The file's folder must exist.
+    """
     path = os.path.realpath(path)
     for _ in range(_TRIES):
         before = read_bytes(path)
@@ -185,7 +201,8 @@ def splice(
         if after == before:
             return
         require_writable(path)
-        make_folder(os.path.dirname(path))
+        if not os.path.isdir(os.path.dirname(path)):
+            raise _gone(os.path.dirname(path))
         if _try_change(path, before, after, temporary_for(path, scratch)):
             return
     raise LoopstateError(f"{path} keeps changing while loopstate edits it. Try again.")

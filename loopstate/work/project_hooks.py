@@ -10,6 +10,7 @@ from pathlib import Path
 from loopstate.guard.hook_files import projects_hooks_path
 from loopstate.model.clock import HOUR
 from loopstate.model.site import Site
+from loopstate.system.files import make_folder
 from loopstate.system.git import Completed, git, git_text, identity
 from loopstate.system.trees import fields
 
@@ -84,7 +85,7 @@ def copy_into(site: Site, worktree: str) -> None:
     for name in _untracked(site.root_top, folder):
         original, copy = Path(site.root_top, name), Path(worktree, name)
         if original.is_file() and not os.path.lexists(copy):
-            copy.parent.mkdir(parents=True, exist_ok=True)
+            make_folder(str(copy.parent), inside=worktree)
             shutil.copy(original, copy)
     _hide_copies(worktree, folder)
 

@@ -63,7 +63,7 @@ class RunNotes:
         for name, data in lent.items():
             path = f"{self._folder}/{name}"
             if data or os.path.exists(path):
-                files.make_folder(os.path.dirname(path))
+                files.make_folder(os.path.dirname(path), inside=self._tree.path)
                 files.overwrite(path, data)
         self._hide(self._tracked(self._names))
         self._lent = {name: _Lent(data, self._entry(name)) for name, data in lent.items()}
@@ -121,7 +121,7 @@ class RunNotes:
         """Put a try's notes where its person can read them, and no run will."""
         for name, data in edited.items():
             path = f"{tried_notes(self._repo.site, self._tree.loop)}/{name}"
-            files.make_folder(os.path.dirname(path))
+            files.make_folder(os.path.dirname(path), inside=self._repo.site.root)
             files.overwrite(path, data)
 
     def _edit_of(self, name: str) -> tuple[bytes, bytes]:

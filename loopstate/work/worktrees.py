@@ -46,7 +46,7 @@ def home(site: Site) -> Path:
 
 
 def make_home(site: Site) -> None:
-    make_folder(str(home(site)))
+    make_folder(str(home(site)), inside=site.root)
     splice(str(home(site).parent / ".gitignore"), lambda _: b"*\n", site.state_dir)
 
 

@@ -136,6 +136,7 @@ def _install(path: str, earlier_path: str) -> None:
     unit = units.of_this_system()
     command = [*entries.own_command(), "service", "run"]
     before = files.read_bytes(unit.path)
+    files.make_folder(os.path.dirname(unit.path), inside=None)
     files.splice(unit.path, lambda _: unit.content(command, _unit_variables(path)))
     try:
         unit.reload()
