@@ -73,5 +73,5 @@ def _create(path: str, content: bytes) -> None:
             raise LoopstateError(f"{path} exists, and differs. Delete it to export it again.")
         return content
 
-    make_folder(os.path.dirname(path), inside=None)
+    make_folder(os.path.dirname(os.path.realpath(path)), inside=None)
     splice(path, unless_different)

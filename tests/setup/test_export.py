@@ -40,6 +40,11 @@ def test_the_cron_entry_works(awkward, tmp_path, folders):
     assert ":".join(path) in awkward.read("../ran")
 
 
+def test_a_relative_output_folder_is_made(awkward):
+    awkward("export", "cron", "--output", "new/entries")
+    assert " tick" in awkward.read("new/entries/crontab")
+
+
 def test_systemd_accepts_the_units(awkward, tmp_path):
     awkward("export", "systemd", "--output", tmp_path / "units")
     units = sorted((tmp_path / "units").iterdir())
