@@ -64,7 +64,6 @@ class Memory:
         data = None
         if session != Session():
             data = codec.dumps(session).encode()
-            files.make_private_folder(self.site.state_dir)
         files.splice(self._session_file, lambda _: data)
 
     def note_owner(self, kind: str, name: str, loop: str) -> None:
@@ -73,7 +72,6 @@ class Memory:
         Both outlive their session's id, as after `/clear` or a fork.
         """
         path = self._owner_file(kind, name)
-        files.make_private_folder(self.site.state_dir)
         files.splice(path, lambda _: loop.encode())
         os.utime(path)  # or it would be forgotten by the age of the first such note
 
